@@ -1,0 +1,3 @@
+"""An offline workbench for evaluating AI code reviewers."""
+
+__version__ = "0.1.0"

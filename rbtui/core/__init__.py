@@ -1,0 +1,1 @@
+"""Records, resolution, metrics and statistics. Pure: no I/O."""

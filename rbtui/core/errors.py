@@ -1,0 +1,13 @@
+"""The one error that reaches users."""
+
+
+class RbtuiError(Exception):
+    """A failure that the user can act on: what went wrong, and what to do about it."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}"

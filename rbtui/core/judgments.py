@@ -1,0 +1,44 @@
+"""What judges say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rbtui.core.labels import NO_LABEL, Label
+
+# A judge's match inside this band counts as decided, and is also offered for triage.
+UNSURE_BAND = (0.2, 0.8)
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeIdentity:
+    """A judge's name, and the fingerprint of all that its answers depend on.
+
+    `details` is shown as provenance. Known keys: imported (true for decisions made elsewhere),
+    models (name to SHA-256), prompts (name to SHA-256), servers, agreement (a sentence), forced.
+    """
+
+    name: str
+    fingerprint: str
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False, compare=False)
+
+
+class Comparison(NamedTuple):
+    """Whether two findings are one issue. A failed call has `linked` None, and its cause."""
+
+    linked: bool | None
+    probability: float | None = None
+    reason: str = ""
+
+    @property
+    def unsure(self) -> bool:
+        return self.probability is not None and (UNSURE_BAND[0] < self.probability < UNSURE_BAND[1])
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """A judge's label for a finding. Without `label.valid` it only suggests, and never scores."""
+
+    label: Label = NO_LABEL
+    probability: float | None = None  # that the finding is valid
+    error: str = ""  # why the call failed; judging again retries it

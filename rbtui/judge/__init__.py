@@ -1,0 +1,1 @@
+"""Matchers, classifiers, the llama.cpp runtime and model files."""

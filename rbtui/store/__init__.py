@@ -1,0 +1,1 @@
+"""The workspace database: migrations and all SQL."""

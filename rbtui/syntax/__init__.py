@@ -1,0 +1,1 @@
+"""Highlighting with tree-sitter, for the workbench and the report."""
