@@ -9,6 +9,7 @@ Needs rsvg-convert and the DejaVu Sans Mono font.
 
 import argparse
 import html
+import io
 import re
 import subprocess
 from pathlib import Path
@@ -27,9 +28,8 @@ _CELL_WIDTH = 12.2  # As in Rich's SVG export.
 def svg_of_terminal_output(output: str) -> str:
     text = Text.from_ansi(output.rstrip("\n"), no_wrap=True)
     width = max(map(cell_len, text.plain.split("\n")))
-    console = Console(record=True, width=width, color_system="truecolor", no_color=False)
-    with console.capture():
-        console.print(text)
+    console = Console(file=io.StringIO(), record=True, width=width)
+    console.print(text)
     return console.export_svg(title="", theme=MONOKAI)
 
 
