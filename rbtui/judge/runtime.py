@@ -1,0 +1,51 @@
+"""Loads llama.cpp, with its log kept off the terminal."""
+
+import os
+from collections import deque
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from rbtui.core.errors import RbtuiError
+
+_ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR in ggml.h
+_errors: deque[str] = deque(maxlen=4)
+_callbacks: list[Any] = []  # C holds only a pointer, so Python must keep the object
+
+
+@cache
+def quiet_llama() -> ModuleType:
+    """The `llama_cpp` module, ready for use."""
+    try:
+        import llama_cpp
+    except (ImportError, OSError, RuntimeError) as error:
+        raise RbtuiError(
+            f"llama.cpp cannot be loaded: {error}.",
+            "Reinstall llama-cpp-python, or use `--judge words`, which needs no model.",
+        ) from error
+
+    def keep_errors(level: int, text: bytes, _user_data: object) -> None:
+        if level == _ERROR_LEVEL:
+            _errors.append(text.decode(errors="replace").strip())
+
+    _callbacks.append(llama_cpp.llama_log_callback(keep_errors))
+    llama_cpp.llama_log_set(_callbacks[0], None)
+    llama_cpp.llama_backend_init()
+    return llama_cpp
+
+
+def take_llama_errors() -> str:
+    """What llama.cpp logged as errors since the last call."""
+    text = "; ".join(_errors)
+    _errors.clear()
+    return text or "llama.cpp gave no reason"
+
+
+def default_threads() -> int:
+    """The cores that this process may use, or RBTUI_THREADS."""
+    chosen = os.environ.get("RBTUI_THREADS", "")
+    if chosen.isdecimal() and int(chosen) > 0:
+        return int(chosen)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
