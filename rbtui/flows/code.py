@@ -1,0 +1,112 @@
+"""A pull request's code, as the workspace holds it."""
+
+import re
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rbtui.core.diffs import FileDiff
+from rbtui.core.errors import RbtuiError
+from rbtui.core.line_map import LineMap, Span
+from rbtui.core.patches import decode_code, is_binary
+from rbtui.core.records import PullRequest, digest
+from rbtui.repos.checkout import make_checkout
+from rbtui.repos.mirror import Mirror
+
+if TYPE_CHECKING:
+    from rbtui.flows.workspace import Workspace
+
+_FILES_IN_MEMORY = 64
+
+
+class PrCode:
+    """One PR's diff and files. It never touches the store, so any thread may use it."""
+
+    def __init__(self, mirror: Mirror, pr: PullRequest, merge_base: str) -> None:
+        self.mirror = mirror
+        self.pr = pr
+        self.merge_base = merge_base  # the diff's old side
+        self._text = lru_cache(_FILES_IN_MEMORY)(self._read_text)
+        self._line_maps: dict[str, LineMap | None] = {}
+
+    def diff(self) -> list[FileDiff]:
+        return list(self._files.values())
+
+    def patch(self) -> bytes:
+        return self.mirror.patch(self.merge_base, self.pr.head)
+
+    def paths(self) -> list[str]:
+        """Every file at head, changed or not."""
+        return self._paths
+
+    def new_text(self, path: str) -> str | None:
+        """A file at head; None when it is absent or binary."""
+        return self._text(self.pr.head, path)
+
+    def old_text(self, path: str) -> str | None:
+        """A file before the PR, by its old name or, if it was renamed, its new one."""
+        file = self._files.get(path)
+        return self._text(self.merge_base, (file and file.old_path) or path)
+
+    def changed_lines(self, path: str) -> set[int]:
+        """The lines at head that the PR added or rewrote."""
+        hunks = self._files[path].hunks if path in self._files else ()
+        return {line.new for hunk in hunks for line in hunk.lines if line.new and not line.old}
+
+    def line_map(self, commit: str) -> LineMap | None:
+        """From another commit to head; None when the workspace lacks that commit."""
+        if commit not in self._line_maps:
+            known = self.mirror.has_commit(commit)
+            changes = self.mirror.changes(commit, self.pr.head) if known else None
+            self._line_maps[commit] = None if changes is None else LineMap(changes)
+        return self._line_maps[commit]
+
+    def map_lines(self, commit: str, path: str, start: int, end: int) -> Span | None:
+        """Where lines of another commit lie at head; None if all changed or it is unknown."""
+        line_map = self.line_map(commit)
+        return line_map.span(path, start, end) if line_map else None
+
+    def checkout(self, dest: Path) -> None:
+        """Fill an empty folder with head, and only the history behind base and head."""
+        make_checkout(self.mirror, self.pr.base, self.pr.head, dest)
+
+    @cached_property
+    def _files(self) -> dict[str, FileDiff]:
+        return {file.path: file for file in self.mirror.changes(self.merge_base, self.pr.head)}
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return self.mirror.paths(self.pr.head)
+
+    def _read_text(self, commit: str, path: str) -> str | None:
+        content = self.mirror.read(commit, path)
+        return None if content is None or is_binary(content) else decode_code(content)
+
+
+def mirror_path(workspace: "Workspace", nwo: str) -> Path:
+    """Names come from imported files, so the folder's name keeps only their harmless part."""
+    name = nwo.lower()
+    return workspace.repos_dir / f"{re.sub(r'[^a-z0-9-]+', '_', name)[-60:]}-{digest(name)[:8]}.git"
+
+
+def mirror_of(workspace: "Workspace", nwo: str) -> Mirror:
+    """The repository's mirror, made if it is absent."""
+    return Mirror.create(mirror_path(workspace, nwo))
+
+
+def open_code(workspace: "Workspace", pr: PullRequest) -> PrCode | None:
+    """None when the workspace lacks the PR's commits, or the history that joins them."""
+    mirror = Mirror(mirror_path(workspace, pr.nwo))
+    if not (pr.base and pr.head and mirror.path.is_dir()):
+        return None
+    merge_base = mirror.merge_base(pr.base, pr.head)
+    return PrCode(mirror, pr, merge_base) if merge_base else None
+
+
+def require_code(workspace: "Workspace", pr: PullRequest) -> PrCode:
+    if code := open_code(workspace, pr):
+        return code
+    raise RbtuiError(
+        f"The workspace lacks the code of {pr.key}.",
+        f"Bring it with `rbtui pr fetch {pr.key}`; add `--from SOURCE` for a path or a bundle.",
+    )

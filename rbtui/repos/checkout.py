@@ -1,0 +1,42 @@
+"""Throwaway checkouts for reviewers."""
+
+from pathlib import Path
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import finish
+from rbtui.repos.git import Command
+from rbtui.repos.mirror import Mirror
+from rbtui.repos.repository import lines_of
+
+# Links become plain files, so none leads outside. Reflogs would name this machine's user.
+_CONFIG = "[core]\n\tsymlinks = false\n\tlogAllRefUpdates = false\n\tautocrlf = false\n"
+# These outrank the PR's own .gitattributes, which could rewrite files or hide them from a diff.
+_ATTRIBUTES = "* -text -ident -filter !eol !working-tree-encoding !diff\n"
+
+
+def make_checkout(mirror: Mirror, base: str, head: str, dest: Path) -> None:
+    """A repository at `head` with branches `base` and `head`, and no object that came later."""
+    dest = dest.absolute()
+    if dest.exists() and (not dest.is_dir() or any(dest.iterdir())):
+        raise RbtuiError(f"{dest} is not an empty folder.", "Choose another place to check out.")
+    Command(["init", "--template=", "--initial-branch=head", str(dest)]).output()
+    copy = Mirror(dest / ".git")
+    with (copy.path / "config").open("a") as config:
+        config.write(_CONFIG)
+    (copy.path / "info").mkdir(exist_ok=True)
+    (copy.path / "info" / "attributes").write_text(_ATTRIBUTES)
+
+    finish(copy.copy_objects(mirror, {base, head}, "Checking out"))
+    branches = [f"create refs/heads/base {base}", f"create refs/heads/head {head}"]
+    copy.run("update-ref", "--stdin", stdin=lines_of(branches))
+    in_tree = ("-C", str(dest), f"--work-tree={dest}")
+    copy.run(*in_tree, "read-tree", head)
+    if not copy.whole and (absent := _absent_files(copy)):
+        copy.run(*in_tree, "update-index", "--skip-worktree", "-z", "--stdin", stdin=absent)
+    copy.run(*in_tree, "checkout-index", "--all", "--force", "--index")
+
+
+def _absent_files(copy: Mirror) -> bytes:
+    """The names, each ending in NUL, of the head's files whose content no source has supplied."""
+    entries = [entry.split(b"\t", 1) for entry in copy.run("ls-tree", "-rzl", "HEAD").split(b"\0")]
+    return b"".join(entry[1] + b"\0" for entry in entries if entry[0].endswith(b" BAD"))

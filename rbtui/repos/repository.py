@@ -1,0 +1,153 @@
+"""Reading a git repository on this machine, without changing it."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from rbtui.core.diffs import FileDiff
+from rbtui.core.errors import RbtuiError
+from rbtui.core.patches import decode_code, decode_path, parse_diff
+from rbtui.repos.git import Command, GitError
+
+_OBJECT_NAME = re.compile(r"[0-9a-fA-F]{7,40}")
+_DIFF = ("diff-tree", "-r", "-M", "-p", "--no-ext-diff", "--no-textconv")
+
+
+class Repository:
+    """A git directory, read under a neutral environment."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+
+    def command(
+        self,
+        *args: str,
+        stdin: bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        as_user: bool = False,
+    ) -> Command:
+        return Command((f"--git-dir={self.path}", *args), stdin, env, as_user)
+
+    def run(
+        self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None
+    ) -> bytes:
+        """Git's exact output. Raises `GitError` when it fails."""
+        return self.command(*args, stdin=stdin, env=env).output()
+
+    def ask(self, *args: str) -> str:
+        """Git's answer as text, or nothing where git says "no" by failing."""
+        try:
+            return decode_code(self.run(*args)).strip()
+        except GitError:
+            return ""
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a branch, tag, SHA or expression names."""
+        if not revision or "\0" in revision or revision.startswith(("-", "^")):
+            return None
+        return self.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or None
+
+    def has_commit(self, sha: str) -> bool:
+        return bool(self.commits_among([sha]))
+
+    def commits_among(self, shas: Iterable[str]) -> set[str]:
+        """Those of the SHAs that name a commit here."""
+        asked = [sha for sha in shas if _OBJECT_NAME.fullmatch(sha)]
+        if not asked or not self.path.is_dir():
+            return set()
+        kinds = self.run("cat-file", "--batch-check=%(objecttype)", stdin=lines_of(asked))
+        answers = zip(asked, kinds.splitlines(), strict=True)
+        return {sha for sha, kind in answers if kind == b"commit"}
+
+    def merge_base(self, a: str, b: str) -> str | None:
+        """None when a commit is absent, or when the history here does not join the two."""
+        return self.ask("merge-base", "--end-of-options", a, b) or None
+
+    def diff(self, base: str, head: str) -> list[FileDiff]:
+        """The three-dot diff: what `head` changed since it left `base`."""
+        return self.changes(self._fork_point(base, head), head)
+
+    def changes(self, old: str, new: str) -> list[FileDiff]:
+        """The two-dot diff: all that differs between two commits."""
+        return parse_diff(self._diff("--raw", "-z", "--end-of-options", old, new))
+
+    def patch(self, base: str, head: str) -> bytes:
+        """The three-dot diff as `git diff` prints it."""
+        return self._diff("--end-of-options", self._fork_point(base, head), head)
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        """A file's exact content, or None when the commit has no such file."""
+        if "\0" in path:
+            return None
+        name = f"{commit}:{path}"
+        if "\\x" in path:  # perhaps a name that is not UTF-8, which only the listing can find
+            name = self._blobs(commit).get(path, name)
+        try:
+            return self.run("cat-file", "blob", "--end-of-options", name)
+        except (GitError, OSError, UnicodeEncodeError):  # the last two: no file has such a name
+            return None
+
+    def paths(self, commit: str) -> list[str]:
+        """Every file and link in a commit, in git's order."""
+        return list(self._blobs(commit))
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        listing = self.ask("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+        return dict(line.split(" ") for line in listing.split("\n") if line)
+
+    def roots(self, *commits: str) -> list[str]:
+        """Where the history behind these commits begins."""
+        return self.ask("rev-list", "--max-parents=0", "--end-of-options", *commits, "--").split()
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """Where objects and refs lie: a linked work tree shares them with its main one."""
+        pointer = self.path / "commondir"
+        if not pointer.is_file():
+            return self.path
+        return (self.path / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n"))).resolve()
+
+    @property
+    def objects_dir(self) -> Path:
+        return self.common_dir / "objects"
+
+    @property
+    def shallow_file(self) -> Path:
+        return self.common_dir / "shallow"
+
+    def shallow_commits(self) -> set[str]:
+        """The commits whose parents are not here."""
+        return set(self.shallow_file.read_text().split()) if self.shallow_file.exists() else set()
+
+    def _diff(self, *args: str) -> bytes:
+        try:
+            return self.run(*_DIFF, *args, "--")
+        except GitError as error:
+            raise RbtuiError(
+                f"The diff cannot be read, because some of its code is missing ({error.said}).",
+                "Bring it from a whole clone: `rbtui pr fetch KEY --from SOURCE`.",
+            ) from None
+
+    def _fork_point(self, base: str, head: str) -> str:
+        if fork := self.merge_base(base, head):
+            return fork
+        raise RbtuiError(
+            f"The history here does not join {base[:8]} and {head[:8]}.",
+            "Check the base. If the clone is shallow, run `git fetch --unshallow` in it first.",
+        )
+
+    def _blobs(self, commit: str) -> dict[str, str]:
+        blobs = {}
+        for entry in self.run("ls-tree", "-r", "-z", "--end-of-options", commit).split(b"\0")[:-1]:
+            about, _, name = entry.partition(b"\t")
+            _, kind, sha = about.split()
+            if kind == b"blob":
+                blobs[decode_path(name)] = sha.decode()
+        return blobs
+
+
+def lines_of(words: Iterable[str]) -> bytes:
+    """Input for the git commands that read one item a line."""
+    return b"".join(os.fsencode(word) + b"\n" for word in words)
