@@ -1,0 +1,36 @@
+"""A benchmark folder as read, whichever layout it had."""
+
+from dataclasses import dataclass, field
+
+from rbtui.core.judgments import Comparison
+from rbtui.core.records import Finding, PullRequest
+
+
+@dataclass(slots=True)
+class HostedReview:
+    """One tool's findings on one PR, with what a hosted judge said of them."""
+
+    findings: list[Finding]
+    # By (candidate index, golden index). A pair that is absent was never judged.
+    comparisons: dict[tuple[int, int], Comparison] = field(default_factory=dict)
+    covered: dict[int, bool] = field(default_factory=dict)  # by golden index, where it is known
+
+
+@dataclass(slots=True)
+class HostedResults:
+    """One judge's folder. Each extracted its own findings, so texts differ between folders."""
+
+    name: str
+    reviews: dict[tuple[str, str], HostedReview]  # by (PR key, tool)
+    judged: bool
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Benchmark:
+    kind: str
+    prs: dict[str, PullRequest] = field(default_factory=dict)
+    golden: dict[str, list[Finding]] = field(default_factory=dict)
+    sets: dict[str, list[str]] = field(default_factory=dict)  # the full set comes first
+    hosted: list[HostedResults] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,147 @@
+"""What a reader found in a file, before it is routed to a PR and placed in its code."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rbtui.core import limits
+from rbtui.core.labels import NO_LABEL, Label
+from rbtui.core.records import Finding, PullRequest, make_pr_key
+from rbtui.formats.node import Node
+
+SUPPRESSED = "suppressed"
+_PR_URL = re.compile(
+    r"(?P<host>https?://[^/\s]+)/(?P<api>(?:api/v3/)?repos/)?(?P<nwo>[^/\s]+/\S{1,300}?)"
+    r"(?:/-)?/(?:pulls?|merge_requests|issues)/(?P<number>\d{1,15})(?!\d)",
+    re.ASCII,
+)
+_REPO_URL = re.compile(r"(?:\w+://[^/]+/|[^/@]+@[^/:]+:)?(.*?)(?:\.git)?/?", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class PrHint:
+    """Whatever a file says about the PR that it is for."""
+
+    key: str = ""
+    repo: str = ""
+    nwo: str = ""
+    number: int | None = None
+    base: str = ""
+    head: str = ""
+    url: str = ""
+
+    def __str__(self) -> str:
+        number = "" if self.number is None else f"#{self.number}"
+        head = f" at {self.head[:8]}" if self.head else ""
+        return self.key or f"{self.nwo}{number}{head}".strip() or self.url
+
+    def pull_request(self) -> PullRequest | None:
+        """The PR itself, when the hint says enough to make it."""
+        if not self.nwo or self.number is None:
+            return None
+        key = self.key or make_pr_key(self.nwo, self.number, self.head)
+        return PullRequest(
+            key, self.repo, self.nwo, self.number, self.base, self.head, url=self.url
+        )
+
+
+def hint_from_url(url: str) -> PrHint | None:
+    """From a PR's or merge request's web or API address."""
+    match = _PR_URL.match(url.strip())
+    if not match:
+        return None
+    repo, page = ("", "") if match["api"] else (f"{match['host']}/{match['nwo']}", match[0])
+    return PrHint(repo=repo, nwo=match["nwo"], number=int(match["number"]), url=page)
+
+
+def nwo_of(repo: str) -> str:
+    """`owner/name` from a repository's address."""
+    match = _REPO_URL.fullmatch(repo.strip()[: limits.MAX_PATH_CHARS])
+    return match[1] if match else ""
+
+
+class Anchor(NamedTuple):
+    """A finding's lines as they were in one commit."""
+
+    commit: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A finding with its path as written. `label` is used only when it is imported as golden."""
+
+    finding: Finding
+    pr: PrHint | None = None
+    author: str = ""
+    label: Label = NO_LABEL
+    anchors: tuple[Anchor, ...] = ()  # none: the finding's lines refer to the PR's head
+    old_side: bool = False  # its lines refer to the file before the change
+    quote: str = ""  # the text of its last line
+    root: str = ""  # where the file says that the repository lay
+    scanner: bool = False  # from a tool that reports on unchanged code too
+
+
+@dataclass(slots=True)
+class Reading:
+    """One file. Each record in it became an item, or is counted in `skipped` under its reason."""
+
+    name: str
+    format: str = ""
+    items: list[Item] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    # The PRs that the file is a whole result for, even without findings, and their usage.
+    covered: dict[PrHint, dict[str, float]] = field(default_factory=dict)
+    commit: str = ""  # the revision that was scanned
+    by_author: bool = False  # a discussion, where having posted nothing proves nothing
+    # Why its labels cannot be read. It matters only when the file is imported as golden.
+    label_error: Exception | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [item.finding for item in self.items]
+
+    @property
+    def scanner(self) -> bool:
+        return any(item.scanner for item in self.items)
+
+    @property
+    def usage(self) -> dict[str, float]:
+        return next(iter(self.covered.values()), {})
+
+    def add(self, node: Node, item: Item) -> None:
+        check_finding(node, item.finding)
+        if len(self.items) >= limits.MAX_FINDINGS_PER_FILE:
+            raise node.error(
+                f"more than {limits.MAX_FINDINGS_PER_FILE:,} findings in one file",
+                "Scan only the changed files, or split the file.",
+            )
+        self.items.append(item)
+
+
+def check_finding(node: Node, finding: Finding) -> Finding:
+    if len(finding.message) > limits.MAX_MESSAGE_CHARS:
+        raise node.error(
+            f"the message is longer than {limits.MAX_MESSAGE_CHARS:,} characters", "Shorten it."
+        )
+    if finding.file and (len(finding.file) > limits.MAX_PATH_CHARS or "\0" in finding.file):
+        raise node.error("the path is too long, or holds a NUL", "Correct it.")
+    return finding
+
+
+def line_range(start: int | None, end: int | None) -> tuple[int | None, int | None]:
+    """Both ends, in order, or neither."""
+    known = [line for line in (start, end) if line]
+    return (min(known), max(known)) if known else (None, None)
+
+
+def provenance(**facts: Any) -> dict[str, Any]:
+    """A finding's `source`, without what is unknown."""
+    return {name: fact for name, fact in facts.items() if fact not in (None, "", [])}
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
