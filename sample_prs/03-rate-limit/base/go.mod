@@ -1,0 +1,3 @@
+module git.example/sample/gateway
+
+go 1.22

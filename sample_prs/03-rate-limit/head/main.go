@@ -1,0 +1,22 @@
+package main
+
+import (
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+
+	"git.example/sample/gateway/limit"
+)
+
+func main() {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "api:8080"})
+	limiter := limit.New(10, 20)
+
+	mux := http.NewServeMux()
+	mux.Handle("/", limiter.Wrap(proxy))
+	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusNoContent)
+	})
+	log.Fatal(http.ListenAndServeTLS(":443", "tls/cert.pem", "tls/key.pem", mux))
+}
