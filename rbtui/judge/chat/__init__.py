@@ -1,0 +1,1 @@
+"""Instruct models as judges: their runtimes, prompts and calibration."""

@@ -1,0 +1,51 @@
+"""Turns evidence, such as a model's yes-no margin, into a probability."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+_RIDGE = 1.0  # on standardised evidence; keeps a few separable examples from giving certainty
+_SUREST = 1e-6
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    """A logistic regression."""
+
+    intercept: float
+    weights: tuple[float, ...]
+
+    def probability(self, *evidence: float) -> float:
+        terms = (weight * value for weight, value in zip(self.weights, evidence, strict=True))
+        return (1 + math.tanh((self.intercept + sum(terms)) / 2)) / 2
+
+
+def at_face_value(count: int) -> Calibration:
+    """For a model that is forced to judge before any check: log-odds add up as they are."""
+    return Calibration(0.0, (1.0,) * count)
+
+
+def log_odds(probability: float) -> float:
+    bounded = min(max(probability, _SUREST), 1 - _SUREST)
+    return math.log(bounded / (1 - bounded))
+
+
+def fit(evidence: Sequence[Sequence[float]], truths: Sequence[bool]) -> Calibration:
+    """Newton's method on the penalised likelihood."""
+    values, targets = np.array(evidence, dtype=float), np.array(truths, dtype=float)
+    centre, spread = values.mean(axis=0), values.std(axis=0)
+    spread[spread < 1e-9] = 1.0
+    design = np.column_stack([np.ones(len(values)), (values - centre) / spread])
+    penalty = np.diag([_RIDGE / 10, *[_RIDGE] * len(centre)])
+    solution = np.zeros(design.shape[1])
+    for _ in range(25):
+        chances = (1 + np.tanh(design @ solution / 2)) / 2
+        slope = design.T @ (chances - targets) + penalty @ solution
+        curvature = (design.T * chances * (1 - chances)) @ design + penalty
+        solution -= np.linalg.solve(curvature, slope)
+    weights = solution[1:] / spread
+    # Rounded, so that the same answers give the same fingerprint on every machine.
+    intercept = round(float(solution[0] - weights @ centre), 4)
+    return Calibration(intercept, tuple(round(float(weight), 4) for weight in weights))

@@ -1,0 +1,98 @@
+"""A chat model's raw evidence about pairs and findings, before any calibration."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+from rbtui.core.blinding import blinded
+from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import Assessment
+from rbtui.core.labels import Label
+from rbtui.core.records import Finding, digest
+from rbtui.judge.chat import prompts
+from rbtui.judge.chat.answers import Memory, Task, answer_all
+from rbtui.judge.chat.calibration import Calibration
+from rbtui.judge.chat.model import ChatModel, Question
+from rbtui.judge.chat.prompts import Case
+
+# The logit of yes less that of no, or why there is none.
+Margin: TypeAlias = float | RbtuiError
+
+
+class Witness:
+    def __init__(self, model: ChatModel, rubric: str, memory: Memory) -> None:
+        self.model = model
+        self.rubric = rubric
+        self._memory = memory
+        self.matching_key = digest(model.weights, prompts.matching_hash())
+        # The context's size decides how much code the model sees.
+        self.labelling_key = digest(
+            model.weights, prompts.labelling_hash(rubric), model.context_size
+        )
+
+    def pair_margins(self, pairs: Sequence[tuple[Finding, Finding]]) -> Iterator[Margin]:
+        """One margin for each (candidate, golden) pair, asked golden by golden."""
+        questions = [
+            prompts.pair_question(blinded(candidate), blinded(golden))
+            for candidate, golden in pairs
+        ]
+        groups: dict[str, list[int]] = {}
+        for index, question in enumerate(questions):
+            groups.setdefault(question.parts[0], []).append(index)
+        order = [index for group in groups.values() for index in group]
+        tasks = [
+            Task(
+                digest(self.matching_key, questions[index].parts),
+                partial(self._margin, questions[index], prompts.YES_NO),
+            )
+            for index in order
+        ]
+        arriving = zip(order, self._answer(tasks), strict=True)
+        margins: dict[int, Margin] = {}
+        for index in range(len(questions)):
+            while index not in margins:
+                margins.update([next(arriving)])
+            yield margins.pop(index)
+
+    def validity_margins(self, cases: Sequence[Case]) -> Iterator[Margin]:
+        return self._answer(
+            [
+                Task(digest(self.labelling_key, case), partial(self._validity, case))
+                for case in cases
+            ]
+        )
+
+    def labels(self, cases: Sequence[Case], calibration: Calibration) -> Iterator[Assessment]:
+        key = digest(self.labelling_key, calibration.intercept, calibration.weights)
+        tasks = [Task(digest(key, case), partial(self._label, case, calibration)) for case in cases]
+        for answer in self._answer(tasks):
+            if isinstance(answer, RbtuiError):
+                yield Assessment(error=str(answer))
+            else:
+                yield Assessment(Label(**answer["label"]), answer["probability"])
+
+    def _answer(self, tasks: Sequence[Task]) -> Iterator[Any]:
+        return answer_all(tasks, self._memory, self.model.parallel)
+
+    def _margin(self, question: Question, yes_no: Sequence[str]) -> float:
+        yes, no = self.model.weigh(question, yes_no)
+        return yes - no
+
+    def _validity(self, case: Case) -> float:
+        question = prompts.label_question(self.model, self.rubric, case)
+        return self._margin(question, prompts.VALID.options)
+
+    def _label(self, case: Case, calibration: Calibration) -> dict[str, Any]:
+        """Fill in the form line by line, so that the reason explains the calibrated verdict."""
+        question = prompts.label_question(self.model, self.rubric, case)
+        probability = calibration.probability(self._margin(question, prompts.VALID.options))
+        label: dict[str, Any] = {"valid": probability >= 0.5}
+        word = "yes" if label["valid"] else "no"
+        for field in prompts.DETAILS:
+            question = question.then(f" {word}\n{field.heading}:")
+            logits = self.model.weigh(question, field.options)
+            word = list(field.values)[logits.index(max(logits))]
+            label[field.attribute] = field.values[word]
+        question = question.then(f" {word}\nReason:")
+        label["reason"] = self.model.sentence(question, prompts.REASON_TOKENS)
+        return {"label": label, "probability": probability}
