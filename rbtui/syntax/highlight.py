@@ -1,0 +1,59 @@
+"""Highlighting and structure for whole files. Whatever cannot be parsed is plain text."""
+
+import atexit
+from functools import lru_cache
+
+from rbtui.core.diffs import split_lines
+from rbtui.syntax.languages import language_for
+from rbtui.syntax.supervisor import Supervisor
+from rbtui.syntax.tokens import TOKEN_KINDS, Function, Highlights, Span, TokenKind
+
+__all__ = [
+    "TOKEN_KINDS",
+    "Function",
+    "Highlights",
+    "Span",
+    "TokenKind",
+    "enclosing_function",
+    "highlight",
+    "is_comment_only",
+    "language_for",
+]
+
+MAX_CHARACTERS = 3_000_000
+# Lines this long on average are minified. Their trees take far more memory than colour is worth.
+_MINIFIED_LINE = 20_000
+
+_supervisor = Supervisor()
+atexit.register(_supervisor.close)
+
+
+@lru_cache(maxsize=16)
+def highlight(path: str, text: str) -> Highlights:
+    """Parse a whole file. This waits for another process, so keep it off a UI thread."""
+    language = language_for(path, text)
+    breaks = text.count("\n")
+    parsed = None
+    if language and len(text) <= min(MAX_CHARACTERS, _MINIFIED_LINE * (breaks + 1)):
+        parsed = _supervisor.parse(language, text)
+    return parsed or Highlights("\n" * breaks)
+
+
+def enclosing_function(path: str, text: str, line: int) -> Function | None:
+    """The innermost named function that holds a line, counted from 1."""
+    return highlight(path, text).function_at(line)
+
+
+def is_comment_only(path: str, text: str, start_line: int, end_line: int) -> bool:
+    """Whether the lines hold a comment, and nothing else but white space."""
+    highlights = highlight(path, text)
+    first = max(start_line - 1, 0)
+    found = False
+    for index, line in enumerate(split_lines(text)[first:end_line], first):
+        comments = [span for span in highlights[index] if span.kind == "comment"]
+        for span in reversed(comments):
+            line = line[: span.start] + line[span.end :]
+        if line.strip():
+            return False
+        found = found or bool(comments)
+    return found

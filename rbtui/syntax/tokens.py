@@ -1,0 +1,66 @@
+"""What parsing a file gives, as plain records."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+# Weakest first: when a grammar gives one token two kinds, the later one wins.
+TokenKind: TypeAlias = Literal[
+    "operator",
+    "string",
+    "property",
+    "type",
+    "constant",
+    "function",
+    "keyword",
+    "heading",
+    "comment",
+]
+TOKEN_KINDS: tuple[TokenKind, ...] = get_args(TokenKind)
+
+# A file's tokens travel and rest as a mask: its text, with a letter in place of each character.
+PLAIN_LETTER = " "
+LETTERS: dict[TokenKind, str] = {kind: chr(ord("a") + i) for i, kind in enumerate(TOKEN_KINDS)}
+_KINDS = {letter: kind for kind, letter in LETTERS.items()}
+_RUN = re.compile("|".join(f"{letter}+" for letter in _KINDS))
+_HIGHLIGHTED_COLUMNS = 10_000
+
+
+class Span(NamedTuple):
+    """A token's place in its line, as a slice of characters."""
+
+    start: int
+    end: int
+    kind: TokenKind
+
+
+class Function(NamedTuple):
+    """A named function or method. Lines count from 1 and include the last."""
+
+    name: str
+    start_line: int
+    end_line: int
+
+
+class Highlights:
+    """The spans of each line of a file, by index from 0. A line with none is plain."""
+
+    def __init__(self, mask: str, functions: tuple[Function, ...] = ()) -> None:
+        self._masks = mask.split("\n")
+        self._functions = functions
+
+    def __len__(self) -> int:
+        return len(self._masks)
+
+    def __iter__(self) -> Iterator[tuple[Span, ...]]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: int) -> tuple[Span, ...]:
+        mask = self._masks[index] if 0 <= index < len(self._masks) else ""
+        runs = _RUN.finditer(mask, 0, _HIGHLIGHTED_COLUMNS)
+        return tuple(Span(run.start(), run.end(), _KINDS[run[0][0]]) for run in runs)
+
+    def function_at(self, line: int) -> Function | None:
+        """The innermost named function that holds a line, counted from 1."""
+        around = (f for f in self._functions if f.start_line <= line <= f.end_line)
+        return min(around, key=lambda f: f.end_line - f.start_line, default=None)
