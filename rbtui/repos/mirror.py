@@ -1,8 +1,9 @@
 """The bare repositories in which a workspace keeps code."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -57,46 +58,59 @@ class Mirror(Repository):
         nothing which the source configures, and works on a source that lacks some files.
         """
         ours, theirs = self.shallow_commits(), source.shallow_commits()
-        may_fill_gaps = self._gap_marker.exists() or not ours <= theirs
-        held = () if may_fill_gaps else set(self.refs("refs/rbtui").values())
-        if all(commit in held for commit in commits):
-            return
+        had_gaps = self._gap_marker.exists()
+        # What is kept need not be copied, unless the source has more of its history.
+        held = set(self.refs("refs/rbtui").values()) if ours <= theirs else set()
+        if not held.issuperset(commits):
+            wanted = [*commits, *(f"^{sha}" for sha in held)]
+            try:
+                yield from self._pack(source, wanted, "--revs").watch(task)
+            except GitError:
+                yield from self._pack(source, wanted, "--revs", "--missing=allow-any").watch(task)
+                self._gap_marker.touch()
+            self.mark_shallow(ours | self.commits_among(theirs))
+        if had_gaps:
+            listing = self.ask(
+                "rev-list", "--objects", "--quiet", "--missing=print", *commits, "--"
+            )
+            if found := source.kinds_of(listing.replace("?", "").split()):
+                yield from self._pack(source, found).watch(task)
 
-        def pack(*options: str) -> Flow[None]:
-            return self.command(
-                *("pack-objects", "--revs", "--progress", "--delta-base-offset", "--non-empty"),
-                *options,
-                str(self.objects_dir / "pack" / "pack"),
-                stdin=lines_of([*commits, *(f"^{sha}" for sha in held)]),
-                env={
-                    "GIT_ALTERNATE_OBJECT_DIRECTORIES": _quoted(source.objects_dir),
-                    "GIT_SHALLOW_FILE": str(source.shallow_file),
-                },
-            ).watch(task)
-
-        try:
-            yield from pack()
-        except GitError:
-            yield from pack("--missing=allow-any")
-            self._gap_marker.touch()
-        self._mark_shallow(ours | self.commits_among(theirs))
+    def mark_shallow(self, candidates: Iterable[str]) -> None:
+        """Record where history is cut off: at those of these commits that lack a parent here."""
+        parents = self._parents(candidates)
+        present = self.commits_among(sha for shas in parents.values() for sha in shas)
+        if cut_off := sorted(commit for commit, shas in parents.items() if shas - present):
+            self.shallow_file.write_bytes(lines_of(cut_off))
+        else:
+            self.shallow_file.unlink(missing_ok=True)
 
     @property
     def _gap_marker(self) -> Path:
         """Exists once code came from a source that lacked some files, as a partial clone does."""
         return self.path / "incomplete"
 
-    def _mark_shallow(self, candidates: set[str]) -> None:
-        cut_off = sorted(sha for sha in candidates if self._lacks_a_parent(sha))
-        if cut_off:
-            self.shallow_file.write_bytes(lines_of(cut_off))
-        else:
-            self.shallow_file.unlink(missing_ok=True)
+    def _pack(self, source: Repository, wanted: Iterable[str], *options: str) -> Command:
+        return self.command(
+            *("pack-objects", "--progress", "--delta-base-offset", "--non-empty", *options),
+            str(self.objects_dir / "pack" / "pack"),
+            stdin=lines_of(wanted),
+            env={
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES": _quoted(source.objects_dir),
+                "GIT_SHALLOW_FILE": str(source.shallow_file),
+            },
+        )
 
-    def _lacks_a_parent(self, commit: str) -> bool:
-        headers = self.run("cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
-        parents = {line[7:].decode() for line in headers if line.startswith(b"parent ")}
-        return self.commits_among(parents) != parents
+    def _parents(self, commits: Iterable[str]) -> dict[str, set[str]]:
+        """Read from the raw commits, since a history walk hides a shallow commit's parents."""
+        asked = lines_of(commits)
+        stream = BytesIO(self.run("cat-file", "--batch", stdin=asked) if asked else b"")
+        parents = {}
+        while about := stream.readline().split():
+            headers = stream.read(int(about[2]) + 1).partition(b"\n\n")[0].split(b"\n")
+            found = {line[7:].decode() for line in headers if line.startswith(b"parent ")}
+            parents[about[0].decode()] = found
+        return parents
 
 
 @contextmanager

@@ -54,12 +54,16 @@ class Repository:
 
     def commits_among(self, shas: Iterable[str]) -> set[str]:
         """Those of the SHAs that name a commit here."""
+        return {sha for sha, kind in self.kinds_of(shas).items() if kind == "commit"}
+
+    def kinds_of(self, shas: Iterable[str]) -> dict[str, str]:
+        """The type of each of these objects that is here."""
         asked = [sha for sha in shas if _OBJECT_NAME.fullmatch(sha)]
         if not asked or not self.path.is_dir():
-            return set()
+            return {}
         kinds = self.run("cat-file", "--batch-check=%(objecttype)", stdin=lines_of(asked))
-        answers = zip(asked, kinds.splitlines(), strict=True)
-        return {sha for sha, kind in answers if kind == b"commit"}
+        answers = zip(asked, kinds.decode().splitlines(), strict=True)
+        return {sha: kind for sha, kind in answers if kind.isalpha()}  # not "SHA missing"
 
     def merge_base(self, a: str, b: str) -> str | None:
         """None when a commit is absent, or when the history here does not join the two."""
