@@ -21,7 +21,9 @@ class NetworkPolicy:
         raise RbtuiError(
             f"The offline setting forbids reaching {target} to {purpose}.",
             "Carry the files in instead, or list the address under allowed_addresses in "
-            "config.toml." if url else "Grant one address instead, or turn `offline` off.",
+            "config.toml."
+            if url
+            else "Grant one address instead, or turn `offline` off.",
         )
 
     def _lists(self, url: str) -> bool:

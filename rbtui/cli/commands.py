@@ -1,0 +1,90 @@
+"""Every command, and where it lives. A command's module loads only when it is used."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import click
+
+
+class Entry(NamedTuple):
+    target: str  # "module:attribute" inside rbtui.cli
+    summary: str
+
+
+class LazyGroup(click.Group):
+    """Lists its commands in the given order, without importing them."""
+
+    def __init__(self, *args: Any, entries: Mapping[str, Entry], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.entries = entries
+        for name, entry in entries.items():
+            # Stand-ins serve help and suggestions for a mistyped name.
+            self.add_command(click.Command(name, short_help=entry.summary))
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.entries)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.entries:
+            return None
+        module, attribute = self.entries[cmd_name].target.split(":")
+        command: click.Command = getattr(import_module(f"rbtui.cli.{module}"), attribute)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in self.entries.items()])
+
+
+COMMANDS = {
+    "demo": Entry("demo:demo", "Load, judge and open the sample PRs."),
+    "pr": Entry("pr:pr", "Add, fetch, list and show pull requests."),
+    "set": Entry("sets:set_group", "Name lists of PRs, and choose the default."),
+    "import": Entry("imports:import_group", "Bring in benchmarks, findings and judgments."),
+    "golden": Entry("golden:golden", "Build a golden set from your history."),
+    "agent": Entry("agent:agent", "Register reviewers."),
+    "run": Entry("run:run", "Run a reviewer on a set of PRs."),
+    "ensemble": Entry("run:ensemble", "Merge rounds or agents into a new agent."),
+    "triage": Entry("triage:triage", "Triage findings over the current branch."),
+    "judge": Entry("judge:judge", "Decide what is undecided."),
+    "score": Entry("score:score", "Print the leaderboard."),
+    "compare": Entry("compare:compare", "Say whether one agent beats another."),
+    "costs": Entry("costs:costs", "Show what each agent would cost a team."),
+    "history": Entry("publish:history", "Show an agent's configurations over time."),
+    "publish": Entry("publish:publish", "Approve a result for the published board."),
+    "report": Entry("report:report", "Write one HTML file to hand over."),
+    "export": Entry("commands:export", "Write results and findings for other tools."),
+    "agreement": Entry("agreement:agreement", "Compare two judges, or a judge and people."),
+    "audit": Entry("agreement:audit", "Check the judge on a blind sample."),
+    "models": Entry("commands:models", "Get, add and check model files."),
+    "pack": Entry("pack:pack", "Carry a workspace across an air gap."),
+    "doctor": Entry("doctor:doctor", "Check that everything is ready."),
+    "completion": Entry("completion:completion", "Print a shell's completion script."),
+}
+
+export = LazyGroup(
+    "export",
+    help="Write results and findings for other tools.",
+    entries={
+        "results": Entry("export:results", "ReviewBench's results.json and results.details.json."),
+        "findings": Entry("export:findings", "One ReviewBench candidate file for each PR."),
+        "pairs": Entry("export:pairs", "Every compared pair, as JSON Lines."),
+        "bench": Entry("export:bench", "A set and its golden findings, in ReviewBench's layout."),
+        "kept": Entry("export_kept:kept", "Triaged findings, as Markdown or SARIF."),
+        "markdown": Entry("report:markdown", "The conclusion and leaderboard, as Markdown."),
+        "csv": Entry("report:csv", "The leaderboard or the findings, for a spreadsheet."),
+    },
+)
+
+models = LazyGroup(
+    "models",
+    help="Get, add and check model files.",
+    entries={
+        "list": Entry("models:list_models", "The catalogue, and what is installed."),
+        "get": Entry("models:get", "Download a model and check its SHA-256."),
+        "add": Entry("models:add", "Install a GGUF or a weights folder carried in by hand."),
+        "use": Entry("judge_setup:use", "Choose the model or servers of the full judge."),
+        "check": Entry("models_check:check", "Calibrate and measure a judge."),
+    },
+)

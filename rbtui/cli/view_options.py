@@ -1,0 +1,102 @@
+"""The options that choose what a score is over, shared by every command that scores."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from rbtui.cli.common import judge_option, open_workspace, set_option
+from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED, parse_severity
+from rbtui.core.metrics import COLUMNS
+from rbtui.core.outcomes import UNKNOWN, Slice
+from rbtui.core.sizes import SIZES
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.results import View
+
+
+class _Column(click.Choice[str]):
+    """Takes `grounded-recall` and `grounded_f1` too."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(str(value).lower().replace("-", "_").removesuffix("1"), param, ctx)
+
+
+def _filter(flag: str, choices: tuple[str, ...], what: str) -> Callable[[Any], Any]:
+    return click.option(
+        flag,
+        multiple=True,
+        type=click.Choice(choices, case_sensitive=False),
+        metavar=flag[2:].upper(),
+        help=f"Only {what}: {', '.join(choices)}. Repeatable.",
+    )
+
+
+_OPTIONS = (
+    set_option,
+    judge_option,
+    _filter("--severity", ("critical", *SEVERITIES, UNKNOWN), "findings of this severity"),
+    _filter("--category", (*CATEGORIES, UNCLASSIFIED), "findings in this category"),
+    _filter("--scope", SCOPES, "findings of this scope"),
+    _filter("--context", CONTEXTS, "findings that need this context"),
+    _filter("--size", SIZES, "PRs of this size"),
+    click.option(
+        "--language", multiple=True, metavar="NAME", help="Only PRs in this language. Repeatable."
+    ),
+    click.option(
+        "--beta",
+        type=click.FloatRange(0, 1000, min_open=True),
+        default=1.0,
+        metavar="B",
+        help="The β of Fβ: above 1 favours recall.  [default: 1]",
+    ),
+    click.option("--micro", is_flag=True, help="Pool counts over PRs, instead of averaging PRs."),
+    click.option(
+        "--rank-by",
+        type=_Column(COLUMNS),
+        default="grounded_f",
+        metavar="COLUMN",
+        help=f"One of {', '.join(COLUMNS)}.  [default: grounded_f]",
+    ),
+    click.option("--shared", is_flag=True, help="Only the PRs that every run reviewed."),
+    click.option("--judge-only", is_flag=True, help="Ignore people's verdicts."),
+    click.option(
+        "--exclude-producer",
+        multiple=True,
+        metavar="PREFIX",
+        help="Leave out golden findings whose producer starts with this. Repeatable.",
+    ),
+)
+
+
+def view_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options, and passes the command `book` and `view` in their place."""
+
+    @functools.wraps(command)
+    def with_view(**given: Any) -> None:
+        take = given.pop
+        severities = tuple(parse_severity(word) or UNKNOWN for word in take("severity"))
+        view = View(
+            set_name=take("set_name"),
+            slice=Slice(severities, take("category"), take("scope"), take("context")),
+            languages=take("language"),
+            sizes=take("size"),
+            beta=take("beta"),
+            micro=take("micro"),
+            rank_by=take("rank_by"),
+            shared_only=take("shared"),
+        )
+        workspace = open_workspace()
+        workspace.find_set(view.set_name)  # an empty workspace should not choose a judge yet
+        book = Casebook(
+            workspace,
+            take("judge"),
+            judge_only=take("judge_only"),
+            exclude_producers=take("exclude_producer"),
+        )
+        command(book=book, view=view, **given)
+
+    decorated: Callable[..., None] = with_view
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated

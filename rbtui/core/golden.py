@@ -1,0 +1,58 @@
+"""A PR's golden set: what was stored, with people's decisions on top."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, replace
+
+from rbtui.core.decisions import LABEL_KINDS, Verdicts
+from rbtui.core.records import Finding, Membership, digest
+
+
+@dataclass(frozen=True, slots=True)
+class GoldenEntry:
+    """A golden finding whose label and membership are the ones that stand.
+
+    `disputed` names the kinds of decision on which people disagree. One whose membership is
+    disputed counts as accepted, with every outcome left open.
+    """
+
+    finding: Finding
+    membership: Membership = "accepted"
+    disputed: frozenset[str] = frozenset()
+
+
+def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: Verdicts) -> list[GoldenEntry]:
+    entries = []
+    for entry in stored:
+        finding = entry.finding
+        if not verdicts.about(finding.id):
+            entries.append(entry)
+            continue
+        membership = entry.membership
+        if standing := verdicts.get("membership", finding.id):
+            membership = "removed" if standing.value == "removed" else "accepted"
+        disputed = [k for k in (*LABEL_KINDS, "membership") if verdicts.disputed(k, finding.id)]
+        relabelled = replace(finding, label=verdicts.relabel(finding.id, finding.label))
+        entries.append(GoldenEntry(relabelled, membership, frozenset(disputed)))
+    return entries
+
+
+def scored(
+    entries: Iterable[GoldenEntry], exclude_producers: Sequence[str] = ()
+) -> list[GoldenEntry]:
+    """The accepted entries, in order, less those whose producer starts with a given prefix."""
+    prefixes = tuple(exclude_producers)
+    return [
+        entry
+        for entry in entries
+        if entry.membership == "accepted" and not entry.finding.producer.startswith(prefixes)
+    ]
+
+
+def pr_golden_hash(entries: Iterable[GoldenEntry]) -> str:
+    """Changes with anything that can change a score: content, order or labels."""
+    return digest([(e.finding.id, astuple(e.finding.label), sorted(e.disputed)) for e in entries])
+
+
+def set_golden_hash(pr_hashes: dict[str, str]) -> str:
+    """The version of a whole set's golden findings, from each PR's by key."""
+    return digest(pr_hashes)

@@ -1,0 +1,78 @@
+"""The ways in which one finding can count, and the slices that it can count in."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from rbtui.core.labels import UNCLASSIFIED, Label
+
+# Roles are bits, so that "any of these" is one integer. An agent's finding has one of the first
+# four, or the same one times DUPLICATE; a true golden finding is caught or missed.
+MATCHED_TP, MATCHED_FP, NOVEL_TP, NOVEL_FP = 1, 2, 4, 8
+DUPLICATE = 16
+CAUGHT, MISSED = 1 << 8, 1 << 9
+ABSENT = 1 << 10  # counts nowhere: outside the slice, or a false golden finding
+REVIEW = 1 << 11  # the review itself, so that reviews are counted like everything else
+UNDECIDED = 1 << 12  # not a role: marks a finding with an open link or a dispute
+
+OPEN = "?"  # a facet that is not labelled yet, and so may be in any slice or in none
+UNKNOWN = "unknown"  # a facet that the golden set does not give
+
+
+class Facets(NamedTuple):
+    severity: str
+    category: str
+    scope: str
+    context: str
+
+
+def facets_of(label: Label, *, golden: bool) -> Facets:
+    missing = UNKNOWN if golden else OPEN
+    return Facets(
+        label.severity or missing,
+        label.category or (UNCLASSIFIED if golden else OPEN),
+        label.scope or missing,
+        label.context_required or missing,
+    )
+
+
+class Outcome(NamedTuple):
+    """The roles that a finding may have. Without facets they hold in every slice."""
+
+    roles: int
+    facets: Facets | None = None
+
+
+# Every outcome that is still possible for a finding. A decided one has one, with one role.
+Fate: TypeAlias = tuple[Outcome, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """The findings to count. An empty field lets everything through."""
+
+    severities: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    scopes: tuple[str, ...] = ()
+    contexts: tuple[str, ...] = ()
+
+    def roles(self, outcome: Outcome) -> int:
+        """An outcome's roles as seen from this slice."""
+        if outcome.facets is None:
+            return outcome.roles
+        roles = outcome.roles
+        wanted = (self.severities, self.categories, self.scopes, self.contexts)
+        for allowed, value in zip(wanted, outcome.facets, strict=True):
+            if allowed and value == OPEN:
+                roles |= ABSENT
+            elif allowed and value not in allowed:
+                return ABSENT
+        return roles
+
+    def possible_roles(self, fate: Fate) -> int:
+        roles = 0
+        for outcome in fate:
+            roles |= self.roles(outcome)
+        return roles
+
+
+EVERYTHING = Slice()

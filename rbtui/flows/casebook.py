@@ -1,0 +1,99 @@
+"""A workspace's cases under one judge, loaded once and then kept up to date PR by PR."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.golden import pr_golden_hash
+from rbtui.core.ledger import Ledger, Page
+from rbtui.core.outcomes import Facets, facets_of
+from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.flows.cases import Case, load_case
+from rbtui.flows.judge_choice import stored_judge
+from rbtui.flows.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """What a leaderboard needs of a case. Small, so that one is kept for every PR."""
+
+    pr: PullRequest
+    page: Page
+    reviews: dict[RunKey, Review]  # without their findings
+    checked: dict[RunKey, tuple[int, int]]  # findings that people checked, and all findings
+    golden_count: int
+    golden_hash: str
+    false_golden: frozenset[Facets]
+    golden_producers: frozenset[str]
+    unjudged: bool  # some link is undecided
+
+
+class Casebook:
+    """Holds at most `keep` whole cases, so that memory does not grow with the findings."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        judge: str | None = None,
+        *,
+        judge_only: bool = False,
+        exclude_producers: Sequence[str] = (),
+        keep: int = 8,
+    ) -> None:
+        if any(not prefix.strip() or prefix.startswith("-") for prefix in exclude_producers):
+            raise RbtuiError(
+                "A producer to exclude is blank or starts with '-'.",
+                "Give the start of a producer's name, as `rbtui golden list` shows it.",
+            )
+        self.workspace = workspace
+        self.judge = stored_judge(workspace, judge)
+        self.judge_only = judge_only
+        self.exclude_producers = tuple(exclude_producers)
+        self.ledger = Ledger()
+        self._keep = keep
+        self._cases: OrderedDict[str, Case] = OrderedDict()
+        self._summaries: dict[str, Summary] = {}
+
+    def case(self, pr_key: str) -> Case:
+        case = self._cases.pop(pr_key, None) or load_case(
+            self.workspace,
+            pr_key,
+            self.judge,
+            judge_only=self.judge_only,
+            exclude_producers=self.exclude_producers,
+        )
+        self._cases[pr_key] = case
+        if len(self._cases) > self._keep:
+            self._cases.popitem(last=False)
+        return case
+
+    def summary(self, pr_key: str) -> Summary:
+        if pr_key not in self._summaries:
+            self._summaries[pr_key] = self._summarise(self.case(pr_key))
+        return self._summaries[pr_key]
+
+    def forget(self, pr_key: str) -> None:
+        """Call after a PR's data changed: it is read again when next needed."""
+        self._cases.pop(pr_key, None)
+        self._summaries.pop(pr_key, None)
+
+    def _summarise(self, case: Case) -> Summary:
+        golden = [entry.finding for entry in case.golden]
+        resolved = case.resolved
+        return Summary(
+            pr=case.pr,
+            page=self.ledger.page(resolved.values()),
+            reviews={run: replace(review, findings=()) for run, review in case.reviews.items()},
+            checked={
+                run: (sum(f.checked for f in r.findings), len(r.findings))
+                for run, r in resolved.items()
+            },
+            golden_count=len(golden),
+            golden_hash=pr_golden_hash(case.golden),
+            false_golden=frozenset(
+                facets_of(f.label, golden=True) for f in golden if not f.label.valid
+            ),
+            golden_producers=frozenset(finding.producer for finding in golden),
+            unjudged=any(f.undecided for r in resolved.values() for f in r.findings),
+        )

@@ -1,0 +1,63 @@
+"""A case: all that is known about one PR under one judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rbtui.core.decisions import NOBODY, Verdicts
+from rbtui.core.golden import GoldenEntry, apply_verdicts, scored
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.core.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.flows.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Case:
+    pr: PullRequest
+    entries: list[GoldenEntry]  # proposed and removed ones too
+    golden: list[GoldenEntry]  # the scored ones; resolved findings index this list
+    reviews: dict[RunKey, Review]  # failed ones too
+    evidence: Evidence
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.golden, self.evidence)
+
+    @cached_property
+    def resolved(self) -> dict[RunKey, ResolvedReview]:
+        """The reviews that succeeded."""
+        return {
+            run: self.resolver.resolve(review)
+            for run, review in self.reviews.items()
+            if review.status == "ok"
+        }
+
+
+def golden_entries(workspace: Workspace, pr_key: str) -> list[GoldenEntry]:
+    """A PR's golden findings as they stand, whatever their membership. Needs no judge."""
+    store = workspace.store
+    return apply_verdicts(store.golden.stored(pr_key), Verdicts(store.decisions.of_pr(pr_key)))
+
+
+def load_case(
+    workspace: Workspace,
+    pr_key: str,
+    judge: JudgeIdentity,
+    *,
+    judge_only: bool = False,
+    exclude_producers: Sequence[str] = (),
+) -> Case:
+    """`judge_only` ignores people's links and labels, but not their work on the golden set."""
+    store = workspace.store
+    with store.snapshot():
+        pr = workspace.find_pr(pr_key)
+        verdicts = Verdicts(store.decisions.of_pr(pr.key))
+        entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
+        reviews = {review.run: review for review in store.reviews.of_pr(pr.key)}
+        evidence = Evidence(
+            store.judges.comparisons(judge, pr.key),
+            store.judges.assessments(judge, pr.key),
+            NOBODY if judge_only else verdicts,
+        )
+    return Case(pr, entries, scored(entries, exclude_producers), reviews, evidence)

@@ -1,0 +1,312 @@
+"""The leaderboard, computed live from a casebook."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rbtui.core import columns
+from rbtui.core.errors import RbtuiError
+from rbtui.core.golden import set_golden_hash
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.ledger import COUNT_NAMES, Counts, Floats
+from rbtui.core.metrics import COLUMNS, Estimate, mean_of_rounds, score_rounds, spread, total
+from rbtui.core.outcomes import ABSENT, EVERYTHING, MATCHED_FP, Outcome, Slice
+from rbtui.core.records import RunKey, split_agent
+from rbtui.core.sizes import size_band
+from rbtui.core.text import counted
+from rbtui.flows.casebook import Casebook, Summary
+
+# Below this many true golden findings, one finding moves recall by more than three points.
+SMALL_SLICE = 30
+_REPORTED_COUNTS = (*COUNT_NAMES[:9], "false_alarm_count", "duplicate_count")
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What a leaderboard is over, and how it is ranked."""
+
+    set_name: str | None = None
+    slice: Slice = EVERYTHING
+    languages: tuple[str, ...] = ()
+    sizes: tuple[str, ...] = ()
+    beta: float = 1.0
+    micro: bool = False
+    rank_by: str = "grounded_f"
+    shared_only: bool = False  # only the PRs that every run reviewed
+
+    def __post_init__(self) -> None:
+        if self.rank_by not in COLUMNS:
+            raise RbtuiError(
+                f"There is no column named {self.rank_by!r}.",
+                f"Rank by one of: {', '.join(COLUMNS)}.",
+            )
+        if not (math.isfinite(self.beta) and 0 < self.beta <= 1000):
+            raise RbtuiError(
+                f"β cannot be {self.beta}.",
+                "Give a number above 0, such as 0.5 to favour precision or 2 to favour recall.",
+            )
+
+    @property
+    def filters(self) -> list[str]:
+        within = self.slice
+        return [
+            *within.severities,
+            *within.categories,
+            *within.scopes,
+            *within.contexts,
+            *self.languages,
+            *self.sizes,
+        ]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One agent: the mean of its rounds. Counts are summed over rounds."""
+
+    agent: str
+    runs: tuple[RunKey, ...]
+    metrics: dict[str, Estimate]
+    by_round: dict[str, list[Estimate]]
+    counts: dict[str, Estimate]
+    pending_count: int
+    missing_reviews: int  # crashed or absent, over all rounds; any leaves the row unranked
+    checked_share: float | None
+    rank: int | None = None
+
+    def spread(self, column: str) -> float | None:
+        if self.metrics[column].pending:
+            return None
+        return spread([r.value for r in self.by_round[column] if r.value is not None])
+
+
+@dataclass(frozen=True, slots=True)
+class Leaderboard:
+    view: View
+    set_name: str
+    judge: JudgeIdentity
+    golden_hash: str
+    prs: list[Summary]
+    runs: list[RunKey]
+    counts: Counts  # [run, PR], in the order of `runs` and `prs`
+    rows: list[Row]
+    golden_tp_count: int
+    precision_by_construction: bool
+    warnings: list[str]
+
+    @property
+    def heading(self) -> str:
+        """What every score must name."""
+        view = self.view
+        parts = [f"set {self.set_name}", counted(len(self.prs), "PR"), f"judge {self.judge.name}"]
+        return " · ".join([*parts, "micro" if view.micro else "macro", *view.filters])
+
+    def cell(self, row: Row, column: str) -> str:
+        if column == "grounded_precision" and self.precision_by_construction:
+            return columns.BY_CONSTRUCTION
+        return columns.written(column, row.metrics[column])
+
+    def membership(self, agents: list[str]) -> Floats:
+        """[agent, run]: which runs each of these agents' means are over."""
+        return _membership(agents, self.runs)
+
+    def row_json(self, row: Row) -> dict[str, Any]:
+        """The documented JSON form of a row. Keys may be added, and never taken away."""
+        return {
+            "agent": row.agent,
+            "rank": row.rank,
+            "rounds": len(row.runs),
+            "pr_count": len(self.prs),
+            "pending_count": row.pending_count,
+            **{column: row.metrics[column].value for column in COLUMNS},
+            "bounds": {c: [e.low, e.high] for c, e in row.metrics.items() if e.pending},
+            "spread": {column: row.spread(column) for column in COLUMNS},
+            "counts": {
+                n: None if e.value is None else round(e.value) for n, e in row.counts.items()
+            },
+            "complete": not row.missing_reviews,
+            "missing_reviews": row.missing_reviews,
+            "checked_share": row.checked_share,
+            "precision_by_construction": self.precision_by_construction,
+            "set": self.set_name,
+            "judge": self.judge.name,
+            "judge_fingerprint": self.judge.fingerprint,
+            "golden_hash": self.golden_hash,
+            "beta": self.view.beta,
+            "average": "micro" if self.view.micro else "macro",
+        }
+
+
+def leaderboard(book: Casebook, view: View) -> Leaderboard:
+    set_name = book.workspace.find_set(view.set_name)
+    in_set, warnings = _scorable(book, set_name)
+    runs = sorted({run for summary in in_set for run in summary.reviews})
+    prs = [summary for summary in in_set if _wanted(summary, view)]
+    if view.shared_only:
+        prs = [summary for summary in prs if len(summary.checked) == len(runs)]
+    counts = book.ledger.count([summary.page for summary in prs], runs, view.slice)
+    rows = _ranked(_rows(counts, runs, prs, view), view.rank_by)
+    golden_tp_count = int(counts.high("golden_tp_count").max(axis=0, initial=0).sum())
+    false_golden = {facets for summary in prs for facets in summary.false_golden}
+    by_construction = golden_tp_count > 0 and all(
+        view.slice.roles(Outcome(MATCHED_FP, facets)) == ABSENT for facets in false_golden
+    )
+    board = Leaderboard(
+        view=view,
+        set_name=set_name,
+        judge=book.judge,
+        golden_hash=set_golden_hash({summary.pr.key: summary.golden_hash for summary in in_set}),
+        prs=prs,
+        runs=runs,
+        counts=counts,
+        rows=rows,
+        golden_tp_count=golden_tp_count,
+        precision_by_construction=by_construction,
+        warnings=warnings,
+    )
+    warnings += _warnings(board)
+    return board
+
+
+def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
+    """A PR that nobody has labelled is not a clean one, so it is left out beside labelled ones."""
+    store = book.workspace.store
+    summaries = [book.summary(key) for key in store.sets.members(set_name)]
+    reviewed = store.golden.reviewed_prs()
+    labelled = [s for s in summaries if s.golden_count or s.pr.key in reviewed]
+    if not labelled:
+        return summaries, [
+            "This set has no golden findings, so recall means nothing yet. See `rbtui golden "
+            "--help`."
+        ]
+    left_out = len(summaries) - len(labelled)
+    return labelled, [f"Left out for having no golden set: {counted(left_out, 'PR')}."] * bool(
+        left_out
+    )
+
+
+def _wanted(summary: Summary, view: View) -> bool:
+    languages = [language.lower() for language in view.languages]
+    return (not languages or summary.pr.language.lower() in languages) and (
+        not view.sizes or size_band(summary.pr) in view.sizes
+    )
+
+
+def _membership(agents: list[str], runs: list[RunKey]) -> Floats:
+    table = [[run.agent == agent for run in runs] for agent in agents]
+    return np.array(table, dtype=np.float64).reshape(len(agents), len(runs))
+
+
+def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) -> list[Row]:
+    indices: dict[str, list[int]] = defaultdict(list)
+    for index, run in enumerate(runs):
+        indices[run.agent].append(index)
+    rounds = score_rounds(counts, beta=view.beta, micro=view.micro)
+    membership = _membership(list(indices), runs)
+    means = {column: mean_of_rounds(rounds[column], membership) for column in COLUMNS}
+    pooled = Counts(counts.array.sum(axis=1, keepdims=True))
+    rows = []
+    for position, (agent, own) in enumerate(indices.items()):
+        own_runs, own_counts = tuple(runs[index] for index in own), pooled.of_runs(own)
+        shares = [s.checked[run] for s in prs for run in own_runs if run in s.checked]
+        findings = sum(everything for _, everything in shares)
+        rows.append(
+            Row(
+                agent=agent,
+                runs=own_runs,
+                metrics={column: means[column].at(0, position) for column in COLUMNS},
+                by_round={column: [rounds[column].at(i, 0) for i in own] for column in COLUMNS},
+                counts={name: total(own_counts, name) for name in _REPORTED_COUNTS},
+                pending_count=int(own_counts.high("pending_count").sum()),
+                missing_reviews=len(own) * len(prs) - len(shares),
+                checked_share=sum(checked for checked, _ in shares) / findings
+                if findings
+                else None,
+            )
+        )
+    return rows
+
+
+def _ranked(rows: list[Row], column: str) -> list[Row]:
+    """By the lower end of a range. Equal rows share a rank, and incomplete ones have none."""
+    sign = 1 if columns.lower_is_better(column) else -1
+
+    def standing(row: Row) -> tuple[bool, float]:
+        low = row.metrics[column].low
+        return bool(row.missing_reviews), math.inf if low is None else round(sign * low, 12)
+
+    ordered = sorted(rows, key=lambda row: (standing(row), row.agent))
+    standings = [standing(row) for row in ordered]
+    return [
+        row if row.missing_reviews else replace(row, rank=standings.index(standing(row)) + 1)
+        for row in ordered
+    ]
+
+
+def _warnings(board: Leaderboard) -> list[str]:
+    warnings = []
+    if any(summary.unjudged for summary in board.prs):
+        warnings.append(
+            "Some findings are not matched yet, so scores are ranges. Run `rbtui judge --judge "
+            f"{board.judge.name}`, or settle them in triage."
+        )
+    if board.precision_by_construction:
+        warnings.append(columns.BY_CONSTRUCTION_NOTE)
+    if (
+        board.rows
+        and board.golden_tp_count < SMALL_SLICE
+        and (board.golden_tp_count or board.view.filters)
+    ):
+        warnings.append(
+            f"Only {counted(board.golden_tp_count, 'true golden finding')} here: too few to tell "
+            "close reviewers apart."
+        )
+    producers = {producer for summary in board.prs for producer in summary.golden_producers}
+    networked = {
+        run.agent
+        for s in board.prs
+        for run, r in s.reviews.items()
+        if r.details.get("blind") is False
+    }
+    for row in board.rows:
+        if row.missing_reviews:
+            warnings.append(
+                f"{row.agent} is unranked: {counted(row.missing_reviews, 'review')} failed or "
+                "missing. "
+                "Complete its runs, or score only the shared PRs."
+            )
+        if own := sorted(p for p in producers if _names_agent(p, row.agent)):
+            warnings.append(
+                f"{row.agent} supplied golden findings that it is scored on. Leave them out with "
+                f"--exclude-producer {own[0]}."
+            )
+        if row.agent in networked:
+            warnings.append(
+                f"{row.agent} was not blind: it could reach the network or the golden findings."
+            )
+    return warnings
+
+
+def _names_agent(producer: str, agent: str) -> bool:
+    """Producers look like `NAME`, `NAME@CONFIG` or `kind:NAME[options]`."""
+    name = split_agent(agent)[0].lower()
+    bare = producer.lower().partition("[")[0].partition("@")[0]
+    return name in (bare, bare.partition(":")[2])
+
+
+_SNAPSHOT_KEYS = (
+    "judge", "judge_fingerprint", "golden_hash", "agent", "rank", "rounds", "pr_count",
+    "pending_count", *COLUMNS, "bounds", "counts",
+)  # fmt: skip
+
+
+def save_snapshot(book: Casebook, set_name: str, occasion: str) -> int | None:
+    """Store a set's default view in `score_snapshots`, and give the snapshot's number."""
+    board = leaderboard(book, View(set_name))
+    rows = map(board.row_json, board.rows)
+    return book.workspace.store.snapshots.save(
+        occasion,
+        [{"set_name": set_name, **{key: row[key] for key in _SNAPSHOT_KEYS}} for row in rows],
+    )

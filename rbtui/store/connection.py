@@ -1,0 +1,133 @@
+"""Connections to one SQLite file, with transactions and errors that users can act on."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sqlite_utils import Database
+
+from rbtui.core.errors import RbtuiError
+
+Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
+_BUSY_SECONDS = 60
+_DAMAGED = (
+    "is damaged, or is no rbtui database",
+    "Restore it from a backup or a pack, or choose another workspace with --home.",
+)
+_UNWRITABLE = (
+    "cannot be written",
+    "Make the workspace folder writable, or choose another with --home.",
+)
+_TROUBLES = {
+    sqlite3.SQLITE_FULL: (
+        "cannot grow: the disk is full",
+        "Free some space and run the command again; what was saved is intact.",
+    ),
+    sqlite3.SQLITE_IOERR: (
+        "could not be read or written",
+        "Check that the disk has free space and works, then run the command again.",
+    ),
+    sqlite3.SQLITE_BUSY: (
+        "is locked by another program",
+        "Wait for that program to finish, then try again.",
+    ),
+    sqlite3.SQLITE_READONLY: _UNWRITABLE,
+    sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
+    sqlite3.SQLITE_PERM: _UNWRITABLE,
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+class Connection:
+    """Each thread gets its own connection, so that background jobs run beside the interface."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+
+    @property
+    def database(self) -> Database:
+        database: Database | None = getattr(self._local, "database", None)
+        if database is None:
+            with self.explained():
+                raw = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
+                raw.execute("PRAGMA foreign_keys = ON")
+                # A verdict that was acknowledged must survive a power cut too.
+                raw.execute("PRAGMA synchronous = FULL")
+                database = self._local.database = Database(raw, execute_plugins=False)
+        return database
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turns trouble with the file into an error with a remedy. Bugs stay as they are."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            trouble = _TROUBLES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if trouble is None:
+                raise
+            raise RbtuiError(f"{self.path} {trouble[0]} ({error}).", trouble[1]) from error
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        with self.explained():
+            rows: list[Any] = self.database.conn.execute(sql, parameters).fetchall()
+            return rows
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, parameters)), None)
+
+    def write(self, sql: str, parameters: Parameters = ()) -> int:
+        """Run one statement, and give the number of rows that it changed."""
+        return self.write_many(sql, [parameters])
+
+    def write_many(self, sql: str, rows: Iterable[Parameters]) -> int:
+        with self.transaction():
+            return int(self.database.conn.executemany(sql, rows).rowcount)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All or nothing; nests. Takes the write lock at once, so read-then-write cannot fail."""
+        return self._begun("BEGIN IMMEDIATE")
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads inside it see one state, whatever other processes write meanwhile."""
+        return self._begun("BEGIN")
+
+    @contextmanager
+    def _begun(self, begin: str) -> Iterator[None]:
+        raw = self.database.conn
+        with self.explained():
+            if raw.in_transaction:
+                with self.database.atomic():
+                    yield
+                return
+            raw.execute(begin)
+            try:
+                yield
+                raw.execute("COMMIT")
+            finally:
+                if raw.in_transaction:
+                    raw.execute("ROLLBACK")
+
+    def close(self) -> None:
+        """Close this thread's connection. Using it again reopens it."""
+        database: Database | None = self._local.__dict__.pop("database", None)
+        if database is not None:
+            database.close()

@@ -1,0 +1,64 @@
+"""Findings and labels to and from rows."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any
+
+from rbtui.core.labels import NO_LABEL, Label
+from rbtui.core.records import Finding
+from rbtui.store.connection import to_json
+
+_PLAIN = (
+    "message",
+    "file",
+    "start_line",
+    "end_line",
+    "producer",
+    "severity",
+    "rule",
+    "cwe",
+    "suggestion",
+)
+_CONTENT = (*_PLAIN, "label", "source")
+_UPDATED = ("membership", "imported", "position", *_CONTENT)
+FINDING_COLUMNS = ", ".join(f"findings.{name}" for name in (*_CONTENT, "id"))
+# An upsert, not a replace: deleting the row would take its comparisons with it.
+SAVE_FINDING = f"""
+    INSERT INTO findings (id, pr_key, run_id, {", ".join(_UPDATED)})
+    VALUES (?, ?, ?, {", ".join("?" * len(_UPDATED))})
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _UPDATED)}
+"""
+_NO_SOURCE: dict[str, Any] = {}
+
+
+def storable(value: Any) -> Any:
+    """SQLite refuses lone surrogates, which JSON and file names can hold."""
+    if isinstance(value, str) and not value.isascii():
+        return value.encode("utf-8", "replace").decode()
+    return value
+
+
+def label_to_json(label: Label) -> str:
+    values = {field.name: getattr(label, field.name) for field in fields(label)}
+    return to_json({name: value for name, value in values.items() if value not in (None, "")})
+
+
+@lru_cache(maxsize=4096)
+def label_from_json(text: str) -> Label:
+    return NO_LABEL if text == "{}" else Label(**json.loads(text))
+
+
+def finding_values(finding: Finding) -> tuple[Any, ...]:
+    plain = (storable(getattr(finding, name)) for name in _PLAIN)
+    return (*plain, label_to_json(finding.label), to_json(dict(finding.source)))
+
+
+def finding_from_row(row: Sequence[Any]) -> Finding:
+    """From a row that starts with FINDING_COLUMNS."""
+    message, file, start, end, producer, severity, rule, cwe, suggestion, label, source = row[:11]
+    return Finding(
+        message, file, start, end, producer, severity, rule, cwe, suggestion,
+        label_from_json(label), _NO_SOURCE if source == "{}" else json.loads(source), row[11],
+    )  # fmt: skip

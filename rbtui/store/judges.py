@@ -1,0 +1,129 @@
+"""Judges, and their comparisons and labels."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
+from rbtui.store.connection import Connection, to_json
+from rbtui.store.finding_rows import label_from_json, label_to_json, storable
+
+
+class Judges:
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def register(self, judge: JudgeIdentity, *, current: bool = True) -> None:
+        """Record a judge, and make its name stand for this fingerprint.
+
+        With `current` false it does so only if the name is new. Answers of other fingerprints stay.
+        """
+        details = to_json(dict(judge.details))
+        with self._db.transaction():
+            self._db.write(
+                """INSERT INTO judges (name, fingerprint, details, current) VALUES (?, ?, ?, 0)
+                ON CONFLICT (name, fingerprint) DO UPDATE SET details = excluded.details""",
+                [judge.name, judge.fingerprint, details],
+            )
+            if current or self.current(judge.name) is None:
+                self._db.write(
+                    "UPDATE judges SET current = (fingerprint = ?) WHERE name = ?",
+                    [judge.fingerprint, judge.name],
+                )
+
+    def all(self, *, past: bool = False) -> list[JudgeIdentity]:
+        """Each name's current fingerprint; with `past`, the earlier ones too."""
+        rows = self._db.rows(
+            "SELECT name, fingerprint, details FROM judges WHERE current OR ? ORDER BY id", [past]
+        )
+        return [JudgeIdentity(name, mark, json.loads(details)) for name, mark, details in rows]
+
+    def current(self, name: str) -> JudgeIdentity | None:
+        return next((judge for judge in self.all() if judge.name == name), None)
+
+    def _id(self, judge: JudgeIdentity) -> int | None:
+        sql = "SELECT id FROM judges WHERE name = ? AND fingerprint = ?"
+        judge_id: int | None = self._db.value(sql, [judge.name, judge.fingerprint])
+        return judge_id
+
+    def save_comparisons(
+        self, judge: JudgeIdentity, answers: Iterable[tuple[str, str, Comparison]]
+    ) -> int:
+        """Store (finding id, golden id, answer) for a registered judge. Gives how many changed.
+
+        An answer about a finding that was replaced meanwhile is dropped.
+        """
+        judge_id, time_now = self._id(judge), int(time.time())
+        return self._db.write_many(
+            """INSERT INTO comparisons SELECT id, ?, ?, ?, ?, ?, ? FROM findings WHERE id = ?
+            ON CONFLICT (finding_id, judge_id, golden_id) DO UPDATE
+            SET linked = excluded.linked, probability = excluded.probability,
+                reason = excluded.reason, judged_at = excluded.judged_at
+            WHERE (linked, probability, reason)
+                IS NOT (excluded.linked, excluded.probability, excluded.reason)""",
+            (
+                (
+                    judge_id,
+                    golden_id,
+                    a.linked,
+                    a.probability,
+                    storable(a.reason),
+                    time_now,
+                    finding_id,
+                )
+                for finding_id, golden_id, a in answers
+            ),
+        )
+
+    def save_assessments(
+        self, judge: JudgeIdentity, answers: Iterable[tuple[str, Assessment]]
+    ) -> int:
+        """Like `save_comparisons`, for (finding id, answer)."""
+        judge_id, time_now = self._id(judge), int(time.time())
+        return self._db.write_many(
+            """INSERT INTO assessments SELECT id, ?, ?, ?, ?, ? FROM findings WHERE id = ?
+            ON CONFLICT (finding_id, judge_id) DO UPDATE
+            SET label = excluded.label, probability = excluded.probability,
+                error = excluded.error, judged_at = excluded.judged_at
+            WHERE (label, probability, error)
+                IS NOT (excluded.label, excluded.probability, excluded.error)""",
+            (
+                (
+                    judge_id,
+                    label_to_json(a.label),
+                    a.probability,
+                    storable(a.error),
+                    time_now,
+                    finding_id,
+                )
+                for finding_id, a in answers
+            ),
+        )
+
+    def comparisons(self, judge: JudgeIdentity, pr_key: str) -> dict[str, dict[str, Comparison]]:
+        """By finding id, then golden id."""
+        found: dict[str, dict[str, Comparison]] = defaultdict(dict)
+        # Ids and reasons repeat, and a workspace holds hundreds of thousands of them.
+        shared: dict[str, str] = {}
+        for finding_id, golden_id, linked, probability, reason in self._db.rows(
+            """SELECT finding_id, golden_id, linked, probability, reason
+            FROM findings CROSS JOIN comparisons ON finding_id = id
+            WHERE pr_key = ? AND judge_id = ?""",
+            [pr_key, self._id(judge)],
+        ):
+            found[finding_id][shared.setdefault(golden_id, golden_id)] = Comparison(
+                None if linked is None else bool(linked),
+                probability,
+                shared.setdefault(reason, reason),
+            )
+        return dict(found)
+
+    def assessments(self, judge: JudgeIdentity, pr_key: str) -> dict[str, Assessment]:
+        rows = self._db.rows(
+            """SELECT finding_id, assessments.label, probability, error
+            FROM findings CROSS JOIN assessments ON finding_id = id
+            WHERE pr_key = ? AND judge_id = ?""",
+            [pr_key, self._id(judge)],
+        )
+        return {id_: Assessment(label_from_json(label), p, error) for id_, label, p, error in rows}

@@ -1,0 +1,117 @@
+"""Runs, and what each gave for each PR."""
+
+import json
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from rbtui.core.records import Finding, Review, ReviewStatus, RunKey, identify, split_agent
+from rbtui.store.connection import Connection, now, to_json
+from rbtui.store.finding_rows import FINDING_COLUMNS, SAVE_FINDING, finding_from_row, finding_values
+
+
+def _content(review: Review) -> tuple[Any, ...]:
+    findings = [finding_values(finding) for finding in review.findings]
+    return (
+        review.status,
+        review.duration_ms,
+        to_json(dict(review.usage)),
+        to_json(dict(review.details)),
+        findings,
+    )
+
+
+class Reviews:
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def save(self, review: Review) -> Review:
+        """Store a review in place of the run's earlier one, and give it back with finding ids.
+
+        Findings that stay keep their comparisons. Saving the same review again writes nothing.
+        """
+        split_agent(review.run.agent)
+        findings = tuple(identify(review.run.owner, review.pr_key, review.findings))
+        review = replace(review, findings=findings)
+        *summary, values = _content(review)
+        with self._db.transaction():
+            earlier = self.get(review.run, review.pr_key)
+            if earlier and _content(earlier) == (*summary, values):
+                return review
+            self._db.write(
+                "INSERT OR IGNORE INTO runs (agent, round, created_at) VALUES (?, ?, ?)",
+                [*review.run, now()],
+            )
+            run_id = self._db.value("SELECT id FROM runs WHERE agent = ? AND round = ?", review.run)
+            self._db.write(
+                """INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?)
+                ON CONFLICT (pr_key, run_id) DO UPDATE
+                SET status = excluded.status, duration_ms = excluded.duration_ms,
+                    usage = excluded.usage, details = excluded.details""",
+                [review.pr_key, run_id, *summary],
+            )
+            if earlier:
+                gone = {f.id for f in earlier.findings} - {f.id for f in findings}
+                self._db.write_many("DELETE FROM findings WHERE id = ?", [(id_,) for id_ in gone])
+            self._db.write_many(
+                SAVE_FINDING,
+                [
+                    (finding.id, review.pr_key, run_id, None, False, position, *values[position])
+                    for position, finding in enumerate(findings)
+                ],
+            )
+        return review
+
+    def get(self, run: RunKey, pr_key: str) -> Review | None:
+        found = self._select("pr_key = ? AND agent = ? AND round = ?", [pr_key, *run])
+        return found[0] if found else None
+
+    def of_pr(self, pr_key: str) -> list[Review]:
+        return self._select("pr_key = ?", [pr_key])
+
+    def of_run(self, run: RunKey) -> list[Review]:
+        return self._select("agent = ? AND round = ?", list(run))
+
+    def _select(self, where: str, parameters: list[Any]) -> list[Review]:
+        findings: dict[tuple[str, int], list[Finding]] = defaultdict(list)
+        with self._db.snapshot():
+            reviews = self._db.rows(
+                f"""SELECT pr_key, run_id, agent, round, status, duration_ms, usage, details
+                FROM reviews JOIN runs ON runs.id = run_id
+                WHERE {where} ORDER BY agent, round, pr_key""",
+                parameters,
+            )
+            for row in self._db.rows(
+                f"""SELECT {FINDING_COLUMNS}, pr_key, run_id
+                FROM reviews JOIN runs ON runs.id = run_id JOIN findings USING (pr_key, run_id)
+                WHERE {where} ORDER BY position""",
+                parameters,
+            ):
+                findings[row[-2:]].append(finding_from_row(row))
+        return [
+            Review(
+                RunKey(agent, round_), key, tuple(findings[key, run_id]),
+                status, duration, json.loads(usage), json.loads(details),
+            )
+            for key, run_id, agent, round_, status, duration, usage, details in reviews
+        ]  # fmt: skip
+
+    def statuses(self, run: RunKey) -> dict[str, ReviewStatus]:
+        """By PR key, without loading findings."""
+        sql = (
+            "SELECT pr_key, status FROM reviews JOIN runs ON runs.id = run_id WHERE agent = ? "
+            "AND round = ?"
+        )
+        return dict(self._db.rows(sql, run))
+
+    def runs(self) -> dict[RunKey, str]:
+        """Each run and when it began, oldest first."""
+        rows = self._db.rows("SELECT agent, round, created_at FROM runs ORDER BY id")
+        return {RunKey(agent, round_): created_at for agent, round_, created_at in rows}
+
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(run.agent for run in self.runs()))
+
+    def delete_run(self, run: RunKey) -> None:
+        """People's decisions stay, and apply again if the same findings come back."""
+        self._db.write("DELETE FROM runs WHERE agent = ? AND round = ?", run)

@@ -1,0 +1,47 @@
+"""One workspace's database."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from rbtui.store.connection import Connection
+from rbtui.store.decisions import Decisions
+from rbtui.store.golden import Golden
+from rbtui.store.judges import Judges
+from rbtui.store.migrations import migrate
+from rbtui.store.pull_requests import PullRequests, Sets
+from rbtui.store.reviews import Reviews
+from rbtui.store.settings import Settings
+from rbtui.store.snapshots import Snapshots
+
+
+class Store:
+    """The tables that scoring rests on. Other parts of `store` are built on its `connection`."""
+
+    def __init__(self, path: Path) -> None:
+        self.connection = Connection(path)
+        try:
+            self.backup = migrate(self.connection)
+        except BaseException:
+            self.connection.close()
+            raise
+        self.prs = PullRequests(self.connection)
+        self.sets = Sets(self.connection)
+        self.golden = Golden(self.connection)
+        self.reviews = Reviews(self.connection)
+        self.judges = Judges(self.connection)
+        self.decisions = Decisions(self.connection)
+        self.snapshots = Snapshots(self.connection)
+        self.settings = Settings(self.connection)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self.connection.transaction()
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        return self.connection.snapshot()
+
+    def outside_version(self) -> int:
+        """Changes whenever another thread or process commits."""
+        return int(self.connection.value("PRAGMA data_version"))
+
+    def close(self) -> None:
+        self.connection.close()

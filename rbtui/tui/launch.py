@@ -1,0 +1,40 @@
+"""Opening the workbench. Importing this module does not load Textual."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rbtui.core.errors import RbtuiError
+from rbtui.flows.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """Where the workbench starts."""
+
+    screen: str = "leaderboard"
+    pr_key: str | None = None  # limits triage to one PR
+    checkout: Path | None = None  # that PR's working tree, for the editor
+    pairs: Sequence[tuple[str, str, str]] | None = None  # (PR, finding, golden) ids to triage
+    set_name: str | None = None
+    judge: str | None = None
+
+
+def open_workbench(
+    workspace: Workspace,
+    screen: str = "leaderboard",
+    pr_key: str | None = None,
+    checkout: Path | None = None,
+    pairs: Sequence[tuple[str, str, str]] | None = None,
+    set_name: str | None = None,
+    judge: str | None = None,
+) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise RbtuiError(
+            "The workbench needs a terminal.",
+            "Run it in one, or print the leaderboard with `rbtui score`.",
+        )
+    from rbtui.tui.app import run_workbench
+
+    run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))
