@@ -1,0 +1,1 @@
+"""The diff view: `DiffView` in `view`, and the parts it is made of."""

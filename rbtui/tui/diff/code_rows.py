@@ -1,0 +1,197 @@
+"""Draws rows of code: the gutter with its marks and numbers, and the highlighted text."""
+
+import re
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+from rbtui.core.diffs import DiffLine
+from rbtui.core.text import visible_line
+from rbtui.tui.diff.lines import breaks, cut, fit, styled
+from rbtui.tui.diff.model import CodeRow, Mark, Side
+from rbtui.tui.diff.palette import Ink, Lift, Palette, Paper
+from rbtui.tui.diff.section import LANES, Section
+from rbtui.tui.diff.words import changed_words
+
+Line = list[Segment]
+
+_BOTH_NUMBERS_FROM = 76
+_SIGN_INKS: dict[str, Ink] = {" ": "faint", "+": "success", "-": "error"}
+_WORD_PAPERS: dict[str, Paper] = {"+": "+word", "-": "-word"}
+_GUTTER_PAPERS: dict[str, Paper] = {" ": " ", "+": "+gutter", "-": "-gutter"}
+
+
+@dataclass(frozen=True)
+class Look:
+    """Everything besides a row that decides how it is drawn. `shift` is in characters."""
+
+    palette: Palette
+    width: int
+    height: int
+    wrap: bool
+    shift: int
+    pattern: re.Pattern[str] | None
+    selected: str | None
+
+    @property
+    def most_rows(self) -> int:
+        """How many rows a wrapped line may take; the rest is reached by scrolling sideways."""
+        return max(1, min(8, self.height // 2)) if self.wrap else 1
+
+
+def glyph_of(mark: Mark) -> str:
+    """A mark's glyph, as one cell."""
+    glyph = visible_line(mark.glyph[:1])
+    return glyph if cell_len(glyph) == 1 else "•"
+
+
+def left_width(look: Look, section: Section) -> int:
+    """The width of the old side and the rule after it, when there are two sides."""
+    return (look.width - LANES) // 2 if section.split else 0
+
+
+class CodePainter:
+    """Draws one row. `noted` says that the selected mark's note comes under it."""
+
+    def __init__(self, look: Look, section: Section, row: CodeRow, lift: Lift, noted: bool) -> None:
+        self._look = look
+        self._section = section
+        self._row = row
+        self._lift = lift
+        self._noted = noted
+        self._style = look.palette.style
+
+    def paint(self) -> list[Line]:
+        row, look = self._row, self._look
+        left = left_width(look, self._section)
+        if not left:
+            line = row.new or row.old
+            assert line
+            side: Side = "new" if row.new else "old"
+            both = look.width >= _BOTH_NUMBERS_FROM and self._section.hunks
+            two = both and not self._section.one_sided
+            numbers = [line.old, line.new] if two else [line.new or line.old]
+            rows = self._half(line, row.partner, side, numbers, look.width - LANES)
+            return [[*self._lanes(index, len(rows)), *half] for index, half in enumerate(rows)]
+        widths = (left - 1, look.width - left - LANES)
+        old = self._half(row.old, row.new, "old", [row.old and row.old.old], widths[0])
+        new = self._half(row.new, row.old, "new", [row.new and row.new.new], widths[1])
+        height = max(len(old), len(new))
+        for rows, own, width in zip((old, new), (row.old, row.new), widths, strict=True):
+            rows += [self._filler(own, width)] * (height - len(rows))
+        rule = Segment("▕", self._style("faint", " "))
+        return [[*old[i], rule, *self._lanes(i, height), *new[i]] for i in range(height)]
+
+    def _lanes(self, index: int, height: int) -> Line:
+        """The marks beside screen row `index` of the `height` that this row takes."""
+        cells = [(0, Segment(" ", self._style("text", " ", self._lift)))] * LANES
+        own = self._section.own_line(self._row)
+        for mark, lines, lane in self._section.lanes:
+            # A removed line between two marked lines is inside the mark.
+            if not (own in lines if own else lines.start < self._row.at < lines.stop):
+                continue
+            selected = mark.id == self._look.selected
+            first = own == lines.start and index == 0
+            last = own == lines[-1] and index == height - 1 and not (selected and self._noted)
+            sign = glyph_of(mark) if first else ("│╵", "┃╹")[selected][last]
+            rank = 1 + first + 2 * selected
+            if first and cells[lane][0] == rank:
+                sign = "+"
+            if rank >= cells[lane][0]:
+                paper = mark.tone if selected else " "
+                cells[lane] = rank, Segment(sign, self._style(mark.tone, paper, self._lift, first))
+        return [cell for _, cell in cells]
+
+    def _filler(self, line: DiffLine | None, width: int) -> Line:
+        if line is None:
+            return fit([], width, self._style("text", "void", self._lift))
+        gutter = Segment(" " * (self._section.digits + 2), self._gutter_style(line))
+        return fit([gutter], width, self._style("text", line.kind, self._lift))
+
+    def _gutter_style(self, line: DiffLine) -> Style:
+        cursor = self._lift == "cursor"
+        ink: Ink = "text" if cursor else "faint" if line.kind == " " else "muted"
+        return self._style(ink, _GUTTER_PAPERS[line.kind], self._lift, cursor)
+
+    def _half(
+        self,
+        line: DiffLine | None,
+        partner: DiffLine | None,
+        side: Side,
+        numbers: list[int | None],
+        width: int,
+    ) -> list[Line]:
+        """A line with its numbers and sign, on as many rows as it needs."""
+        if line is None:
+            return [self._filler(None, width)]
+        digits = self._section.digits
+        label = "".join(f" {number or '':>{digits}}" for number in numbers) + " "
+        gutter = self._gutter_style(line)
+        sign = self._style(_SIGN_INKS[line.kind], line.kind, self._lift, True)
+        faint = self._style("faint", line.kind, self._lift)
+        rows = self._text(line, partner, side, max(2, width - len(label) - 2))
+        first = [Segment(label, gutter), Segment(f"{line.kind} ", sign)]
+        further = [Segment("↪ ".rjust(len(label)), gutter), Segment(f"{line.kind} ", faint)]
+        return [
+            fit([*(further if index else first), *row], width, faint)
+            for index, row in enumerate(rows)
+        ]
+
+    def _text(self, line: DiffLine, partner: DiffLine | None, side: Side, width: int) -> list[Line]:
+        look = self._look
+        text = line.text
+        # A CRLF file's line ends are shown only where they are what changed.
+        if text.endswith("\r") and (partner is None or partner.text.endswith("\r")):
+            text = text[:-1]
+        room = width * look.most_rows
+        # Wrapped lines stay put when the view scrolls sideways, unless they overflow even so.
+        shift = look.shift if not look.wrap or len(text) > room // 2 else 0
+        window = range(min(shift, len(text)), min(len(text), shift + 2 * room))
+        segments = self._segments(line, partner, side, window)
+        shown = "".join(segment.text for segment in segments)
+        indent = min(len(shown) - len(shown.lstrip(" ")) + 2, width // 4)
+        ends = breaks(shown, width, indent, look.most_rows) if look.wrap else [len(shown)]
+        paper = self._style("text", line.kind, self._lift)
+        rows = [
+            [Segment(" " * (indent if start else 0), paper), *cut(segments, start, end)]
+            for start, end in zip([0, *ends], ends, strict=False)
+        ]
+        edge = self._style("accent", line.kind, self._lift, True)
+        overflows = not look.wrap and cell_len(shown) > width
+        if overflows or ends[-1] < len(shown) or window.stop < len(text):
+            rows[-1] = [*fit(rows[-1], width - 1, paper), Segment("›", edge)]
+        return rows
+
+    def _segments(
+        self, line: DiffLine, partner: DiffLine | None, side: Side, window: range
+    ) -> Line:
+        """The window's characters, each with its token's ink on its change's or match's paper."""
+        size = len(window)
+        inks: list[Ink] = ["text"] * size
+        papers: list[Paper] = [line.kind] * size
+
+        def within(start: int, end: int) -> tuple[slice, int]:
+            start, end = (max(0, min(size, edge - window.start)) for edge in (start, end))
+            return slice(start, end), end - start
+
+        # Unchanged lines are the same on both sides, so one parse serves them.
+        side = "new" if line.kind == " " else side
+        if highlights := self._section.highlights.get(side):
+            for span in highlights[((line.new if side == "new" else line.old) or 0) - 1]:
+                where, length = within(span.start, span.end)
+                inks[where] = [span.kind] * length
+        if partner and line.kind != " ":
+            old, new = (line, partner) if side == "old" else (partner, line)
+            for start, end in changed_words(old.text, new.text)[side == "new"]:
+                where, length = within(start, end)
+                papers[where] = [_WORD_PAPERS[line.kind]] * length
+        if pattern := self._look.pattern:
+            for match in pattern.finditer(line.text, window.start, window.stop):
+                where, length = within(*match.span())
+                papers[where] = ["match"] * length
+        style, lift = self._style, self._lift
+        styles = [style(ink, paper, lift) for ink, paper in zip(inks, papers, strict=True)]
+        hidden = style("text", "match", lift, True)
+        return styled(line.text[window.start : window.stop], styles, hidden)

@@ -1,0 +1,81 @@
+"""One line of code as styled, safe, wrapped segments."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from rich.cells import cell_len, chop_cells
+from rich.segment import Segment
+from rich.style import Style
+
+from rbtui.core.text import visible_line
+
+
+def styled(text: str, styles: Sequence[Style], hidden: Style) -> list[Segment]:
+    """Make a text visible, given a style for each character.
+
+    What the sanitiser replaces takes the style `hidden`, so that it cannot pass for typed text.
+    """
+    if not text.replace("\t", "").isprintable():
+        styles = [
+            style if character == "\t" or visible_line(character) == character else hidden
+            for character, style in zip(text, styles, strict=True)
+        ]
+    segments = []
+    start = column = 0
+    for _, run in groupby(styles, key=id):
+        end = start + len(list(run))
+        shown = visible_line(text[start:end], column)
+        segments.append(Segment(shown, styles[start]))
+        start, column = end, column + cell_len(shown)
+    return segments
+
+
+def cut(segments: Iterable[Segment], start: int, end: int) -> list[Segment]:
+    """A slice by characters. A slice by cells would lose a wide character at its edge."""
+    pieces = []
+    at = 0
+    for text, style, _ in segments:
+        if at >= end:
+            break
+        if at + len(text) > start:
+            pieces.append(Segment(text[max(0, start - at) : end - at], style))
+        at += len(text)
+    return pieces
+
+
+def fitting(text: str, width: int) -> int:
+    """How many of a text's characters fit in a width; at least one."""
+    head = text[: 8 * width]
+    return min(len(head), width) if head.isascii() else len(chop_cells(head, width)[0]) or 1
+
+
+def breaks(text: str, width: int, indent: int, most: int) -> list[int]:
+    """Where each row of a wrapped text ends. Rows after the first are indented."""
+    ends: list[int] = []
+    start = 0
+    while len(ends) < most and (start < len(text) or not ends):
+        room = max(1, width - indent * bool(ends))
+        end = start + fitting(text[start : start + 8 * room], room)
+        if end < len(text):
+            earliest = end - min(room // 2, 24)
+            spot = max(text.rfind(sign, max(start, earliest), end) for sign in " ,(")
+            end = spot + 1 if spot > start and text[end] != " " else end
+        ends.append(end)
+        start = end
+    return ends
+
+
+def fit(segments: list[Segment], width: int, style: Style) -> list[Segment]:
+    """Pad or crop to a width."""
+    return Segment.adjust_line_length(segments, max(0, width), style)
+
+
+def shortened(text: str, width: int, keep_end: bool = False) -> str:
+    """A visible text within a width, with an ellipsis where it was cut."""
+    if cell_len(text) <= width:
+        return text
+    if width < 2:
+        return "…"[: max(0, width)]
+    if keep_end:
+        return "…" + text[-fitting(text[::-1], width - 1) :]
+    return text[: fitting(text, width - 1)] + "…"

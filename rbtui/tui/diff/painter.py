@@ -1,0 +1,168 @@
+"""Draws any row as strips: headers, folds and notes here, and code through `code_rows`."""
+
+from dataclasses import replace
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual.strip import Strip
+
+from rbtui.core.text import counted, one_line, visible_line
+from rbtui.tui.diff.code_rows import CodePainter, Line, Look, glyph_of, left_width
+from rbtui.tui.diff.document import Document, Place
+from rbtui.tui.diff.lines import breaks, cut, fit, shortened
+from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
+from rbtui.tui.diff.palette import Ink, Lift, Paper
+from rbtui.tui.diff.section import LANES, Section
+
+_WIDEST_GUTTER = 18
+_POINTERS: dict[Lift, str] = {"": " ", "range": "┊", "cursor": "▌"}
+_CHANGES: dict[str, tuple[str, Ink]] = {
+    "added": ("A", "success"),
+    "deleted": ("D", "error"),
+    "modified": ("M", "warning"),
+    "renamed": ("R", "primary"),
+    "retyped": ("T", "primary"),
+}
+
+
+class Painter:
+    """Every strip starts with one cell for the cursor."""
+
+    def __init__(self, look: Look, document: Document) -> None:
+        self.look = look
+        self._document = document
+        self._inner = replace(look, width=look.width - 1)
+        self._width = look.width - 1
+        self._style = look.palette.style
+        self.blank = Strip.blank(look.width, self._style("text", " "))
+
+    def paint(self, place: Place, lift: Lift) -> list[Strip]:
+        """A header comes with the blank strip that parts it from the file before."""
+        section, row = place
+        if isinstance(row, NoteRow):
+            return self._strips(self._note(row.text, lift), lift)
+        assert section is not None
+        match row:
+            case HeaderRow():
+                return [self.blank, self.header(section, lift)]
+            case FoldRow():
+                return self._strips([self._fold(section, row, lift)], lift, "fold")
+            case MarkRow(mark=mark):
+                return self._strips(self._mark_note(section, mark, 0, lift), lift)
+            case CodeRow():
+                noted = self._noted_at(section, row)
+                code = CodePainter(self._inner, section, row, lift, bool(noted)).paint()
+                note = self._mark_note(section, *noted, "") if noted else []
+                return self._strips(code, lift) + self._strips(note, "")
+
+    def header(self, section: Section, lift: Lift = "", function: str = "") -> Strip:
+        """The file's name and size. What does not fit goes, least useful first."""
+
+        def piece(text: str, ink: Ink, bold: bool = False) -> Segment:
+            return Segment(text, self._style(ink, "header", lift, bold))
+
+        facts = []
+        letter, ink = _CHANGES[section.diff.change] if section.diff else ("·", "muted")
+        if section.diff:
+            added, removed = section.counts
+            changed = self._document.changed
+            facts += [piece(f" +{added:,}", "success")] * bool(added)
+            facts += [piece(f" −{removed:,}", "error")] * bool(removed)
+            facts.append(piece(f"  {changed.index(section) + 1}/{len(changed)}", "muted"))
+        elif section.path:
+            facts.append(piece(" not changed" if section.has_code else " no code", "muted"))
+        path = visible_line(section.path[-1000:]) or "Whole pull request"
+        name = path.rpartition("/")[2]
+        while facts and self._width - 4 - Segment.get_line_length(facts) < cell_len(name):
+            facts.pop()
+        room = self._width - 3 - Segment.get_line_length(facts)
+        folder, slash, name = shortened(path, room, keep_end=True).rpartition("/")
+        title = [piece(folder + slash, "muted"), piece(name, "text", True)]
+        spare = room - Segment.get_line_length(title)
+        if function and spare > 10:
+            title.append(piece(shortened(f" › {one_line(function)}", spare - 1), "function"))
+        paper = self._style("text", "header", lift)
+        line = [piece(f"{letter} ", ink, True), *fit(title, room, paper), *facts]
+        return self._strips([line], lift, "header")[0]
+
+    def shift_to(self, start: int, end: int) -> int:
+        """How far to scroll sideways so that a slice of a line is sure to be in view."""
+        width = self._width // (2 if self._document.split else 1) - _WIDEST_GUTTER
+        in_view = width * max(1, self.look.most_rows // 2)
+        return 0 if end <= in_view else max(0, start - max(0, width) // 3)
+
+    def _strips(self, lines: list[Line], lift: Lift, paper: Paper = " ") -> list[Strip]:
+        pointer = Segment(_POINTERS[lift], self._style("primary", paper, lift))
+        fill = self._style("text", paper, lift)
+        width = self.look.width
+        return [Strip(fit([pointer, *line], width, fill), width) for line in lines]
+
+    def _note(self, text: str, lift: Lift) -> list[Line]:
+        style = self._style("muted", " ", lift)
+        rows = _wrapped([Segment(one_line(text, 1000), style)], self._width - 3, self.look.height)
+        return [[Segment("  ", style), *row] for row in rows]
+
+    def _fold(self, section: Section, fold: FoldRow, lift: Lift) -> Line:
+        label = f"{counted(fold.length, 'line')}" if fold.length else "more"
+        lead = f"{'⋯':>{LANES + section.digits + 1}}   "
+        heading = fold.heading
+        if fold.length and (highlights := section.highlights.get("new")):
+            after = fold.start + fold.length
+            function = highlights.function_at(after)
+            heading = function.name if function and function.start_line < after else heading
+        room = self._width - len(lead) - len(label) - 1
+        return [
+            Segment(lead, self._style("primary", "fold", lift, True)),
+            Segment(label, self._style("muted", "fold", lift)),
+            Segment(
+                shortened(f" · {one_line(heading)}", room) if heading else "",
+                self._style("comment", "fold", lift),
+            ),
+        ]
+
+    def _noted_at(self, section: Section, row: CodeRow) -> tuple[Mark, int] | None:
+        """The selected mark and its column, if its note belongs under this row."""
+        for mark, lines, lane in section.lanes:
+            if mark.id == self.look.selected and section.own_line(row) == self.note_line(lines):
+                return mark, left_width(self._inner, section) + lane
+        return None
+
+    def note_line(self, lines: range) -> int:
+        """A note follows its mark's last line, or its first if the two may not fit together."""
+        return lines[-1] if len(lines) <= self.look.height // 4 else lines[0]
+
+    def _mark_note(self, section: Section, mark: Mark, column: int, lift: Lift) -> list[Line]:
+        """A mark's title and what is unusual about its place: in full if selected, else one row."""
+        selected = mark.id == self.look.selected
+        paper = mark.tone if selected else " "
+        tone = self._style(mark.tone, paper, lift, True)
+        text = self._style("text", paper, lift)
+        quiet = self._style("comment", paper, lift)
+        room = self._width - column - 5
+        remark = section.remark(mark)
+        title = one_line(mark.title, 1000)
+        if selected:
+            rows = _wrapped([Segment(title, text)], room, max(2, min(5, self.look.height // 4)))
+            if remark and Segment.get_line_length(rows[-1]) + len(remark) + 2 <= room:
+                rows[-1].append(Segment(f"  {remark}", quiet))
+            elif remark:
+                rows += _wrapped([Segment(remark, quiet)], room, 2)
+        else:
+            remark = shortened(f"  {remark}", room // 2) if section.path else ""
+            rows = [[Segment(shortened(title, room - len(remark)), text), Segment(remark, quiet)]]
+        margin = Segment(" " * column, self._style("text", " ", lift))
+        bar = "┃" if selected else " "
+        leads = [f"{bar} {glyph_of(mark)} ", *[f"{bar}   "] * (len(rows) - 1)]
+        return [
+            [margin, *fit([Segment(lead, tone), *row], self._width - column, text)]
+            for lead, row in zip(leads, rows, strict=True)
+        ]
+
+
+def _wrapped(segments: Line, width: int, most: int) -> list[Line]:
+    text = "".join(segment.text for segment in segments)
+    ends = breaks(text, width - 1, 0, most)
+    rows = [cut(segments, start, end) for start, end in zip([0, *ends], ends, strict=False)]
+    if ends[-1] < len(text):
+        rows[-1].append(Segment("…", segments[-1].style))
+    return rows

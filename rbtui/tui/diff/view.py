@@ -1,0 +1,396 @@
+"""The diff view: a pull request's code, with findings marked in the gutter."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.worker import Worker
+
+from rbtui.tui.diff import loading
+from rbtui.tui.diff.document import Document
+from rbtui.tui.diff.model import CodeRow, CodeSource, FoldRow, Mark, Tone
+from rbtui.tui.diff.section import Section
+from rbtui.tui.diff.viewport import Viewport
+
+__all__ = ["CodeSource", "DiffView", "Mark", "Tone"]
+
+NO_CODE = "This pull request has no code here. `rbtui pr fetch` brings it."
+# From this width the view starts side by side.
+SPLIT_FROM = 160
+_SIDEWAYS = 8
+
+
+class DiffView(Viewport, can_focus=True, inherit_bindings=False):
+    """Every method returns at once. Workers bring the diff, then whole files, then colours."""
+
+    BINDING_GROUP_TITLE = "Diff"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j,down", "step(1)", "Down", show=False, id="down"),
+        Binding("k,up", "step(-1)", "Up", show=False, id="up"),
+        Binding("g,home", "top", "Top", show=False, id="top"),
+        Binding("G,end", "bottom", "Bottom", show=False, id="bottom"),
+        Binding("ctrl+d", "page(0.5)", "Half a page down", show=False, id="half_down"),
+        Binding("ctrl+u", "page(-0.5)", "Half a page up", show=False, id="half_up"),
+        Binding("pagedown", "page(1)", "Page down", show=False, id="page_down"),
+        Binding("pageup", "page(-1)", "Page up", show=False, id="page_up"),
+        Binding("h,left", "sideways(-1)", "Left", show=False, id="left"),
+        Binding("l,right", "sideways(1)", "Right", show=False, id="right"),
+        Binding("right_square_bracket", "next_hunk", "Hunk", id="next_hunk"),
+        Binding("left_square_bracket", "previous_hunk", "Previous hunk", False, id="previous_hunk"),
+        Binding("right_curly_bracket", "next_file", "File", id="next_file"),
+        Binding("left_curly_bracket", "previous_file", "Previous file", False, id="previous_file"),
+        Binding("vertical_line", "toggle_split", "Split", id="split"),
+        Binding("plus", "expand", "Context", id="expand"),
+        Binding("z", "whole_file", "Whole file", id="whole_file"),
+        Binding("v", "range", "Range", id="range"),
+        Binding("W", "toggle_wrap", "Wrap long lines", show=False, id="wrap"),
+        Binding("enter", "choose", "Choose the finding, or open the fold", False, id="choose"),
+        Binding("escape", "clear", "Clear the range and search", show=False),
+    ]
+
+    @dataclass
+    class MarkChosen(Message):
+        """A mark was clicked, or Enter was pressed on its line."""
+
+        id: str
+
+    def __init__(
+        self, *, name: str | None = None, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(name=name, id=id, classes=classes)
+        self._code: CodeSource | None = None
+        self._marks: Sequence[Mark] = ()
+        self._shown = False
+        self._reading = False
+        self._split: bool | None = None
+        # Until the user moves, the selected mark is kept in view as code arrives around it.
+        self._following = False
+        self._range_ended = False
+        self._drag_from: int | None = None
+        self._loaders: dict[str, Worker[None]] = {}
+
+    def show(self, code: CodeSource | None, marks: Sequence[Mark]) -> None:
+        """Show a pull request. Showing the same code again only changes the marks."""
+        if self._shown and code is self._code:
+            self.set_marks(marks)
+            return
+        self._code, self._marks, self._shown = code, tuple(marks), True
+        self._reading = code is not None
+        self._selected = None
+        for worker in self._loaders.values():
+            worker.cancel()
+        self._loaders.clear()
+        self._open(Document(None, "Reading the diff…" if code else NO_CODE))
+        if code is not None:
+            self._start("diff", partial(self._load_diff, code))
+
+    def set_marks(self, marks: Sequence[Mark]) -> None:
+        if tuple(marks) != self._marks:
+            self._marks = tuple(marks)
+            if not self._reading:
+                with self._keeping_place():
+                    self._document.set_marks(self._marks)
+                self._follow()
+
+    def reveal(self, mark_id: str | None) -> None:
+        """Select a mark, bring it into view and show its title. None selects nothing."""
+        self._selected, self._following = mark_id, True
+        self._range_from, self._shift = None, 0
+        self._redraw()
+        self._follow()
+
+    def location(self) -> tuple[str, int] | None:
+        """The cursor's file and line. A removed line gives the line that follows it."""
+        section, row = self._document[self._cursor] if len(self._document) else (None, None)
+        if section is None or row is None or not section.path:
+            return None
+        return section.path, section.line_at(row)
+
+    def selection(self) -> tuple[str, int, int] | None:
+        """The file and lines of the range, if there is one, within the file where it began."""
+        if (
+            self._range_from is None
+            or (section := self._document[self._range_from].section) is None
+        ):
+            return None
+        start = self._document.start_of(section)
+        first, last = max(self._range[0] - start, 0), min(self._range[-1] - start, len(section) - 1)
+        rows = [row for i in range(first, last + 1) if isinstance(row := section.row(i), CodeRow)]
+        lines = [line for row in rows if (line := section.own_line(row))]
+        lines = lines or [section.line_at(row) for row in rows]
+        return (section.path, min(lines), max(lines)) if lines else None
+
+    def search(self, text: str) -> int:
+        """Go to the first row with a text, from the cursor on; say how many rows have it.
+
+        Case matters only if the text has a capital. An empty text ends the search.
+        """
+        flags = re.IGNORECASE if text == text.lower() else re.NOFLAG
+        self._pattern = re.compile(re.escape(text), flags) if text else None
+        self.refresh()
+        return self._go_to_match(self._cursor - 1, 1)
+
+    def next_match(self, step: int = 1) -> int:
+        """Go to the next (1) or previous (-1) match, round the ends; say how many there are."""
+        return self._go_to_match(self._cursor, step)
+
+    def action_step(self, rows: int) -> None:
+        in_view = self._rows_in_view()
+        if in_view and self._cursor not in in_view:
+            # The mouse has scrolled away, so go on from what is in view.
+            self._go(in_view[len(in_view) // 2])
+        else:
+            self._go(self._cursor + rows)
+
+    def action_top(self) -> None:
+        self._go(0)
+
+    def action_bottom(self) -> None:
+        self._go(len(self._document) - 1)
+
+    def action_page(self, pages: float) -> None:
+        if not (in_view := self._rows_in_view()):
+            return
+        top, share = self._top, abs(pages)
+        if pages > 0:
+            rows = max(1, in_view[int((len(in_view) - 1) * share)] - top)
+        else:
+            above = top - self._highest_top(top, int(self._height * share) + 1)
+            rows = -(above or len(in_view))
+        self._set_top(top + rows)
+        self._go(max(in_view[0], min(self._cursor, in_view[-1])) + rows)
+
+    def action_sideways(self, direction: int) -> None:
+        rows = [self._document[index].row for index in self._rows_in_view()]
+        lines = [line for row in rows if isinstance(row, CodeRow) for line in (row.old, row.new)]
+        longest = max((len(line.text) for line in lines if line), default=0)
+        self._shift = max(0, min(self._shift + direction * _SIDEWAYS, longest - _SIDEWAYS))
+        self._redraw()
+
+    def action_next_hunk(self) -> None:
+        self._go_to_next(self._document.hunk_rows(), 1)
+
+    def action_previous_hunk(self) -> None:
+        self._go_to_next(self._document.hunk_rows(), -1)
+
+    def action_next_file(self) -> None:
+        if self._go_to_next(self._document.file_rows(), 1):
+            self._set_top(self._cursor)
+
+    def action_previous_file(self) -> None:
+        if self._go_to_next(self._document.file_rows(), -1):
+            self._set_top(self._cursor)
+
+    def action_toggle_split(self) -> None:
+        self._split = not self._wants_split
+        self._apply_split()
+
+    def action_toggle_wrap(self) -> None:
+        with self._keeping_place():
+            self._wrap, self._shift = not self._wrap, 0
+
+    def action_expand(self) -> None:
+        self._expand(self._cursor)
+
+    def action_whole_file(self) -> None:
+        if len(self._document) and (section := self._document[self._cursor].section) is not None:
+            with self._keeping_place():
+                section.toggle_whole()
+                self._document.lay_out([section])
+
+    def action_range(self) -> None:
+        """Start a range, or end it. An ended range stays until the cursor moves."""
+        if self._range_from is None or self._range_ended:
+            self._range_from = self._cursor if len(self._document) else None
+            self._range_ended = self._following = False
+        else:
+            self._range_ended = True
+        self.refresh()
+
+    def action_clear(self) -> None:
+        self._range_from = self._pattern = None
+        self.refresh()
+
+    def action_choose(self) -> None:
+        """Open the fold under the cursor, or choose the next of the marks on its line."""
+        if isinstance(self._document[self._cursor].row, FoldRow):
+            self._expand(self._cursor)
+        elif ids := self._mark_ids(self._cursor):
+            after = ids.index(self._selected) + 1 if self._selected in ids else 0
+            with self._keeping_place():
+                self._selected, self._following = ids[after % len(ids)], False
+            self.post_message(self.MarkChosen(ids[after % len(ids)]))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Enter and Escape are left to the screen when they would do nothing here."""
+        if action == "clear":
+            return self._range_from is not None or self._pattern is not None
+        if action == "choose":
+            return bool(len(self._document)) and (
+                isinstance(self._document[self._cursor].row, FoldRow)
+                or bool(self._mark_ids(self._cursor))
+            )
+        return True
+
+    def on_resize(self) -> None:
+        self._redraw()
+        self._apply_split()
+        self._follow()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._drag_from = self._row_under(event)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        row = self._row_under(event) if event.button == 1 else None
+        if row is not None and self._drag_from is not None and row != self._drag_from:
+            self._range_from, self._cursor = self._drag_from, row
+            self._range_ended, self._following = True, False
+            self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        row = self._row_under(event)
+        if row is None or self._drag_from not in (None, row):
+            return
+        self._leave()
+        self._cursor = row
+        self.refresh()
+        self.action_choose()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._following = False
+
+    def on_mouse_scroll_up(self) -> None:
+        self._following = False
+
+    def on_mouse_scroll_left(self) -> None:
+        self.action_sideways(-1)
+
+    def on_mouse_scroll_right(self) -> None:
+        self.action_sideways(1)
+
+    def _row_under(self, event: events.MouseEvent) -> int | None:
+        at, rows = event.get_content_offset(self), self._screen_rows()
+        return rows[at.y].row if at is not None and at.y < len(rows) else None
+
+    def _mark_ids(self, index: int) -> list[str]:
+        section, row = self._document[index]
+        return [] if section is None else [mark.id for mark in section.marks_at(row)]
+
+    def _leave(self) -> None:
+        self._following = False
+        if self._range_ended:
+            self._range_from = None
+
+    def _go(self, index: int, jump: bool = False) -> None:
+        self._leave()
+        self._move(index, jump)
+
+    def _go_to_next(self, rows: list[int], step: int) -> bool:
+        at = bisect_right(rows, self._cursor) if step > 0 else bisect_left(rows, self._cursor) - 1
+        if found := 0 <= at < len(rows):
+            self._go(rows[at], jump=True)
+        return found
+
+    def _go_to_match(self, origin: int, step: int) -> int:
+        if self._pattern is None or not (rows := self._document.matching(self._pattern)):
+            return 0
+        at = bisect_right(rows, origin) if step > 0 else bisect_left(rows, origin) - 1
+        index = rows[at % len(rows)]
+        if isinstance(row := self._document[index].row, CodeRow):
+            found = (self._pattern.search(line.text) for line in (row.new, row.old) if line)
+            match = next(filter(None, found))
+            self._shift = self._painter().shift_to(match.start(), match.end())
+        self._go(index, jump=True)
+        return len(rows)
+
+    def _expand(self, index: int) -> None:
+        if len(self._document) and (section := self._document[index].section) is not None:
+            with self._keeping_place():
+                section.expand(index - self._document.start_of(section))
+                self._document.lay_out([section])
+
+    @property
+    def _wants_split(self) -> bool:
+        return self.size.width >= SPLIT_FROM if self._split is None else self._split
+
+    def _apply_split(self) -> None:
+        if self._document.split != self._wants_split:
+            with self._keeping_place():
+                self._document.split = self._wants_split
+                self._document.lay_out(self._document.sections)
+
+    def _follow(self) -> None:
+        """Bring the selected mark's first line and its note into view."""
+        section = self._document.section_of(self._selected) if self._following else None
+        if section is None or self._selected is None:
+            return
+        start, rows = self._document.start_of(section), section.rows_of(self._selected)
+        self._move(start + rows[0], jump=True)
+        for mark, lines, _ in section.lanes if self._height else ():
+            if mark.id == self._selected:
+                noted = start + section.index_of_line(
+                    section.side, self._painter().note_line(lines)
+                )
+                needed = self._highest_top(noted, self._height)
+                self._set_top(max(self._top, min(self._cursor, needed)))
+
+    def _open(self, document: Document) -> None:
+        self._document = document
+        self._cursor, self._range_from, self._shift = 0, None, 0
+        if not self._reading:
+            document.set_marks(self._marks)
+        self._redraw()
+        self._set_top(0)
+        self._apply_split()
+        self._follow()
+
+    def _frame_drawn(self) -> None:
+        if self._code is not None and not self._reading:
+            if self._next_to_read() is not None:
+                self._start("texts", partial(self._load_texts, self._code))
+            if self._next_to_highlight() is not None:
+                self._start("highlights", partial(self._load_highlights, self._code))
+
+    def _start(self, job: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        if job not in self._loaders or self._loaders[job].is_finished:
+            self._loaders[job] = self.run_worker(work, job, group="diff", description=job)
+
+    def _sections_in_view(self) -> list[Section]:
+        rows = [self._cursor, *(row for _, row in self._frame if row is not None)]
+        sections = (self._document[row].section for row in rows if row < len(self._document))
+        return list(dict.fromkeys(section for section in sections if section is not None))
+
+    def _next_to_read(self) -> Section | None:
+        marked = (section for section in self._document.sections if section.marks)
+        return next((s for s in (*self._sections_in_view(), *marked) if s.awaits_text), None)
+
+    def _next_to_highlight(self) -> Section | None:
+        return next(filter(loading.sides_to_highlight, self._sections_in_view()), None)
+
+    async def _load_diff(self, code: CodeSource) -> None:
+        document = await loading.off_thread(partial(loading.read_document, code, self._wants_split))
+        self._reading = False
+        self._open(document)
+        self._frame_drawn()
+
+    async def _load_texts(self, code: CodeSource) -> None:
+        while (section := self._next_to_read()) is not None:
+            lines = await loading.off_thread(partial(loading.read_lines, code, section))
+            with self._keeping_place():
+                section.lines, section.awaits_text = lines, False
+                self._document.lay_out([section])
+            self._follow()
+
+    async def _load_highlights(self, code: CodeSource) -> None:
+        while (section := self._next_to_highlight()) is not None:
+            side = loading.sides_to_highlight(section)[0]
+            read = partial(loading.read_highlights, code, section, side)
+            section.highlights[side] = await loading.off_thread(read)
+            self._current_painter = None
+            self.refresh()

@@ -1,0 +1,223 @@
+"""A window on a document: the frame on screen, the cursor, and scrolling.
+
+The scroll position counts the document's rows, not the screen's. A row may wrap or carry a note,
+and this way only the rows in view are ever measured.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from textual.cache import LRUCache
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from rbtui.tui.diff.code_rows import Look
+from rbtui.tui.diff.document import Document
+from rbtui.tui.diff.model import CodeRow, HeaderRow
+from rbtui.tui.diff.painter import Painter
+from rbtui.tui.diff.palette import Lift, Palette
+from rbtui.tui.diff.section import Section
+
+
+class ScreenRow(NamedTuple):
+    """A strip on screen, and the document's row that it shows."""
+
+    strip: Strip
+    row: int | None
+
+
+class Viewport(ScrollView, inherit_bindings=False):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = """
+    Viewport {
+        background: $background;
+        overflow-x: hidden;
+        overflow-y: scroll;
+        scrollbar-size-vertical: 1;
+    }
+    """
+
+    def __init__(
+        self, *, name: str | None = None, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(name=name, id=id, classes=classes)
+        self._document = Document(None)
+        self._cursor = 0
+        self._range_from: int | None = None
+        self._wrap = True
+        self._shift = 0
+        self._pattern: re.Pattern[str] | None = None
+        self._selected: str | None = None
+        self._palette: tuple[object, Palette] | None = None
+        self._current_painter: Painter | None = None
+        self._painted: LRUCache[tuple[int, Lift], list[Strip]] = LRUCache(400)
+        self._frame: list[ScreenRow] = []
+        self._frame_state: object = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._screen_rows()
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        return self._frame[y].strip if y < len(self._frame) else self._painter().blank
+
+    def _frame_drawn(self) -> None:
+        """Called when other rows may have come into view."""
+
+    @property
+    def _top(self) -> int:
+        return max(0, min(round(self.scroll_y), len(self._document) - 1))
+
+    @property
+    def _height(self) -> int:
+        return self.scrollable_content_region.height
+
+    def _painter(self) -> Painter:
+        """The painter for the present size, theme and settings."""
+        theme, background = self.app.current_theme, self.background_colors[1]
+        if self._palette is None or self._palette[0] != (theme, background):
+            self._palette = (theme, background), Palette(theme, background, self.app.no_color)
+        width, height = self.scrollable_content_region.size
+        look = Look(
+            self._palette[1],
+            max(1, width),
+            max(1, height),
+            self._wrap,
+            self._shift,
+            self._pattern,
+            self._selected,
+        )
+        if self._current_painter is None or self._current_painter.look != look:
+            self._current_painter = Painter(look, self._document)
+            self._painted.clear()
+        return self._current_painter
+
+    def _strips(self, painter: Painter, index: int) -> list[Strip]:
+        lift: Lift = "cursor" if index == self._cursor else "range" if index in self._range else ""
+        if (strips := self._painted.get((index, lift))) is None:
+            strips = self._painted[index, lift] = painter.paint(self._document[index], lift)
+        return strips
+
+    @property
+    def _range(self) -> range:
+        if self._range_from is None:
+            return range(0)
+        first, last = sorted((self._range_from, self._cursor))
+        return range(first, last + 1)
+
+    def _screen_rows(self) -> list[ScreenRow]:
+        painter = self._painter()
+        state = (painter, self._top, self._cursor, self._range_from)
+        if state != self._frame_state:
+            self._frame_state = state
+            self._frame = self._draw(painter)
+            self._frame_drawn()
+        return self._frame
+
+    def _draw(self, painter: Painter) -> list[ScreenRow]:
+        document, top, height = self._document, self._top, painter.look.height
+        rows: list[ScreenRow] = []
+        for index in range(top, len(document)):
+            rows += [ScreenRow(strip, index) for strip in self._strips(painter, index)]
+            if len(rows) > height:
+                break
+        section, row = document[top] if rows else (None, None)
+        if isinstance(row, HeaderRow):
+            del rows[0]
+        elif section is not None:
+            rows.insert(0, ScreenRow(painter.header(section, "", self._function(section)), None))
+        return rows[:height]
+
+    def _function(self, section: Section) -> str:
+        """The name of the function that the cursor is in, if it is in this file."""
+        place = self._document[self._cursor]
+        highlights = section.highlights.get(section.side)
+        if highlights and place.section is section and isinstance(place.row, CodeRow):
+            function = highlights.function_at(section.line_at(place.row))
+            return function.name if function else ""
+        return ""
+
+    def _rows_in_view(self) -> list[int]:
+        return [row for _, row in self._screen_rows() if row is not None]
+
+    def _highest_top(self, index: int, height: int) -> int:
+        """The earliest top row from which a row still ends within a height."""
+        painter = self._painter()
+        used = len(self._strips(painter, index))
+        while index > 0:
+            size = len(self._strips(painter, index - 1))
+            # The first strip is a header: the top row itself, or one pinned above it.
+            if (
+                used + (1 if isinstance(self._document[index - 1].row, HeaderRow) else size + 1)
+                > height
+            ):
+                break
+            index, used = index - 1, used + size
+        return index
+
+    def _set_top(self, top: int) -> None:
+        self.scroll_to(y=top, animate=False, force=True)
+
+    def _move(self, index: int, jump: bool = False) -> None:
+        """Put the cursor on a row and show it. A far jump lands a third of the way down."""
+        if not len(self._document):
+            return
+        before, top = self._frame, self._top
+        last = len(self._document) - 1
+        self._cursor = index = max(0, min(index, last))
+        if self._height:
+            margin = min(3, self._height // 8)
+            lowest = max(0, index - margin)
+            highest = min(index, self._highest_top(min(last, index + margin), self._height))
+            if jump and not highest <= top <= lowest:
+                self._set_top(max(highest, self._highest_top(index, self._height // 3 + 1)))
+            else:
+                self._set_top(max(highest, min(top, lowest)))
+            self._refresh_changes(before)
+
+    def _refresh_changes(self, before: list[ScreenRow]) -> None:
+        after = self._screen_rows()
+        for y in range(max(len(before), len(after))):
+            if y >= min(len(before), len(after)) or before[y].strip is not after[y].strip:
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def _redraw(self) -> None:
+        """Draw afresh, since the document or the settings changed."""
+        self._current_painter = None
+        if not self.is_mounted or not self._height:
+            return
+        rows = len(self._document)
+        last_top = self._highest_top(rows - 1, self._height) if rows else 0
+        self.virtual_size = Size(self.scrollable_content_region.width, last_top + self._height)
+        self._set_top(min(self._top, last_top))
+        self.refresh()
+
+    @contextmanager
+    def _keeping_place(self) -> Iterator[None]:
+        """Change the layout, while the cursor stays on its line and its line where it is."""
+        document = self._document
+        if not len(document):
+            yield
+            self._redraw()
+            return
+        in_view = self._rows_in_view() if self.is_mounted and self._height else []
+        steady = self._cursor if self._cursor in in_view else self._top
+        depth = next(
+            (y for y in reversed(range(len(self._frame))) if self._frame[y].row == steady), 0
+        )
+        places = [
+            document[index] for index in (self._cursor, self._range_from or 0, steady, self._top)
+        ]
+        distance = steady - self._top
+        yield
+        cursor, range_from, steady, top = map(document.index_of, places)
+        self._cursor = cursor
+        if self._range_from is not None:
+            self._range_from = range_from
+        self._redraw()
+        if in_view and len(document):
+            same = steady - top == distance and self._highest_top(steady, self._height) <= top
+            self._set_top(top if same else self._highest_top(steady, depth + 1))
