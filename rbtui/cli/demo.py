@@ -1,0 +1,30 @@
+"""`rbtui demo`."""
+
+import sys
+
+import click
+
+from rbtui.cli.common import follow, home_option, open_workspace, say
+from rbtui.cli.score import print_leaderboard
+from rbtui.flows.demo import DEMO_SET, DISCLAIMER, demo_home, prepare_demo
+
+
+@click.command()
+@click.option("--get-model", is_flag=True, help="Download the encoder first, unless it is here.")
+@click.option("--no-tui", is_flag=True, help="Print the leaderboard instead of opening it.")
+@click.option("--reset", is_flag=True, help="Start afresh: empty the demo's own workspace first.")
+def demo(get_model: bool, no_tui: bool, reset: bool) -> None:
+    """Load, judge and open the sample PRs.
+
+    The demo has a workspace of its own, unless --home or RBTUI_HOME selects one. Verdicts are
+    kept from one start to the next.
+    """
+    workspace = open_workspace(demo_home(home_option(), reset))
+    follow(prepare_demo(workspace, download=get_model))
+    say(f"{DISCLAIMER}\nFor other commands, the demo's workspace is: --home {workspace.home}")
+    if no_tui or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        print_leaderboard(workspace, DEMO_SET)
+    else:
+        from rbtui.tui.launch import open_workbench
+
+        open_workbench(workspace)

@@ -1,0 +1,176 @@
+"""The demo: the sample pull requests, loaded and judged like any others."""
+
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from rbtui.core.bundled import bundled
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import PullRequest, Review, digest, make_pr_key
+from rbtui.flows.code import mirror_of, mirror_path
+from rbtui.flows.config import CONFIG_FILE
+from rbtui.flows.evaluate import Judged, judge_workspace
+from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge, set_default_judge
+from rbtui.flows.judges import encoder_installed
+from rbtui.flows.models import get_model
+from rbtui.flows.workspace import Workspace
+from rbtui.formats.sample_corpus import SamplePr, read_samples
+from rbtui.repos.sample_builder import build_commits
+
+DEMO_SET = "demo"
+DISCLAIMER = (
+    "The samples are model-written and model-labelled, and their times and costs are invented. "
+    "Scores are computed live, but say nothing of real reviewers or of the judge's quality."
+)
+_LOADED = "demo_corpus"  # the setting that holds the digest of the corpus last loaded
+_OWN_CHOICE = "demo_judge"  # the setting that holds the judge which the demo itself chose
+_USE_OWN_WORKSPACE = "Unset RBTUI_HOME and leave out --home: the demo has a workspace of its own."
+
+
+def prepare_demo(workspace: Workspace, download: bool = False) -> Flow[Judged]:
+    """Load the samples and judge them. `download` first gets the encoder, if it can be had."""
+    judge = chosen_judge(workspace)
+    if judge and judge not in LOCAL_JUDGES:
+        raise RbtuiError(
+            f"This workspace's judge, {judge}, was imported and cannot judge the samples.",
+            _USE_OWN_WORKSPACE,
+        )
+    if download:
+        yield from _try_download(workspace)
+    yield from load_demo(workspace)
+    if notice := _choose_judge(workspace):
+        yield Progress("", notice=notice)
+    return (yield from judge_workspace(workspace, set_name=DEMO_SET))
+
+
+def load_demo(workspace: Workspace) -> Flow[list[PullRequest]]:
+    """Store the samples as the set `demo`, without judging. Loading again changes nothing."""
+    store, samples = workspace.store, read_samples(bundled("sample_prs"))
+    identities = {(sample.nwo, sample.number) for sample in samples}
+    members = [workspace.find_pr(key) for key in store.sets.members(DEMO_SET)]
+    earlier = [pr for pr in members if (pr.nwo, pr.number) in identities]
+    if members and not earlier:
+        raise RbtuiError(
+            f"This workspace already has a set named {DEMO_SET}, of other PRs.", _USE_OWN_WORKSPACE
+        )
+    corpus = digest(repr(samples))
+    code_is_here = all(mirror_path(workspace, sample.nwo).is_dir() for sample in samples)
+    if earlier and code_is_here and store.settings.get(_LOADED) == corpus:
+        return earlier
+
+    built = yield from build_samples(workspace)
+    keys = [pr.key for pr, _ in built]
+    with store.transaction():
+        for pr, sample in built:
+            _store_sample(workspace, pr, sample)
+        # Another version's samples would otherwise be scored beside these.
+        store.sets.remove(DEMO_SET, [pr.key for pr in earlier if pr.key not in keys])
+        store.sets.add(DEMO_SET, keys)
+        store.settings.set(_LOADED, corpus)
+    return [pr for pr, _ in built]
+
+
+def build_samples(workspace: Workspace) -> Flow[list[tuple[PullRequest, SamplePr]]]:
+    """Put the samples' commits in the workspace's mirrors. Nothing enters its database."""
+    samples = read_samples(bundled("sample_prs"))
+    built = []
+    for done, sample in enumerate(samples):
+        yield Progress("Building the sample repositories", done, len(samples))
+        built.append((_build(workspace, sample), sample))
+    return built
+
+
+def demo_home(selected: Path | None, reset: bool = False) -> Path:
+    """The selected workspace, else the demo's own. Only its own is ever reset."""
+    own = Workspace.demo_home()
+    home = (selected or Workspace.selected_home() or own).expanduser()
+    if reset:
+        if home.resolve() != own.resolve():
+            raise RbtuiError(
+                f"--reset restores only the demo's own workspace, and {home} is selected.",
+                _USE_OWN_WORKSPACE,
+            )
+        _empty(own)
+    return home
+
+
+def _empty(home: Path) -> None:
+    """The settings file stays, since it may be what forbids the network."""
+    for path in home.glob("*"):
+        if path.is_dir() and not path.is_symlink():
+            # Git makes its objects read-only, and Windows will not delete such files.
+            for packed in path.glob("*/objects/*/*"):
+                with suppress(OSError):
+                    packed.chmod(packed.stat().st_mode | stat.S_IWUSR)
+            shutil.rmtree(path)
+        elif path.name != CONFIG_FILE:
+            path.unlink()
+
+
+def _build(workspace: Workspace, sample: SamplePr) -> PullRequest:
+    mirror = mirror_of(workspace, sample.nwo)
+    base, head = build_commits(mirror, sample.base, sample.head, sample.title)
+    files = mirror.changes(base, head)
+    return PullRequest(
+        key=make_pr_key(sample.nwo, sample.number, head),
+        repo=f"https://git.example/{sample.nwo}",
+        nwo=sample.nwo,
+        number=sample.number,
+        base=base,
+        head=head,
+        title=sample.title,
+        body=sample.body,
+        language=sample.language,
+        lines_added=sum(file.count("+") for file in files),
+        lines_removed=sum(file.count("-") for file in files),
+        files_changed=len(files),
+    )
+
+
+def _store_sample(workspace: Workspace, pr: PullRequest, sample: SamplePr) -> None:
+    store = workspace.store
+    store.prs.save(pr)
+    golden = [entry.finding for entry in sample.golden]
+    store.golden.replace(pr.key, golden, "rbtui demo", "Loaded the model-labelled samples")
+    for review in sample.reviews:
+        store.reviews.save(
+            Review(
+                review.run,
+                pr.key,
+                tuple(entry.finding for entry in review.findings),
+                duration_ms=review.duration_ms,
+                usage=review.usage,
+                details={"sample": True},
+            )
+        )
+
+
+def _try_download(workspace: Workspace) -> Flow[None]:
+    try:
+        yield from get_model(workspace)
+    except RbtuiError as error:
+        yield Progress("", notice=f"{error}\nThe demo goes on without the encoder.")
+
+
+def _choose_judge(workspace: Workspace) -> str:
+    """Take the best judge at hand, and give the sentence that says so.
+
+    A judge that the user chose stays, and so does one that other sets were scored by.
+    """
+    store, current = workspace.store, chosen_judge(workspace)
+    best = "fast" if encoder_installed(workspace) else "words"
+    ours = current == store.settings.get(_OWN_CHOICE) and store.sets.names() == [DEMO_SET]
+    if current == best or (current and not ours):
+        return ""
+    with store.transaction():
+        set_default_judge(workspace, best)
+        store.settings.set(_OWN_CHOICE, best)
+    change = f"moves from `{current}` to" if current else "is"
+    why = (
+        "since the encoder is installed."
+        if best == "fast"
+        else "since the encoder is not installed. `rbtui demo --get-model` downloads it."
+    )
+    return f"This workspace's judge {change} `{best}`, {why}"
