@@ -1,10 +1,9 @@
 """The real models that tests run, downloaded once into the model folder."""
 
 import os
+import shutil
 from functools import cache
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
@@ -13,8 +12,7 @@ from rbtui.judge.catalogue import ENCODER, catalogue
 from rbtui.judge.model_folder import ModelFolder
 from tests.support.needs import need
 
-# Read on import, before any fixture points the variable at an empty folder.
-MODELS_DIR = Path(os.environ.get("RBTUI_MODELS") or user_cache_path("rbtui") / "test-models")
+MODELS_DIR = Path(os.environ["RBTUI_TEST_MODELS"])
 TINY_CHAT = "smollm2-135m-instruct"
 
 
@@ -38,3 +36,9 @@ def encoder_path():
 
 def tiny_chat_path():
     return model_file(TINY_CHAT)
+
+
+def install_encoder(workspace):
+    """Puts the real encoder in a workspace's model folder, which tests start with empty."""
+    workspace.models_dir.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(encoder_path(), workspace.models_dir))
