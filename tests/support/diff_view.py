@@ -47,7 +47,7 @@ class Viewer(App):
 
     @property
     def strips(self):
-        return self.view.render_lines(self.view.size.region)
+        return self.view.render_lines(self.view.scrollable_content_region.reset_offset)
 
     @property
     def rows(self):

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
+from textual.strip import Strip
 
 from rbtui.core.diffs import DiffLine
 from rbtui.core.text import visible_line
-from rbtui.tui.diff.lines import breaks, cut, fit, styled
+from rbtui.tui.diff.lines import LONG_LINE, breaks, cut, fit, styled
 from rbtui.tui.diff.model import CodeRow, Mark, Side
 from rbtui.tui.diff.palette import Ink, Lift, Palette, Paper
 from rbtui.tui.diff.section import LANES, Section
@@ -25,7 +26,7 @@ _GUTTER_PAPERS: dict[str, Paper] = {" ": " ", "+": "+gutter", "-": "-gutter"}
 
 @dataclass(frozen=True)
 class Look:
-    """Everything besides a row that decides how it is drawn. `shift` is in characters."""
+    """Everything besides a row that decides how it is drawn."""
 
     palette: Palette
     width: int
@@ -52,6 +53,11 @@ def left_width(look: Look, section: Section) -> int:
     return (look.width - LANES) // 2 if section.split else 0
 
 
+def number_columns(look: Look, section: Section) -> int:
+    two_sides = section.hunks and not section.one_sided and not section.split
+    return 2 if two_sides and look.width >= _BOTH_NUMBERS_FROM else 1
+
+
 class CodePainter:
     """Draws one row. `noted` says that the selected mark's note comes under it."""
 
@@ -70,8 +76,7 @@ class CodePainter:
             line = row.new or row.old
             assert line
             side: Side = "new" if row.new else "old"
-            both = look.width >= _BOTH_NUMBERS_FROM and self._section.hunks
-            two = both and not self._section.one_sided
+            two = number_columns(look, self._section) == 2
             numbers = [line.old, line.new] if two else [line.new or line.old]
             rows = self._half(line, row.partner, side, numbers, look.width - LANES)
             return [[*self._lanes(index, len(rows)), *half] for index, half in enumerate(rows)]
@@ -147,11 +152,18 @@ class CodePainter:
             text = text[:-1]
         room = width * look.most_rows
         # Wrapped lines stay put when the view scrolls sideways, unless they overflow even so.
-        shift = look.shift if not look.wrap or len(text) > room // 2 else 0
-        window = range(min(shift, len(text)), min(len(text), shift + 2 * room))
+        shift = look.shift if not look.wrap or len(text) > room // 3 else 0
+        skipped = min(shift, len(text)) if len(text) > LONG_LINE else 0
+        window = range(skipped, min(len(text), shift + 2 * room))
         segments = self._segments(line, partner, side, window)
+        if shift and not skipped:
+            segments = list(Strip(segments).crop(shift))
+        is_last = line.kind == "+" and line.new == self._section.length
+        if is_last and partner and partner.text == line.text:
+            remark = self._style("comment", line.kind, self._lift)
+            segments.append(Segment("  only the final newline differs", remark))
         shown = "".join(segment.text for segment in segments)
-        indent = min(len(shown) - len(shown.lstrip(" ")) + 2, width // 4)
+        indent = min(len(shown) - len(shown.lstrip(" ")) + 2, width // 2)
         ends = breaks(shown, width, indent, look.most_rows) if look.wrap else [len(shown)]
         paper = self._style("text", line.kind, self._lift)
         rows = [
@@ -159,6 +171,8 @@ class CodePainter:
             for start, end in zip([0, *ends], ends, strict=False)
         ]
         edge = self._style("accent", line.kind, self._lift, True)
+        if shift and text.strip():
+            rows[0] = [Segment("‹", edge), *Strip(rows[0]).crop(1)]
         overflows = not look.wrap and cell_len(shown) > width
         if overflows or ends[-1] < len(shown) or window.stop < len(text):
             rows[-1] = [*fit(rows[-1], width - 1, paper), Segment("›", edge)]

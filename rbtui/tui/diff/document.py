@@ -83,8 +83,13 @@ class Document:
             return max(0, len(self) - 1)
         return self.start_of(place.section) + place.section.index_of(place.row)
 
-    def section_of(self, mark_id: str | None) -> Section | None:
-        return next((s for s in self.sections if any(m.id == mark_id for m in s.marks)), None)
+    def rows_of(self, mark_id: str | None) -> range:
+        """The rows that a mark spans; none if there is no such mark."""
+        for start, section in self._placed():
+            if mark_id is not None and any(mark.id == mark_id for mark in section.marks):
+                rows = section.rows_of(mark_id)
+                return range(start + rows.start, start + rows.stop)
+        return range(0)
 
     def file_rows(self) -> list[int]:
         return self._starts[:-1]

@@ -9,6 +9,14 @@ from rich.style import Style
 
 from rbtui.core.text import visible_line
 
+# Sideways, lines scroll by cells. Longer ones go by characters, which needs no measuring.
+LONG_LINE = 2_000
+
+
+def column_of(text: str, index: int) -> int:
+    """How far sideways a character is."""
+    return index if len(text) > LONG_LINE else cell_len(visible_line(text[:index]))
+
 
 def styled(text: str, styles: Sequence[Style], hidden: Style) -> list[Segment]:
     """Make a text visible, given a style for each character.
@@ -59,7 +67,11 @@ def breaks(text: str, width: int, indent: int, most: int) -> list[int]:
         if end < len(text):
             earliest = end - min(room // 2, 24)
             spot = max(text.rfind(sign, max(start, earliest), end) for sign in " ,(")
-            end = spot + 1 if spot > start and text[end] != " " else end
+            if text[end] == " ":
+                # The space hangs over the edge, and is cropped.
+                end += 1
+            elif spot > start and text[start:spot].strip():
+                end = spot + 1
         ends.append(end)
         start = end
     return ends

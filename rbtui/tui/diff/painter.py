@@ -1,5 +1,6 @@
 """Draws any row as strips: headers, folds and notes here, and code through `code_rows`."""
 
+import re
 from dataclasses import replace
 
 from rich.cells import cell_len
@@ -7,9 +8,9 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from rbtui.core.text import counted, one_line, visible_line
-from rbtui.tui.diff.code_rows import CodePainter, Line, Look, glyph_of, left_width
-from rbtui.tui.diff.document import Document, Place
-from rbtui.tui.diff.lines import breaks, cut, fit, shortened
+from rbtui.tui.diff.code_rows import CodePainter, Line, Look, glyph_of, left_width, number_columns
+from rbtui.tui.diff.document import Document
+from rbtui.tui.diff.lines import breaks, column_of, fit, shortened
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Ink, Lift, Paper
 from rbtui.tui.diff.section import LANES, Section
@@ -35,10 +36,13 @@ class Painter:
         self._width = look.width - 1
         self._style = look.palette.style
         self.blank = Strip.blank(look.width, self._style("text", " "))
+        # The selected mark's note follows its last row, or its first if they may not fit together.
+        rows = document.rows_of(look.selected)
+        self.note_row = rows[-1 if len(rows) <= look.height // 4 else 0] if rows else None
 
-    def paint(self, place: Place, lift: Lift) -> list[Strip]:
+    def paint(self, index: int, lift: Lift) -> list[Strip]:
         """A header comes with the blank strip that parts it from the file before."""
-        section, row = place
+        section, row = self._document[index]
         if isinstance(row, NoteRow):
             return self._strips(self._note(row.text, lift), lift)
         assert section is not None
@@ -50,9 +54,8 @@ class Painter:
             case MarkRow(mark=mark):
                 return self._strips(self._mark_note(section, mark, 0, lift), lift)
             case CodeRow():
-                noted = self._noted_at(section, row)
-                code = CodePainter(self._inner, section, row, lift, bool(noted)).paint()
-                note = self._mark_note(section, *noted, "") if noted else []
+                note = self._selected_note(section) if index == self.note_row else []
+                code = CodePainter(self._inner, section, row, lift, bool(note)).paint()
                 return self._strips(code, lift) + self._strips(note, "")
 
     def header(self, section: Section, lift: Lift = "", function: str = "") -> Strip:
@@ -85,10 +88,11 @@ class Painter:
         line = [piece(f"{letter} ", ink, True), *fit(title, room, paper), *facts]
         return self._strips([line], lift, "header")[0]
 
-    def shift_to(self, start: int, end: int) -> int:
-        """How far to scroll sideways so that a slice of a line is sure to be in view."""
+    def shift_to(self, match: re.Match[str]) -> int:
+        """How far to scroll sideways so that a match in a line is sure to be in view."""
+        start, end = (column_of(match.string, index) for index in match.span())
         width = self._width // (2 if self._document.split else 1) - _WIDEST_GUTTER
-        in_view = width * max(1, self.look.most_rows // 2)
+        in_view = width * max(1, self.look.most_rows // 3)
         return 0 if end <= in_view else max(0, start - max(0, width) // 3)
 
     def _strips(self, lines: list[Line], lift: Lift, paper: Paper = " ") -> list[Strip]:
@@ -99,12 +103,13 @@ class Painter:
 
     def _note(self, text: str, lift: Lift) -> list[Line]:
         style = self._style("muted", " ", lift)
-        rows = _wrapped([Segment(one_line(text, 1000), style)], self._width - 3, self.look.height)
-        return [[Segment("  ", style), *row] for row in rows]
+        rows = _wrapped(one_line(text, 1000), self._width - 3, self.look.height)
+        return [[Segment(f"  {row}", style)] for row in rows]
 
     def _fold(self, section: Section, fold: FoldRow, lift: Lift) -> Line:
-        label = f"{counted(fold.length, 'line')}" if fold.length else "more"
-        lead = f"{'⋯':>{LANES + section.digits + 1}}   "
+        label = counted(fold.length, "unchanged line") if fold.length else "unchanged lines"
+        numbers = (section.digits + 1) * number_columns(self._inner, section)
+        lead = "⋯".rjust(numbers + LANES * (not section.split)) + "   "
         heading = fold.heading
         if fold.length and (highlights := section.highlights.get("new")):
             after = fold.start + fold.length
@@ -120,16 +125,9 @@ class Painter:
             ),
         ]
 
-    def _noted_at(self, section: Section, row: CodeRow) -> tuple[Mark, int] | None:
-        """The selected mark and its column, if its note belongs under this row."""
-        for mark, lines, lane in section.lanes:
-            if mark.id == self.look.selected and section.own_line(row) == self.note_line(lines):
-                return mark, left_width(self._inner, section) + lane
-        return None
-
-    def note_line(self, lines: range) -> int:
-        """A note follows its mark's last line, or its first if the two may not fit together."""
-        return lines[-1] if len(lines) <= self.look.height // 4 else lines[0]
+    def _selected_note(self, section: Section) -> list[Line]:
+        mark, _, lane = next(held for held in section.lanes if held[0].id == self.look.selected)
+        return self._mark_note(section, mark, left_width(self._inner, section) + lane, "")
 
     def _mark_note(self, section: Section, mark: Mark, column: int, lift: Lift) -> list[Line]:
         """A mark's title and what is unusual about its place: in full if selected, else one row."""
@@ -142,11 +140,12 @@ class Painter:
         remark = section.remark(mark)
         title = one_line(mark.title, 1000)
         if selected:
-            rows = _wrapped([Segment(title, text)], room, max(2, min(5, self.look.height // 4)))
+            most = max(2, min(5, self.look.height // 4))
+            rows = [[Segment(row, text)] for row in _wrapped(title, room, most)]
             if remark and Segment.get_line_length(rows[-1]) + len(remark) + 2 <= room:
                 rows[-1].append(Segment(f"  {remark}", quiet))
             elif remark:
-                rows += _wrapped([Segment(remark, quiet)], room, 2)
+                rows += [[Segment(row, quiet)] for row in _wrapped(remark, room, 2)]
         else:
             remark = shortened(f"  {remark}", room // 2) if section.path else ""
             rows = [[Segment(shortened(title, room - len(remark)), text), Segment(remark, quiet)]]
@@ -159,10 +158,9 @@ class Painter:
         ]
 
 
-def _wrapped(segments: Line, width: int, most: int) -> list[Line]:
-    text = "".join(segment.text for segment in segments)
-    ends = breaks(text, width - 1, 0, most)
-    rows = [cut(segments, start, end) for start, end in zip([0, *ends], ends, strict=False)]
+def _wrapped(text: str, width: int, most: int) -> list[str]:
+    ends = breaks(text, width, 0, most)
+    rows = [text[start:end].rstrip() for start, end in zip([0, *ends], ends, strict=False)]
     if ends[-1] < len(text):
-        rows[-1].append(Segment("…", segments[-1].style))
+        rows[-1] = shortened(text[[0, *ends][-2] :], width)
     return rows

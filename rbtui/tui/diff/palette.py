@@ -98,14 +98,18 @@ class Palette:
             "accent": accent,
             "muted": base.blend(text, 0.55),
         }
+        # A note is nearly neutral, so that it cannot be taken for an added or removed line.
+        raised = base.blend(text, 0.15) if dark else base.blend(Color(255, 255, 255), 0.75)
+        if contrast(raised, base) < 1.15:
+            raised = base.blend(text, 0.1)
         for tone, colour in tones.items():
-            self._papers[tone] = base.blend(text, 0.05).blend(colour, 0.18)
+            self._papers[tone] = raised.blend(colour, 0.05)
         inks: dict[Ink, Color] = {
             "primary": primary,
             "function": primary,
             "heading": primary,
             "keyword": _between(primary, error, 0.55),
-            "string": _between(success, warning, 0.3),
+            "string": _between(success, warning, 0.4),
             "type": _between(warning, success, 0.1),
             "constant": _between(accent, error, 0.45),
             "property": _between(primary, success, 0.35),
@@ -142,5 +146,5 @@ class Palette:
 def _between(a: Color, b: Color, share: float) -> Color:
     """A colour part of the way round the wheel from one to another; mixing would give grey."""
     turn = (b.hsl.h - a.hsl.h + 0.5) % 1 - 0.5
-    saturation = min(0.75, (a.hsl.s + b.hsl.s) / 2)
+    saturation = min(0.7, a.hsl.s, (a.hsl.s + b.hsl.s) / 2)
     return Color.from_hsl((a.hsl.h + turn * share) % 1, saturation, (a.hsl.l + b.hsl.l) / 2)

@@ -15,7 +15,7 @@ from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, Not
 
 CONTEXT = 3
 LANES = 2
-_STEP = 20
+_STEP = 10
 _MODES = {"120000": "symbolic link", "160000": "submodule", "100755": "executable"}
 
 
@@ -77,8 +77,11 @@ class Section:
         match row:
             case CodeRow(old=old, new=None) if old and old.old:
                 return self.index_of_line("old", old.old)
-            case CodeRow(at=line) | FoldRow(start=line):
+            case CodeRow(at=line):
                 return self.index_of_line("new", line)
+            case FoldRow(start=start, length=length):
+                # Folds open from their ends, so the middle is what stays folded longest.
+                return self.index_of_line("new", start + (length or 0) // 2)
             case MarkRow(mark=mark):
                 return self.rows_of(mark.id).start
         return 0
@@ -195,7 +198,7 @@ class Section:
             return False
         if self.length is not None:
             return mark.lines[0] <= self.length
-        return self._touches_hunk(mark.lines[:1])
+        return self.awaits_text or self._touches_hunk(mark.lines[:1])
 
     def _is_past_end(self, mark: Mark) -> bool:
         return bool(mark.lines) and self.length is not None and mark.lines[0] > self.length

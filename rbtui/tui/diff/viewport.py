@@ -37,6 +37,7 @@ class Viewport(ScrollView, inherit_bindings=False):
         overflow-x: hidden;
         overflow-y: scroll;
         scrollbar-size-vertical: 1;
+        scrollbar-background: $background;
     }
     """
 
@@ -98,7 +99,7 @@ class Viewport(ScrollView, inherit_bindings=False):
     def _strips(self, painter: Painter, index: int) -> list[Strip]:
         lift: Lift = "cursor" if index == self._cursor else "range" if index in self._range else ""
         if (strips := self._painted.get((index, lift))) is None:
-            strips = self._painted[index, lift] = painter.paint(self._document[index], lift)
+            strips = self._painted[index, lift] = painter.paint(index, lift)
         return strips
 
     @property

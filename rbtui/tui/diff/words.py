@@ -9,7 +9,7 @@ from itertools import accumulate
 Slices = tuple[tuple[int, int], ...]
 
 # Runs outside ASCII stay whole, so that emphasis never splits an emoji or an accent from its base.
-_TOKEN = re.compile(r"[\w\x80-\U0010ffff]+|[ \t]+|.", re.DOTALL)
+_TOKEN = re.compile(r"[\w\x80-\U0010ffff]+|[<>=!&|]+|[ \t]+|.", re.DOTALL)
 _WORD = re.compile(r"\w+")
 # Beyond these sizes the comparisons, which are quadratic, would delay a frame.
 _MOST_CHOICES = 2_000
