@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from typing import Any
 
 from rbtui.judge.chat.backend import Backend, ChatError
@@ -60,7 +59,8 @@ class ChatModel:
     def weigh(self, question: Question, options: Sequence[str]) -> list[float]:
         """Each option's logit as the next word of the reply."""
         spellings = [self._text(option) for option in options]
-        stem = commonprefix(spellings)
+        columns = zip(*spellings, strict=False)
+        stem = [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
         tokens = [spelling[len(stem)] for spelling in spellings if len(spelling) > len(stem)]
         if len(set(tokens)) < len(options):
             raise ChatError(

@@ -30,6 +30,7 @@ _FORM_TOKENS = 40
 _SHARES = {"change": 1 / 12, "diff": 1 / 5, "function": 1 / 4}
 _OWN_TAG = re.compile(r"<(?=/?(?:A|B|change|diff|function|finding)>)")
 _CUT = "[…]"
+FLAG = "  <-- the finding is here"
 
 
 class Field(NamedTuple):
@@ -93,6 +94,10 @@ class Case(NamedTuple):
     function: str
     finding: str
 
+    @property
+    def background(self) -> tuple[str, str, str]:
+        return self.change, self.diff, self.function
+
     @classmethod
     def of(cls, pr: PullRequest, finding: Finding, code: CodeContext) -> "Case":
         return cls(f"{pr.title}\n{pr.body}".strip(), code.hunk, code.enclosing, _stated(finding))
@@ -120,13 +125,13 @@ def _quoted(tag: str, text: str) -> str:
 
 
 def _clipped(model: ChatModel, tag: str, text: str, budget: int) -> str:
-    """A description keeps its start; code keeps its middle, where the flagged lines are."""
+    """Code keeps what is around its flagged line; any other text keeps its start."""
     kept, size = text, len(text)
     while size > 0:
         tokens = model.count_tokens(_quoted(tag, kept))
         if tokens <= budget:
             return _quoted(tag, kept)
         size = int(size * 0.95 * budget / tokens)
-        start = 0 if tag == "change" else (len(text) - size) // 2
+        start = max(0, min(text.find(FLAG) - size // 2, len(text) - size))
         kept = (_CUT if start else "") + text[start : start + size] + _CUT
     return ""

@@ -1,6 +1,6 @@
 """A chat model's raw evidence about pairs and findings, before any calibration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -36,43 +36,40 @@ class Witness:
             prompts.pair_question(blinded(candidate), blinded(golden))
             for candidate, golden in pairs
         ]
-        groups: dict[str, list[int]] = {}
-        for index, question in enumerate(questions):
-            groups.setdefault(question.parts[0], []).append(index)
-        order = [index for group in groups.values() for index in group]
         tasks = [
-            Task(
-                digest(self.matching_key, questions[index].parts),
-                partial(self._margin, questions[index], prompts.YES_NO),
-            )
-            for index in order
+            Task(digest(self.matching_key, one.parts), partial(self._margin, one, prompts.YES_NO))
+            for one in questions
         ]
-        arriving = zip(order, self._answer(tasks), strict=True)
-        margins: dict[int, Margin] = {}
-        for index in range(len(questions)):
-            while index not in margins:
-                margins.update([next(arriving)])
-            yield margins.pop(index)
+        return self._answer(tasks, [question.parts[0] for question in questions])
 
     def validity_margins(self, cases: Sequence[Case]) -> Iterator[Margin]:
-        return self._answer(
-            [
-                Task(digest(self.labelling_key, case), partial(self._validity, case))
-                for case in cases
-            ]
-        )
+        tasks = [
+            Task(digest(self.labelling_key, case), partial(self._validity, case)) for case in cases
+        ]
+        return self._answer(tasks, [case.background for case in cases])
 
     def labels(self, cases: Sequence[Case], calibration: Calibration) -> Iterator[Assessment]:
         key = digest(self.labelling_key, calibration.intercept, calibration.weights)
         tasks = [Task(digest(key, case), partial(self._label, case, calibration)) for case in cases]
-        for answer in self._answer(tasks):
+        for answer in self._answer(tasks, [case.background for case in cases]):
             if isinstance(answer, RbtuiError):
                 yield Assessment(error=str(answer))
             else:
                 yield Assessment(Label(**answer["label"]), answer["probability"])
 
-    def _answer(self, tasks: Sequence[Task]) -> Iterator[Any]:
-        return answer_all(tasks, self._memory, self.model.parallel)
+    def _answer(self, tasks: Sequence[Task], starts: Sequence[Hashable]) -> Iterator[Any]:
+        """Asks prompts with the same start one after another, and answers in the order given."""
+        groups: dict[Hashable, list[int]] = {}
+        for index, start in enumerate(starts):
+            groups.setdefault(start, []).append(index)
+        order = [index for group in groups.values() for index in group]
+        answers = answer_all([tasks[index] for index in order], self._memory, self.model.parallel)
+        arriving = zip(order, answers, strict=True)
+        arrived: dict[int, Any] = {}
+        for index in range(len(tasks)):
+            while index not in arrived:
+                arrived.update([next(arriving)])
+            yield arrived.pop(index)
 
     def _margin(self, question: Question, yes_no: Sequence[str]) -> float:
         yes, no = self.model.weigh(question, yes_no)

@@ -1,0 +1,218 @@
+"""The blind audit: a person answers a random sample, and recall is corrected from it.
+
+Answers are ordinary link verdicts whose origin is "audit", so they undo, merge and travel in
+packs like any other. The sample's order is random and ignores the judge, so it is a fair sample
+wherever the person stops, and it serves to correct any judge.
+"""
+
+import secrets
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rbtui.core.agreement import Agreement, Rated, measure_agreement
+from rbtui.core.audit import Estimate, Unit, corrected_recall
+from rbtui.core.blinding import blinded
+from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.records import Finding, PullRequest, RunKey, digest
+from rbtui.flows.cases import load_case
+from rbtui.flows.judge_choice import stored_judge
+from rbtui.flows.triage import Desk
+from rbtui.flows.workspace import Workspace
+
+ORIGIN = "audit"
+_SEED_SETTING = "audit_seed"
+
+
+@dataclass(frozen=True, slots=True)
+class AuditQuestion:
+    """Which of these findings, if any, is the golden one? Nothing here tells whose they are."""
+
+    pr: PullRequest
+    golden: Finding
+    candidates: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AuditRow:
+    """An agent's grounded recall by the judge alone (None while pending), and as corrected."""
+
+    agent: str
+    judged_recall: float | None
+    corrected: Estimate | None  # None until one of its questions is answered
+    audited: int
+    questions: int
+    judge_errors: int
+
+
+class Item(NamedTuple):
+    """A true golden finding against a review that has findings to compare with it."""
+
+    run: RunKey
+    pr_key: str
+    golden_id: str
+    candidate_ids: tuple[str, ...]
+    unit: Unit
+
+
+class Audit:
+    """One sitting. Give it the workbench's `desk` to share that undo history."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        set_name: str | None = None,
+        judge: str | None = None,
+        desk: Desk | None = None,
+        micro: bool = False,
+    ) -> None:
+        self.workspace = workspace
+        self.set_name = workspace.find_set(set_name)
+        self.judge = stored_judge(workspace, judge)
+        self.desk = desk or Desk(workspace)
+        self._agents = workspace.store.reviews.agents()
+        self._skipped: set[int] = set()
+        self._asked: dict[AuditQuestion, int] = {}
+        seed = _seed(workspace)
+        self.items = sorted(
+            _items(workspace, self.set_name, self.judge, micro),
+            key=lambda item: digest(seed, item.golden_id, item.run),
+        )
+        self.refresh()
+
+    @property
+    def answered(self) -> int:
+        return sum(item.unit.audited is not None for item in self.items)
+
+    def question(self) -> AuditQuestion | None:
+        """The next one, from an agent with the fewest so far. None when none is left."""
+        dealt: Counter[str] = Counter()
+        waiting: dict[str, int] = {}
+        for index, item in enumerate(self.items):
+            if item.unit.audited is not None or index in self._skipped:
+                dealt[item.run.agent] += 1
+            else:
+                waiting.setdefault(item.run.agent, index)
+        if not waiting:
+            return None
+        index = waiting[min(waiting, key=lambda agent: dealt[agent])]
+        question = self._question(self.items[index])
+        self._asked[question] = index
+        return question
+
+    def answer(self, question: AuditQuestion, matching: Collection[str]) -> None:
+        """`matching` holds the ids of the candidates that are the golden finding: often none."""
+        changes = [
+            Change("link", finding.id, finding.id in matching, question.golden.id)
+            for finding in question.candidates
+        ]
+        self.desk.decide(question.pr.key, changes, "Answered an audit question", ORIGIN)
+        self.refresh(question.pr.key)
+
+    def skip(self, question: AuditQuestion) -> None:
+        """For this sitting. Skipping the hard ones makes the judge look better than it is."""
+        self._skipped.add(self._asked[question])
+
+    def undo(self) -> bool:
+        """Take back the desk's last step, if it was an audit answer."""
+        if not self.desk.done or any(d.origin != ORIGIN for d in self.desk.done[-1].decisions):
+            return False
+        step = self.desk.undo()
+        self.refresh(step.pr_key if step else None)
+        return True
+
+    def refresh(self, pr_key: str | None = None) -> None:
+        """Read the answers again: of one PR, or of all."""
+        verdicts: dict[str, Verdicts] = {}
+        for index, item in enumerate(self.items):
+            if pr_key not in (None, item.pr_key):
+                continue
+            if item.pr_key not in verdicts:
+                verdicts[item.pr_key] = self._blind_verdicts(item.pr_key)
+            said = [
+                verdicts[item.pr_key].value("link", c, item.golden_id) for c in item.candidate_ids
+            ]
+            audited = None if None in said else any(said)
+            self.items[index] = item._replace(unit=item.unit._replace(audited=audited))
+
+    def rows(self) -> list[AuditRow]:
+        """One for each agent that has a question, by corrected recall."""
+        by_agent: dict[str, list[Unit]] = {}
+        for item in self.items:
+            by_agent.setdefault(item.run.agent, []).append(item.unit)
+        rows = [_row(agent, units) for agent, units in sorted(by_agent.items())]
+        return sorted(rows, key=lambda row: -row.corrected.value if row.corrected else 1)
+
+    def agreement(self) -> Agreement:
+        """The judge (first) against the audit's answers."""
+        return measure_agreement(
+            Rated(item.pr_key, item.unit.judged, item.unit.audited)
+            for item in self.items
+            if item.unit.judged is not None and item.unit.audited is not None
+        )
+
+    def _blind_verdicts(self, pr_key: str) -> Verdicts:
+        history = self.workspace.store.decisions.of_pr(pr_key)
+        return Verdicts(d for d in history if d.origin == ORIGIN or d.change.kind == "retraction")
+
+    def _question(self, item: Item) -> AuditQuestion:
+        store = self.workspace.store
+        review = store.reviews.get(item.run, item.pr_key)
+        findings = [f for f in review.findings if f.id in item.candidate_ids] if review else []
+        (golden,) = (
+            e.finding for e in store.golden.stored(item.pr_key) if e.finding.id == item.golden_id
+        )
+        return AuditQuestion(
+            self.workspace.find_pr(item.pr_key),
+            blinded(golden, self._agents),
+            tuple(blinded(finding, self._agents) for finding in findings),
+        )
+
+
+def _seed(workspace: Workspace) -> str:
+    settings = workspace.store.settings
+    with workspace.store.transaction():
+        if settings.get(_SEED_SETTING) is None:
+            settings.set(_SEED_SETTING, secrets.token_hex(8))
+        return str(settings.get(_SEED_SETTING))
+
+
+def _items(
+    workspace: Workspace, set_name: str, judge: JudgeIdentity, micro: bool
+) -> Iterator[Item]:
+    """Weights make each agent's covered items add up to its recall: the mean of its rounds."""
+    items: list[Item] = []
+    totals: dict[RunKey, float] = {}
+    for key in workspace.store.sets.members(set_name):
+        case = load_case(workspace, key, judge, judge_only=True)
+        true = [index for index, entry in enumerate(case.golden) if entry.finding.label.valid]
+        for run, resolved in case.resolved.items() if true else ():
+            weight = 1.0 if micro else 1 / len(true)
+            totals[run] = totals.get(run, 0.0) + weight * len(true)
+            for index in true:
+                if ids := tuple(
+                    finding.id
+                    for finding in resolved.review.findings
+                    if index in case.resolver.comparable_with(finding)
+                ):
+                    unit = Unit(weight, resolved.covered[index])
+                    items.append(Item(run, key, case.golden[index].finding.id, ids, unit))
+    rounds = Counter(run.agent for run in totals)
+    for item in items:
+        weight = item.unit.weight / totals[item.run] / rounds[item.run.agent]
+        yield item._replace(unit=item.unit._replace(weight=weight))
+
+
+def _row(agent: str, units: list[Unit]) -> AuditRow:
+    audited = [unit for unit in units if unit.audited is not None]
+    pending = any(unit.judged is None for unit in units)
+    return AuditRow(
+        agent,
+        None if pending else float(sum(unit.weight for unit in units if unit.judged)),
+        corrected_recall(units) if audited else None,
+        len(audited),
+        len(units),
+        sum(unit.judged not in (None, unit.audited) for unit in audited),
+    )

@@ -1,0 +1,40 @@
+"""What `models check` found, kept under the key of exactly what it measured."""
+
+from dataclasses import asdict, dataclass
+
+from rbtui.core.records import digest
+from rbtui.flows.workspace import Workspace
+from rbtui.judge.base import Judge
+from rbtui.judge.chat.calibration import Calibration
+from rbtui.judge.chat.recalibrated import Recalibrated
+from rbtui.judge.chat.witness import Witness
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    calibration: Calibration
+    passed: bool
+    smoke: bool  # measured on the samples only
+    sentence: str
+
+
+def matching_key(fast: Judge, witness: Witness) -> str:
+    return digest(fast.identity.fingerprint, witness.matching_key)
+
+
+def stored_check(workspace: Workspace, key: str) -> Check | None:
+    stored = workspace.store.settings.get(f"check:{key}")
+    if stored is None:
+        return None
+    fitted = stored.pop("calibration")
+    return Check(Calibration(fitted["intercept"], tuple(fitted["weights"])), **stored)
+
+
+def save_check(workspace: Workspace, key: str, check: Check | None) -> None:
+    workspace.store.settings.set(f"check:{key}", check and asdict(check))
+
+
+def as_calibrated(workspace: Workspace, shipped: Judge) -> Judge:
+    """`words` or `fast`, with the calibration that the user applied to it, if any."""
+    check = stored_check(workspace, shipped.identity.fingerprint)
+    return Recalibrated(shipped, check.calibration, check.sentence) if check else shipped
