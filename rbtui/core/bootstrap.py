@@ -1,0 +1,177 @@
+"""95% intervals and paired verdicts, from a seeded bootstrap over PRs."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from statistics import NormalDist
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rbtui.core.columns import lower_is_better
+from rbtui.core.ledger import Counts, Floats
+from rbtui.core.metrics import (
+    FAMILIES,
+    PER_PR,
+    RATIOS,
+    Estimate,
+    Span,
+    f_score,
+    mean_of_rounds,
+    score_rounds,
+)
+
+RESAMPLES = 1000
+SEED = 0
+# Two PRs that agree show no spread at all, and would make any gap look certain.
+FEWEST_PRS = 3
+_TAIL = 0.025
+_Z = NormalDist().inv_cdf(1 - _TAIL)
+_ROUNDING = 1e-9
+
+Interval: TypeAlias = tuple[float, float]
+Verdict: TypeAlias = Literal["better", "worse", "too close to call", "pending", "undefined"]
+
+
+class Difference(NamedTuple):
+    """One agent's figure minus another's, on the same PRs. The verdict is on the first."""
+
+    gap: Estimate
+    interval: Interval | None
+    verdict: Verdict
+
+
+@lru_cache(maxsize=4)
+def resample_weights(prs: int) -> Floats:
+    """[weighting, PR]: the set as it is, then how often each resample draws each PR."""
+    # NumPy promises that the raw stream never changes, which it does not of its samplers.
+    raw = np.random.PCG64(SEED).random_raw((RESAMPLES, prs))
+    cells = (raw % max(prs, 1)).astype(np.int64) + prs * np.arange(RESAMPLES)[:, None]
+    drawn = np.bincount(cells.ravel(), minlength=RESAMPLES * prs).reshape(RESAMPLES, prs)
+    return np.vstack([np.ones(prs), drawn])
+
+
+def small_set_stretch(prs: int) -> float:
+    """How much wider than its percentiles an interval over this many PRs must be.
+
+    Resamples understate the variance by (n - 1) / n, and treat it as known, where Student's t
+    applies. The quantile of t is its Cornish-Fisher series, good to 1% from two degrees up.
+    """
+    freedom, z2 = prs - 1, _Z**2
+    terms = (
+        1.0,
+        (z2 + 1) / 4,
+        (5 * z2**2 + 16 * z2 + 3) / 96,
+        (3 * z2**3 + 19 * z2**2 + 17 * z2 - 15) / 384,
+        (79 * z2**4 + 776 * z2**3 + 1482 * z2**2 - 1920 * z2 - 945) / 92160,
+    )
+    return math.sqrt(prs / freedom) * sum(term / freedom**i for i, term in enumerate(terms))
+
+
+def _interval(draws: Span, prs: int) -> Interval | None:
+    """From one figure under every weighting. It holds the interval of every pending outcome."""
+    if prs < FEWEST_PRS or not draws.possibly[0]:
+        return None
+    defined = draws.possibly[1:]
+    lows, highs = np.sort(draws.low[1:][defined]), np.sort(draws.high[1:][defined])
+    outside = max(int(_TAIL * len(lows)) - 1, 0)
+    stretch = small_set_stretch(prs)
+    # The percentiles move away from the figure, taken at the far end of its range.
+    low = stretch * lows[outside] - (stretch - 1) * draws.high[0]
+    high = stretch * highs[-1 - outside] - (stretch - 1) * draws.low[0]
+    return float(min(low, draws.low[0])), float(max(high, draws.high[0]))
+
+
+def _verdict(gaps: Span, interval: Interval | None, prs: int) -> Verdict:
+    """Where a gap above zero is better."""
+    if not gaps.possibly[0]:
+        return "undefined"
+    if interval and interval[0] > _ROUNDING:
+        return "better"
+    if interval and interval[1] < -_ROUNDING:
+        return "worse"
+    if gaps.at(0).pending:
+        # The gap at its most and at its least: could settling what is pending decide it?
+        most = _interval(gaps._replace(low=gaps.high), prs)
+        least = _interval(gaps._replace(high=gaps.low), prs)
+        if not most or not least or most[0] > _ROUNDING or least[1] < -_ROUNDING:
+            return "pending"
+    return "too close to call"
+
+
+def _clipped(interval: Interval, least: float, most: float) -> Interval:
+    return max(interval[0], least), min(interval[1], most)
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Every agent's figures under the same resamples, so that any two can be paired.
+
+    A resample takes a PR with all of its rounds. Agents are rows of `membership`.
+    """
+
+    counts: Counts
+    membership: Floats
+    rounds: dict[str, Span]  # [run, weighting]
+
+    @classmethod
+    def draw(cls, counts: Counts, membership: Floats, beta: float, micro: bool) -> "Bootstrap":
+        weights = resample_weights(counts.array.shape[1])
+        rounds = score_rounds(counts, beta=beta, micro=micro, weights=weights)
+        return cls(counts, membership, rounds)
+
+    def with_beta(self, beta: float) -> "Bootstrap":
+        """The same resamples under another β, for a small part of the work."""
+        rounds = dict(self.rounds)
+        for family in FAMILIES:
+            parts = rounds[f"{family}_precision"], rounds[f"{family}_recall"]
+            rounds[f"{family}_f"] = f_score(*parts, beta)
+        return Bootstrap(self.counts, self.membership, rounds)
+
+    def interval(self, agent: int, column: str) -> Interval | None:
+        draws, prs = self._draws(agent, column), self._informative_prs(agent, column)
+        interval = _interval(draws, prs)
+        if interval is None:
+            return None
+        if column in PER_PR:
+            return _clipped(interval, 0.0, math.inf)
+        low, high = interval
+        if high - low < _ROUNDING:
+            # PRs that all agree leave room for a share that do not: Clopper and Pearson's bound.
+            agreeing = _TAIL ** (1 / prs)
+            low, high = low * agreeing, 1 - (1 - high) * agreeing
+        return _clipped((low, high), 0.0, 1.0)
+
+    def difference(self, first: int, second: int, column: str) -> Difference:
+        a, b = self._draws(first, column), self._draws(second, column)
+        gaps = Span(a.low - b.high, a.high - b.low, a.surely & b.surely, a.possibly & b.possibly)
+        prs = min(self._informative_prs(agent, column) for agent in (first, second))
+        interval = _interval(gaps, prs)
+        verdict = _verdict(gaps, interval, prs)
+        if lower_is_better(column) and verdict in ("better", "worse"):
+            verdict = "worse" if verdict == "better" else "better"
+        if interval and column not in PER_PR:
+            interval = _clipped(interval, -1.0, 1.0)
+        return Difference(gaps.at(0), interval, verdict)
+
+    @cached_property
+    def _means(self) -> dict[str, Span]:
+        """[weighting, agent] for the columns that were asked for."""
+        return {}
+
+    def _draws(self, agent: int, column: str) -> Span:
+        if column not in self._means:
+            self._means[column] = mean_of_rounds(self.rounds[column], self.membership)
+        means = self._means[column]
+        return Span(
+            means.low[:, agent],
+            means.high[:, agent],
+            means.surely[:, agent],
+            means.possibly[:, agent],
+        )
+
+    def _informative_prs(self, agent: int, column: str) -> int:
+        """The PRs that say anything about this figure: in a narrow slice, few of the set's."""
+        ratio = column.removesuffix("_f") + "_recall" if column.endswith("_f") else column
+        denominator = "review_count" if column in PER_PR else RATIOS[ratio][2]
+        return int(np.count_nonzero(self.membership[agent] @ self.counts.low(denominator)))

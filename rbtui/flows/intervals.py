@@ -1,0 +1,63 @@
+"""A leaderboard's 95% intervals and ties."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rbtui.core import columns
+from rbtui.core.bootstrap import Bootstrap, Difference, Interval
+from rbtui.flows.results import Leaderboard
+
+TIE_MARK = "≈"
+
+
+@dataclass(frozen=True, slots=True)
+class Intervals:
+    board: Leaderboard
+    agents: list[str]
+    bootstrap: Bootstrap
+
+    def of(self, agent: str, column: str) -> Interval | None:
+        """None where the figure is undefined, fixed by construction, or rests on too few PRs."""
+        if column == "grounded_precision" and self.board.precision_by_construction:
+            return None
+        return self.bootstrap.interval(self.agents.index(agent), column)
+
+    def written(self, agent: str, column: str) -> str:
+        """Such as '41.0–78.5'."""
+        return written_interval(column, self.of(agent, column))
+
+    def difference(self, first: str, second: str, column: str) -> Difference:
+        place = self.agents.index
+        return self.bootstrap.difference(place(first), place(second), column)
+
+    def tied_with_above(self, agent: str) -> bool:
+        """Whether the paired test cannot put this agent below the one ranked just above it."""
+        ranked = [row.agent for row in self.board.rows if row.rank]
+        if agent not in ranked[1:]:
+            return False
+        above = ranked[ranked.index(agent) - 1]
+        return self.difference(above, agent, self.board.view.rank_by).verdict != "better"
+
+    def for_board(self, board: Leaderboard) -> "Intervals":
+        """For a board that differs from this one only in β or in its ranking column."""
+        return Intervals(board, self.agents, self.bootstrap.with_beta(board.view.beta))
+
+
+def intervals(
+    board: Leaderboard, agents: Sequence[str] | None = None, pr_keys: Collection[str] | None = None
+) -> Intervals:
+    """Of all its agents and PRs, or of some. Reads only the board, so any thread may call it."""
+    names = sorted(set(agents or (row.agent for row in board.rows)))
+    runs = [index for index, run in enumerate(board.runs) if run.agent in names]
+    # In the order of their keys, so that the order in which PRs arrived changes nothing.
+    keyed = sorted((summary.pr.key, index) for index, summary in enumerate(board.prs))
+    prs = [index for key, index in keyed if pr_keys is None or key in pr_keys]
+    counts, membership = board.counts.of_runs(runs).of_prs(prs), board.membership(names)[:, runs]
+    view = board.view
+    return Intervals(board, names, Bootstrap.draw(counts, membership, view.beta, view.micro))
+
+
+def written_interval(column: str, interval: Interval | None) -> str:
+    if interval is None:
+        return columns.UNDEFINED
+    return "–".join(columns.figure(column, end) for end in interval)

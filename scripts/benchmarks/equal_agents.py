@@ -1,0 +1,96 @@
+"""How often two equal agents are called different, and how often intervals hold the truth.
+
+Usage: python scripts/benchmarks/equal_agents.py [--trials N]
+
+PRs differ in size and findings in difficulty. An agent has blind spots that last over its rounds,
+and luck in each round. "Plain" is the percentile bootstrap without the stretch for small sets.
+"""
+
+import argparse
+from collections import Counter
+from unittest import mock
+
+import numpy as np
+
+from rbtui.core import bootstrap
+from rbtui.core.bootstrap import Bootstrap
+from rbtui.core.ledger import COUNT_NAMES, Counts
+from rbtui.core.metrics import mean_of_rounds, score_rounds
+
+COLUMNS = ("grounded_f", "grounded_recall", "false_alarms_per_pr")
+# PRs, true golden findings in each, rounds.
+SCENARIOS = ((8, 4, 3), (8, 4, 1), (30, 3, 1), (30, 12, 3), (30, 0.4, 3), (219, 12, 3))
+
+
+def simulate(random, prs, golden_per_pr, rounds, lead=0.0):
+    """Two agents' counts and membership. `lead` is the first one's extra log-odds of a catch."""
+    size = random.gamma(3, 1 / 3, prs)
+    true, false = random.poisson(golden_per_pr * size), random.poisson(golden_per_pr * size / 2)
+
+    def caught(golden, odds):
+        owner = np.repeat(np.arange(prs), golden)
+        ease = random.normal(0, 0.6, prs)[owner] + random.normal(0, 1.2, len(owner))
+        for agent_odds in odds:
+            skill = agent_odds + ease + random.normal(0, 0.8, len(owner))
+            for _ in range(rounds):
+                yield np.bincount(owner, random.logistic(size=len(owner)) < skill, prs)
+
+    hits = np.array(list(caught(true, (lead - 0.4, -0.4))))
+    traps = np.array(list(caught(false, (-1.8, -1.8))))
+    chatter = np.repeat(random.gamma(2, 1 / 2, (2, prs)), rounds, axis=0)
+    noise = random.poisson(1.5 * size * chatter)
+    known = {
+        "review_count": 1,
+        "golden_tp_count": true,
+        "golden_covered_count": hits,
+        "golden_missed_count": true - hits,
+        "matched_tp_count": hits,
+        "matched_fp_count": traps,
+        "matched_count": hits + traps,
+        "false_alarm_count": traps + noise,
+    }
+    array = np.zeros((2 * rounds, prs, len(COUNT_NAMES), 2))
+    for name, values in known.items():
+        array[:, :, COUNT_NAMES.index(name)] = np.asarray(values)[..., None]
+    return Counts(array), np.repeat(np.eye(2), rounds, axis=1)
+
+
+def rates(scenario, trials):
+    """The share of trials with each event, by (event, column)."""
+    random = np.random.default_rng(1)
+    counts, membership = simulate(random, 100_000, *scenario[1:])
+    truth = {c: mean_of_rounds(score_rounds(counts)[c], membership).low.mean() for c in COLUMNS}
+    seen = Counter()
+    for _ in range(trials):
+        drawn = Bootstrap.draw(*simulate(random, *scenario), beta=1, micro=False)
+        for column in COLUMNS:
+            seen["different", column] += is_called(drawn, column)
+            low, high = drawn.interval(0, column) or (0, np.inf)
+            seen["covered", column] += low <= truth[column] <= high
+            with mock.patch.object(bootstrap, "small_set_stretch", lambda _prs: 1.0):
+                seen["plain", column] += is_called(drawn, column)
+    return {key: count / trials for key, count in seen.items()}
+
+
+def is_called(drawn, column):
+    return drawn.difference(0, 1, column).verdict in ("better", "worse")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=2000)
+    trials = parser.parse_args().trials
+    print(f"{trials} trials a row. Each cell: F1 / recall / false alarms, in percent.\n")
+    print("| PRs | True golden per PR | Rounds | Called different | Plain | Interval holds |")
+    print("|--:|--:|--:|---|---|---|")
+    for scenario in SCENARIOS:
+        found = rates(scenario, trials)
+        cells = [
+            " / ".join(f"{found[event, column] * 100:.1f}" for column in COLUMNS)
+            for event in ("different", "plain", "covered")
+        ]
+        print("|", " | ".join([*map(str, scenario), *cells]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
