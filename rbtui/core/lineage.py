@@ -158,22 +158,26 @@ class FilePair:
         return "the flagged code has changed" if similarity >= _SIMILAR_CODE else ""
 
 
-def likenesses_without_code(earlier: Sequence[Finding], later: Sequence[Finding]) -> list[Link]:
+def links_without_code(
+    earlier: list[Finding], later: list[Finding], same_commit: bool
+) -> list[Link]:
     """For findings that name no file, or one that cannot be read."""
-    by_message = {_message(finding): finding for finding in earlier}
-    return [
-        Link(by_message[_message(finding)], finding, "there is no flagged code to compare")
-        for finding in later
-        if _message(finding) in by_message
-    ]
+    difference = "" if same_commit else "there is no flagged code to compare"
+    pairs = _pairs(earlier, later, _message)
+    return [Link(old, new, difference) for old, new in pairs if _lines(old) == _lines(new)]
 
 
 def _pairs(
     earlier: list[Finding], later: list[Finding], key: Callable[[Finding], str | None]
 ) -> Iterator[tuple[Finding, Finding]]:
     """Findings at one place that agree on `key`. Several pair in order, if none came or went."""
-    for value in dict.fromkeys(filter(None, map(key, later))):
-        olds, news = ([one for one in side if key(one) == value] for side in (earlier, later))
+    groups: defaultdict[str | None, tuple[list[Finding], list[Finding]]]
+    groups = defaultdict(lambda: ([], []))
+    for side, findings in enumerate((earlier, later)):
+        for finding in findings:
+            groups[key(finding)][side].append(finding)
+    groups.pop(None, None)
+    for olds, news in groups.values():
         if len(olds) == len(news) and (len(olds) == 1 or key is _message):
             yield from zip(olds, news, strict=True)
 
@@ -187,7 +191,7 @@ def _message(finding: Finding) -> str:
 
 
 def _rule(finding: Finding) -> str | None:
-    return finding.rule
+    return finding.rule or None
 
 
 def _agree(old: Finding, new: Finding) -> bool:

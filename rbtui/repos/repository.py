@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from rbtui.core.patches import decode_code, decode_path, parse_diff
 from rbtui.repos.git import Command, GitError
 
 _OBJECT_NAME = re.compile(r"[0-9a-fA-F]{7,40}")
+_PATHSPEC_CHARACTERS = 10_000  # well inside the shortest command line, which is Windows's
 _DIFF = ("diff-tree", "-r", "-M", "-p", "--no-ext-diff", "--no-textconv")
 
 
@@ -69,17 +70,28 @@ class Repository:
         """None when a commit is absent, or when the history here does not join the two."""
         return self.ask("merge-base", "--end-of-options", a, b) or None
 
+    def fork_point(self, base: str, head: str) -> str:
+        """The merge base, or an error that says why there is none."""
+        if fork := self.merge_base(base, head):
+            return fork
+        raise RbtuiError(
+            f"The history here does not join {base[:8]} and {head[:8]}.",
+            "Check the base. If the clone is shallow, run `git fetch --unshallow` in it first.",
+        )
+
     def diff(self, base: str, head: str) -> list[FileDiff]:
         """The three-dot diff: what `head` changed since it left `base`."""
-        return self.changes(self._fork_point(base, head), head)
+        return self.changes(self.fork_point(base, head), head)
 
-    def changes(self, old: str, new: str) -> list[FileDiff]:
-        """The two-dot diff: all that differs between two commits."""
-        return parse_diff(self._diff("--raw", "-z", "--end-of-options", old, new))
+    def changes(self, old: str, new: str, paths: Collection[str] = ()) -> list[FileDiff]:
+        """The two-dot diff between two commits: at least all that differs in `paths`."""
+        usable = len(" ".join(paths)) < _PATHSPEC_CHARACTERS and all(map(_is_plain, paths))
+        only = (f":(literal){path}" for path in paths if usable)
+        return parse_diff(self._diff("--raw", "-z", "--end-of-options", old, new, "--", *only))
 
     def patch(self, base: str, head: str) -> bytes:
         """The three-dot diff as `git diff` prints it."""
-        return self._diff("--end-of-options", self._fork_point(base, head), head)
+        return self._diff("--end-of-options", self.fork_point(base, head), head, "--")
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A file's exact content, or None when the commit has no such file."""
@@ -127,20 +139,12 @@ class Repository:
 
     def _diff(self, *args: str) -> bytes:
         try:
-            return self.run(*_DIFF, *args, "--")
+            return self.run(*_DIFF, *args)
         except GitError as error:
             raise RbtuiError(
                 f"The diff cannot be read, because some of its code is missing ({error.said}).",
                 "Bring it from a whole clone: `rbtui pr fetch KEY --from SOURCE`.",
             ) from None
-
-    def _fork_point(self, base: str, head: str) -> str:
-        if fork := self.merge_base(base, head):
-            return fork
-        raise RbtuiError(
-            f"The history here does not join {base[:8]} and {head[:8]}.",
-            "Check the base. If the clone is shallow, run `git fetch --unshallow` in it first.",
-        )
 
     def _blobs(self, commit: str) -> dict[str, str]:
         blobs = {}
@@ -155,3 +159,8 @@ class Repository:
 def lines_of(words: Iterable[str]) -> bytes:
     """Input for the git commands that read one item a line."""
     return b"".join(os.fsencode(word) + b"\n" for word in words)
+
+
+def _is_plain(path: str) -> bool:
+    """Whether git accepts a reviewer's path as a place inside the repository."""
+    return path.isprintable() and "\\" not in path and not {"", ".."} & set(path.split("/"))

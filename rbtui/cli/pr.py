@@ -1,0 +1,146 @@
+"""`rbtui pr`."""
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from rbtui.cli.common import (
+    follow,
+    json_option,
+    open_workspace,
+    print_json,
+    print_table,
+    say,
+    show,
+)
+from rbtui.core.errors import RbtuiError
+from rbtui.core.patches import decode_code
+from rbtui.core.records import PullRequest
+from rbtui.core.text import counted, one_line, visible
+from rbtui.flows.carry import carry_verdicts
+from rbtui.flows.code import require_code
+from rbtui.flows.pull_requests import add_pr, fetch_code, has_code
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_FAILURES_SHOWN = 10
+
+
+@click.group()
+def pr() -> None:
+    """Add, fetch, list and show pull requests."""
+
+
+@pr.command()
+@click.argument("source")
+@click.option("--number", type=click.IntRange(1, 10**9), metavar="N", help="The PR's number.")
+@click.option("--base", metavar="REV", help="The branch or commit that it is to be merged into.")
+@click.option("--head", metavar="REV", help="Its branch or last commit.")
+@click.option("--title", help="Its title, in place of one from its commits.")
+@click.option("--body", help="Its description, in place of its commit messages.")
+def add(
+    source: str,
+    number: int | None,
+    base: str | None,
+    head: str | None,
+    title: str | None,
+    body: str | None,
+) -> None:
+    """Clone a PR, and print its key.
+
+    SOURCE is a GitHub or GitLab PR's URL, any git URL, a repository's folder or a bundle.
+    """
+    added = follow(add_pr(open_workspace(), source, number, base, head, title, body))
+    files = counted(added.files_changed or 0, "file")
+    commits = f"{added.base[:8]}...{added.head[:8]}"
+    say(f"Added “{one_line(added.title, 72)}” ({commits}; {files}, {_lines(added)}).")
+    show(added.key)
+
+
+@pr.command()
+@click.argument("keys", metavar="[KEY]...", nargs=-1)
+@click.option("--from", "source", metavar="SOURCE", help="A folder, bundle or URL that has it.")
+def fetch(keys: tuple[str, ...], source: str | None) -> None:
+    """Bring the code of known PRs: with no KEY, of all that lack it."""
+    workspace = open_workspace()
+    chosen = [*dict.fromkeys(map(workspace.find_pr, keys))] or None
+    summary = follow(fetch_code(workspace, chosen, source))
+    for key in summary.fetched:
+        show(key)
+    # One clone cannot serve a benchmark of many repositories, and nobody expects it to.
+    if not summary.failed or (source and not keys and summary.fetched):
+        say(summary.sentence)
+        return
+    *others, (key, error) = summary.failed.items()
+    if not others and not summary.fetched:
+        raise error
+    for other_key, other_error in [*others[: _FAILURES_SHOWN - 1], (key, error)]:
+        say(f"{other_key}: {other_error.cause}")
+    raise RbtuiError(summary.sentence, error.remedy)
+
+
+@pr.command("list")
+@click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")
+@json_option
+def list_prs(set_name: str | None, as_json: bool) -> None:
+    """List the PRs."""
+    workspace = open_workspace()
+    store = workspace.store
+    members = {name: set(store.sets.members(name)) for name in store.sets.names()}
+    wanted = workspace.find_set(set_name) if set_name else None
+    rows = []
+    for each in store.prs.all():
+        sets = [name for name, keys in members.items() if each.key in keys]
+        if wanted in (None, *sets):
+            rows.append((each, sets, has_code(workspace, each)))
+    if as_json:
+        print_json([asdict(each) | {"sets": sets, "has_code": code} for each, sets, code in rows])
+    elif rows:
+        print_table(
+            ["Key", "Sets", "Code", "Files", "Lines", "Title"],
+            [
+                (
+                    p.key,
+                    ", ".join(sets),
+                    "yes" if code else "no",
+                    p.files_changed,
+                    _lines(p),
+                    one_line(p.title, 60),
+                )
+                for p, sets, code in rows
+            ],
+            right={3, 4},
+        )
+    else:
+        say("There are no PRs yet. Add one with `rbtui pr add`, or `rbtui import bench`.")
+
+
+@pr.command()
+@click.argument("key")
+def diff(key: str) -> None:
+    """Print a PR's diff: in colour on a terminal, and as a plain patch when piped."""
+    workspace = open_workspace()
+    patch = require_code(workspace, workspace.find_pr(key)).patch()
+    if not sys.stdout.isatty():
+        click.echo(patch, nl=False)
+        return
+    lines, in_header = [], False
+    for line in visible(decode_code(patch)).split("\n"):
+        in_header = line.startswith("diff --git ") or (in_header and not line.startswith("@@"))
+        colour = None if in_header else _COLOURS.get(line[:1])
+        lines.append(click.style(line, fg=colour, bold=in_header or None))
+    click.echo("\n".join(lines), nl=False)
+
+
+@pr.command()
+@click.argument("key")
+def carry(key: str) -> None:
+    """Carry verdicts to a PR's findings from its other revisions."""
+    workspace = open_workspace()
+    result = follow(carry_verdicts(workspace, workspace.find_pr(key)))
+    show(result.sentence or "No other revision has a verdict that applies.")
+
+
+def _lines(each: PullRequest) -> str:
+    known = each.lines_changed is not None
+    return f"+{each.lines_added or 0:,} -{each.lines_removed or 0:,}" if known else ""
