@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from rbtui.core import limits
-from rbtui.core.labels import NO_LABEL, Label
+from rbtui.core.errors import RbtuiError
+from rbtui.core.labels import Label
 from rbtui.core.records import Finding, PullRequest, make_pr_key
 from rbtui.formats.node import Node
+from rbtui.formats.reading import check_size
 
 SUPPRESSED = "suppressed"
 _PR_URL = re.compile(
@@ -16,6 +19,7 @@ _PR_URL = re.compile(
     r"(?:/-)?/(?:pulls?|merge_requests|issues)/(?P<number>\d{1,15})(?!\d)",
     re.ASCII,
 )
+_FILE_SCHEME = re.compile(r"\Afile:(?://(?:localhost)?(?=/|[a-z]:))?", re.IGNORECASE)
 _REPO_URL = re.compile(r"(?:\w+://[^/]+/|[^/@]+@[^/:]+:)?(.*?)(?:\.git)?/?", re.DOTALL)
 
 
@@ -61,6 +65,12 @@ def nwo_of(repo: str) -> str:
     return match[1] if match else ""
 
 
+def path_of_uri(uri: str) -> str:
+    """A URI reference as a path, decoded once. `#` and `?` stay: tools leave them raw in names."""
+    path = unquote(_FILE_SCHEME.sub("", uri))
+    return path[1:] if re.match(r"/[A-Za-z]:[/\\]", path) else path
+
+
 class Anchor(NamedTuple):
     """A finding's lines as they were in one commit."""
 
@@ -71,17 +81,25 @@ class Anchor(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A finding with its path as written. `label` is used only when it is imported as golden."""
+    """A finding with its path as written. `label` is what the file states, and counts only
+    when it is imported as golden."""
 
     finding: Finding
     pr: PrHint | None = None
     author: str = ""
-    label: Label = NO_LABEL
+    label: Label | None = None
     anchors: tuple[Anchor, ...] = ()  # none: the finding's lines refer to the PR's head
     old_side: bool = False  # its lines refer to the file before the change
     quote: str = ""  # the text of its last line
     root: str = ""  # where the file says that the repository lay
     scanner: bool = False  # from a tool that reports on unchanged code too
+    general: bool = False  # a comment on the PR as a whole: mostly a summary, and not a finding
+    in_review_body: bool = False
+
+    def as_golden(self) -> Finding:
+        """A list of golden findings that states no labels is a list of true ones."""
+        label = self.label or Label(valid=True, severity=self.finding.severity)
+        return replace(self.finding, label=label)
 
 
 @dataclass(slots=True)
@@ -97,8 +115,10 @@ class Reading:
     covered: dict[PrHint, dict[str, float]] = field(default_factory=dict)
     commit: str = ""  # the revision that was scanned
     by_author: bool = False  # a discussion, where having posted nothing proves nothing
+    inline_announced: int = 0  # comments that its reviews say were posted on lines
     # Why its labels cannot be read. It matters only when the file is imported as golden.
-    label_error: Exception | None = None
+    label_error: RbtuiError | None = None
+    _characters: int = 0
 
     @property
     def findings(self) -> list[Finding]:
@@ -119,6 +139,9 @@ class Reading:
                 f"more than {limits.MAX_FINDINGS_PER_FILE:,} findings in one file",
                 "Scan only the changed files, or split the file.",
             )
+        # A template or a base path, written once, can be repeated in every finding.
+        self._characters += len(item.finding.message) + len(item.finding.file or "")
+        check_size(self._characters, f"The text of the findings in {self.name}")
         self.items.append(item)
 
 
@@ -136,6 +159,14 @@ def line_range(start: int | None, end: int | None) -> tuple[int | None, int | No
     """Both ends, in order, or neither."""
     known = [line for line in (start, end) if line]
     return (min(known), max(known)) if known else (None, None)
+
+
+def anchors_at(*places: tuple[str, int | None, int | None]) -> tuple[Anchor, ...]:
+    """An anchor for each (commit, start, end) that has a commit and a line."""
+    ranges = ((commit.lower(), *line_range(start, end)) for commit, start, end in places)
+    return tuple(
+        Anchor(commit, start, end) for commit, start, end in ranges if commit and start and end
+    )
 
 
 def provenance(**facts: Any) -> dict[str, Any]:

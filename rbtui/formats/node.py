@@ -10,6 +10,7 @@ from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0{1,2})?", re.ASCII)
+_MOST_FIELDS = 200  # a larger object is a table of data, and not worth a search by spelling
 _KINDS = {dict: "an object", list: "a list"}
 
 
@@ -60,6 +61,8 @@ class Node:
     def _key(self, key: str) -> str | None:
         if key in self.value:
             return key
+        if len(self.value) > _MOST_FIELDS:
+            return None
         wanted = fold(key)
         return next((own for own in self.value if len(own) < 80 and fold(own) == wanted), None)
 

@@ -1,7 +1,6 @@
 """ReviewBench's folder layout, read and written."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +37,10 @@ def read(folder: Path) -> Benchmark:
             if path.suffix.lower() == ".json":
                 _read_golden(load_json_file(path), path.stem, bench)
     _read_sets(folder, bench)
-    # Without its golden file a PR would pass for a clean one.
     if unlabelled := len(bench.prs) - len(bench.golden):
-        outcome = "cannot be scored yet"
-        if bench.golden:
-            outcome = "joined no set"
-            for name, keys in bench.sets.items():
-                bench.sets[name] = [key for key in keys if key in bench.golden]
-        bench.notes.append(f"{counted(unlabelled, 'PR')} without a golden file {outcome}.")
+        bench.notes.append(
+            f"{counted(unlabelled, 'PR')} without a golden file cannot be scored yet."
+        )
     return bench
 
 
@@ -67,7 +62,7 @@ def _read_golden(document: Node, stem: str, bench: Benchmark) -> None:
     if pr.key in bench.golden:
         raise document.error(f"a second golden file for {pr.key}", "Remove one of them.")
     bench.prs[pr.key] = pr
-    bench.golden[pr.key] = [replace(item.finding, label=item.label) for item in reading.items]
+    bench.golden[pr.key] = [item.as_golden() for item in reading.items]
 
 
 def _member(entry: Node, bench: Benchmark) -> str:
@@ -107,5 +102,5 @@ def files(bench: Benchmark, test_set: str | None) -> Iterator[tuple[str, Any]]:
     yield SETS, [{"name": name, "pr_keys": keys} for name, keys in bench.sets.items()]
     if test_set:
         yield TEST_LISTS[0], manifest([bench.prs[key] for key in bench.sets[test_set]])
-    for key, pr in bench.prs.items():
-        yield f"{GOLDEN}/{key}.json", reviewbench.golden_file(pr, bench.golden[key])
+    for key, findings in bench.golden.items():
+        yield f"{GOLDEN}/{key}.json", reviewbench.golden_file(bench.prs[key], findings)

@@ -1,0 +1,87 @@
+"""`rbtui export results`, `findings`, `pairs` and `bench`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from rbtui.cli.common import judge_option, open_workspace, round_option, say, set_option, show
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.export import Exported, compared_pairs, export_bench, export_findings
+from rbtui.flows.export_results import export_results
+
+_agent_option = click.option("--agent", required=True, metavar="NAME", help="The reviewer.")
+_only_set_option = click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")
+_out_option = click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.",
+)
+
+
+def _report(exported: Exported) -> None:
+    show(exported.summary)
+    for note in exported.notes:
+        say(note)
+
+
+@click.command()
+@_agent_option
+@round_option
+@judge_option
+@set_option
+@click.option("--judge-only", is_flag=True, help="Ignore people's verdicts.")
+@click.option(
+    "--exclude-producer",
+    multiple=True,
+    metavar="PREFIX",
+    help="Leave out golden findings whose producer starts with this. Repeatable.",
+)
+@_out_option
+def results(
+    agent: str,
+    round_: int,
+    judge: str | None,
+    set_name: str | None,
+    judge_only: bool,
+    exclude_producer: tuple[str, ...],
+    out: Path,
+) -> None:
+    """Write ReviewBench's results.json and results.details.json for one round."""
+    workspace = open_workspace()
+    workspace.find_agent(agent)  # an empty workspace should not choose a judge yet
+    book = Casebook(workspace, judge, judge_only=judge_only, exclude_producers=exclude_producer)
+    _report(export_results(book, agent, round_, out, set_name))
+
+
+@click.command()
+@_agent_option
+@round_option
+@_only_set_option
+@_out_option
+def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
+    """Write one ReviewBench candidate file for each PR that has a result."""
+    _report(export_findings(open_workspace(), agent, round_, out, set_name))
+
+
+@click.command()
+@judge_option
+@click.option("--agent", metavar="NAME", help="Only this reviewer's findings.")
+@_only_set_option
+def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
+    """Print every compared pair as JSON Lines, with the judge's raw decision."""
+    for pair in compared_pairs(open_workspace(), judge, agent, set_name):
+        click.echo(json.dumps(pair))
+
+
+@click.command()
+@click.option("--set", "set_name", metavar="NAME", help="Only this set, and the sets within it.")
+@click.option(
+    "--test-set", metavar="NAME", help="The set for the test list.  [default: SET-test, or test]"
+)
+@_out_option
+def bench(set_name: str | None, test_set: str | None, out: Path) -> None:
+    """Write PRs, sets and golden findings in ReviewBench's layout."""
+    _report(export_bench(open_workspace(), out, set_name, test_set))

@@ -1,0 +1,180 @@
+"""`rbtui import`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rbtui.cli.common import (
+    follow,
+    json_option,
+    open_workspace,
+    print_json,
+    round_option,
+    show,
+)
+from rbtui.core.records import RunKey
+from rbtui.core.text import visible_line
+from rbtui.flows import ingest
+from rbtui.flows.ingest_golden import Mode
+from rbtui.formats.reading import read_stream
+
+_agent_option = click.option(
+    "--agent", required=True, metavar="NAME", help="The reviewer: NAME or NAME@CONFIG."
+)
+_SOURCE_OPTIONS = (
+    click.argument("path", type=click.Path(allow_dash=True, path_type=Path)),
+    click.option("--pr", metavar="KEY", help="The PR, where the file and its name do not say."),
+    click.option(
+        "--author",
+        "authors",
+        multiple=True,
+        metavar="LOGIN",
+        help="Only this author's comments. Repeatable.",
+    ),
+    click.option(
+        "--keep-all",
+        is_flag=True,
+        help="Also keep scanners' findings on unchanged lines, and comments on the whole PR.",
+    ),
+    click.option(
+        "--root",
+        default="",
+        metavar="FOLDER",
+        help="Where the reviewer saw the repository; if relative, the subfolder that it ran in.",
+    ),
+    json_option,
+)
+
+
+def _source_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SOURCE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _source(path: Path, **options: Any) -> ingest.Source:
+    if str(path) == "-":
+        return ingest.Source(Path("stdin"), data=read_stream(sys.stdin.buffer, "stdin"), **options)
+    return ingest.Source(path, **options)
+
+
+def _show_lines(lines: list[str]) -> None:
+    show("\n".join(map(visible_line, lines)))
+
+
+@click.group("import")
+def import_group() -> None:
+    """Bring in benchmarks, findings and judgments.
+
+    An import stores everything or nothing, changes nothing the second time, and uses no network.
+    """
+
+
+@import_group.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--set", "set_name", metavar="NAME", help="The name of the set that it becomes.")
+@click.option("--results", metavar="NAME", help="Martian's judge folder.  [default: the first]")
+@click.option("--replace", is_flag=True, help="Overwrite the findings of another judge folder.")
+def bench(folder: Path, set_name: str | None, results: str | None, replace: bool) -> None:
+    """Import a ReviewBench, Martian or AACR folder."""
+    flow = ingest.import_bench(open_workspace(), folder, set_name, results, replace)
+    _show_lines(follow(flow).lines())
+
+
+@import_group.command()
+@_agent_option
+@round_option
+@_source_options
+@click.option("--replace", is_flag=True, help="Overwrite other findings of this PR and round.")
+@click.option("--merge-authors", is_flag=True, help="Treat all authors of comments as one agent.")
+@click.option(
+    "--silent-is-clean",
+    is_flag=True,
+    help="Record that the reviewer found nothing in the PRs on which it posted nothing.",
+)
+@click.option("--set", "set_name", metavar="NAME", help="The set that --silent-is-clean covers.")
+def findings(
+    agent: str,
+    round_: int,
+    replace: bool,
+    merge_authors: bool,
+    silent_is_clean: bool,
+    set_name: str | None,
+    as_json: bool,
+    **source: Any,
+) -> None:
+    """Import a reviewer's findings.
+
+    PATH is a file, a folder, or - for stdin. The format is detected: SARIF, rdjson, Code Quality,
+    GitHub or GitLab comments, ReviewBench, Codex, PR-Agent, JSON Lines, CSV, TSV, or lines of
+    `path:line: message`. Comments by several authors become the agents NAME@LOGIN.
+    """
+    if set_name and not silent_is_clean:
+        raise click.UsageError("--set is only used with --silent-is-clean.")
+    flow = ingest.import_findings(
+        open_workspace(),
+        _source(**source),
+        RunKey(agent, round_),
+        replace=replace,
+        merge_authors=merge_authors,
+        silent_is_clean=silent_is_clean,
+        set_name=set_name,
+    )
+    done = follow(flow)
+    print_json(done.as_json()) if as_json else _show_lines(done.lines())
+
+
+@import_group.command()
+@_source_options
+@click.option("--add", is_flag=True, help="Add to the golden findings that a PR has.")
+@click.option("--replace", is_flag=True, help="Overwrite those that were imported before.")
+@click.option("--propose", is_flag=True, help="Store them as proposals, which are not scored.")
+@click.option("--producer", default="", metavar="NAME", help="Who wrote those that name nobody.")
+def golden(
+    add: bool, replace: bool, propose: bool, producer: str, as_json: bool, **source: Any
+) -> None:
+    """Import golden findings.
+
+    PATH is in any format of `import findings`. They are true, unless a `tp_fp`, `valid` or
+    `verdict` field says otherwise.
+    """
+    if replace and (add or propose):
+        raise click.UsageError("--replace cannot be used with --add or --propose.")
+    mode: Mode = "propose" if propose else "add" if add else "replace" if replace else "new"
+    done = follow(ingest.import_golden(open_workspace(), _source(**source), mode, producer))
+    print_json(done.as_json()) if as_json else _show_lines(done.lines())
+
+
+@import_group.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@_agent_option
+@round_option
+@click.option("--judge", required=True, metavar="NAME", help="A name for the judge that made them.")
+@click.option(
+    "--exclude-producer",
+    multiple=True,
+    metavar="PREFIX",
+    help="As it was given to that judge.  [default: from results.json beside FILE]",
+)
+@click.option("--replace", is_flag=True, help="Overwrite other findings or decisions.")
+def judgments(
+    file: Path,
+    agent: str,
+    round_: int,
+    judge: str,
+    exclude_producer: tuple[str, ...],
+    replace: bool,
+) -> None:
+    """Import ReviewBench's results.details.json as a judge's decisions."""
+    flow = ingest.import_judgments(
+        open_workspace(),
+        file,
+        RunKey(agent, round_),
+        judge,
+        exclude_producers=exclude_producer,
+        replace=replace,
+    )
+    _show_lines(follow(flow).lines())

@@ -1,0 +1,145 @@
+"""Importing a reviewer's findings as one round of an agent."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import Finding, Review, RunKey, split_agent
+from rbtui.core.text import counted
+from rbtui.flows.ingest_files import Gathered, Source, gather, save_new_prs
+from rbtui.flows.ingest_reviews import save_review
+from rbtui.flows.placement import Receipt
+from rbtui.flows.workspace import Workspace
+
+
+@dataclass(slots=True)
+class FindingsImport:
+    receipt: Receipt
+    reviews: list[Review] = field(default_factory=list)
+    changed: bool = False
+
+    def _totals(self) -> dict[RunKey, tuple[int, list[str]]]:
+        findings: Counter[RunKey] = Counter()
+        prs = defaultdict(list)
+        for review in self.reviews:
+            findings[review.run] += len(review.findings)
+            prs[review.run].append(review.pr_key)
+        return {run: (findings[run], keys) for run, keys in prs.items()}
+
+    def lines(self) -> list[str]:
+        lines = self.receipt.lines()
+        for run, (count, keys) in self._totals().items():
+            where = keys[0] if len(keys) == 1 else counted(len(keys), "PR")
+            lines.append(f"{run.agent}, round {run.round}: {counted(count, 'finding')} on {where}.")
+        return lines + ["Nothing changed: it was imported before."] * (not self.changed)
+
+    def as_json(self) -> dict[str, Any]:
+        runs = [
+            {"agent": run.agent, "round": run.round, "finding_count": count, "pr_keys": keys}
+            for run, (count, keys) in self._totals().items()
+        ]
+        return {**self.receipt.as_json(), "runs": runs, "changed": self.changed}
+
+
+def import_findings(
+    workspace: Workspace,
+    source: Source,
+    run: RunKey,
+    *,
+    replace: bool = False,
+    merge_authors: bool = False,
+    silent_is_clean: bool = False,
+    set_name: str | None = None,
+) -> Flow[FindingsImport]:
+    """Comments by several authors become one agent each, `NAME@author`, unless merged.
+
+    With `silent_is_clean`, the PRs of the set that have no result are recorded as found clean.
+    """
+    split_agent(run.agent)
+    gathered = yield from gather(workspace, source, allow_empty=silent_is_clean)
+    yield Progress("Storing findings")
+    done = FindingsImport(gathered.receipt)
+    with workspace.store.transaction():
+        save_new_prs(workspace, gathered)
+        split = not merge_authors and len(source.authors) != 1 and _splits(workspace, gathered, run)
+        reviews = _reviews(gathered, run, split)
+        if silent_is_clean:
+            keys = _expected_prs(workspace, source, set_name)
+            reviews += _silences(workspace, reviews, run, [*keys, *gathered.batches])
+        elif silent := [key for key, batch in gathered.batches.items() if not batch.items]:
+            _report_silence(gathered, silent, reviews)
+        for review in reviews:
+            saved, changed = save_review(workspace, review, replace)
+            done.reviews.append(saved)
+            done.changed |= changed
+    return done
+
+
+def _address(agent: str, author: str) -> str:
+    author = author.removesuffix("[bot]")
+    return f"{agent}{'+' if '@' in agent else '@'}{author}" if author else agent
+
+
+def _splits(workspace: Workspace, gathered: Gathered, run: RunKey) -> bool:
+    """One author alone is the agent, unless earlier imports under this name were split."""
+    authors = {item.author for batch in gathered.batches.values() for item in batch.items}
+    if len(authors) != 1 or not gathered.by_author:
+        return gathered.by_author and bool(authors)
+    agents = workspace.store.reviews.agents()
+    return run.agent not in agents and _address(run.agent, *authors) in agents
+
+
+def _reviews(gathered: Gathered, run: RunKey, split: bool) -> list[Review]:
+    name, reviews = split_agent(run.agent)[0], []
+    for key, batch in gathered.batches.items():
+        # In a discussion, silence may mean that the reviewer never looked.
+        findings: dict[str, list[Finding]] = {} if gathered.by_author else {run.agent: []}
+        for item in batch.items:
+            agent = _address(run.agent, item.author) if split else run.agent
+            finding = replace(item.finding, producer=item.finding.producer or name)
+            findings.setdefault(agent, []).append(finding)
+        reviews += (
+            Review(
+                RunKey(agent, run.round),
+                key,
+                tuple(own),
+                duration_ms=batch.usage.get("time_in_ms"),
+                usage=batch.usage,
+                details={"format": ", ".join(batch.formats)},
+            )
+            for agent, own in findings.items()
+        )
+    return reviews
+
+
+def _expected_prs(workspace: Workspace, source: Source, set_name: str | None) -> list[str]:
+    if source.pr:
+        return [workspace.find_pr(source.pr).key]
+    return workspace.store.sets.members(workspace.find_set(set_name))
+
+
+def _silences(
+    workspace: Workspace, reviews: list[Review], run: RunKey, keys: list[str]
+) -> list[Review]:
+    """An empty review wherever a run has no result, not even a failed one."""
+    given = {(review.run, review.pr_key) for review in reviews}
+    silences = []
+    for own in dict.fromkeys(review.run for review in reviews) or [run]:
+        stored = workspace.store.reviews.statuses(own)
+        silences += (
+            Review(own, key, details={"silent": True})
+            for key in dict.fromkeys(keys)
+            if key not in stored and (own, key) not in given
+        )
+    return silences
+
+
+def _report_silence(gathered: Gathered, silent: list[str], reviews: list[Review]) -> None:
+    remedy = "If the reviewer looked and found nothing, add --silent-is-clean."
+    if not reviews:
+        raise RbtuiError(" ".join(["No comment is a finding.", *gathered.receipt.lines()]), remedy)
+    if gathered.by_author:
+        note = f"No result is recorded for {counted(len(silent), 'PR')} without findings. {remedy}"
+        gathered.receipt.notes.append(note)

@@ -1,0 +1,39 @@
+"""Storing imported reviews without overwriting other findings by accident."""
+
+from collections.abc import Iterable
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.limits import check_findings_per_pr
+from rbtui.core.records import Finding, Review, normalise_path
+from rbtui.flows.workspace import Workspace
+
+REPLACE_REMEDY = "Add --replace to overwrite them, or import into another round with --round."
+
+
+def wording(finding: Finding) -> tuple[str, int, int, str]:
+    """What makes two findings the same, whichever file they came through."""
+    start = finding.start_line or 0
+    path = normalise_path(finding.file) if finding.file else ""
+    return path, start, finding.end_line or start, finding.message
+
+
+def same_findings(first: Iterable[Finding], second: Iterable[Finding]) -> bool:
+    return list(map(wording, first)) == list(map(wording, second))
+
+
+def save_review(
+    workspace: Workspace, review: Review, replace: bool, remedy: str = REPLACE_REMEDY
+) -> tuple[Review, bool]:
+    """The review as it is now stored, and whether that is a change."""
+    check_findings_per_pr(len(review.findings), review.pr_key)
+    earlier = workspace.store.reviews.get(review.run, review.pr_key)
+    if earlier and earlier.status == "ok" and not replace:
+        if same_findings(earlier.findings, review.findings):
+            return earlier, False
+        raise RbtuiError(
+            f"{review.run.agent} already has other findings for {review.pr_key} in round "
+            f"{review.run.round}. Nothing was imported.",
+            remedy,
+        )
+    saved = workspace.store.reviews.save(review)
+    return saved, saved != earlier
