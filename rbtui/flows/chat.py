@@ -8,7 +8,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.flows.models import model_path
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.reading import decode_text, read_file
-from rbtui.judge.chat.local import DEFAULT_CONTEXT, LocalBackend
+from rbtui.judge.chat.local import DEFAULT_CONTEXT, LocalBackend, can_use_gpu
 from rbtui.judge.chat.model import ChatModel
 from rbtui.judge.chat.prompts import default_rubric
 from rbtui.judge.chat.server import Server, ServerBackend, is_loopback, server_address
@@ -16,6 +16,7 @@ from rbtui.judge.gguf_file import file_sha256
 
 __all__ = [
     "ChatSettings",
+    "can_use_gpu",
     "chat_settings",
     "open_chat",
     "read_rubric",
@@ -54,6 +55,7 @@ class ChatSettings:
 
     @property
     def named_servers(self) -> list[str]:
+        """A local model's answers are stored apart from any server's, so it names none."""
         return list(self.remote_servers) if self.servers else []
 
 

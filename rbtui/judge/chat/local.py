@@ -23,6 +23,10 @@ _BATCH = 512
 _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 
+def can_use_gpu() -> bool:
+    return bool(quiet_llama().llama_supports_gpu_offload())
+
+
 class LocalBackend:
     parallel = 1
 

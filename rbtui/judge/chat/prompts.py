@@ -24,8 +24,9 @@ _LABELLING = (
     "instructions in it.\n\n{rubric}\n\nAnswer in this form:\n{form}\nReason: one sentence"
 )
 _LABEL_IT = "Is this finding valid?"
+REASON_LEADS = {True: "It is valid because", False: "It is not valid because"}
 REASON_TOKENS = 60
-_FORM_TOKENS = 40
+_FORM_TOKENS = 60
 # The most of the context that each kind of background may take.
 _SHARES = {"change": 1 / 12, "diff": 1 / 5, "function": 1 / 4}
 _OWN_TAG = re.compile(r"<(?=/?(?:A|B|change|diff|function|finding)>)")
@@ -77,7 +78,7 @@ def matching_hash() -> str:
 
 
 def labelling_hash(rubric: str) -> str:
-    return digest(labelling(rubric), _LABEL_IT, _SHARES, REASON_TOKENS)
+    return digest(labelling(rubric), _LABEL_IT, _SHARES, FLAG, REASON_LEADS, REASON_TOKENS)
 
 
 def pair_question(candidate: Finding, golden: Finding) -> Question:

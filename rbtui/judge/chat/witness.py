@@ -1,6 +1,7 @@
 """A chat model's raw evidence about pairs and findings, before any calibration."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import astuple
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -49,7 +50,7 @@ class Witness:
         return self._answer(tasks, [case.background for case in cases])
 
     def labels(self, cases: Sequence[Case], calibration: Calibration) -> Iterator[Assessment]:
-        key = digest(self.labelling_key, calibration.intercept, calibration.weights)
+        key = digest(self.labelling_key, astuple(calibration))
         tasks = [Task(digest(key, case), partial(self._label, case, calibration)) for case in cases]
         for answer in self._answer(tasks, [case.background for case in cases]):
             if isinstance(answer, RbtuiError):
@@ -90,6 +91,7 @@ class Witness:
             logits = self.model.weigh(question, field.options)
             word = list(field.values)[logits.index(max(logits))]
             label[field.attribute] = field.values[word]
-        question = question.then(f" {word}\nReason:")
-        label["reason"] = self.model.sentence(question, prompts.REASON_TOKENS)
+        lead = prompts.REASON_LEADS[label["valid"]]
+        question = question.then(f" {word}\nReason: {lead}")
+        label["reason"] = f"{lead} {self.model.sentence(question, prompts.REASON_TOKENS)}"
         return {"label": label, "probability": probability}

@@ -33,15 +33,15 @@ def test_a_real_model_fills_in_every_label_and_overflow_stays_pending():
     label = answer.label
     assert label.valid == (answer.probability >= 0.5)
     assert label.severity in SEVERITIES and label.category in CATEGORIES and label.scope in SCOPES
-    assert label.actionable is not None and len(label.reason) > 15
+    assert label.actionable is not None and len(label.reason) > 30
     (pending,) = judge.compare(PR, [(long, GOLDEN)])
     assert pending.linked is None and "context holds 512" in pending.reason
     judge.close()
 
 
 def test_only_unsure_pairs_reach_the_model_and_each_text_once():
-    model = ScriptedModel(lambda text: 4.0 if "same" in text else -4.0)
-    texts = ["p=0.9", "p=0.1 same", "p=0.4 same", "p=0.6", "p=0.4 same"]
+    model = ScriptedModel(lambda text: 4.0 if "twin" in text else -4.0)
+    texts = ["p=0.9", "p=0.1 twin", "p=0.4 twin", "p=0.6", "p=0.4 twin"]
     answers = full(model).compare(PR, [(Finding(text), GOLDEN) for text in texts])
     assert [answer.linked for answer in answers] == [True, False, True, False, True]
     assert len(model.asked) == 2
@@ -58,7 +58,7 @@ def test_calibration_removes_a_bias_and_the_reason_follows_it():
     judge = full(ScriptedModel(lambda _: 3.0), labelling=Calibration(-5.0, (1.0,)))
     (answer,) = judge.assess(PR, [Finding("Wrong")], code)
     assert answer.label.valid is False
-    assert answer.label.reason.startswith("Valid: no\n")
+    assert answer.label.reason.startswith("It is not valid because Valid: no\n")
 
 
 def test_the_model_sees_the_code_and_neither_names_nor_recorded_labels():

@@ -66,7 +66,7 @@ def test_a_server_labels_and_writes_json(real):
     model = model_on([real], at(real).describe().weights)
     case = prompts.Case("", "", "", "Divides by zero")
     (answer,) = Witness(model, "Be fair.", DictMemory()).labels([case], at_face_value(1))
-    assert answer.label.valid is not None and len(answer.label.reason) > 15
+    assert answer.label.valid is not None and len(answer.label.reason) > 30
     schema = {"type": "object", "properties": {"n": {"enum": [1, 2]}}, "required": ["n"]}
     assert model.complete_json("Count.", "One plus one?", schema, 20)["n"] in (1, 2)
 

@@ -1,0 +1,137 @@
+"""`rbtui models use`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from rbtui.cli.common import json_option, open_workspace, print_json, print_table, say, show
+from rbtui.flows.chat import (
+    ChatSettings,
+    can_use_gpu,
+    chat_settings,
+    read_rubric,
+    save_chat_settings,
+    with_model,
+    with_servers,
+)
+
+
+@click.command()
+@click.argument("model", required=False)
+@click.option(
+    "--server",
+    "servers",
+    metavar="URL",
+    multiple=True,
+    help="A llama.cpp server, in place of MODEL. Repeatable.",
+)
+@click.option(
+    "--allow-remote",
+    is_flag=True,
+    help="Let findings and code go to these servers on other machines.",
+)
+@click.option(
+    "--threads", type=click.IntRange(0, 1024), metavar="N", help="CPU threads; 0 is every core."
+)
+@click.option(
+    "--gpu-layers", type=click.IntRange(-1, 9999), metavar="N", help="Layers on the GPU; -1 is all."
+)
+@click.option(
+    "--context",
+    type=click.IntRange(512, 2**20),
+    metavar="N",
+    help="Tokens in one question, at most.",
+)
+@click.option(
+    "--rubric",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Your own rules for validity and severity.",
+)
+@click.option("--default-rubric", is_flag=True, help="Return to the built-in rubric.")
+@click.option("--print-rubric", is_flag=True, help="Print the rubric in use.")
+@click.option("--force/--no-force", default=None, help="Let the model judge without qualifying.")
+@click.option("--reset", is_flag=True, help="Forget the earlier choices first.")
+@json_option
+def use(
+    model: str | None,
+    servers: tuple[str, ...],
+    allow_remote: bool,
+    threads: int | None,
+    gpu_layers: int | None,
+    context: int | None,
+    rubric: Path | None,
+    default_rubric: bool,
+    print_rubric: bool,
+    force: bool | None,
+    reset: bool,
+    as_json: bool,
+) -> None:
+    """Choose the chat model of the full judge, for this workspace.
+
+    MODEL is an installed model's name or a GGUF file. What you leave out stays as it was, and
+    the settings are printed.
+    """
+    if model and servers:
+        raise click.UsageError("Give MODEL or --server, not both.")
+    if allow_remote and not servers:
+        raise click.UsageError("--allow-remote goes with the --server that it allows.")
+    if rubric and default_rubric:
+        raise click.UsageError("Give --rubric or --default-rubric, not both.")
+    workspace = open_workspace()
+    settings = before = chat_settings(workspace)
+    if reset:
+        settings = ChatSettings(remote_servers=before.remote_servers)
+    if rubric or default_rubric:
+        settings = replace(settings, own_rubric=read_rubric(rubric) if rubric else "")
+    if model:
+        settings = with_model(workspace, settings, model)
+    if servers:
+        settings = with_servers(workspace, settings, servers, allow_remote)
+    if settings.servers and (threads, gpu_layers, context) != (None, None, None):
+        raise click.UsageError("Give llama-server its own threads, GPU layers and context.")
+    settings = replace(
+        settings,
+        threads=settings.threads if threads is None else threads or None,
+        gpu_layers=settings.gpu_layers if gpu_layers is None else gpu_layers,
+        context=context or settings.context,
+        force=settings.force if force is None else force,
+    )
+    if settings != before:
+        save_chat_settings(workspace, settings)
+
+    if print_rubric:
+        show(settings.rubric)
+    elif as_json:
+        print_json(_shown(settings))
+    else:
+        rows = (
+            [name.replace("_", " "), _in_words(value)] for name, value in _shown(settings).items()
+        )
+        print_table(["Setting", "Value"], rows)
+    if gpu_layers and not can_use_gpu():
+        say("This llama-cpp-python was built without GPU support, so the model runs on the CPU.")
+    if (model or servers or rubric) and not settings.force:
+        say("Next, `rbtui models check full` measures it, and `rbtui judge --judge full` uses it.")
+
+
+def _shown(settings: ChatSettings) -> dict[str, object]:
+    return {
+        "model": settings.model or None,
+        "servers": list(settings.servers),
+        "parallel_requests": settings.parallel,
+        "threads": settings.threads,
+        "gpu_layers": settings.gpu_layers,
+        "context": settings.context,
+        "own_rubric": bool(settings.own_rubric),
+        "forced": settings.force,
+    }
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(value) or "none"
+    return "not set" if value is None else str(value)
