@@ -47,7 +47,10 @@ class Highlights:
 
     def __init__(self, mask: str, functions: tuple[Function, ...] = ()) -> None:
         self._masks = mask.split("\n")
-        self._functions = functions
+        self._functions: list[Function | None] = [None] * (len(self._masks) + 1)
+        for function in sorted(functions, key=lambda f: f.start_line - f.end_line):
+            _, start, end = function
+            self._functions[start : end + 1] = [function] * (end + 1 - start)
 
     def __len__(self) -> int:
         return len(self._masks)
@@ -62,5 +65,4 @@ class Highlights:
 
     def function_at(self, line: int) -> Function | None:
         """The innermost named function that holds a line, counted from 1."""
-        around = (f for f in self._functions if f.start_line <= line <= f.end_line)
-        return min(around, key=lambda f: f.end_line - f.start_line, default=None)
+        return self._functions[line] if 0 < line < len(self._functions) else None

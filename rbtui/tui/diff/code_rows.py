@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -17,6 +19,7 @@ from rbtui.tui.diff.section import LANES, Section
 from rbtui.tui.diff.words import changed_words
 
 Line = list[Segment]
+T = TypeVar("T")
 
 _BOTH_NUMBERS_FROM = 76
 _SIGN_INKS: dict[str, Ink] = {" ": "faint", "+": "success", "-": "error"}
@@ -81,11 +84,13 @@ class CodePainter:
             rows = self._half(line, row.partner, side, numbers, look.width - LANES)
             return [[*self._lanes(index, len(rows)), *half] for index, half in enumerate(rows)]
         widths = (left - 1, look.width - left - LANES)
-        old = self._half(row.old, row.new, "old", [row.old and row.old.old], widths[0])
+        # An unchanged line is the same on both sides, so the new file's parse serves both.
+        side = "new" if row.old is row.new else "old"
+        old = self._half(row.old, row.new, side, [row.old and row.old.old], widths[0])
         new = self._half(row.new, row.old, "new", [row.new and row.new.new], widths[1])
         height = max(len(old), len(new))
         for rows, own, width in zip((old, new), (row.old, row.new), widths, strict=True):
-            rows += [self._filler(own, width)] * (height - len(rows))
+            rows += [self._filler(own, width) for _ in range(height - len(rows))]
         rule = Segment("▕", self._style("faint", " "))
         return [[*old[i], rule, *self._lanes(i, height), *new[i]] for i in range(height)]
 
@@ -163,6 +168,8 @@ class CodePainter:
             remark = self._style("comment", line.kind, self._lift)
             segments.append(Segment("  only the final newline differs", remark))
         shown = "".join(segment.text for segment in segments)
+        if not shift and window.stop == len(text) and cell_len(shown) <= width:
+            return [segments]
         indent = min(len(shown) - len(shown.lstrip(" ")) + 2, width // 2)
         ends = breaks(shown, width, indent, look.most_rows) if look.wrap else [len(shown)]
         paper = self._style("text", line.kind, self._lift)
@@ -182,30 +189,29 @@ class CodePainter:
         self, line: DiffLine, partner: DiffLine | None, side: Side, window: range
     ) -> Line:
         """The window's characters, each with its token's ink on its change's or match's paper."""
-        size = len(window)
-        inks: list[Ink] = ["text"] * size
-        papers: list[Paper] = [line.kind] * size
+        text = line.text[window.start : window.stop]
+        inks: list[Ink] = ["text"] * len(text)
+        papers: list[Paper] = [line.kind] * len(text)
+        edges = {0, len(text)}
 
-        def within(start: int, end: int) -> tuple[slice, int]:
-            start, end = (max(0, min(size, edge - window.start)) for edge in (start, end))
-            return slice(start, end), end - start
+        def cover(layer: list[T], start: int, end: int, value: T) -> None:
+            start, end = max(0, start - window.start), min(len(text), end - window.start)
+            if start < end:
+                layer[start:end] = [value] * (end - start)
+                edges.update((start, end))
 
-        # Unchanged lines are the same on both sides, so one parse serves them.
-        side = "new" if line.kind == " " else side
         if highlights := self._section.highlights.get(side):
-            for span in highlights[((line.new if side == "new" else line.old) or 0) - 1]:
-                where, length = within(span.start, span.end)
-                inks[where] = [span.kind] * length
+            for start, end, kind in highlights[
+                ((line.new if side == "new" else line.old) or 0) - 1
+            ]:
+                cover(inks, start, end, kind)
         if partner and line.kind != " ":
             old, new = (line, partner) if side == "old" else (partner, line)
             for start, end in changed_words(old.text, new.text)[side == "new"]:
-                where, length = within(start, end)
-                papers[where] = [_WORD_PAPERS[line.kind]] * length
+                cover(papers, start, end, _WORD_PAPERS[line.kind])
         if pattern := self._look.pattern:
             for match in pattern.finditer(line.text, window.start, window.stop):
-                where, length = within(*match.span())
-                papers[where] = ["match"] * length
+                cover(papers, match.start(), match.end(), "match")
         style, lift = self._style, self._lift
-        styles = [style(ink, paper, lift) for ink, paper in zip(inks, papers, strict=True)]
-        hidden = style("text", "match", lift, True)
-        return styled(line.text[window.start : window.stop], styles, hidden)
+        pieces = [(text[a:b], style(inks[a], papers[a], lift)) for a, b in pairwise(sorted(edges))]
+        return styled(pieces, style("text", "match", lift, True))

@@ -1,6 +1,6 @@
 """One line of code as styled, safe, wrapped segments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
 
 from rich.cells import cell_len, chop_cells
@@ -18,24 +18,25 @@ def column_of(text: str, index: int) -> int:
     return index if len(text) > LONG_LINE else cell_len(visible_line(text[:index]))
 
 
-def styled(text: str, styles: Sequence[Style], hidden: Style) -> list[Segment]:
-    """Make a text visible, given a style for each character.
+def styled(pieces: Iterable[tuple[str, Style]], hidden: Style) -> list[Segment]:
+    """Make the pieces of a line visible.
 
     What the sanitiser replaces takes the style `hidden`, so that it cannot pass for typed text.
     """
-    if not text.replace("\t", "").isprintable():
-        styles = [
-            style if character == "\t" or visible_line(character) == character else hidden
-            for character, style in zip(text, styles, strict=True)
-        ]
     segments = []
-    start = column = 0
-    for _, run in groupby(styles, key=id):
-        end = start + len(list(run))
-        shown = visible_line(text[start:end], column)
-        segments.append(Segment(shown, styles[start]))
-        start, column = end, column + cell_len(shown)
+    column = 0
+    for text, style in pieces:
+        runs = [(False, text)] if text.isprintable() else _by_hiddenness(text)
+        for is_hidden, run in runs:
+            shown = visible_line(run, column)
+            segments.append(Segment(shown, hidden if is_hidden else style))
+            column += cell_len(shown)
     return segments
+
+
+def _by_hiddenness(text: str) -> list[tuple[bool, str]]:
+    runs = groupby(text, key=lambda c: c != "\t" and visible_line(c) != c)
+    return [(is_hidden, "".join(run)) for is_hidden, run in runs]
 
 
 def cut(segments: Iterable[Segment], start: int, end: int) -> list[Segment]:

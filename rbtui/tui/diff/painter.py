@@ -73,7 +73,8 @@ class Painter:
             facts += [piece(f" −{removed:,}", "error")] * bool(removed)
             facts.append(piece(f"  {changed.index(section) + 1}/{len(changed)}", "muted"))
         elif section.path:
-            facts.append(piece(" not changed" if section.has_code else " no code", "muted"))
+            state = "not found" if section.missing else "not changed"
+            facts.append(piece(f" {state if section.has_code else 'no code'}", "muted"))
         path = visible_line(section.path[-1000:]) or "Whole pull request"
         name = path.rpartition("/")[2]
         while facts and self._width - 4 - Segment.get_line_length(facts) < cell_len(name):
@@ -96,6 +97,8 @@ class Painter:
         return 0 if end <= in_view else max(0, start - max(0, width) // 3)
 
     def _strips(self, lines: list[Line], lift: Lift, paper: Paper = " ") -> list[Strip]:
+        if not lines:
+            return []
         pointer = Segment(_POINTERS[lift], self._style("primary", paper, lift))
         fill = self._style("text", paper, lift)
         width = self.look.width
@@ -147,7 +150,8 @@ class Painter:
             elif remark:
                 rows += [[Segment(row, quiet)] for row in _wrapped(remark, room, 2)]
         else:
-            remark = shortened(f"  {remark}", room // 2) if section.path else ""
+            spare = max(room // 3, room - cell_len(title))
+            remark = shortened(f"  {remark}", spare) if section.path else ""
             rows = [[Segment(shortened(title, room - len(remark)), text), Segment(remark, quiet)]]
         margin = Segment(" " * column, self._style("text", " ", lift))
         bar = "┃" if selected else " "

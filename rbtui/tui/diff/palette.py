@@ -20,6 +20,24 @@ Lift: TypeAlias = Literal["", "range", "cursor"]
 # WCAG's least contrast for text, and for what only supports it.
 _TEXT_CONTRAST = 4.5
 _FAINT_CONTRAST = 3.0
+# A terminal of 256 colours would round faint tints to grey. These are the nearest that it has;
+# it has none dark enough for a whole line, so on a dark ground the gutter carries the colour.
+_DARK_CUBE_TINTS: dict[Paper, str] = {
+    "+gutter": "#005f00",
+    "-gutter": "#5f0000",
+    "+word": "#005f00",
+    "-word": "#870000",
+    "+": "#262626",
+    "-": "#262626",
+}
+_LIGHT_CUBE_TINTS: dict[Paper, str] = {
+    "+gutter": "#afffaf",
+    "-gutter": "#ffafaf",
+    "+word": "#87d787",
+    "-word": "#ffafaf",
+    "+": "#d7ffd7",
+    "-": "#ffd7d7",
+}
 _TERMINAL_INKS: dict[Ink, str] = {
     "keyword": "magenta",
     "function": "blue",
@@ -47,10 +65,15 @@ def _luminance(colour: Color) -> float:
     return 0.2126 * r + 0.7152 * g + 0.0722 * b
 
 
+def _is_dark(colour: Color) -> bool:
+    """Whether white stands out on it more than black does."""
+    return _luminance(colour) < 0.18
+
+
 def _readable(ink: Color, paper: Color, least: float) -> Color:
     """The ink, made lighter or darker until it stands out enough from the paper."""
     hue, saturation, lightness = ink.hsl
-    step = 0.02 if _luminance(paper) < 0.18 else -0.02
+    step = 0.02 if _is_dark(paper) else -0.02
     while contrast(ink, paper) < least and 0 < lightness < 1:
         lightness = min(1.0, max(0.0, lightness + step))
         ink = Color.from_hsl(hue, saturation, lightness)
@@ -58,14 +81,25 @@ def _readable(ink: Color, paper: Color, least: float) -> Color:
 
 
 class Palette:
-    """Without tints (NO_COLOR, or a theme of the terminal's own colours), attributes stand in."""
+    """Without tints (NO_COLOR, or only the terminal's own colours), attributes stand in.
 
-    def __init__(self, theme: Theme, background: Color, no_colour: bool) -> None:
-        self._terminal = theme.ansi
-        self.untinted = no_colour or theme.ansi
+    `depth` is Rich's name for the terminal's colour system.
+    """
+
+    def __init__(
+        self, theme: Theme, background: Color, no_colour: bool, depth: str | None = None
+    ) -> None:
+        self._terminal = theme.ansi or (depth in ("standard", "windows") and not no_colour)
+        self._ground = "default" if theme.ansi else background.hex6
+        self._text = "default" if theme.ansi else background.get_contrast_text(1).hex6
+        self.untinted = no_colour or self._terminal
         self.style = lru_cache(maxsize=None)(self._style)
-        if not theme.ansi:
+        if not self._terminal:
             self._mix(theme, background, no_colour)
+            if depth == "256" and not no_colour:
+                tints = _DARK_CUBE_TINTS if _is_dark(background) else _LIGHT_CUBE_TINTS
+                for paper, tint in tints.items():
+                    self._papers[paper] = Color.parse(tint)
 
     def _mix(self, theme: Theme, base: Color, no_colour: bool) -> None:
         primary = Color.parse(theme.primary)
@@ -73,7 +107,7 @@ class Palette:
             Color.parse(colour or theme.primary)
             for colour in (theme.success, theme.warning, theme.error, theme.accent)
         )
-        dark = _luminance(base) < 0.18
+        dark = _is_dark(base)
         text = Color.parse(theme.foreground or ("#e0e0e0" if dark else "#202020"))
         line, gutter, word = (0.11, 0.19, 0.32) if dark else (0.16, 0.27, 0.45)
         # Reds are darker than greens, so the same share of one shows less on a dark ground.
@@ -133,8 +167,8 @@ class Palette:
         )
         if self._terminal:
             quiet = ink in ("comment", "muted", "faint")
-            colour = _TERMINAL_INKS.get(ink, "default")
-            return attributes + Style(color=colour, bgcolor="default", dim=quiet or None)
+            colour = _TERMINAL_INKS.get(ink, self._text)
+            return attributes + Style(color=colour, bgcolor=self._ground, dim=quiet or None)
         ground = self._papers[paper]
         if lift:
             ground = ground.blend(*self._lifts[lift])

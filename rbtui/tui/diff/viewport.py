@@ -38,6 +38,7 @@ class Viewport(ScrollView, inherit_bindings=False):
         overflow-y: scroll;
         scrollbar-size-vertical: 1;
         scrollbar-background: $background;
+        scrollbar-color: $foreground 25%;
     }
     """
 
@@ -54,7 +55,7 @@ class Viewport(ScrollView, inherit_bindings=False):
         self._selected: str | None = None
         self._palette: tuple[object, Palette] | None = None
         self._current_painter: Painter | None = None
-        self._painted: LRUCache[tuple[int, Lift], list[Strip]] = LRUCache(400)
+        self._painted: LRUCache[tuple[int, Lift], list[Strip]] = LRUCache(200)
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
 
@@ -64,6 +65,10 @@ class Viewport(ScrollView, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         return self._frame[y].strip if y < len(self._frame) else self._painter().blank
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._bound_scrolling(round(new_value))
 
     def _frame_drawn(self) -> None:
         """Called when other rows may have come into view."""
@@ -80,7 +85,9 @@ class Viewport(ScrollView, inherit_bindings=False):
         """The painter for the present size, theme and settings."""
         theme, background = self.app.current_theme, self.background_colors[1]
         if self._palette is None or self._palette[0] != (theme, background):
-            self._palette = (theme, background), Palette(theme, background, self.app.no_color)
+            depth = None if self.app.is_headless else self.app.console.color_system
+            palette = Palette(theme, background, self.app.no_color, depth)
+            self._palette = (theme, background), palette
         width, height = self.scrollable_content_region.size
         look = Look(
             self._palette[1],
@@ -160,7 +167,17 @@ class Viewport(ScrollView, inherit_bindings=False):
         return index
 
     def _set_top(self, top: int) -> None:
-        self.scroll_to(y=top, animate=False, force=True)
+        if self.is_mounted:
+            self._bound_scrolling(top)
+            self.scroll_to(y=top, animate=False, force=True)
+
+    def _bound_scrolling(self, top: int) -> None:
+        """Let scrolling stop at the last row. The last page is measured only when it is near."""
+        rows, (width, height) = len(self._document), self.scrollable_content_region.size
+        last_top = max(0, rows - height)
+        if rows and height and top >= last_top:
+            last_top = self._highest_top(rows - 1, height)
+        self.virtual_size = Size(width, last_top + height)
 
     def _move(self, index: int, jump: bool = False) -> None:
         """Put the cursor on a row and show it. A far jump lands a third of the way down."""
@@ -168,10 +185,11 @@ class Viewport(ScrollView, inherit_bindings=False):
             return
         before, top = self._frame, self._top
         last = len(self._document) - 1
+        upward = index < max(self._cursor, top)
         self._cursor = index = max(0, min(index, last))
         if self._height:
             margin = min(3, self._height // 8)
-            lowest = max(0, index - margin)
+            lowest = max(0, index - margin * upward)
             highest = min(index, self._highest_top(min(last, index + margin), self._height))
             if jump and not highest <= top <= lowest:
                 self._set_top(max(highest, self._highest_top(index, self._height // 3 + 1)))
@@ -188,12 +206,7 @@ class Viewport(ScrollView, inherit_bindings=False):
     def _redraw(self) -> None:
         """Draw afresh, since the document or the settings changed."""
         self._current_painter = None
-        if not self.is_mounted or not self._height:
-            return
-        rows = len(self._document)
-        last_top = self._highest_top(rows - 1, self._height) if rows else 0
-        self.virtual_size = Size(self.scrollable_content_region.width, last_top + self._height)
-        self._set_top(min(self._top, last_top))
+        self._set_top(self._top)
         self.refresh()
 
     @contextmanager

@@ -1,13 +1,19 @@
+import asyncio
+import random
+import re
 import threading
 
 import pytest
 from rich.cells import cell_len
+from rich.color import ColorSystem
 from textual.color import Color
+from textual.events import MouseMove, MouseScrollDown
 from textual.theme import BUILTIN_THEMES
 
 from rbtui.core.errors import RbtuiError
 from rbtui.syntax.highlight import TOKEN_KINDS
 from rbtui.tui.diff.palette import Palette, contrast
+from rbtui.tui.diff.view import DiffView
 from tests.support.diff_view import Viewer, code_of, mark, viewing
 
 OLD = "def total():\n" + "".join(f"    step_{n} = add({n}, base)\n" for n in range(2, 201))
@@ -107,6 +113,20 @@ def test_code_is_readable_on_every_tint_of_every_theme(theme):
                 assert contrast(*map(Color.from_rich_color, (style.color, style.bgcolor))) >= 4.5
 
 
+@pytest.mark.parametrize("ground", ["#121212", "#e0e0e0"])
+def test_added_and_removed_differ_on_a_terminal_of_256_colours(ground):
+    palette = Palette(BUILTIN_THEMES["textual-dark"], Color.parse(ground), False, "256")
+    for part in ("gutter", "word"):
+        added, removed = (
+            palette.style("text", sign + part)
+            .bgcolor.downgrade(ColorSystem.EIGHT_BIT)
+            .get_truecolor()
+            for sign in "+-"
+        )
+        assert added.green > added.red
+        assert removed.red > removed.green
+
+
 async def test_keys_move_by_line_hunk_file_and_page(code):
     async with viewing(code, size=(80, 12)) as app:
         steps = [
@@ -171,7 +191,7 @@ async def test_every_mark_can_be_revealed(code, size):
             app.view.reveal(shown.id)
             await app.settle()
             assert shown.title in app.text
-            assert remark in " ".join(app.text.replace("┃", " ").split())
+            assert remark in " ".join(re.sub("[▌┃]", " ", app.text).split())
             assert app.view.location() == location
             assert {cell_len(row) for row in app.rows} == {size[0] - 1}
 
@@ -351,3 +371,48 @@ async def test_keys_can_be_remapped(code):
         app.set_keymap({"next_hunk": "x"})
         await app.press("]", "x")
         assert app.view.location() == ("app.py", 20)
+
+
+async def test_code_can_be_shown_before_the_view_is_mounted(code):
+    class Eager(Viewer):
+        def compose(self):
+            self.view.show(code, [mark("a", "app.py", 170)])
+            self.view.reveal("a")
+            yield self.view
+
+    app = Eager()
+    async with app.run_test() as app.pilot:
+        await app.settle()
+        assert "step_170 " in app.cursor_row
+
+
+async def test_the_wheel_reaches_the_last_row_and_a_drag_makes_a_range(code):
+    async with viewing(code, size=(60, 14)) as app:
+        await app.pilot.mouse_down(offset=(20, app.y_of("step_17 ")))
+        app.view.post_message(
+            MouseMove(app.view, 20, app.y_of("step_19 "), 0, 2, 1, False, False, False)
+        )
+        await app.settle()
+        assert app.view.selection() == ("app.py", 17, 19)
+        for _ in range(25):
+            app.view.post_message(MouseScrollDown(app.view, 5, 5, 0, 0, 0, False, False, False))
+            await app.pilot.pause()
+        await app.settle()
+        assert "word39" in "".join(app.rows[-3:])
+
+
+@pytest.mark.parametrize("size", [(3, 1), (12, 3), (40, 8), (170, 20)])
+async def test_any_run_of_keys_leaves_the_cursor_in_view(code, size):
+    chance = random.Random(size[0])
+    marks = [m for m, _, _ in PLACES]
+    async with viewing(code, marks, size) as app:
+        for _ in range(200):
+            action = chance.choice(DiffView.BINDINGS).action
+            await app.view.run_action(action)
+            if chance.random() < 0.2:
+                app.view.set_marks(chance.sample(marks, chance.randint(0, 6)))
+                app.view.reveal(chance.choice(marks).id)
+            await asyncio.sleep(0)
+            selection = app.view.selection()
+            assert selection is None or 1 <= selection[1] <= selection[2]
+            assert size[1] < 3 or any(row.startswith("▌") for row in app.rows), action

@@ -1,0 +1,13 @@
+"""Keeps Python's cycle collector from pausing the interface."""
+
+import gc
+
+
+def calm_collector() -> None:
+    """Call once, when the app has started.
+
+    Each drawn row is dozens of containers and each line of a diff is one more. By default that
+    starts a pass over every object every few frames, and one pass outlasts several frames.
+    """
+    gc.freeze()
+    gc.set_threshold(25_000, 10, 20)
