@@ -1,0 +1,231 @@
+"""Merging rounds or agents into a new agent by vote."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import Comparison
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import (
+    USAGE_FIELDS,
+    Finding,
+    PullRequest,
+    Review,
+    RunKey,
+    digest,
+    split_agent,
+)
+from rbtui.core.text import counted
+from rbtui.flows import judge_choice
+from rbtui.flows.agents import agent_lock, count_foreign_results, foreign_results_error
+from rbtui.flows.grouping import group_same_issue
+from rbtui.flows.judges import open_judge
+from rbtui.flows.workspace import Workspace
+from rbtui.judge.base import Judge
+from rbtui.store.agents import AgentStore
+
+_ONE_ROUND = re.compile(r"(.+)#(\d{1,6})")
+
+
+@dataclass(slots=True)
+class EnsembleSummary:
+    agent: str
+    set_name: str
+    judge: str
+    votes: int
+    ballots: list[list[RunKey]]  # for each of its rounds, the runs that vote
+    findings_read: int = 0
+    findings_kept: int = 0
+    incomplete: set[str] = field(default_factory=set)  # PRs on which some voter has no ok review
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{self.agent} on {self.set_name}, {counted(len(self.ballots), 'round')}: "
+            f"{counted(self.findings_kept, 'issue')} kept from "
+            f"{counted(self.findings_read, 'finding')}, at {self.votes} of "
+            f"{len(self.ballots[0])} votes. Grouped by the {self.judge} judge."
+        )
+
+
+def make_ensemble(
+    workspace: Workspace,
+    name: str,
+    members: Sequence[str],
+    votes: int | None = None,
+    set_name: str | None = None,
+    judge_name: str | None = None,
+    *,
+    all_rounds: bool = False,
+    replace: bool = False,
+) -> Flow[EnsembleSummary]:
+    """Keep each issue once if at least `votes` voters report it; by default, most of them.
+
+    A member is an agent, or `AGENT#ROUND`. The rounds of a single agent vote with each other.
+    Several agents vote round by round, unless `all_rounds` gives each of their rounds a vote.
+    """
+    split_agent(name)
+    set_name = workspace.find_set(set_name)
+    keys = workspace.store.sets.members(set_name)
+    voters = [_runs_of(workspace, member, keys) for member in members]
+    ballots = _ballots(voters, all_rounds)
+    votes = _checked_votes(workspace, name, ballots, votes)
+    judge_name = judge_choice.judge_name(workspace, judge_name)
+    summary = EnsembleSummary(name, set_name, judge_name, votes, ballots)
+    with (
+        agent_lock(workspace, name),
+        contextlib.closing(open_judge(workspace, judge_name)) as judge,
+    ):
+        # More rounds of the same agents extend an ensemble; anything else is another one.
+        definition = digest(sorted(ballots[0]), votes, judge.identity.fingerprint)[:16]
+        if foreign := count_foreign_results(workspace, name, definition):
+            if not replace:
+                raise foreign_results_error(name, foreign, "--replace")
+            AgentStore(workspace.store).discard_results(name)
+        if sum(map(len, ballots)) < sum(map(len, voters)):
+            shared = counted(len(ballots), "round")
+            yield Progress("", notice=f"The members share {shared}; their others do not vote.")
+        details = {"definition": definition, "votes": votes, "grouped_by": judge_name}
+        unreported: set[str] = set()
+        for done, key in enumerate(keys):
+            yield Progress(f"Merging {name}", done, len(keys))
+            unreported |= _merge_pr(workspace, judge, workspace.find_pr(key), summary, details)
+    if unreported:
+        yield Progress(
+            "", notice=f"The summed cost leaves out {', '.join(sorted(unreported))}: none reported."
+        )
+    if summary.incomplete:
+        yield Progress(
+            "",
+            notice=f"A voter has no ok review of {counted(len(summary.incomplete), 'PR')}, such as "
+            f"{min(summary.incomplete)}. So {name} is incomplete until you complete that voter "
+            "and merge again.",
+        )
+    return summary
+
+
+def _runs_of(workspace: Workspace, member: str, keys: Sequence[str]) -> list[RunKey]:
+    reviews = workspace.store.reviews
+    one_round = None if member in reviews.agents() else _ONE_ROUND.fullmatch(member)
+    agent = workspace.find_agent(one_round[1] if one_round else member)
+    runs = [
+        run
+        for run in sorted(reviews.runs())
+        if run.agent == agent
+        and (one_round is None or run.round == int(one_round[2]))
+        and not reviews.statuses(run).keys().isdisjoint(keys)
+    ]
+    if not runs:
+        raise RbtuiError(f"{member} has no results on this set.", "Run it, or choose with --set.")
+    return runs
+
+
+def _ballots(voters: Sequence[Sequence[RunKey]], all_rounds: bool) -> list[list[RunKey]]:
+    if all_rounds or len(voters) == 1:
+        return [[run for runs in voters for run in runs]]
+    return [list(runs) for runs in zip(*voters, strict=False)]
+
+
+def _checked_votes(
+    workspace: Workspace, name: str, ballots: Sequence[Sequence[RunKey]], votes: int | None
+) -> int:
+    voters = ballots[0] if ballots else []
+    if len(voters) < 2:
+        raise RbtuiError(
+            "An ensemble needs two or more voters.", "Name several agents, or one with rounds."
+        )
+    if any(len(set(ballot)) < len(ballot) for ballot in ballots):
+        raise RbtuiError("A run would vote twice.", "Name each agent or round once.")
+    if name in {*(run.agent for run in voters), *AgentStore(workspace.store).all()}:
+        raise RbtuiError(f"{name} is already an agent.", "Give the ensemble a name of its own.")
+    votes = len(voters) // 2 + 1 if votes is None else votes
+    if not 1 <= votes <= len(voters):
+        raise RbtuiError(
+            f"{len(voters)} voters cannot give {counted(votes, 'vote')}.",
+            f"Choose --votes from 1 to {len(voters)}.",
+        )
+    return votes
+
+
+def _merge_pr(
+    workspace: Workspace,
+    judge: Judge,
+    pr: PullRequest,
+    summary: EnsembleSummary,
+    details: dict[str, Any],
+) -> set[str]:
+    """Store every round of one PR. Gives the agents whose cost is missing from a sum."""
+    stored = {review.run: review for review in workspace.store.reviews.of_pr(pr.key)}
+    merged, unreported = [], set()
+    for number, ballot in enumerate(summary.ballots, 1):
+        reviews = [stored[run] for run in ballot if run in stored]
+        review = _summed(RunKey(summary.agent, number), pr, reviews, details)
+        if failed := [run for run in ballot if run not in stored or stored[run].status != "ok"]:
+            # A voter that failed did not vote against anything.
+            summary.incomplete.add(pr.key)
+            error = f"{failed[0].agent} has no ok review in round {failed[0].round}."
+            review = replace(review, status="crashed", details={**review.details, "error": error})
+        else:
+            review = replace(review, findings=_elected(judge, pr, reviews, summary))
+            summary.findings_read += sum(len(voter.findings) for voter in reviews)
+            summary.findings_kept += len(review.findings)
+        if "cost_usd" in review.usage:
+            unreported |= {voter.run.agent for voter in reviews if "cost_usd" not in voter.usage}
+        merged.append(review)
+    with workspace.store.transaction():
+        for review in merged:
+            workspace.store.reviews.save(review)
+    return unreported
+
+
+@dataclass(frozen=True, slots=True)
+class _Strict:
+    """A comparison that failed would otherwise count as a vote withheld."""
+
+    judge: Judge
+
+    def compare(
+        self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
+    ) -> Iterator[Comparison]:
+        for answer in self.judge.compare(pr, pairs):
+            if answer.linked is None:
+                raise RbtuiError(
+                    f"The judge could not compare two findings of {pr.key}: {answer.reason}",
+                    "Merge again once it works, or choose another with --judge.",
+                )
+            yield answer
+
+
+def _elected(
+    judge: Judge, pr: PullRequest, reviews: Sequence[Review], summary: EnsembleSummary
+) -> tuple[Finding, ...]:
+    """Each issue, in the words of the first voter that gave it a line."""
+    voter_of = {finding.id: review.run.owner for review in reviews for finding in review.findings}
+    findings = [finding for review in reviews for finding in review.findings]
+    elected = []
+    for group in group_same_issue(cast(Judge, _Strict(judge)), pr, findings):
+        voters = list(dict.fromkeys(voter_of[finding.id] for finding in group))
+        if len(voters) >= summary.votes:
+            spokesman = min(group, key=lambda one: (not one.file, one.start_line is None))
+            elected.append(replace(spokesman, source={**spokesman.source, "voters": voters}))
+    return tuple(elected)
+
+
+def _summed(
+    run: RunKey, pr: PullRequest, reviews: Sequence[Review], details: dict[str, Any]
+) -> Review:
+    """A review without findings that costs what all of its voters cost."""
+    usage = {
+        name: sum(amounts)
+        for name in USAGE_FIELDS
+        if (amounts := [review.usage[name] for review in reviews if name in review.usage])
+    }
+    times = [review.duration_ms for review in reviews if review.duration_ms is not None]
+    details = {**details, "members": [review.run.owner for review in reviews]}
+    blindness = {review.details.get("blind") for review in reviews}
+    if False in blindness or blindness == {True}:
+        details["blind"] = False not in blindness
+    return Review(run, pr.key, (), "ok", sum(times) if times else None, usage, details)

@@ -1,0 +1,127 @@
+"""Deciding what an attempt came to. Neither an exit code nor an output is trusted alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rbtui.agents.launch import RB_OUT, STDOUT, Execution
+from rbtui.agents.spec import AgentSpec
+from rbtui.core.errors import RbtuiError
+from rbtui.core.limits import MAX_FILE_BYTES, check_findings_per_pr
+from rbtui.core.records import Finding, PullRequest, ReviewStatus
+from rbtui.core.text import one_line
+from rbtui.flows.code import PrCode
+from rbtui.flows.placement import place_findings
+from rbtui.formats import reviewbench
+from rbtui.formats.detect import read_findings
+from rbtui.formats.items import Reading
+from rbtui.formats.reading import check_size
+
+# Most scanners exit with this when they find something. So does a Python program that crashes.
+_FOUND_SOMETHING = 1
+_TRACEBACK = "Traceback (most recent call last)"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One attempt's result. `output` is what the agent wrote, before it was read."""
+
+    status: ReviewStatus
+    findings: tuple[Finding, ...] = ()
+    error: str = ""
+    exit_code: int | None = None
+    duration_ms: float | None = None
+    usage: Mapping[str, float] = field(default_factory=dict, hash=False)
+    log: str = ""
+    output: bytes = b""
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+def out_of_time(spec: AgentSpec) -> str:
+    return f"It did not finish within {spec.timeout_seconds:g} s. Raise the limit with --timeout."
+
+
+def outcome_of(spec: AgentSpec, execution: Execution, code: PrCode) -> Outcome:
+    source, reading = _read_first_usable(spec, execution)
+    ran = Outcome(
+        "ok",
+        exit_code=execution.exit_code,
+        duration_ms=execution.duration_ms,
+        usage=reading.usage if isinstance(reading, Reading) else {},
+        log=execution.log,
+        output=execution.outputs.get(source) or b"",
+    )
+    if execution.timed_out:
+        return replace(ran, status="timed_out", exit_code=None, error=out_of_time(spec))
+    if complaint := _exit_complaint(spec, execution, reading):
+        return replace(ran, status="crashed", error=complaint)
+    if isinstance(reading, RbtuiError):
+        return replace(ran, status="unparsable", error=str(reading))
+    try:
+        _check_subject(reading, code.pr)
+        placed = place_findings(
+            reading, code.pr, code, keep_all=spec.all_lines, root=execution.root
+        )
+        check_findings_per_pr(len(placed.findings), code.pr.key)
+    except RbtuiError as error:
+        return replace(ran, status="unparsable", error=str(error))
+    return replace(
+        ran,
+        findings=tuple(replace(one, producer=one.producer or spec.name) for one in placed.findings),
+        log="\n".join([f"{ran.log}[receipt]", *placed.receipt.lines(), ""]),
+        details={"format": reading.format},
+    )
+
+
+def _read_first_usable(spec: AgentSpec, execution: Execution) -> tuple[str, Reading | RbtuiError]:
+    outputs = execution.outputs
+    if RB_OUT in outputs:  # then its stdout is only a log, even when that file is bad
+        outputs = {RB_OUT: outputs[RB_OUT]}
+    failures = []
+    for source, data in outputs.items():
+        try:
+            check_size(MAX_FILE_BYTES + 1 if data is None else len(data), source)
+            if data and data.strip():
+                return source, read_findings(data, source)
+        except RbtuiError as error:
+            failures.append((source, error))
+    if failures:
+        return failures[0]
+    if spec.allow_empty and outputs and execution.exit_code == 0:
+        return STDOUT, Reading(STDOUT, "no output")
+    where = spec.output or f"{RB_OUT} or {STDOUT}"
+    return STDOUT, RbtuiError(
+        f"It wrote nothing to {where}, and silence is not a clean review.",
+        "If it is a scanner that is silent on clean code, register it with --allow-empty.",
+    )
+
+
+def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | RbtuiError) -> str:
+    code = execution.exit_code
+    if code == 0 or code in spec.ok_exit_codes:
+        return ""
+    found_something = (
+        isinstance(reading, Reading)
+        and reading.format != reviewbench.FORMAT  # the contract asks for exit 0
+        and bool(reading.items or reading.skipped)
+        and _TRACEBACK not in execution.stderr
+    )
+    if found_something and code == _FOUND_SOMETHING:
+        return ""
+    ending = f"It was ended by signal {-code}." if code < 0 else f"It exited with code {code}."
+    if found_something and code > 0:
+        return f"{ending} If that only means that it found something, use --ok-exit {code}."
+    last_words = one_line(execution.stderr.rpartition("\n")[2], 200)
+    return f"{ending} {last_words}".strip()
+
+
+def _check_subject(reading: Reading, pr: PullRequest) -> None:
+    if reading.format != reviewbench.FORMAT:
+        return
+    for hint in reading.covered:
+        if (hint.number, hint.head) != (pr.number, pr.head):
+            raise RbtuiError(
+                f"Its findings are for PR {hint.number} at {hint.head or 'no head'}, "
+                f"not PR {pr.number} at {pr.head}.",
+                "Copy RB_PR_NUMBER and RB_HEAD into `pr`.",
+            )
