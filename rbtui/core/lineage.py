@@ -5,6 +5,7 @@ the same occurrence of it. Anything less is a likeness, good only for a suggesti
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -15,6 +16,7 @@ from rbtui.core.line_map import LineMap
 from rbtui.core.records import Finding
 
 _CONTEXT = 20  # lines compared on each side, to tell identical code apart
+_RIVALS = 12  # other occurrences compared on each side; a diff confuses only near ones
 _MOVED_CONTEXT = 2  # neighbours that must have moved with code which the diff lost track of
 _SIMILAR_CODE = 0.6
 _SIMILAR_WORDS = 0.3
@@ -36,6 +38,7 @@ class _Text:
     def __init__(self, text: str) -> None:
         self.lines = [line.rstrip() for line in split_lines(text)]
         self._positions = defaultdict(list)
+        self._found: dict[tuple[str, ...], list[int]] = {}
         for position, line in enumerate(self.lines):
             self._positions[line].append(position)
 
@@ -45,8 +48,10 @@ class _Text:
         return self.lines[finding.start_line - 1 : finding.end_line or finding.start_line]
 
     def occurrences(self, code: list[str]) -> list[int]:
-        starts = self._positions.get(code[0], ())
-        return [start for start in starts if self.lines[start : start + len(code)] == code]
+        if (key := tuple(code)) not in self._found:
+            starts = self._positions.get(code[0], ())
+            self._found[key] = [at for at in starts if self.lines[at : at + len(code)] == code]
+        return self._found[key]
 
     def at(self, position: int) -> str | None:
         return self.lines[position] if 0 <= position < len(self.lines) else None
@@ -98,7 +103,7 @@ class FilePair:
         mapped = self._line_map.span(self._path, start + 1, start + size)
         if mapped and mapped.start - 1 in news:
             target, needed = mapped.start - 1, 0
-        elif news:
+        elif 0 < len(news) <= _RIVALS and len(olds) <= _RIVALS:
             target = max(news, key=lambda new: sum(self._fit(start, new, size)))
             needed = _MOVED_CONTEXT
         else:
@@ -107,8 +112,8 @@ class FilePair:
         # A diff picks one of several identical lines at will. Trust it only when no other
         # occurrence fits better, above or below.
         fit = self._fit(start, target, size)
-        rivals = [self._fit(old, target, size) for old in olds if old != start]
-        rivals += [self._fit(start, new, size) for new in news if new != target]
+        rivals = [self._fit(old, target, size) for old in _around(olds, start)]
+        rivals += [self._fit(start, new, size) for new in _around(news, target)]
         beaten = any(above > fit[0] or below > fit[1] for above, below in rivals)
         tied = fit in rivals and (len(olds) != len(news) or needed > 0)
         if beaten or tied or sum(fit) < needed:
@@ -180,6 +185,11 @@ def _pairs(
     for olds, news in groups.values():
         if len(olds) == len(news) and (len(olds) == 1 or key is _message):
             yield from zip(olds, news, strict=True)
+
+
+def _around(positions: list[int], position: int) -> list[int]:
+    index = bisect_left(positions, position)
+    return positions[max(0, index - _RIVALS) : index] + positions[index + 1 : index + 1 + _RIVALS]
 
 
 def _lines(finding: Finding) -> tuple[int | None, int | None]:

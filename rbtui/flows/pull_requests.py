@@ -44,21 +44,14 @@ def add_pr(
         yield from opened.load_branches([number] if number else [], [*filter(None, (base, head))])
         head_sha = _find_head(opened, number, head)
         known = _known_by_head(workspace, head_sha, number)
-        if known and base is None and repository.has_commit(known.base):
-            base_sha = known.base
+        if known and known.base:
+            base_sha = _base_of_known(opened, known, base)
         else:
             base_sha = _find_base(opened, head_sha, number, base)
         if known is None:
             nwo, repo = identify_repository(workspace, origin, repository, head_sha)
             fresh = PullRequest(make_pr_key(nwo, number or 0, head_sha), repo, nwo, number or 0)
             known = _known_without_commits(workspace, fresh) or fresh
-        elif base is not None and not _may_have_base(workspace, opened, known, base_sha):
-            raise RbtuiError(
-                f"{known.key} has results against another base, {known.base[:8]}.",
-                "Leave out --base, or add this change under another --number.",
-            )
-        elif base is None and _has_results(workspace, known):
-            base_sha = known.base or base_sha
         pr = replace(known, base=base_sha, head=head_sha, url=known.url or url)
         pr = yield from _take(opened, pr, recount=pr.base != known.base)
 
@@ -140,8 +133,8 @@ def _take(opened: OpenSource, pr: PullRequest, recount: bool) -> Flow[PullReques
     offered = repository.commits_among([pr.base, pr.head])
     mirror = mirror_of(workspace, pr.nwo)
     yield from mirror.copy_from(repository, offered)
-    for commit in {pr.base, pr.head} - mirror.commits_among([pr.base, pr.head]):
-        raise _lacks(opened.source, commit)
+    if absent := {pr.base, pr.head} - mirror.commits_among([pr.base, pr.head]):
+        raise _lacks(opened.source, min(absent))
     mirror.fork_point(pr.base, pr.head)  # explains a shallow clone better than a lack of code does
     if not pr.title:
         described = repository if offered == {pr.base, pr.head} else mirror
@@ -213,14 +206,20 @@ def _known_without_commits(workspace: Workspace, new: PullRequest) -> PullReques
     return next((pr for pr in bare if (pr.nwo, pr.number) == (new.nwo, new.number)), None)
 
 
-def _has_results(workspace: Workspace, pr: PullRequest) -> bool:
-    return bool(workspace.store.golden.stored(pr.key) or workspace.store.reviews.of_pr(pr.key))
-
-
-def _may_have_base(workspace: Workspace, opened: OpenSource, pr: PullRequest, base: str) -> bool:
+def _base_of_known(opened: OpenSource, pr: PullRequest, base: str | None) -> str:
     """A base can be corrected until something has been said about the diff."""
-    forks = {opened.repository.merge_base(either, pr.head) for either in (base, pr.base)}
-    return not pr.base or len(forks) == 1 or not _has_results(workspace, pr)
+    if base is None:
+        return pr.base
+    store, repository = opened.workspace.store, opened.repository
+    given = _find_base(opened, pr.head, pr.number, base)
+    if repository.merge_base(given, pr.head) == repository.merge_base(pr.base, pr.head):
+        return pr.base
+    if store.golden.stored(pr.key) or store.reviews.of_pr(pr.key):
+        raise RbtuiError(
+            f"{pr.key} has results against another base, {pr.base[:8]}.",
+            "Leave out --base, or add this change under another --number.",
+        )
+    return given
 
 
 def _published_at(prs: list[PullRequest]) -> list[Source]:

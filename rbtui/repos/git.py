@@ -5,7 +5,7 @@ import re
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -52,7 +52,7 @@ _NEUTRAL = {
     "GIT_CONFIG_KEY_0": "core.attributesFile",
     "GIT_CONFIG_VALUE_0": os.devnull,
     "GIT_ATTR_NOSYSTEM": "1",
-    "GIT_ALLOW_PROTOCOL": "file",
+    "GIT_ALLOW_PROTOCOL": "none",  # or a partial clone would fetch what it lacks, in older gits
 }
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 _METER = re.compile(r"(?:remote: )?([A-Z][a-z ]+): +(?:\d+% \((\d+)/(\d+)\)|(\d+))")
@@ -139,10 +139,24 @@ class Command:
             yield process
         finally:
             if process.poll() is None:
-                process.terminate()
+                _end_with_helpers(process.pid)
                 process.wait()
             if process.stdout:
                 process.stdout.close()
+
+
+def _end_with_helpers(pid: int) -> None:
+    """Git's transport helpers outlive it, and would keep a stalled connection open.
+
+    A process group of their own would cut them off from the terminal, where ssh asks questions.
+    """
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        git = psutil.Process(pid)
+        for process in (*git.children(recursive=True), git):
+            with suppress(psutil.Error):
+                process.terminate()
 
 
 def _relay(stream: IO[bytes], lines: "SimpleQueue[str | None]") -> None:

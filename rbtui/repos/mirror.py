@@ -1,8 +1,10 @@
 """The bare repositories in which a workspace keeps code."""
 
 import os
+import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +13,9 @@ from typing import Self
 from rbtui.core.progress import Flow
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.repository import Repository, lines_of
+
+_SCRATCH = ".rbtui-scratch-"
+_ABANDONED_AFTER_S = 2 * 24 * 3600
 
 
 class Mirror(Repository):
@@ -117,8 +122,12 @@ class Mirror(Repository):
 def scratch_mirror(parent: Path) -> Iterator[Mirror]:
     """An empty mirror under `parent`, deleted afterwards."""
     parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".scratch-", dir=parent, ignore_cleanup_errors=True) as folder:
-        path = Path(folder).absolute() / "git"
+    for folder in parent.glob(f"{_SCRATCH}*"):  # left by a process that was killed
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
+                shutil.rmtree(folder)
+    with TemporaryDirectory(prefix=_SCRATCH, dir=parent, ignore_cleanup_errors=True) as name:
+        path = Path(name).absolute() / "git"
         # HEAD stays unborn: some versions of git read a bare repository's attributes from it.
         Command(["init", "--bare", "--template=", "--initial-branch=unborn", str(path)]).output()
         yield Mirror(path)

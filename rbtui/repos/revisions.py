@@ -144,7 +144,7 @@ def _before_merging(repository: Repository, tip: str, head: str) -> str | None:
 
 
 def _log(repository: Repository, *args: str) -> list[Commit]:
-    form = ("-z", "--encoding=UTF-8", "--format=%P%x00%s%x00%b")
+    form = ("-z", "--basic-regexp", "--encoding=UTF-8", "--format=%P%x00%s%x00%b")
     fields = repository.ask("log", *form, *args, "--").split("\0")
     rows = zip(fields[0::3], fields[1::3], fields[2::3], strict=False)
     return [Commit(parents.split(), subject, body.strip()) for parents, subject, body in rows]
