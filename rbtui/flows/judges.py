@@ -17,14 +17,16 @@ def encoder_installed(workspace: Workspace) -> bool:
 
 def open_judge(workspace: Workspace, name: str) -> Judge:
     """The named judge, or an error that says what it lacks: never another one. Close it."""
+    from rbtui.flows.checks import as_calibrated
+
     if name == "words":
         from rbtui.judge.words import WordsJudge
 
-        return WordsJudge()
+        return as_calibrated(workspace, WordsJudge())
     if name == "fast":
         from rbtui.judge.fast import FastJudge
 
-        return FastJudge(_encoder_path(workspace))
+        return as_calibrated(workspace, FastJudge(_encoder_path(workspace)))
     if name == "full":
         from rbtui.flows.full_judge import open_full_judge
 

@@ -26,6 +26,10 @@ WINDOW = 256  # the most tokens in one call, markers included
 _MAX_WORKERS = 8
 
 
+def default_workers() -> int:
+    return min(default_threads(), _MAX_WORKERS)
+
+
 class Encoder:
     def __init__(self, path: Path, workers: int | None = None) -> None:
         require_kind(path, "encoder")
@@ -40,7 +44,7 @@ class Encoder:
         self.width: int = llama.llama_model_n_embd(self._model)
         self.first_marker, self.last_marker = self._tokenize(b"", markers=True)[[0, -1]]
         self._idle: SimpleQueue[Any] = SimpleQueue()
-        self._pool = ThreadPoolExecutor(workers or min(default_threads(), _MAX_WORKERS))
+        self._pool = ThreadPoolExecutor(workers or default_workers())
 
     def tokenize(self, text: str) -> Tokens:
         """Without markers. A text's own `[SEP]` stays text."""

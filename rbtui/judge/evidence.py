@@ -1,12 +1,22 @@
 """What two findings have in common, as numbers. Every measure is the same in either order."""
 
 import math
+from itertools import starmap
 from typing import NamedTuple
 
 from rbtui.core.records import Finding, comparable
 from rbtui.judge.terms import Passage, Reading
 
 Evidence = dict[str, float]
+
+# It takes about this many words to state an issue. A finding with fewer, such as "null check",
+# is not fully answered just because a longer one uses them.
+LEAST_MASS = 4.0
+
+
+class Distance(NamedTuple):
+    gap: int  # lines from one range to the other; 0 if they overlap
+    span: int = 1  # lines in the longer range
 
 
 class Overlap(NamedTuple):
@@ -18,47 +28,49 @@ class Overlap(NamedTuple):
 
 
 def closest_passages(first: Reading, second: Reading) -> Overlap:
-    """A long finding may raise several points, so it is judged by its best passage."""
-    if (len(first.words), first.sentences) < (len(second.words), second.sentences):
-        other, one, shared = closest_passages(second, first)
+    """A long finding may raise several points, so it is judged by its best passage.
+
+    One of the two is always a whole finding or its opening. Two later passages that agree are
+    more often a stock footer than an issue.
+    """
+    terms = first.whole.weights.keys() & second.whole.weights.keys()
+
+    def overlap(one: Passage, other: Passage) -> Overlap:
+        ours, theirs = one.weights, other.weights
+        shared = {t: ours[t] * theirs[t] for t in terms if t in ours and t in theirs}
         return Overlap(one, other, shared)
-    one = _closest(first, second.whole)
-    other = _closest(second, one)
-    return Overlap(one, other, _shared(one, other))
+
+    def cosine(found: Overlap) -> tuple[float, float]:
+        mass = found.first.mass * found.second.mass
+        return math.fsum(found.shared.values()) / math.sqrt(mass), mass
+
+    choices = [(one, other) for one in first.passages[:2] for other in second.passages]
+    choices += [(one, other) for one in first.passages[2:] for other in second.passages[:2]]
+    return max(starmap(overlap, choices), key=cosine)
 
 
 def word_evidence(first: Reading, second: Reading, overlap: Overlap) -> Evidence:
     one, other, shared = overlap
     common = math.fsum(shared.values())
-    lower, higher = sorted(math.sqrt(common / (side.mass or 1)) for side in (one, other))
+    lighter, heavier = sorted((one.mass, other.mass))
     return {
-        "words_lower": lower,
-        "words_higher": higher,
+        "words_lower": math.sqrt(common / heavier),
+        "words_higher": math.sqrt(common / max(lighter, min(heavier, LEAST_MASS))),
+        "shared_names": math.log1p(len(one.names & other.names)),
         "own_names": math.log1p(min(len(one.names - other.names), len(other.names - one.names))),
         "passages": math.log(len(first.passages) * len(second.passages)),
     }
 
 
-def line_gap(first: Finding, second: Finding) -> int | None:
-    """Lines from one range to the other: 0 if they overlap, None if either has no place."""
+def distance(first: Finding, second: Finding) -> Distance | None:
+    """None unless both have lines in one file."""
     if not (first.file and second.file and comparable(first, second)):
         return None
     if first.start_line is None or second.start_line is None:
         return None
     first_end = max(first.start_line, first.end_line or 0)
     second_end = max(second.start_line, second.end_line or 0)
-    return max(0, first.start_line - second_end, second.start_line - first_end)
-
-
-def _shared(one: Passage, other: Passage) -> dict[str, float]:
-    terms = one.weights.keys() & other.weights.keys()
-    return {term: one.weights[term] * other.weights[term] for term in terms}
-
-
-def _closest(reading: Reading, target: Passage) -> Passage:
-    if len(reading.passages) == 1:
-        return reading.whole
-    return max(
-        reading.passages,
-        key=lambda passage: math.fsum(_shared(passage, target).values()) / math.sqrt(passage.mass),
+    return Distance(
+        gap=max(0, first.start_line - second_end, second.start_line - first_end),
+        span=1 + max(first_end - first.start_line, second_end - second.start_line),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.judge.encoder import WINDOW, Encoder, Vectors
-from rbtui.judge.evidence import Evidence, Overlap
+from rbtui.judge.evidence import LEAST_MASS, Evidence, Overlap
 from rbtui.judge.terms import NAME_WEIGHT, Passage, Reading, repetition_weight
 
 PREFIX = "query:"  # e5 was trained with it, on both sides of a comparison
@@ -87,10 +87,12 @@ def meaning_evidence(first: Meaning, second: Meaning, overlap: Overlap) -> Evide
     one = slice(overlap.first.first, overlap.first.stop)
     other = slice(overlap.second.first, overlap.second.stop)
     likeness = first.vectors[one] @ second.vectors[other].T
-    lower, higher = sorted(
-        float(weights @ likeness.max(axis=axis) / weights.sum())
+    (light, of_light), (heavy, of_heavy) = sorted(
+        (float(weights.sum()), float(weights @ likeness.max(axis=axis) / weights.sum()))
         for weights, axis in ((first.weights[one], 1), (second.weights[other], 0))
     )
+    trust = min(1.0, light / min(heavy, LEAST_MASS))
+    lower, higher = sorted((trust * of_light + (1 - trust) * of_heavy, of_heavy))
     return {"meaning_lower": lower, "meaning_higher": higher}
 
 

@@ -3,14 +3,16 @@
 import html
 import re
 import unicodedata
-from typing import NamedTuple
 
 # Reviewers often leave a fence open, so the end of the message closes one too.
 _FENCE = re.compile(
     r"^[ \t>]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t>]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL
 )
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_DETAILS_TAG = re.compile(r"(</?details\b[^<>]{0,100}>)", re.IGNORECASE)
+_DETAILS_TAG = re.compile(
+    r"(</details>|<details\b[^<>]{0,100}>(?:\s*+<summary>.{0,200}?</summary>)?)", re.IGNORECASE
+)
+_STOCK_SUMMARY = re.compile(r"prompt|committable|analysis chain|\btools\b|learnings", re.IGNORECASE)
 _INLINE_CODE = re.compile(r"`+([^`\n]{1,300})`+")
 _IMAGE = re.compile(r"!\[[^\[\]\n]{0,200}\]\([^()\s]{0,2000}\)")
 _LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\((?:https?://|#|/)[^()\s]{0,2000}\)")
@@ -31,41 +33,31 @@ _LABELS = rf"{_LABEL_WORD}(?:[\s|:,()/\[\]]{{1,6}}{_LABEL_WORD}){{0,5}}"
 # "[P1]", "issue (bug_risk):" or a line that says "Potential issue | Major".
 _LEADING_LABEL = re.compile(rf"^(?:\[{_LABELS}\]|{_LABELS}\)?\s*(?::|$))\s*", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
-_MIN_WORDS = 6  # prose shorter than this leans on its code or its folded part
+_MIN_CHARACTERS = 32
 
 
-class Prose(NamedTuple):
-    sentences: tuple[str, ...]
-    aside: str  # code blocks and folded sections
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.sentences)
-
-
-def read_prose(message: str) -> Prose:
-    """Nothing but markup is dropped, and a message with no prose is read by what it has."""
+def read_sentences(message: str) -> tuple[str, ...]:
+    """Code blocks show where a fault is, not what it is: they count only when prose is scarce."""
     message = message.replace("\r\n", "\n")
     code = "\n".join(block[2] for block in _FENCE.finditer(message))
-    shown, folded = _unfold(_COMMENT.sub("\n", _FENCE.sub("\n", message)))
-    sentences = _sentences(shown)
-    asides = [" ".join(_sentences(folded)), code]
-    while asides and sum(len(sentence.split()) for sentence in sentences) < _MIN_WORDS:
-        sentences += _sentences(asides.pop(0))
-    return Prose(tuple(sentences or message.split()), "\n".join(filter(None, asides)))
+    sentences = _sentences(_unfold(_COMMENT.sub("\n", _FENCE.sub("\n", message))))
+    if sum(map(len, sentences)) < _MIN_CHARACTERS:
+        sentences += _sentences(code)
+    return tuple(sentences or message.split())
 
 
-def _unfold(text: str) -> tuple[str, str]:
-    """What is outside `<details>`, and what is inside."""
-    shown: list[str] = []
-    folded: list[str] = []
-    depth = 0
+def _unfold(text: str) -> str:
+    """Opens `<details>` sections, except a bot's stock ones, which all its findings share."""
+    kept: list[str] = []
+    stock: list[bool] = [False]  # for each open section
     for index, piece in enumerate(_DETAILS_TAG.split(text)):
-        if index % 2:
-            depth = max(0, depth + (-1 if piece.startswith("</") else 1))
-        else:
-            (folded if depth else shown).append(piece)
-    return "\n\n".join(shown), "\n\n".join(folded)
+        if index % 2 == 0:
+            kept += [] if stock[-1] else [piece]
+        elif not piece.startswith("</"):
+            stock.append(stock[-1] or bool(_STOCK_SUMMARY.search(piece)))
+        elif len(stock) > 1:
+            stock.pop()
+    return "\n\n".join(kept)
 
 
 def _sentences(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rbtui.judge.languages import ENGLISH, SMALL_WORDS, language_of
-from rbtui.judge.prose import read_prose
+from rbtui.judge.prose import read_sentences
 
 # Scripts written without spaces are read two characters at a time.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -28,8 +28,31 @@ _STEM_LENGTH = 6
 _NAME_MARK = "#"
 NAME_WEIGHT = 0.8
 _PART_WEIGHT = 0.4
-_LONG_WORDS = 45
-_PASSAGE_WORDS = 15
+_LONG_WORDS = 30
+_PASSAGE_WORDS = 12
+# What reviewers say of any fault.
+_FILLER_WORDS = """potential potentially possible possibly likely issue issues cause causes causing
+caused lead leads leading suggest suggested recommend recommended ensure need needs code method
+function line lines currently appears seems bug problem fix note"""
+_FILLER = frozenset(_FILLER_WORDS.split())
+# Each line is one idea, as different programming languages and reviewers put it.
+_SYNONYMS = """null nil none undefined nullptr npe
+wrong incorrect incorrectly wrongly
+missing lacks lack absent omits omitted without
+raise raises raised throw throws thrown throwing
+parameter parameters param params argument arguments arg args
+typo misspelled spelling misspelling
+concurrent concurrently parallel simultaneously
+delete deleted deletes remove removed removes removal
+check checks checking checked validate validates validation validating verify guard
+crash crashes panic panics
+docstring javadoc jsdoc documentation docs doc
+call calls called calling invoke invoked invokes
+unused dead
+lock mutex
+duplicate duplicated redundant
+dict dictionary map"""
+_USUAL_WORD = {word: line.split()[0] for line in _SYNONYMS.split("\n") for word in line.split()}
 
 
 class Word(NamedTuple):
@@ -66,12 +89,12 @@ class Reading:
 
 
 def read_finding(message: str) -> Reading:
-    sentences = read_prose(message).sentences
+    sentences = read_sentences(message)
     text = " ".join(sentences)
     found = [(match[1] or match[0], match.start()) for match in _WORD.finditer(text)]
     language = language_of([written.lower() for written, _ in found])
-    small = SMALL_WORDS.get(language, SMALL_WORDS[ENGLISH])
-    meaningful = [item for item in found if item[0].lower() not in small] or found
+    small = SMALL_WORDS.get(language, SMALL_WORDS[ENGLISH]) | _FILLER
+    meaningful = [item for item in found if item[0].lower() not in small] or found or [(text, 0)]
     words = []
     spellings: dict[str, str] = {}
     for written, start in meaningful:
@@ -104,7 +127,7 @@ def _term(written: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _stem(word: str) -> str:
-    return _ENDING.sub("", word)[:_STEM_LENGTH]
+    return _ENDING.sub("", _USUAL_WORD.get(word, word))[:_STEM_LENGTH]
 
 
 def _passage(words: Sequence[Word], first: int, stop: int) -> Passage:

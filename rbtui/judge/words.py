@@ -6,27 +6,30 @@ from functools import lru_cache
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.judge.base import CodeContext
-from rbtui.judge.evidence import closest_passages, line_gap, word_evidence
+from rbtui.judge.evidence import distance
 from rbtui.judge.fitted import fitted
-from rbtui.judge.matching import Matcher, describe_gap, describe_terms, verdict
+from rbtui.judge.matching import METHOD_VERSION, Matcher, observe
 from rbtui.judge.terms import read_finding
 
 
 class WordsJudge:
     def __init__(self) -> None:
-        weights = fitted("matchers")["words"]
-        self._matcher = Matcher.from_fitted(weights)
-        self.identity = JudgeIdentity("words", digest("words", weights), {})
+        weights = fitted("matcher")
+        regressions = {name: weights["regressions"][name] for name in ("words", "names")}
+        self._matcher = Matcher(regressions)
+        self.identity = JudgeIdentity(
+            "words",
+            digest("words", METHOD_VERSION, regressions),
+            {"agreement": weights["agreement"]["words"]},
+        )
 
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
     ) -> Iterator[Comparison]:
-        read = lru_cache(maxsize=4096)(read_finding)
+        read = lru_cache(maxsize=2048)(read_finding)
         for candidate, golden in pairs:
-            first, second = read(candidate.message), read(golden.message)
-            overlap, gap = closest_passages(first, second), line_gap(candidate, golden)
-            probability = self._matcher.probability(word_evidence(first, second, overlap), gap)
-            yield verdict(probability, describe_terms(first, overlap), describe_gap(gap))
+            seen = observe(read(candidate.message), read(golden.message))
+            yield self._matcher.compare(seen, distance(candidate, golden))
 
     def assess(
         self, pr: PullRequest, findings: Sequence[Finding], code: Callable[[Finding], CodeContext]
