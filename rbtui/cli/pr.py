@@ -118,7 +118,7 @@ def list_prs(set_name: str | None, as_json: bool) -> None:
 @pr.command()
 @click.argument("key")
 def diff(key: str) -> None:
-    """Print a PR's diff: in colour on a terminal, and as a plain patch when piped."""
+    """Print a PR's diff. When piped, it is a plain patch."""
     workspace = open_workspace()
     patch = require_code(workspace, workspace.find_pr(key)).patch()
     if not sys.stdout.isatty():

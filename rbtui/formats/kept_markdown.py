@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from rbtui.core.labels import severity_order
 from rbtui.core.records import PullRequest
-from rbtui.core.text import counted, visible
+from rbtui.core.text import counted, visible, visible_line
 from rbtui.core.triaged import KEPT, Status, Triaged
 from rbtui.formats.markdown_text import escape
 
+_CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 _WORDS: dict[Status, str] = {
     "confirmed": "confirmed",
     "disputed": "disputed",
@@ -46,17 +47,18 @@ def _order(entry: Triaged) -> tuple[int, str, int]:
 def _item(entry: Triaged) -> str:
     finding = entry.finding
     facts = ", ".join(filter(None, (entry.severity, entry.tool, finding.rule, finding.cwe)))
-    blocks = [f"**{escape(finding.place or 'The whole change')}** ({escape(facts)})"]
+    place = _prose(f"`{finding.place}`") if finding.place else "The whole change"
+    blocks = [f"**{place}** ({escape(facts)})"]
     blocks += _paragraphs(finding.message)
     if finding.suggestion:
         blocks += ["Suggested:", _fenced(finding.suggestion)]
-    blocks += (f"> {escape(note)}" for note in entry.notes)
+    blocks += (f"> {_prose(note)}" for note in entry.notes)
     first, *rest = "\n\n".join(blocks).split("\n")
     return "\n".join([f"- {first}", *(f"  {line}" if line else "" for line in rest)])
 
 
 def _paragraphs(message: str) -> list[str]:
-    """A reviewer's fenced code stays code. Its other markup becomes plain text."""
+    """A reviewer's code stays code. Its other markup becomes plain text."""
     blocks = []
     for index, part in enumerate(re.split(r"^ {0,3}```[^`\n]*$", message, flags=re.MULTILINE)):
         if not part.strip():
@@ -64,8 +66,19 @@ def _paragraphs(message: str) -> list[str]:
         if index % 2:
             blocks.append(_fenced(part))
         else:
-            blocks += (escape(line.strip()) for line in part.split("\n") if line.strip())
+            blocks += (_prose(line) for line in part.split("\n") if line.strip())
     return blocks
+
+
+def _prose(text: str) -> str:
+    """On one line, with everything outside its code spans escaped."""
+    pieces = []
+    for index, part in enumerate(_CODE_SPAN.split(" ".join(text.split()))):
+        if index % 2 or not part.strip():
+            pieces.append(visible_line(part))
+        else:  # `escape` trims the spaces that part it from a span
+            pieces.append(" " * part.startswith(" ") + escape(part) + " " * part.endswith(" "))
+    return "".join(pieces)
 
 
 def _fenced(code: str) -> str:

@@ -209,7 +209,7 @@ def test_an_ordinary_prs_verdicts_carry_within_one_agent_and_one_pr(rbtui, works
 
 def test_kept_findings_export_as_markdown_and_as_sarif(rbtui, workspace, repo, tmp_path):
     repo.write({"é #1.py": "x\n"})
-    hostile = "<img src=x> [a](http://x) **b** \x1b[2J\n# c\n```py\nif a:\n    b\n```"
+    hostile = "<img src=x> [a](http://x) **b** \x1b[2J\n# c `<i>` `d\n```py\nif a:\n    b\n```"
     rows = [
         {"file": "src/app.py", "line": 2, "message": "Wrong", "severity": "high"},
         {"file": "é #1.py", "line": 1, "message": hostile, "severity": "low"},
@@ -226,7 +226,10 @@ def test_kept_findings_export_as_markdown_and_as_sarif(rbtui, workspace, repo, t
     assert "Wrong" not in markdown
     page = MarkdownIt().render(markdown)
     assert page.index("Confirmed (1)") < page.index("é #1.py:1") < page.index("Not checked (1)")
-    assert "<p>&lt;img src=x&gt; [a](http://x) **b** ␛[2J</p>\n<p># c</p>" in page
+    assert (
+        "<p>&lt;img src=x&gt; [a](http://x) **b** ␛[2J</p>\n<p># c <code>&lt;i&gt;</code> `d</p>"
+        in page
+    )
     assert "<code>if a:\n    b\n</code>" in page
 
     out = tmp_path / "out" / "kept.sarif"
