@@ -72,12 +72,12 @@ def export_results(
     files = write_json_files(out, [("results.json", results), (reviewbench_details.FILE, details)])
     notes = []
     if missing:
-        notes.append(f"Incomplete run: {counted(len(missing), 'PR')} without a result left out.")
+        notes.append(f"Incomplete run: left out {counted(len(missing), 'PR')} with no result.")
     if pending := results["micro"]["overall"]["pending_count"]:
         notes.append(f"{counted(pending, 'item')} pending: what they affect is null, with bounds.")
     summary = (
-        f"Wrote results.json and {reviewbench_details.FILE} to {out}: {run.agent}, round {round_} · "
-        f"set {board.set_name} · {counted(len(reviews), 'PR')} · judge {judge.name}."
+        f"Wrote results.json and {reviewbench_details.FILE} to {out}: {run.agent}, round {round_} "
+        f"· set {board.set_name} · {counted(len(reviews), 'PR')} · judge {judge.name}."
     )
     return Exported(summary, files, notes)
 

@@ -111,7 +111,8 @@ class _Sorter:
         self._authors: Counter[str] = Counter()
         self._strays: Counter[str] = Counter()
         self._comments: set[tuple[object, ...]] = set()
-        self._inline_announced = self._inline_read = 0
+        self._inline_announced = 0
+        self._coderabbit: set[str] = set()  # which halves of its output were seen
 
     def sort(self, reading: Reading, path: Path) -> dict[PullRequest, Reading]:
         """The file's findings by PR. A PR that it is a whole result for is there without any."""
@@ -129,6 +130,8 @@ class _Sorter:
         self._inline_announced += reading.inline_announced
         for hint, items in groups.items():
             pr = self._route(reading, name, hint, items, alone=len(groups) == 1)
+            if pr is None and not items and reading.by_author:
+                continue
             if pr is None:
                 self._strays[str(hint or name)] += len(items)
                 self._gathered.receipt.skipped["for other PRs"] += len(items)
@@ -142,10 +145,11 @@ class _Sorter:
         finding, skipped = item.finding, self._gathered.receipt.skipped
         author = item.author or finding.producer
         self._authors[author] += 1
-        self._inline_read += bool(item.author and not item.general and not item.in_review_body)
         if self._wanted and _login(author) not in self._wanted:
             skipped["by other authors"] += 1
             return False
+        if "coderabbit" in item.author.lower() and item.pr and item.pr.nwo:
+            self._coderabbit.add("body" if item.general or item.in_review_body else "inline")
         if item.author and (comment := finding.source.get("comment_id")):
             identity = (pr.key, comment, finding.place, finding.message)
             if identity in self._comments:
@@ -231,15 +235,17 @@ class _Sorter:
         if self._strays:
             notes.append(f"Not imported, as no PR here was chosen for them: {strays}.")
         if self._wanted and self._authors and self._wanted.isdisjoint(map(_login, self._authors)):
-            authors = ", ".join(
-                author or "nobody named" for author, _ in self._authors.most_common(10)
-            )
-            notes.append(f"Nothing is by {', '.join(self._source.authors)}. Authors: {authors}.")
-        if self._inline_announced and not self._inline_read:
-            notes.append(
-                f"Reviews announce {counted(self._inline_announced, 'comment')} on lines, and none "
-                "was read. Import `pulls/N/comments` together with `pulls/N/reviews`."
-            )
+            authors = ", ".join(name or "unnamed" for name, _ in self._authors.most_common(10))
+            nothing = f"Nothing is by {', '.join(self._source.authors)}. Authors: {authors}."
+            if not self._chosen:  # silence on one PR is usual, and on all of them a typing error
+                raise RbtuiError(nothing, "Check --author.")
+            notes.append(nothing)
+        together = "Import `pulls/N/comments` together with `pulls/N/reviews`."
+        if self._inline_announced and self._coderabbit == {"body"}:
+            announced = counted(self._inline_announced, "comment")
+            notes.append(f"Reviews announce {announced} on lines, and none was read. {together}")
+        elif self._coderabbit == {"inline"}:
+            notes.append(f"CodeRabbit posts some findings only in its reviews. {together}")
 
 
 def _login(author: str) -> str:

@@ -12,6 +12,7 @@ from rbtui.flows.ingest_files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import save_review
 from rbtui.flows.placement import Receipt
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.items import provenance
 
 
 @dataclass(slots=True)
@@ -63,13 +64,15 @@ def import_findings(
     done = FindingsImport(gathered.receipt)
     with workspace.store.transaction():
         save_new_prs(workspace, gathered)
-        split = not merge_authors and len(source.authors) != 1 and _splits(workspace, gathered, run)
-        reviews = _reviews(gathered, run, split)
+        agents = {}
+        if not merge_authors:
+            agents = _agents_by_author(workspace, gathered, run.agent, len(source.authors) == 1)
+        reviews = _reviews(gathered, run, agents)
         if silent_is_clean:
             keys = _expected_prs(workspace, source, set_name)
             reviews += _silences(workspace, reviews, run, [*keys, *gathered.batches])
-        elif silent := [key for key, batch in gathered.batches.items() if not batch.items]:
-            _report_silence(gathered, silent, reviews)
+        else:
+            _report_silence(gathered, reviews)
         for review in reviews:
             saved, changed = save_review(workspace, review, replace)
             done.reviews.append(saved)
@@ -77,29 +80,44 @@ def import_findings(
     return done
 
 
-def _address(agent: str, author: str) -> str:
-    author = author.removesuffix("[bot]")
-    return f"{agent}{'+' if '@' in agent else '@'}{author}" if author else agent
+def _earlier_authors(workspace: Workspace, agent: str) -> dict[str, str]:
+    """The agents that comments imported under this name became, by author."""
+    reviews, found = workspace.store.reviews, {}
+    for run in reviews.runs():
+        if run.agent == agent or run.agent.startswith(_author_prefix(agent)):
+            authors = (review.details.get("author") for review in reviews.of_run(run))
+            found |= {author: run.agent for author in authors if author}
+    return found
 
 
-def _splits(workspace: Workspace, gathered: Gathered, run: RunKey) -> bool:
-    """One author alone is the agent, unless earlier imports under this name were split."""
-    authors = {item.author for batch in gathered.batches.values() for item in batch.items}
-    if len(authors) != 1 or not gathered.by_author:
-        return gathered.by_author and bool(authors)
-    agents = workspace.store.reviews.agents()
-    return run.agent not in agents and _address(run.agent, *authors) in agents
+def _author_prefix(agent: str) -> str:
+    return agent + ("+" if "@" in agent else "@")
 
 
-def _reviews(gathered: Gathered, run: RunKey, split: bool) -> list[Review]:
-    name, reviews = split_agent(run.agent)[0], []
+def _agents_by_author(
+    workspace: Workspace, gathered: Gathered, agent: str, chosen: bool
+) -> dict[str, str]:
+    """An author who is alone, or was `chosen`, is the agent itself. Others are `NAME@author`."""
+    authors = {item.author for batch in gathered.batches.values() for item in batch.items} - {""}
+    earlier = _earlier_authors(workspace, agent) if authors and not chosen else {}
+    if chosen or (len(authors) == 1 and not earlier):
+        return dict.fromkeys(authors, agent)
+    return {
+        author: earlier.get(author) or _author_prefix(agent) + author.removesuffix("[bot]")
+        for author in authors
+    }
+
+
+def _reviews(gathered: Gathered, run: RunKey, agents: dict[str, str]) -> list[Review]:
+    name = split_agent(run.agent)[0]
+    author_of = {agent: author for author, agent in agents.items()}
+    reviews: list[Review] = []
     for key, batch in gathered.batches.items():
         # In a discussion, silence may mean that the reviewer never looked.
         findings: dict[str, list[Finding]] = {} if gathered.by_author else {run.agent: []}
         for item in batch.items:
-            agent = _address(run.agent, item.author) if split else run.agent
             finding = replace(item.finding, producer=item.finding.producer or name)
-            findings.setdefault(agent, []).append(finding)
+            findings.setdefault(agents.get(item.author, run.agent), []).append(finding)
         reviews += (
             Review(
                 RunKey(agent, run.round),
@@ -107,7 +125,7 @@ def _reviews(gathered: Gathered, run: RunKey, split: bool) -> list[Review]:
                 tuple(own),
                 duration_ms=batch.usage.get("time_in_ms"),
                 usage=batch.usage,
-                details={"format": ", ".join(batch.formats)},
+                details=provenance(format=", ".join(batch.formats), author=author_of.get(agent)),
             )
             for agent, own in findings.items()
         )
@@ -125,7 +143,7 @@ def _silences(
 ) -> list[Review]:
     """An empty review wherever a run has no result, not even a failed one."""
     given = {(review.run, review.pr_key) for review in reviews}
-    silences = []
+    silences: list[Review] = []
     for own in dict.fromkeys(review.run for review in reviews) or [run]:
         stored = workspace.store.reviews.statuses(own)
         silences += (
@@ -136,10 +154,11 @@ def _silences(
     return silences
 
 
-def _report_silence(gathered: Gathered, silent: list[str], reviews: list[Review]) -> None:
+def _report_silence(gathered: Gathered, reviews: list[Review]) -> None:
     remedy = "If the reviewer looked and found nothing, add --silent-is-clean."
     if not reviews:
         raise RbtuiError(" ".join(["No comment is a finding.", *gathered.receipt.lines()]), remedy)
-    if gathered.by_author:
+    silent = [key for key, batch in gathered.batches.items() if not batch.items]
+    if silent and gathered.by_author:
         note = f"No result is recorded for {counted(len(silent), 'PR')} without findings. {remedy}"
         gathered.receipt.notes.append(note)

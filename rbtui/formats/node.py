@@ -11,7 +11,7 @@ from rbtui.core.errors import RbtuiError
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0{1,2})?", re.ASCII)
 _MOST_FIELDS = 200  # a larger object is a table of data, and not worth a search by spelling
-_KINDS = {dict: "an object", list: "a list"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
 @lru_cache(maxsize=4096)

@@ -14,18 +14,18 @@ FORMAT = "list"
 _BULLET = re.compile(r"\s*+(?:> ?)*+(?:(?:[-*+•]|\d{1,6}[.)]|#{1,6})\s++(?:\[[ xX]\]\s++)?)?")
 _TAG = re.compile(r"[*_]{0,2}[\[(]?(\w{1,13})(?:[\])]|[*_]{0,2}:|\*\*)[*_:]{0,3}\s++")
 _PATH = r"(?P<path>(?:file:/*+)?(?:[A-Za-z]:[\\/])?[^\s:`*\"<>|\[][^:`*\"<>|]{0,1000}?)"
-_SPAN = r"L?(?P<start>\d{1,9})(?: ?[-–] ?L?(?P<end>\d{1,9}))?"
+_SPAN = r"L?(?P<start>\d{1,9})(?:(?:[-–]| [-–] (?=\d{1,9}:))L?(?P<end>\d{1,9}))?"
 _WRAP = r"[`*\]]{0,4}+"
 _LOCATED = re.compile(
     rf"[`*\[]{{0,4}}+{_PATH}{_WRAP}(?:: ?|#(?=L)|,? \(?lines? |\((?=[\d,]{{1,20}}\) ?:)){_SPAN}"
     rf"(?:[:,]\d{{1,9}}(?:-\d{{1,9}})?(?!\w))?\)?{_WRAP}(?:\([^()\s]*+\))?{_WRAP}"
-    r"(?P<joint>\s*+[:—–-]\**+(?!\d)|:|\s|$)\s*+(?P<message>.*)",
+    r"(?P<joint>\s*+[:—–-]\**+|\s|$)\s*+(?P<message>.*)",
     re.IGNORECASE,
 )
 # Codex's prose puts the place last.
-_PLACE_LAST = re.compile(rf"(?P<message>.{{1,500}}?) (?P<joint>[—–]) `?{_PATH}:{_SPAN}`?")
+_PLACE_LAST = re.compile(rf"(?>(?P<message>.{{1,500}}) (?P<joint>[—–]) )`?{_PATH}:{_SPAN}`?")
 _WHOLE_FILE = re.compile(r"[`*]{0,3}(?P<path>[^\s:`*]{1,1000})[`*]{0,3}:\**\s++(?P<message>.+)")
-_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,11}$")
+_EXTENSION = re.compile(r"\.(?!(?:com|net|io|local|internal)$)[A-Za-z]\w{0,11}$")
 _BARE_NAME = re.compile(r"(?:[A-Z]\w*file|LICENSE|README|CODEOWNERS|BUILD|WORKSPACE|configure)$")
 
 
@@ -43,7 +43,7 @@ def _is_path(path: str, joint: str) -> bool:
     """Times, addresses and sentences also hold a colon and a number."""
     if " " in path:
         return joint.strip().startswith((":", "—")) and bool(_EXTENSION.search(path))
-    has_folder = bool(re.search(r"[A-Za-z].*[/\\]|[/\\].*[A-Za-z]", path[:300]))
+    has_folder = ("/" in path or "\\" in path) and any(map(str.isalpha, path))
     return has_folder or bool(_EXTENSION.search(path) or _BARE_NAME.match(path))
 
 

@@ -58,7 +58,7 @@ _SCANNER_KEYS = ("noqa_row", "issue_confidence", "check_id")
 
 def _fields(record: Node) -> dict[str, Node]:
     """A JSON record's values by field, looking one level down: `location.line`."""
-    named = {}
+    named: dict[str, Node] = {}
     for key, value in list(record.mapping().items())[:200]:
         if isinstance(value, dict):
             named |= {

@@ -1,0 +1,107 @@
+import codecs
+import json
+
+import pytest
+
+from rbtui.core.errors import RbtuiError
+from tests.support.reports import SAMPLES, THE_FINDING, encoded, places, read
+
+SAVED_AS = {
+    "clean": lambda text: text.encode(),
+    "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "blank lines": lambda text: f"\n\n{text}\n\n".encode(),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+@pytest.mark.parametrize("format_", SAMPLES)
+def test_every_format_gives_the_same_finding_however_it_was_saved(format_, saved):
+    assert places(read(SAVED_AS[saved](encoded(SAMPLES[format_]).decode()))) == THE_FINDING
+
+
+@pytest.mark.parametrize(
+    "format_", ["SARIF", "rdjson", "Code Quality", "GitHub", "GitLab", "Codex"]
+)
+def test_keys_in_another_case_and_numbers_in_quotes_change_nothing(format_):
+    def retyped(value):
+        if isinstance(value, dict):
+            return {key.upper(): retyped(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(retyped, value))
+        return str(value) if type(value) is int else value
+
+    reading = read(retyped(SAMPLES[format_]))
+    assert (reading.format, places(reading)) == (format_, THE_FINDING)
+
+
+def test_only_scanners_formats_are_limited_to_the_change():
+    scanners = {name for name, sample in SAMPLES.items() if read(sample).scanner}
+    assert scanners == {"SARIF", "rdjson", "rdjsonl", "Code Quality"}
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "",
+        "Summary\nThe patch looks correct to me.",
+        "I read src/db.py:3 and it is fine.",
+        "Error: connect to api.example.com:443: refused",
+        "2025-03-01T10:30:45 starting\n127.0.0.1:8080: connection refused",
+        '{"message": "Not Found", "documentation_url": "x", "status": "404"}',
+        '{"message": "401 Unauthorized"}',
+        '{"error": "quota"}',
+        "{}",
+    ],
+)
+def test_prose_and_error_reports_are_not_a_clean_review(output):
+    with pytest.raises(RbtuiError, match="report"):
+        read(output)
+
+
+@pytest.mark.parametrize(
+    "output", ["[]", "[][]", "[[]]", {"findings": []}, {"source": {"name": "x"}}, "file,message\n"]
+)
+def test_an_explicitly_empty_result_is_a_clean_review(output):
+    assert read(output).findings == []
+
+
+@pytest.mark.parametrize(
+    "wrap", ["```json\n{}\n```", "Here it is:\n```json\n{}\n```\nDone.", "Working... 100%\n{}"]
+)
+def test_data_in_a_fence_or_after_a_log_is_found(wrap):
+    assert places(read(wrap.format(json.dumps(SAMPLES["Codex"])))) == THE_FINDING
+
+
+def test_a_complaint_names_the_file_the_place_and_a_remedy():
+    broken = {"pr": {}, "findings": [{"message": "a"}, {"message": "b", "start_line": "top"}]}
+    with pytest.raises(RbtuiError) as raised:
+        read(broken, "run.json")
+    assert raised.value.cause == (
+        "run.json, findings[1].start_line: expected a whole number, found 'top'."
+    )
+    with pytest.raises(RbtuiError, match=r"run.jsonl, line 2, line: .* is not a line"):
+        read('{"message":"a","line":1}\n{"message":"b","line":"x"}', "run.jsonl")
+    with pytest.raises(RbtuiError, match=r"line 2, column .*cut short"):
+        read('{"runs":\n[{"tool": "sc')
+
+
+def test_a_workbook_and_damaged_text_are_named_for_what_they_are():
+    with pytest.raises(RbtuiError, match="Save the sheet as CSV"):
+        read(b"PK\x03\x04rest")
+    with pytest.raises(RbtuiError, match="line 2: not valid UTF-8"):
+        read("a.py:1: é\n".encode() + b"a.py:2: \xe9")
+
+
+def test_a_legacy_code_page_is_read_with_a_note():
+    reading = read("a.py:1: café".encode("cp1252"))
+    assert places(reading) == [("a.py:1", "café")]
+    assert "Windows-1252" in reading.notes[0]
+
+
+def test_half_an_emoji_becomes_a_replacement_character():
+    line = r'{"file": "a.py", "message": "\ud83d\ude00 \ud83d \\ud83d"}'
+    assert read(line).findings[0].message == "😀 \ufffd \\ud83d"
