@@ -120,7 +120,7 @@ def try_chat_labels(
     seed: int,
 ) -> Flow[Trial | None]:
     """The chat model's validity against the commonest label, on a random sample."""
-    sample = sorted(examples, key=lambda one: digest(seed, one.finding.message))[:limit]
+    sample = sorted(examples, key=lambda one: digest(seed, one.finding.message.strip()))[:limit]
     if len({one.truth for one in sample}) < 2 or len({one.pr.key for one in sample}) < 2:
         return None
     sample.sort(key=lambda one: (one.pr.key, one.finding.place))
