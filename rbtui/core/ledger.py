@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core import outcomes as roles
-from rbtui.core.outcomes import Fate, Outcome, Slice
+from rbtui.core.outcomes import Facets, Fate, Outcome, Slice
 from rbtui.core.records import RunKey
 from rbtui.core.resolution import ResolvedReview
 
@@ -125,6 +125,19 @@ class Ledger:
         )[: cells * len(kinds)]
         contributions = np.array([_contribution(int(kind)) for kind in kinds])
         return Counts((histogram.reshape(cells, len(kinds)) @ contributions).reshape(shape))
+
+    def count_golden(self, pages: Sequence[Page], runs: Sequence[RunKey]) -> dict[Facets, Floats]:
+        """Golden findings' counts over these runs and pages, as [count, bound] by their facets."""
+        wanted = np.zeros(len(self._runs), dtype=bool)
+        wanted[[self._runs[run] for run in runs if run in self._runs]] = True
+        items = [np.zeros(0, np.int32), *(page.fates[wanted[page.runs]] for page in pages)]
+        times = np.bincount(np.concatenate(items), minlength=len(self._fates)).tolist()
+        found: dict[Facets, Floats] = {}
+        for (outcome, *_), count in zip(self._fates, times, strict=True):
+            if count and outcome.facets and outcome.roles & COUNTED_ROLES["golden_tp_count"]:
+                added = count * _contribution(outcome.roles).reshape(-1, 2)
+                found[outcome.facets] = found.get(outcome.facets, 0) + added
+        return found
 
 
 def count_reviews(reviews: Sequence[ResolvedReview], within: Slice) -> Counts:

@@ -93,6 +93,11 @@ class Finding:
         more = f"-{self.end_line}" if self.end_line not in (None, self.start_line) else ""
         return f"{self.file}:{self.start_line}{more}"
 
+    @property
+    def short_place(self) -> str:
+        """The same without its folders."""
+        return self.place.rpartition("/")[2]
+
 
 def identify(owner: str, pr_key: str, findings: Iterable[Finding]) -> list[Finding]:
     """Give findings ids from their content and occurrence, the same in every workspace."""

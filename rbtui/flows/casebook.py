@@ -23,6 +23,7 @@ class Summary:
     reviews: dict[RunKey, Review]  # without their findings
     checked: dict[RunKey, tuple[int, int]]  # findings that people checked, and all findings
     golden_count: int
+    proposal_count: int
     golden_hash: str
     false_golden: frozenset[Facets]
     golden_producers: frozenset[str]
@@ -55,14 +56,19 @@ class Casebook:
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._summaries: dict[str, Summary] = {}
 
-    def case(self, pr_key: str) -> Case:
-        case = self._cases.pop(pr_key, None) or load_case(
+    def read(self, pr_key: str, agent: str | None = None) -> Case:
+        """A case straight from the store. The only method that any thread may call."""
+        return load_case(
             self.workspace,
             pr_key,
             self.judge,
             judge_only=self.judge_only,
             exclude_producers=self.exclude_producers,
+            agent=agent,
         )
+
+    def case(self, pr_key: str) -> Case:
+        case = self._cases.pop(pr_key, None) or self.read(pr_key)
         self._cases[pr_key] = case
         if len(self._cases) > self._keep:
             self._cases.popitem(last=False)
@@ -90,6 +96,7 @@ class Casebook:
                 for run, r in resolved.items()
             },
             golden_count=len(golden),
+            proposal_count=sum(entry.membership == "proposed" for entry in case.entries),
             golden_hash=pr_golden_hash(case.golden),
             false_golden=frozenset(
                 facets_of(f.label, golden=True) for f in golden if not f.label.valid

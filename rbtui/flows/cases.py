@@ -47,17 +47,21 @@ def load_case(
     *,
     judge_only: bool = False,
     exclude_producers: Sequence[str] = (),
+    agent: str | None = None,
 ) -> Case:
-    """`judge_only` ignores people's links and labels, but not their work on the golden set."""
+    """`judge_only` ignores people's links and labels, but not their work on the golden set.
+
+    With `agent`, only its reviews are loaded.
+    """
     store = workspace.store
     with store.snapshot():
         pr = workspace.find_pr(pr_key)
         verdicts = Verdicts(store.decisions.of_pr(pr.key))
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
-        reviews = {review.run: review for review in store.reviews.of_pr(pr.key)}
+        reviews = {review.run: review for review in store.reviews.of_pr(pr.key, agent)}
         evidence = Evidence(
-            store.judges.comparisons(judge, pr.key),
-            store.judges.assessments(judge, pr.key),
+            store.judges.comparisons(judge, pr.key, agent),
+            store.judges.assessments(judge, pr.key, agent),
             NOBODY if judge_only else verdicts,
         )
     return Case(pr, entries, scored(entries, exclude_producers), reviews, evidence)

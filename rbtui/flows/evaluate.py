@@ -18,6 +18,7 @@ from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case, load_case
 from rbtui.flows.judge_choice import LOCAL_JUDGES, judge_name
+from rbtui.flows.judges import open_judge
 from rbtui.flows.results import save_snapshot
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import CodeContext, Judge
@@ -58,8 +59,6 @@ def judge_workspace(
     pr_keys: Sequence[str] | None = None,
 ) -> Flow[Judged]:
     """Decide what is undecided in the given PRs, else one set, else every set."""
-    from rbtui.flows.judges import open_judge
-
     name = judge_name(workspace, judge)
     if name not in LOCAL_JUDGES:
         raise RbtuiError(
@@ -76,14 +75,18 @@ def judge_workspace(
         if pr_keys is None
         else pr_keys
     )
-    with closing(open_judge(workspace, name)) as opened:
-        judged = yield from judge_prs(workspace, opened, keys)
+    judged = yield from judge_prs_with(workspace, name, keys)
     book = Casebook(workspace, name)
     for set_, keys_in_set in members.items():
         if not set(keys).isdisjoint(keys_in_set):
             yield Progress("Storing scores")
             save_snapshot(book, set_, "judged")
     return judged
+
+
+def judge_prs_with(workspace: Workspace, name: str, pr_keys: Sequence[str]) -> Flow[Judged]:
+    with closing(open_judge(workspace, name)) as judge:
+        return (yield from judge_prs(workspace, judge, pr_keys))
 
 
 def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flow[Judged]:

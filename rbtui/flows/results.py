@@ -170,6 +170,12 @@ def leaderboard(book: Casebook, view: View) -> Leaderboard:
     return board
 
 
+def rescored(board: Leaderboard, view: View) -> Leaderboard:
+    """The same counts under another β, average or ranking."""
+    rows = _rows(board.counts, board.runs, board.prs, view)
+    return replace(board, view=view, rows=_ranked(rows, view.rank_by))
+
+
 def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
     """A PR that nobody has labelled is not a clean one, so it is left out beside labelled ones."""
     store = book.workspace.store

@@ -9,6 +9,9 @@ from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.store.connection import Connection, to_json
 from rbtui.store.finding_rows import label_from_json, label_to_json, storable
 
+_OF_PR = """pr_key = :pr AND judge_id = :judge
+    AND (:agent IS NULL OR run_id IN (SELECT id FROM runs WHERE agent = :agent))"""
+
 
 class Judges:
     def __init__(self, connection: Connection) -> None:
@@ -101,16 +104,18 @@ class Judges:
             ),
         )
 
-    def comparisons(self, judge: JudgeIdentity, pr_key: str) -> dict[str, dict[str, Comparison]]:
+    def comparisons(
+        self, judge: JudgeIdentity, pr_key: str, agent: str | None = None
+    ) -> dict[str, dict[str, Comparison]]:
         """By finding id, then golden id."""
         found: dict[str, dict[str, Comparison]] = defaultdict(dict)
         # Ids and reasons repeat, and a workspace holds hundreds of thousands of them.
         shared: dict[str, str] = {}
         for finding_id, golden_id, linked, probability, reason in self._db.rows(
-            """SELECT finding_id, golden_id, linked, probability, reason
+            f"""SELECT finding_id, golden_id, linked, probability, reason
             FROM findings CROSS JOIN comparisons ON finding_id = id
-            WHERE pr_key = ? AND judge_id = ?""",
-            [pr_key, self._id(judge)],
+            WHERE {_OF_PR}""",
+            {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         ):
             found[finding_id][shared.setdefault(golden_id, golden_id)] = Comparison(
                 None if linked is None else bool(linked),
@@ -119,11 +124,13 @@ class Judges:
             )
         return dict(found)
 
-    def assessments(self, judge: JudgeIdentity, pr_key: str) -> dict[str, Assessment]:
+    def assessments(
+        self, judge: JudgeIdentity, pr_key: str, agent: str | None = None
+    ) -> dict[str, Assessment]:
         rows = self._db.rows(
-            """SELECT finding_id, assessments.label, probability, error
+            f"""SELECT finding_id, assessments.label, probability, error
             FROM findings CROSS JOIN assessments ON finding_id = id
-            WHERE pr_key = ? AND judge_id = ?""",
-            [pr_key, self._id(judge)],
+            WHERE {_OF_PR}""",
+            {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         )
         return {id_: Assessment(label_from_json(label), p, error) for id_, label, p, error in rows}

@@ -66,8 +66,8 @@ class Reviews:
         found = self._select("pr_key = ? AND agent = ? AND round = ?", [pr_key, *run])
         return found[0] if found else None
 
-    def of_pr(self, pr_key: str) -> list[Review]:
-        return self._select("pr_key = ?", [pr_key])
+    def of_pr(self, pr_key: str, agent: str | None = None) -> list[Review]:
+        return self._select("pr_key = ? AND agent = coalesce(?, agent)", [pr_key, agent])
 
     def of_run(self, run: RunKey) -> list[Review]:
         return self._select("agent = ? AND round = ?", list(run))

@@ -10,7 +10,10 @@ from rbtui.flows.workspace import Workspace
 
 JUDGE = JudgeIdentity("synthetic", "0", {"imported": True})
 GOLDEN_PER_PR, AGENTS, ROUNDS, FILES = 21, 10, 3, 5
-_WORDS = ["cache", "lock", "token", "session", "retry", "buffer", "handle", "query", "index", "cursor", "socket", "timeout", "payload", "header", "config", "worker", "queue", "leak", "race", "null", "overflow", "stale", "missing", "unchecked", "ignored", "closed", "returns", "raises", "writes", "reads", "parses", "validates", "before", "after", "when", "without", "because"]
+_VOCABULARY = """cache lock token session retry buffer handle query index cursor socket timeout
+payload header config worker queue leak race null overflow stale missing unchecked ignored closed
+returns raises writes reads parses validates before after when without because"""
+_WORDS = _VOCABULARY.split()
 
 
 def _finding(rng: random.Random, label: Label | None = None) -> Finding:
@@ -35,8 +38,8 @@ def fill(workspace: Workspace, prs: int = 219, *, judged: bool = True) -> None:
     for number in range(1, prs + 1):
         head, nwo = f"{rng.getrandbits(160):040x}", f"team/service-{number % 40}"
         pr = PullRequest(
-            make_pr_key(nwo, number, head), f"https://git.example/{nwo}", nwo, number, "0" * 40, head,
-            title=f"Change {number}", language=rng.choice(["Python", "Go", "Java"]),
+            make_pr_key(nwo, number, head), f"https://git.example/{nwo}", nwo, number,
+            "0" * 40, head, title=f"Change {number}", language=rng.choice(["Python", "Go", "Java"]),
             lines_added=rng.randrange(2500), lines_removed=rng.randrange(200), files_changed=FILES,
         )  # fmt: skip
         with store.transaction():

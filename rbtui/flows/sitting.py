@@ -1,0 +1,186 @@
+"""The state of one sitting at the workbench, without any of its drawing."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+
+from rbtui.core.decisions import Change
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import Finding, PullRequest
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.queue import Question, questions_of
+from rbtui.flows.results import Leaderboard, View, leaderboard, save_snapshot
+from rbtui.flows.triage import Desk
+from rbtui.flows.workspace import Workspace
+
+_CASES_IN_MEMORY = 24
+
+
+@dataclass(slots=True)
+class Loaded:
+    """What one background reading of the workspace gave."""
+
+    book: Casebook | None = None  # None while the workspace has no PRs
+    keys: list[str] = field(default_factory=list)
+    questions: dict[str, list[Question]] = field(default_factory=dict)
+
+
+class Sitting:
+    """`load` may run in a thread. Everything else belongs to the interface's own."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        set_name: str | None = None,
+        judge: str | None = None,
+        only_pr: str | None = None,
+        pairs: Sequence[tuple[str, str, str]] | None = None,
+    ) -> None:
+        self.workspace = workspace
+        self.desk = Desk(workspace)
+        self.judge = judge
+        self.judge_only = False
+        self.only_pr = only_pr
+        self.pairs = None if pairs is None else {(found, golden) for _, found, golden in pairs}
+        self.ready = False
+        self._view = View(set_name)
+        self._loaded = Loaded()
+        self._board: Leaderboard | None = None
+        self._queue: list[Question] | None = None
+        self._groups: dict[str, dict[str, Hashable]] = {}
+        self._skipped: dict[tuple[str, str], int] = {}
+        self._changed_while_loading: set[str] = set()
+
+    def load(self) -> Flow[Loaded]:
+        keys = self.workspace.store.prs.keys()
+        if not keys:
+            return Loaded()
+        book = Casebook(
+            self.workspace, self.judge, judge_only=self.judge_only, keep=_CASES_IN_MEMORY
+        )
+        loaded = Loaded(book, keys)
+        for done, key in enumerate(keys):
+            yield Progress("Reading the workspace", done, len(keys))
+            book.summary(key)
+            loaded.questions[key] = self._questions(book, key)
+        return loaded
+
+    def adopt(self, loaded: Loaded) -> None:
+        self._loaded, self.ready = loaded, True
+        self._board = self._queue = None
+        if self._view.set_name not in self.workspace.store.sets.names():
+            self._view = replace(self._view, set_name=None)
+        for key in list(self._changed_while_loading):
+            self.refresh(key)
+        self._changed_while_loading.clear()
+
+    @property
+    def book(self) -> Casebook:
+        assert self._loaded.book is not None, "only pages with PRs to show ask for it"
+        return self._loaded.book
+
+    @property
+    def empty(self) -> bool:
+        return self._loaded.book is None
+
+    @property
+    def view(self) -> View:
+        return self._view
+
+    @view.setter
+    def view(self, view: View) -> None:
+        if view.set_name != self._view.set_name:
+            self._queue = None
+        self._view, self._board = view, None
+
+    @property
+    def board(self) -> Leaderboard | None:
+        """None when there is no set to score."""
+        if self._board is None and not self.empty and self.workspace.store.sets.names():
+            self._board = leaderboard(self.book, self._view)
+        return self._board
+
+    @property
+    def pr_keys(self) -> list[str]:
+        """The PRs on show: the current set's, and those that belong to no set."""
+        sets = self.workspace.store.sets
+        members = {name: set(sets.members(name)) for name in sets.names()}
+        current = members[self.workspace.find_set(self._view.set_name)] if members else set()
+        in_a_set = set().union(*members.values())
+        return [key for key in self._loaded.keys if key in current or key not in in_a_set]
+
+    @property
+    def queue(self) -> list[Question]:
+        if self._queue is None:
+            everywhere = self._loaded.keys if self.pairs is not None else self.pr_keys
+            keys = [self.only_pr] if self.only_pr else everywhere
+            queue = [q for key in keys for q in self._loaded.questions.get(key, ())]
+            queue.sort(key=attrgetter("priority"))
+            if self._skipped:
+                queue.sort(key=lambda question: self._skipped.get(question.key, 0))
+            self._queue = queue
+        return self._queue
+
+    @property
+    def proposal_count(self) -> int:
+        """Golden findings that wait to be accepted."""
+        return sum(self.book.summary(key).proposal_count for key in self._loaded.keys)
+
+    def skip(self, question: Question) -> None:
+        """Send it to the end of the queue, for this sitting."""
+        self._skipped[question.key] = max(self._skipped.values(), default=0) + 1
+        self._queue = None
+
+    def refresh(self, pr_key: str) -> None:
+        """Read one PR again, after a verdict."""
+        self._changed_while_loading.add(pr_key)
+        if not self.empty:
+            self.book.forget(pr_key)
+            self._board = None
+            self._ask_again(pr_key)
+
+    def decide(self, pr_key: str, changes: Iterable[Change], summary: str) -> None:
+        self.desk.decide(pr_key, changes, summary)
+        self.refresh(pr_key)
+
+    def ungrouped(self, questions: Iterable[Question]) -> list[tuple[PullRequest, list[Finding]]]:
+        """The PRs among these questions with findings that the matcher has not grouped yet."""
+        work = []
+        for key in dict.fromkeys(question.pr_key for question in questions):
+            findings = {f.id: f for q in self._loaded.questions[key] for f in q.findings}
+            if not findings.keys() <= self._groups.get(key, {}).keys():
+                work.append((self.book.summary(key).pr, list(findings.values())))
+        return work
+
+    def regroup(self, pr_key: str, groups: dict[str, Hashable]) -> None:
+        """Take the matcher's groups, except for findings that a person set apart."""
+        known = self._groups.get(pr_key, {})
+        apart = {id_: issue for id_, issue in known.items() if issue == (id_,)}
+        self._groups[pr_key] = known | groups | apart
+        self._ask_again(pr_key)
+
+    def split(self, question: Question) -> None:
+        """Ask about each finding of a group on its own."""
+        self._groups.setdefault(question.pr_key, {}).update(
+            {f.id: (f.id,) for f in question.findings}
+        )
+        self._ask_again(question.pr_key)
+
+    def save_scores(self) -> None:
+        """Store a snapshot of each set in which this sitting decided something."""
+        sets = self.workspace.store.sets
+        for name in sets.names():
+            if not self.desk.touched.isdisjoint(sets.members(name)):
+                book = Casebook(self.workspace, self.judge) if self.judge_only else self.book
+                save_snapshot(book, name, "triaged")
+
+    def _ask_again(self, pr_key: str) -> None:
+        self._loaded.questions[pr_key] = self._questions(self.book, pr_key)
+        self._queue = None
+
+    def _questions(self, book: Casebook, pr_key: str) -> list[Question]:
+        pairs = self.pairs
+        if pairs is not None:
+            changes = [d.change for step in list(self.desk.done) for d in step.decisions]
+            pairs = pairs - {(c.subject, c.other) for c in changes if c.kind in ("link", "valid")}
+        return questions_of(book.case(pr_key), self._groups.get(pr_key, {}), pairs)

@@ -1,0 +1,324 @@
+"""The workbench: its pages, its background work, and what they share."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import Screen
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import finish
+from rbtui.core.records import RunKey
+from rbtui.core.text import counted, visible
+from rbtui.flows.code import open_code
+from rbtui.flows.demo import DEMO_SET, prepare_demo
+from rbtui.flows.evaluate import judge_prs_with
+from rbtui.flows.judge_choice import LOCAL_JUDGES
+from rbtui.flows.sitting import Loaded, Sitting
+from rbtui.flows.triage import Desk, Step
+from rbtui.flows.workspace import Workspace
+from rbtui.tui import describe, ink, themes
+from rbtui.tui.diff.collector import calm_collector
+from rbtui.tui.jobs import Job, JobEnded, Jobs, Notice
+from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
+from rbtui.tui.launch import Opening
+from rbtui.tui.screens.compare import ComparePage
+from rbtui.tui.screens.dialogs import Confirm
+from rbtui.tui.screens.golden import GoldenPage
+from rbtui.tui.screens.leaderboard import LeaderboardPage
+from rbtui.tui.screens.page import TABS, Page
+from rbtui.tui.screens.pull_requests import PullRequestsPage
+from rbtui.tui.screens.triage import TriagePage
+from rbtui.tui.screens.workspace import WorkspacePage
+
+_TICK_SECONDS = 0.25
+_OPEN_DEMO = "demo"
+
+
+@dataclass(slots=True)
+class Place:
+    """What the user is looking at. The next page to draw selects `finding_id`, and clears it."""
+
+    pr_key: str | None = None
+    run: RunKey | None = None
+    finding_id: str | None = None
+
+
+class Workbench(App[str]):
+    TITLE = "rbtui"
+    CSS_PATH = "workbench.tcss"
+    MODES: ClassVar[dict[str, str | Callable[[], Screen[Any]]]] = {
+        page.NAME: page
+        for page in (
+            LeaderboardPage,
+            PullRequestsPage,
+            ComparePage,
+            TriagePage,
+            WorkspacePage,
+            GoldenPage,
+        )
+    }
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(bind(name, f"page('{name}')") for name in TABS),
+        *bindings(hidden="undo redo help"),
+        bind("theme", "toggle_dark"),
+        bind("palette", "command_palette"),
+        bind("quit", "leave"),
+    ]
+
+    def __init__(self, workspace: Workspace, opening: Opening | None = None) -> None:
+        super().__init__()
+        self.opening = opening = opening or Opening()
+        self.sitting = Sitting(
+            workspace, opening.set_name, opening.judge, opening.pr_key, opening.pairs
+        )
+        self.place = Place(opening.pr_key)
+        self.jobs = Jobs(workspace, self.post_message)
+        self.status: Sequence[Content] = ()
+        # One object for each PR: the diff view takes another object for other code.
+        self.code = lru_cache(8)(partial(open_code, workspace))
+        self.animation_level = "none"
+        self._loading: Job | None = None
+        self._seen_version, self._load_started, self._next_load = -1, 0.0, 0.0
+        check_keymap(workspace.config.keys)
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        theme = workspace.config.theme or themes.DARK.name
+        if theme not in self.available_themes:
+            raise RbtuiError(
+                f"config.toml asks for the theme {theme!r}, which does not exist.",
+                f"The themes are: {', '.join(self.available_themes)}.",
+            )
+        self.theme = theme
+
+    def on_mount(self) -> None:
+        workspace = self.sitting.workspace
+        workspace.notify = lambda text: self.post_message(Notice(text))
+        self.set_keymap(dict(workspace.config.keys))
+        self.switch_mode(self.opening.screen if self.opening.screen in TABS else "workspace")
+        self.set_interval(_TICK_SECONDS, self._tick)
+        self.reload()
+
+    @property
+    def page(self) -> Page | None:
+        """The page on show, even under a dialog."""
+        return next((screen for screen in self.screen_stack if isinstance(screen, Page)), None)
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(
+            dir=self.sitting.workspace.folder("tmp"), ignore_cleanup_errors=True
+        )
+
+    @property
+    def scratch(self) -> Path:
+        """A private folder that goes when the workbench does."""
+        return Path(self._scratch.name)
+
+    def key_for(self, name: str) -> str:
+        """The first key of an action, as the user has mapped it."""
+        keys = self.sitting.workspace.config.keys.get(name) or KEYS[name].keys
+        return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
+
+    def redraw(self) -> None:
+        if self.page:
+            with self.reporting():
+                self.page.redraw()
+
+    def say(self, *parts: Content) -> None:
+        """Put something in the status line."""
+        self.status = parts
+        if self.page:
+            self.page.draw_status()
+
+    def warn(self, text: str, title: str = "") -> None:
+        self.notify(visible(text), title=visible(title), severity="error", timeout=12, markup=False)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Shows an error that the user can act on, and carries on."""
+        try:
+            yield
+        except (RbtuiError, OSError) as error:
+            self.warn(str(error))
+
+    async def run_action(self, *args: Any, **kwargs: Any) -> bool:
+        with self.reporting():
+            return await super().run_action(*args, **kwargs)
+        return True
+
+    def reload(self) -> None:
+        """Read the workspace again in the background. The pages go on with what they have."""
+        if self._loading:
+            self._loading.cancelling = True
+        self._seen_version = self.sitting.workspace.store.outside_version()
+        self._load_started = time.monotonic()
+        self._loading = self.jobs.start(
+            "Reading the workspace", self.sitting.load, self._loaded, quiet=True
+        )
+
+    def _loaded(self, loaded: Loaded) -> None:
+        first, now = not self.sitting.ready, time.monotonic()
+        # Reading takes at most a fifth of the time while another process keeps writing.
+        self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
+        self.sitting.adopt(loaded)
+        if self.page and self.page.has_class("-no-code"):
+            self.code.cache_clear()  # it may have been fetched meanwhile
+        self.redraw()
+        if first and self.opening.screen == "audit" and isinstance(self.page, WorkspacePage):
+            self.page.action_audit()
+
+    def _tick(self) -> None:
+        with self.reporting():
+            due = self._loading is None and time.monotonic() >= self._next_load
+            if due and self.sitting.workspace.store.outside_version() != self._seen_version:
+                self.reload()
+            if self.page and self.jobs.running:
+                self.page.show_progress()
+
+    def on_job_ended(self, event: JobEnded) -> None:
+        job = event.job
+        result, job.result = job.result, None
+        if job.state == "failed":
+            self.warn(job.error, job.title)
+        elif job.state == "done" and job.on_done and not (job.quiet and job.cancelling):
+            with self.reporting():
+                job.on_done(result)
+        if not job.quiet:
+            self.reload()
+        if self.page:
+            self.page.show_progress()
+
+    def on_notice(self, event: Notice) -> None:
+        self.notify(visible(event.text), timeout=8, markup=False)
+
+    def act(self, make_step: Callable[[Desk], Step | None], prefix: str = "") -> Step | None:
+        """Store a verdict, and say what it did to the leaderboard. The caller then redraws."""
+        sitting = self.sitting
+        if sitting.judge_only:
+            raise RbtuiError(
+                "This view ignores people's verdicts.",
+                f"Press {self.key_for('judge_only')} on the leaderboard to heed them again.",
+            )
+        before = sitting.board
+        step = make_step(sitting.desk)
+        if step:
+            sitting.refresh(step.pr_key)
+            done = ink.line(f"✓ {prefix}{step.summary}", "bold $text-success")
+            self.status = [done, *describe.movement(before, sitting.board)]
+        return step
+
+    def action_undo(self) -> None:
+        self._step_to(self.act(Desk.undo, "Undid: "), "Nothing to undo.")
+
+    def action_redo(self) -> None:
+        self._step_to(self.act(Desk.redo, "Redid: "), "Nothing to redo.")
+
+    def _step_to(self, step: Step | None, otherwise: str) -> None:
+        if step is None:
+            self.say(ink.muted(otherwise))
+            return
+        if step.decisions:
+            self.place.pr_key, self.place.finding_id = step.pr_key, step.decisions[0].change.subject
+        self.redraw()
+
+    def judge_in_background(self, pr_keys: Sequence[str]) -> None:
+        """Match what a change to the golden set left undecided."""
+        name, workspace = self.sitting.book.judge.name, self.sitting.workspace
+        if name in LOCAL_JUDGES:
+
+            def judged(_: object) -> None:
+                for key in pr_keys:
+                    self.sitting.refresh(key)
+                self.redraw()
+
+            self.jobs.start(
+                "Matching", lambda: judge_prs_with(workspace, name, pr_keys), judged, quiet=True
+            )
+
+    def compare(
+        self, pr_key: str, run: RunKey | None = None, finding_id: str | None = None
+    ) -> None:
+        """Go to a PR on the Compare page."""
+        self.place = Place(pr_key, run or self.place.run, finding_id)
+        self.action_page("compare")
+        self.redraw()
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(visible(text))
+        self.say(ink.muted("Copied, if the terminal allows it."))
+
+    def open_demo(self) -> None:
+        """In the demo's own workspace, so that this one stays as it is."""
+        self.exit(_OPEN_DEMO)
+
+    def action_page(self, name: str) -> None:
+        if name != self.current_mode:
+            self.status = ()
+            self.switch_mode(name)
+
+    def action_help(self) -> None:
+        if self.page:
+            self.push_screen(self.page.help())
+
+    def action_toggle_dark(self) -> None:
+        self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
+
+    def action_leave(self) -> None:
+        if running := [job for job in self.jobs.running if not job.quiet]:
+            question = (
+                f"{counted(len(running), 'job')} still running. Stop and quit? What is done is "
+                "saved."
+            )
+            self.push_screen(Confirm("Quit", question), lambda yes: self.exit() if yes else None)
+        else:
+            self.exit()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action not in ("undo", "redo") or not self.sitting.empty
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        """The palette offers every action of the page, and Textual's choice of themes."""
+        seen = {"palette"}
+        for node, binding, _, _ in screen.active_bindings.values():
+            if binding.id in KEYS and binding.id not in seen and node in (screen, self):
+                seen.add(binding.id)
+                run = partial(self.run_action, binding.action, node)
+                yield SystemCommand(
+                    KEYS[binding.id].help, f"Key: {self.get_key_display(binding)}", run
+                )
+        yield SystemCommand("Choose a theme", "Any of Textual's themes", self.action_change_theme)
+
+    def finish(self) -> None:
+        """After the screen is given back: end the jobs, and store the scores."""
+        self.jobs.stop_all()
+        if not self.sitting.empty:
+            self.sitting.save_scores()
+
+
+def run_workbench(workspace: Workspace, opening: Opening) -> None:
+    # Background jobs hand the interpreter back sooner, so that keys stay quick beside them.
+    sys.setswitchinterval(0.001)
+    calm_collector()
+    notify, app = workspace.notify, Workbench(workspace, opening)
+    try:
+        outcome = app.run()
+    finally:
+        workspace.notify = notify
+        app.finish()
+    if app.return_code:
+        raise SystemExit(app.return_code)
+    if outcome == _OPEN_DEMO:
+        with Workspace(Workspace.demo_home(), notify) as demo:
+            notify("Loading the demo, in a workspace of its own…")
+            finish(prepare_demo(demo))
+            run_workbench(demo, Opening(set_name=DEMO_SET))

@@ -1,0 +1,349 @@
+"""An agent's findings beside the golden ones, over the diff."""
+
+from typing import Any, ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from rbtui.core import statuses
+from rbtui.core.records import Finding, RunKey
+from rbtui.core.resolution import ResolvedFinding, ResolvedReview
+from rbtui.core.statuses import Badge, finding_badge, golden_badge
+from rbtui.flows.cases import Case
+from rbtui.flows.queue import Member, Question
+from rbtui.tui import describe, ink
+from rbtui.tui.diff.view import DiffView
+from rbtui.tui.keys import bind, bindings
+from rbtui.tui.screens.code_page import mark
+from rbtui.tui.screens.matrix import Matrix
+from rbtui.tui.screens.verdict_page import VerdictPage
+from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.table import Column, Table
+
+# Below this, the nearest finding on the other side is not worth showing.
+_NEAR_MISS = 0.05
+
+
+class ComparePage(VerdictPage):
+    NAME = "compare"
+    ABOUT = (
+        "One agent's findings on one PR, beside the golden findings. On a match or an unsure "
+        "near miss, `t` and "
+        "`f` say whether it is the same issue; on any other, whether it is true. On a golden "
+        "finding they change its label. A number names the finding on the other side."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("next_agent", "agent(1)", show=True),
+        bind("previous_agent", "agent(-1)"),
+        bind("next_pr", "pr(1)"),
+        bind("previous_pr", "pr(-1)"),
+        bind("left", "side(False)"),
+        bind("right", "side(True)"),
+        *bindings("round matrix"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading = Bar(id="heading")
+        self._findings: Table[ResolvedFinding] = Table(
+            id="findings",
+            identity=lambda r: r.finding.id,
+            text=lambda r: f"{r.finding.place} {r.finding.message}",
+        )
+        self._golden: Table[Finding] = Table(
+            id="golden", identity=lambda f: f.id, text=lambda f: f"{f.place} {f.message}"
+        )
+        self._own_text, self._golden_text = TextPane(id="own"), TextPane(id="other")
+        self._link = Bar(id="link")
+        self._on_golden = False
+        self._shown: tuple[str | None, RunKey | None] | None = None
+
+    def body(self) -> ComposeResult:
+        yield self._heading
+        with Vertical(id="findings-area"):
+            with Horizontal(id="lists"):
+                yield self._findings
+                yield self._golden
+            with Horizontal(id="texts"):
+                yield self._own_text
+                yield self._golden_text
+            yield self._link
+        yield self.diff
+
+    @property
+    def _case(self) -> Case:
+        place = self.bench.place
+        if place.pr_key is None:
+            place.pr_key = self.sitting.pr_keys[0]
+        return self.sitting.book.case(place.pr_key)
+
+    @property
+    def _run(self) -> RunKey | None:
+        """The chosen run if it reviewed this PR, else the nearest that did."""
+        place, reviews = self.bench.place, self._case.reviews
+        if place.run in reviews:
+            return place.run
+        leader = (
+            self.sitting.board.rows[0].agent
+            if self.sitting.board and self.sitting.board.rows
+            else ""
+        )
+        agent = place.run.agent if place.run else leader
+        return min(reviews, key=lambda run: run.agent != agent, default=None)
+
+    @property
+    def _review(self) -> ResolvedReview | None:
+        return self._case.resolved.get(run) if (run := self._run) else None
+
+    def nothing_to_show(self) -> str:
+        return "" if self.bench.place.pr_key or self.sitting.pr_keys else "This set has no PRs."
+
+    def draw(self) -> None:
+        case, run, review, place = self._case, self._run, self._review, self.bench.place
+        self._draw_heading(case, run)
+        findings = review.findings if review else ()
+        empty = "It found nothing." if review else "No agent has reviewed this PR."
+        if run and not review:
+            failed = case.reviews[run]
+            empty = ink.line(
+                f"No result: {failed.status.replace('_', ' ')}. {failed.details.get('error', '')}"
+            ).plain
+        self._findings.show(self._finding_columns(case), findings, empty)
+        self._golden.show(
+            self._golden_columns(case), [e.finding for e in case.golden], "No golden findings."
+        )
+        if self._shown != (case.pr.key, run):
+            if self._shown is None or self._shown[0] != case.pr.key:
+                self._golden.move_to(0)
+            self._findings.move_to(0)
+            self._shown = (case.pr.key, run)
+        if place.finding_id:
+            table = next(
+                (t for t in (self._findings, self._golden) if t.select(place.finding_id)), None
+            )
+            self._on_golden, place.finding_id = table is self._golden, None
+            self.set_focus(table)
+        elif self.focused is None:
+            self._on_golden = not findings
+            self.set_focus(self._golden if self._on_golden else self._findings)
+        self._draw_selection()
+
+    def _draw_heading(self, case: Case, run: RunKey | None) -> None:
+        pr, keys, key_for = case.pr, self.sitting.pr_keys, self.bench.key_for
+        position = f"{keys.index(pr.key) + 1}/{len(keys)}" if pr.key in keys else "PR"
+        title = ink.joined(ink.line(pr.title or pr.key, "bold"), ink.muted(f"{pr.nwo}#{pr.number}"))
+        self._heading.show(
+            [Part(title)],
+            [hint(f"{key_for('previous_pr')} {key_for('next_pr')}", position, "pr(1)")],
+        )
+        rounds = [other.round for other in case.reviews if run and other.agent == run.agent]
+        self._findings.border_title = ink.title(
+            f"{run.agent} · round {run.round} of {max(rounds)}" if run else "Findings"
+        )
+        badges = [self._golden_badge(index) for index in range(len(case.golden))]
+        true = sum(entry.finding.label.valid is True for entry in case.golden)
+        caught = (
+            f" · caught {badges.count(statuses.MATCHED)} of {true}" if self._review and true else ""
+        )
+        self._golden.border_title = ink.title(f"Golden{caught}")
+
+    def _golden_badge(self, index: int) -> Badge:
+        review = self._review
+        return (
+            golden_badge(self._case.golden[index], review.covered[index])
+            if review
+            else statuses.UNREVIEWED
+        )
+
+    def _finding_columns(self, case: Case) -> list[Column[ResolvedFinding]]:
+        width = self.size.width
+
+        def partner(resolved: ResolvedFinding, _: int) -> Content:
+            index = (
+                resolved.claimed
+                if resolved.claimed is not None
+                else next(iter(resolved.linked), None)
+            )
+            if index is None:
+                return ink.BLANK
+            golden = case.golden[index].finding
+            answer = case.evidence.comparison(resolved.finding, golden)
+            if case.evidence.verdicts.get("link", resolved.finding.id, golden.id):
+                return ink.joined(ink.line(f"→{index + 1}"), ink.muted("seen"), gap=" ")
+            chance = (
+                f"{answer.probability:.2f}" if answer and answer.probability is not None else ""
+            )
+            style = ink.TONES["warning"] if answer and answer.unsure else ink.MUTED
+            return ink.joined(ink.line(f"→{index + 1}"), ink.line(chance, style), gap=" ")
+
+        columns: list[Column[ResolvedFinding]] = [
+            Column(
+                "", 13 if width >= 110 else 1, lambda r, w: ink.badge(finding_badge(r), word=w > 1)
+            ),
+            Column("", 8, partner),
+            Column("", 10, lambda r, _: ink.line(r.finding.message), grow=1),
+        ]
+        if width >= 150 and any(entry.finding.file for entry in case.golden):
+            columns.append(
+                Column("", 18, lambda r, w: ink.tail(r.finding.short_place, w), right=True)
+            )
+        return columns
+
+    def _golden_columns(self, case: Case) -> list[Column[Finding]]:
+        width = self.size.width
+        index = {entry.finding.id: i for i, entry in enumerate(case.golden)}
+        columns: list[Column[Finding]] = [
+            Column("", 2, lambda f, _: ink.muted(index[f.id] + 1), right=True),
+            Column(
+                "",
+                13 if width >= 110 else 1,
+                lambda f, w: ink.badge(self._golden_badge(index[f.id]), word=w > 1),
+            ),
+            Column("", 6, lambda f, _: ink.severity(f.label.severity)),
+            Column("", 10, lambda f, _: ink.line(f.message), grow=1),
+        ]
+        if width >= 150 and any(entry.finding.file for entry in case.golden):
+            columns.append(Column("", 18, lambda f, w: ink.tail(f.short_place, w), right=True))
+        return columns
+
+    def _pair(self) -> tuple[ResolvedFinding | None, int | None]:
+        """The selection, and its match or near miss on the other side."""
+        case, findings = self._case, self._findings.items
+
+        def closeness(resolved: ResolvedFinding, index: int) -> float:
+            answer = case.evidence.comparison(resolved.finding, case.golden[index].finding)
+            chance = (answer and answer.probability) or 0
+            return 2 * (resolved.claimed == index) + (index in resolved.linked) + chance
+
+        if self._on_golden:
+            if not case.golden:
+                return None, None
+            row = self._golden.row
+            nearest = max(findings, key=lambda r: closeness(r, row), default=None)
+            return (nearest if nearest and closeness(nearest, row) >= _NEAR_MISS else None), row
+        if (resolved := self._findings.current) is None:
+            return None, None
+        index = max(range(len(case.golden)), key=lambda i: closeness(resolved, i), default=None)
+        return resolved, index if index is not None and closeness(
+            resolved, index
+        ) >= _NEAR_MISS else None
+
+    def _draw_selection(self) -> None:
+        case, run, (resolved, index) = self._case, self._run, self._pair()
+        entry = None if index is None else case.golden[index]
+        linked = resolved is not None and index in resolved.linked
+        if resolved and index is not None:
+            self._findings.select(resolved.finding.id)
+            self._golden.move_to(index)
+        self._own_text.show(
+            describe.finding_text(case, resolved)
+            if resolved
+            else ink.muted("No finding is like this one.")
+        )
+        self._golden_text.show(
+            describe.golden_text(case, entry)
+            if entry
+            else ink.muted("No golden finding is like this one.")
+        )
+        near = ["nearest, not linked"] if resolved and entry and not linked else []
+        own = [resolved.finding.short_place] if resolved else []
+        self._own_text.border_title = ink.title("Finding", *(near if self._on_golden else own))
+        other = [entry.finding.short_place] if entry else []
+        number = "" if index is None else index + 1
+        self._golden_text.border_title = ink.title(
+            f"Golden {number}", *(other if self._on_golden else near or other)
+        )
+        self._link.show(
+            [Part(describe.link_text(case, resolved.finding, entry.finding))]
+            if resolved and entry
+            else []
+        )
+        marks = [mark(r.finding, finding_badge(r), run.agent) for r in self._findings.items if run]
+        marks += [
+            mark(e.finding, self._golden_badge(i), f"golden {i + 1}")
+            for i, e in enumerate(case.golden)
+        ]
+        selected = entry if self._on_golden else resolved
+        self.show_code(case.pr, marks, selected.finding.id if selected else None)
+        self.draw_keys()
+
+    def question(self) -> Question | None:
+        case, run, (resolved, index) = self._case, self._run, self._pair()
+        golden = None if index is None else case.golden[index].finding
+        if self._on_golden:
+            return Question((0, 0), case.pr.key, "golden", (), golden) if golden else None
+        if resolved is None or run is None:
+            return None
+        if golden and resolved.claimed != index:
+            # An unmatched finding is asked about its near miss only while that is in doubt.
+            answer = case.evidence.comparison(resolved.finding, golden)
+            decided = (
+                case.evidence.verdicts.value("link", resolved.finding.id, golden.id) is not None
+            )
+            golden = golden if answer and answer.unsure and not decided else None
+        members = (Member(run, resolved.finding),)
+        return Question((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
+
+    def key_label(self, name: str) -> str | None:
+        return super().key_label(name) or {"link": "link", "next_pane": "pane", "zoom": "zoom"}.get(
+            name
+        )
+
+    def advance(self, question: Question) -> None:
+        table: Table[Any] = self._golden if self._on_golden else self._findings
+        table.move_to(table.row + 1)
+
+    def action_skip(self) -> None:
+        if question := self.question():
+            self.advance(question)
+            self._draw_selection()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if event.widget in (self._findings, self._golden) and not self.blank:
+            self._on_golden = event.widget is self._golden
+            self._draw_selection()
+
+    @on(Table.Moved)
+    def _moved(self) -> None:
+        self._draw_selection()
+
+    @on(Table.Chosen)
+    def _chosen(self) -> None:
+        self.diff.focus()
+
+    @on(DiffView.MarkChosen)
+    def _mark_chosen(self, event: DiffView.MarkChosen) -> None:
+        self._on_golden = self._golden.select(event.id) or not self._findings.select(event.id)
+        self._draw_selection()
+
+    def action_side(self, golden: bool) -> None:
+        self.set_focus(self._golden if golden else self._findings)
+
+    def action_agent(self, step: int) -> None:
+        if run := self._run:
+            agents = list(dict.fromkeys(other.agent for other in self._case.reviews))
+            self.bench.place.run = RunKey(
+                agents[(agents.index(run.agent) + step) % len(agents)], run.round
+            )
+            self.redraw()
+
+    def action_round(self) -> None:
+        if run := self._run:
+            runs = [other for other in self._case.reviews if other.agent == run.agent]
+            self.bench.place.run = runs[(runs.index(run) + 1) % len(runs)]
+            self.redraw()
+
+    def action_pr(self, step: int) -> None:
+        place, keys = self.bench.place, self.sitting.pr_keys
+        if keys:
+            at = keys.index(place.pr_key) + step if place.pr_key in keys else 0
+            place.run, place.pr_key = self._run, keys[at % len(keys)]
+            self.redraw()
+
+    def action_matrix(self) -> None:
+        case = self._case
+        self.ask(Matrix(case), lambda chosen: self.bench.compare(case.pr.key, *chosen))

@@ -1,0 +1,358 @@
+"""The leaderboard."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+
+from rbtui.core import columns
+from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
+from rbtui.core.metrics import COLUMNS
+from rbtui.core.outcomes import Slice
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.sizes import SIZES
+from rbtui.core.text import counted
+from rbtui.flows.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
+from rbtui.flows.intervals import Intervals, intervals
+from rbtui.flows.judge_choice import judge_names
+from rbtui.flows.results import Leaderboard, Row, View
+from rbtui.tui import ink
+from rbtui.tui.keys import bindings
+from rbtui.tui.screens.behind import FindingsBehind
+from rbtui.tui.screens.dialogs import Choice, Picker, choices
+from rbtui.tui.screens.page import Page
+from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.plot import Plot, Point
+from rbtui.tui.widgets.scores import explanation, heat_map, score_columns
+from rbtui.tui.widgets.table import Table
+
+_BETAS = (1.0, 2.0, 4.0, 0.25, 0.5)
+_ALL = "all"
+_LEAST_CHART_HEIGHT = 8
+
+
+def _after(values: tuple[Any, ...], current: object) -> Any:
+    return values[(values.index(current) + 1) % len(values)] if current in values else values[0]
+
+
+class LeaderboardPage(Page):
+    NAME = "leaderboard"
+    ABOUT = (
+        "Each agent's mean over its rounds, with ± the spread between them. Grounded metrics use "
+        "only the golden set; augmented ones also count what matched nothing. A range holds every "
+        "outcome of what is pending, and ranks by its lower end. ≈ marks an agent that is too "
+        "close to call against the one above. Enter lists the findings behind a cell."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        "rank_by insights charts filter judge",
+        "set filter_severity filter_category beta average judge_only shared",
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._choices = Bar(id="heading")
+        self._table: Table[Row] = Table(
+            id="scores", identity=lambda r: r.agent, text=lambda r: r.agent, row_height=2, frozen=2
+        )
+        self._table.column_key = View().rank_by
+        self._why, self._notes = TextPane(id="why"), TextPane(id="notes")
+        self._why.can_focus = False
+        self._plot = Plot(id="plot")
+        self._heat: Table[str] = Table(id="heat", identity=str, frozen=1)
+        self._intervals: tuple[Leaderboard, Intervals] | None = None
+        self._estimating = False
+
+    def body(self) -> ComposeResult:
+        yield self._choices
+        yield self._table
+        yield self._why
+        with Horizontal(id="charts"):
+            yield self._plot
+            yield self._heat
+        yield self._notes
+
+    @property
+    def _board(self) -> Leaderboard:
+        assert self.sitting.board is not None
+        return self.sitting.board
+
+    def nothing_to_show(self) -> str:
+        if self.sitting.board is None:
+            key = self.bench.key_for("triage")
+            return (
+                f"No PR here belongs to a set, so there is nothing to rank.\n\n`{key}` shows the "
+                "triage queue."
+            )
+        return ""
+
+    def draw(self) -> None:
+        board, known = self._board, self._known_intervals()
+        self._draw_choices(board)
+        tied = {row.agent for row in board.rows if known and known.tied_with_above(row.agent)}
+        empty = (
+            f"No agent has reviewed this set. Press {self.bench.key_for('workspace')} to run one, "
+            "or to import its findings."
+        )
+        self._table.show(
+            score_columns(board, tied, self.size.width) if board.rows else [], board.rows, empty
+        )
+        notes = [
+            ink.line("!", "bold $text-warning").pad_right(1) + ink.prose(text, ink.MUTED)
+            for text in board.warnings
+        ]
+        self._notes.show(ink.lines(*notes))
+        self._share_height(
+            board, sum(-(-note.cell_length // max(20, self.size.width - 6)) for note in notes)
+        )
+        self._draw_selection()
+        if not known and not self._estimating and board.rows:
+            self._estimating = True
+            self.bench.jobs.start(
+                "Intervals", lambda: _estimate(board), self._estimated, quiet=True
+            )
+
+    def _known_intervals(self) -> Intervals | None:
+        return self._intervals[1] if self._intervals and self._intervals[0] is self._board else None
+
+    def _estimated(self, result: tuple[Leaderboard, Intervals]) -> None:
+        self._intervals, self._estimating = result, False
+        self.bench.redraw()
+
+    def _share_height(self, board: Leaderboard, note_lines: int) -> None:
+        """The table comes first; the charts take what is left, if that is enough to read them."""
+        notes = min(note_lines, 2 if self.size.height < 32 else 5)
+        room = self.size.height - 4 - self._why.outer_size.height - notes
+        wanted = 3 + 2 * max(1, len(board.rows))
+        crowded = room - wanted < _LEAST_CHART_HEIGHT
+        self._notes.styles.height = notes
+        self._notes.display = bool(notes)
+        self._table.styles.height = "1fr" if crowded else wanted
+        self.set_class(crowded, "-crowded")
+
+    def _draw_choices(self, board: Leaderboard) -> None:
+        view, narrow = board.view, self.size.width < 110
+
+        def choice(name: str, label: str, value: str, changed: bool) -> Part:
+            shown = ink.line(value, "bold $text-accent" if changed else "bold")
+            named = None if narrow and changed and label != "β" else ink.muted(label)
+            return Part(
+                ink.joined(ink.line(self.bench.key_for(name), ink.KEY), named, shown, gap=" "), name
+            )
+
+        within = view.slice
+        more = [*within.scopes, *within.contexts, *view.languages, *view.sizes]
+        parts = [
+            choice("set", "set", board.set_name, False),
+            choice(
+                "filter_severity",
+                "severity",
+                ", ".join(within.severities) or _ALL,
+                bool(within.severities),
+            ),
+            choice(
+                "filter_category",
+                "category",
+                ", ".join(within.categories) or _ALL,
+                bool(within.categories),
+            ),
+            choice("beta", "β", f"{view.beta:g}", view.beta != 1),
+            choice("average", "", "micro" if view.micro else "macro", view.micro),
+            *[choice("filter", "only", ", ".join(more), True)] * bool(more),
+            *[choice("shared", "", "shared PRs", True)] * view.shared_only,
+        ]
+        size = (
+            f"{counted(len(board.prs), 'PR')} · "
+            f"{counted(board.golden_tp_count, 'true golden finding')}"
+        )
+        self._choices.show(parts, [Part(ink.muted(size))] * (self.size.width >= 120))
+
+    def _draw_selection(self) -> None:
+        board, row, name = self._board, self._table.current, self._table.column_key
+        self.set_class(row is None, "-no-rows")
+        if row is None:
+            return
+        known = self._known_intervals()
+        interval = known.of(row.agent, name) if known and name != PENDING_COLUMN else None
+        self._why.show(explanation(board, row, name, interval))
+        self._heat.border_title = ink.title(f"What {row.agent} catches, over all rounds")
+        self._heat.show(
+            *heat_map(recall_by_kind(self.sitting.book, board, row)), "No true golden findings."
+        )
+        family = "augmented" if board.view.rank_by.startswith("augmented") else "grounded"
+        by_hit_rate = family == "grounded" and board.precision_by_construction
+        up = "hit_rate" if by_hit_rate else f"{family}_precision"
+        points = []
+        for other in board.rows:
+            recall, precision = other.metrics[f"{family}_recall"], other.metrics[up]
+            if recall.low is not None and precision.low is not None:
+                points.append(
+                    Point(
+                        other.agent,
+                        recall.low,
+                        precision.low,
+                        recall.pending or precision.pending,
+                        other is row,
+                    )
+                )
+        self._plot.border_title = ink.title(f"{columns.title(up)} against recall")
+        self._plot.show(points, None if by_hit_rate else board.view.beta)
+
+    def key_label(self, name: str) -> str | None:
+        return {"choose": "why", "next_pane": "pane", "quit": "quit"}.get(name)
+
+    def applies(self, action: str) -> bool:
+        return action not in ("insights", "rank_by", "charts") or self._table.current is not None
+
+    def _change(self, **changes: Any) -> None:
+        self.sitting.view = replace(self.sitting.view, **changes)
+        self.redraw()
+
+    def _filter(self, **changes: Any) -> None:
+        self._change(slice=replace(self.sitting.view.slice, **changes))
+
+    def action_set(self) -> None:
+        def chosen(name: str) -> None:
+            self.bench.place.pr_key = None
+            self._change(set_name=name)
+
+        self.ask(
+            Picker(
+                "Set of PRs",
+                choices(*self.sitting.workspace.store.sets.names()),
+                self._board.set_name,
+            ),
+            chosen,
+        )
+
+    def action_filter_severity(self) -> None:
+        self._filter(
+            severities=_after(((), *((s,) for s in SEVERITIES)), self.sitting.view.slice.severities)
+        )
+
+    def action_filter_category(self) -> None:
+        current = next(iter(self.sitting.view.slice.categories), _ALL)
+        picker = Picker("Category", choices(_ALL, *CATEGORIES, UNCLASSIFIED), current)
+        self.ask(picker, lambda name: self._filter(categories=() if name == _ALL else (name,)))
+
+    def action_filter(self) -> None:
+        sitting, view = self.sitting, self.sitting.view
+        plain = replace(
+            view, languages=(), sizes=(), slice=replace(view.slice, scopes=(), contexts=())
+        )
+        languages = sorted(
+            {sitting.book.summary(key).pr.language for key in sitting.pr_keys} - {""}
+        )
+        views = [("", "everything", plain)]
+        views += [("language", name, replace(plain, languages=(name,))) for name in languages]
+        views += [("size", name, replace(plain, sizes=(name,))) for name in SIZES]
+        views += [
+            ("scope", name, replace(plain, slice=replace(plain.slice, scopes=(name,))))
+            for name in SCOPES
+        ]
+        views += [
+            ("context", name, replace(plain, slice=replace(plain.slice, contexts=(name,))))
+            for name in CONTEXTS
+        ]
+        options = [
+            Choice(to, Content.styled(f"{kind:<9}", ink.MUTED) + ink.line(name))
+            for kind, name, to in views
+        ]
+        self.ask(
+            Picker("Score only", options, view),
+            lambda to: self._change(languages=to.languages, sizes=to.sizes, slice=to.slice),
+        )
+
+    def action_beta(self) -> None:
+        self._change(beta=_after(_BETAS, self.sitting.view.beta))
+
+    def action_average(self) -> None:
+        self._change(micro=not self.sitting.view.micro)
+
+    def action_shared(self) -> None:
+        self._change(shared_only=not self.sitting.view.shared_only)
+
+    @on(Table.HeaderClicked, "#scores")
+    def _header_clicked(self) -> None:
+        if self._table.column_key in COLUMNS:
+            self._change(rank_by=self._table.column_key)
+
+    def action_rank_by(self) -> None:
+        name, current = self._table.column_key, self.sitting.view.rank_by
+        self._table.column_key = (
+            _after(COLUMNS, current) if name in (current, PENDING_COLUMN) else name
+        )
+        self._change(rank_by=self._table.column_key)
+
+    def action_judge(self) -> None:
+        def chosen(name: str) -> None:
+            self.sitting.judge = name
+            self.bench.reload()
+
+        names = judge_names(self.sitting.workspace)
+        self.ask(Picker("Show the decisions of", choices(*names), self._board.judge.name), chosen)
+
+    def action_judge_only(self) -> None:
+        self.sitting.judge_only = not self.sitting.judge_only
+        self.bench.reload()
+
+    def action_charts(self) -> None:
+        self.toggle_class("-charts")
+        self.set_focus(self._heat if self.has_class("-charts") else self._table)
+
+    def action_escape(self) -> None:
+        if self.has_class("-charts"):
+            self.action_charts()
+        super().action_escape()
+
+    def action_insights(self) -> None:
+        from rbtui.tui.insights.screen import InsightsScreen
+
+        if row := self._table.current:
+            self.app.push_screen(InsightsScreen(self.sitting.book, self.sitting.view, row.agent))
+
+    @on(Table.Moved, "#scores")
+    def _moved(self) -> None:
+        self._draw_selection()
+
+    @on(Table.Chosen, "#scores")
+    def _cell_chosen(self) -> None:
+        self._list_behind(self._table.column_key, self.sitting.view.slice)
+
+    @on(Table.Chosen, "#heat")
+    def _heat_chosen(self) -> None:
+        self._list_behind(
+            "grounded_recall", Slice((self._heat.column_key,), (self._heat.current or "",))
+        )
+
+    def _list_behind(self, name: str, within: Slice) -> None:
+        board, book, row = self._board, self.sitting.book, self._table.current
+        if row is None:
+            return
+
+        def read() -> Flow[list[Behind]]:
+            found: list[Behind] = []
+            for summary in board.prs:
+                yield Progress("Reading findings")
+                found += findings_behind(book, summary.pr.key, row.agent, name, within)
+            return found
+
+        title = "Pending" if name == PENDING_COLUMN else columns.title(name, board.view.beta)
+        dialog = FindingsBehind(
+            " · ".join([row.agent, title, *within.severities, *within.categories])
+        )
+        self.ask(dialog, lambda item: self.bench.compare(item.pr_key, item.run, item.finding.id))
+        self.bench.jobs.start("Reading findings", read, dialog.fill, quiet=True)
+
+
+def _estimate(board: Leaderboard) -> Flow[tuple[Leaderboard, Intervals]]:
+    yield Progress("Intervals")
+    drawn = intervals(board)
+    for column in COLUMNS:  # they are worked out on first use, which must not be a key press
+        drawn.of(board.rows[0].agent, column)
+        yield Progress("Intervals")
+    return board, drawn

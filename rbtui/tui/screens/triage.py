@@ -1,0 +1,266 @@
+"""The queue of what needs a person."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Horizontal, Vertical
+from textual.content import Content
+
+from rbtui.core import statuses
+from rbtui.core.metrics import Estimate
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import Finding, PullRequest
+from rbtui.core.text import counted
+from rbtui.flows.cases import Case
+from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Question, issue_groups
+from rbtui.tui import describe, ink
+from rbtui.tui.jobs import Job
+from rbtui.tui.keys import bindings
+from rbtui.tui.screens.code_page import mark
+from rbtui.tui.screens.verdict_page import VerdictPage
+from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.standings import Standings
+from rbtui.tui.widgets.table import Column, Table
+
+# Grouping asks the matcher about every pair in a PR, so it is done only just ahead of the cursor.
+_GROUP_AHEAD = 40
+_ASKED = {
+    "link": "Are these the same issue?",
+    "valid": "Is this finding true?",
+    "golden": "Is this golden finding true?",
+}
+_GOLDEN_MARK = statuses.Badge("◆", "golden", "accent", "")
+
+
+def _reason(question: Question, _width: int) -> Content:
+    tier = question.priority[0]
+    if tier == DISPUTED:
+        return ink.line("! dispute", ink.TONES["error"])
+    if tier == UNSURE:
+        return ink.line("≈ match?", ink.TONES["warning"])
+    if tier == DUPLICATE:
+        return ink.muted("≡ repeat")
+    return ink.muted("?").pad_right(1) + (
+        ink.severity(question.lead.severity) or ink.muted("true?")
+    )
+
+
+_COLUMNS: list[Column[Question]] = [
+    Column("", 9, _reason),
+    Column("", 10, lambda q, _: ink.line(q.lead.message), grow=1),
+    Column(
+        "",
+        3,
+        lambda q, _: ink.muted(f"×{len(q.members)}" if len(q.members) > 1 else ""),
+        right=True,
+    ),
+]
+
+
+class TriagePage(VerdictPage):
+    NAME = "triage"
+    ABOUT = (
+        "What needs a person: disputes, then unsure matches, least sure first, then unlabelled "
+        "findings, worst claimed severity first. A verdict is saved at once for every finding of "
+        "its group (×N), with the severity and category on show."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings("ungroup")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading, self._link = Bar(id="heading"), Bar(id="link")
+        self._queue: Table[Question] = Table(
+            id="queue", text=lambda q: f"{q.pr_key} {q.lead.place} {q.lead.message}"
+        )
+        self._own_text, self._other_text = TextPane(id="own"), TextPane(id="other")
+        self._standings = Standings(id="standings")
+        self._grouping: Job | None = None
+
+    def body(self) -> ComposeResult:
+        yield self._heading
+        with Container(id="desk"):
+            with Vertical(id="side"):
+                yield self._queue
+                yield self._standings
+            with Vertical(id="main"):
+                with Vertical(id="findings-area"):
+                    with Horizontal(id="texts"):
+                        yield self._own_text
+                        yield self._other_text
+                    yield self._link
+                yield self.diff
+
+    def nothing_to_show(self) -> str:
+        sitting, key = self.sitting, self.bench.key_for
+        if sitting.queue:
+            return ""
+        if any(sitting.book.summary(pr).unjudged for pr in sitting.pr_keys):
+            return (
+                f"The judge has matching to do first.\n\n`{key('workspace')}` then "
+                f"`{key('run_judge')}` starts it."
+            )
+        done = f"You decided {counted(len(sitting.desk.done), 'question')}. " * bool(
+            sitting.desk.done
+        )
+        return (
+            f"✓ Nothing is left to triage.\n\n{done}`{key('leaderboard')}` shows the leaderboard, "
+            f"`{key('compare')}` every finding, and `{key('undo')}` undoes."
+        )
+
+    def draw(self) -> None:
+        queue, place = self.sitting.queue, self.bench.place
+        before = self._queue.current
+        self._queue.show(_COLUMNS, queue)
+        # After an undo, the question that came back; else the same one, even if its group grew.
+        wanted = {place.finding_id} if place.finding_id else {before.lead.id} if before else set()
+        golden = before.golden if before and not place.finding_id else None
+        for row, question in enumerate(queue if self._queue.row or place.finding_id else ()):
+            if any(f.id in wanted for f in question.findings) and (
+                place.finding_id or question.golden == golden
+            ):
+                self._queue.move_to(row)
+                break
+        place.finding_id = None
+        self._queue.border_title = ink.title("Queue", f"{len(queue):,} left")
+        self._standings.show_board(self.sitting.board)
+        self._draw_selection()
+
+    def _draw_selection(self) -> None:
+        if (question := self.question()) is None:
+            return
+        case = self.sitting.book.case(question.pr_key)
+        self._draw_heading(question, case)
+        golden = next((entry for entry in case.golden if entry.finding == question.golden), None)
+        marks, others = [], self._others(question, case)
+        if question.members:
+            run, finding = question.members[0]
+            resolved = next(r for r in case.resolved[run].findings if r.finding.id == finding.id)
+            text = describe.finding_text(case, resolved, label=golden is None)
+            self._own_text.border_title = ink.title(_raised_by(question), finding.short_place)
+            self._own_text.show(
+                ink.lines(text, *([ink.BLANK, *others] if golden and others else []))
+            )
+            marks.append(mark(finding, statuses.finding_badge(resolved), run.agent))
+        if golden:
+            self._other_text.border_title = ink.title("Golden", golden.finding.short_place)
+            self._other_text.show(describe.golden_text(case, golden))
+            marks.append(mark(golden.finding, _GOLDEN_MARK, "reference"))
+        else:
+            self._other_text.border_title = ink.title("Decided with it")
+            self._other_text.show(ink.lines(*others))
+        self._own_text.display = bool(question.members)
+        self._other_text.display = bool(golden or others)
+        linking = golden and question.members
+        self._link.show(
+            [Part(describe.link_text(case, question.lead, golden.finding))]
+            if golden and linking
+            else []
+        )
+        self.show_code(case.pr, marks, question.lead.id)
+        self.draw_keys()
+        self._group_ahead()
+
+    def _draw_heading(self, question: Question, case: Case) -> None:
+        done, left = len(self.sitting.desk.done), len(self.sitting.queue)
+        share = done / (done + left)
+        progress = ink.joined(
+            ink.bar(
+                Estimate(share, share), 8 if self.size.width < 110 else 20, ink.TONES["success"]
+            ),
+            ink.muted(f"{done:,} done, {left:,} left"),
+            gap=" ",
+        )
+        asked = ink.line(_ASKED[question.asks], "bold $text-accent")
+        self._heading.show(
+            [Part(asked), Part(ink.muted(case.pr.title or case.pr.key))], [Part(progress)]
+        )
+
+    def _others(self, question: Question, case: Case) -> list[Content]:
+        """The group's other wordings, since the verdict covers them too."""
+        seen, others = {(question.lead.message, question.lead.place)}, []
+        for run, finding in question.members[1:]:
+            if (finding.message, finding.place) not in seen:
+                seen.add((finding.message, finding.place))
+                line = f", line {finding.start_line}" if finding.start_line else ""
+                who = ink.muted(f"{run.agent} {run.round}{line}:").pad_right(1)
+                others.append(who + ink.prose(finding.message))
+        return others
+
+    def _group_ahead(self) -> None:
+        if self._grouping and self._grouping.state != "done":
+            return  # running, or failed: then exact repeats are still grouped
+        row = self._queue.row
+        if work := self.sitting.ungrouped(self.sitting.queue[row : row + _GROUP_AHEAD])[:4]:
+            self._grouping = self.bench.jobs.start(
+                "Grouping", lambda: self._group(work), self._grouped, quiet=True
+            )
+
+    def _group(
+        self, work: Sequence[tuple[PullRequest, Sequence[Finding]]]
+    ) -> Flow[dict[str, dict[str, Hashable]]]:
+        groups = {}
+        for key, issues in issue_groups(self.sitting.workspace, self.sitting.book.judge.name, work):
+            groups[key] = issues
+            yield Progress("Grouping")
+        return groups
+
+    def _grouped(self, groups: dict[str, dict[str, Hashable]]) -> None:
+        for key, issues in groups.items():
+            self.sitting.regroup(key, issues)
+        self.bench.redraw()
+
+    def question(self) -> Question | None:
+        return self._queue.current
+
+    def advance(self, question: Question) -> None:
+        """A decided question leaves the queue, and the next takes its row."""
+        row, queue = self._queue.row, self.sitting.queue
+        still_open = row < len(queue) and queue[row].key == question.key
+        self._queue.show(_COLUMNS, queue)
+        self._queue.move_to(row + still_open)
+
+    def applies(self, action: str) -> bool:
+        if action == "ungroup":
+            return (question := self.question()) is not None and len(question.members) > 1
+        return super().applies(action)
+
+    def key_label(self, name: str) -> str | None:
+        shown = {
+            "undo": "undo",
+            "severity": "severity",
+            "note": "note",
+            "editor": "editor",
+            "next_pane": "pane",
+        }
+        return super().key_label(name) or shown.get(name)
+
+    def action_skip(self) -> None:
+        if question := self.question():
+            self.sitting.skip(question)
+            self.advance(question)
+            self.redraw()
+
+    def action_ungroup(self) -> None:
+        if question := self.question():
+            self.sitting.split(question)
+            self.redraw()
+
+    @on(Table.Moved, "#queue")
+    def _moved(self) -> None:
+        self._draw_selection()
+
+    @on(Table.Chosen, "#queue")
+    def _chosen(self) -> None:
+        if question := self.question():
+            run = question.members[0].run if question.members else None
+            self.bench.compare(question.pr_key, run, question.lead.id)
+
+
+def _raised_by(question: Question) -> str:
+    agents = Counter(member.run.agent for member in question.members)
+    return ", ".join(agent + f" ×{times}" * (times > 1) for agent, times in agents.items())

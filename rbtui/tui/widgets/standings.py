@@ -1,0 +1,64 @@
+"""A small leaderboard that shows how far each agent has moved."""
+
+from textual.content import Content
+
+from rbtui.core import columns
+from rbtui.flows.results import Leaderboard, Row
+from rbtui.tui import ink
+from rbtui.tui.widgets.table import Column, Table
+
+_MOST_ROWS = 12
+
+
+class Standings(Table[Row], can_focus=False):
+    """Changes are measured from the first board that it showed of the same view."""
+
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id, cursor=False)
+        self._start: Leaderboard | None = None
+        self.border_title = ink.title("Leaderboard")
+
+    def show_board(self, board: Leaderboard | None) -> None:
+        self.set_class(not (board and board.rows), "-unused")
+        if board is None:
+            return
+        if self._start is None or (self._start.view, self._start.judge) != (
+            board.view,
+            board.judge,
+        ):
+            self._start = board
+        shown = [
+            board.view.rank_by,
+            "augmented_f" if board.view.rank_by != "augmented_f" else "grounded_f",
+        ]
+        table: list[Column[Row]] = [
+            Column("#", 2, lambda row, _: ink.muted(row.rank or columns.UNDEFINED), right=True),
+            Column("Agent", 8, lambda row, _: ink.line(row.agent), grow=1),
+        ]
+        for name in shown:
+            table += self._columns(board, name)
+        self.styles.height = min(len(board.rows), _MOST_ROWS) + 2
+        self.show(table, board.rows)
+
+    def _columns(self, board: Leaderboard, name: str) -> list[Column[Row]]:
+        started = (
+            {row.agent: row.metrics[name].low for row in self._start.rows} if self._start else {}
+        )
+
+        def change(row: Row, _width: int) -> Content:
+            was, now = started.get(row.agent), row.metrics[name].low
+            if (
+                was is None
+                or now is None
+                or not float(size := columns.figure(name, abs(now - was)))
+            ):
+                return ink.BLANK
+            better = (now < was) == columns.lower_is_better(name)
+            return ink.line("▼▲"[now > was] + size, ink.TONES["success" if better else "error"])
+
+        title = columns.title(name, board.view.beta, short=True)
+        width = max(len(title), *(len(board.cell(row, name)) for row in board.rows), 0)
+        return [
+            Column(title, width, lambda row, _: ink.line(board.cell(row, name)), right=True),
+            Column("", 5, change),
+        ]

@@ -1,0 +1,301 @@
+"""A table that draws only the rows in view, so that its length costs nothing."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.binding import BindingType
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from rbtui.tui import ink
+from rbtui.tui.keys import bind
+from rbtui.tui.widgets.pane import LinePane
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, slots=True)
+class Column(Generic[Item]):
+    """`cell` gets an item and the column's width. Spare room is shared out by `grow`."""
+
+    title: str
+    width: int
+    cell: Callable[[Item, int], Content | Sequence[Content]]
+    grow: int = 0
+    most: int = 1000
+    right: bool = False
+    centred: bool = False  # the title only
+    key: str = ""  # only columns with a key take the column cursor
+    group: str = ""  # a heading over neighbouring columns
+    marked: bool = False
+
+
+class Table(LinePane, Generic[Item]):
+    """The first `frozen` columns stay, and the rest scroll with the column cursor."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("left", "sideways(-1)"),
+        bind("right", "sideways(1)"),
+        bind("choose"),
+    ]
+
+    @dataclass
+    class Moved(Message):
+        """The user moved the cursor."""
+
+        table: "Table[Any]"
+
+        @property
+        def control(self) -> "Table[Any]":
+            return self.table
+
+    class Chosen(Moved):
+        """Enter, or a click on what was already selected."""
+
+    class HeaderClicked(Moved):
+        """The column cursor is on the column whose title was clicked."""
+
+    def __init__(
+        self,
+        *,
+        id: str | None = None,
+        identity: Callable[[Item], Hashable] | None = None,
+        text: Callable[[Item], str] = str,
+        row_height: int = 1,
+        frozen: int = 0,
+        cursor: bool = True,
+    ) -> None:
+        super().__init__(id=id)
+        self.items: Sequence[Item] = ()
+        self.columns: Sequence[Column[Item]] = ()
+        self.row = 0
+        self.column_key = ""
+        self.empty = ""
+        self.row_height = row_height
+        self._identity, self._text, self._frozen = identity, text, frozen
+        self._first_scrolled, self._cursor = frozen, cursor
+        self._placed: list[tuple[Column[Item], int]] = []
+        self._drawn: dict[tuple[int, bool, str], list[Strip]] = {}
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.row] if self.row < len(self.items) else None
+
+    @property
+    def header_height(self) -> int:
+        return any(c.title for c in self.columns) + any(c.group for c in self.columns)
+
+    def show(self, columns: Sequence[Column[Item]], items: Sequence[Item], empty: str = "") -> None:
+        """The cursor stays on its item if that is still there, and else on its row."""
+        before = self.current
+        self.columns, self.items, self.empty = columns, items, empty
+        keys = [column.key for column in columns if column.key]
+        if self.column_key not in keys:
+            self.column_key = keys[0] if keys else ""
+        self.virtual_size = Size(0, self.header_height + len(items) * self.row_height)
+        if before is None or self._identity is None or not self.select(self._identity(before)):
+            self.move_to(self.row)
+        self.repaint()
+
+    def select(self, identity: Hashable) -> bool:
+        """Move to an item, without a message."""
+        assert self._identity is not None
+        for row, item in enumerate(self.items):
+            if self._identity(item) == identity:
+                self.move_to(row)
+                return True
+        return False
+
+    def move_to(self, row: int) -> None:
+        """Move to a row, without a message."""
+        self.row = max(0, min(row, len(self.items) - 1))
+        room = max(self.row_height, self.size.height - self.header_height)
+        margin = self.row_height if room >= 5 * self.row_height else 0
+        top = self.row * self.row_height
+        scroll = min(max(self.scroll_y, top + self.row_height + margin - room), top - margin)
+        if self.size.height and max(0, scroll) != self.scroll_y:
+            self.scroll_to(y=max(0, scroll), animate=False, force=True, immediate=True)
+        self.refresh()
+
+    def repaint(self) -> None:
+        self._drawn.clear()
+        self._place()
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.move_to(self.row)
+
+    def on_focus(self) -> None:
+        self.repaint()
+
+    def on_blur(self) -> None:
+        self.repaint()
+
+    def action_step(self, rows: int) -> None:
+        self._go(self.row + rows)
+
+    def action_page(self, pages: float) -> None:
+        self._go(self.row + round(pages * max(2, self.size.height // self.row_height - 1)))
+
+    def action_top(self) -> None:
+        self._go(0)
+
+    def action_bottom(self) -> None:
+        self._go(len(self.items) - 1)
+
+    def action_sideways(self, step: int) -> None:
+        keys = [column.key for column in self.columns if column.key]
+        at = keys.index(self.column_key) + step
+        self.column_key = keys[max(0, min(at, len(keys) - 1))]
+        self.repaint()
+        self.post_message(self.Moved(self))
+
+    def action_choose(self) -> None:
+        if self.current is not None:
+            self.post_message(self.Chosen(self))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "sideways" or bool(self.column_key)
+
+    def search(self, text: str) -> int:
+        self._sought = text.casefold()
+        return self.next_match(0)
+
+    def next_match(self, step: int = 1) -> int:
+        sought = self._sought
+        rows = [
+            i
+            for i, item in enumerate(self.items)
+            if sought and sought in self._text(item).casefold()
+        ]
+        if rows:
+            way = -1 if step < 0 else 1
+            self._go(min(rows, key=lambda row: (row - self.row - step) * way % len(self.items)))
+        return len(rows)
+
+    def on_click(self, event: events.Click) -> None:
+        if (at := event.get_content_offset(self)) is None:
+            return
+        before, edge = (self.row, self.column_key), 1
+        for column, width in self._placed:
+            if column.key and edge <= at.x <= edge + width:
+                self.column_key = column.key
+            edge += width + 1
+        self.repaint()
+        row = (at.y - self.header_height + self.scroll_offset.y) // self.row_height
+        if at.y < self.header_height:
+            self.post_message(self.HeaderClicked(self))
+        elif row < len(self.items):
+            self._go(row)
+            if event.chain > 1 and before == (self.row, self.column_key):
+                self.action_choose()
+
+    def _go(self, row: int) -> None:
+        self.move_to(row)
+        self.post_message(self.Moved(self))
+
+    def _place(self) -> None:
+        """Choose the columns in view and their widths."""
+        room = self.scrollable_content_region.width - 1
+        frozen, rest = list(self.columns[: self._frozen]), self.columns
+        cursor = (
+            next((i for i, c in enumerate(rest) if c.key == self.column_key), 0)
+            if self.column_key
+            else 0
+        )
+
+        def needed(columns: Sequence[Column[Item]]) -> int:
+            return sum(column.width + 1 for column in (*frozen, *columns))
+
+        first = max(self._frozen, min(self._first_scrolled, cursor))
+        while first < cursor and needed(rest[first : cursor + 1]) > room:
+            first += 1
+        while first > self._frozen and needed(rest[first - 1 :]) <= room:
+            first -= 1
+        last = len(rest)
+        while last > max(first, cursor) + 1 and needed(rest[first:last]) > room:
+            last -= 1
+        self._first_scrolled = first
+        shown = [*frozen, *rest[first:last]]
+        widths, spare = [c.width for c in shown], room - needed(rest[first:last])
+        while spare > 0 and (
+            growing := [i for i, c in enumerate(shown) if c.grow and widths[i] < c.most]
+        ):
+            for index in growing:
+                extra = min(shown[index].grow, spare)
+                widths[index], spare = widths[index] + extra, spare - extra
+        self._placed = list(zip(shown, widths, strict=True))
+
+    def render_line(self, y: int) -> Strip:
+        if not self.items:
+            return self.strip(Content.styled(f" {self.empty}", ink.MUTED) if y == 0 else ink.BLANK)
+        if y < self.header_height:
+            return self._lines(-1)[y]
+        row, part = divmod(y - self.header_height + self.scroll_offset.y, self.row_height)
+        return self._lines(row)[part] if row < len(self.items) else self.strip(ink.BLANK)
+
+    def _lines(self, row: int) -> list[Strip]:
+        key = (row, row == self.row, self.column_key)
+        if key not in self._drawn:
+            if len(self._drawn) > 500:
+                self._drawn.clear()
+            self._drawn[key] = list(map(self.strip, self._header() if row < 0 else self._row(row)))
+        return self._drawn[key]
+
+    def _header(self) -> list[Content]:
+        titles = [
+            _fit(
+                ink.line(c.title, ink.KEY if c.marked else f"bold {ink.MUTED}").pad_left(
+                    c.centred * max(0, width - len(c.title)) // 2
+                ),
+                width,
+                c.right,
+            )
+            for c, width in self._placed
+        ]
+        before = "‹" if self._first_scrolled > self._frozen else " "
+        after = "›" if self._placed and self._placed[-1][0] is not self.columns[-1] else ""
+        header = [Content.assemble(before, Content(" ").join(titles), after)]
+        if self.header_height > 1:
+            groups = []
+            for name, members in groupby(self._placed, lambda placed: placed[0].group):
+                width = sum(width + 1 for _, width in members) - 1
+                rule = Content.assemble(ink.muted(name), (" " + "─" * width, ink.FAINT))
+                groups.append(
+                    rule.truncate(width - 1).extend_right(1) if name else Content(" " * width)
+                )
+            header.insert(0, Content.assemble(" ", Content(" ").join(groups)))
+        return header
+
+    def _row(self, row: int) -> list[Content]:
+        selected, focused = self._cursor and row == self.row, self.has_focus
+        cells = []
+        for column, width in self._placed:
+            cell = column.cell(self.items[row], width)
+            parts = [cell] if isinstance(cell, Content) else list(cell)
+            parts += [ink.BLANK] * (self.row_height - len(parts))
+            parts = [_fit(part, width, column.right) for part in parts]
+            if selected and focused and column.key and column.key == self.column_key:
+                parts = [part.stylize("on $primary 32%") for part in parts]
+                parts[0] = parts[0].stylize("bold underline")
+            cells.append(parts)
+        edge = Content.styled("▌" if focused else "▏", "$primary") if selected else Content(" ")
+        lines = [
+            edge + Content(" ").join(parts[i] for parts in cells) for i in range(self.row_height)
+        ]
+        if not selected:
+            return lines
+        shade = "on $primary 16%" if focused else "on $foreground 6%"
+        return [_fit(line, self.size.width, False).stylize_before(shade) for line in lines]
+
+
+def _fit(content: Content, width: int, right: bool) -> Content:
+    if content.cell_length > width:
+        content = content.truncate(width, ellipsis=True)
+    gap = max(0, width - content.cell_length)
+    return content.pad_left(gap) if right else content.pad_right(gap)
