@@ -2,7 +2,7 @@
 
     python scripts/benchmarks/diff_view.py
 
-Prints the tables of docs/measured/diff-view.md. Needs Linux or macOS.
+Prints the tables of docs/measured/diff-view.md. Needs Linux.
 """
 
 import argparse
@@ -44,6 +44,11 @@ class Opening(NamedTuple):
     since_launch: float
     since_key: float
     highlighted: float
+
+
+class Repaint(NamedTuple):
+    elapsed: float
+    cpu: float
 
 
 def module(functions: int, edited: bool) -> str:
@@ -137,8 +142,9 @@ class Terminal:
         while select.select([self._fd], [], [], silence)[0]:
             os.read(self._fd, 1 << 16)
 
-    def time_key(self, key: str) -> float | None:
+    def time_key(self, key: str) -> Repaint | None:
         """From a key to the last byte of its repaint; None if it changed nothing."""
+        busy = self._cpu_seconds()
         sent = self.send(key)
         if not select.select([self._fd], [], [], 0.5)[0]:
             return None
@@ -146,8 +152,13 @@ class Terminal:
         while select.select([self._fd], [], [], 0.002)[0]:
             os.read(self._fd, 1 << 16)
             ended = time.perf_counter()
+        repaint = Repaint(ended - sent, self._cpu_seconds() - busy)
         self.drain()
-        return ended - sent
+        return repaint
+
+    def _cpu_seconds(self) -> float:
+        """The time that the interface's thread has run, which other programs disturb less."""
+        return int(Path(f"/proc/{self._process.pid}/schedstat").read_text().split()[0]) / 1e9
 
     def close(self) -> None:
         self.send("\x11")
@@ -189,8 +200,14 @@ def report_openings(sources: dict[str, tuple[str, ...]], rounds: int) -> None:
         print(f"| {name} | {' | '.join(cells)} | {coloured} |")
 
 
+def spread(seconds: tuple[float, ...]) -> str:
+    """The median and the 95th percentile."""
+    cuts = statistics.quantiles(seconds, n=20, method="inclusive")
+    return f"{cuts[9] * 1000:.0f} / {cuts[18] * 1000:.0f} ms"
+
+
 def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
-    print("\n| Diff | Keys | Repaints | Median | 95th percentile |\n|---|---|---|---|---|")
+    print("\n| Diff | Keys | Repaints | Elapsed | CPU |\n|---|---|---|---|---|")
     for name, source in list(sources.items())[1:]:
         minified = "minified" in name
         terminal = Terminal(*source)
@@ -198,14 +215,14 @@ def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
         terminal.drain(2.5)
         for label, keys in ({"Sideways (`l`)": "l" * 40} if minified else KEYS).items():
             keys = keys.replace("}", "]") if "one file" in name else keys
-            times = [seconds * 1000 for key in keys if (seconds := terminal.time_key(key))]
-            cuts = statistics.quantiles(times, n=20, method="inclusive")
-            print(f"| {name} | {label} | {len(times)} | {cuts[9]:.0f} ms | {cuts[18]:.0f} ms |")
+            repaints = [repaint for key in keys if (repaint := terminal.time_key(key))]
+            cells = " | ".join(map(spread, zip(*repaints, strict=True)))
+            print(f"| {name} | {label} | {len(repaints)} | {cells} |")
         terminal.close()
 
 
 def megabytes(who: int) -> float:
-    return resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return resource.getrusage(who).ru_maxrss / 1e3
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Draws rows of code: the gutter with its marks and numbers, and the highlighted text."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
@@ -37,7 +38,6 @@ class Look:
     wrap: bool
     shift: int
     pattern: re.Pattern[str] | None
-    selected: str | None
 
     @property
     def most_rows(self) -> int:
@@ -64,13 +64,33 @@ def number_columns(look: Look, section: Section) -> int:
 class CodePainter:
     """Draws one row. `noted` says that the selected mark's note comes under it."""
 
-    def __init__(self, look: Look, section: Section, row: CodeRow, lift: Lift, noted: bool) -> None:
+    def __init__(
+        self,
+        look: Look,
+        section: Section,
+        row: CodeRow,
+        lift: Lift,
+        selected: str | None,
+        noted: bool,
+    ) -> None:
         self._look = look
         self._section = section
         self._row = row
         self._lift = lift
+        self._selected = selected
         self._noted = noted
         self._style = look.palette.style
+
+    @property
+    def key(self) -> Hashable:
+        """All that the drawing depends on, so that it can outlast a new layout or selection."""
+        section, lanes = self._section, self._section.lanes_at(self._row)
+        return (
+            (self._look, self._row, self._lift, self._noted),
+            (section, section.split, section.digits, len(section.highlights)),
+            tuple((lane, lane.mark.id == self._selected) for lane in lanes),
+            section.own_line(self._row) == section.length,
+        )
 
     def paint(self) -> list[Line]:
         row, look = self._row, self._look
@@ -98,11 +118,8 @@ class CodePainter:
         """The marks beside screen row `index` of the `height` that this row takes."""
         cells = [(0, Segment(" ", self._style("text", " ", self._lift)))] * LANES
         own = self._section.own_line(self._row)
-        for mark, lines, lane in self._section.lanes:
-            # A removed line between two marked lines is inside the mark.
-            if not (own in lines if own else lines.start < self._row.at < lines.stop):
-                continue
-            selected = mark.id == self._look.selected
+        for mark, lines, lane in self._section.lanes_at(self._row):
+            selected = mark.id == self._selected
             first = own == lines.start and index == 0
             last = own == lines[-1] and index == height - 1 and not (selected and self._noted)
             sign = glyph_of(mark) if first else ("│╵", "┃╹")[selected][last]

@@ -44,16 +44,16 @@ def read_lines(code: CodeSource, section: Section) -> list[str] | None:
     return None if text is None else split_lines(text)
 
 
-def read_highlights(code: CodeSource, section: Section, side: Side) -> Highlights:
-    return highlight(section.path, _read(code, section, side) or "")
-
-
-def sides_to_highlight(section: Section) -> list[Side]:
-    """The sides that have lines to show and no highlights yet."""
+def read_highlights(code: CodeSource, section: Section) -> dict[Side, Highlights]:
+    """The highlights of each side that has lines to show."""
     if not section.has_code or (section.diff and section.diff.binary):
-        return []
+        return {}
     needed: dict[Side, bool] = {"new": not section.deleted, "old": section.counts[1] > 0}
-    return [side for side in needed if needed[side] and side not in section.highlights]
+    return {
+        side: highlight(section.path, _read(code, section, side) or "")
+        for side in needed
+        if needed[side]
+    }
 
 
 def _read(code: CodeSource, section: Section, side: Side) -> str | None:

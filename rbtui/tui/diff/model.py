@@ -38,6 +38,14 @@ class Mark:
         return range(min(ends), max(ends) + 1) if ends else range(0)
 
 
+class Lane(NamedTuple):
+    """A mark's place in the gutter: those of its lines that exist, and its column."""
+
+    mark: Mark
+    lines: range
+    column: int
+
+
 class HeaderRow(NamedTuple):
     path: str
 

@@ -7,7 +7,7 @@ from textual import events
 
 from rbtui.tui.diff.lines import column_of
 from rbtui.tui.diff.model import CodeRow
-from rbtui.tui.diff.viewport import Viewport
+from rbtui.tui.diff.viewport import Landing, Viewport
 
 _SIDEWAYS = 8
 
@@ -91,18 +91,16 @@ class Navigator(Viewport, inherit_bindings=False):
         self._redraw()
 
     def action_next_hunk(self) -> None:
-        self._go_to_next(self._document.hunk_rows(), 1)
+        self._go_to_next(self._document.hunk_rows(), 1, "third")
 
     def action_previous_hunk(self) -> None:
-        self._go_to_next(self._document.hunk_rows(), -1)
+        self._go_to_next(self._document.hunk_rows(), -1, "third")
 
     def action_next_file(self) -> None:
-        if self._go_to_next(self._document.file_rows(), 1):
-            self._set_top(self._cursor)
+        self._go_to_next(self._document.file_rows(), 1, "top")
 
     def action_previous_file(self) -> None:
-        if self._go_to_next(self._document.file_rows(), -1):
-            self._set_top(self._cursor)
+        self._go_to_next(self._document.file_rows(), -1, "top")
 
     def action_range(self) -> None:
         """Start a range, or end it. An ended range stays until the cursor moves."""
@@ -148,15 +146,14 @@ class Navigator(Viewport, inherit_bindings=False):
         if self._range_ended:
             self._range_from = None
 
-    def _go(self, index: int, jump: bool = False) -> None:
+    def _go(self, index: int, landing: Landing = "near") -> None:
         self._leave()
-        self._move(index, jump)
+        self._move(index, landing)
 
-    def _go_to_next(self, rows: list[int], step: int) -> bool:
+    def _go_to_next(self, rows: list[int], step: int, landing: Landing) -> None:
         at = bisect_right(rows, self._cursor) if step > 0 else bisect_left(rows, self._cursor) - 1
-        if found := 0 <= at < len(rows):
-            self._go(rows[at], jump=True)
-        return found
+        if 0 <= at < len(rows):
+            self._go(rows[at], landing)
 
     def _go_to_match(self, origin: int, step: int) -> int:
         if self._pattern is None or not (rows := self._document.matching(self._pattern)):
@@ -167,5 +164,5 @@ class Navigator(Viewport, inherit_bindings=False):
             found = (self._pattern.search(line.text) for line in (row.new, row.old) if line)
             match = next(filter(None, found))
             self._shift = self._painter().shift_to(match)
-        self._go(index, jump=True)
+        self._go(index, "third")
         return len(rows)

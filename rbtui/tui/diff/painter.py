@@ -1,10 +1,12 @@
 """Draws any row as strips: headers, folds and notes here, and code through `code_rows`."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from textual.cache import LRUCache
 from textual.strip import Strip
 
 from rbtui.core.text import counted, one_line, visible_line
@@ -14,6 +16,8 @@ from rbtui.tui.diff.lines import breaks, column_of, fit, shortened
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Ink, Lift, Paper
 from rbtui.tui.diff.section import LANES, Section
+
+Drawn = LRUCache[Hashable, list[Strip]]
 
 _WIDEST_GUTTER = 18
 _POINTERS: dict[Lift, str] = {"": " ", "range": "┊", "cursor": "▌"}
@@ -27,17 +31,22 @@ _CHANGES: dict[str, tuple[str, Ink]] = {
 
 
 class Painter:
-    """Every strip starts with one cell for the cursor."""
+    """Draws one layout of a document. Every strip starts with one cell for the cursor.
 
-    def __init__(self, look: Look, document: Document) -> None:
+    `drawn` holds rows of code from one painter to the next.
+    """
+
+    def __init__(self, look: Look, document: Document, selected: str | None, drawn: Drawn) -> None:
         self.look = look
+        self.selected = selected
+        self._drawn = drawn
         self._document = document
         self._inner = replace(look, width=look.width - 1)
         self._width = look.width - 1
         self._style = look.palette.style
         self.blank = Strip.blank(look.width, self._style("text", " "))
         # The selected mark's note follows its last row, or its first if they may not fit together.
-        rows = document.rows_of(look.selected)
+        rows = document.rows_of(selected)
         self.note_row = rows[-1 if len(rows) <= look.height // 4 else 0] if rows else None
 
     def paint(self, index: int, lift: Lift) -> list[Strip]:
@@ -55,8 +64,10 @@ class Painter:
                 return self._strips(self._mark_note(section, mark, 0, lift), lift)
             case CodeRow():
                 note = self._selected_note(section) if index == self.note_row else []
-                code = CodePainter(self._inner, section, row, lift, bool(note)).paint()
-                return self._strips(code, lift) + self._strips(note, "")
+                code = CodePainter(self._inner, section, row, lift, self.selected, bool(note))
+                if (strips := self._drawn.get(key := code.key)) is None:
+                    strips = self._drawn[key] = self._strips(code.paint(), lift)
+                return strips + self._strips(note, "")
 
     def header(self, section: Section, lift: Lift = "", function: str = "") -> Strip:
         """The file's name and size. What does not fit goes, least useful first."""
@@ -129,12 +140,12 @@ class Painter:
         ]
 
     def _selected_note(self, section: Section) -> list[Line]:
-        mark, _, lane = next(held for held in section.lanes if held[0].id == self.look.selected)
+        mark, _, lane = next(held for held in section.lanes if held[0].id == self.selected)
         return self._mark_note(section, mark, left_width(self._inner, section) + lane, "")
 
     def _mark_note(self, section: Section, mark: Mark, column: int, lift: Lift) -> list[Line]:
         """A mark's title and what is unusual about its place: in full if selected, else one row."""
-        selected = mark.id == self.look.selected
+        selected = mark.id == self.selected
         paper = mark.tone if selected else " "
         tone = self._style(mark.tone, paper, lift, True)
         text = self._style("text", paper, lift)

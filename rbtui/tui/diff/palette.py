@@ -29,6 +29,8 @@ _DARK_CUBE_TINTS: dict[Paper, str] = {
     "-word": "#870000",
     "+": "#262626",
     "-": "#262626",
+    "header": "#303030",
+    "fold": "#1c1c1c",
 }
 _LIGHT_CUBE_TINTS: dict[Paper, str] = {
     "+gutter": "#afffaf",
@@ -168,6 +170,10 @@ class Palette:
         if self._terminal:
             quiet = ink in ("comment", "muted", "faint")
             colour = _TERMINAL_INKS.get(ink, self._text)
+            if paper.endswith("gutter"):
+                colour, quiet = "green" if paper == "+gutter" else "red", False
+            elif paper == "header":
+                attributes += Style(underline=True)
             return attributes + Style(color=colour, bgcolor=self._ground, dim=quiet or None)
         ground = self._papers[paper]
         if lift:

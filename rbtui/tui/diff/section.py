@@ -9,7 +9,17 @@ from rbtui.core.text import counted
 from rbtui.syntax.highlight import Highlights
 from rbtui.tui.diff.blocks import Gap, HunkBlock, Run
 from rbtui.tui.diff.folds import CONTEXT, Folds
-from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow, Row, Side
+from rbtui.tui.diff.model import (
+    CodeRow,
+    FoldRow,
+    HeaderRow,
+    Lane,
+    Mark,
+    MarkRow,
+    NoteRow,
+    Row,
+    Side,
+)
 
 LANES = 2
 _STEP = 10
@@ -34,8 +44,9 @@ class Section:
         self.one_sided = diff is not None and diff.change in ("added", "deleted")
         self.awaits_text = self.has_code and not self.one_sided and not (diff and diff.binary)
         self.highlights: dict[Side, Highlights] = {}
+        self.awaits_highlights = True
         self.marks: Sequence[Mark] = ()
-        self.lanes: list[tuple[Mark, range, int]] = []
+        self.lanes: list[Lane] = []
         self.whole = False
         self.split = False
         self._opened: list[range] = []
@@ -122,6 +133,15 @@ class Section:
             return [row.mark]
         line = self.own_line(row)
         return [mark for mark, lines, _ in self.lanes if line and line in lines]
+
+    def lanes_at(self, row: CodeRow) -> tuple[Lane, ...]:
+        """The marks beside a row. A removed line between two marked lines is inside the mark."""
+        own = self.own_line(row)
+        return tuple(
+            lane
+            for lane in self.lanes
+            if (own in lane.lines if own else lane.lines.start < row.at < lane.lines.stop)
+        )
 
     def own_line(self, row: Row) -> int | None:
         """A row's number on the side that marks use, if it has a line there."""
@@ -212,7 +232,7 @@ class Section:
             lines = mark.lines[: self.length - mark.lines.start + 1] if self.length else mark.lines
             lane = next((i for i, free in enumerate(free_from) if free <= lines.start), LANES - 1)
             free_from[lane] = max(free_from[lane], lines.stop)
-            self.lanes.append((mark, lines, lane))
+            self.lanes.append(Lane(mark, lines, lane))
 
     def _notes(self) -> Iterator[str]:
         diff = self.diff

@@ -173,13 +173,13 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
     def _follow(self) -> None:
         """Bring the selected mark's first line and its note into view."""
         if self._following and (rows := self._document.rows_of(self._selected)):
-            self._move(rows[0], jump=True)
+            self._move(rows[0], "third")
             if self._height and (noted := self._painter().note_row) is not None:
-                needed = self._highest_top(noted, self._height)
-                self._set_top(max(self._top, min(self._cursor, needed)))
+                self._set_top(min(self._cursor, self._highest_top(noted, self._height, self._top)))
 
     def _open(self, document: Document) -> None:
         self._document = document
+        self._drawn.clear()
         self._cursor, self._range_from, self._shift = 0, None, 0
         if not self._reading:
             document.set_marks(self._marks)
@@ -209,7 +209,10 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         return next((s for s in (*self._sections_in_view(), *marked) if s.awaits_text), None)
 
     def _next_to_highlight(self) -> Section | None:
-        return next(filter(loading.sides_to_highlight, self._sections_in_view()), None)
+        """The files in view come first, then the next one, so that it arrives in colour."""
+        in_view, sections = self._sections_in_view(), self._document.sections
+        after = max(map(sections.index, in_view), default=0) + 1
+        return next((s for s in in_view + sections[after : after + 1] if s.awaits_highlights), None)
 
     async def _load_diff(self, code: CodeSource) -> None:
         document = await loading.off_thread(partial(loading.read_document, code, self._wants_split))
@@ -227,8 +230,7 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
 
     async def _load_highlights(self, code: CodeSource) -> None:
         while (section := self._next_to_highlight()) is not None:
-            side = loading.sides_to_highlight(section)[0]
-            read = partial(loading.read_highlights, code, section, side)
-            section.highlights[side] = await loading.off_thread(read)
-            self._current_painter = None
-            self.refresh()
+            read = partial(loading.read_highlights, code, section)
+            highlights = await loading.off_thread(read)
+            with self._keeping_place():
+                section.highlights, section.awaits_highlights = highlights, False

@@ -7,7 +7,7 @@ and this way only the rows in view are ever measured.
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from textual.cache import LRUCache
 from textual.geometry import Region, Size
@@ -17,9 +17,12 @@ from textual.strip import Strip
 from rbtui.tui.diff.code_rows import Look
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, HeaderRow
-from rbtui.tui.diff.painter import Painter
+from rbtui.tui.diff.painter import Drawn, Painter
 from rbtui.tui.diff.palette import Lift, Palette
 from rbtui.tui.diff.section import Section
+
+# Where a row that was out of view ends up: just inside, a third of the way down, or first.
+Landing = Literal["near", "third", "top"]
 
 
 class ScreenRow(NamedTuple):
@@ -56,6 +59,7 @@ class Viewport(ScrollView, inherit_bindings=False):
         self._palette: tuple[object, Palette] | None = None
         self._current_painter: Painter | None = None
         self._painted: LRUCache[tuple[int, Lift], list[Strip]] = LRUCache(200)
+        self._drawn: Drawn = LRUCache(300)
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
 
@@ -96,10 +100,9 @@ class Viewport(ScrollView, inherit_bindings=False):
             self._wrap,
             self._shift,
             self._pattern,
-            self._selected,
         )
         if self._current_painter is None or self._current_painter.look != look:
-            self._current_painter = Painter(look, self._document)
+            self._current_painter = Painter(look, self._document, self._selected, self._drawn)
             self._painted.clear()
         return self._current_painter
 
@@ -151,11 +154,11 @@ class Viewport(ScrollView, inherit_bindings=False):
     def _rows_in_view(self) -> list[int]:
         return [row for _, row in self._screen_rows() if row is not None]
 
-    def _highest_top(self, index: int, height: int) -> int:
-        """The earliest top row from which a row still ends within a height."""
+    def _highest_top(self, index: int, height: int, earliest: int = 0) -> int:
+        """The first top row, from `earliest` on, with which a row still ends within a height."""
         painter = self._painter()
         used = len(self._strips(painter, index))
-        while index > 0:
+        while index > earliest:
             size = len(self._strips(painter, index - 1))
             # The first strip is a header: the top row itself, or one pinned above it.
             if (
@@ -179,23 +182,31 @@ class Viewport(ScrollView, inherit_bindings=False):
             last_top = self._highest_top(rows - 1, height)
         self.virtual_size = Size(width, last_top + height)
 
-    def _move(self, index: int, jump: bool = False) -> None:
-        """Put the cursor on a row and show it. A far jump lands a third of the way down."""
+    def _move(self, index: int, landing: Landing = "near") -> None:
+        """Put the cursor on a row and bring it into view."""
         if not len(self._document):
             return
-        before, top = self._frame, self._top
-        last = len(self._document) - 1
-        upward = index < max(self._cursor, top)
-        self._cursor = index = max(0, min(index, last))
+        before = self._frame
+        upward = index < max(self._cursor, self._top)
+        self._cursor = index = max(0, min(index, len(self._document) - 1))
         if self._height:
-            margin = min(3, self._height // 8)
-            lowest = max(0, index - margin * upward)
-            highest = min(index, self._highest_top(min(last, index + margin), self._height))
-            if jump and not highest <= top <= lowest:
-                self._set_top(max(highest, self._highest_top(index, self._height // 3 + 1)))
-            else:
-                self._set_top(max(highest, min(top, lowest)))
+            self._set_top(index if landing == "top" else self._top_for(index, landing, upward))
             self._refresh_changes(before)
+
+    def _top_for(self, index: int, landing: Landing, upward: bool) -> int:
+        """Where to scroll so that a row is in view, with a few more in the direction of travel."""
+        top, height = self._top, self._height
+        margin = min(3, height // 8)
+        latest = max(0, index - margin * upward)
+        last_needed = min(len(self._document) - 1, index + margin)
+        far = not top <= index < top + height
+        if landing == "third" and (
+            far or not self._highest_top(last_needed, height, top) <= top <= latest
+        ):
+            return self._highest_top(index, height // 3 + 1)
+        if latest < top:
+            return self._highest_top(index, height, latest)
+        return min(index, self._highest_top(last_needed, height, top))
 
     def _refresh_changes(self, before: list[ScreenRow]) -> None:
         after = self._screen_rows()
@@ -217,21 +228,20 @@ class Viewport(ScrollView, inherit_bindings=False):
             yield
             self._redraw()
             return
-        in_view = self._rows_in_view() if self.is_mounted and self._height else []
-        steady = self._cursor if self._cursor in in_view else self._top
-        depth = next(
-            (y for y in reversed(range(len(self._frame))) if self._frame[y].row == steady), 0
-        )
-        places = [
-            document[index] for index in (self._cursor, self._range_from or 0, steady, self._top)
-        ]
-        distance = steady - self._top
+        before = self._screen_rows() if self.is_mounted and self._height else []
+        depths = {row: y for y, (_, row) in enumerate(before)}
+        steady = self._cursor if self._cursor in depths else self._top
+        depth, distance = depths.get(steady, 0), steady - self._top
+        rows = (self._cursor, self._range_from or 0, steady, self._top)
+        places = [document[index] for index in rows]
         yield
-        cursor, range_from, steady, top = map(document.index_of, places)
-        self._cursor = cursor
+        self._cursor, range_from, steady, top = map(document.index_of, places)
         if self._range_from is not None:
             self._range_from = range_from
-        self._redraw()
-        if in_view and len(document):
-            same = steady - top == distance and self._highest_top(steady, self._height) <= top
-            self._set_top(top if same else self._highest_top(steady, depth + 1))
+        if not before or not len(document):
+            self._redraw()
+            return
+        self._current_painter = None
+        same = steady - top == distance and self._highest_top(steady, self._height, top) <= top
+        self._set_top(top if same else self._highest_top(steady, depth + 1))
+        self._refresh_changes(before)

@@ -413,6 +413,11 @@ async def test_any_run_of_keys_leaves_the_cursor_in_view(code, size):
                 app.view.set_marks(chance.sample(marks, chance.randint(0, 6)))
                 app.view.reveal(chance.choice(marks).id)
             await asyncio.sleep(0)
+            if chance.random() < 0.2:
+                reused = app.strips
+                app.view._drawn.clear()
+                app.view._redraw()
+                assert reused == app.strips, "a row drawn earlier is out of date"
             selection = app.view.selection()
             assert selection is None or 1 <= selection[1] <= selection[2]
             assert size[1] < 3 or any(row.startswith("▌") for row in app.rows), action
