@@ -2,63 +2,92 @@
 
 import click
 
-from rbtui.cli.common import json_option, print_json, print_table, say, show
+from rbtui.cli.common import json_option, print_json, say, show
+from rbtui.cli.sections import print_sections
 from rbtui.cli.view_options import view_options
-from rbtui.core import columns
-from rbtui.core.metrics import COLUMNS
+from rbtui.core.sections import Section
+from rbtui.flows.board_table import board_heading, board_json, board_section
 from rbtui.flows.casebook import Casebook
-from rbtui.flows.results import Leaderboard, Row, View, leaderboard
+from rbtui.flows.intervals import intervals
+from rbtui.flows.publish import approvals, published_rows, published_section
+from rbtui.flows.results import Leaderboard, View, leaderboard
+from rbtui.flows.sensitivity import sensitivity, sensitivity_json, sensitivity_sections
+from rbtui.flows.slices import FACETS, breakdown, breakdown_section
 from rbtui.flows.workspace import Workspace
-
-_LEGEND = (
-    "G grounded, A augmented; P precision, R recall, in percent. ± is the deviation over rounds. "
-    "A range holds every outcome of what is pending."
-)
 
 
 @click.command()
 @view_options
+@click.option(
+    "--by",
+    "facet",
+    type=click.Choice(list(FACETS), case_sensitive=False),
+    metavar="FACET",
+    help=f"Score each slice of one of: {', '.join(FACETS)}.",
+)
+@click.option(
+    "--sensitivity", "vary", is_flag=True, help="Rank under several β, both macro and micro."
+)
+@click.option("--published", is_flag=True, help="Only the results that were approved.")
 @json_option
-def score(book: Casebook, view: View, as_json: bool) -> None:
+def score(
+    book: Casebook, view: View, facet: str | None, vary: bool, published: bool, as_json: bool
+) -> None:
     """Print the leaderboard."""
+    if bool(facet) + vary + published > 1:
+        raise click.UsageError("Give only one of --by, --sensitivity and --published.")
+    if published and (view != View(view.set_name) or book.judge_only or book.exclude_producers):
+        raise click.UsageError("Published scores have no other view: give only --set and --judge.")
     board = leaderboard(book, view)
-    if as_json:
-        print_json([board.row_json(row) for row in board.rows])
-        say("\n".join([board.heading, *board.warnings]))
+    if not as_json:
+        _print(board, _sections(book, board, facet, vary, published))
+        return
+    known = approvals(book, view.set_name)
+    if published:
+        print_json(published_rows(known))
+    elif vary:
+        print_json(sensitivity_json(sensitivity(board)))
+    elif facet:
+        print_json(
+            [
+                {"by": facet, "slice": value, **row}
+                for value, part in breakdown(book, board, facet).items()
+                for row in board_json(intervals(part), known)
+            ]
+        )
     else:
-        print_board(board)
+        print_json(board_json(intervals(board), known))
+    say("\n".join([board.heading, *board.warnings]))
 
 
 def print_leaderboard(workspace: Workspace, set_name: str | None = None) -> None:
     """A set's default view."""
-    print_board(leaderboard(Casebook(workspace), View(set_name)))
+    book = Casebook(workspace)
+    board = leaderboard(book, View(set_name))
+    _print(board, _sections(book, board))
 
 
-def print_board(board: Leaderboard) -> None:
-    view = board.view
-    show(f"{board.heading} · ranked by {columns.title(view.rank_by, view.beta)}")
+def _sections(
+    book: Casebook,
+    board: Leaderboard,
+    facet: str | None = None,
+    vary: bool = False,
+    published: bool = False,
+) -> list[Section]:
+    if published:
+        return [published_section(approvals(book, board.set_name))]
     if not board.rows:
         say("No agent has reviewed this set. Use `rbtui run` or `rbtui import findings`.")
-        return
-    titles = [columns.title(column, view.beta, short=True) for column in COLUMNS]
-    headers = ["#", "Agent", "Rounds", *titles, "Pending", "Checked"]
-    print_table(
-        headers, (_cells(board, row) for row in board.rows), right={0, *range(2, len(headers))}
-    )
-    show("\n".join(["", _LEGEND, *board.warnings]))
+        return []
+    if vary:
+        return sensitivity_sections(board, sensitivity(board))
+    if facet:
+        return [breakdown_section(board, facet, breakdown(book, board, facet), board.view.rank_by)]
+    return [board_section(intervals(board), approvals(book, board.set_name))]
 
 
-def _cells(board: Leaderboard, row: Row) -> list[object]:
-    cells = {column: board.cell(row, column) for column in COLUMNS}
-    ranked_by = board.view.rank_by
-    if (deviation := row.spread(ranked_by)) is not None:
-        cells[ranked_by] += f" ±{columns.figure(ranked_by, deviation)}"
-    checked = columns.UNDEFINED if row.checked_share is None else f"{row.checked_share:.0%}"
-    return [
-        row.rank or columns.UNDEFINED,
-        row.agent,
-        len(row.runs),
-        *cells.values(),
-        row.pending_count,
-        checked,
-    ]
+def _print(board: Leaderboard, sections: list[Section]) -> None:
+    show(board_heading(board))
+    print_sections(sections)
+    for warning in board.warnings if sections else ():
+        show(warning)

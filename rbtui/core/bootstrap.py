@@ -128,6 +128,9 @@ class Bootstrap:
             rounds[f"{family}_f"] = f_score(*parts, beta)
         return Bootstrap(self.counts, self.membership, rounds)
 
+    def figure(self, agent: int, column: str) -> Estimate:
+        return self._draws(agent, column).at(0)
+
     def interval(self, agent: int, column: str) -> Interval | None:
         draws, prs = self._draws(agent, column), self._informative_prs(agent, column)
         interval = _interval(draws, prs)

@@ -1,10 +1,12 @@
 """A leaderboard's 95% intervals and ties."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rbtui.core import columns
 from rbtui.core.bootstrap import Bootstrap, Difference, Interval
+from rbtui.core.metrics import COLUMNS, Estimate
 from rbtui.flows.results import Leaderboard
 
 TIE_MARK = "≈"
@@ -15,6 +17,10 @@ class Intervals:
     board: Leaderboard
     agents: list[str]
     bootstrap: Bootstrap
+
+    def figure(self, agent: str, column: str) -> Estimate:
+        """Over the PRs that were resampled."""
+        return self.bootstrap.figure(self.agents.index(agent), column)
 
     def of(self, agent: str, column: str) -> Interval | None:
         """None where the figure is undefined, fixed by construction, or rests on too few PRs."""
@@ -61,3 +67,13 @@ def written_interval(column: str, interval: Interval | None) -> str:
     if interval is None:
         return columns.UNDEFINED
     return "–".join(columns.figure(column, end) for end in interval)
+
+
+def interval_json(drawn: Intervals, agent: str) -> dict[str, Interval | None]:
+    return {column: drawn.of(agent, column) for column in COLUMNS}
+
+
+def estimate_json(figures: Mapping[str, Estimate]) -> dict[str, Any]:
+    """As in a leaderboard's row: a pending figure is null, and `bounds` holds its range."""
+    bounds = {name: [figure.low, figure.high] for name, figure in figures.items() if figure.pending}
+    return {**{name: figure.value for name, figure in figures.items()}, "bounds": bounds}

@@ -1,0 +1,98 @@
+"""`rbtui compare`."""
+
+import math
+from typing import Any
+
+import click
+
+from rbtui.cli.common import follow, json_option, print_json, say, show
+from rbtui.cli.sections import all_option, print_sections
+from rbtui.cli.view_options import view_options
+from rbtui.core.metrics import COLUMNS, PER_PR
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.compare import head_to_head, head_to_head_sections
+from rbtui.flows.gate import Threshold, gate_failures
+from rbtui.flows.results import View
+from rbtui.flows.study import study_set
+
+FAILED_GATE = 3
+
+
+class _Threshold(click.ParamType):
+    name = "COLUMN=VALUE"
+
+    def __init__(self, at_least: bool) -> None:
+        self._at_least = at_least
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Threshold:
+        name, _, text = (part.strip() for part in str(value).partition("="))
+        column = name.lower().replace("-", "_").removesuffix("1")
+        if column not in COLUMNS:
+            self.fail(f"{name!r} is not one of: {', '.join(COLUMNS)}.", param, ctx)
+        is_count = column in PER_PR
+        try:
+            limit = float(text[:-1]) / 100 if text.endswith("%") and not is_count else float(text)
+        except ValueError:
+            limit = math.nan
+        if not (math.isfinite(limit) and limit >= 0 and (is_count or limit <= 1)):
+            example = f"{column}=1.5" if is_count else f"{column}=0.6 or {column}=60%"
+            self.fail(f"{text!r} is no limit for {column}. Write {example}.", param, ctx)
+        return Threshold(column, limit, self._at_least)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@view_options
+@click.option("--gate", is_flag=True, help="Exit with 3 if A is significantly worse than B.")
+@click.option(
+    "--min",
+    "floors",
+    type=_Threshold(at_least=True),
+    multiple=True,
+    help="Gate, and require this of A, such as grounded_recall=60%. Repeatable.",
+)
+@click.option(
+    "--max",
+    "ceilings",
+    type=_Threshold(at_least=False),
+    multiple=True,
+    help="Likewise, such as false_alarms_per_pr=1.5.",
+)
+@all_option
+@json_option
+def compare(
+    a: str,
+    b: str,
+    book: Casebook,
+    view: View,
+    gate: bool,
+    floors: tuple[Threshold, ...],
+    ceilings: tuple[Threshold, ...],
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """Say whether agent A is better than B, worse, or too close to call.
+
+    Pairs the same PRs, and lists what only one of them caught. In CI, A is the candidate and B
+    the baseline: `rbtui compare bot@new bot@old --gate`.
+    """
+    agents = [book.workspace.find_agent(name) for name in (a, b)]
+    duel = head_to_head(follow(study_set(book, view)), *agents)
+    gated = bool(gate or floors or ceilings)
+    failures = gate_failures(duel, floors + ceilings) if gated else []
+    if as_json:
+        outcome = {"passed": not failures, "failures": failures} if gated else None
+        print_json({**duel.as_json(), "gate": outcome})
+        say("\n".join([duel.board.heading, *duel.warnings]))
+    else:
+        show(f"{duel.board.heading}\n")
+        print_sections(head_to_head_sections(duel, limit))
+    if gated:
+        passed = f"Gate passed: {duel.a} shows no significant regression from {duel.b}."
+        lines = [f"Gate failed: {failure}" for failure in failures] or [passed]
+        (say if as_json else show)("\n".join(["", *lines]))
+    if failures:
+        raise click.exceptions.Exit(FAILED_GATE)

@@ -1,0 +1,78 @@
+"""`rbtui costs`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from rbtui.cli.common import follow, json_option, print_json, say, show
+from rbtui.cli.sections import all_option, print_sections
+from rbtui.cli.view_options import view_options
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.costs import (
+    MOST_MINUTES,
+    Minutes,
+    costs_json,
+    costs_sections,
+    save_minutes,
+    saved_minutes,
+    team_costs,
+)
+from rbtui.flows.results import View
+from rbtui.flows.study import study_set
+
+
+def _minutes_option(kind: str, effect: str) -> Callable[[Any], Any]:
+    return click.option(
+        f"--minutes-{kind}",
+        type=click.FloatRange(0, MOST_MINUTES),
+        metavar="M",
+        help=f"The reviewer's minutes that a {kind} finding {effect}.",
+    )
+
+
+@click.command()
+@click.argument("agents", metavar="[AGENT]...", nargs=-1)
+@view_options
+@_minutes_option("true", "saves")
+@_minutes_option("false", "wastes")
+@click.option("--set-default", is_flag=True, help="Keep these minutes, for reports too.")
+@all_option
+@json_option
+def costs(
+    agents: tuple[str, ...],
+    book: Casebook,
+    view: View,
+    minutes_true: float | None,
+    minutes_false: float | None,
+    set_default: bool,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """Show what each agent would cost a team.
+
+    Missed serious findings, false alarms, repeats, reviewer time, tokens and money.
+    """
+    if set_default and minutes_true is None and minutes_false is None:
+        raise click.UsageError("--set-default needs --minutes-true or --minutes-false.")
+    workspace = book.workspace
+    saved = saved_minutes(workspace)
+    minutes = Minutes(
+        saved.per_true if minutes_true is None else minutes_true,
+        saved.per_false if minutes_false is None else minutes_false,
+    )
+    addresses = list(dict.fromkeys(map(workspace.find_agent, agents)))
+    if set_default:
+        save_minutes(workspace, minutes)
+    study = follow(study_set(book, view))
+    found, board = team_costs(study, minutes, addresses), study.board
+    if as_json:
+        print_json([costs_json(study, each, minutes) for each in found])
+        say(board.heading)
+    elif found:
+        show(f"{board.heading}\n")
+        print_sections(costs_sections(study, found, minutes, limit))
+    else:
+        say("No agent has reviewed this set. Use `rbtui run` or `rbtui import findings`.")
+    for warning in board.warnings:
+        say(warning)

@@ -1,0 +1,90 @@
+"""`rbtui report`, `rbtui export markdown` and `rbtui export csv`."""
+
+from pathlib import Path
+
+import click
+
+from rbtui.cli.common import follow, say, show
+from rbtui.cli.view_options import view_options
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.report import ReportOptions, write_report
+from rbtui.flows.report_text import CSV_TABLES, csv_text, markdown_text
+from rbtui.flows.results import View
+from rbtui.formats.private_file import save_text
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_optional_out = click.option("--out", type=_FILE, help="Write this file, not stdout.")
+_no_code = click.option(
+    "--no-code",
+    is_flag=True,
+    help="Leave out code, paths, messages, PR titles and reasons, which can hold secrets.",
+)
+_compare = click.option(
+    "--compare",
+    "pair",
+    nargs=2,
+    metavar="A B",
+    help="The two agents to set head to head, instead of the first two.",
+)
+
+
+def _options(book: Casebook, no_code: bool, pair: tuple[str, str] | None) -> ReportOptions:
+    find = book.workspace.find_agent
+    return ReportOptions(no_code, (find(pair[0]), find(pair[1])) if pair else None)
+
+
+@click.command()
+@click.option("--out", type=_FILE, required=True, help="The HTML file to write.")
+@_no_code
+@_compare
+@view_options
+def report(
+    book: Casebook, view: View, out: Path, no_code: bool, pair: tuple[str, str] | None
+) -> None:
+    """Write one HTML file to hand over.
+
+    It loads nothing from outside. Readers can filter it by severity and category, and change β.
+    """
+    written = follow(write_report(book, view, out, _options(book, no_code, pair)))
+    say(written.heading)
+    show(f"{written.headline}\nWrote {out}.")
+
+
+@click.command()
+@_optional_out
+@_no_code
+@_compare
+@view_options
+def markdown(
+    book: Casebook, view: View, out: Path | None, no_code: bool, pair: tuple[str, str] | None
+) -> None:
+    """Write the report as Markdown, without charts or each PR's findings."""
+    _emit(follow(markdown_text(book, view, _options(book, no_code, pair))), out)
+
+
+@click.command()
+@click.option(
+    "--table",
+    type=click.Choice(CSV_TABLES, case_sensitive=False),
+    default=CSV_TABLES[0],
+    show_default=True,
+    help="A row for each agent's scores, each agent's team costs, or each finding.",
+)
+@_optional_out
+@_no_code
+@view_options
+def csv(book: Casebook, view: View, table: str, out: Path | None, no_code: bool) -> None:
+    """Write a table for a spreadsheet.
+
+    Text that would run as a formula starts with an apostrophe.
+    """
+    # Excel reads a file as UTF-8 only when it starts with a byte order mark.
+    _emit("\ufeff" * bool(out) + follow(csv_text(book, view, table, no_code)), out)
+
+
+def _emit(text: str, out: Path | None) -> None:
+    if out is None:
+        click.echo(text.encode(), nl=False)
+    else:
+        save_text(out, [text])
+        say(f"Wrote {out}.")

@@ -1,0 +1,34 @@
+"""Findings of an analysis as plain text, which the terminal, the workbench and reports each draw.
+
+Nothing here is markup. Whoever draws a section escapes all of it.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A table. Columns hold figures, apart from those whose indices are in `words`."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: Collection[int] = (0,)
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """Drawn in the order of its fields. Empty ones are left out."""
+
+    title: str
+    text: Sequence[str] = ()
+    grid: Grid | None = None
+    items: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """'a, b and c', or 'a, b, c and 5 others'."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

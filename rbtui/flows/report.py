@@ -1,0 +1,157 @@
+"""The report: everything that a decision rests on, in one file."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.sections import Section
+from rbtui.flows.board_table import board_heading
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.cases import Case
+from rbtui.flows.compare import RECALL, head_to_head, head_to_head_sections
+from rbtui.flows.conclusion import conclude
+from rbtui.flows.costs import costs_sections, saved_minutes, team_costs
+from rbtui.flows.history import histories, history_section
+from rbtui.flows.intervals import Intervals, intervals
+from rbtui.flows.provenance import Ruling, provenance_sections, rulings_of
+from rbtui.flows.publish import Approvals, approvals, published_section
+from rbtui.flows.report_boards import reader_boards
+from rbtui.flows.report_prs import add_code, dossier_of
+from rbtui.flows.results import Leaderboard, View
+from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
+from rbtui.flows.slices import FACETS, breakdown, breakdown_section
+from rbtui.flows.study import Study, study_set
+from rbtui.formats.private_file import save_text
+from rbtui.formats.report_model import Chapter, Dossier, Report, Summary
+
+_CODE_READERS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class ReportOptions:
+    no_code: bool = False
+    pair: tuple[str, str] | None = None  # set head to head, instead of the first two
+
+
+class Analysis(NamedTuple):
+    summary: Summary
+    drawn: Intervals
+    approvals: Approvals
+
+
+def write_report(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[Summary]:
+    from rbtui.formats.report_html import render_report
+
+    dossiers: dict[str, tuple[Dossier, Future[None]]] = {}
+    readers = ThreadPoolExecutor(_CODE_READERS)
+
+    def collect(case: Case) -> None:
+        dossier, excerpts = dossier_of(case, view.slice, options.no_code)
+        dossiers[case.pr.key] = dossier, readers.submit(add_code, book.workspace, case.pr, excerpts)
+
+    try:
+        summary, drawn, known = yield from analyse(book, view, options, collect)
+        board = drawn.board
+        boards = yield from reader_boards(book, board, known)
+        scored = [dossiers[each.pr.key] for each in board.prs]
+        for done, (_, code) in enumerate(scored):
+            yield Progress("Reading the code", done, len(scored))
+            code.result()
+    finally:
+        readers.shutdown(cancel_futures=True)
+    yield Progress("Writing the report")
+    agents = [row.agent for row in board.rows]
+    save_text(path, render_report(Report(summary, agents, boards, [each for each, _ in scored])))
+    return summary
+
+
+def analyse(
+    book: Casebook,
+    view: View,
+    options: ReportOptions,
+    visit: Callable[[Case], object] = lambda _case: None,
+) -> Flow[Analysis]:
+    """All but the charts and the PRs. `visit` sees each case while it is loaded."""
+    workspace, redact = book.workspace, options.no_code
+    rulings: list[Ruling] = []
+
+    def read(case: Case) -> None:
+        rulings.extend(rulings_of(workspace, case, redact))
+        visit(case)
+
+    study = yield from study_set(book, view, redact=redact, visit=read)
+    board = study.board
+    drawn, known = intervals(board), approvals(book, view.set_name)
+    scored = {each.pr.key for each in board.prs}
+    counting = [ruling for ruling in rulings if ruling.decision.pr_key in scored]
+    provenance = yield from provenance_sections(book, board, counting, redact)
+    conclusion = conclude(drawn)
+    chapters = [
+        Chapter("head-to-head", "Head to head", _duel(study, options.pair)),
+        Chapter("team", "What a team would feel", _team(book, study)),
+        Chapter("slices", "Slices", _slices(book, board)),
+        Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
+        Chapter("progress", "Progress", _progress(book, drawn, known)),
+    ]
+    summary = Summary(
+        title=f"Code reviewers on {board.set_name}",
+        heading=board_heading(board),
+        headline=conclusion.headline,
+        reasons=conclusion.reasons,
+        caveats=_caveats(book, board),
+        facts=[
+            (f"{len(board.rows):,}", "Reviewers"),
+            (f"{len(board.prs):,}", "Pull requests"),
+            (f"{board.golden_tp_count:,}", "Known problems"),
+            (f"{sum(row.pending_count for row in board.rows):,}", "Findings still pending"),
+        ],
+        chapters=[chapter for chapter in chapters if chapter.sections and board.rows],
+        provenance=Chapter("provenance", "Provenance", provenance),
+    )
+    return Analysis(summary, drawn, known)
+
+
+def _duel(study: Study, pair: tuple[str, str] | None) -> list[Section]:
+    board = study.board
+    agents = pair or [row.agent for row in board.rows if row.rank and board.prs][:2]
+    return head_to_head_sections(head_to_head(study, *agents)) if len(agents) == 2 else []
+
+
+def _team(book: Casebook, study: Study) -> list[Section]:
+    minutes = saved_minutes(book.workspace)
+    return costs_sections(study, team_costs(study, minutes), minutes)
+
+
+def _slices(book: Casebook, board: Leaderboard) -> list[Section]:
+    """A facet with one value would only repeat the leaderboard."""
+    by_facet = {facet: breakdown(book, board, facet) for facet in FACETS}
+    return [
+        breakdown_section(board, facet, parts, RECALL)
+        for facet, parts in by_facet.items()
+        if len(parts) > 1
+    ]
+
+
+def _progress(book: Casebook, drawn: Intervals, known: Approvals) -> list[Section]:
+    found = histories(drawn, known, book.workspace.store.reviews.runs())
+    published = [published_section(known)] if known.standing else []
+    return published + [history_section(history) for history in found if history.trend]
+
+
+def _caveats(book: Casebook, board: Leaderboard) -> list[str]:
+    details = board.judge.details
+    caveats = []
+    if any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values()):
+        from rbtui.flows.demo import DISCLAIMER
+
+        caveats.append(DISCLAIMER)
+    if details.get("forced"):
+        caveats.append(f"The judge {board.judge.name} was used although it has not qualified.")
+    if servers := details.get("servers"):
+        caveats.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
+    if book.judge_only:
+        caveats.append("People's verdicts are ignored: this is the judge's view alone.")
+    return caveats + board.warnings

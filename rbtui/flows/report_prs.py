@@ -1,0 +1,194 @@
+"""Each PR's golden findings and agents' findings, side by side, with their code."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rbtui.core.diffs import split_lines
+from rbtui.core.errors import RbtuiError
+from rbtui.core.labels import severity_order
+from rbtui.core.outcomes import ABSENT, OPEN, UNDECIDED, Outcome, Slice, facets_of
+from rbtui.core.records import Finding, PullRequest
+from rbtui.core.resolution import ResolvedFinding
+from rbtui.core.text import counted
+from rbtui.flows.cases import Case
+from rbtui.flows.code import PrCode, open_code
+from rbtui.flows.workspace import Workspace
+from rbtui.formats.report_model import CodeLine, Dossier, Remark, Topic
+from rbtui.syntax.highlight import Span, highlight
+
+_TRUTH = {True: "true", False: "known false", None: "unlabelled"}
+_STATUS = {
+    "matched_tp": "matched",
+    "matched_fp": "false",
+    "novel_tp": "novel",
+    "novel_fp": "false",
+    "pending": "pending",
+}
+_LONGEST_MESSAGE = 3000
+_CONTEXT_LINES, _MOST_LINES, _LONGEST_LINE = 2, 12, 240
+# Code is shown for every golden finding, and for this many other places in each PR.
+_OTHER_PLACES = 12
+
+
+class Excerpt(NamedTuple):
+    """Code that a topic should show."""
+
+    topic: Topic
+    file: str
+    start: int
+    end: int
+
+
+class _Said(NamedTuple):
+    resolved: ResolvedFinding
+    remark: Remark
+
+
+def dossier_of(case: Case, within: Slice, redact: bool) -> tuple[Dossier, list[Excerpt]]:
+    """The dossier has no code until `add_code` fills in its excerpts."""
+    golden = _golden_topics(case, within, redact)
+    unmatched = []
+    for said in _remarks(case, redact):
+        resolved = said.resolved
+        for index in resolved.linked:
+            if index in golden:
+                golden[index].remarks.append(said.remark)
+        if not resolved.linked and within.possible_roles(resolved.fate) & ~UNDECIDED != ABSENT:
+            unmatched.append(said)
+    places = _by_place(unmatched, redact)
+    wanted = [(topic, case.golden[index].finding) for index, topic in golden.items()]
+    excerpts = [
+        Excerpt(topic, finding.file, finding.start_line, finding.end_line or finding.start_line)
+        for topic, finding in ([] if redact else wanted + places[:_OTHER_PLACES])
+        if finding.file and finding.start_line
+    ]
+    ordered = sorted(golden.values(), key=lambda t: (t.truth != "true", severity_order(t.severity)))
+    true = [topic for topic in ordered if topic.truth == "true"]
+    caught = sum(bool(topic.remarks) for topic in true)
+    dossier = Dossier(
+        key=case.pr.key,
+        title="" if redact else case.pr.title,
+        about=f"{caught} of {counted(len(true), 'problem')} caught" if true else "no known problem",
+        failures=[
+            f"{run.agent}, round {run.round}: {review.status.replace('_', ' ')}"
+            for run, review in case.reviews.items()
+            if review.status != "ok"
+        ],
+        topics=[*ordered, *(topic for topic, _ in places)],
+    )
+    return dossier, excerpts
+
+
+def _text(finding: Finding, redact: bool) -> tuple[str, str]:
+    """Its place and its message."""
+    message = finding.message.strip()
+    if len(message) > _LONGEST_MESSAGE:
+        message = f"{message[:_LONGEST_MESSAGE]}… ({len(message):,} characters in all)"
+    return ("", "") if redact else (finding.place, message)
+
+
+def _golden_topics(case: Case, within: Slice, redact: bool) -> dict[int, Topic]:
+    covered: dict[str, list[Sequence[bool | None]]] = defaultdict(list)
+    for run, review in case.resolved.items():
+        covered[run.agent].append(review.covered)
+    topics = {}
+    for index, entry in enumerate(case.golden):
+        label = entry.finding.label
+        facets = facets_of(label, golden=True)
+        if within.roles(Outcome(0, facets)) == ABSENT:
+            continue
+        missed_by = [
+            agent
+            for agent, rounds in covered.items()
+            if label.valid and all(hits[index] is False for hits in rounds)
+        ]
+        topics[index] = Topic(
+            _TRUTH[label.valid],
+            facets.severity,
+            facets.category,
+            *_text(entry.finding, redact),
+            missed_by=missed_by,
+        )
+    return topics
+
+
+def _remarks(case: Case, redact: bool) -> Iterator[_Said]:
+    """A finding that comes back word for word in later rounds is given once."""
+    round_counts: dict[str, int] = defaultdict(int)
+    same: dict[object, tuple[str, ResolvedFinding, list[int]]] = {}
+    for run, review in case.resolved.items():
+        round_counts[run.agent] += 1
+        for one in review.findings:
+            finding = one.finding
+            key = run.agent, finding.message, finding.file, finding.start_line, one.fate, one.linked
+            same.setdefault(key, (run.agent, one, []))[2].append(run.round)
+    for agent, one, rounds in same.values():
+        numbers = ", ".join(map(str, dict.fromkeys(rounds)))
+        when = f"round{'s' * (',' in numbers)} {numbers}" if round_counts[agent] > 1 else ""
+        facets = facets_of(one.label, golden=one.label_source == "golden")
+        status = "duplicate" if one.duplicate else _STATUS[one.status]
+        severity, category = ("" if facet == OPEN else facet for facet in facets[:2])
+        yield _Said(
+            one, Remark(agent, when, status, severity, category, *_text(one.finding, redact))
+        )
+
+
+def _by_place(unmatched: list[_Said], redact: bool) -> list[tuple[Topic, Finding]]:
+    """Findings that start on one finding's lines share a topic. The most discussed come first."""
+
+    def position(said: _Said) -> tuple[str, int]:
+        return said.resolved.finding.file or "", said.resolved.finding.start_line or 0
+
+    places: list[tuple[Topic, Finding]] = []
+    for said in unmatched if redact else sorted(unmatched, key=position):
+        finding = said.resolved.finding
+        if not places or not (redact or _starts_within(finding, places[-1][1])):
+            places.append((Topic(place=said.remark.place), finding))
+        places[-1][0].remarks.append(said.remark)
+    return sorted(places, key=lambda place: -len(place[0].remarks))
+
+
+def _starts_within(finding: Finding, first: Finding) -> bool:
+    last_line = min(first.end_line or first.start_line or 0, (first.start_line or 0) + _MOST_LINES)
+    return finding.file == first.file and (finding.start_line or 0) <= last_line
+
+
+def add_code(workspace: Workspace, pr: PullRequest, excerpts: list[Excerpt]) -> None:
+    """Mostly waits for git and the parser, and never touches the store: run it in a thread."""
+    by_file: dict[str, list[Excerpt]] = defaultdict(list)
+    for excerpt in excerpts:
+        by_file[excerpt.file].append(excerpt)
+    try:
+        code = open_code(workspace, pr) if excerpts else None
+        for path, wanted in by_file.items():
+            if code:
+                _fill(code, path, wanted)
+    except RbtuiError:
+        return  # a mirror that lacks some files costs their code, and not the report
+
+
+def _fill(code: PrCode, path: str, wanted: list[Excerpt]) -> None:
+    text = code.new_text(path)
+    if not text:
+        return
+    lines, spans, added = split_lines(text), highlight(path, text), code.changed_lines(path)
+    for topic, _, start, end in wanted:
+        first = max(start - _CONTEXT_LINES, 1)
+        last = min(end + _CONTEXT_LINES, first + _MOST_LINES - 1, len(lines))
+        topic.code = [
+            CodeLine(n, _tokens(lines[n - 1], spans[n - 1]), start <= n <= end, n in added)
+            for n in range(first, last + 1)
+        ]
+
+
+def _tokens(whole_line: str, spans: Sequence[Span]) -> list[tuple[str, str]]:
+    line = whole_line.rstrip("\r")[:_LONGEST_LINE]
+    tokens: list[tuple[str, str]] = []
+    done = 0
+    for start, end, kind in spans:
+        if kind != "operator":  # it is drawn as plain text
+            tokens += [(line[done:start], ""), (line[start:end], kind)]
+            done = end
+    tokens.append((line[done:] + "…" * (len(whole_line) > _LONGEST_LINE + 1), ""))
+    return [token for token in tokens if token[0]]

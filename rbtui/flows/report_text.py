@@ -1,0 +1,102 @@
+"""The report as Markdown, and its tables as CSV."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rbtui.core.metrics import COLUMNS
+from rbtui.core.outcomes import ABSENT, UNDECIDED, Slice
+from rbtui.core.progress import Flow
+from rbtui.core.sections import Section
+from rbtui.flows.board_table import board_json, board_section
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.cases import Case
+from rbtui.flows.costs import costs_json, saved_minutes, team_costs
+from rbtui.flows.intervals import intervals
+from rbtui.flows.publish import approvals
+from rbtui.flows.report import ReportOptions, analyse
+from rbtui.flows.results import View
+from rbtui.flows.study import study_set
+from rbtui.formats.markdown_text import write_sections
+from rbtui.formats.spreadsheet import write_csv
+
+CSV_TABLES = ("scores", "costs", "findings")
+_FINDING_COLUMNS = (
+    "pr_key", "agent", "round", "status", "duplicate", "severity", "category", "checked",
+    "finding_id", "golden_id",
+)  # fmt: skip
+_QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message")
+
+
+def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
+    summary, drawn, known = yield from analyse(book, view, options)
+    blocks = [
+        write_sections([Section(summary.title, [summary.heading])], 1),
+        write_sections([Section(summary.headline, summary.reasons, items=summary.caveats)], 2),
+        write_sections([board_section(drawn, known, "Leaderboard")], 2),
+    ]
+    for chapter in [*summary.chapters, summary.provenance]:
+        blocks += [write_sections([Section(chapter.title)], 2), write_sections(chapter.sections, 3)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> Flow[str]:
+    """One of CSV_TABLES."""
+    findings: list[dict[str, Any]] = []
+
+    def collect(case: Case) -> None:
+        findings.extend(_findings(case, view.slice))
+
+    study = yield from study_set(book, view, visit=collect if table == "findings" else None)
+    board = study.board
+    if table == "findings":
+        scored = {summary.pr.key for summary in board.prs}
+        headers = _FINDING_COLUMNS + _QUOTING_COLUMNS * (not no_code)
+        return _csv(headers, [row for row in findings if row["pr_key"] in scored])
+    if table == "costs":
+        minutes = saved_minutes(book.workspace)
+        rows = [
+            _flat(costs_json(study, costs, minutes), list(costs.figures))
+            | {"missed_security_count": len(costs.missed_security)}
+            for costs in team_costs(study, minutes)
+        ]
+    else:
+        scores = board_json(intervals(board), approvals(book, view.set_name))
+        rows = [_flat(row, COLUMNS) | dict(_uncertainty(row)) for row in scores]
+    return _csv(list(rows[0]) if rows else ["agent"], rows)
+
+
+def _csv(headers: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
+    return write_csv(headers, ([row[name] for name in headers] for row in rows))
+
+
+def _flat(row: Mapping[str, Any], figures: Sequence[str]) -> dict[str, Any]:
+    """A JSON row's plain values, then each figure's least and most, which differ while pending."""
+    flat = {name: value for name, value in row.items() if not isinstance(value, dict | list)}
+    for name in figures:
+        flat[f"{name}_least"], flat[f"{name}_most"] = row["bounds"].get(name, [row[name]] * 2)
+    return flat
+
+
+def _uncertainty(row: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
+    for column in COLUMNS:
+        low, high = row["intervals"][column] or (None, None)
+        yield f"{column}_interval_low", low
+        yield f"{column}_interval_high", high
+        yield f"{column}_spread", row["spread"][column]
+
+
+def _findings(case: Case, within: Slice) -> list[dict[str, Any]]:
+    rows = []
+    for run, review in case.resolved.items():
+        for one in review.findings:
+            if within.possible_roles(one.fate) & ~UNDECIDED == ABSENT:
+                continue
+            finding, label = one.finding, one.label
+            golden = None if one.claimed is None else case.golden[one.claimed].finding
+            values = (
+                case.pr.key, run.agent, run.round, one.status, one.duplicate, label.severity,
+                label.category, one.checked, finding.id, golden and golden.id, finding.file,
+                finding.start_line, finding.end_line, finding.message, golden and golden.message,
+            )  # fmt: skip
+            rows.append(dict(zip(_FINDING_COLUMNS + _QUOTING_COLUMNS, values, strict=True)))
+    return rows

@@ -1,0 +1,73 @@
+"""The report as one HTML file, whose policy lets it load and run nothing but itself."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from rbtui.core import columns
+from rbtui.core.text import visible
+from rbtui.formats import report_charts
+from rbtui.formats.report_model import Report
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,200})`(?!`)")
+
+
+def render_report(report: Report) -> Iterator[str]:
+    style, script = ((_TEMPLATES / f"report.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    policy = (
+        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    boards = report.boards
+    page = _environment().get_template("report.html")
+    return page.generate(
+        report=report,
+        policy=Markup(policy),
+        style=Markup(style),
+        script=Markup(script),
+        severities=list(dict.fromkeys(board.severity for board in boards if board.severity)),
+        categories=list(dict.fromkeys(board.category for board in boards if board.category)),
+        betas=sorted({board.beta for board in boards}, key=float),
+    )
+
+
+def _allowed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["prose"] = _prose
+    environment.globals.update(charts=report_charts, meanings=columns.MEANINGS, title=columns.title)
+    return environment
+
+
+def _shown(value: object) -> object:
+    """Every string, on its way into the page: controls and bidi overrides become visible."""
+    return _escaped(value) if type(value) is str else value
+
+
+@lru_cache(maxsize=8192)
+def _escaped(text: str) -> Markup:
+    return escape(visible(text))
+
+
+def _prose(text: str) -> Markup:
+    """Text in backticks is set as code. No other markup is honoured."""
+    escaped = escape(visible(text))
+    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escaped))) if "`" in text else escaped
