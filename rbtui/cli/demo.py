@@ -27,4 +27,4 @@ def demo(get_model: bool, no_tui: bool, reset: bool) -> None:
     else:
         from rbtui.tui.launch import open_workbench
 
-        open_workbench(workspace)
+        open_workbench(workspace, set_name=DEMO_SET)

@@ -1,20 +1,19 @@
 """The demo: the sample pull requests, loaded and judged like any others."""
 
-import shutil
-import stat
-from contextlib import suppress
 from pathlib import Path
 
+from rbtui.agents.guardian import remove_folder
 from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, Review, digest, make_pr_key
-from rbtui.flows.code import mirror_of, mirror_path
+from rbtui.flows.code import PrCode, mirror_of, mirror_path
 from rbtui.flows.config import CONFIG_FILE
 from rbtui.flows.evaluate import Judged, judge_workspace
 from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge, set_default_judge
 from rbtui.flows.judges import encoder_installed
 from rbtui.flows.models import get_model
+from rbtui.flows.pull_requests import measured
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.sample_corpus import SamplePr, read_samples
 from rbtui.repos.sample_builder import build_commits
@@ -100,11 +99,7 @@ def _empty(home: Path) -> None:
     """The settings file stays, since it may be what forbids the network."""
     for path in home.glob("*"):
         if path.is_dir() and not path.is_symlink():
-            # Git makes its objects read-only, and Windows will not delete such files.
-            for packed in path.glob("*/objects/*/*"):
-                with suppress(OSError):
-                    packed.chmod(packed.stat().st_mode | stat.S_IWUSR)
-            shutil.rmtree(path)
+            remove_folder(path)
         elif path.name != CONFIG_FILE:
             path.unlink()
 
@@ -112,8 +107,7 @@ def _empty(home: Path) -> None:
 def _build(workspace: Workspace, sample: SamplePr) -> PullRequest:
     mirror = mirror_of(workspace, sample.nwo)
     base, head = build_commits(mirror, sample.base, sample.head, sample.title)
-    files = mirror.changes(base, head)
-    return PullRequest(
+    pr = PullRequest(
         key=make_pr_key(sample.nwo, sample.number, head),
         repo=f"https://git.example/{sample.nwo}",
         nwo=sample.nwo,
@@ -123,10 +117,8 @@ def _build(workspace: Workspace, sample: SamplePr) -> PullRequest:
         title=sample.title,
         body=sample.body,
         language=sample.language,
-        lines_added=sum(file.count("+") for file in files),
-        lines_removed=sum(file.count("-") for file in files),
-        files_changed=len(files),
     )
+    return measured(pr, PrCode(mirror, pr, base))
 
 
 def _store_sample(workspace: Workspace, pr: PullRequest, sample: SamplePr) -> None:

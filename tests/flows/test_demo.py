@@ -1,0 +1,169 @@
+import shutil
+
+import pytest
+
+from rbtui.core.bundled import bundled
+from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.progress import finish
+from rbtui.core.records import PullRequest
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.code import open_code
+from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
+from rbtui.flows.judge_choice import chosen_judge, set_default_judge
+from rbtui.flows.queue import issue_groups, questions_of
+from rbtui.flows.results import View, leaderboard
+from rbtui.flows.triage import Desk, link_changes, record
+from rbtui.formats.sample_corpus import read_samples
+from tests.support.models import install_encoder
+
+KEYS = [
+    "sample_invoicing_214-c06bddb0",
+    "sample_snapshots_58-fa72aa53",
+    "sample_gateway_1031-d4862031",
+    "sample_storefront_877-4e25ef6f",
+    "sample_payments_3402-55ddcea2",
+    "sample_resolver_96-b63caaa7",
+    "sample_sensord_45-85cf2947",
+    "sample_accounts_629-d1ab1d91",
+]
+ISSUES = {
+    entry.finding.message: entry.issue
+    for sample in read_samples(bundled("sample_prs"))
+    for entries in (sample.golden, *(review.findings for review in sample.reviews))
+    for entry in entries
+}
+OTHER_PR = PullRequest("acme_app_1-00000000", "", "acme/app", 1)
+
+
+def notices(workspace):
+    steps = []
+    finish(prepare_demo(workspace), steps.append)
+    return " ".join(step.notice for step in steps if step.notice)
+
+
+def one_issue(finding, golden):
+    return ISSUES[finding.message] == ISSUES[golden.message]
+
+
+def findings_of(case):
+    return [finding for review in case.reviews.values() for finding in review.findings]
+
+
+def ranked(workspace):
+    return leaderboard(Casebook(workspace, "words"), View()).rows
+
+
+def test_the_samples_have_stable_keys_and_every_kind_of_change(workspace):
+    prs = finish(load_demo(workspace))
+    assert [pr.key for pr in prs] == workspace.store.sets.members(DEMO_SET) == KEYS
+    changes, outside_diff = set(), []
+    for pr in prs:
+        files = open_code(workspace, pr).diff()
+        assert len(files) == pr.files_changed > 1
+        changes |= {file.change for file in files}
+        touched = {file.path for file in files}
+        outside_diff += [
+            f for f in workspace.store.golden.imported(pr.key) if f.file not in touched
+        ]
+    assert changes == {"added", "modified", "renamed", "deleted"}
+    assert outside_diff
+
+
+def test_loading_again_does_nothing_unless_the_code_is_gone(workspace):
+    prs = finish(load_demo(workspace))
+    assert list(load_demo(workspace)) == []
+    events = workspace.store.golden.events()
+
+    workspace.repos_dir.rename(workspace.home / "elsewhere")
+    assert finish(load_demo(workspace)) == prs
+    assert all(open_code(workspace, pr) for pr in prs)
+    assert workspace.store.golden.events() == events
+
+
+def test_another_versions_samples_leave_the_set_and_the_users_prs_stay(workspace):
+    older = PullRequest("sample_invoicing_214-11111111", "", "sample/invoicing", 214)
+    for pr in (older, OTHER_PR):
+        workspace.store.prs.save(pr)
+        workspace.store.sets.add(DEMO_SET, [pr.key])
+    finish(load_demo(workspace))
+    assert workspace.store.sets.members(DEMO_SET) == [OTHER_PR.key, *KEYS]
+
+
+def test_a_users_own_set_named_demo_is_left_alone(workspace):
+    workspace.store.prs.save(OTHER_PR)
+    workspace.store.sets.add(DEMO_SET, [OTHER_PR.key])
+    with pytest.raises(RbtuiError, match="already has a set named demo"):
+        finish(load_demo(workspace))
+    assert workspace.store.prs.keys() == [OTHER_PR.key]
+
+
+def test_an_imported_judge_is_refused_before_anything_is_stored(workspace):
+    workspace.store.judges.register(JudgeIdentity("hosted", "1", {"imported": True}))
+    set_default_judge(workspace, "hosted")
+    with pytest.raises(RbtuiError, match="hosted, was imported"):
+        finish(prepare_demo(workspace))
+    assert not workspace.store.prs.keys()
+
+
+def test_the_judge_follows_the_encoder_and_says_so(workspace):
+    assert "is `words`" in notices(workspace)
+    assert notices(workspace) == ""
+
+    encoder = install_encoder(workspace)
+    assert "moves from `words` to `fast`" in notices(workspace)
+    board = leaderboard(Casebook(workspace), View())
+    assert board.judge.name == "fast"
+    assert not any(row.metrics["grounded_f"].pending for row in board.rows)
+
+    shutil.move(encoder, workspace.home)
+    assert "moves from `fast` to `words`" in notices(workspace)
+
+
+def test_a_judge_that_the_user_chose_stays(workspace):
+    install_encoder(workspace)
+    set_default_judge(workspace, "words")
+    assert notices(workspace) == ""
+    assert chosen_judge(workspace) == "words"
+
+
+def test_a_judge_that_other_sets_use_stays(workspace):
+    notices(workspace)
+    workspace.store.sets.add("ours", KEYS[:1])
+    install_encoder(workspace)
+    assert notices(workspace) == ""
+    assert chosen_judge(workspace) == "words"
+
+
+def test_under_the_true_links_the_top_two_are_nearly_tied(workspace):
+    finish(load_demo(workspace))
+    for case in map(Casebook(workspace, "words").case, KEYS):
+        changes = [
+            change
+            for finding in findings_of(case)
+            for entry in case.golden
+            for change in link_changes([finding], entry.finding, one_issue(finding, entry.finding))
+        ]
+        record(workspace, case.pr.key, changes)
+    first, second, third, _ = (row.metrics["grounded_f"].value for row in ranked(workspace))
+    assert first - second < 0.01
+    assert second - third > 0.1
+
+
+def test_one_honest_verdict_near_the_head_of_the_queue_swaps_the_top_two(workspace):
+    finish(prepare_demo(workspace))
+    first, second, *_ = (row.agent for row in ranked(workspace))
+    book, desk = Casebook(workspace), Desk(workspace)
+    said = [(case.pr, findings_of(case)) for case in map(book.case, KEYS)]
+    queue = [
+        question
+        for key, groups in issue_groups(workspace, "words", said)
+        for question in questions_of(book.case(key), groups)
+    ]
+    for question in sorted(queue, key=lambda question: question.priority)[:10]:
+        same = one_issue(question.lead, question.golden)
+        desk.decide(question.pr_key, link_changes(question.findings, question.golden, same), "")
+        if [(row.agent, row.rank) for row in ranked(workspace)[:2]] == [(second, 1), (first, 2)]:
+            return
+        desk.undo()
+    pytest.fail("No verdict swaps them: adjust the rounds of some reports in sample_prs.")
