@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -59,6 +60,11 @@ def absolute(word: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(word)))  # noqa: PTH100, PTH111
 
 
+def names_a_file(word: str) -> bool:
+    """`Path.is_file` would raise for an argument that is too long to be a name."""
+    return os.path.isfile(absolute(word))  # noqa: PTH113
+
+
 def search_path() -> list[str]:
     """The user's PATH, then rbtui's own programs. A relative entry would search the checkout."""
     folders = [*os.environ.get("PATH", os.defpath).split(os.pathsep)]
@@ -68,9 +74,29 @@ def search_path() -> list[str]:
 
 def find_program(word: str) -> Path | None:
     if "/" in word or os.sep in word:
-        return absolute(word) if os.path.isfile(absolute(word)) else None  # noqa: PTH113
+        return _behind_shim(absolute(word)) if names_a_file(word) else None
     found = shutil.which(word, path=os.pathsep.join(search_path()))
-    return Path(found) if found else None
+    return _behind_shim(Path(found)) if found else None
+
+
+def _behind_shim(program: Path) -> Path:
+    """The program that a shim of pyenv, rbenv, asdf or mise stands for.
+
+    Left to itself, the shim would need the manager's whole folder, and would take its version
+    from a file in the checkout.
+    """
+    if program.parent.name != "shims":
+        return program
+    root = program.parent.parent
+    name = root.name.lstrip(".")
+    manager = shutil.which(name, path=root / "bin") or shutil.which(name)
+    if manager is None:
+        return program
+    asked = subprocess.run(
+        [manager, "which", program.name], capture_output=True, stdin=subprocess.DEVNULL, check=False
+    )
+    target = Path(os.fsdecode(asked.stdout.strip()))
+    return target if asked.returncode == 0 and target.is_file() else program
 
 
 def program_positions(words: Sequence[str]) -> list[int]:
@@ -93,7 +119,7 @@ def script_position(words: Sequence[str]) -> int | None:
     for index, word in enumerate(words[start + 1 :], start + 1):
         if word in _INLINE_CODE or (word == "-e" and not is_shell(name)):
             return None
-        if not word.startswith("-") and os.path.isfile(absolute(word)):  # noqa: PTH113
+        if not word.startswith("-") and names_a_file(word):
             return index
     return None
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from rbtui.agents import container
-from rbtui.agents.command_line import fill_variables, search_path, split_option
+from rbtui.agents.command_line import fill_variables, is_granted, search_path, split_option
 from rbtui.agents.contract import FINDINGS_FILE, INPUTS, OUT, REPO, WORK, Task
 from rbtui.agents.guardian import remove_folder
 from rbtui.agents.masking import Secrets
@@ -56,6 +56,7 @@ class Execution:
     # Each place where findings may be, likeliest first. None is an output over the size limit.
     outputs: dict[str, bytes | None]
     root: str  # the checkout, as the agent saw it
+    confined: bool
 
 
 class Launcher:
@@ -158,6 +159,7 @@ class Launcher:
             log="".join(f"[{name}]\n{text}\n" for name, text in texts.items() if text),
             outputs={name: data and mask(data) for name, data in outputs.items()},
             root=root,
+            confined=self.sandbox != NO_SANDBOX,
         )
 
     def _output_files(
@@ -187,20 +189,21 @@ class Launcher:
     def _base_environment(self, task: Task) -> dict[str, str]:
         """Little is inherited, with or without a sandbox: the user's variables hold secrets."""
         inherited = [*_TRUST_VARIABLES, *(() if self.blind else _PROXY_VARIABLES)]
+        folders = [folder for folder in self._needs.program_folders if folder not in SYSTEM_PATH]
         if self.unsandboxed_because:
             inherited += _WINDOWS_VARIABLES
             temporary = task.folder / "tmp"
             temporary.mkdir()
-            folders = search_path()
+            folders += search_path()
         else:
             temporary = Path("/tmp")
-            shown = self._needs.program_folders
-            folders = [*(folder for folder in shown if folder not in SYSTEM_PATH), *SYSTEM_PATH]
+            folders += SYSTEM_PATH
         environment = {name: os.environ[name] for name in inherited if name in os.environ}
         environment |= {"PATH": os.pathsep.join(folders), "HOME": str(Path.home())}
         environment |= {"LANG": "C.UTF-8"} | dict.fromkeys(("TMPDIR", "TEMP"), str(temporary))
-        if {"-m", "-c"} & set(self.spec.command) and "python" in self._needs.own_files[0].name:
-            # Python would import from the working directory, which the PR's author fills.
+        program, *script = self._needs.own_files
+        if program.name.startswith("python") and not script:
+            # `python -m` would import from the working directory, which the PR's author fills.
             environment["PYTHONSAFEPATH"] = "1"
         return environment
 
@@ -221,7 +224,7 @@ class Launcher:
             if self._relayed or self.spec.network:
                 trusted = [Path(os.environ.get(name, "")) for name in _TRUST_VARIABLES]
                 paths += [path for path in trusted if path.is_absolute() and path.exists()]
-            if not any(Path.home().is_relative_to(folder) for folder in self.spec.folders):
+            if not is_granted(Path.home(), self.spec.folders):
                 hidden.append(Path.home())
         mounts = views_of(paths, hidden)
         for mount in mounts:

@@ -3,10 +3,10 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from rbtui.agents.command_line import (
@@ -26,11 +26,16 @@ _RUNTIME_MARKERS = (
     "lib/ruby",
     "lib/perl5",
     "lib/libjli.so",
-    "pkg/tool",
     "conda-meta",
 )
-_RUNTIME_PARTS = ("lib", "lib64", "libexec", "conf", "ssl", "pkg", "src", "conda-meta")
+_RUNTIME_PARTS = ("lib", "lib64", "libexec", "conf", "ssl", "conda-meta")
 _SHELL_KEYWORDS = {"exec", "command", "if", "then", "else", "elif", "do", "while", "!", "{", "time"}
+_ENTRY_POINT = re.compile(r"^from (\w+)[\w.]* import \w+$", re.MULTILINE)
+_WHERE_IS_MODULE = """
+import importlib.util, sys
+found = importlib.util.find_spec(sys.argv[1])
+print(*(found.submodule_search_locations or [found.origin]), sep="\\n")
+"""
 _SCRIPT_BYTES = 256 * 1024
 
 
@@ -57,12 +62,35 @@ def find_needs(command: Sequence[str]) -> Needs:
                 f"The program {command[index]} is not on this machine.",
                 "Install it there, or register the agent again with its present path.",
             )
-        needs.command[index] = str(_behind_shim(program))
+        needs.command[index] = str(program)
     needs.own_files.append(Path(needs.command[index]))
     if (script := _script(needs.command)) is not None:
         needs.own_files.append(script)
     _add_command(needs, needs.command)
+    needs.paths += _editable_package(needs.own_files[0], needs.command)
     return needs
+
+
+def _editable_package(program: Path, words: Sequence[str]) -> list[Path]:
+    """After `pip install -e`, an entry point's own code lies outside its virtual environment."""
+    real = program if program.name.startswith("python") else program.resolve()
+    python = real.parent / "python"
+    if not ((real.parent.parent / "pyvenv.cfg").is_file() and python.exists()):
+        return []
+    if real.name.startswith("python"):
+        modules = [name.partition(".")[0] for flag, name in pairwise(words) if flag == "-m"]
+    else:
+        modules = _ENTRY_POINT.findall(text) if (text := _start_of(real)).startswith("#!") else []
+    if not modules:
+        return []
+    asked = subprocess.run(
+        [python, "-I", "-c", _WHERE_IS_MODULE, modules[0]],
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        check=False,
+    )
+    paths = map(Path, os.fsdecode(asked.stdout).splitlines())
+    return [path for path in paths if path.is_absolute() and path.exists()]
 
 
 def _script(words: Sequence[str]) -> Path | None:
@@ -75,7 +103,7 @@ def _add_command(needs: Needs, words: Sequence[str]) -> None:
     for word in (words[index] for index in positions):
         # A relative path names a file in the checkout.
         if ("/" not in word or Path(word).is_absolute()) and (program := find_program(word)):
-            _add_program(needs, _behind_shim(program))
+            _add_program(needs, program)
     shell = is_shell(words[positions[-1]])
     if (script := _script(words)) and script not in needs.paths:
         needs.paths.append(script)
@@ -83,7 +111,7 @@ def _add_command(needs: Needs, words: Sequence[str]) -> None:
         if shell:
             _add_shell_code(needs, _start_of(script))
     elif shell:
-        for flag, code in zip(words, words[1:], strict=False):  # noqa: RUF007
+        for flag, code in pairwise(words):
             if re.fullmatch("-[a-z]*c", flag):
                 _add_shell_code(needs, code)
 
@@ -112,7 +140,7 @@ def _link_chain(path: Path) -> Iterator[Path]:
 
 
 def _add_installation(needs: Needs, program: Path) -> None:
-    if program.parent.name != "bin":
+    if program.parent.name != "bin" or program.parent == Path("/bin"):
         return
     prefix = program.parent.parent
     if (prefix / "pyvenv.cfg").is_file():
@@ -167,23 +195,3 @@ def _add_words(needs: Needs, words: list[str]) -> None:
     if words and words[0] and "\0" not in "".join(words):
         home = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
         _add_command(needs, [home.sub(lambda _: str(Path.home()), word) for word in words])
-
-
-def _behind_shim(program: Path) -> Path:
-    """The program that a shim of pyenv, rbenv, asdf or mise stands for.
-
-    Left to itself, the shim would need the manager's whole folder, and would take its version
-    from a file in the checkout.
-    """
-    if program.parent.name != "shims":
-        return program
-    root = program.parent.parent
-    name = root.name.lstrip(".")
-    manager = shutil.which(name, path=root / "bin") or shutil.which(name)
-    if manager is None:
-        return program
-    asked = subprocess.run(
-        [manager, "which", program.name], capture_output=True, stdin=subprocess.DEVNULL, check=False
-    )
-    target = Path(os.fsdecode(asked.stdout.strip()))
-    return target if asked.returncode == 0 and target.is_file() else program

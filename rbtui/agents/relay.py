@@ -96,6 +96,7 @@ class Relay:
         self.folder.mkdir()
         shutil.copyfile(doorway.__file__, self.folder / "doorway.py")
         self.hosts_file.write_text(f"127.0.0.1 {' '.join(self.local_names)}\n")
+        self.hosts_file.chmod(0o644)  # for an image that runs as another user
         self._door = _listen_at(self.folder)
         self._server.start()
         return self

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import PurePath
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -32,7 +33,7 @@ class AgentSpec:
     output: str = ""  # "stdout" or a file in the checkout; empty looks for it
     ok_exit_codes: tuple[int, ...] = ()
     allow_empty: bool = False
-    all_lines: bool = False
+    keep_all: bool = False
 
     endpoint: str = ""
     hosts: tuple[str, ...] = ()
@@ -57,6 +58,11 @@ class AgentSpec:
         if not 0 < self.timeout_seconds <= 7 * 86400:
             raise RbtuiError(
                 f"{self.timeout_seconds} is not a time limit.", "Give seconds, up to a week."
+            )
+        if PurePath(self.output).anchor or ".." in PurePath(self.output).parts:
+            raise RbtuiError(
+                f"{self.output} is outside the checkout, so reviews would share it or lose it.",
+                "Have the agent write to a relative path, or to $RB_OUT.",
             )
         if self.endpoint:
             _check_endpoint(self.endpoint)
@@ -111,8 +117,10 @@ class AgentSpec:
     @property
     def fingerprint(self) -> str:
         """Results with different fingerprints are never stored under one address."""
-        runs = (self.command, self.image, self.model, dict(self.environment))
-        return digest(runs, dict(self.configuration), self.all_lines, self.network)[:16]
+        # A preset is the same reviewer wherever its scanner is installed.
+        command = (self.preset, *self.command[1:]) if self.preset else self.command
+        runs = (command, self.image, self.model, dict(self.environment))
+        return digest(runs, dict(self.configuration), self.keep_all, self.network)[:16]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

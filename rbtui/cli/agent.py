@@ -92,7 +92,7 @@ def agent() -> None:
     help="An exit code that is no failure. Repeatable.",
 )
 @click.option("--allow-empty", is_flag=True, help="Take exit 0 with no output as a clean review.")
-@click.option("--all-lines", is_flag=True, help="Keep a scanner's findings on unchanged lines.")
+@click.option("--keep-all", is_flag=True, help="Keep a scanner's findings on unchanged lines.")
 @_endpoint_option
 @click.option(
     "--allow-host",
@@ -298,7 +298,7 @@ def _describe(spec: AgentSpec) -> None:
         *([f"from {spec.output}"] if spec.output else []),
         *(f"exit {code} is no failure" for code in spec.ok_exit_codes),
         *(["silence is a clean review"] if spec.allow_empty else []),
-        *(["unchanged lines too"] if spec.all_lines else []),
+        *(["unchanged lines too"] if spec.keep_all else []),
     ]
     facts = [
         ("Agent", spec.address),

@@ -13,6 +13,7 @@ from rbtui.agents import presets
 from rbtui.agents.command_line import (
     absolute,
     is_granted,
+    names_a_file,
     pin_paths,
     program_positions,
     script_position,
@@ -20,6 +21,7 @@ from rbtui.agents.command_line import (
     split_option,
 )
 from rbtui.agents.manifest import manifest_spec
+from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.presets import PRESETS as PRESETS
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
@@ -51,7 +53,7 @@ def model_spec(workspace: Workspace, address: str, model: str, **fields: Any) ->
     """The built-in reviewer. `model` is an installed model's name or a GGUF's path."""
     from rbtui.flows.local_reviewer import open_model
 
-    name = str(absolute(model)) if os.path.isfile(absolute(model)) else model  # noqa: PTH113
+    name = str(absolute(model)) if names_a_file(model) else model
     spec = with_fields(AgentSpec(address, model=name), **fields)
     if spec.grants:
         raise RbtuiError(
@@ -220,8 +222,6 @@ def check_grants(workspace: Workspace, spec: AgentSpec) -> None:
 
 
 def _check_no_secret_in(spec: AgentSpec) -> None:
-    from rbtui.agents.masking import SHORTEST_MASKED
-
     for name in spec.secrets:
         value = os.environ.get(name, "")
         stored = (*spec.command, *spec.environment.values(), *spec.configuration.values())
@@ -242,6 +242,6 @@ def _hidden_arguments(spec: AgentSpec) -> list[str]:
         f"In the sandbox, the agent will not see {absolute(value)}. If it should, add "
         f"--folder {value}"
         for value in values
-        if os.path.isfile(absolute(value))  # noqa: PTH113
+        if names_a_file(value)
         and not is_granted(absolute(value), [*spec.folders, *spec.secret_files.values()])
     ]

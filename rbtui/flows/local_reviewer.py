@@ -35,7 +35,7 @@ Answer in JSON: {"findings": [{"line": ..., "message": ..., "severity": ...}]}""
 # Small chunks keep a small model's attention, and bound the wait when a run is cancelled.
 CHUNK_TOKENS = 1500
 FINDINGS_PER_CHUNK = 4
-_MESSAGE_CHARS = 300
+_MESSAGE_CHARS = 240  # the grammar nests once for each, and llama.cpp refuses more than 256 levels
 # Enough for the longest answer that the schema allows, at one token for each character.
 _ANSWER_TOKENS = FINDINGS_PER_CHUNK * (_MESSAGE_CHARS + 50)
 _LINE_CHARS = 300

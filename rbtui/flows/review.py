@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
@@ -21,6 +21,7 @@ from rbtui.flows.agents import (
     find_registered,
     foreign_results_error,
 )
+from rbtui.flows.carry import carry_verdicts
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.review_command import CommandReviewer
 from rbtui.flows.review_outcome import Outcome
@@ -128,7 +129,18 @@ def run_agent(
         # One model in this process answers one question at a time, and the same way each time.
         jobs, retries = (1, 0) if spec.model else (jobs, retries)
         yield from _work(workspace, spec, reviewer, queue, jobs, retries, summary)
+    yield from carry_to_new_results(workspace, keys)
     return summary
+
+
+def carry_to_new_results(workspace: Workspace, keys: Sequence[str]) -> Flow[None]:
+    """Bring people's verdicts over from other revisions of these PRs."""
+    prs, wanted = workspace.store.prs.all(), set(keys)
+    revisions = Counter((pr.nwo, pr.number) for pr in prs)
+    for pr in prs:
+        if pr.key in wanted and revisions[pr.nwo, pr.number] > 1:
+            carried = yield from carry_verdicts(workspace, pr)
+            yield Progress("", notice=carried.sentence)
 
 
 def _runnable_spec(

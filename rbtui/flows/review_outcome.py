@@ -1,5 +1,6 @@
 """Deciding what an attempt came to. Neither an exit code nor an output is trusted alone."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,6 +21,10 @@ from rbtui.formats.reading import check_size
 # Most scanners exit with this when they find something. So does a Python program that crashes.
 _FOUND_SOMETHING = 1
 _TRACEBACK = "Traceback (most recent call last)"
+_MISSES_A_FILE = re.compile("No module named|Cannot find module|No such file|: not found")
+_MISSES_THE_NETWORK = re.compile(
+    "Connection refused|ECONNREFUSED|Network is unreachable|name resolution|resolve host"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +64,7 @@ def outcome_of(spec: AgentSpec, execution: Execution, code: PrCode) -> Outcome:
         return replace(ran, status="unparsable", error=str(reading))
     try:
         _check_subject(reading, code.pr)
-        placed = place_findings(
-            reading, code.pr, code, keep_all=spec.all_lines, root=execution.root
-        )
+        placed = place_findings(reading, code.pr, code, keep_all=spec.keep_all, root=execution.root)
         check_findings_per_pr(len(placed.findings), code.pr.key)
     except RbtuiError as error:
         return replace(ran, status="unparsable", error=str(error))
@@ -112,7 +115,16 @@ def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | Rb
     if found_something and code > 0:
         return f"{ending} If that only means that it found something, use --ok-exit {code}."
     last_words = one_line(execution.stderr.rpartition("\n")[2], 200)
-    return f"{ending} {last_words}".strip()
+    return f"{ending} {last_words}".strip() + _sandbox_hint(spec, execution)
+
+
+def _sandbox_hint(spec: AgentSpec, execution: Execution) -> str:
+    said = execution.stderr[-2000:] if execution.confined else ""
+    if _MISSES_A_FILE.search(said):
+        return "\nThe sandbox shows only its own program: grant other files with --folder."
+    if _MISSES_THE_NETWORK.search(said) and not (spec.network or spec.endpoint or spec.hosts):
+        return "\nThe sandbox has no network: grant a server with --endpoint or --allow-host."
+    return ""
 
 
 def _check_subject(reading: Reading, pr: PullRequest) -> None:

@@ -1,0 +1,269 @@
+"""What an agent can and cannot reach, in the real bubblewrap."""
+
+import os
+import shutil
+import socket
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.network import NetworkPolicy
+from rbtui.core.progress import finish
+from rbtui.flows.agents import add_agent, attempts_of, command_spec
+from rbtui.flows.review import run_agent
+from tests.support.agents import (
+    add_prs,
+    loopback_server,
+    need_sandbox,
+    python_command,
+    register,
+    run_once,
+    said,
+    write_agent,
+)
+
+LOOK = "report([path for path in sys.argv[1:] if os.path.exists(path)])"
+FETCH = """
+import urllib.request
+def fetch(url):
+    try:
+        return urllib.request.urlopen(url, timeout=60).read().decode()
+    except OSError:
+        return "blocked"
+report([fetch(url) for url in [*filter(None, [env.get("RB_MODEL_BASE_URL")]), *sys.argv[1:]]])
+"""
+
+
+@pytest.fixture(autouse=True)
+def pr(workspace, tmp_path, monkeypatch):
+    need_sandbox()
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return add_prs(workspace, tmp_path)[0]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "user home"
+    folder.mkdir()
+    (folder / "diary.txt").write_text("private")
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+def executable(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+def test_only_the_program_is_visible(workspace, home):
+    script = write_agent(home / "tools", LOOK)
+    (home / "tools" / "notes.txt").touch()
+    paths = [script, home / "tools" / "notes.txt", home / "diary.txt", workspace.home, __file__]
+    notices = add_agent(workspace, command_spec("bot", python_command(script, *paths)))
+
+    assert said(run_once(workspace)) == [str(script)]
+    assert any("will not see" in notice and "diary.txt" in notice for notice in notices)
+
+
+def test_a_granted_folder_is_read_only_and_never_shows_the_workspace(workspace, tmp_path, home):
+    (tmp_path / "shortcut").symlink_to(tmp_path)
+    body = """
+    def writable(path):
+        try:
+            open(path, "a").close()
+        except OSError:
+            return False
+        return True
+    report({
+        "seen": [path for path in sys.argv[1:] if os.path.exists(path)],
+        "writable": [writable(path) for path in (sys.argv[1], env["RB_DIFF"], "app.py")],
+    })
+    """
+    paths = [home / "diary.txt", workspace.home / "rbtui.db", tmp_path / "shortcut/home/rbtui.db"]
+    register(workspace, tmp_path, body, arguments=paths, folders=[tmp_path / "shortcut"])
+    assert said(run_once(workspace)) == {"seen": [str(paths[0])], "writable": [False, False, True]}
+    with pytest.raises(RbtuiError, match="part of the workspace"):
+        register(workspace, tmp_path, LOOK, folders=[workspace.repos_dir])
+
+
+def in_a_venv(home):
+    venv.create(home / "project", symlinks=True)
+    (packages,) = (home / "project").glob("lib/python*/site-packages")
+    (packages / "only_in_venv.py").touch()
+    write_agent(home / "project", "import only_in_venv\n" + LOOK)
+    return "project/bin/python project/agent.py", home / "project"
+
+
+def as_an_editable_install(home):
+    venv.create(home / "env", symlinks=True)
+    (packages,) = (home / "env").glob("lib/python*/site-packages")
+    (packages / "reviewer.pth").write_text(str(home / "project"))
+    write_agent(home / "project" / "reviewer", f"def main(): {LOOK}", "__init__.py")
+    # What pip writes when the interpreter's path holds a space.
+    start = f"#!/bin/sh\n'''exec' \"{home}/env/bin/python\" \"$0\" \"$@\"\n' '''\n"
+    executable(home / "env/bin/reviewer", start + "from reviewer import main\nmain()\n")
+    return "env/bin/reviewer", home / "project"
+
+
+def by_relative_path_and_link(home):
+    write_agent(home / "real", LOOK, first_line=f"#!{sys.executable}\n")
+    (home / "review").symlink_to("real/agent.py")
+    return "./review", home / "real"
+
+
+def through_a_version_managers_shim(home):
+    root = home / ".pyenv"
+    executable(root / "bin" / "pyenv", f"#!/bin/sh\necho '{Path(sys.executable).resolve()}'\n")
+    executable(root / "shims" / "python3", f"#!/bin/sh\nexec '{root}/bin/pyenv' exec python3\n")
+    body = f"assert sys.base_prefix == {sys.base_prefix!r}\n{LOOK}"
+    write_agent(home / "bin", body, "review", "#!/usr/bin/env python3\n")
+    return "review", home / "bin"
+
+
+def through_a_shell_script(home):
+    write_agent(home / "real", LOOK)
+    wrapper = f'#!/bin/sh\nset -e\nX=1 exec {sys.executable} "$HOME/real/agent.py" "$@"\n'
+    executable(home / "start.sh", wrapper)
+    return "sh start.sh", home / "real"
+
+
+@pytest.mark.parametrize(
+    "install",
+    [
+        in_a_venv,
+        as_an_editable_install,
+        by_relative_path_and_link,
+        through_a_version_managers_shim,
+        through_a_shell_script,
+    ],
+)
+def test_a_program_in_the_home_folder_needs_no_flag(workspace, home, monkeypatch, install):
+    command, its_folder = install(home)
+    (its_folder / "beside.txt").touch()
+    monkeypatch.setenv("PATH", f"{home}/bin:{home}/.pyenv/shims:{os.environ['PATH']}")
+    monkeypatch.chdir(home)
+    add_agent(workspace, command_spec("bot", f"{command} '{its_folder}/beside.txt' /work/repo"))
+    monkeypatch.chdir("/")
+
+    assert said(run_once(workspace)) == ["/work/repo"]
+
+
+@pytest.mark.parametrize(
+    ("grant", "reached", "blind"),
+    [
+        ("nothing", ["blocked"], True),
+        ("endpoint", ["model", "blocked"], True),
+        ("endpoint by name", ["model", "blocked"], True),
+        ("network", ["other"], False),
+    ],
+)
+def test_the_network(workspace, tmp_path, grant, reached, blind):
+    with loopback_server("model") as model, loopback_server("other") as other:
+        fields = {
+            "endpoint": {"endpoint": f"{model.url}/v1"},
+            "endpoint by name": {"endpoint": f"http://localhost:{model.server_port}/v1"},
+            "network": {"network": True},
+        }.get(grant, {})
+        register(workspace, tmp_path, FETCH, arguments=[other.url], **fields)
+        review = run_once(workspace)
+    assert said(review) == reached
+    assert model.asked == ["/v1"] * ("model" in reached)
+    assert other.asked == ["/"] * ("other" in reached)
+    assert review.details["blind"] is blind
+
+
+def test_the_proxy_opens_only_declared_hosts(workspace, tmp_path):
+    body = """
+    import http.client
+    def through_proxy(port):
+        connection = http.client.HTTPConnection(env["HTTPS_PROXY"].removeprefix("http://"))
+        connection.set_tunnel("127.0.0.1", int(port))
+        try:
+            connection.request("GET", "/")
+            return connection.getresponse().read().decode()
+        except OSError as error:
+            return str(error)
+    report([through_proxy(port) for port in sys.argv[1:]])
+    """
+    with loopback_server("declared") as declared, loopback_server("other") as other:
+        ports = [declared.server_port, other.server_port]
+        register(workspace, tmp_path, body, arguments=ports, hosts=(f"127.0.0.1:{ports[0]}",))
+        reached, refused = said(run_once(workspace))
+    assert (reached, other.asked) == ("declared", [])
+    assert "403" in refused
+    assert f"refused 127.0.0.1:{ports[1]}" in attempts_of(workspace, "bot", logs=True)[0].log
+
+
+def test_a_model_server_that_is_down_is_named_in_the_error(workspace, tmp_path):
+    with socket.socket() as reserved:  # bound and not listening, so it refuses
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        body = "import urllib.request; urllib.request.urlopen(env['RB_MODEL_BASE_URL'])"
+        register(workspace, tmp_path, body, endpoint=f"http://{address}")
+        assert f"could not reach {address}" in run_once(workspace).details["error"]
+
+
+def test_the_offline_setting_refuses_grants_that_it_does_not_list(workspace, tmp_path):
+    with loopback_server("model") as model:
+        workspace.network = NetworkPolicy(offline=True)
+        for fields in ({"network": True}, {"hosts": (model.url[7:],)}, {"endpoint": model.url}):
+            register(workspace, tmp_path, FETCH, **fields)
+            with pytest.raises(RbtuiError, match="offline setting"):
+                run_once(workspace)
+        assert model.asked == []
+        workspace.network = NetworkPolicy(offline=True, allowed=(model.url,))
+        assert said(run_once(workspace)) == ["model"]
+
+
+def test_secrets_arrive_and_are_never_stored(workspace, tmp_path, monkeypatch):
+    key, token = 'sk-"quoted"/Key+1234', "file-token-0123456789abcdef"
+    (tmp_path / "login.json").write_text(f'{{"token": "{token}"}}')
+    body = """
+    import urllib.parse
+    key, token = env["API_KEY"], json.load(open("/run/login.json"))["token"]
+    print(key, urllib.parse.quote(key, safe=""), token, file=sys.stderr)
+    report(f"{key[::-1]} {token[::-1]}", f"leaked {key} and {token}")
+    """
+    files = {"/run/login.json": str(tmp_path / "login.json")}
+    register(workspace, tmp_path, body, secrets=("API_KEY",), secret_files=files)
+    with pytest.raises(RbtuiError, match="API_KEY, which is not set"):
+        run_once(workspace)
+    monkeypatch.setenv("API_KEY", key)
+
+    review = run_once(workspace)
+
+    assert [finding.message for finding in review.findings] == [
+        f"{key[::-1]} {token[::-1]}",
+        "leaked [secret] and [secret]",
+    ]
+    assert "[secret] [secret] [secret]" in attempts_of(workspace, "bot", logs=True)[0].log
+    stored = b"".join(path.read_bytes() for path in workspace.home.glob("rbtui.db*"))
+    assert b"leaked" in stored
+    assert b"Key+1234" not in stored and token.encode() not in stored
+    with pytest.raises(RbtuiError, match="holds the value of API_KEY"):
+        register(workspace, tmp_path, body, "other", arguments=[key], secrets=("API_KEY",))
+
+
+@pytest.mark.parametrize("bwrap", [None, "#!/bin/sh\necho 'no user namespaces' >&2; exit 1\n"])
+def test_without_a_sandbox_the_run_says_so_and_records_it(workspace, tmp_path, monkeypatch, bwrap):
+    register(workspace, tmp_path, "report()")
+    tools = tmp_path / "tools"
+    tools.mkdir()
+    (tools / "git").symlink_to(shutil.which("git"))
+    if bwrap:
+        executable(tools / "bwrap", bwrap)
+    monkeypatch.setenv("PATH", str(tools))
+    steps = []
+
+    finish(run_agent(workspace, "bot", rounds=1), steps.append)
+
+    (notice,) = [step.notice for step in steps if step.notice]
+    assert ("no user namespaces" if bwrap else "not installed") in notice
+    details = run_once(workspace).details
+    assert (details["sandbox"], details["blind"]) == ("none", False)
