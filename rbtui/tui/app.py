@@ -31,6 +31,7 @@ from rbtui.tui.diff.collector import calm_collector
 from rbtui.tui.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.launch import Opening
+from rbtui.tui.screens.audit import AuditPage
 from rbtui.tui.screens.compare import ComparePage
 from rbtui.tui.screens.dialogs import Confirm
 from rbtui.tui.screens.golden import GoldenPage
@@ -65,6 +66,7 @@ class Workbench(App[str]):
             TriagePage,
             WorkspacePage,
             GoldenPage,
+            AuditPage,
         )
     }
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -104,7 +106,7 @@ class Workbench(App[str]):
         workspace = self.sitting.workspace
         workspace.notify = lambda text: self.post_message(Notice(text))
         self.set_keymap(dict(workspace.config.keys))
-        self.switch_mode(self.opening.screen if self.opening.screen in TABS else "workspace")
+        self.switch_mode(self.opening.screen)
         self.set_interval(_TICK_SECONDS, self._tick)
         self.reload()
 
@@ -167,26 +169,25 @@ class Workbench(App[str]):
         )
 
     def _loaded(self, loaded: Loaded) -> None:
-        first, now = not self.sitting.ready, time.monotonic()
+        now = time.monotonic()
         # Reading takes at most a fifth of the time while another process keeps writing.
         self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
         self.sitting.adopt(loaded)
         if self.page and self.page.has_class("-no-code"):
             self.code.cache_clear()  # it may have been fetched meanwhile
         self.redraw()
-        if first and self.opening.screen == "audit" and isinstance(self.page, WorkspacePage):
-            self.page.action_audit()
 
     def _tick(self) -> None:
         with self.reporting():
             due = self._loading is None and time.monotonic() >= self._next_load
             if due and self.sitting.workspace.store.outside_version() != self._seen_version:
                 self.reload()
-            if self.page and self.jobs.running:
+            if self.page and self.jobs.unheard:
                 self.page.show_progress()
 
     def on_job_ended(self, event: JobEnded) -> None:
         job = event.job
+        self.jobs.unheard.discard(job)
         result, job.result = job.result, None
         if job.state == "failed":
             self.warn(job.error, job.title)
@@ -214,7 +215,8 @@ class Workbench(App[str]):
         if step:
             sitting.refresh(step.pr_key)
             done = ink.line(f"✓ {prefix}{step.summary}", "bold $text-success")
-            self.status = [done, *describe.movement(before, sitting.board)]
+            blind = self.current_mode == AuditPage.NAME
+            self.status = [done, *([] if blind else describe.movement(before, sitting.board))]
         return step
 
     def action_undo(self) -> None:

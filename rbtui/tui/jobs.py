@@ -58,6 +58,7 @@ class Jobs:
 
     def __init__(self, workspace: Workspace, post: Callable[[Message], object]) -> None:
         self.all: list[Job] = []
+        self.unheard: set[Job] = set()  # started, and their end not yet dealt with
         self._workspace, self._post = workspace, post
 
     @property
@@ -76,6 +77,7 @@ class Jobs:
         job = Job(title, on_done, quiet)
         job.thread = threading.Thread(target=self._run, args=(job, make_flow), daemon=True)
         self.all = [*(j for j in self.all if not j.quiet or j.state == "running"), job]
+        self.unheard.add(job)
         job.thread.start()
         return job
 

@@ -103,6 +103,8 @@ KEYS = {
     "run_judge": Key("J", "judge", "Decide what is undecided"),
     "audit": Key("B", "audit", "Check the judge on a blind sample"),
     "demo": Key("D", "demo", "Open the demo"),
+    "tick": Key("space", "tick", "Tick a further finding that is the same issue"),
+    "results": Key("R", "results", "Show the corrected recalls"),
     "cancel": Key("x", "cancel", "Cancel the selected job"),
 }
 

@@ -49,7 +49,7 @@ class Page(Screen[None]):
     NAME: ClassVar[str]
     ABOUT: ClassVar[str]
     NEEDS_PRS: ClassVar[bool] = True
-    AUTO_FOCUS = None
+    AUTO_FOCUS = ""  # `redraw` chooses, once there is something to show
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (170, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -226,7 +226,7 @@ class Page(Screen[None]):
             name: [(" ".join(keys), text) for keys, text in rows.values()]
             for name, rows in sections.items()
         }
-        return Help(TABS[self.NAME][0], self.ABOUT, listed)
+        return Help(self.NAME.replace("_", " "), self.ABOUT, listed)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "demo":

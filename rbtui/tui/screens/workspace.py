@@ -1,13 +1,244 @@
+"""Judges, models, agents and jobs."""
+
+from typing import Any, ClassVar, NamedTuple
+
+from textual import events, on
 from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
 
-from rbtui.tui.screens.page import Page
+from rbtui.core.text import counted
+from rbtui.flows.agents import RegisteredAgent, list_agents
+from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge, judge_names
+from rbtui.flows.models import ModelStatus, known_models
+from rbtui.tui import ink
+from rbtui.tui.jobs import Job
+from rbtui.tui.keys import bindings
+from rbtui.tui.screens.chores import ChoresPage
+from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.table import Column, Table
+
+_JUDGES = {
+    "words": "Terms, identifiers and location. Needs nothing.",
+    "fast": "Also a small encoder. Suggests category and severity.",
+    "full": "Also a chat model, which labels findings. Set up with `rbtui models use`.",
+}
+_JOB_MARKS = {
+    "running": ("⟳ running", "$text-secondary"),
+    "done": ("✓ done", ink.TONES["success"]),
+    "failed": ("✗ failed", ink.TONES["error"]),
+    "cancelled": ("■ stopped", ink.MUTED),
+}
 
 
-class WorkspacePage(Page):
+class Agent(NamedTuple):
+    address: str
+    rounds: int
+    registered: RegisteredAgent | None
+
+
+def _model_state(model: ModelStatus, _width: int) -> Content:
+    if model.problem:
+        return ink.line("✗ damaged", ink.TONES["error"])
+    return (
+        ink.line(f"✓ {model.size / 1e6:,.0f} MB", ink.TONES["success"])
+        if model.size
+        else ink.muted("· absent")
+    )
+
+
+def _agent_source(agent: Agent, _width: int) -> Content:
+    if agent.registered is None:
+        return ink.muted("imported")
+    unconfirmed = (
+        None if agent.registered.confirmed else ink.line("unconfirmed", ink.TONES["warning"])
+    )
+    return ink.joined(unconfirmed, ink.muted(agent.registered.spec.summary))
+
+
+def _job_line(job: Job, _width: int) -> Content:
+    return ink.line(
+        job.progress if job.state == "running" else job.error or "".join(job.notices[-1:]),
+        ink.MUTED,
+    )
+
+
+class WorkspacePage(ChoresPage):
     NAME = "workspace"
-    ABOUT = ""
+    NEEDS_PRS = False
+    ABOUT = (
+        "Enter makes the selected judge the workspace's, downloads the selected model, or runs the "
+        "selected agent. Work goes on in the background and is saved as it goes, so a job that you "
+        "cancel resumes when you start it again."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings("cancel")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading, self._details = Bar(id="heading"), TextPane(id="details")
+        self._judges: Table[str] = Table(id="judges")
+        self._models: Table[ModelStatus] = Table(id="models", text=lambda model: model.name)
+        self._agents: Table[Agent] = Table(id="agents", text=lambda agent: agent.address)
+        self._jobs: Table[Job] = Table(id="jobs", text=lambda job: job.title)
+        self._selected: Table[Any] = self._judges
 
     def body(self) -> ComposeResult:
-        yield from ()
+        yield self._heading
+        with Horizontal(id="lists"):
+            with Vertical():
+                yield self._judges
+                yield self._models
+            yield self._agents
+        yield self._jobs
+        yield self._details
 
-    def draw(self) -> None: ...
+    def draw(self) -> None:
+        workspace, key = self.sitting.workspace, self.bench.key_for
+        store, default = workspace.store, chosen_judge(workspace)
+        facts = [
+            counted(len(store.prs.keys()), "PR"),
+            counted(len(store.sets.names()), "set"),
+            f"you are {workspace.author}",
+        ]
+        facts += ["offline"] * workspace.network.offline
+        self._heading.show(
+            [Part(ink.tail(str(workspace.home), max(20, self.size.width - 50), "bold"))],
+            [Part(ink.muted(" · ".join(facts)))],
+        )
+        for table in (self._judges, self._models, self._agents, self._jobs):
+            table.border_title = ink.title(str(table.id).title())
+
+        names = judge_names(workspace)
+        self._judges.styles.height = min(len(names), 6) + 1
+        judges: list[Column[str]] = [
+            Column(
+                "",
+                9,
+                lambda name, _: ink.line("✓ default" * (name == default), ink.TONES["success"]),
+            ),
+            Column("", 6, lambda name, _: ink.line(name), grow=1, most=max(map(len, names))),
+            Column(
+                "", 6, lambda name, _: ink.muted(_JUDGES.get(name, "Imported decisions.")), grow=1
+            ),
+        ]
+        self._judges.show(judges, names)
+        models: list[Column[ModelStatus]] = [
+            Column("", 10, _model_state),
+            Column("", 16, lambda model, _: ink.line(model.name), grow=1, most=28),
+            Column("", 7, lambda model, _: ink.muted(model.kind), grow=1),
+        ]
+        self._models.show(models, known_models(workspace))
+
+        registered, runs = (
+            {agent.spec.address: agent for agent in list_agents(workspace)},
+            store.reviews.runs(),
+        )
+        addresses = dict.fromkeys([*registered, *(run.agent for run in runs)])
+        agents: list[Column[Agent]] = [
+            Column(
+                "",
+                10,
+                lambda agent, _: ink.line(agent.address),
+                grow=1,
+                most=max([10, *map(len, addresses)]),
+            ),
+            Column("", 9, lambda agent, _: ink.muted(counted(agent.rounds, "round")), right=True),
+            Column("", 8, _agent_source, grow=1),
+        ]
+        self._agents.show(
+            agents,
+            [Agent(a, sum(run.agent == a for run in runs), registered.get(a)) for a in addresses],
+            f"None yet. {key('add_agent')} registers one, {key('import_findings')} imports "
+            "findings.",
+        )
+        self._draw_jobs()
+
+    def _draw_jobs(self) -> None:
+        jobs: list[Column[Job]] = [
+            Column("", 9, lambda job, _: ink.line(*_JOB_MARKS[job.state])),
+            Column("", 16, lambda job, _: ink.line(job.title), grow=1, most=40),
+            Column("", 16, _job_line, grow=3),
+        ]
+        self._jobs.show(
+            jobs,
+            [job for job in reversed(self.bench.jobs.all) if not job.quiet],
+            "Nothing has run yet.",
+        )
+        self._draw_details()
+
+    def show_progress(self) -> None:
+        super().show_progress()
+        if self.is_mounted and not self.blank:
+            self._draw_jobs()
+            self.draw_keys()
+
+    def started(self) -> None:
+        self._jobs.move_to(0)
+        self.set_focus(self._jobs)
+        self.show_progress()
+
+    @on(Table.Moved)
+    def _draw_details(self) -> None:
+        item = self._selected.current
+        self._details.border_title = ink.title("Details")
+        self._details.show(ink.prose("\n".join(filter(None, self._about(item)))))
+
+    def _about(self, item: object) -> list[str]:
+        if isinstance(item, Job):
+            return [item.title, *item.notices, item.error]
+        if isinstance(item, ModelStatus):
+            entry = item.entry
+            source = [entry.summary, f"From {entry.repository}, {entry.licence}."] if entry else []
+            return [*source, str(item.path or ""), item.problem]
+        if isinstance(item, Agent):
+            spec = item.registered.spec if item.registered else None
+            return (
+                [spec.summary, *spec.grants]
+                if spec
+                else ["Its findings were imported, so it cannot be run."]
+            )
+        if isinstance(item, str):
+            judge = self.sitting.workspace.store.judges.current(item)
+            stored = (
+                [str(judge.details.get("agreement", "")), f"Fingerprint {judge.fingerprint[:16]}"]
+                if judge
+                else []
+            )
+            return [_JUDGES.get(item, ""), *(stored or ["It has not judged anything here."])]
+        return []
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Table):
+            self._selected = event.widget
+            self._draw_details()
+
+    def key_label(self, name: str) -> str | None:
+        if name == "choose":
+            labels = {"judges": "make default", "models": "download", "agents": "run"}
+            return labels.get(str(self._selected.id))
+        return {"next_pane": "pane", "demo": "demo"}.get(name)
+
+    def applies(self, action: str) -> bool:
+        if action == "cancel":
+            return any(job.state == "running" for job in self._jobs.items)
+        return super().applies(action)
+
+    def action_cancel(self) -> None:
+        running = [job for job in self._jobs.items if job.state == "running"]
+        for job in [self._jobs.current] if self._jobs.current in running else running[:1]:
+            if job:
+                job.cancelling = True
+        self.show_progress()
+
+    @on(Table.Chosen)
+    def _chosen(self, event: Table.Chosen) -> None:
+        item = event.table.current
+        with self.bench.reporting():
+            if isinstance(item, str):
+                self.make_default(item, judge_now=item in LOCAL_JUDGES)
+            elif isinstance(item, ModelStatus):
+                self.download(item)
+            elif isinstance(item, Agent):
+                self.run_agent(item.address)

@@ -1,0 +1,230 @@
+"""The blind audit."""
+
+from collections.abc import Collection
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+
+from rbtui.core import columns
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import Finding
+from rbtui.core.statuses import Badge
+from rbtui.flows.audit import Audit, AuditQuestion, AuditRow
+from rbtui.tui import ink
+from rbtui.tui.keys import bindings
+from rbtui.tui.screens.code_page import CodePage, mark
+from rbtui.tui.screens.dialogs import Dialog
+from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.table import Column, Table
+
+# About this many answers for each agent give an interval worth reading.
+_ANSWERS_PER_AGENT = 20
+_GOLDEN, _CANDIDATE = Badge("◆", "golden", "accent", ""), Badge("●", "finding", "warning", "")
+
+
+def _percent(share: float | None) -> str:
+    return "pending" if share is None else columns.figure("grounded_recall", share)
+
+
+class AuditResults(Dialog[None]):
+    DEFAULT_CSS = (
+        "AuditResults Table { height: auto; max-height: 60vh; } AuditResults TextPane { height: "
+        "6; }"
+    )
+
+    def __init__(self, audit: Audit) -> None:
+        super().__init__(f"Grounded recall, corrected for the errors of {audit.judge.name}")
+        self._audit = audit
+        self._table: Table[AuditRow] = Table(cursor=False)
+
+    def body(self) -> ComposeResult:
+        yield self._table
+        yield TextPane()
+
+    def on_mount(self) -> None:
+        def interval(row: AuditRow) -> str:
+            return (
+                f"{_percent(row.corrected.low)}–{_percent(row.corrected.high)}"
+                if row.corrected
+                else ""
+            )
+
+        table: list[Column[AuditRow]] = [
+            Column("Agent", 10, lambda row, _: ink.line(row.agent), grow=1),
+            Column("Judged", 7, lambda row, _: ink.line(_percent(row.judged_recall)), right=True),
+            Column(
+                "Corrected",
+                10,
+                lambda row, _: ink.line(
+                    _percent(row.corrected.value) if row.corrected else "", "bold"
+                ),
+                right=True,
+            ),
+            Column("95% interval", 13, lambda row, _: ink.line(interval(row)), right=True),
+            Column(
+                "Audited", 9, lambda row, _: ink.muted(f"{row.audited}/{row.questions}"), right=True
+            ),
+            Column("Wrong", 6, lambda row, _: ink.muted(row.judge_errors), right=True),
+        ]
+        self._table.show(table, self._audit.rows())
+        agreement = self._audit.agreement()
+        said = (
+            f"You agreed with the judge on {agreement.share:.0%} of {agreement.count} questions. "
+            if agreement.count
+            else ""
+        )
+        self.query_one(TextPane).show(
+            ink.lines(
+                ink.BLANK,
+                ink.muted(
+                    f"{said}Looking here between questions can tell you whose the last one was."
+                ),
+            )
+        )
+
+
+class AuditPage(CodePage):
+    NAME = "audit"
+    ABOUT = (
+        "A random sample, without the judge's answer or the agent's name. Does any of these "
+        "findings raise the golden finding's issue? `t` says that the selected one does, with any "
+        "that you ticked; `f` says that none does. Stop at any time: the sample stays fair."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings("true false tick skip results")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading = Bar(id="heading")
+        self._candidates: Table[Finding] = Table(id="candidates", text=lambda f: f.message)
+        self._own_text, self._golden_text = TextPane(id="own"), TextPane(id="other")
+        self._audit: Audit | None = None
+        self._for: object = None
+        self._question: AuditQuestion | None = None
+        self._steps = -1
+        self._ticked: set[str] = set()
+
+    def body(self) -> ComposeResult:
+        yield self._heading
+        with Vertical(id="findings-area"):
+            with Horizontal(id="lists"):
+                yield self._candidates
+            with Horizontal(id="texts"):
+                yield self._own_text
+                yield self._golden_text
+        yield self.diff
+
+    def nothing_to_show(self) -> str:
+        board, desk = self.sitting.board, self.sitting.desk
+        if board is None:
+            return "There is no set to audit."
+        if self._for != (
+            wanted := (board.set_name, board.judge, board.golden_hash, board.view.micro, board.runs)
+        ):
+            self._for, self._audit = wanted, None
+
+            def draw_sample() -> Flow[Audit]:
+                yield Progress("Drawing a sample")
+                return Audit(
+                    self.sitting.workspace, board.set_name, board.judge.name, desk, board.view.micro
+                )
+
+            self.bench.jobs.start("Drawing a sample", draw_sample, self._drawn, quiet=True)
+        if self._audit is None:
+            return "Drawing a sample…"
+        if self._steps != len(desk.done):  # after an undo or a redo too
+            self._steps = len(desk.done)
+            self._audit.refresh(self.bench.place.pr_key if self._question else None)
+            self._next()
+        return (
+            ""
+            if self._question
+            else f"No question is left.\n\n`{self.bench.key_for('results')}` shows the results."
+        )
+
+    def _drawn(self, audit: Audit) -> None:
+        self._audit, self._steps, self._question = audit, -1, None
+        self.bench.redraw()
+
+    def _next(self) -> None:
+        self._question, self._ticked = self._audit.question() if self._audit else None, set()
+        self._candidates.move_to(0)
+
+    def draw(self) -> None:
+        assert self._audit and self._question
+        items = self._audit.items
+        goal = min(len(items), _ANSWERS_PER_AGENT * len({item.run.agent for item in items}))
+        asked = ink.line("Does any of these raise the golden issue?", "bold $text-accent")
+        self._heading.show(
+            [Part(asked), Part(ink.muted(self._question.pr.title))],
+            [Part(ink.muted(f"{self._audit.answered} answered, aim for {goal}"))],
+        )
+        table: list[Column[Finding]] = [
+            Column(
+                "", 3, lambda f, _: ink.line("[x]" if f.id in self._ticked else "[·]", ink.MUTED)
+            ),
+            Column("", 10, lambda f, _: ink.line(f.message), grow=1),
+        ]
+        self._candidates.border_title = ink.title("Blind audit", "one reviewer's findings")
+        self._candidates.show(table, self._question.candidates)
+        self._draw_selection()
+
+    @on(Table.Moved)
+    def _draw_selection(self) -> None:
+        if self._question and (finding := self._candidates.current):
+            golden = self._question.golden
+            for pane, name, shown in (
+                (self._own_text, "Finding", finding),
+                (self._golden_text, "Golden", golden),
+            ):
+                pane.border_title = ink.title(name, shown.short_place)
+                pane.show(ink.prose(shown.message))
+            self.show_code(
+                self._question.pr,
+                [mark(finding, _CANDIDATE, "reviewer"), mark(golden, _GOLDEN, "reference")],
+                finding.id,
+            )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return (
+            self._audit is not None
+            if action == "results"
+            else super().check_action(action, parameters)
+        )
+
+    def key_label(self, name: str) -> str | None:
+        return {"true": "this one does", "false": "none does", "undo": "undo"}.get(name)
+
+    def action_tick(self) -> None:
+        if finding := self._candidates.current:
+            self._ticked ^= {finding.id}
+            self.redraw()
+
+    def action_true(self) -> None:
+        if finding := self._candidates.current:
+            self._answer({*self._ticked, finding.id})
+
+    def action_false(self) -> None:
+        self._answer(())
+
+    def _answer(self, matching: Collection[str]) -> None:
+        if self._audit and (question := self._question):
+            # Not through `bench.act`, which would say whose score moved.
+            self._audit.answer(question, matching)
+            self.sitting.refresh(question.pr.key)
+            self.bench.place.pr_key = question.pr.key
+            self.bench.say(ink.line("✓ Saved", "bold $text-success"))
+            self.redraw()
+
+    def action_skip(self) -> None:
+        if self._audit and self._question:
+            self._audit.skip(self._question)
+            self._next()
+            self.redraw()
+
+    def action_results(self) -> None:
+        if self._audit:
+            self.app.push_screen(AuditResults(self._audit))

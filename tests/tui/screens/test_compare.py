@@ -1,0 +1,92 @@
+import sys
+
+from rbtui.core.progress import finish
+from rbtui.flows.cases import golden_entries
+from rbtui.flows.evaluate import judge_workspace
+from tests.support.workbench import workbench
+
+
+async def test_statuses_the_diff_and_switching_agent(workspace, small):
+    async with workbench(workspace, screen="compare") as ui:
+        for expected in ("alpha · round 1", "✓ matched", "? pending", "· avoided", "eval(text)"):
+            assert expected in ui.text
+        await ui.press("j")
+        assert "p 0.55, unsure" in ui.text
+        assert ui.app.screen.diff.location() == ("app.py", 41)  # outside every hunk
+        await ui.press("a")
+        assert "beta · round 1" in ui.text
+        assert "○ missed" in ui.text
+
+
+async def test_the_matrix_leads_to_a_golden_finding(workspace, small):
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("m")
+        row = next(line for line in ui.text.split("\n") if "name is misleading" in line)
+        assert row.index("✓") < row.index("○")
+        await ui.press("j", "j", "l", "enter")
+        assert "beta · round 1" in ui.text
+        assert ui.app.screen.question().golden == small.golden[2]
+
+
+async def test_labels_notes_links_and_copy(workspace, small, stored):
+    subject = small.alpha[3].id
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("G", "S", "2", "C", "j", "enter", "F", "X", "c")
+        await ui.fill("[b]later[/nope]")
+        assert "tester: [b]later[/nope]" in ui.text
+        await ui.press("L", "4", "U", "y")
+        assert ui.app.clipboard == "app.py:1: missing docstring"
+    assert stored() == [
+        ("severity", subject, "medium", ""),
+        ("category", subject, "security", ""),
+        ("resolution", subject, "fixed", ""),
+        ("resolution", subject, "wont_fix", ""),
+        ("note", subject, "[b]later[/nope]", ""),
+        ("link", subject, True, small.golden[3].id),
+        ("link", subject, False, small.golden[3].id),
+    ]
+
+
+async def test_a_golden_finding_can_be_relabelled(workspace, small, stored):
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("l", "f")
+        assert stored() == [("valid", small.golden[0].id, False, "")]
+        assert "⊗ known false" in ui.text
+
+
+async def test_promoting_is_judged_for_every_agent(workspace, small):
+    finish(judge_workspace(workspace, "words"))
+    async with workbench(workspace, screen="compare", judge="words") as ui:
+        ui.app.compare(
+            small.pr.key,
+            next(r for r in workspace.store.reviews.runs() if r.agent == "alpha"),
+            small.alpha[3].id,
+        )
+        await ui.settle()
+        await ui.press("P")
+        assert golden_entries(workspace, small.pr.key)[-1].finding.message == "missing docstring"
+        board = ui.app.sitting.board
+        assert board.golden_tp_count == 4
+        assert not any(row.metrics["grounded_recall"].pending for row in board.rows)
+
+
+async def test_the_editor_gets_the_line(workspace, small, tmp_path, monkeypatch):
+    script, log = tmp_path / "editor.py", tmp_path / "log"
+    script.write_text(
+        f"import sys\nopen({str(log)!r}, 'w').write(sys.argv[1] + open(sys.argv[2]).read())"
+    )
+    monkeypatch.setenv("VISUAL", f"{sys.executable} {script}")
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("e")
+        assert log.read_text().startswith("+5value_1 = 1")
+        monkeypatch.setenv("VISUAL", str(tmp_path / "absent"))
+        await ui.press("e")
+        assert "Check $EDITOR" in ui.toasts
+
+
+async def test_search_and_diff_keys_work_from_the_list(workspace, small):
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("slash", *"docst", "enter")
+        assert ui.app.screen.question().lead == small.alpha[3]
+        await ui.press("right_curly_bracket")
+        assert ui.app.screen.diff.location()[0] == "new.py"

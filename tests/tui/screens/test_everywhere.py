@@ -1,0 +1,84 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from rbtui.core.errors import RbtuiError
+from rbtui.flows.workspace import Workspace
+from rbtui.tui.app import Workbench
+from rbtui.tui.keys import KEYS
+from tests.support.records import add_golden, add_links, add_review, finding, golden
+from tests.support.workbench import workbench
+
+HOSTILE = "[/nope][@click=app.quit]a[i] \x1b]0;owned\x07 \u202eevil\x9b"
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_untrusted_text_stays_text_on_every_page(workspace, small, size):
+    workspace.store.prs.save(replace(small.pr, title=HOSTILE, body=HOSTILE, language=HOSTILE))
+    goldens = add_golden(workspace, small.pr, golden(HOSTILE, file=HOSTILE, producer=HOSTILE))
+    findings = add_review(
+        workspace, small.pr, "[/x]a[i]", finding(HOSTILE, file=HOSTILE, rule=HOSTILE)
+    )
+    add_links(workspace, findings, goldens, {(0, 0)}, {(0, 0): 0.5})
+    async with workbench(workspace, size) as ui:
+        for key in ("1", "enter", "escape", "2", "3", "m", "escape", "4", "L", "escape", "5"):
+            await ui.press(key)
+            assert "a[i]" in ui.text, key
+            assert not set("\x1b\x07\x9b\u202e") & set(ui.text)
+        await ui.press("4")
+        assert "␛]0;owned␇" in ui.text
+
+
+async def test_keys_are_remapped_in_the_config_file(workspace, small, stored):
+    (workspace.home / "config.toml").write_text('[keys]\ntrue = "y"\ndown = "w"\n')
+    with Workspace() as remapped:
+        async with workbench(remapped, screen="triage") as ui:
+            assert "y same issue" in ui.text
+            await ui.press("t", "w", "y")
+    assert stored() == [("link", small.alpha[2].id, True, small.golden[2].id)]
+
+
+def test_an_unknown_action_is_refused_with_the_nearest(workspace):
+    (workspace.home / "config.toml").write_text('[keys]\ndupliate = "y"\n')
+    with Workspace() as remapped, pytest.raises(RbtuiError, match="Did you mean duplicate"):
+        Workbench(remapped)
+
+
+async def test_help_the_palette_the_mouse_and_leaving(workspace, small, stored):
+    async with workbench(workspace) as ui:
+        await ui.click("Triage")
+        await ui.click("different")
+        assert stored() == [("link", small.alpha[1].id, False, small.golden[1].id)]
+        await ui.press("question_mark")
+        assert "Promote to the golden set" in ui.text
+        await ui.press("escape", "escape", "escape", "colon")
+        await ui.pilot.press(*"undo the")
+        await ui.until("Undo the last verdict")
+        await ui.press("enter")
+        await ui.until("Undid")
+        assert ui.app.is_running
+        await ui.pilot.press("q")
+    assert ui.app.return_code == 0
+
+
+async def test_another_process_s_changes_appear(workspace, small):
+    async with workbench(workspace) as ui:
+        with Workspace() as other:
+            add_review(other, small.pr, "newcomer")
+        await ui.until("newcomer")
+        assert len(ui.app.sitting.board.rows) == 3
+
+
+@pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (30, 8))])
+async def test_no_sequence_of_keys_crashes_it(workspace, small, monkeypatch, tmp_path, seed, size):
+    monkeypatch.setenv("VISUAL", "true")
+    monkeypatch.chdir(tmp_path)
+    outward = ("quit", "workspace", "palette")
+    keys = [key.keys.split(",")[0] for name, key in KEYS.items() if name not in outward]
+    rng = random.Random(seed)
+    async with workbench(workspace, size) as ui:
+        for _ in range(120):
+            await ui.pilot.press(rng.choice([*keys, *"12346tf", *["escape"] * 8]))
+        await ui.settle()
+        assert ui.app.is_running

@@ -1,0 +1,81 @@
+import json
+import sys
+
+from rbtui.flows.agents import list_agents
+from rbtui.flows.judge_choice import chosen_judge
+from tests.support.git import Repo
+from tests.support.workbench import workbench
+
+
+async def test_from_an_empty_workspace_to_a_leaderboard(workspace, tmp_path):
+    repo = Repo(tmp_path / "shop")
+    base = repo.commit({"app.py": "x = 1\n"})
+    head = repo.commit({"app.py": "x = eval(user_text)\n"})
+    listing = tmp_path / "findings.txt"
+    listing.write_text("app.py:1: `eval` runs `user_text`, which is untrusted input\n")
+    async with workbench(workspace) as ui:
+        assert "This workspace is empty" in ui.text
+        await ui.press("5", "a")
+        await ui.fill(repo.path, 7, base, head)
+        (key,) = workspace.store.prs.keys()
+        await ui.press("I")
+        await ui.fill(listing, key)
+        await ui.press("i")
+        await ui.fill(f"'{listing}'", "scanner", 1, key)
+        await ui.press("1")
+        assert ui.app.sitting.board.rows[0].metrics["grounded_recall"].value == 1
+        assert "scanner" in ui.text
+
+
+async def test_a_failed_job_says_why_and_the_workbench_lives(workspace, tmp_path):
+    async with workbench(workspace, screen="workspace") as ui:
+        await ui.press("b")
+        await ui.fill(tmp_path / "nowhere")
+        assert "✗ failed" in ui.text
+        assert "nowhere" in ui.toasts
+        await ui.press("D")
+        assert ui.app.return_value == "demo"
+
+
+async def test_a_run_leaves_the_rest_usable_and_can_be_cancelled(
+    workspace, small, tmp_path, stored
+):
+    script = tmp_path / "slow.py"
+    script.write_text("import time\ntime.sleep(600)\n")
+    async with workbench(workspace, screen="workspace") as ui:
+        await ui.press("A")
+        await ui.fill("slow", f"{sys.executable} {script}")
+        assert [agent.spec.address for agent in list_agents(workspace)] == ["slow"]
+        await ui.press("tab", "tab", "enter")
+        await ui.pilot.press("enter", "enter")
+        await ui.until("⟳ running")
+        await ui.pilot.press("4")
+        await ui.until("Are these the same issue?")
+        await ui.pilot.press("t", "5")
+        await ui.until("x cancel")
+        await ui.press("x")
+        assert "■ stopped" in ui.text
+        assert len(stored()) == 1
+        assert "slow" not in workspace.store.reviews.agents()
+
+
+async def test_the_judge_changes_only_when_confirmed_and_usable(workspace, small):
+    async with workbench(workspace, screen="workspace") as ui:
+        await ui.press("enter", "escape", "j", "enter", "y")
+        assert "needs the encoder" in ui.toasts
+        assert chosen_judge(workspace) == "recorded"
+        await ui.press("k", "enter", "y")
+        assert chosen_judge(workspace) == "words"
+        assert not ui.app.sitting.board.rows[0].metrics["grounded_recall"].pending
+
+
+async def test_the_audit_is_blind_and_stores_its_answers(workspace, small, rbtui):
+    async with workbench(workspace, screen="workspace") as ui:
+        await ui.press("B")
+        for key in ("f", "t", "u"):
+            assert not any(word in ui.text for word in ("alpha", "beta", "Judge:", "matched"))
+            await ui.press(key)
+        assert "1 answered" in ui.text
+        await ui.press("R")
+        assert "95% interval" in ui.text
+    assert sum(row["audited_count"] for row in json.loads(rbtui("audit", "--json").stdout)) == 1
