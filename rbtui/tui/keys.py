@@ -93,6 +93,13 @@ KEYS = {
     "shared": Key("I", "shared PRs", "Score only the PRs that every run reviewed"),
     "charts": Key("p", "charts", "Give the charts the whole screen"),
     "insights": Key("i", "decide", "Head to head, costs, history and the report"),
+    # Deciding
+    "next_rival": Key("b", "agent B", "Compare with the next agent"),
+    "previous_rival": Key("B", "agent B", "Compare with the previous agent"),
+    "swap": Key("x", "swap", "Swap the two agents"),
+    "minutes": Key("m", "minutes", "Set the minutes that a finding saves or wastes"),
+    "publish": Key("P", "publish", "Approve a result for the published board"),
+    "write_report": Key("w", "write report", "Write the report, Markdown or CSV"),
     # The workspace
     "add_pr": Key("a", "add PR", "Add a pull request"),
     "fetch": Key("f", "fetch", "Fetch the code of known PRs"),
