@@ -75,6 +75,9 @@ def check(
         say(f"{report.subject} now uses {now} in this workspace. Run `rbtui judge` to use it.")
     if report.failed:
         click.get_current_context().exit(_FAILED_GATE)
+    if report.is_chat_model:
+        choose = "" if subject in (None, "full") else f"`rbtui models use {subject}`, then "
+        say(f"To judge with it, run {choose}`rbtui judge --judge full`.")
 
 
 def _print_report(report: CheckReport) -> None:

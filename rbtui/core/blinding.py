@@ -10,8 +10,9 @@ STAND_IN = "[reviewer]"
 # Reviewers get named after what they look for. Hiding such a word would change the finding.
 _ORDINARY_WORDS = frozenset(
     (*CATEGORIES, *SEVERITIES, "agent", "base", "bug", "code", "default", "error", "human", "lint")
-) | {"model", "new", "old", "review", "reviewer", "style", "test", "tests", "tool"}
-_CODE = r"```.*?```|`[^`\n]*`"
+) | {"model", "new", "old", "review", "reviewer", "sample", "style", "test", "tests", "tool"}
+# Code, and a lower-case word where no name would stand, as in "be careful".
+_NOT_A_NAME = r"```.*?```|`[^`\n]*`|\b(?:an?|the|be|is|are|too|more) (?-i:[a-z]+)(?![\w@-])"
 
 
 def blinded(finding: Finding, agents: Iterable[str] = ()) -> Finding:
@@ -32,5 +33,5 @@ def _without_names(text: str, authors: Iterable[str]) -> str:
     )
     if not hidden:
         return text
-    pattern = rf"({_CODE})|(?<!\w)(?:{'|'.join(map(re.escape, hidden))})(?!\w)"
+    pattern = rf"({_NOT_A_NAME})|(?<!\w)(?:{'|'.join(map(re.escape, hidden))})(?!\w)"
     return re.sub(pattern, lambda found: found[1] or STAND_IN, text, flags=re.I | re.DOTALL)

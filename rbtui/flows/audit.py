@@ -72,7 +72,6 @@ class Audit:
         self.set_name = workspace.find_set(set_name)
         self.judge = stored_judge(workspace, judge)
         self.desk = desk or Desk(workspace)
-        self._agents = workspace.store.reviews.agents()
         self._skipped: set[int] = set()
         self._asked: dict[AuditQuestion, int] = {}
         seed = _seed(workspace)
@@ -166,8 +165,8 @@ class Audit:
         )
         return AuditQuestion(
             self.workspace.find_pr(item.pr_key),
-            blinded(golden, self._agents),
-            tuple(blinded(finding, self._agents) for finding in findings),
+            blinded(golden),
+            tuple(blinded(finding, [item.run.agent]) for finding in findings),
         )
 
 

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
+from rbtui.flows.agreement import imported_judges
 from rbtui.flows.chat import chat_settings, with_model
 from rbtui.flows.checks import Check, matching_key, save_check, stored_check
 from rbtui.flows.full_judge import full_settings, open_witness
@@ -67,6 +68,11 @@ def check_judge(workspace: Workspace, request: CheckRequest) -> Flow[CheckReport
     """A chat model's answers are stored as they come, so a stopped check resumes."""
     subject = request.subject or _likeliest_subject(workspace)
     is_matcher = subject in LOCAL_JUDGES and subject != "full"
+    if subject in imported_judges(workspace):
+        raise RbtuiError(
+            f"The decisions of {subject} were imported, so there is nothing to calibrate.",
+            f"Measure it with `rbtui agreement {subject} people`.",
+        )
     if request.apply is not None and not is_matcher:
         raise RbtuiError(
             "--apply and --no-apply are for words and fast.",

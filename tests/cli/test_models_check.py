@@ -1,11 +1,15 @@
 import json
+from random import Random
 
 import pytest
 
+from rbtui.core.blinding import blinded
+from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.chat import ChatSettings, save_chat_settings
 from rbtui.flows.judges import open_judge
 from rbtui.flows.triage import link_changes, record
+from rbtui.formats.sample_corpus import read_samples
 from tests.support.chat import ScriptedModel, StatedJudge
 from tests.support.models import TINY_CHAT, install_encoder, tiny_chat_path
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
@@ -75,6 +79,22 @@ def test_a_smoke_check_does_not_replace_a_real_one(workspace, rbtui, benchmark, 
     result = rbtui("models", "check", "--only", "labels", "--samples", "--limit", 30, code=3)
     assert "smoke check" in result.stdout and "on real data stands" in result.stderr
     assert "Labels: qualified" in open_judge(workspace, "full").identity.details["agreement"]
+
+
+def test_a_strong_model_can_qualify_on_the_samples_alone(workspace, rbtui, monkeypatch):
+    said = [
+        one.finding
+        for sample in read_samples(bundled("sample_prs"))
+        for one in (*sample.golden, *(one for review in sample.reviews for one in review.findings))
+    ]
+    false = {blinded(one).message for one in said if one.label.valid is False}
+
+    def nearly_right(text):
+        return (-1 if any(one in text for one in false) else 1) + Random(text).gauss(0, 0.7)
+
+    script(workspace, monkeypatch, nearly_right)
+    rbtui("models", "check", "--only", "labels")
+    assert "smoke check" in open_judge(workspace, "full").identity.details["agreement"]
 
 
 def test_words_is_checked_on_peoples_verdicts_and_recalibrated(workspace, rbtui):

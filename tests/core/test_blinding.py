@@ -9,5 +9,5 @@ def test_only_the_text_and_place_remain():
 
 
 def test_code_and_ordinary_words_are_left_alone():
-    text = "A security hole in `hawk.run`, in hawkish code"
+    text = "A security hole in `hawk.run`, in hawkish code; mind the hawk"
     assert blinded(Finding(text, producer="security"), ["hawk"]).message == text

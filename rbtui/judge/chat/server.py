@@ -12,7 +12,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,6 +33,10 @@ _LEAST_PROBABILITY = 1e-30
 
 class _Unavailable(ChatError):
     """The fault is this server's, so another server or a later try may answer."""
+
+
+class _Silent(_Unavailable):
+    """No reply came, which can take long to find out."""
 
 
 def server_address(typed: str) -> str:
@@ -136,7 +140,7 @@ class Server:
             response = connection.getresponse()
             return response.status, response.read(_LARGEST_REPLY)
         except (OSError, http.client.HTTPException, UnicodeError) as error:
-            raise _Unavailable(
+            raise _Silent(
                 f"{self.address} did not answer: {error}.", "Start llama-server, then try again."
             ) from error
         finally:
@@ -161,7 +165,7 @@ class ServerBackend:
         self._weights = weights
         self._verified: set[Server] = set()
         self._dialect: Dialect | None = None
-        self._resting: dict[Server, float] = {}
+        self._resting: dict[Server, tuple[float, bool]] = {}  # until when; whether silent
         self._failure: ChatError | None = None
         self._turns = itertools.count()
         self._thread = threading.local()
@@ -214,22 +218,34 @@ class ServerBackend:
         return self._ask("/completion", body | settings, *fields)
 
     def _ask(self, path: str, body: dict[str, Any], *fields: str) -> list[Any]:
-        """Try each server, pause, and try again. While all of them rest, fail at once."""
+        for server in self._attempts():
+            try:
+                return self._ask_one(server, path, body, fields)
+            except _Unavailable as error:
+                self._failure = error
+                self._verified.discard(server)  # it may come back with another model
+                self._resting[server] = time.monotonic() + REST_SECONDS, isinstance(error, _Silent)
+        assert self._failure is not None
+        raise ChatError(self._failure.cause, self._failure.remedy)
+
+    def _attempts(self) -> Iterator[Server]:
+        """The servers to try, with pauses between rounds.
+
+        While all of them rest, only those that at least replied get one try. An outage then costs
+        no time, and one question that a server chokes on does not fail the next.
+        """
         if not hasattr(self._thread, "turn"):
             self._thread.turn = next(self._turns) % len(self._servers)
         servers = [*self._servers[self._thread.turn :], *self._servers[: self._thread.turn]]
-        awake = [server for server in servers if self._resting.get(server, 0) <= time.monotonic()]
-        for pause in (0.0, *RETRY_PAUSES) if awake else ():
+        now = time.monotonic()
+        resting = {one: silent for one, (end, silent) in self._resting.copy().items() if end > now}
+        if len(resting) == len(servers):
+            yield from (server for server in servers if not resting[server])
+            return
+        yield from (server for server in servers if server not in resting)
+        for pause in RETRY_PAUSES:
             time.sleep(pause)
-            for server in servers if pause else awake:
-                try:
-                    return self._ask_one(server, path, body, fields)
-                except _Unavailable as error:
-                    self._failure = error
-                    self._verified.discard(server)  # it may come back with another model
-                    self._resting[server] = time.monotonic() + REST_SECONDS
-        assert self._failure is not None
-        raise ChatError(self._failure.cause, self._failure.remedy)
+            yield from servers
 
     def _ask_one(
         self, server: Server, path: str, body: dict[str, Any], fields: Sequence[str]

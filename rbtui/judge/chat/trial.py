@@ -124,7 +124,7 @@ def try_chat_labels(
     if len({one.truth for one in sample}) < 2 or len({one.pr.key for one in sample}) < 2:
         return None
     sample.sort(key=lambda one: (one.pr.key, one.finding.place))
-    cases = []
+    cases: list[Case] = []
     for pr, finding, _ in sample:
         yield Progress("Reading code", len(cases), len(sample))
         cases.append(Case.of(pr, blinded(finding), code(pr, finding)))

@@ -120,6 +120,20 @@ def test_an_outage_leaves_questions_open_and_asking_again_resumes(real):
     assert len(completions) == 2
 
 
+def test_a_question_that_a_server_chokes_on_does_not_fail_the_next(real):
+    refusals = [500] * 3
+
+    def answer(method, path, body):
+        if path == "/completion" and refusals:
+            return refusals.pop(), {}, b"choked"
+        return relay(real)(method, path, body)
+
+    with web_server(answer) as (address, _):
+        model = model_on([address], at(real).describe().weights)
+        failure, margin = Witness(model, "", DictMemory()).pair_margins(PAIRS)
+    assert "choked" in failure.cause and isinstance(margin, float)
+
+
 def test_a_swapped_model_is_refused(real):
     with pytest.raises(ChatError, match="now runs another model"):
         model_on([real], "other weights").count_tokens("text")
