@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 from rich.cells import cell_len
 
-from rbtui.core.progress import Flow, Progress, Result, finish, time_left
+from rbtui.core.progress import Flow, Pace, Progress, Result, finish
 from rbtui.core.text import visible, visible_line
 
 if TYPE_CHECKING:
@@ -86,7 +86,8 @@ class _ProgressLine:
     def __init__(self) -> None:
         self._width = 0
         self._task = ""
-        self._started = self._drawn = 0.0
+        self._drawn = 0.0
+        self._pace = Pace()
 
     def update(self, step: Progress) -> None:
         if step.notice:
@@ -94,8 +95,9 @@ class _ProgressLine:
         if not step.task:
             return
         now, live = time.monotonic(), sys.stderr.isatty()
+        self._pace.note(step, now)
         if step.task != self._task:
-            self._task, self._started = step.task, now
+            self._task = step.task
             self._drawn = 0.0 if live else now - 4
         if now - self._drawn < (0.1 if live else 5):
             return
@@ -106,7 +108,7 @@ class _ProgressLine:
             parts += ["█" * filled + "░" * (20 - filled)] * live
             parts += [
                 f"{step.done:,}/{step.total:,}",
-                time_left(step.done, step.total, now - self._started),
+                self._pace.time_left(now),
             ]
         line = "  ".join(filter(None, parts))
         self.clear()

@@ -14,7 +14,7 @@ Kind: TypeAlias = Literal[
     "category",
     "scope",
     "actionable",  # bool
-    "membership",  # of the golden set: "accepted" or "removed"
+    "membership",  # of the golden set: "accepted", "proposed" or "removed"
     "duplicate",  # bool
     "resolution",  # "fixed", "wont_fix" or "open"
     "note",

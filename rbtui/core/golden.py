@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
+from typing import cast
 
 from rbtui.core.decisions import LABEL_KINDS, Verdicts
 from rbtui.core.records import Finding, Membership, digest
@@ -29,7 +30,7 @@ def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: Verdicts) -> list[Go
             continue
         membership = entry.membership
         if standing := verdicts.get("membership", finding.id):
-            membership = "removed" if standing.value == "removed" else "accepted"
+            membership = cast(Membership, standing.value or "accepted")
         disputed = [k for k in (*LABEL_KINDS, "membership") if verdicts.disputed(k, finding.id)]
         relabelled = replace(finding, label=verdicts.relabel(finding.id, finding.label))
         entries.append(GoldenEntry(relabelled, membership, frozenset(disputed)))

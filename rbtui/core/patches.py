@@ -5,6 +5,7 @@ ambiguous for names such as `x b/y.txt`. The patch supplies only the hunks.
 """
 
 import re
+from itertools import islice
 
 from rbtui.core.diffs import ChangeKind, DiffLine, FileDiff, Hunk, split_lines
 
@@ -15,7 +16,7 @@ _CHANGES: dict[str, ChangeKind] = {
     "R": "renamed",
     "T": "retyped",
 }
-_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)", re.DOTALL)
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)", re.DOTALL)
 _STRAY_BYTES = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
 }
@@ -39,9 +40,11 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:_BINARY_PROBE]
 
 
-def parse_diff(output: bytes) -> list[FileDiff]:
-    """The files in the output of `git diff-tree -r -M --raw -z -p`."""
+def parse_diff(output: bytes, most_lines: int | None = None) -> list[FileDiff]:
+    """The files in the output of `git diff-tree -r -M --raw -z -p`, or in its first lines."""
     records, _, patch = output.partition(b"\0\0")
+    if most_lines is not None:
+        patch = b"\n".join(patch.split(b"\n", most_lines)[:most_lines])
     fields = iter(records.split(b"\0") if records else ())
     sections = iter(("\n" + decode_code(patch) + "\n").split("\ndiff --git ")[1:])
     files = []
@@ -51,7 +54,9 @@ def parse_diff(output: bytes) -> list[FileDiff]:
         old_path = decode_path(next(fields))
         new_path = decode_path(next(fields)) if change == "renamed" else old_path
         # A file that becomes a link is one record, but a deletion and an addition in the patch.
-        parts = [_parse_section(next(sections)) for _ in range(2 if change == "retyped" else 1)]
+        parts = list(map(_parse_section, islice(sections, 2 if change == "retyped" else 1)))
+        if not parts:
+            break
         files.append(
             FileDiff(
                 old_path=None if change == "added" else old_path,
@@ -75,7 +80,7 @@ def _parse_hunk(text: str) -> Hunk:
     header, *rows = split_lines(text)
     match = _HUNK_HEADER.match(header)
     assert match, "git writes every hunk header in this form"
-    old_start, old_count, new_start, new_count = (int(match[group] or 1) for group in (1, 2, 3, 4))
+    old_start, new_start = int(match[1]), int(match[2])
     old, new = old_start, new_start
     lines = []
     for row in rows:
@@ -90,4 +95,4 @@ def _parse_hunk(text: str) -> Hunk:
             lines.append(DiffLine(" ", row[1:], old, new))
             old += 1
             new += 1
-    return Hunk(old_start, old_count, new_start, new_count, match[5], tuple(lines))
+    return Hunk(old_start, old - old_start, new_start, new - new_start, match[3], tuple(lines))

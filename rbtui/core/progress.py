@@ -39,11 +39,26 @@ def finish(flow: Flow[Result], on_progress: Callable[[Progress], object] | None 
         flow.close()
 
 
-def time_left(done: int, total: int | None, elapsed: float) -> str:
-    """An estimate such as '3 min left'; empty until there is something to go on."""
-    if not total or not 0 < done < total or elapsed < 1:
-        return ""
-    seconds = elapsed * (total - done) / done
-    if seconds < 90:
-        return f"{seconds:.0f} s left"
-    return f"{seconds / 60:.0f} min left" if seconds < 5400 else f"{seconds / 3600:.1f} h left"
+class Pace:
+    """Estimates the time left in a task, from its first result on: loading a model comes before."""
+
+    def __init__(self) -> None:
+        self._latest = Progress("")
+        self._since: tuple[int, float] | None = None
+
+    def note(self, step: Progress, now: float) -> None:
+        if step.task != self._latest.task:
+            self._since = None
+        if self._since is None and step.done:
+            self._since = step.done, now
+        self._latest = step
+
+    def time_left(self, now: float) -> str:
+        """Such as '3 min left'; empty until there is something to go on."""
+        step, (done_then, then) = self._latest, self._since or (0, now)
+        if not step.total or not done_then < step.done < step.total or now - then < 1:
+            return ""
+        seconds = (now - then) * (step.total - step.done) / (step.done - done_then)
+        if seconds < 90:
+            return f"{seconds:.0f} s left"
+        return f"{seconds / 60:.0f} min left" if seconds < 5400 else f"{seconds / 3600:.1f} h left"

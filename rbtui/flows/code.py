@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rbtui.core.diffs import FileDiff
 from rbtui.core.errors import RbtuiError
 from rbtui.core.line_map import LineMap, Span
-from rbtui.core.patches import decode_code, is_binary
+from rbtui.core.patches import decode_code, is_binary, parse_diff
 from rbtui.core.records import PullRequest, digest
 from rbtui.repos.checkout import make_checkout
 from rbtui.repos.mirror import Mirror
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rbtui.flows.workspace import Workspace
 
 _FILES_IN_MEMORY = 64
+_LONG_DIFF_LINES, _START_LINES = 3000, 300
 
 
 class PrCode:
@@ -31,6 +32,11 @@ class PrCode:
 
     def diff(self) -> list[FileDiff]:
         return list(self._files.values())
+
+    def diff_start(self) -> list[FileDiff]:
+        """A screenful or two of a diff that is long to parse; nothing of any other."""
+        slow = "_files" not in self.__dict__ and self._unparsed.count(b"\n") > _LONG_DIFF_LINES
+        return parse_diff(self._unparsed, _START_LINES) if slow else []
 
     def patch(self) -> bytes:
         return self.mirror.patch(self.merge_base, self.pr.head)
@@ -71,8 +77,12 @@ class PrCode:
         make_checkout(self.mirror, self.pr.base, self.pr.head, dest)
 
     @cached_property
+    def _unparsed(self) -> bytes:
+        return self.mirror.unparsed_changes(self.merge_base, self.pr.head)
+
+    @cached_property
     def _files(self) -> dict[str, FileDiff]:
-        return {file.path: file for file in self.mirror.changes(self.merge_base, self.pr.head)}
+        return {file.path: file for file in parse_diff(self._unparsed)}
 
     @cached_property
     def _paths(self) -> list[str]:

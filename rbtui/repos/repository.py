@@ -85,9 +85,13 @@ class Repository:
 
     def changes(self, old: str, new: str, paths: Collection[str] = ()) -> list[FileDiff]:
         """The two-dot diff between two commits: at least all that differs in `paths`."""
+        return parse_diff(self.unparsed_changes(old, new, paths))
+
+    def unparsed_changes(self, old: str, new: str, paths: Collection[str] = ()) -> bytes:
+        """The same, as `core.patches` reads it."""
         usable = len(" ".join(paths)) < _PATHSPEC_CHARACTERS and all(map(_is_plain, paths))
         only = (f":(literal){path}" for path in paths if usable)
-        return parse_diff(self._diff("--raw", "-z", "--end-of-options", old, new, "--", *only))
+        return self._diff("--raw", "-z", "--end-of-options", old, new, "--", *only)
 
     def patch(self, base: str, head: str) -> bytes:
         """The three-dot diff as `git diff` prints it."""

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from textual.message import Message
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.progress import Flow, Progress, finish, time_left
+from rbtui.core.progress import Flow, Pace, Progress, finish
 from rbtui.flows.workspace import Workspace
 
 
@@ -24,7 +24,7 @@ class Job:
     quiet: bool = False  # the workbench's own housekeeping: not listed, and changes nothing
     state: Literal["running", "done", "failed", "cancelled"] = "running"
     step: Progress = field(default_factory=lambda: Progress(""))
-    step_started: float = field(default_factory=time.monotonic)
+    pace: Pace = field(default_factory=Pace)
     result: Any = None
     error: str = ""
     notices: list[str] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Job:
             return "Stopping…"
         if not step.total:
             return step.task or self.title
-        left = time_left(step.done, step.total, time.monotonic() - self.step_started)
+        left = self.pace.time_left(time.monotonic())
         return f"{step.task} {step.done / step.total:.0%} {left}".strip()
 
 
@@ -98,8 +98,7 @@ class Jobs:
                 job.notices.append(step.notice)
                 self._post(Notice(step.notice))
             if step.task:
-                if step.task != job.step.task:
-                    job.step_started = time.monotonic()
+                job.pace.note(step, time.monotonic())
                 job.step = step
 
         try:

@@ -6,29 +6,19 @@ Prints the tables of docs/measured/diff-view.md. Needs Linux.
 """
 
 import argparse
-import fcntl
-import os
-import pty
 import re
 import resource
-import select
 import statistics
-import struct
-import subprocess
-import sys
 import tempfile
-import termios
-import time
 from pathlib import Path
 from typing import NamedTuple
+
+from terminal import Terminal, spread
 
 from rbtui.core.records import PullRequest
 from rbtui.flows.code import PrCode
 from rbtui.repos.mirror import Mirror
 
-COLUMNS, ROWS = 200, 50
-# Output has ended once the terminal has been silent for this long.
-SILENCE = 0.06
 FIRST_CODE = re.compile(rb"amount_")
 # Once highlighted, the keyword is followed by a change of colour.
 HIGHLIGHTED = re.compile(rb"return\x1b")
@@ -44,11 +34,6 @@ class Opening(NamedTuple):
     since_launch: float
     since_key: float
     highlighted: float
-
-
-class Repaint(NamedTuple):
-    elapsed: float
-    cpu: float
 
 
 def module(functions: int, edited: bool) -> str:
@@ -111,66 +96,6 @@ def serve(folder: str, base: str, head: str) -> None:
     Viewer().run()
 
 
-class Terminal:
-    def __init__(self, *arguments: str) -> None:
-        self._fd, inner = pty.openpty()
-        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
-        size = {"COLUMNS": str(COLUMNS), "LINES": str(ROWS)}
-        self.launched = time.perf_counter()
-        self._process = subprocess.Popen(
-            [sys.executable, __file__, "--serve", *arguments],
-            stdin=inner,
-            stdout=inner,
-            stderr=inner,
-            env=os.environ | size | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
-        )
-        os.close(inner)
-
-    def send(self, key: str) -> float:
-        os.write(self._fd, key.encode())
-        return time.perf_counter()
-
-    def wait_for(self, pattern: re.Pattern[bytes]) -> float:
-        output = b""
-        while not pattern.search(output):
-            if not select.select([self._fd], [], [], 60)[0]:
-                raise TimeoutError(f"The terminal never showed {pattern.pattern!r}.")
-            output = output[-100:] + os.read(self._fd, 1 << 16)
-        return time.perf_counter()
-
-    def drain(self, silence: float = SILENCE) -> None:
-        while select.select([self._fd], [], [], silence)[0]:
-            os.read(self._fd, 1 << 16)
-
-    def time_key(self, key: str) -> Repaint | None:
-        """From a key to the last byte of its repaint; None if it changed nothing."""
-        busy = self._cpu_seconds()
-        sent = self.send(key)
-        if not select.select([self._fd], [], [], 0.5)[0]:
-            return None
-        # A frame is one write, which the terminal takes in pieces.
-        while select.select([self._fd], [], [], 0.002)[0]:
-            os.read(self._fd, 1 << 16)
-            ended = time.perf_counter()
-        repaint = Repaint(ended - sent, self._cpu_seconds() - busy)
-        self.drain()
-        return repaint
-
-    def _cpu_seconds(self) -> float:
-        """The time that the interface's thread has run, which other programs disturb less."""
-        return int(Path(f"/proc/{self._process.pid}/schedstat").read_text().split()[0]) / 1e9
-
-    def close(self) -> None:
-        self.send("\x11")
-        while self._process.poll() is None:
-            try:
-                self.drain()
-            except OSError:
-                break
-        self._process.wait()
-        os.close(self._fd)
-
-
 def open_diff(terminal: Terminal, highlights: bool) -> Opening:
     ready = terminal.wait_for(re.compile(b"Context"))
     terminal.drain(0.1)
@@ -184,7 +109,7 @@ def report_openings(sources: dict[str, tuple[str, ...]], rounds: int) -> None:
     timings: dict[str, list[Opening]] = {name: [] for name in sources}
     for _ in range(rounds):
         for name, source in sources.items():
-            terminal = Terminal(*source)
+            terminal = Terminal(__file__, "--serve", *source)
             timings[name].append(open_diff(terminal, "minified" not in name))
             terminal.close()
     print("| Diff | First code, from launch | First code, from the key | Highlighted |")
@@ -200,17 +125,11 @@ def report_openings(sources: dict[str, tuple[str, ...]], rounds: int) -> None:
         print(f"| {name} | {' | '.join(cells)} | {coloured} |")
 
 
-def spread(seconds: tuple[float, ...]) -> str:
-    """The median and the 95th percentile."""
-    cuts = statistics.quantiles(seconds, n=20, method="inclusive")
-    return f"{cuts[9] * 1000:.0f} / {cuts[18] * 1000:.0f} ms"
-
-
 def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
     print("\n| Diff | Keys | Repaints | Elapsed | CPU |\n|---|---|---|---|---|")
     for name, source in list(sources.items())[1:]:
         minified = "minified" in name
-        terminal = Terminal(*source)
+        terminal = Terminal(__file__, "--serve", *source)
         open_diff(terminal, not minified)
         terminal.drain(2.5)
         for label, keys in ({"Sideways (`l`)": "l" * 40} if minified else KEYS).items():

@@ -31,6 +31,15 @@ async def off_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(future)
 
 
+def read_start(code: CodeSource, split: bool) -> Document | None:
+    """What to show of a long diff while the rest is read."""
+    try:
+        files = code.diff_start()
+    except (RbtuiError, OSError):
+        return None  # `read_document` says why
+    return Document(files, "", split) if files else None
+
+
 def read_document(code: CodeSource, split: bool) -> Document:
     try:
         files = code.diff()

@@ -215,9 +215,14 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         return next((s for s in in_view + sections[after : after + 1] if s.awaits_highlights), None)
 
     async def _load_diff(self, code: CodeSource) -> None:
+        if start := await loading.off_thread(partial(loading.read_start, code, self._wants_split)):
+            self._open(start)
+            await self.wait_for_refresh()  # or the parser's thread would hold up that frame
         document = await loading.off_thread(partial(loading.read_document, code, self._wants_split))
-        self._reading = False
+        moved_to, self._reading = self._cursor, False
         self._open(document)
+        if moved_to and not self._following:
+            self._move(moved_to, jump=False)
         self._frame_drawn()
 
     async def _load_texts(self, code: CodeSource) -> None:

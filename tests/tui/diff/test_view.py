@@ -47,6 +47,9 @@ class Slow:
         self.go = threading.Event()
         self.new_text, self.old_text, self._diff = code.new_text, code.old_text, code.diff
 
+    def diff_start(self):
+        return []
+
     def diff(self):
         self.go.wait(60)
         return self._diff()
@@ -421,3 +424,15 @@ async def test_any_run_of_keys_leaves_the_cursor_in_view(code, size):
             selection = app.view.selection()
             assert selection is None or 1 <= selection[1] <= selection[2]
             assert size[1] < 3 or any(row.startswith("▌") for row in app.rows), action
+
+
+def test_a_long_diff_gives_its_start_before_the_rest(tmp_path):
+    code = code_of(
+        tmp_path, {"a.py": "old\n"}, {"a.py": "new\n", "b.py": "x\n" * 5000, "c.py": "y\n"}
+    )
+    start, whole = code.diff_start(), code.diff()
+    assert [file.path for file in start] == ["a.py", "b.py"]
+    assert start[0] == whole[0]
+    (cut,) = start[1].hunks
+    assert 100 < cut.new_count == len(cut.lines) < 5000
+    assert cut.lines == whole[1].hunks[0].lines[: cut.new_count]

@@ -1,0 +1,110 @@
+"""Time the workbench on a workspace of ReviewBench's size, and its re-ranking on ten times that.
+
+    python scripts/benchmarks/workbench.py [--scale 10] [--keep FOLDER]
+
+Prints the tables of docs/measured/workbench.md. Needs Linux.
+"""
+
+import argparse
+import re
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from synthetic import fill
+from terminal import Terminal, spread
+
+from rbtui.core.labels import CATEGORIES, SEVERITIES
+from rbtui.core.outcomes import Slice
+from rbtui.core.progress import finish
+from rbtui.flows.sitting import Sitting
+from rbtui.flows.triage import link_changes
+from rbtui.flows.workspace import Workspace
+from rbtui.tui.diff.collector import calm_collector
+
+PRS = 219
+# What to time: the page's key, and the keys pressed on it.
+KEYS = {
+    "Leaderboard: move": ("1", "jjjjlllkkkkhhh" * 4),
+    "Leaderboard: filter, β, average": ("1", "SbSmSbSm" * 4),
+    "Pull requests: move": ("2", "j" * 50),
+    "Compare: move": ("3", "jjjjkkkk" * 6),
+    "Compare: next agent, next PR": ("3", "a." * 15),
+    "Triage: move": ("4", "j" * 30),
+    "Triage: verdict": ("4", "tf" * 15),
+}
+
+
+def workspace_of(folder: Path, prs: int) -> Workspace:
+    workspace = Workspace(folder / f"{prs}-prs")
+    if not workspace.store.prs.keys():
+        fill(workspace, prs)
+    return workspace
+
+
+def rerank_times(workspace: Workspace) -> dict[str, float]:
+    """Median seconds until the new ranking and queue are known, with nothing drawn."""
+    sitting, started = Sitting(workspace), time.perf_counter()
+    sitting.adopt(finish(sitting.load()))
+    assert sitting.board
+    opened, filters, verdicts = time.perf_counter() - started, [], []
+    for within in (Slice((s,), (c,)) for s in SEVERITIES for c in CATEGORIES[:5]):
+        started = time.perf_counter()
+        sitting.view = replace(sitting.view, slice=within)
+        assert sitting.board
+        filters.append(time.perf_counter() - started)
+    for _ in range(15):
+        question, started = sitting.queue[0], time.perf_counter()
+        assert question.golden
+        sitting.decide(question.pr_key, link_changes(question.findings, question.golden, True), "")
+        assert sitting.board and sitting.queue
+        verdicts.append(time.perf_counter() - started)
+    return {
+        "Opening": opened,
+        "A new filter": statistics.median(filters),
+        "A verdict": statistics.median(verdicts),
+    }
+
+
+def report_keys(workspace: Workspace) -> None:
+    terminal = Terminal("-m", "rbtui", "--home", str(workspace.home))
+    terminal.wait_for(re.compile(b"interval"))
+    print("\n| Keys | Repaints | Elapsed | CPU |\n|---|--:|--:|--:|")
+    for label, (page, keys) in KEYS.items():
+        terminal.send(page)
+        terminal.drain(2)
+        repaints = [repaint for key in keys if (repaint := terminal.time_key(key))]
+        print(
+            f"| {label} | {len(repaints)} | "
+            f"{' | '.join(map(spread, zip(*repaints, strict=True)))} |"
+        )
+    print(f"\nPeak memory: {terminal.peak_megabytes():.0f} MB.")
+    terminal.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--scale", type=int, default=10, help="the larger workspace's multiple")
+    parser.add_argument("--keep", type=Path, help="keep the workspaces here, for the next run")
+    arguments = parser.parse_args()
+    calm_collector()
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = (
+            workspace_of(arguments.keep or Path(scratch), PRS * n) for n in (1, arguments.scale)
+        )
+        times = rerank_times(small), rerank_times(large)
+        print(f"| Step | {PRS} PRs | {PRS * arguments.scale:,} PRs | Ratio |\n|---|--:|--:|--:|")
+        for step, base in times[0].items():
+            print(
+                f"| {step} | {base * 1000:,.0f} ms | {times[1][step] * 1000:,.0f} ms | "
+                f"{times[1][step] / base:.1f}× |"
+            )
+        report_keys(small)
+
+
+if __name__ == "__main__":
+    main()
