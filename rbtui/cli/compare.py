@@ -18,7 +18,7 @@ from rbtui.flows.study import study_set
 FAILED_GATE = 3
 
 
-class _Threshold(click.ParamType):
+class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in later clicks
     name = "COLUMN=VALUE"
 
     def __init__(self, at_least: bool) -> None:

@@ -1,16 +1,17 @@
 """`rbtui report`, `rbtui export markdown` and `rbtui export csv`."""
 
+import gc
 from pathlib import Path
 
 import click
 
 from rbtui.cli.common import follow, say, show
 from rbtui.cli.view_options import view_options
+from rbtui.core.progress import Flow
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.report import ReportOptions, write_report
-from rbtui.flows.report_text import CSV_TABLES, csv_text, markdown_text
+from rbtui.flows.report_text import CSV_TABLES, csv_text, markdown_text, save
 from rbtui.flows.results import View
-from rbtui.formats.private_file import save_text
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _optional_out = click.option("--out", type=_FILE, help="Write this file, not stdout.")
@@ -45,6 +46,8 @@ def report(
 
     It loads nothing from outside. Readers can filter it by severity and category, and change β.
     """
+    # A large report keeps millions of objects, and passes over them took a fifth of its time.
+    gc.set_threshold(200_000, 50, 100)
     written = follow(write_report(book, view, out, _options(book, no_code, pair)))
     say(written.heading)
     show(f"{written.headline}\nWrote {out}.")
@@ -59,7 +62,7 @@ def markdown(
     book: Casebook, view: View, out: Path | None, no_code: bool, pair: tuple[str, str] | None
 ) -> None:
     """Write the report as Markdown, without charts or each PR's findings."""
-    _emit(follow(markdown_text(book, view, _options(book, no_code, pair))), out)
+    _emit(markdown_text(book, view, _options(book, no_code, pair)), out)
 
 
 @click.command()
@@ -78,13 +81,12 @@ def csv(book: Casebook, view: View, table: str, out: Path | None, no_code: bool)
 
     Text that would run as a formula starts with an apostrophe.
     """
-    # Excel reads a file as UTF-8 only when it starts with a byte order mark.
-    _emit("\ufeff" * bool(out) + follow(csv_text(book, view, table, no_code)), out)
+    _emit(csv_text(book, view, table, no_code), out, spreadsheet=True)
 
 
-def _emit(text: str, out: Path | None) -> None:
+def _emit(text: Flow[str], out: Path | None, spreadsheet: bool = False) -> None:
     if out is None:
-        click.echo(text.encode(), nl=False)
+        click.echo(follow(text).encode(), nl=False)
     else:
-        save_text(out, [text])
+        follow(save(text, out, spreadsheet=spreadsheet))
         say(f"Wrote {out}.")

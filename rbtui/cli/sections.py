@@ -31,6 +31,8 @@ def print_sections(sections: Iterable[Section]) -> None:
         if grid := section.grid:
             print_table(grid.headers, grid.rows, set(range(len(grid.headers))) - set(grid.words))
         for item in section.items:
-            show(f"- {item}")
+            show(f"- {item.headed}")
+            if item.detail:
+                click.secho(f"  {visible_line(item.detail)}", dim=True)
         if section.notes:
             show("\n" * bool(section.grid) + "\n".join(section.notes))

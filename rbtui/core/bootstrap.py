@@ -1,8 +1,9 @@
 """95% intervals and paired verdicts, from a seeded bootstrap over PRs."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -51,6 +52,7 @@ def resample_weights(prs: int) -> Floats:
     return np.vstack([np.ones(prs), drawn])
 
 
+@cache
 def small_set_stretch(prs: int) -> float:
     """How much wider than its percentiles an interval over this many PRs must be.
 
@@ -99,20 +101,73 @@ def _verdict(gaps: Span, interval: Interval | None, prs: int) -> Verdict:
     return "too close to call"
 
 
+def f_scores(rounds: dict[str, Span], beta: float) -> dict[str, Span]:
+    """The columns of `score_rounds` that depend on β."""
+    return {
+        f"{family}_f": f_score(rounds[f"{family}_precision"], rounds[f"{family}_recall"], beta)
+        for family in FAMILIES
+    }
+
+
 def _clipped(interval: Interval, least: float, most: float) -> Interval:
     return max(interval[0], least), min(interval[1], most)
 
 
+class Resampled:
+    """One column's figure for every agent, under the same resamples, so that any two can be paired.
+
+    `prs` says, for each agent, how many PRs bear on the figure: in a narrow slice, few do.
+    """
+
+    def __init__(self, column: str, means: Span, prs: Sequence[int]) -> None:
+        self._column, self._prs = column, prs
+        self._draws = [
+            Span(means.low[:, i], means.high[:, i], means.surely[:, i], means.possibly[:, i])
+            for i in range(len(prs))
+        ]
+        self._intervals: dict[int, Interval | None] = {}
+
+    def figure(self, agent: int) -> Estimate:
+        return self._draws[agent].at(0)
+
+    def interval(self, agent: int) -> Interval | None:
+        if agent not in self._intervals:
+            self._intervals[agent] = self._bounded_interval(agent)
+        return self._intervals[agent]
+
+    def _bounded_interval(self, agent: int) -> Interval | None:
+        interval = _interval(self._draws[agent], self._prs[agent])
+        if interval is None:
+            return None
+        low, high = interval
+        is_count = self._column in PER_PR
+        if high - low < _ROUNDING:
+            # PRs that all agree leave room for a share that do not: Clopper and Pearson's bound.
+            others = 1 - _TAIL ** (1 / self._prs[agent])
+            low, high = low * (1 - others), high + others * (1 if is_count else 1 - high)
+        return _clipped((low, high), 0.0, math.inf if is_count else 1.0)
+
+    def difference(self, first: int, second: int) -> Difference:
+        a, b = self._draws[first], self._draws[second]
+        gaps = Span(a.low - b.high, a.high - b.low, a.surely & b.surely, a.possibly & b.possibly)
+        prs = min(self._prs[first], self._prs[second])
+        interval = _interval(gaps, prs)
+        verdict = _verdict(gaps, interval, prs)
+        if lower_is_better(self._column) and verdict in ("better", "worse"):
+            verdict = "worse" if verdict == "better" else "better"
+        if interval and self._column not in PER_PR:
+            interval = _clipped(interval, -1.0, 1.0)
+        return Difference(gaps.at(0), interval, verdict)
+
+
 @dataclass(frozen=True)
 class Bootstrap:
-    """Every agent's figures under the same resamples, so that any two can be paired.
-
-    A resample takes a PR with all of its rounds. Agents are rows of `membership`.
-    """
+    """A resample takes a PR with all of its rounds. Agents are rows of `membership`."""
 
     counts: Counts
     membership: Floats
     rounds: dict[str, Span]  # [run, weighting]
+    columns: dict[str, Resampled] = field(default_factory=dict)  # those asked for so far
 
     @classmethod
     def draw(cls, counts: Counts, membership: Floats, beta: float, micro: bool) -> "Bootstrap":
@@ -122,59 +177,15 @@ class Bootstrap:
 
     def with_beta(self, beta: float) -> "Bootstrap":
         """The same resamples under another β, for a small part of the work."""
-        rounds = dict(self.rounds)
-        for family in FAMILIES:
-            parts = rounds[f"{family}_precision"], rounds[f"{family}_recall"]
-            rounds[f"{family}_f"] = f_score(*parts, beta)
-        return Bootstrap(self.counts, self.membership, rounds)
+        scores = f_scores(self.rounds, beta)
+        kept = {column: drawn for column, drawn in self.columns.items() if column not in scores}
+        return Bootstrap(self.counts, self.membership, self.rounds | scores, kept)
 
-    def figure(self, agent: int, column: str) -> Estimate:
-        return self._draws(agent, column).at(0)
-
-    def interval(self, agent: int, column: str) -> Interval | None:
-        draws, prs = self._draws(agent, column), self._informative_prs(agent, column)
-        interval = _interval(draws, prs)
-        if interval is None:
-            return None
-        if column in PER_PR:
-            return _clipped(interval, 0.0, math.inf)
-        low, high = interval
-        if high - low < _ROUNDING:
-            # PRs that all agree leave room for a share that do not: Clopper and Pearson's bound.
-            agreeing = _TAIL ** (1 / prs)
-            low, high = low * agreeing, 1 - (1 - high) * agreeing
-        return _clipped((low, high), 0.0, 1.0)
-
-    def difference(self, first: int, second: int, column: str) -> Difference:
-        a, b = self._draws(first, column), self._draws(second, column)
-        gaps = Span(a.low - b.high, a.high - b.low, a.surely & b.surely, a.possibly & b.possibly)
-        prs = min(self._informative_prs(agent, column) for agent in (first, second))
-        interval = _interval(gaps, prs)
-        verdict = _verdict(gaps, interval, prs)
-        if lower_is_better(column) and verdict in ("better", "worse"):
-            verdict = "worse" if verdict == "better" else "better"
-        if interval and column not in PER_PR:
-            interval = _clipped(interval, -1.0, 1.0)
-        return Difference(gaps.at(0), interval, verdict)
-
-    @cached_property
-    def _means(self) -> dict[str, Span]:
-        """[weighting, agent] for the columns that were asked for."""
-        return {}
-
-    def _draws(self, agent: int, column: str) -> Span:
-        if column not in self._means:
-            self._means[column] = mean_of_rounds(self.rounds[column], self.membership)
-        means = self._means[column]
-        return Span(
-            means.low[:, agent],
-            means.high[:, agent],
-            means.surely[:, agent],
-            means.possibly[:, agent],
-        )
-
-    def _informative_prs(self, agent: int, column: str) -> int:
-        """The PRs that say anything about this figure: in a narrow slice, few of the set's."""
-        ratio = column.removesuffix("_f") + "_recall" if column.endswith("_f") else column
-        denominator = "review_count" if column in PER_PR else RATIOS[ratio][2]
-        return int(np.count_nonzero(self.membership[agent] @ self.counts.low(denominator)))
+    def of(self, column: str) -> Resampled:
+        if column not in self.columns:
+            ratio = column.removesuffix("_f") + "_recall" if column.endswith("_f") else column
+            denominator = self.counts.low("review_count" if column in PER_PR else RATIOS[ratio][2])
+            prs = np.count_nonzero(self.membership @ denominator, axis=1).tolist()
+            means = mean_of_rounds(self.rounds[column], self.membership)
+            self.columns[column] = Resampled(column, means, prs)
+        return self.columns[column]

@@ -5,6 +5,7 @@ Nothing here is markup. Whoever draws a section escapes all of it.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,21 @@ class Grid:
     words: Collection[int] = (0,)
 
 
+class Item(NamedTuple):
+    """An entry of a list. The other fields are set off from its text."""
+
+    text: str
+    severity: str = ""
+    kind: str = ""
+    detail: str = ""
+
+    @property
+    def headed(self) -> str:
+        """The text after its tags, where they cannot be styled."""
+        tags = f"{self.severity} {self.kind}".strip()
+        return f"[{tags}] {self.text}" if tags else self.text
+
+
 @dataclass(frozen=True, slots=True)
 class Section:
     """Drawn in the order of its fields. Empty ones are left out."""
@@ -23,7 +39,7 @@ class Section:
     title: str
     text: Sequence[str] = ()
     grid: Grid | None = None
-    items: Sequence[str] = ()
+    items: Sequence[Item] = ()
     notes: Sequence[str] = ()
 
 

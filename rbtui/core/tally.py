@@ -8,7 +8,7 @@ from rbtui.core import outcomes as roles
 from rbtui.core.diffs import FileDiff
 from rbtui.core.line_map import LineMap
 from rbtui.core.metrics import Estimate
-from rbtui.core.outcomes import Slice
+from rbtui.core.outcomes import Fate
 from rbtui.core.records import Finding
 from rbtui.core.resolution import ResolvedReview
 
@@ -63,14 +63,17 @@ class Tally:
 
 def tally_review(
     review: ResolvedReview,
-    within: Slice,
+    roles_of: Callable[[Fate], int],
     said_before: Collection[int],
     changed: Callable[[Finding], bool] | None,
 ) -> Tally:
-    """`said_before` holds golden indices. `changed` is None where the history is unknown."""
+    """`roles_of` is a slice's `possible_roles`, and `said_before` holds golden indices.
+
+    `changed` is None where the history is unknown.
+    """
     tally = Tally()
     for resolved in review.findings:
-        possible = within.possible_roles(resolved.fate) & ~roles.UNDECIDED
+        possible = roles_of(resolved.fate) & ~roles.UNDECIDED
         if possible == roles.ABSENT:
             continue
         tally.by_roles[possible] += 1

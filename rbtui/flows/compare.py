@@ -227,16 +227,16 @@ def _addition_sentence(duel: HeadToHead) -> str:
 
 
 def _only_section(agent: str, catches: list[Catch], limit: int | None) -> Section:
-    items = [catch.name + in_rounds(catch.rounds[agent], True) for catch in catches[:limit]]
+    items = [catch.item(in_rounds(catch.rounds[agent], True)) for catch in catches[:limit]]
     return Section(
         f"Only {agent} caught: {len(catches):,}", items=items, notes=more_note(catches, limit)
     )
 
 
 def in_rounds(rounds: list[bool | None], outcome: bool) -> str:
-    """' (2 of 3 rounds)'; nothing when it was so in all."""
+    """'in 2 of 3 rounds'; nothing when it was so in all."""
     times = rounds.count(outcome)
-    return "" if times == len(rounds) else f" ({times} of {len(rounds)} rounds)"
+    return "" if times == len(rounds) else f"in {times} of {len(rounds)} rounds"
 
 
 def more_note(catches: list[Catch], limit: int | None) -> list[str]:

@@ -267,11 +267,11 @@ def _missed_security(study: Study, costs: list[TeamCosts], limit: int | None) ->
     items = []
     for catch in missed[:limit]:
         by = [
-            agent + in_rounds(catch.rounds[agent], False)
+            f"{agent} {in_rounds(catch.rounds[agent], False)}".rstrip()
             for agent, ids in missed_ids.items()
             if catch.finding.id in ids
         ]
-        items.append(f"{catch.name} · missed by {', '.join(by)}")
+        items.append(catch.item(f"missed by {'; '.join(by)}"))
     totals = ", ".join(f"{agent} {len(ids):,}" for agent, ids in missed_ids.items())
     notes = more_note(missed, limit)
     if any(None in catch.rounds.get(agent, ()) for catch in security for agent in missed_ids):

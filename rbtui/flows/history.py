@@ -62,7 +62,12 @@ def histories(
             own_name,
             drawn,
             [
-                Attempt(row, first_run(row), known.state(row.agent), before and change(row, before))
+                Attempt(
+                    row,
+                    first_run(row),
+                    known.state(row.agent),
+                    change(row, before) if before else None,
+                )
                 for before, row in zip([None, *rows], rows, strict=False)
             ],
             change(rows[-1], rows[0]) if len(rows) > 1 else None,

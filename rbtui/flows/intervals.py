@@ -20,13 +20,13 @@ class Intervals:
 
     def figure(self, agent: str, column: str) -> Estimate:
         """Over the PRs that were resampled."""
-        return self.bootstrap.figure(self.agents.index(agent), column)
+        return self.bootstrap.of(column).figure(self.agents.index(agent))
 
     def of(self, agent: str, column: str) -> Interval | None:
         """None where the figure is undefined, fixed by construction, or rests on too few PRs."""
         if column == "grounded_precision" and self.board.precision_by_construction:
             return None
-        return self.bootstrap.interval(self.agents.index(agent), column)
+        return self.bootstrap.of(column).interval(self.agents.index(agent))
 
     def written(self, agent: str, column: str) -> str:
         """Such as '41.0–78.5'."""
@@ -34,7 +34,7 @@ class Intervals:
 
     def difference(self, first: str, second: str, column: str) -> Difference:
         place = self.agents.index
-        return self.bootstrap.difference(place(first), place(second), column)
+        return self.bootstrap.of(column).difference(place(first), place(second))
 
     def tied_with_above(self, agent: str) -> bool:
         """Whether the paired test cannot put this agent below the one ranked just above it."""

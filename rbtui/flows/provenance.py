@@ -93,7 +93,7 @@ def provenance_sections(
     agreement = yield from _agreement(book, board, rulings)
     return [
         Section("What was scored", grid=Grid((), _facts(book, board, redact), words=(0, 1))),
-        Section("How far the judge can be trusted", items=agreement),
+        Section("How far the judge can be trusted", agreement),
         _runs_section(board),
         *_people_sections(rulings, redact),
     ]
@@ -135,9 +135,7 @@ def _agreement(book: Casebook, board: Leaderboard, rulings: list[Ruling]) -> Flo
     ruled_on = sorted({ruling.decision.pr_key for ruling in rulings})
     for rival, keys in {**rivals, **({PEOPLE: ruled_on} if ruled_on else {})}.items():
         try:
-            found = yield from compare_judges(
-                workspace, judge.name, rival, board.set_name, pr_keys=keys
-            )
+            found = yield from compare_judges(workspace, judge.name, rival, board.set_name)
         except RbtuiError:
             continue  # they have answered no question in common
         for question, agreement in found.by_question.items():

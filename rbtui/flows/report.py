@@ -22,7 +22,7 @@ from rbtui.flows.report_boards import reader_boards
 from rbtui.flows.report_prs import add_code, dossier_of
 from rbtui.flows.results import Leaderboard, View
 from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
-from rbtui.flows.slices import FACETS, breakdown, breakdown_section
+from rbtui.flows.slices import slice_sections
 from rbtui.flows.study import Study, study_set
 from rbtui.formats.private_file import save_text
 from rbtui.formats.report_model import Chapter, Dossier, Report, Summary
@@ -92,7 +92,7 @@ def analyse(
     chapters = [
         Chapter("head-to-head", "Head to head", _duel(study, options.pair)),
         Chapter("team", "What a team would feel", _team(book, study)),
-        Chapter("slices", "Slices", _slices(book, board)),
+        Chapter("slices", "Slices", slice_sections(book, board, RECALL)),
         Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
         Chapter("progress", "Progress", _progress(book, drawn, known)),
     ]
@@ -101,7 +101,7 @@ def analyse(
         heading=board_heading(board),
         headline=conclusion.headline,
         reasons=conclusion.reasons,
-        caveats=_caveats(book, board),
+        caveats=caveats(book, board),
         facts=[
             (f"{len(board.rows):,}", "Reviewers"),
             (f"{len(board.prs):,}", "Pull requests"),
@@ -125,33 +125,23 @@ def _team(book: Casebook, study: Study) -> list[Section]:
     return costs_sections(study, team_costs(study, minutes), minutes)
 
 
-def _slices(book: Casebook, board: Leaderboard) -> list[Section]:
-    """A facet with one value would only repeat the leaderboard."""
-    by_facet = {facet: breakdown(book, board, facet) for facet in FACETS}
-    return [
-        breakdown_section(board, facet, parts, RECALL)
-        for facet, parts in by_facet.items()
-        if len(parts) > 1
-    ]
-
-
 def _progress(book: Casebook, drawn: Intervals, known: Approvals) -> list[Section]:
     found = histories(drawn, known, book.workspace.store.reviews.runs())
     published = [published_section(known)] if known.standing else []
     return published + [history_section(history) for history in found if history.trend]
 
 
-def _caveats(book: Casebook, board: Leaderboard) -> list[str]:
+def caveats(book: Casebook, board: Leaderboard) -> list[str]:
     details = board.judge.details
-    caveats = []
+    found = []
     if any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values()):
         from rbtui.flows.demo import DISCLAIMER
 
-        caveats.append(DISCLAIMER)
+        found.append(DISCLAIMER)
     if details.get("forced"):
-        caveats.append(f"The judge {board.judge.name} was used although it has not qualified.")
+        found.append(f"The judge {board.judge.name} was used although it has not qualified.")
     if servers := details.get("servers"):
-        caveats.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
+        found.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
     if book.judge_only:
-        caveats.append("People's verdicts are ignored: this is the judge's view alone.")
-    return caveats + board.warnings
+        found.append("People's verdicts are ignored: this is the judge's view alone.")
+    return found + board.warnings

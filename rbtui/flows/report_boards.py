@@ -4,7 +4,6 @@ The page only swaps them, so its figures come from the same code as the command 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rbtui.core import columns
 from rbtui.core.metrics import COLUMNS, PER_PR
@@ -16,8 +15,8 @@ from rbtui.flows.compare import NOISE, RECALL
 from rbtui.flows.conclusion import conclude, noise_is_known
 from rbtui.flows.intervals import Intervals, intervals
 from rbtui.flows.publish import Approvals
-from rbtui.flows.results import Leaderboard, Row, rescored
-from rbtui.flows.sensitivity import betas_with
+from rbtui.flows.results import Leaderboard, Row
+from rbtui.flows.sensitivity import betas_with, under_betas
 from rbtui.flows.slices import breakdown
 from rbtui.formats.report_model import Board, Chart, Mark, Standing
 
@@ -31,9 +30,8 @@ def reader_boards(book: Casebook, board: Leaderboard, known: Approvals) -> Flow[
         yield Progress("Scoring each slice", done, len(parts))
         drawn = intervals(part)
         boards.append(_board(drawn, known, severity, category))
-        for beta in other_betas:
-            varied = drawn.for_board(rescored(part, replace(part.view, beta=beta)))
-            boards.append(_board(varied, known, severity, category))
+        for varied in under_betas(part, other_betas):
+            boards.append(_board(drawn.for_board(varied), known, severity, category))
     return boards
 
 

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import severity_order
-from rbtui.core.outcomes import ABSENT, OPEN, UNDECIDED, Outcome, Slice, facets_of
+from rbtui.core.outcomes import ABSENT, EVERYTHING, OPEN, UNDECIDED, Outcome, Slice, facets_of
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.resolution import ResolvedFinding
+from rbtui.core.statuses import finding_badge
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
 from rbtui.flows.code import PrCode, open_code
@@ -18,13 +20,6 @@ from rbtui.formats.report_model import CodeLine, Dossier, Remark, Topic
 from rbtui.syntax.highlight import Span, highlight
 
 _TRUTH = {True: "true", False: "known false", None: "unlabelled"}
-_STATUS = {
-    "matched_tp": "matched",
-    "matched_fp": "false",
-    "novel_tp": "novel",
-    "novel_fp": "false",
-    "pending": "pending",
-}
 _LONGEST_MESSAGE = 3000
 _CONTEXT_LINES, _MOST_LINES, _LONGEST_LINE = 2, 12, 240
 # Code is shown for every golden finding, and for this many other places in each PR.
@@ -48,13 +43,13 @@ class _Said(NamedTuple):
 def dossier_of(case: Case, within: Slice, redact: bool) -> tuple[Dossier, list[Excerpt]]:
     """The dossier has no code until `add_code` fills in its excerpts."""
     golden = _golden_topics(case, within, redact)
-    unmatched = []
+    unmatched, everything = [], within == EVERYTHING
     for said in _remarks(case, redact):
         resolved = said.resolved
         for index in resolved.linked:
             if index in golden:
                 golden[index].remarks.append(said.remark)
-        if not resolved.linked and within.possible_roles(resolved.fate) & ~UNDECIDED != ABSENT:
+        if not resolved.linked and (everything or may_count(resolved, within)):
             unmatched.append(said)
     places = _by_place(unmatched, redact)
     wanted = [(topic, case.golden[index].finding) for index, topic in golden.items()]
@@ -65,11 +60,12 @@ def dossier_of(case: Case, within: Slice, redact: bool) -> tuple[Dossier, list[E
     ]
     ordered = sorted(golden.values(), key=lambda t: (t.truth != "true", severity_order(t.severity)))
     true = [topic for topic in ordered if topic.truth == "true"]
-    caught = sum(bool(topic.remarks) for topic in true)
+    agents = {run.agent for run in case.resolved}
+    missed = sum(len(topic.missed_by) == len(agents) > 0 for topic in true)
     dossier = Dossier(
         key=case.pr.key,
         title="" if redact else case.pr.title,
-        about=f"{caught} of {counted(len(true), 'problem')} caught" if true else "no known problem",
+        about=counted(len(true), "known problem") + f", {missed} missed by all" * bool(missed),
         failures=[
             f"{run.agent}, round {run.round}: {review.status.replace('_', ' ')}"
             for run, review in case.reviews.items()
@@ -78,6 +74,10 @@ def dossier_of(case: Case, within: Slice, redact: bool) -> tuple[Dossier, list[E
         topics=[*ordered, *(topic for topic, _ in places)],
     )
     return dossier, excerpts
+
+
+def may_count(resolved: ResolvedFinding, within: Slice) -> bool:
+    return within.possible_roles(resolved.fate) & ~UNDECIDED != ABSENT
 
 
 def _text(finding: Finding, redact: bool) -> tuple[str, str]:
@@ -124,14 +124,19 @@ def _remarks(case: Case, redact: bool) -> Iterator[_Said]:
             key = run.agent, finding.message, finding.file, finding.start_line, one.fate, one.linked
             same.setdefault(key, (run.agent, one, []))[2].append(run.round)
     for agent, one, rounds in same.values():
-        numbers = ", ".join(map(str, dict.fromkeys(rounds)))
-        when = f"round{'s' * (',' in numbers)} {numbers}" if round_counts[agent] > 1 else ""
+        when = _written_rounds(tuple(rounds)) if round_counts[agent] > 1 else ""
         facets = facets_of(one.label, golden=one.label_source == "golden")
-        status = "duplicate" if one.duplicate else _STATUS[one.status]
+        status = finding_badge(one)
         severity, category = ("" if facet == OPEN else facet for facet in facets[:2])
         yield _Said(
             one, Remark(agent, when, status, severity, category, *_text(one.finding, redact))
         )
+
+
+@lru_cache(maxsize=256)
+def _written_rounds(rounds: tuple[int, ...]) -> str:
+    numbers = list(dict.fromkeys(map(str, rounds)))
+    return f"round{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
 
 
 def _by_place(unmatched: list[_Said], redact: bool) -> list[tuple[Topic, Finding]]:

@@ -1,12 +1,13 @@
 """The report as Markdown, and its tables as CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rbtui.core.metrics import COLUMNS
-from rbtui.core.outcomes import ABSENT, UNDECIDED, Slice
+from rbtui.core.outcomes import Slice
 from rbtui.core.progress import Flow
-from rbtui.core.sections import Section
+from rbtui.core.sections import Item, Section
 from rbtui.flows.board_table import board_json, board_section
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case
@@ -14,9 +15,11 @@ from rbtui.flows.costs import costs_json, saved_minutes, team_costs
 from rbtui.flows.intervals import intervals
 from rbtui.flows.publish import approvals
 from rbtui.flows.report import ReportOptions, analyse
+from rbtui.flows.report_prs import may_count
 from rbtui.flows.results import View
 from rbtui.flows.study import study_set
 from rbtui.formats.markdown_text import write_sections
+from rbtui.formats.private_file import save_text
 from rbtui.formats.spreadsheet import write_csv
 
 CSV_TABLES = ("scores", "costs", "findings")
@@ -29,9 +32,10 @@ _QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message
 
 def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
     summary, drawn, known = yield from analyse(book, view, options)
+    caveats = list(map(Item, summary.caveats))
     blocks = [
         write_sections([Section(summary.title, [summary.heading])], 1),
-        write_sections([Section(summary.headline, summary.reasons, items=summary.caveats)], 2),
+        write_sections([Section(summary.headline, summary.reasons, items=caveats)], 2),
         write_sections([board_section(drawn, known, "Leaderboard")], 2),
     ]
     for chapter in [*summary.chapters, summary.provenance]:
@@ -65,6 +69,11 @@ def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> F
     return _csv(list(rows[0]) if rows else ["agent"], rows)
 
 
+def save(text: Flow[str], path: Path, *, spreadsheet: bool = False) -> Flow[None]:
+    # Excel reads a file as UTF-8 only when it starts with a byte order mark.
+    save_text(path, ["\ufeff" * spreadsheet, (yield from text)])
+
+
 def _csv(headers: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
     return write_csv(headers, ([row[name] for name in headers] for row in rows))
 
@@ -89,7 +98,7 @@ def _findings(case: Case, within: Slice) -> list[dict[str, Any]]:
     rows = []
     for run, review in case.resolved.items():
         for one in review.findings:
-            if within.possible_roles(one.fate) & ~UNDECIDED == ABSENT:
+            if not may_count(one, within):
                 continue
             finding, label = one.finding, one.label
             golden = None if one.claimed is None else case.golden[one.claimed].finding

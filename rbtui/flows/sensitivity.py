@@ -1,12 +1,15 @@
 """How the ranking changes with β, and with macro or micro averaging."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from rbtui.core import columns
+from rbtui.core.bootstrap import f_scores
+from rbtui.core.metrics import mean_of_rounds, score_rounds
 from rbtui.core.sections import Grid, Section, listed
-from rbtui.flows.results import Leaderboard, rescored
+from rbtui.flows.results import Leaderboard, _ranked, rescored
 
 BETAS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _AVERAGES = {
@@ -17,6 +20,29 @@ _AVERAGES = {
 
 def betas_with(beta: float) -> list[float]:
     return sorted({*BETAS, beta})
+
+
+def under_betas(board: Leaderboard, betas: Iterable[float]) -> Iterator[Leaderboard]:
+    """As `rescored` would give them, but only Fβ is worked out again: a report needs hundreds."""
+    rounds = score_rounds(board.counts, micro=board.view.micro)
+    membership = board.membership([row.agent for row in board.rows])
+    for beta in betas:
+        scores = f_scores(rounds, beta)
+        means = {column: mean_of_rounds(span, membership) for column, span in scores.items()}
+        rows = [
+            replace(
+                row,
+                metrics=row.metrics | {column: means[column].at(0, place) for column in scores},
+                by_round=row.by_round
+                | {
+                    column: [span.at(run, 0) for run in membership[place].nonzero()[0]]
+                    for column, span in scores.items()
+                },
+            )
+            for place, row in enumerate(board.rows)
+        ]
+        view = replace(board.view, beta=beta)
+        yield replace(board, view=view, rows=_ranked(rows, view.rank_by))
 
 
 def sensitivity(board: Leaderboard) -> list[Leaderboard]:

@@ -72,3 +72,13 @@ def breakdown_section(
     headers = ["", *(value + SMALL_MARK * is_small(part) for value, part in parts.items())]
     notes = [SMALL_NOTE] * any(map(is_small, parts.values()))
     return Section(title, grid=Grid(headers, rows), notes=notes)
+
+
+def slice_sections(book: Casebook, board: Leaderboard, column: str) -> list[Section]:
+    """Every facet, but for those with one value, which would only repeat the leaderboard."""
+    by_facet = {facet: breakdown(book, board, facet) for facet in FACETS}
+    return [
+        breakdown_section(board, facet, parts, column)
+        for facet, parts in by_facet.items()
+        if len(parts) > 1
+    ]

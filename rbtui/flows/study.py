@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from rbtui.core import outcomes as roles
 from rbtui.core.errors import RbtuiError
-from rbtui.core.labels import UNCLASSIFIED, severity_order
-from rbtui.core.outcomes import UNKNOWN, Slice
+from rbtui.core.labels import severity_order
+from rbtui.core.outcomes import Fate
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey
+from rbtui.core.sections import Item
 from rbtui.core.tally import Tally, tally_review, was_said_before
 from rbtui.core.text import one_line
 from rbtui.flows.casebook import Casebook
@@ -19,7 +21,7 @@ from rbtui.flows.later_changes import LaterChanges
 from rbtui.flows.results import Leaderboard, Row, View, leaderboard
 from rbtui.flows.slices import narrowed
 
-_NAME_LENGTH = 160
+_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +39,14 @@ class Catch:
         caught = rounds.count(True)
         return caught / len(rounds), (caught + rounds.count(None)) / len(rounds)
 
-    @property
-    def name(self) -> str:
+    def item(self, remark: str) -> Item:
         finding, label = self.finding, self.finding.label
-        kind = f"{label.severity or UNKNOWN} {label.category or UNCLASSIFIED}"
-        what = one_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}"
-        return f"[{kind}] {what} · {self.pr_key} {finding.place}".rstrip()
+        return Item(
+            one_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}",
+            label.severity or "",
+            label.category or "",
+            " · ".join(filter(None, [self.pr_key, finding.place, remark])),
+        )
 
     def as_json(self, agent: str) -> dict[str, Any]:
         finding, rounds = self.finding, self.rounds[agent]
@@ -86,17 +90,18 @@ def study_set(
     catches: list[Catch] = []
     tallies: dict[tuple[str, RunKey], Tally] = {}
     commented = set()
+    roles_of = cache(view.slice.possible_roles)
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
         book.summary(key)
         case = book.case(key)
-        catches += _catches(case, view.slice, redact)
+        catches += _catches(case, roles_of, redact)
         said = {i for i, entry in enumerate(case.golden) if was_said_before(entry.finding)}
         if said:
             commented.add(key)
         changed = later.of(case.pr)
         for run, review in case.resolved.items():
-            tallies[key, run] = tally_review(review, view.slice, said, changed)
+            tallies[key, run] = tally_review(review, roles_of, said, changed)
         if visit:
             visit(case)
     board = leaderboard(book, view)
@@ -113,11 +118,11 @@ def study_set(
     )
 
 
-def _catches(case: Case, within: Slice, redact: bool) -> Iterator[Catch]:
+def _catches(case: Case, roles_of: Callable[[Fate], int], redact: bool) -> Iterator[Catch]:
     for index, entry in enumerate(case.golden):
         rounds: dict[str, list[bool | None]] = defaultdict(list)
         for run, review in case.resolved.items():
-            possible = within.possible_roles(review.golden_fates[index])
+            possible = roles_of(review.golden_fates[index])
             if not possible & (roles.CAUGHT | roles.MISSED):
                 break  # false, or outside the slice
             rounds[run.agent].append({roles.CAUGHT: True, roles.MISSED: False}.get(possible))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rbtui.core.sections import Grid, Section
+from rbtui.core.sections import Grid, Item, Section
 from rbtui.core.text import visible_line
 
 _MARKUP = re.compile(
@@ -31,10 +31,14 @@ def write_sections(sections: Iterable[Section], level: int) -> str:
             f"{'#' * level} {escape(section.title)}" if section.title else "",
             *map(escape, section.text),
             _table(section.grid) if section.grid else "",
-            "\n".join(f"- {escape(item)}" for item in section.items),
+            "\n".join(map(_item, section.items)),
             *(f"*{escape(note)}*" for note in section.notes),
         ]
     return "\n\n".join(filter(None, blocks))
+
+
+def _item(item: Item) -> str:
+    return f"- {escape(item.headed)}" + f" *({escape(item.detail)})*" * bool(item.detail)
 
 
 def _table(grid: Grid) -> str:

@@ -44,6 +44,11 @@ def label(agent: str) -> str:
     return agent if len(agent) <= _LONGEST_LABEL else f"{agent[: half - 1]}…{agent[-half:]}"
 
 
+def label_room(chart: Chart) -> int:
+    longest = max((len(label(mark.agent)) for mark in chart.marks), default=0)
+    return round(_LETTER_WIDTH * longest) + 10
+
+
 class Dot(NamedTuple):
     mark: Mark
     x: int

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -52,14 +52,17 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["prose"] = _prose
+    environment.filters.update(prose=_prose, naming=_naming)
     environment.globals.update(charts=report_charts, meanings=columns.MEANINGS, title=columns.title)
     return environment
 
 
 def _shown(value: object) -> object:
-    """Every string, on its way into the page: controls and bidi overrides become visible."""
-    return _escaped(value) if type(value) is str else value
+    """Every value, on its way into the page, is escaped, with controls and bidi made visible.
+
+    So the templates' long loops can turn autoescaping off, which would copy each value again.
+    """
+    return value if isinstance(value, Markup | int) else _escaped(str(value))
 
 
 @lru_cache(maxsize=8192)
@@ -69,5 +72,15 @@ def _escaped(text: str) -> Markup:
 
 def _prose(text: str) -> Markup:
     """Text in backticks is set as code. No other markup is honoured."""
-    escaped = escape(visible(text))
+    escaped = _escaped(text)
     return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escaped))) if "`" in text else escaped
+
+
+def _naming(text: str, agents: Sequence[str]) -> Markup:
+    """Sets off agents' names, which may be ordinary words."""
+    names = "|".join(map(re.escape, sorted(agents, key=len, reverse=True))) or "(?!)"
+    parts = enumerate(re.split(rf"(?<![\w@-])({names})(?![\w@-])", text))
+    return Markup("").join(
+        Markup("<em>{}</em>").format(_escaped(part)) if index % 2 else _escaped(part)
+        for index, part in parts
+    )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rbtui.core.bootstrap import Interval
 from rbtui.core.metrics import Estimate
 from rbtui.core.sections import Section
+from rbtui.core.statuses import Badge
 
 
 class Mark(NamedTuple):
@@ -69,7 +70,7 @@ class Remark(NamedTuple):
 
     agent: str
     rounds: str
-    status: str
+    status: Badge
     severity: str
     category: str
     place: str

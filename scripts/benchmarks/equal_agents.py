@@ -65,7 +65,7 @@ def rates(scenario, trials):
         drawn = Bootstrap.draw(*simulate(random, *scenario), beta=1, micro=False)
         for column in COLUMNS:
             seen["different", column] += is_called(drawn, column)
-            low, high = drawn.interval(0, column) or (0, np.inf)
+            low, high = drawn.of(column).interval(0) or (0, np.inf)
             seen["covered", column] += low <= truth[column] <= high
             with mock.patch.object(bootstrap, "small_set_stretch", lambda _prs: 1.0):
                 seen["plain", column] += is_called(drawn, column)
@@ -73,7 +73,7 @@ def rates(scenario, trials):
 
 
 def is_called(drawn, column):
-    return drawn.difference(0, 1, column).verdict in ("better", "worse")
+    return drawn.of(column).difference(0, 1).verdict in ("better", "worse")
 
 
 def main():

@@ -1,0 +1,41 @@
+"""The files that the screen can write."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from rbtui.core.progress import Flow
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.report import ReportOptions, write_report
+from rbtui.flows.report_text import csv_text, markdown_text, save
+from rbtui.flows.results import View
+
+
+class Export(NamedTuple):
+    title: str
+    file_name: str
+    write: Callable[[Casebook, View, Path, ReportOptions], Flow[object]]
+    no_code: bool = False
+
+
+def _markdown(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[None]:
+    return save(markdown_text(book, view, options), path)
+
+
+def _csv(title: str, table: str) -> Export:
+    return Export(
+        title,
+        f"{table}.csv",
+        lambda book, view, path, _: save(csv_text(book, view, table), path, spreadsheet=True),
+    )
+
+
+EXPORTS = (
+    Export("HTML report", "report.html", write_report),
+    Export("HTML report without code, paths or messages", "report.html", write_report, True),
+    Export("Markdown", "report.md", _markdown),
+    Export("Markdown without paths or messages", "report.md", _markdown, True),
+    _csv("CSV of the scores", "scores"),
+    _csv("CSV of the team costs", "costs"),
+    _csv("CSV of every finding", "findings"),
+)
