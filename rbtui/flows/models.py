@@ -1,5 +1,6 @@
 """Model files: what is installed, and how more arrive."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,23 +86,34 @@ def add_model(
         source = source.parent
     if source.is_dir():
         source = _lone_gguf(source) or source
-    if source.is_dir():
-        yield Progress(f"Reading {source.name}")
-        name = name or _catalogue_name(source) or source.resolve().name
-    else:
-        name = name or _name_of_gguf(source)
-    name = _folded(name).replace(" ", "-")
+    if not source.is_dir():
+        return (yield from _add_gguf(workspace, source, name or source.stem, replace))
+    yield Progress(f"Converting {source.name} to GGUF")
+    name = name or _catalogue_name(source) or source.resolve().name
+    with ModelFolder(workspace.models_dir).converted(source) as converted:
+        return (yield from _add_gguf(workspace, converted, name, replace, shown_as=source))
 
+
+def _add_gguf(
+    workspace: Workspace, file: Path, name: str, replace: bool, shown_as: Path | None = None
+) -> Flow[Path]:
+    name = re.sub(r"[\s()]+", "-", _folded(name)).strip("-")
+    try:
+        name = _name_for_kind(file, name)
+    except RbtuiError as error:
+        cause = error.cause.replace(str(file), str(shown_as or file))
+        raise RbtuiError(cause, error.remedy) from error
     present = model_path(workspace, name)
-    if present and source.is_file() and stream_sha256(source) == file_sha256(present):
+    if present and stream_sha256(file) == file_sha256(present):
         return present
     if present and not replace and is_sound(present):
         raise RbtuiError(
-            f"A model named {name} is installed already.",
-            "Add --replace to replace it, or give this one another --name.",
+            f"Another model named {name} is installed.",
+            "Add --replace to replace it"
+            + ("." if name == ENCODER else ", or give this one another --name."),
         )
-    name = present.stem if present else name
-    return (yield from ModelFolder(workspace.models_dir).add(source, name))
+    folder = ModelFolder(workspace.models_dir)
+    return (yield from folder.add(file, present.stem if present else name, move=bool(shown_as)))
 
 
 def _folded(name: str) -> str:
@@ -132,19 +144,20 @@ def _lone_gguf(folder: Path) -> Path | None:
     return files[0] if len(files) == 1 and not any(folder.glob("*.safetensors")) else None
 
 
-def _name_of_gguf(path: Path) -> str:
+def _name_for_kind(path: Path, name: str) -> str:
+    """An encoder is of use only to the fast judge, which finds it by the catalogue's name."""
     from rbtui.judge.fast import check_encoder
 
     kind = inspect_gguf(path).kind
     if kind == "other":
         raise RbtuiError(
             f"{path} is neither a text encoder nor a chat model.",
-            "Give the model itself, not an adapter, a projector or a later part of a split file.",
+            "Give the model itself, not an adapter or a projector.",
         )
-    if kind != "encoder":
-        return path.stem
-    check_encoder(path)  # no judge could use another encoder
-    return ENCODER
+    if kind == "encoder" or name == ENCODER:
+        check_encoder(path)
+        return ENCODER
+    return name
 
 
 def _catalogue_name(folder: Path) -> str | None:

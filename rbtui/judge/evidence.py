@@ -33,29 +33,31 @@ def closest_passages(first: Reading, second: Reading) -> Overlap:
     One of the two is always a whole finding or its opening. Two later passages that agree are
     more often a stock footer than an issue.
     """
-    terms = first.whole.weights.keys() & second.whole.weights.keys()
-
-    def overlap(one: Passage, other: Passage) -> Overlap:
-        ours, theirs = one.weights, other.weights
-        shared = {t: ours[t] * theirs[t] for t in terms if t in ours and t in theirs}
-        return Overlap(one, other, shared)
-
-    def cosine(found: Overlap) -> tuple[float, float]:
-        mass = found.first.mass * found.second.mass
-        return math.fsum(found.shared.values()) / math.sqrt(mass), mass
-
     choices = [(one, other) for one in first.passages[:2] for other in second.passages]
     choices += [(one, other) for one in first.passages[2:] for other in second.passages[:2]]
-    return max(starmap(overlap, choices), key=cosine)
+    return max(starmap(_overlap, choices), key=_cosine)
+
+
+def _overlap(one: Passage, other: Passage) -> Overlap:
+    ours, theirs = one.weights, other.weights
+    return Overlap(one, other, {t: ours[t] * theirs[t] for t in ours.keys() & theirs.keys()})
+
+
+def _cosine(overlap: Overlap) -> tuple[float, float]:
+    """Of two that are equally close, the longer is the better evidence."""
+    mass = overlap.first.mass * overlap.second.mass
+    return math.fsum(overlap.shared.values()) / math.sqrt(mass), mass
 
 
 def word_evidence(first: Reading, second: Reading, overlap: Overlap) -> Evidence:
     one, other, shared = overlap
     common = math.fsum(shared.values())
     lighter, heavier = sorted((one.mass, other.mass))
+    of_heavier = math.sqrt(common / heavier)
+    of_lighter = math.sqrt(common / max(lighter, min(heavier, LEAST_MASS)))
     return {
-        "words_lower": math.sqrt(common / heavier),
-        "words_higher": math.sqrt(common / max(lighter, min(heavier, LEAST_MASS))),
+        "words": (of_heavier + of_lighter) / 2,
+        "sameness": of_heavier,
         "shared_names": math.log1p(len(one.names & other.names)),
         "own_names": math.log1p(min(len(one.names - other.names), len(other.names - one.names))),
         "passages": math.log(len(first.passages) * len(second.passages)),

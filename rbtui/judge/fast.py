@@ -74,8 +74,8 @@ def _open_encoder(path: Path) -> Encoder:
     encoder.close()
     raise RbtuiError(
         f"{path} is not {ENCODER}, the only encoder that the fast judge is calibrated for.",
-        f"Install that one with `rbtui models get`, or carry it in. If this file is named "
-        f"{ENCODER}.gguf in the model folder, delete it first.",
+        "Get that one with `rbtui models get`, after deleting this file if it is in the model "
+        "folder.",
     )
 
 

@@ -17,7 +17,7 @@ METHOD_VERSION = 1
 
 # What a gap of so many lines adds to the log-odds, with straight lines between. No public data
 # has both lines and links, so these are chosen; docs/measured/matcher.md shows their effect.
-GAP_SHIFTS = ((0, 1.5), (2, 1.0), (6, -1.0))
+GAP_SHIFTS = ((0, 2.0), (2, 0.5), (6, -1.25))
 NEAR_LINES = 5
 _TIGHT_SPAN = 20  # overlapping a longer range than this says less
 # Reviewers reuse their own wording for one kind of fault at two places, and those are two
@@ -67,7 +67,7 @@ class Matcher:
 
     def probability(self, seen: Observation, distance: Distance | None) -> float:
         shift = _shift(distance)
-        richest = "fast" if "meaning_lower" in seen.evidence else "words"
+        richest = "fast" if "meaning" in seen.evidence else "words"
         probability = self._predict(richest, seen.evidence, shift)
         if not seen.one_language:
             # Names and lines are all that carry over, and they are never enough to be sure.
@@ -98,7 +98,7 @@ def _shift(distance: Distance | None) -> float:
 
 def _is_echo(seen: Observation, distance: Distance | None) -> bool:
     far = distance is not None and distance.gap > NEAR_LINES
-    return far and seen.evidence["words_lower"] >= _ECHO_OVERLAP
+    return far and seen.evidence["sameness"] >= _ECHO_OVERLAP
 
 
 def _describe_terms(seen: Observation) -> str:

@@ -53,9 +53,10 @@ class MeaningReader:
         for reading, layout in zip(readings, layouts, strict=True):
             windows = [next(encoded) for _ in layout.windows]
             tokens = np.concatenate([window[1 + len(self._prefix) : -1] for window in windows])
-            words = np.zeros((len(layout.spans), self._encoder.width), np.float32)
-            for row, (start, stop) in enumerate(layout.spans):
-                words[row] = tokens[start:stop].sum(axis=0)
+            totals = np.zeros((len(tokens) + 1, self._encoder.width), np.float32)
+            np.cumsum(tokens, axis=0, out=totals[1:])
+            starts, stops = np.array(layout.spans, int).reshape(-1, 2).T
+            words = totals[stops] - totals[starts]
             gist = np.concatenate(windows).mean(axis=0)
             yield Meaning(_unit(words), _word_weights(reading)[: len(words)], _unit(gist))
 
@@ -86,14 +87,14 @@ def meaning_evidence(first: Meaning, second: Meaning, overlap: Overlap) -> Evide
     """How well each passage's words are answered by their nearest word in the other."""
     one = slice(overlap.first.first, overlap.first.stop)
     other = slice(overlap.second.first, overlap.second.stop)
-    likeness = first.vectors[one] @ second.vectors[other].T
+    # `@` would wake BLAS threads, which on a busy machine costs a hundred times the work.
+    likeness = np.vecdot(first.vectors[one, None], second.vectors[None, other])
     (light, of_light), (heavy, of_heavy) = sorted(
         (float(weights.sum()), float(weights @ likeness.max(axis=axis) / weights.sum()))
         for weights, axis in ((first.weights[one], 1), (second.weights[other], 0))
     )
     trust = min(1.0, light / min(heavy, LEAST_MASS))
-    lower, higher = sorted((trust * of_light + (1 - trust) * of_heavy, of_heavy))
-    return {"meaning_lower": lower, "meaning_higher": higher}
+    return {"meaning": of_heavy + trust * (of_light - of_heavy) / 2}
 
 
 def _word_weights(reading: Reading) -> NDArray[np.float32]:

@@ -2,8 +2,9 @@
 
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +38,10 @@ class ModelFolder:
             return target
         permit = partial(network.check, purpose=f"download {entry.name}")
         permit(entry.url(entry.files[0]))
-        with self._writing(entry.name) as lock:
+        # A flow may be advanced and closed by different threads.
+        lock = FileLock(self.path / f".{entry.name}.lock", thread_local=False)
+        with self._writing(), ExitStack() as held_lock:
+            held_lock.callback(lock.release)
             yield from _acquire(lock, entry.name)
             if is_sound(target):  # another process got it while this one waited
                 return target
@@ -51,20 +55,33 @@ class ModelFolder:
                     yield Progress(task, (before + held) // MEGABYTE, total or None)
                 before += received.stat().st_size
             if entry.ready_made:
-                inspect_gguf(received)
-                received.replace(target)
+                _install(received, target)
             else:
-                yield from self._write(downloads, target)
+                yield Progress(f"Converting {entry.name} to GGUF")
+                with self.converted(downloads) as converted:
+                    _install(converted, target)
             shutil.rmtree(downloads)
         return target
 
-    def add(self, source: Path, name: str) -> Flow[Path]:
-        """Copy a GGUF file in, or convert a folder of weights."""
+    def add(self, file: Path, name: str, move: bool = False) -> Flow[Path]:
+        """Install a GGUF file, in place of any model of that name."""
         target = self._target(name)
-        with self._writing(name) as lock:
-            yield from _acquire(lock, name)
-            yield from self._write(source, target)
+        if inspect_gguf(file).metadata.get("split.count", 1) > 1:
+            raise RbtuiError(
+                f"{file} is one part of a split model.",
+                "Join the parts with `llama-gguf-split --merge`, and add the result.",
+            )
+        yield Progress(f"Installing {name}")
+        with self._scratch() as draft:
+            _install(file if move else shutil.copyfile(file, draft), target)
         return target
+
+    @contextmanager
+    def converted(self, weights: Path) -> Iterator[Path]:
+        """A folder of weights as a GGUF file, which is deleted unless it is moved."""
+        with self._scratch() as draft:
+            convert_weights(weights, draft)
+            yield draft
 
     def _target(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
@@ -74,34 +91,30 @@ class ModelFolder:
             )
         return self.path / f"{name}.gguf"
 
-    def _write(self, source: Path, target: Path) -> Flow[None]:
-        draft = target.with_name(f".{target.name}.part")
-        try:
-            if source.is_dir():
-                yield Progress(f"Converting {target.stem} to GGUF")
-                convert_weights(source, draft)
-            else:
-                yield Progress(f"Copying {target.stem}")
-                shutil.copyfile(source, draft)
-            inspect_gguf(draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """A place for a file on the same disk, so that installing it is one rename."""
+        with (
+            self._writing(),
+            tempfile.TemporaryDirectory(prefix=".draft-", dir=self.path) as folder,
+        ):
+            yield Path(folder, "model.gguf")
 
     @contextmanager
-    def _writing(self, name: str) -> Iterator[FileLock]:
-        # A flow may be advanced and closed by different threads.
-        lock = FileLock(self.path / f".{name}.lock", thread_local=False)
+    def _writing(self) -> Iterator[None]:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            yield lock
+            yield
         except OSError as error:
             raise RbtuiError(
-                f"Cannot install {name} in {self.path}: {error.strerror or error}.",
+                f"Cannot install a model in {self.path}: {error}.",
                 "Make room there, or set RBTUI_MODELS to a folder that you can write to.",
             ) from error
-        finally:
-            lock.release()
+
+
+def _install(draft: Path, target: Path) -> None:
+    inspect_gguf(draft)
+    draft.replace(target)
 
 
 def is_sound(path: Path) -> bool:

@@ -22,7 +22,7 @@ class Suggester:
 
     def choose(self, facet: str, gist: Vectors) -> str:
         classes, weights, biases = self._classifiers[facet]
-        return str(classes[np.argmax(weights @ gist + biases)])
+        return str(classes[np.argmax(np.vecdot(weights, gist) + biases)])
 
     def suggest(self, gist: Vectors) -> Assessment:
         return _suggestion(self.choose("category", gist), self.choose("severity", gist))

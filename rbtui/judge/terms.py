@@ -83,10 +83,6 @@ class Reading:
     passages: tuple[Passage, ...]  # the whole, then overlapping parts if it is long
     spellings: dict[str, str]
 
-    @property
-    def whole(self) -> Passage:
-        return self.passages[0]
-
 
 def read_finding(message: str) -> Reading:
     sentences = read_sentences(message)
@@ -107,10 +103,7 @@ def read_finding(message: str) -> Reading:
     return Reading(sentences, language, tuple(words), tuple(passages), spellings)
 
 
-def is_name(term: str) -> bool:
-    return term.startswith(_NAME_MARK)
-
-
+@lru_cache(maxsize=256)
 def repetition_weight(count: int) -> float:
     return math.sqrt(1 + math.log(count))
 
@@ -131,17 +124,15 @@ def _stem(word: str) -> str:
 
 
 def _passage(words: Sequence[Word], first: int, stop: int) -> Passage:
-    counts: Counter[str] = Counter()
-    kinds: dict[str, float] = {}
-    for word in words[first:stop]:
-        counts.update((word.term, *word.parts))
-        kinds[word.term] = NAME_WEIGHT if word.parts else 1.0
+    words = words[first:stop]
+    kinds = {word.term: NAME_WEIGHT if word.parts else 1.0 for word in words}
+    counts = Counter([word.term for word in words] + [p for word in words for p in word.parts])
     weights = {
         term: kinds.get(term, _PART_WEIGHT) * repetition_weight(count)
         for term, count in counts.items()
     }
     mass = sum(weight * weight for weight in weights.values())
-    return Passage(first, stop, weights, mass, frozenset(filter(is_name, weights)))
+    return Passage(first, stop, weights, mass, frozenset(w.term for w in words if w.parts))
 
 
 def _passage_spans(sentences: Sequence[str], words: Sequence[Word]) -> list[tuple[int, int]]:

@@ -14,20 +14,25 @@ from rbtui.judge.chat.calibration import fit
 from rbtui.judge.evidence import Distance
 from rbtui.judge.matching import LINK_THRESHOLD, Matcher, Observation
 
-_WORDS = ("words_lower", "words_higher", "own_names", "passages")
+# Length comes first in each, and the evidence that not every pair has comes last.
 FEATURES = {
-    "names": ("shared_names", "own_names"),
-    "words": _WORDS,
-    "fast": (*_WORDS, "meaning_lower", "meaning_higher"),
+    "names": ("passages", "own_names", "shared_names"),
+    "words": ("passages", "own_names", "words"),
+    "fast": ("passages", "own_names", "words", "meaning"),
 }
 Seen = Mapping[Pair, Observation]
 
 
 def fit_regressions(data: Data, seen: Seen, without: Iterable[str] = ()) -> dict:
-    """Weights come from pairs. Scale and bias then come from whole units, where nothing is unknown."""
+    """Weights come from pairs; scale and bias from whole units, where nothing is unknown.
+
+    The weight of length is settled on units too. Among the pairs, long ones are mostly AACR's,
+    which never match, so they would teach that length itself speaks against a match.
+    """
     left_out = set(without)
     pairs = {p: same for p, same in data.labelled_pairs().items() if p.repository not in left_out}
-    units = [unit for unit in data.units if unit.pairs and unit.repository not in left_out]
+    units = data.units + whole_reviews(reference_units(data))
+    units = [unit for unit in units if unit.pairs and unit.repository not in left_out]
     regressions = {}
     for name, features in FEATURES.items():
         rows = {
@@ -36,14 +41,15 @@ def fit_regressions(data: Data, seen: Seen, without: Iterable[str] = ()) -> dict
             if features[-1] in one.evidence
         }
         known = [pair for pair in pairs if pair in rows]
-        weights = np.array(fit([rows[pair] for pair in known], [pairs[p] for p in known]).weights)
+        first = np.array(fit([rows[pair] for pair in known], [pairs[p] for p in known]).weights)
         readable = [unit for unit in units if all(pair in rows for pair in unit.pairs)]
-        scores = [[max(weights @ rows[pair] for pair in unit.pairs)] for unit in readable]
-        scale = fit(scores, [unit.covered for unit in readable])
-        scaled = (round(float(weight), 3) for weight in weights * scale.weights[0])
+        best = [max((first @ rows[p], rows[p][0]) for p in unit.pairs) for unit in readable]
+        second = fit(best, [unit.covered for unit in readable])
+        weights = first * second.weights[0]
+        weights[0] += second.weights[1]
         regressions[name] = {
-            "bias": round(scale.intercept, 3),
-            "weights": dict(zip(features, scaled, strict=True)),
+            "bias": round(second.intercept, 3),
+            "weights": dict(zip(features, weights.round(3).tolist(), strict=True)),
         }
     return regressions
 
@@ -142,8 +148,9 @@ class Measures:
             by_tool[unit.tool].append((unit.covered, chance >= LINK_THRESHOLD))
         hosted, local = np.array([np.mean(answers, axis=0) for answers in by_tool.values()]).T
         errors = 100 * (local - hosted)
+        spearman = correlation(_ranks(hosted), _ranks(local))
         rows = {
-            "Rank correlation of the tools' recall": f"{correlation(_ranks(hosted), _ranks(local)):.3f}",
+            "Rank correlation of the tools' recall": f"{spearman:.3f}",
             "Error in a tool's recall, mean and worst (points)": (
                 f"{abs(errors).mean():.1f}, {abs(errors).max():.1f}"
             ),
