@@ -21,7 +21,8 @@ def demo(get_model: bool, no_tui: bool, reset: bool) -> None:
     """
     workspace = open_workspace(demo_home(home_option(), reset))
     follow(prepare_demo(workspace, download=get_model))
-    say(f"{DISCLAIMER}\nFor other commands, the demo's workspace is: --home {workspace.home}")
+    say(DISCLAIMER)
+    say(f'To run other commands on the demo: rbtui --home "{workspace.home}" COMMAND')
     if no_tui or not (sys.stdin.isatty() and sys.stdout.isatty()):
         print_leaderboard(workspace, DEMO_SET)
     else:

@@ -6,7 +6,7 @@ from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import finish
-from rbtui.core.records import PullRequest
+from rbtui.core.records import PullRequest, comparable
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code
 from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
@@ -142,6 +142,7 @@ def test_under_the_true_links_the_top_two_are_nearly_tied(workspace):
             change
             for finding in findings_of(case)
             for entry in case.golden
+            if comparable(finding, entry.finding)
             for change in link_changes([finding], entry.finding, one_issue(finding, entry.finding))
         ]
         record(workspace, case.pr.key, changes)
