@@ -47,10 +47,10 @@ class Engine:
         return [self.program, "rm", "--force", container]
 
     @contextlib.contextmanager
-    def relayed_network(self, relay: Relay) -> Iterator[str]:
-        """A network that holds nothing but the relay's ports.
+    def relay_container(self, relay: Relay) -> Iterator[str]:
+        """The name of a container whose network holds nothing but the relay's ports.
 
-        The image may have no Python, so a second container runs this machine's. It ends when the
+        The image may have no Python, so this one runs the machine's own. It ends when the
         relay hangs up, which also happens when rbtui is killed.
         """
         container = new_container_name()
@@ -72,7 +72,7 @@ class Engine:
                     f"{self.name} could not start the relay. {started.stderr.strip()}",
                     "It needs an engine on this Linux machine. Otherwise grant --network.",
                 )
-            yield f"container:{container}"
+            yield container
         finally:
             self._call(*self.remove_command(container)[1:])
 

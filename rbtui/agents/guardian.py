@@ -50,8 +50,8 @@ def supervise(order: dict[str, Any]) -> dict[str, Any]:
     timed_out = not over.wait(order["timeout"])
     seconds = time.monotonic() - started
     _end_tree(child)
-    if order["afterwards"]:
-        subprocess.run(order["afterwards"], capture_output=True, check=False)
+    for command in order["afterwards"]:
+        subprocess.run(command, capture_output=True, check=False)
     return {"exit_code": child.returncode, "timed_out": timed_out, "seconds": seconds}
 
 

@@ -103,18 +103,20 @@ class Launcher:
                 relay = stack.enter_context(Relay(self.spec, task.folder / "relay"))
                 variables |= relay.variables
                 notes = relay.notes
-            afterwards: list[str] = []
+            afterwards: list[list[str]] = []
             if self._engine:
                 name = container.new_container_name()
                 network = "host" if self.spec.network else "none"
+                afterwards.append(self._engine.remove_command(name))
                 if relay:
-                    network = stack.enter_context(self._engine.relayed_network(relay))
+                    neighbour = stack.enter_context(self._engine.relay_container(relay))
+                    afterwards.append(self._engine.remove_command(neighbour))
+                    network = f"container:{neighbour}"
                 container.open_to_any_user([task.checkout, task.folder / INPUTS, task.folder / OUT])
                 command = self._engine.run_command(
                     name, self._task_mounts(task, relay), variables, self.spec.secrets, network
                 ) + fill_variables(self.spec.command, variables)
                 environment = container.client_environment()
-                afterwards = self._engine.remove_command(name)
             else:
                 command = self._host_command(task, relay, variables)
                 environment = self._base_environment(task) | variables | self.secrets.variables

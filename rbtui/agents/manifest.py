@@ -19,10 +19,11 @@ def manifest_spec(manifest: Any, file_name: str) -> AgentSpec:
             "Give a file from ReviewBench's agents folder.",
         )
     try:
+        name = manifest["name"]
         secrets = manifest.get("secrets") or {}
         return AgentSpec.from_json(
             {
-                "address": manifest["name"],
+                "address": name.strip() if isinstance(name, str) else name,
                 "image": manifest["image"],
                 "configuration": {
                     label["key"]: str(label["value"])

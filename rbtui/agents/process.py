@@ -60,9 +60,9 @@ def run_tree(
     stop: threading.Event,
     report: Path,
     stdout_limit: int,
-    afterwards: Sequence[str] = (),
+    afterwards: Sequence[list[str]] = (),
 ) -> Finished:
-    """`report` is a scratch file, and `afterwards` a command that runs however the tree ends."""
+    """`report` is a scratch file, and the commands in `afterwards` run however the tree ends."""
     order = {
         "command": list(command),
         "folder": str(folder),

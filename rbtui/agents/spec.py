@@ -132,7 +132,7 @@ class AgentSpec:
         for name, value in stored.items():
             if not _SHAPES.get(name, lambda _: False)(value):
                 raise RbtuiError(
-                    f"An agent's definition has an unknown or malformed field, {name!r}.",
+                    f"The agent {stored.get('address')} has an unknown or malformed {name!r}.",
                     "Upgrade rbtui, or register the agent again.",
                 )
             values[name] = tuple(value) if isinstance(value, list) else value

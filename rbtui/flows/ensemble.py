@@ -2,16 +2,14 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.judgments import Comparison
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import (
     USAGE_FIELDS,
-    Finding,
     PullRequest,
     Review,
     RunKey,
@@ -21,8 +19,9 @@ from rbtui.core.records import (
 from rbtui.core.text import counted
 from rbtui.flows import judge_choice
 from rbtui.flows.agents import agent_lock, count_foreign_results, foreign_results_error
-from rbtui.flows.grouping import group_same_issue
+from rbtui.flows.ensemble_votes import elect
 from rbtui.flows.judges import open_judge
+from rbtui.flows.review import carry_to_new_results
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 from rbtui.store.agents import AgentStore
@@ -93,6 +92,7 @@ def make_ensemble(
         for done, key in enumerate(keys):
             yield Progress(f"Merging {name}", done, len(keys))
             unreported |= _merge_pr(workspace, judge, workspace.find_pr(key), summary, details)
+    yield from carry_to_new_results(workspace, keys)
     if unreported:
         yield Progress(
             "", notice=f"The summed cost leaves out {', '.join(sorted(unreported))}: none reported."
@@ -169,7 +169,7 @@ def _merge_pr(
             error = f"{failed[0].agent} has no ok review in round {failed[0].round}."
             review = replace(review, status="crashed", details={**review.details, "error": error})
         else:
-            review = replace(review, findings=_elected(judge, pr, reviews, summary))
+            review = replace(review, findings=elect(judge, pr, reviews, summary.votes))
             summary.findings_read += sum(len(voter.findings) for voter in reviews)
             summary.findings_kept += len(review.findings)
         if "cost_usd" in review.usage:
@@ -179,39 +179,6 @@ def _merge_pr(
         for review in merged:
             workspace.store.reviews.save(review)
     return unreported
-
-
-@dataclass(frozen=True, slots=True)
-class _Strict:
-    """A comparison that failed would otherwise count as a vote withheld."""
-
-    judge: Judge
-
-    def compare(
-        self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
-    ) -> Iterator[Comparison]:
-        for answer in self.judge.compare(pr, pairs):
-            if answer.linked is None:
-                raise RbtuiError(
-                    f"The judge could not compare two findings of {pr.key}: {answer.reason}",
-                    "Merge again once it works, or choose another with --judge.",
-                )
-            yield answer
-
-
-def _elected(
-    judge: Judge, pr: PullRequest, reviews: Sequence[Review], summary: EnsembleSummary
-) -> tuple[Finding, ...]:
-    """Each issue, in the words of the first voter that gave it a line."""
-    voter_of = {finding.id: review.run.owner for review in reviews for finding in review.findings}
-    findings = [finding for review in reviews for finding in review.findings]
-    elected = []
-    for group in group_same_issue(cast(Judge, _Strict(judge)), pr, findings):
-        voters = list(dict.fromkeys(voter_of[finding.id] for finding in group))
-        if len(voters) >= summary.votes:
-            spokesman = min(group, key=lambda one: (not one.file, one.start_line is None))
-            elected.append(replace(spokesman, source={**spokesman.source, "voters": voters}))
-    return tuple(elected)
 
 
 def _summed(

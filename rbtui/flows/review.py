@@ -130,7 +130,24 @@ def run_agent(
         jobs, retries = (1, 0) if spec.model else (jobs, retries)
         yield from _work(workspace, spec, reviewer, queue, jobs, retries, summary)
     yield from carry_to_new_results(workspace, keys)
+    if unfinished := _later_unfinished_round(workspace, summary, keys):
+        yield Progress(
+            "",
+            notice=f"Round {unfinished} of {spec.address} is unfinished on these PRs. Complete it "
+            f"with --rounds {unfinished}, or start again with --fresh.",
+        )
     return summary
+
+
+def _later_unfinished_round(workspace: Workspace, summary: RunSummary, keys: Sequence[str]) -> int:
+    """The last round that an earlier, longer run left half done; 0 if there is none."""
+    reviews = workspace.store.reviews
+    later = [r for r in reviews.runs() if r.agent == summary.agent and r.round > summary.rounds]
+    for run in sorted(later, reverse=True):
+        statuses = set(map(reviews.statuses(run).get, keys))
+        if statuses not in ({"ok"}, {None}):
+            return run.round
+    return 0
 
 
 def carry_to_new_results(workspace: Workspace, keys: Sequence[str]) -> Flow[None]:

@@ -9,6 +9,7 @@ from rbtui.agents.launch import Launcher
 from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.process import Cancelled
 from rbtui.agents.spec import AgentSpec
+from rbtui.core.bundled import bundled
 from rbtui.flows.code import PrCode
 from rbtui.flows.review_outcome import Outcome, outcome_of
 from rbtui.flows.workspace import DATABASE_FILE, Workspace
@@ -22,8 +23,8 @@ class CommandReviewer:
             workspace.network.check(None, f"run {spec.address}")
         for url in filter(None, [spec.endpoint, *(f"https://{host}" for host in spec.hosts)]):
             workspace.network.check(url, f"run {spec.address}")
-        # Other workspaces, and other attempts' checkouts, hold answers too.
-        private = [workspace.home, *_own_workspaces(), scratch]
+        # Other workspaces, the samples and other attempts' folders hold answers too.
+        private = [workspace.home, *_own_workspaces(), bundled("sample_prs"), scratch]
         self._launcher = Launcher(spec, private, sandboxed)
         self._scratch = scratch
         self._offline = workspace.network.offline

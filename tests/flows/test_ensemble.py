@@ -59,6 +59,20 @@ def test_agents_vote_round_by_round(workspace, pr):
     assert messages(pooled) == [INJECTION.message, LEAK.message, TYPO.message]
 
 
+def test_a_scanners_two_alarms_stay_two_however_alike(workspace):
+    pr = add_pr(workspace)
+    for scanner, prefix in (("one", "S"), ("two", "B")):
+        alarms = [
+            finding("Call to requests.get without timeout", 17, rule=f"{prefix}113"),
+            finding("Call to requests.get without verify", 17, rule=f"{prefix}501"),
+            finding("Call to requests.get without timeout", 18, rule=f"{prefix}113"),
+        ]
+        add_review(workspace, pr, scanner, *alarms)
+    (review,), _ = merge(workspace, "one", "two", votes=2)
+    kept = [(one.rule, one.start_line) for one in review.findings]
+    assert kept == [("S113", 17), ("S501", 17), ("S113", 18)]
+
+
 def test_a_voter_that_crashed_leaves_the_ensemble_incomplete(workspace, pr):
     add_review(workspace, pr, "cheap", round=2, status="crashed")
     (review,), notices = merge(workspace, "cheap")

@@ -5,6 +5,7 @@ import pytest
 
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
+from rbtui.flows import local_reviewer
 from rbtui.flows.agents import add_agent, attempts_of, model_spec
 from rbtui.flows.chat import ChatSettings, save_chat_settings
 from rbtui.flows.code import require_code
@@ -15,7 +16,8 @@ from tests.support.models import tiny_chat_path
 LONG = "".join(f"line_{number} = {number}\n" for number in range(1, 2001))
 
 
-def test_a_real_model_reviews_the_diff(workspace, tmp_path):
+def test_a_real_model_reviews_the_diff(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(local_reviewer, "FINDINGS_PER_CHUNK", 1)  # it would repeat itself
     add_prs(workspace, tmp_path)
     save_chat_settings(workspace, ChatSettings(threads=1))  # threads spin when cores are shared
     add_agent(workspace, model_spec(workspace, "bot", str(tiny_chat_path())))

@@ -228,10 +228,12 @@ def test_a_small_set_comes_before_the_full_one_and_missing_code_is_named(workspa
     register(workspace, tmp_path, "report()")
 
     assert finish(run_agent(workspace, "bot", "smoke")).ok == 3
-    full = finish(run_agent(workspace, "bot", rounds=1))
+    steps = []
+    full = finish(run_agent(workspace, "bot", rounds=1), steps.append)
 
     assert (full.ok, full.kept, full.without_code) == (1, 1, [codeless.key])
     assert "pr fetch" in str(full.problem)
+    assert "Round 3 of bot is unfinished" in steps[-1].notice
     assert workspace.store.reviews.get(RunKey("bot"), codeless.key) is None
 
 
