@@ -13,6 +13,7 @@ MAX_MESSAGE_CHARS = 100_000
 MAX_PATH_CHARS = 4096
 MAX_LINE_NUMBER = 2**31 - 1
 MAX_UNPACKED_BYTES = 64 * 1024**3  # a pack may hold models
+MAX_MANIFEST_BYTES = 16 * 1024**2  # a pack's list of its files
 
 
 def check_findings_per_pr(count: int, pr_key: str) -> None:

@@ -65,6 +65,9 @@ def import_bench(
     bench = read_benchmark(folder)
     chosen = _choose_results(bench, results)
     sets = _renamed(bench.sets, set_name)
+    for name in sets:
+        if not name.strip() or not name.isprintable():
+            raise RbtuiError(f"{name!r} cannot name a set.", "Give --set a name in printable text.")
     golden = [finding for findings in bench.golden.values() for finding in findings]
     done = BenchImport(
         bench.kind,
@@ -88,8 +91,6 @@ def import_bench(
 def _renamed(sets: dict[str, list[str]], name: str | None) -> dict[str, list[str]]:
     if name is None:
         return sets
-    if not name.strip() or not name.isprintable():
-        raise RbtuiError(f"{name!r} cannot name a set.", "Use printable text.")
     full = next(iter(sets))
     names = {full: name, full + TEST_SUFFIX: name + TEST_SUFFIX}
     return {names.get(old, old): keys for old, keys in sets.items() if old in names or old != name}

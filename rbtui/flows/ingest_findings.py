@@ -8,6 +8,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, Review, RunKey, split_agent
 from rbtui.core.text import counted
+from rbtui.flows.carry import Carried, carry_verdicts
 from rbtui.flows.ingest_files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import save_review
 from rbtui.flows.placement import Receipt
@@ -77,7 +78,20 @@ def import_findings(
             saved, changed = save_review(workspace, review, replace)
             done.reviews.append(saved)
             done.changed |= changed
+    if sentence := (yield from _carry(workspace, gathered)).sentence:
+        done.receipt.notes.append(sentence)
     return done
+
+
+def _carry(workspace: Workspace, gathered: Gathered) -> Flow[Carried]:
+    """People's verdicts follow their findings from a PR's other revisions."""
+    revisions = Counter((pr.nwo, pr.number) for pr in workspace.store.prs.all())
+    carried = suggested = 0
+    for batch in gathered.batches.values():
+        if revisions[batch.pr.nwo, batch.pr.number] > 1:
+            own = yield from carry_verdicts(workspace, batch.pr)
+            carried, suggested = carried + own.carried, suggested + own.suggested
+    return Carried(carried, suggested)
 
 
 def _earlier_authors(workspace: Workspace, agent: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from rbtui.core.golden import scored
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
-from rbtui.core.text import counted
+from rbtui.core.text import counted, visible_line
 from rbtui.flows.ingest_files import Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import wording
 from rbtui.flows.placement import Receipt
@@ -57,11 +57,12 @@ def import_golden(
         if batch.items or not gathered.by_author  # nobody commenting does not make a PR clean
     }
     done = GoldenImport(gathered.receipt, golden, mode == "propose")
+    name = visible_line(source.path.name)
     with workspace.store.transaction():
         save_new_prs(workspace, gathered)
         for key, findings in golden.items():
             check_findings_per_pr(len(findings), key)
-            summary = f"Imported {counted(len(findings), 'finding')} from {source.path.name}"
+            summary = f"Imported {counted(len(findings), 'finding')} from {name}"
             if mode in ("add", "propose"):
                 done.changed |= _add(workspace, key, findings, mode, summary, done.receipt)
             else:

@@ -76,11 +76,16 @@ def _read(text: str, reading: Reading) -> bool:
         _read_records(parse_json(text, reading.name), reading)
     elif pr_agent.is_yaml(text):
         _read_records([pr_agent.parse_yaml(text, reading.name)], reading)
-    elif rows.is_table(text, reading.name):
-        reading.format = "table"
-        rows.read_rows(text, reading)
-    elif plain_list.read(text, reading):
-        reading.format = plain_list.FORMAT
+    else:
+        fields = rows.table_fields(text, reading.name)
+        # A table with no places may only sum up the list below it.
+        if "file" not in fields and plain_list.read(text, reading):
+            reading.format = plain_list.FORMAT
+        elif fields:
+            reading.format = rows.TABLE
+            rows.read_rows(text, reading)
+    if reading.skipped[rows.NO_MESSAGE] and not reading.items:
+        raise RbtuiError(f"No row of {reading.name} has a message.", "Fill that column in.")
     return bool(reading.format)
 
 

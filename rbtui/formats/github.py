@@ -7,15 +7,33 @@ from rbtui.formats.node import Node
 
 FORMAT = "GitHub"
 _MARKS = ("diff_hunk", "commit_id", "original_line", "in_reply_to_id", "pull_request_review_id")
+_LISTS = ("comments", "reviews", "review_comments")
 _URLS = ("html_url", "pull_request_url", "issue_url")
 
 
+def _is_comment(record: Node) -> bool:
+    if not record.has("body") or record.has("file"):
+        return False
+    return record.has(*_MARKS, *_URLS) or (record["user"] or record["author"]).has("login")
+
+
+def _listed(record: Node) -> list[Node]:
+    """The comments in one object, as `gh pr view --json comments,reviews` writes it."""
+    lists = (record[key] for key in _LISTS if _is_comment(record[key].at(0)))
+    return [node for listed in lists for node in listed.each()]
+
+
 def recognises(record: Node) -> bool:
-    return record.has("body") and (record.has(*_MARKS, *_URLS) or record["user"].has("login"))
+    return _is_comment(record) or bool(_listed(record))
 
 
-def read(node: Node, reading: Reading) -> None:
+def read(record: Node, reading: Reading) -> None:
     reading.by_author = True
+    for node in _listed(record) or [record]:
+        _read_comment(node, reading)
+
+
+def _read_comment(node: Node, reading: Reading) -> None:
     if node.has("head", "number"):
         raise node.error(
             "this is a pull request or an issue, not a comment",
@@ -38,10 +56,10 @@ def read(node: Node, reading: Reading) -> None:
     if node["subject_type"].word().lower() == "file":
         places = [(commit, None, None) for commit, _, _ in places]
     _, start, end = next((place for place in places if place[2]), places[0])
-    user = node["user"]
+    user = node["user"] or node["author"]
     author = (user["login"] if user.has("login") else user).word() or "ghost"
     bot = is_bot(author) or (user.has("type") and user["type"].word().lower() == "bot")
-    pr = next(filter(None, (hint_from_url(node[key].text()) for key in _URLS)), None)
+    pr = next(filter(None, (hint_from_url(node[key].text()) for key in (*_URLS, "url"))), None)
     path = node["path"].text()
     finding = Finding(
         node["body"].text(),
@@ -54,7 +72,7 @@ def read(node: Node, reading: Reading) -> None:
             bot=bot or None,
             url=(node["html_url"] or node["url"]).text(),
             comment_id=node["id"].word(),
-            commit=places[0][0] or places[1][0],
+            commit=places[0][0] or places[1][0] or node["commit"]["oid"].word(),
             created_at=(node["created_at"] or node["submitted_at"]).word(),
             pr_number=pr and pr.number,
         ),

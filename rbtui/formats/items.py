@@ -14,6 +14,7 @@ from rbtui.formats.node import Node
 from rbtui.formats.reading import check_size
 
 SUPPRESSED = "suppressed"
+OTHER_TEXT = "lines of other text"
 _PR_URL = re.compile(
     r"(?P<host>https?://[^/\s]+)/(?P<api>(?:api/v3/)?repos/)?(?P<nwo>[^/\s]+/\S{1,300}?)"
     r"(?:/-)?/(?:pulls?|merge_requests|issues)/(?P<number>\d{1,15})(?!\d)",

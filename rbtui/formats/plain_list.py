@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 
 from rbtui.core.records import Finding
-from rbtui.formats.items import Item, Reading, line_range
+from rbtui.formats.items import OTHER_TEXT, Item, Reading, line_range
 from rbtui.formats.node import Node
 from rbtui.formats.reading import check_values
 from rbtui.formats.vocabulary import severity_of
 
 FORMAT = "list"
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")  # from a tool that took a file for a terminal
 _BULLET = re.compile(r"\s*+(?:> ?)*+(?:(?:[-*+•]|\d{1,6}[.)]|#{1,6})\s++(?:\[[ xX]\]\s++)?)?")
 _TAG = re.compile(r"[*_]{0,2}[\[(]?(\w{1,13})(?:[\])]|[*_]{0,2}:|\*\*)[*_:]{0,3}\s++")
 _PATH = r"(?P<path>(?:file:/*+)?(?:[A-Za-z]:[\\/])?[^\s:`*\"<>|\[][^:`*\"<>|]{0,1000}?)"
@@ -76,7 +77,7 @@ def read(text: str, reading: Reading) -> bool:
     entries: list[_Entry] = []
     current: _Entry | None = None
     other, fenced = 0, False
-    for number, line in enumerate(io.StringIO(text), 1):
+    for number, line in enumerate(io.StringIO(_COLOUR.sub("", text)), 1):
         line = line.rstrip()
         is_fence = line.lstrip().startswith("```")
         is_below = current is not None and len(line) - len(line.lstrip()) > current.indent
@@ -101,5 +102,5 @@ def read(text: str, reading: Reading) -> bool:
         finding = Finding(message, entry.path, *entry.span, severity=entry.severity)
         reading.add(Node(None, reading.name, f"line {entry.line}"), Item(finding))
     if other and reading.items:
-        reading.skipped["lines of other text"] += other
+        reading.skipped[OTHER_TEXT] += other
     return bool(reading.items)

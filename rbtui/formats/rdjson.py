@@ -18,7 +18,8 @@ def recognises(record: Node) -> bool:
     location = record["location"]
     if location.has("path"):
         return not location.has("line", "lines", "start_line")
-    return record["source"].has("name") or record["code"].has("value")
+    named = record["source"].has("name") or record["code"].has("value")
+    return named and not (location or record.has("file", "path"))
 
 
 def read(record: Node, reading: Reading) -> None:

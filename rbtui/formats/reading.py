@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -27,14 +28,21 @@ _NOT_TEXT = (
     (b"\x1f\x8b", "compressed", "Unpack it first."),
     (b"%PDF-", "a PDF", "Export the findings as SARIF, JSON or CSV."),
 )
-# The closing quote is optional, so that an unclosed string costs one pass.
-_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{},"))
-_DEPTH_STEP = {**dict.fromkeys(b"[{", 1), **dict.fromkeys(b"]}", -1)}
+_CHUNK = 1024**2
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
+_DEPTH_STEP = {**dict.fromkeys(b"[{", 1), **dict.fromkeys(b"]}", -1), ord(","): 0}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 _GAP = re.compile(r"[\s\ufeff\x1a\x1e]*")
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def _finite(text: str) -> float | None:
+    """Data frames write NaN for a missing number."""
+    number = float(text)
+    return number if math.isfinite(number) else None
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite)
 
 
 def check_size(size: int, name: str, limit: int = limits.MAX_FILE_BYTES) -> None:
@@ -63,7 +71,7 @@ def too_deep(name: str) -> RbtuiError:
 def read_stream(stream: BinaryIO, name: str) -> bytes:
     """All of a pipe or file, stopping as soon as it passes the limit."""
     chunks, size = [], 0
-    while chunk := stream.read(1024**2):
+    while chunk := stream.read(_CHUNK):
         size += len(chunk)
         check_size(size, name)
         chunks.append(chunk)
@@ -129,9 +137,14 @@ def decode_text(data: bytes, name: str, notes: list[str] | None = None) -> str:
         if notes is not None:
             notes.append(f"{name} is not UTF-8, so it was read as Windows-1252.")
     if "\0" in text:
-        raise RbtuiError(f"{name} is binary, not text.", "Save it as UTF-8 text.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise RbtuiError(
+            f"{name}, line {line}: a NUL byte, which text does not hold.", "Save it as UTF-8 text."
+        )
     text = text.lstrip("\ufeff").removesuffix("\x1a")
-    return re.sub(r"\r\r?\n?", "\n", text) if "\r" in text else text
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    check_values(text.count("\n") // 2, name)  # indented JSON has up to two lines for a value
+    return text
 
 
 def _decode_legacy(data: bytes, name: str, encoding: str | None, position: int) -> str:
@@ -148,22 +161,27 @@ def _decode_legacy(data: bytes, name: str, encoding: str | None, position: int) 
     )
 
 
-def _check_shape(text: str, name: str) -> None:
+def check_shape(text: str, name: str) -> None:
     """Refuse what would exhaust the stack or memory, before the parser builds any of it."""
-    data = text.encode()
-    if data.count(b'"') > 4 * limits.MAX_VALUES:
-        check_values(data.count(b'"'), name)
-    structure = _STRING.sub(b"", data).translate(None, _NOT_STRUCTURE)
-    brackets = structure.replace(b",", b"")
-    depths = accumulate(map(_DEPTH_STEP.__getitem__, brackets[: 2 * limits.MAX_VALUES]))
-    if any(map(limits.MAX_NESTING.__lt__, depths)):
-        raise too_deep(name)
-    check_values(len(structure) - len(brackets) // 2 + data.count(b"\n") // 4, name)
+    depth = values = in_string = 0
+    escape = b""
+    for start in range(0, len(text), _CHUNK):
+        chunk = (escape + text[start : start + _CHUNK].encode()).replace(b"\\\\", b"")
+        escape = b"\\" if chunk.endswith(b"\\") else b""
+        pieces = chunk.replace(b'\\"', b"").translate(None, _NOT_STRUCTURE).split(b'"')
+        structure = b"".join(pieces[in_string::2])
+        in_string = (in_string + len(pieces) - 1) % 2
+        depths = list(accumulate(map(_DEPTH_STEP.__getitem__, structure), initial=depth))
+        if max(depths) > limits.MAX_NESTING:
+            raise too_deep(name)
+        depth = depths[-1]
+        values += len(structure.translate(None, b"]}"))
+        check_values(values, name)
 
 
 def parse_json(text: str, name: str) -> list[Node]:
     """Every document in the text: one, one a line, or several run together."""
-    _check_shape(text, name)
+    check_shape(text, name)
     if _SURROGATE.search(text):  # half an emoji, cut by a tool, cannot be stored as UTF-8
         text = _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
     documents = list(_documents(text, name))

@@ -22,7 +22,7 @@ _REASONS = {
 
 
 def recognises(record: Node) -> bool:
-    return record.has("findings") and record.has("pr", "pr_key")
+    return record.has("findings") and (record.has("pr_key") or isinstance(record["pr"].value, dict))
 
 
 def read_commit(node: Node) -> str:
@@ -69,12 +69,12 @@ def read_manifest_entry(entry: Node) -> PullRequest:
 
 def read_finding(node: Node) -> Finding:
     """Its place and message, exactly as written, and the claims of a reviewer that makes any."""
-    start, end = line_range(node["start_line"].line(), node["end_line"].line())
+    start, end = line_range((node["start_line"] or node["line"]).line(), node["end_line"].line())
     is_golden = node.has("tp_fp")  # there, `severity` is a label
     claims = node["claims"] if is_golden else node
     return Finding(
         message=node["message"].text(required=True),
-        file=node["file"].text() or None,
+        file=(node["file"] or node["path"]).text() or None,
         start_line=start,
         end_line=end,
         producer=node["producer"].text(),

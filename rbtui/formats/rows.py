@@ -6,7 +6,9 @@ from dataclasses import replace
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import DIFFICULTIES, SCOPES, Label
 from rbtui.core.records import Finding
+from rbtui.core.text import one_line
 from rbtui.formats.items import (
+    OTHER_TEXT,
     Item,
     PrHint,
     Reading,
@@ -22,6 +24,8 @@ from rbtui.formats.table import find_header, match_fields, read_table
 from rbtui.formats.vocabulary import category_of, context_of, cwe_in, severity_of, validity_of
 
 FORMAT = "JSON records"
+TABLE = "table"
+NO_MESSAGE = "rows without a message"
 _NAMES = {
     "message": "message description comment body text details detail finding issue_text issue "
     "problem msg note observation extra.message title summary",
@@ -47,6 +51,7 @@ _NAMES = {
     "commit": "commit commit_sha sha head",
 }
 COLUMNS = {field: names.split() for field, names in _NAMES.items()}
+_PLACE_FIELDS = ("file", "start_line")
 _LISTS = ("findings", "results", "issues", "comments")
 _SPAN = r"L?(\d{1,9})(?: ?(?:-|–|—|\.\.|to) ?L?(\d{1,9}))?"
 _LINES = re.compile(rf"(?:lines? ?)?{_SPAN}", re.IGNORECASE | re.ASCII)
@@ -87,6 +92,8 @@ def read(record: Node, reading: Reading) -> None:
     listed = _list_in(record)
     if listed is not None and "file" in (outer := _fields(record)) and "message" in outer:
         listed = None  # a finding with comments of its own
+    if listed is not None and (errors := record["errors"].value):
+        reading.notes.append(f"{record.name} also lists errors: {one_line(str(errors), 200)}")
     # What the wrapper says of the PR holds for each record in it.
     shared = {} if listed is None else _fields(record)
     shared = {field: shared[field] for field in ("pr", "repo", "commit") if field in shared}
@@ -97,18 +104,22 @@ def read(record: Node, reading: Reading) -> None:
         _add(node, fields, reading)
 
 
-def is_table(text: str, name: str) -> bool:
-    """One known word on a line is a heading of prose, unless the file is named as a table."""
-    header = find_header(text, COLUMNS, ("message",))
-    return header is not None and (
-        len(header.fields) > 1 or name.lower().endswith((".csv", ".tsv"))
-    )
+def table_fields(text: str, name: str) -> set[str]:
+    """What a table's header names; nothing if the text is no table.
+
+    One known word on a line is a heading of prose, unless the file is named as a table.
+    """
+    header = find_header(text, COLUMNS, ("message",)) or find_header(text, COLUMNS, _PLACE_FIELDS)
+    fields = set(header.fields) if header else set()
+    return fields if len(fields) > 1 or name.lower().endswith((".csv", ".tsv")) else set()
 
 
 def read_rows(text: str, reading: Reading) -> None:
     table = read_table(text, reading.name, COLUMNS, ("message",))
     if table.unread:
         reading.notes.append(f"{reading.name}: columns not read: {', '.join(table.unread)}.")
+    if table.other_lines:
+        reading.skipped[OTHER_TEXT] += table.other_lines
     for row in table.rows:
         _add(row, {field: row[field] for field in table.fields}, reading)
 
@@ -160,7 +171,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
     title, body = cell("title").word(), cell("message").word()
     message = paragraphs("" if body.startswith(title) else title, body)
     if not message:
-        reading.skipped["rows without a message"] += 1
+        reading.skipped[NO_MESSAGE] += 1
         return
     path = word("file").strip("`")
     start, end = _lines(cell("start_line"))

@@ -18,6 +18,8 @@ Columns = Mapping[str, Sequence[str]]
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines that are not blank
 _RULE = re.compile(r":?-+:?")
+_PROSE = re.compile(r"^[ \t]*+[^|#\s]", re.MULTILINE)
+_SECOND_TABLE = "a second table has other columns"
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
@@ -32,6 +34,7 @@ class Table(NamedTuple):
     rows: list[Node]  # each holds its cells by field; `row["file"].text()`
     fields: list[str]
     unread: list[str]  # the headers that name no field
+    other_lines: int  # of Markdown around the table
 
 
 def match_fields(names: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -48,15 +51,27 @@ def match_fields(names: Sequence[str], columns: Columns) -> dict[str, int]:
     return fields
 
 
+def _is_markdown(text: str, delimiter: str) -> bool:
+    return delimiter == "|" and text.lstrip().startswith("|")
+
+
+def _split_markdown(text: str) -> Iterator[tuple[int, list[str]]]:
+    header = above = None
+    for number, line in enumerate(io.StringIO(text)):
+        if not line.lstrip().startswith("|"):
+            continue
+        cells = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
+        if not any(cells) or not all(_RULE.fullmatch(cell) for cell in cells if cell):
+            header, above = header or cells, cells
+            yield number, cells
+        elif above != header and "--" in line:
+            raise csv.Error(number - 1, _SECOND_TABLE)
+
+
 def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on, from 0."""
-    if delimiter == "|" and text.lstrip().startswith("|"):
-        for number, line in enumerate(io.StringIO(text)):
-            if not line.lstrip().startswith("|"):
-                continue  # Markdown around the table
-            cells = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
-            if not all(_RULE.fullmatch(cell) for cell in cells if cell):
-                yield number, cells
+    if _is_markdown(text, delimiter):
+        yield from _split_markdown(text)
         return
     reader = csv.reader(
         io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t"
@@ -114,6 +129,8 @@ def read_table(text: str, name: str, columns: Columns, required: Sequence[str] =
     except csv.Error as error:
         number, cause = error.args
         where = Node(None, name, f"line {header.line + number + 1}")
+        if cause == _SECOND_TABLE:
+            raise where.error(cause, "Keep one table in the file.") from None
         if "field limit" in cause:
             problem = f"a cell is longer than {limits.MAX_MESSAGE_CHARS:,} characters"
             raise where.error(problem, "Shorten it, or close its quote.") from None
@@ -123,7 +140,8 @@ def read_table(text: str, name: str, columns: Columns, required: Sequence[str] =
         ) from None
     used = set(header.fields.values())
     unread = [cell for index, cell in enumerate(header.cells) if cell and index not in used]
-    return Table(rows, list(header.fields), unread)
+    around = len(_PROSE.findall(text)) if _is_markdown(body, header.delimiter) else 0
+    return Table(rows, list(header.fields), unread, around)
 
 
 def _is_data(cells: list[str], header: Header, row: Node) -> bool:

@@ -3,8 +3,10 @@ import json
 
 import pytest
 
+from rbtui.core.decisions import Change
 from rbtui.core.records import Review, RunKey
 from rbtui.flows.cases import golden_entries
+from rbtui.flows.triage import record
 from rbtui.flows.workspace import Workspace
 from tests.support.reports import (
     KEY,
@@ -179,6 +181,23 @@ def test_judgments_overwrite_nothing_unasked(take):
     assert "already decided otherwise" in take(other, code=1).stderr
     take(other, "--replace")
     assert "other findings" in take(pending_case(), judge="second", code=1).stderr
+
+
+def test_verdicts_are_exported_and_indices_survive_an_edited_golden_set(workspace, take, results):
+    take(worked_case())
+    false_one = workspace.store.golden.imported(KEY)[0]
+    last = workspace.store.reviews.get(RunKey("bot"), KEY).findings[-1]
+    changes = [Change("membership", false_one.id, "removed"), Change("valid", last.id, True)]
+    record(workspace, KEY, changes)
+    take(worked_case(), judge="later")
+
+    def statuses(*options, judge):
+        return [
+            item["status"] for item in results(*options, judge=judge)[1][0]["candidate_findings"]
+        ]
+
+    assert statuses(judge="later") == ["matched_tp", "pending", "novel_tp", "novel_tp"]
+    assert statuses("--judge-only", judge="hosted")[-1] == "novel_fp"
 
 
 def test_pairs_are_raw_decisions(rbtui, take):

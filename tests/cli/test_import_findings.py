@@ -3,9 +3,12 @@ import json
 import pytest
 
 from rbtui.core import limits
+from rbtui.core.decisions import Change
 from rbtui.core.labels import NO_LABEL
 from rbtui.core.records import PullRequest, RunKey
 from rbtui.flows.cases import golden_entries
+from rbtui.flows.triage import record
+from tests.support.git import Repo
 from tests.support.reports import (
     BASE,
     CODERABBIT_BODY,
@@ -209,6 +212,19 @@ def test_half_of_a_coderabbit_export_is_reported(take):
     inline = comment(login="coderabbitai[bot]")
     assert "pulls/N/reviews" in take([inline], "--replace").stdout
     assert "pulls/N" not in take([inline, body], "--replace").stdout
+
+
+def test_a_verdict_follows_its_finding_to_the_next_revision(take, workspace, tmp_path):
+    repo = Repo(tmp_path / "lib")
+    base = repo.commit({"a.py": "x = 1\n"})
+    heads = repo.commit({"a.py": "eval(x)\n"}), repo.commit({"a.py": "# Run it\neval(x)\n"})
+    first, second = (repo.as_pr(workspace, base, head, "acme/lib") for head in heads)
+    for pr in (first, second):
+        workspace.store.prs.save(pr)
+    take("a.py:1: Runs input", "--pr", first.key)
+    [found] = workspace.store.reviews.get(RunKey("bot"), first.key).findings
+    record(workspace, first.key, [Change("valid", found.id, False)])
+    assert "carried to 1 finding" in take("a.py:2: Runs input", "--pr", second.key).stdout
 
 
 def test_findings_come_through_a_pipe(rbtui, workspace):

@@ -76,6 +76,19 @@ def test_data_in_a_fence_or_after_a_log_is_found(wrap):
     assert places(read(wrap.format(json.dumps(SAMPLES["Codex"])))) == THE_FINDING
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda one: {"pr": 7, "findings": [one]},
+        lambda one: {"pr": {"pr_number": 7}, "findings": [one]},
+        lambda one: one | {"source": {"name": "scan"}},
+        lambda one: one | {"body": "", "commit_id": "abc", "file": one["path"]},
+    ],
+)
+def test_a_record_that_resembles_another_format_keeps_its_place(wrap):
+    assert places(read(wrap(json.loads(SAMPLES["JSON Lines"])))) == THE_FINDING
+
+
 def test_a_complaint_names_the_file_the_place_and_a_remedy():
     broken = {"pr": {}, "findings": [{"message": "a"}, {"message": "b", "start_line": "top"}]}
     with pytest.raises(RbtuiError) as raised:

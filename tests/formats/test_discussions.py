@@ -80,6 +80,19 @@ def test_findings_that_look_like_commands_are_kept(body):
     assert places(read([comment(body)])) == [("src/db.py:3", body)]
 
 
+def test_gh_pr_view_gives_its_comments_and_its_reviews():
+    def by(login, body):
+        return {"author": {"login": login}, "body": body}
+
+    viewed = {
+        "comments": [by("dana", "@coderabbitai review")],
+        "reviews": [by("coderabbitai", CODERABBIT_BODY) | {"commit": {"oid": HEAD}}],
+    }
+    reading = read(viewed)
+    assert [(i.author, i.anchors[0].commit) for i in reading.items] == [("coderabbitai", HEAD)] * 3
+    assert reading.skipped["bot commands"] == 1
+
+
 def test_replies_are_left_out():
     reading = read([comment(), comment("Agreed, it leaks", in_reply_to_id=1)])
     assert (len(reading.items), reading.skipped) == (1, {"replies": 1})

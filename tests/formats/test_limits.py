@@ -32,6 +32,13 @@ def test_nesting_is_limited_and_brackets_in_text_are_not_nesting():
             read(nested(depth))
 
 
+def test_strings_and_escapes_may_span_the_pieces_that_are_checked(monkeypatch):
+    message = '\\"[' * 300
+    for size in (1, 2, 3, 7):
+        monkeypatch.setattr("rbtui.formats.reading._CHUNK", size)
+        assert read({"file": "a.py", "message": message}).findings[0].message == message
+
+
 def template_bomb():
     message = {"text": "{0}" * 30_000, "arguments": ["x" * 90_000]}
     return sarif({"message": message})

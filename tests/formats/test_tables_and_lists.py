@@ -41,6 +41,9 @@ def test_a_title_and_a_description_are_one_message_and_other_columns_are_named()
         ("file,line,message\na.py,03-May,Leaks\n", "line 2, start_line: .*into a date"),
         ("file;line;message\na.py;1.204;Leaks\n", "without separators"),
         ("file,message,Message\na.py,x,y\n", "two columns are headed"),
+        ("|file|issue|\n|--|--|\n|a|b|\n\n|x|y|\n|--|--|\n", "line 5: a second table"),
+        ("file,line,Befund\na.py,3,Leck\n", "no header row that names message"),
+        ("file,line,message\na.py,3,\n", "No row of report has a message"),
     ],
 )
 def test_what_is_ambiguous_is_refused_with_its_cause(table, complaint):
@@ -68,6 +71,7 @@ def test_a_table_of_unknown_columns_names_the_one_that_it_needs():
         ("- `a.py` (line 3): Leaks", "a.py:3", "Leaks"),
         ("app/[id]/page.tsx:3: Leaks", "app/[id]/page.tsx:3", "Leaks"),
         (r"C:\src\a.cs(3,9): warning CS1: Leaks", r"C:\src\a.cs:3", "warning CS1: Leaks"),
+        ("\x1b[1ma.py\x1b[0m:3: \x1b[31mLeaks\x1b[0m", "a.py:3", "Leaks"),
         ("Makefile:3: Leaks", "Makefile:3", "Leaks"),
         (".env:3: Leaks", ".env:3", "Leaks"),
         ("- README.md: Out of date", "README.md", "Out of date"),
@@ -90,6 +94,11 @@ def test_a_list_keeps_what_is_indented_or_fenced_and_counts_the_rest():
     ]
     assert reading.findings[0].message == "Leaks\nwhen it throws\n```\nb.py:1: quoted\n```"
     assert reading.skipped == {"lines of other text": 2}
+
+
+def test_a_summary_table_does_not_hide_the_list_below_it():
+    report = "| Issue | Severity |\n|--|--|\n| Leak | high |\n\n- a.py:3: Leaks"
+    assert places(read(report)) == [("a.py:3", "Leaks")]
 
 
 def test_a_list_inside_one_fence_is_a_list():
