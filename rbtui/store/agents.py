@@ -1,13 +1,11 @@
 """Registered agents, and the record of each time that one was started."""
 
-import base64
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-from rbtui.core.errors import RbtuiError
-from rbtui.core.records import ReviewStatus, split_agent
+from rbtui.core.records import ReviewStatus
 from rbtui.store.connection import now, to_json
 from rbtui.store.finding_rows import storable
 from rbtui.store.store import Store
@@ -54,7 +52,7 @@ class AgentStore:
     def add_attempt(self, attempt: Attempt) -> None:
         stored = asdict(replace(attempt, usage={})) | {"usage": to_json(dict(attempt.usage))}
         self._db.write(
-            f"""INSERT OR IGNORE INTO attempts ({", ".join(_COLUMNS)})
+            f"""INSERT INTO attempts ({", ".join(_COLUMNS)})
             VALUES ({", ".join("?" * len(_COLUMNS))})""",
             [storable(stored[name]) for name in _COLUMNS],
         )
@@ -103,47 +101,3 @@ class AgentStore:
                 "DELETE FROM runs WHERE agent = ? AND id NOT IN (SELECT run_id FROM reviews)",
                 [address],
             )
-
-    def dump(self, logs: bool = False) -> dict[str, Any]:
-        """Everything, as JSON values. Logs and raw outputs quote code, so they are optional."""
-        return {
-            "agents": [spec for spec, _ in self.all().values()],
-            "attempts": [
-                asdict(attempt) | {"output": base64.b64encode(attempt.output).decode()}
-                for attempt in self.attempts(logs=logs)
-            ],
-        }
-
-    def restore(self, dump: Mapping[str, Any]) -> list[str]:
-        """Add what a dump holds, after its PRs. Gives the agents that arrived, all unconfirmed.
-
-        An agent that is already registered here stays as it is.
-        """
-        arrived = []
-        try:
-            with self._db.transaction():
-                for spec in dump["agents"]:
-                    split_agent(spec["address"])
-                    if spec["address"] not in self.all():
-                        self.save(spec["address"], spec, confirmed=False)
-                        arrived.append(spec["address"])
-                known = set(self._db.column("SELECT key FROM pull_requests"))
-                for values in dump["attempts"]:
-                    attempt = _checked(Attempt(**values))
-                    if attempt.pr_key in known:
-                        self.add_attempt(replace(attempt, output=base64.b64decode(attempt.output)))
-        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-            raise RbtuiError(
-                f"The record of agents is malformed ({error!r}).", "Make the pack again."
-            ) from error
-        return arrived
-
-
-def _checked(attempt: Attempt) -> Attempt:
-    texts = (attempt.agent, attempt.status, attempt.error, attempt.ended_at, attempt.log)
-    numbers = (attempt.round, attempt.number, attempt.exit_code or 0, attempt.duration_ms or 0)
-    if not all(isinstance(text, str) for text in texts) or not all(
-        isinstance(number, int | float) for number in (*numbers, *attempt.usage.values())
-    ):
-        raise TypeError("an attempt's field has the wrong type")
-    return attempt

@@ -65,10 +65,10 @@ def test_exit_0_with_prose_fails_the_run_and_is_not_ranked(rbtui, workspace, tmp
     assert rbtui("agent", "log", "chatty", "--output").stdout_bytes == b"All \x1b]0;pwned\x07good\n"
 
 
-def test_a_command_from_a_pack_runs_only_once_confirmed(rbtui, workspace, tmp_path):
+def test_a_command_from_elsewhere_runs_only_once_confirmed(rbtui, workspace, tmp_path):
     add_prs(workspace, tmp_path)
     spec = {"address": "guest", "command": ["sh", "-c", "echo []"], "hosts": ["127.0.0.1:9"]}
-    AgentStore(workspace.store).restore({"agents": [spec], "attempts": []})
+    AgentStore(workspace.store).save("guest", spec, confirmed=False)
 
     assert "agent confirm guest" in rbtui("run", "guest", code=1).stderr
     assert "unconfirmed" in rbtui("agent", "list").stdout

@@ -1,50 +1,32 @@
-import json
-
-import pytest
-
-from rbtui.agents.spec import AgentSpec
-from rbtui.core.errors import RbtuiError
-from rbtui.flows.workspace import Workspace
+from rbtui.core.records import RunKey
 from rbtui.store.agents import AgentStore, Attempt
-from tests.support.records import add_pr
+from tests.support.records import add_pr, add_review, finding
 
 
-@pytest.fixture
-def dump(workspace):
+def test_logs_come_only_when_asked_for(workspace):
     agents = AgentStore(workspace.store)
-    for address in ("theirs", "shared"):
-        agents.save(address, AgentSpec(address, ("/bin/theirs",)).to_json(), confirmed=True)
-    key = add_pr(workspace).key
-    agents.add_attempt(Attempt("theirs", 1, key, 1, "ok", log="code", output=b"\xffcode"))
-    return lambda logs: json.loads(json.dumps(agents.dump(logs)))
+    attempt = Attempt(
+        "bot", 1, add_pr(workspace).key, 1, "ok", usage={"cost_usd": 1}, log="é", output=b"\xff"
+    )
+    agents.add_attempt(attempt)
+    assert agents.attempts("bot", logs=True) == [attempt]
+    assert [(one.log, one.output) for one in agents.attempts("bot")] == [("", b"")]
 
 
-def test_what_arrives_is_unconfirmed_and_replaces_nothing(dump, tmp_path):
-    with Workspace(tmp_path / "other") as other:
-        add_pr(other)
-        agents = AgentStore(other.store)
-        agents.save("shared", {"address": "shared", "command": ["/bin/ours"]}, confirmed=True)
+def test_discarding_touches_only_that_agent_on_those_prs(workspace):
+    agents = AgentStore(workspace.store)
+    first, second = add_pr(workspace, 1), add_pr(workspace, 2)
+    made = [("bot", 1, first), ("bot", 2, first), ("bot", 1, second), ("other", 1, first)]
+    for agent, number, pr in made:
+        add_review(workspace, pr, agent, finding("x"), round=number)
+        agents.add_attempt(Attempt(agent, number, pr.key, 1, "ok"))
 
-        assert agents.restore(dump(True)) == ["theirs"]
-        assert agents.restore(dump(True)) == []
+    agents.discard_results("bot", [first.key])
 
-        known = {name: (spec["command"], ok) for name, (spec, ok) in agents.all().items()}
-        assert known == {"shared": (["/bin/ours"], True), "theirs": (["/bin/theirs"], False)}
-        assert [(a.log, a.output) for a in agents.attempts(logs=True)] == [("code", b"\xffcode")]
-
-
-def test_logs_are_left_out_unless_asked_for(dump):
-    assert [(a["status"], a["log"], a["output"]) for a in dump(False)["attempts"]] == [
-        ("ok", "", "")
-    ]
-
-
-@pytest.mark.parametrize("change", [{"round": [1]}, {"usage": 3}, {"output": 1}, {"extra": 1}])
-def test_a_malformed_dump_adds_nothing(dump, tmp_path, change):
-    broken = dump(True)
-    broken["attempts"][0] |= change
-    with Workspace(tmp_path / "other") as other:
-        add_pr(other)
-        with pytest.raises(RbtuiError, match="malformed"):
-            AgentStore(other.store).restore(broken)
-        assert AgentStore(other.store).all() == {}
+    reviews = workspace.store.reviews
+    assert {run: list(reviews.statuses(run)) for run in reviews.runs()} == {
+        RunKey("bot"): [second.key],
+        RunKey("other"): [first.key],
+    }
+    kept = [(one.agent, one.pr_key) for one in agents.attempts()]
+    assert kept == [("bot", second.key), ("other", first.key)]
