@@ -1,6 +1,6 @@
 """How well two judges, or a judge and people, agree, and where they do not."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -91,7 +91,11 @@ def rater(workspace: Workspace, name: str) -> Rater:
 
 
 def compare_judges(
-    workspace: Workspace, first: str, second: str, set_name: str | None = None
+    workspace: Workspace,
+    first: str,
+    second: str,
+    set_name: str | None = None,
+    pr_keys: Collection[str] | None = None,
 ) -> Flow[AgreementReport]:
     """Over the questions that both have answered. A judge's answers ignore people's verdicts.
 
@@ -103,7 +107,9 @@ def compare_judges(
     set_name = workspace.find_set(set_name)
     raters = rater(workspace, first), rater(workspace, second)
     matching = _pair_questions if PEOPLE in (first, second) else _coverage_questions
-    keys = workspace.store.sets.members(set_name)
+    keys = [
+        key for key in workspace.store.sets.members(set_name) if pr_keys is None or key in pr_keys
+    ]
     rated: dict[str, list[Rated]] = {MATCHING: [], VALIDITY: []}
     disputes = []
     for done, key in enumerate(keys):
