@@ -96,7 +96,8 @@ def _carry(workspace: Workspace, gathered: Gathered) -> Flow[Carried]:
 
 def _earlier_authors(workspace: Workspace, agent: str) -> dict[str, str]:
     """The agents that comments imported under this name became, by author."""
-    reviews, found = workspace.store.reviews, {}
+    reviews = workspace.store.reviews
+    found: dict[str, str] = {}
     for run in reviews.runs():
         if run.agent == agent or run.agent.startswith(_author_prefix(agent)):
             authors = (review.details.get("author") for review in reviews.of_run(run))

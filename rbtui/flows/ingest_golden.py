@@ -7,7 +7,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import scored
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding
+from rbtui.core.records import Finding, Membership
 from rbtui.core.text import counted, visible_line
 from rbtui.flows.ingest_files import Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import wording
@@ -57,72 +57,60 @@ def import_golden(
         if batch.items or not gathered.by_author  # nobody commenting does not make a PR clean
     }
     done = GoldenImport(gathered.receipt, golden, mode == "propose")
-    name = visible_line(source.path.name)
+    saver = _Saver(workspace, mode, source.path.name, done.receipt.notes)
     with workspace.store.transaction():
         save_new_prs(workspace, gathered)
         for key, findings in golden.items():
             check_findings_per_pr(len(findings), key)
-            summary = f"Imported {counted(len(findings), 'finding')} from {name}"
-            if mode in ("add", "propose"):
-                done.changed |= _add(workspace, key, findings, mode, summary, done.receipt)
-            else:
-                done.changed |= _replace(workspace, key, findings, mode, summary, done.receipt)
+            save = saver.add if mode in ("add", "propose") else saver.replace
+            done.changed |= save(key, findings)
     return done
 
 
-def _content(finding: Finding) -> object:
-    return wording(finding), finding.label
+def _content(findings: list[Finding]) -> list[object]:
+    return [(wording(finding), finding.label) for finding in findings]
 
 
-def _replace(
-    workspace: Workspace,
-    key: str,
-    findings: list[Finding],
-    mode: Mode,
-    summary: str,
-    receipt: Receipt,
-) -> bool:
-    store = workspace.store.golden
-    imported = store.imported(key)
-    accepted = [entry.finding for entry in scored(store.stored(key))]
-    if mode == "new" and accepted:
-        if list(map(_content, findings)) in (
-            [*map(_content, imported)],
-            [*map(_content, accepted)],
+class _Saver:
+    """Each way of storing says whether it changed anything."""
+
+    def __init__(self, workspace: Workspace, mode: Mode, name: str, notes: list[str]) -> None:
+        self._store, self._author = workspace.store.golden, workspace.author
+        self._mode, self._name, self._notes = mode, visible_line(name), notes
+
+    def _summary(self, findings: list[Finding]) -> str:
+        return f"Imported {counted(len(findings), 'finding')} from {self._name}"
+
+    def _accepted(self, key: str) -> list[Finding]:
+        return [entry.finding for entry in scored(self._store.stored(key))]
+
+    def replace(self, key: str, findings: list[Finding]) -> bool:
+        if self._mode == "new" and (accepted := self._accepted(key)):
+            if _content(findings) in (_content(self._store.imported(key)), _content(accepted)):
+                return False
+            raise RbtuiError(
+                f"{key} already has other golden findings. Nothing was imported.",
+                "Use --add to keep both, --propose to look at the new ones first, or --replace.",
+            )
+        changed = self._store.replace(key, findings, self._author, self._summary(findings))
+        if staying := len(self._accepted(key)) - len(findings):
+            self._notes.append(f"{key} keeps {counted(staying, 'finding')} added since its import.")
+        return changed
+
+    def add(self, key: str, findings: list[Finding]) -> bool:
+        membership: Membership = "accepted" if self._mode == "add" else "proposed"
+        before = self._store.stored(key)
+        first = membership == "accepted" and self._store.mark_reviewed(key)
+        given = self._store.add(key, findings, membership, self._author, self._summary(findings))
+        after = self._store.stored(key)
+        stored = {entry.finding.id: entry for entry in after}
+        if differing := sum(
+            stored[finding.id].finding.label != finding.label
+            or stored[finding.id].membership not in (membership, "accepted")
+            for finding in given
         ):
-            return False
-        raise RbtuiError(
-            f"{key} already has other golden findings. Nothing was imported.",
-            "Use --add to keep both, --propose to look at the new ones first, or --replace.",
-        )
-    changed = store.replace(key, findings, workspace.author, summary)
-    if staying := len(scored(store.stored(key))) - len(findings):
-        receipt.notes.append(f"{key} keeps {counted(staying, 'finding')} that were added to it.")
-    return changed
-
-
-def _add(
-    workspace: Workspace,
-    key: str,
-    findings: list[Finding],
-    mode: Mode,
-    summary: str,
-    receipt: Receipt,
-) -> bool:
-    store = workspace.store.golden
-    before = store.stored(key)
-    first = mode == "add" and store.mark_reviewed(key)
-    membership: Literal["accepted", "proposed"] = "accepted" if mode == "add" else "proposed"
-    given = store.add(key, findings, membership, workspace.author, summary)
-    after = store.stored(key)
-    stored = {entry.finding.id: entry for entry in after}
-    if differing := sum(
-        stored[f.id].finding.label != f.label
-        or stored[f.id].membership not in (membership, "accepted")
-        for f in given
-    ):
-        receipt.notes.append(
-            f"{key} already held {counted(differing, 'finding')} as a proposal or under another "
-            "label, which stays. --replace takes the file's word."
-        )
-    return first or after != before
+            self._notes.append(
+                f"{key} already held {counted(differing, 'finding')} as a proposal or under "
+                "another label, which stays. --replace takes the file's word."
+            )
+        return first or after != before

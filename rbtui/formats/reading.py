@@ -161,7 +161,7 @@ def _decode_legacy(data: bytes, name: str, encoding: str | None, position: int) 
     )
 
 
-def check_shape(text: str, name: str) -> None:
+def _check_shape(text: str, name: str) -> None:
     """Refuse what would exhaust the stack or memory, before the parser builds any of it."""
     depth = values = in_string = 0
     escape = b""
@@ -181,7 +181,7 @@ def check_shape(text: str, name: str) -> None:
 
 def parse_json(text: str, name: str) -> list[Node]:
     """Every document in the text: one, one a line, or several run together."""
-    check_shape(text, name)
+    _check_shape(text, name)
     if _SURROGATE.search(text):  # half an emoji, cut by a tool, cannot be stored as UTF-8
         text = _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
     documents = list(_documents(text, name))

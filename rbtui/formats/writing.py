@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from rbtui.core.errors import RbtuiError
+from rbtui.formats.private_file import save_text
 
 
 def json_text(value: object) -> str:
@@ -13,7 +14,6 @@ def json_text(value: object) -> str:
 
 
 def write_json_files(folder: Path, files: Iterable[tuple[str, object]]) -> list[Path]:
-    """Each file is whole or untouched, even if the disk fills up."""
     written = []
     for name, value in files:
         parts = PureWindowsPath(name)  # the stricter reading: both slashes, and drives
@@ -21,19 +21,6 @@ def write_json_files(folder: Path, files: Iterable[tuple[str, object]]) -> list[
             raise RbtuiError(
                 f"{name!r} cannot name a file.", "Add that PR again under a plain name."
             )
-        path = folder / name
-        partial = path.with_name(f".{path.name}.part")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                partial.write_bytes(json_text(value).encode())
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-        except OSError as error:
-            raise RbtuiError(
-                f"{path} cannot be written: {error.strerror}.",
-                "Give --out a writable folder on a disk with free space.",
-            ) from None
-        written.append(path)
+        save_text(folder / name, [json_text(value)])
+        written.append(folder / name)
     return written

@@ -65,9 +65,8 @@ def main() -> None:
                 ("export", "results", *agent, "--judge", "words", "--out", out),
             ):
                 figures.setdefault(f"{args[0]} {args[1]}", []).append(rbtui(top / "home", *args))
-        print(
-            f"| Command | {SIZES[0]} PRs | {SIZES[1]:,} PRs | Time | Memory |\n|---|--:|--:|--:|--:|"
-        )
+        print(f"| Command | {SIZES[0]} PRs | {SIZES[1]:,} PRs | Time | Memory |")
+        print("|---|--:|--:|--:|--:|")
         for name, (small, large) in figures.items():
             cells = [f"{seconds:.1f} s, {memory:.0f} MiB" for seconds, memory in (small, large)]
             cells += [f"{more / less:.1f}×" for less, more in zip(small, large, strict=True)]
