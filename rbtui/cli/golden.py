@@ -1,0 +1,137 @@
+"""`rbtui golden`: mining and gathering proposals, and looking at the set."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from rbtui.cli import golden_edit, golden_show
+from rbtui.cli.common import (
+    follow,
+    json_option,
+    judge_option,
+    open_workspace,
+    print_json,
+    say,
+    set_option,
+    show,
+)
+from rbtui.core.text import counted
+from rbtui.flows.golden_edit import keys_in
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_DATE = click.DateTime(["%Y-%m-%d"])
+_COUNT = click.IntRange(1, 10**6)
+_NEXT = "Nothing proposed is scored yet. Validate it with `rbtui golden review`."
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_InOrder)
+def golden() -> None:
+    """Build a golden set from your history."""
+
+
+def _files(flag: str, name: str, help: str) -> Callable[[Command], Command]:
+    kind = click.Path(path_type=Path)
+    return click.option(flag, name, type=kind, multiple=True, help=f"{help} Repeatable.")
+
+
+@golden.command()
+@click.argument("source")
+@click.option("--branch", metavar="B", help="The branch that PRs are merged into.")
+@click.option("--last", type=_COUNT, metavar="N", help="The N most recently merged PRs.")
+@click.option("--count", type=_COUNT, metavar="N", help="How many to sample: 50, or all of --last.")
+@click.option("--since", type=_DATE, metavar="YYYY-MM-DD", help="Merged on this day or later.")
+@click.option("--until", type=_DATE, metavar="YYYY-MM-DD", help="Merged on this day or earlier.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Decides the sample.")
+@click.option("--set", "set_name", metavar="NAME", help="The set's name, if not the repository's.")
+@_files("--prs", "pr_lists", "A saved GitHub or GitLab list of PRs.")
+@_files("--comments", "comments", "Saved review comments: a file or a folder.")
+@_files("--bugs", "bugs", "A bug tracker's export, as CSV or JSON.")
+@click.option("--include-bots", "bots", is_flag=True, help="Keep PRs by bots.")
+@click.option("--include-lockfiles", "lockfiles", is_flag=True, help="Keep lockfile-only PRs.")
+@click.option(
+    "--no-rewrite", is_flag=True, help="Keep fixes' messages, even with an instruct model."
+)
+@judge_option
+@json_option
+def mine(
+    since: datetime | None, until: datetime | None, no_rewrite: bool, as_json: bool, **plan: Any
+) -> None:
+    """Propose PRs and golden findings from a history.
+
+    SOURCE is a clone's folder, a bundle or a git URL. Findings come from later fixes and reverts
+    and, with --comments, from reviews and the commits that followed them. Mining again adds only
+    what is new.
+    """
+    from rbtui.flows import mine_history
+    from rbtui.flows.mine_choice import Plan
+
+    if since and until and since > until:
+        raise click.UsageError("--since is after --until.")
+    days = {"since": since and since.date(), "until": until and until.date()}
+    workspace = open_workspace()
+    done = follow(mine_history.mine(workspace, Plan(**plan | days, rewrite=not no_rewrite)))
+    print_json(done.as_json()) if as_json else show("\n".join(done.lines()))
+    if done.gathering.proposed:
+        say(_NEXT)
+    if done.pr_keys and (default := workspace.find_set()) != done.set_name:
+        say(f"The default set is {default}. `rbtui set default {done.set_name}` changes that.")
+
+
+@golden.command()
+@click.option(
+    "--agent", "agents", metavar="NAME", multiple=True, help="An agent's runs. Repeatable."
+)
+@_files("--from", "files", "An analyser's output or an audit spreadsheet: a file or a folder.")
+@set_option
+@click.option("--pr", metavar="KEY", help="Only this PR, which the files are then for.")
+@judge_option
+@json_option
+def gather(agents: tuple[str, ...], files: tuple[Path, ...], as_json: bool, **scope: Any) -> None:
+    """Propose findings from agents' runs, analysers and audits.
+
+    One that is the same issue as a golden or proposed finding becomes another source of that.
+    """
+    from rbtui.flows import golden_gather
+
+    if not agents and not files:
+        raise click.UsageError("Give --agent NAME or --from PATH.")
+    done = follow(golden_gather.gather(open_workspace(), agents, files, **scope))
+    print_json(done.as_json()) if as_json else show("\n".join(done.lines()))
+    if done.proposed:
+        say(_NEXT)
+
+
+@golden.command()
+@golden_show.scope_options
+@judge_option
+def suggest(set_name: str | None, pr: str | None, judge: str | None) -> None:
+    """Have a judge suggest labels for the proposals. Suggestions are never scored."""
+    from rbtui.flows import golden_gather
+
+    workspace = open_workspace()
+    count = follow(golden_gather.suggest(workspace, keys_in(workspace, set_name, pr), judge))
+    show(f"Suggested labels for {counted(count, 'proposal')}.")
+    if not count:
+        say("There are no proposals, or the judge is `words`, which suggests nothing.")
+
+
+@golden.command()
+@set_option
+def review(set_name: str | None) -> None:
+    """Validate proposals by key, with their evidence beside the code."""
+    from rbtui.tui.launch import open_workbench
+
+    workspace = open_workspace()
+    open_workbench(workspace, "golden", set_name=workspace.find_set(set_name))
+
+
+for _command in (*golden_show.COMMANDS, *golden_edit.COMMANDS):
+    golden.add_command(_command)

@@ -1,0 +1,170 @@
+"""`rbtui golden accept`, `reject`, `discard`, `add`, `edit`, `merge` and `split`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import click
+
+from rbtui.cli.common import follow, open_workspace, say, show
+from rbtui.cli.golden_show import scope_options
+from rbtui.core.candidates import sources_of
+from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
+from rbtui.core.text import counted
+from rbtui.flows import golden_edit
+from rbtui.flows.golden_edit import ID_SHOWN, Row, find_rows, keys_in, place_in, rows_of
+from rbtui.flows.triage import Desk, Step
+
+_PLACE_HELP = "Its file and lines, such as src/app.py:12-15."
+
+
+def _label_options(command: Callable[..., None]) -> Callable[..., None]:
+    severities = click.Choice([*SEVERITIES, "critical"], case_sensitive=False)
+    categories = click.Choice(CATEGORIES, case_sensitive=False)
+    command = click.option("--category", type=categories, metavar="C", help="Its category.")(
+        command
+    )
+    return click.option("--severity", type=severities, help="Its severity.")(command)
+
+
+def _choice_options(command: Callable[..., None]) -> Callable[..., None]:
+    producer_help = "With --all: only those with a source whose producer starts so."
+    command = click.option("--producer", metavar="PREFIX", help=producer_help)(command)
+    command = click.option("--all", "every", is_flag=True, help="Every proposal, unread.")(
+        scope_options(command)
+    )
+    return click.argument("ids", metavar="[ID]...", nargs=-1)(command)
+
+
+def _decide_each(
+    decide: Callable[..., Step],
+    done: str,
+    ids: Sequence[str],
+    every: bool,
+    set_name: str | None,
+    pr: str | None,
+    producer: str | None,
+) -> None:
+    if bool(ids) == every or (ids and (set_name or pr or producer)):
+        raise click.UsageError("Give ids, or --all, which --set, --pr and --producer can narrow.")
+    desk = Desk(workspace := open_workspace())
+    if ids:
+        rows = sorted(find_rows(workspace, ids), key=lambda row: row.pr.key)
+    else:
+        rows = rows_of(workspace, keys_in(workspace, set_name, pr), "proposed")
+        rows = [row for row in rows if _produced_by(row, producer or "")]
+    with workspace.store.transaction():
+        for _, own in groupby(rows, lambda row: row.pr.key):
+            decide(desk, list(own), origin="bulk" if every else "triage")
+    show(done.format(counted(len(rows), "finding")))
+    _match(desk)
+
+
+def _produced_by(row: Row, prefix: str) -> bool:
+    return any(str(one.get("producer", "")).startswith(prefix) for one in sources_of(row.finding))
+
+
+def _match(desk: Desk) -> None:
+    """Bring every agent's score up to date. Only what the change touched is compared."""
+    from rbtui.flows.evaluate import judge_workspace
+    from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge
+
+    workspace = desk.workspace
+    keys = [key for key in sorted(desk.touched) if workspace.store.reviews.of_pr(key)]
+    if keys and chosen_judge(workspace) in LOCAL_JUDGES:
+        say(str(follow(judge_workspace(workspace, pr_keys=keys))))
+
+
+def _finish(desk: Desk, step: Step) -> None:
+    """Print the ids of the findings that the step brought in."""
+    say(f"{step.summary}.")
+    for change in (decision.change for decision in step.decisions):
+        if change.kind == "membership" and change.value != "removed":
+            show(change.subject[:ID_SHOWN])
+    _match(desk)
+
+
+@click.command()
+@_choice_options
+def accept(**choice: Any) -> None:
+    """Accept proposals as true, with the labels that `golden list` shows.
+
+    With --all, one that its source labelled false is accepted as a known false finding.
+    """
+    valid = None if choice["every"] else True
+    _decide_each(partial(golden_edit.accept, valid=valid), "Accepted {}.", **choice)
+
+
+@click.command()
+@_choice_options
+def reject(**choice: Any) -> None:
+    """Keep findings as known false ones: a reviewer that reports them loses precision."""
+    _decide_each(partial(golden_edit.accept, valid=False), "Kept {} as known false.", **choice)
+
+
+@click.command()
+@_choice_options
+def discard(**choice: Any) -> None:
+    """Take findings out. They are not scored, and not proposed again."""
+    _decide_each(golden_edit.discard, "Discarded {}.", **choice)
+
+
+@click.command()
+@click.argument("key")
+@click.argument("message")
+@click.option("--at", "place", default="", metavar="PLACE", help=_PLACE_HELP)
+@_label_options
+def add(key: str, message: str, place: str, severity: str | None, category: str | None) -> None:
+    """Write a golden finding for a PR, and print its id."""
+    desk = Desk(workspace := open_workspace())
+    pr = workspace.find_pr(key)
+    label = Label(True, parse_severity(severity), category)
+    finding = replace(place_in(workspace, pr, place), message=message, label=label)
+    _finish(desk, golden_edit.write(desk, pr, finding))
+
+
+@click.command()
+@click.argument("id_", metavar="ID")
+@click.option("--message", help="Its new text.")
+@click.option("--at", "place", metavar="PLACE", help=_PLACE_HELP)
+@_label_options
+def edit(
+    id_: str, message: str | None, place: str | None, severity: str | None, category: str | None
+) -> None:
+    """Change a finding. A new text or place gives it a new id, which is printed."""
+    label = Label(None, parse_severity(severity), category)
+    reworded = message is not None or place is not None
+    if label == NO_LABEL and not reworded:
+        raise click.UsageError("Give --message, --at, --severity or --category.")
+    desk = Desk(workspace := open_workspace())
+    with workspace.store.transaction():
+        [row] = find_rows(workspace, [id_])
+        if label != NO_LABEL:
+            golden_edit.relabel(desk, row, label)
+            [row] = find_rows(workspace, [row.finding.id])
+        if reworded:
+            at = row.finding if place is None else place_in(workspace, row.pr, place)
+            golden_edit.edit(desk, row, at, row.finding.message if message is None else message)
+    _finish(desk, desk.done[-1])
+
+
+@click.command()
+@click.argument("ids", metavar="ID ID...", nargs=-1, required=True)
+def merge(ids: tuple[str, ...]) -> None:
+    """Make findings of one PR one issue. The first stays, and keeps every source."""
+    desk = Desk(open_workspace())
+    _finish(desk, golden_edit.merge(desk, find_rows(desk.workspace, ids)))
+
+
+@click.command()
+@click.argument("id_", metavar="ID")
+@click.argument("messages", metavar="[MESSAGE]...", nargs=-1)
+def split(id_: str, messages: tuple[str, ...]) -> None:
+    """Split a finding into one for each MESSAGE or, with none, for each of its sources."""
+    desk = Desk(open_workspace())
+    _finish(desk, golden_edit.split(desk, find_rows(desk.workspace, [id_])[0], messages))
+
+
+COMMANDS = (accept, reject, discard, add, edit, merge, split)

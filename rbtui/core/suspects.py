@@ -1,0 +1,138 @@
+"""Which of a file's old lines a fix holds responsible."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from rbtui.core.diffs import FileDiff, Hunk
+
+_TOKEN = re.compile(r"""\w+|"[^"\n]*"|'[^'\n]*'|\S""")
+_NAME = re.compile(r"[^\W\d]\w{2,}")
+_IMPORT = re.compile(
+    r"\s*(?:import\b|from \S+ import |#\s*include\b|use [\w:\\]+|using [\w.]+;|require\b|package "
+    r"""|\} from ['"]|export .* from ['"]|(?:\w+ )?"[\w./-]+"\s*$)"""
+)
+_COMMON = re.compile(
+    "and|async|await|break|case|const|continue|def|else|elif|end|err|[Ff]alse|for|func|function"
+    "|let|new|nil|None|not|null|return|self|string|this|[Tt]rue|try|var"
+)
+_BY_INDENT = (".py", ".yaml", ".yml")
+_NEIGHBOUR_WITHIN = 4
+
+
+class Suspect(NamedTuple):
+    """One edit's old lines. `inserted`: the fix only added code, and these lines surround it."""
+
+    lines: tuple[int, ...]
+    weight: float
+    inserted: bool = False
+    related: tuple[int, ...] = ()  # the neighbours that share a name with the added code
+
+
+def essence(line: str) -> str:
+    """A line without what formatters change: spacing, the kind of quotes, and its last mark."""
+    return "".join(_TOKEN.findall(line[:2000])).replace("'", '"').rstrip(",;")
+
+
+def telling(line: str) -> bool:
+    """Whether a line of code says more than `}` or an import."""
+    return bool(re.search(r"\w", line)) and not _IMPORT.match(line) and essence(line) != "}else{"
+
+
+def suspects(
+    file: FileDiff,
+    old: Sequence[str],
+    new: Sequence[str],
+    starts_function: Callable[[int], bool],
+) -> list[Suspect]:
+    """`old` and `new` are the file's lines with their comments blanked.
+
+    Empty when only layout, comments or imports changed, or whole functions were added.
+    """
+    found = []
+    for hunk in file.hunks:
+        edits = list(_edits(hunk, old, new))
+        for removed, added, after in edits:
+            if _same_code([old[n - 1] for n in removed], [new[n - 1] for n in added]):
+                continue
+            added = [n for n in added if telling(new[n - 1])]
+            if guilty := tuple(n for n in removed if telling(old[n - 1])):
+                weight = (1 + min(len(guilty), 5) / 5) * (1 if added else 0.7)
+                found.append(Suspect(guilty, weight))
+            elif added and not _declares(new, added, starts_function):
+                found += _around(old, after, [new[n - 1] for n in added])
+        if not edits and file.path.endswith(_BY_INDENT):
+            found += _reindented(hunk, old, new)
+    return found
+
+
+def _sides(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The numbers of the hunk's lines that hold code, before and after."""
+    return (
+        [line.old for line in hunk.lines if line.old and essence(old[line.old - 1])],
+        [line.new for line in hunk.lines if line.new and essence(new[line.new - 1])],
+    )
+
+
+def _edits(
+    hunk: Hunk, old: Sequence[str], new: Sequence[str]
+) -> Iterator[tuple[list[int], list[int], int]]:
+    """The lines removed and added, and the old line above them, once layout is set aside."""
+    before, after = _sides(hunk, old, new)
+    matcher = SequenceMatcher(
+        None, [essence(old[n - 1]) for n in before], [essence(new[n - 1]) for n in after], False
+    )
+    for kind, first, last, start, end in matcher.get_opcodes():
+        if kind != "equal":
+            above = before[first - 1] if first else before[0] - 1 if before else hunk.old_start
+            yield before[first:last], after[start:end], above
+
+
+def _same_code(removed: list[str], added: list[str]) -> bool:
+    """Formatters wrap long lines, and add brackets and commas as they do."""
+    marks = str.maketrans("", "", ",;\\" + "()" * (len(removed) != len(added)))
+    before, after = ("".join(map(essence, lines)).translate(marks) for lines in (removed, added))
+    return before == after
+
+
+def _indent(line: str) -> int:
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip())
+
+
+def _declares(new: Sequence[str], added: list[int], starts_function: Callable[[int], bool]) -> bool:
+    """New functions and top-level names support a fix, and say nothing about their neighbours."""
+    first = new[added[0] - 1]
+    top_level = not _indent(first) and not re.match(r"if\b|\w[\w.]*[( ](?!.*[={])", first)
+    return top_level or first.lstrip().startswith("@") or starts_function(added[0])
+
+
+def _around(old: Sequence[str], above: int, added: list[str]) -> list[Suspect]:
+    upward = range(above, max(0, above - _NEIGHBOUR_WITHIN), -1)
+    downward = range(above + 1, min(len(old), above + _NEIGHBOUR_WITHIN) + 1)
+    nearest = (next((n for n in way if telling(old[n - 1])), 0) for way in (upward, downward))
+    lines = tuple(filter(None, nearest))
+    names = {name for name in _NAME.findall(" ".join(added)) if not _COMMON.fullmatch(name)}
+    related = tuple(n for n in lines if names.intersection(_NAME.findall(old[n - 1])))
+    return [Suspect(lines, 1 + min(len(added), 5) / 10, True, related)] if lines else []
+
+
+def _reindented(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> list[Suspect]:
+    """Where indentation is syntax, a statement that moves to another block is a change."""
+    before, after = _sides(hunk, old, new)
+
+    def steps(lines: Sequence[str], numbers: list[int]) -> list[int]:
+        depths = [_indent(lines[n - 1]) for n in numbers]
+        return [(depth > above) - (depth < above) for above, depth in pairwise(depths)]
+
+    moves = zip(pairwise(before), after[1:], steps(old, before), steps(new, after), strict=True)
+    moved = tuple(
+        number
+        for (above, number), twin, was, now in moves
+        if was != now
+        and old[number - 1] != new[twin - 1]
+        and telling(old[number - 1])
+        and not old[above - 1].rstrip().endswith((",", "(", "[", "{", "\\"))
+    )
+    return [Suspect(moved, 1)] if moved else []

@@ -1,0 +1,175 @@
+"""Choosing merged PRs from a history, and the revision at which each is evaluated."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from rbtui.core import sampling
+from rbtui.core.errors import RbtuiError
+from rbtui.core.file_roles import role_of
+from rbtui.core.languages import main_language
+from rbtui.core.merges import History, Listed, Merged
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.sampling import Specimen
+from rbtui.formats.discussion import is_bot
+from rbtui.repos import history as git
+from rbtui.repos.repository import Repository
+
+DEFAULT_COUNT = 50
+# A seeded pool of this many PRs for each place is measured, so that a long history costs little.
+_POOL = 12
+_BOT = re.compile(r"(?:^|/)(?:dependabot|renovate|snyk-|greenkeeper|github-actions|pre-commit-ci)")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What to mine. `count` defaults to all of the `last`, else to 50."""
+
+    source: str
+    branch: str | None = None
+    last: int | None = None
+    count: int | None = None
+    since: date | None = None
+    until: date | None = None
+    seed: int = 0
+    bots: bool = False
+    lockfiles: bool = False
+    set_name: str | None = None
+    pr_lists: Sequence[Path] = ()
+    comments: Sequence[Path] = ()
+    bugs: Sequence[Path] = ()
+    judge: str | None = None
+    rewrite: bool = True
+
+
+@dataclass(slots=True)
+class Choice:
+    prs: dict[Merged, Specimen] = field(default_factory=dict)  # oldest first
+    in_range: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def find_merged(
+    repository: Repository, history: History, saved: Sequence[Listed], heads: Mapping[int, str]
+) -> list[Merged]:
+    """`heads` come from refs, which also exist for PRs that were never merged."""
+    listed = {number: Listed(number, head) for number, head in heads.items()}
+    listed |= {
+        one.number: replace(one, head=one.head or heads.get(one.number, "")) for one in saved
+    }
+    elsewhere = (one.head for one in listed.values() if one.head not in history.commits)
+    tips = {commit.sha: commit for commit in git.read_commits(repository, elsewhere)}
+    found = history.merged(listed, tips)
+    # A rebase gave these PRs' commits new names, and the old ones say how many there were.
+    rebased = [
+        pr.listed
+        for pr in found
+        if pr.listed
+        and not pr.listed.commit_count
+        and (tip := tips.get(pr.listed.head))
+        and (tip.authored, tip.subject) == (pr.landed.authored, pr.landed.subject)
+    ]
+    branch_tip = next(reversed(history.commits))
+    for one in rebased:
+        own = git.commits_between(repository, one.head, branch_tip)
+        listed[one.number] = replace(one, commit_count=sum(len(c.parents) == 1 for c in own))
+    return history.merged(listed, tips) if rebased else found
+
+
+def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow[Choice]:
+    dated = [pr for pr in merged if _in_range(pr, plan)]
+    if not dated:
+        first, last = (day_of(pr.landed.committed) for pr in (merged[0], merged[-1]))
+        raise RbtuiError(
+            f"No PR was merged in that range. They run from {first} to {last}.",
+            "Widen --since and --until.",
+        )
+    choice = Choice(in_range=len(dated))
+    count = plan.count or plan.last or DEFAULT_COUNT
+    if plan.last:
+        turns = sorted(dated, key=lambda pr: pr.landed.committed)[::-1]
+    else:
+        turns = sorted(dated, key=lambda pr: sampling.draw(plan.seed, pr.landed.sha, "pool"))
+    wanted = plan.last or _POOL * max(count, DEFAULT_COUNT)
+    measured = git.counts_of(repository, [(pr.before, pr.landed.sha) for pr in turns])
+    pool: dict[Merged, Specimen] = {}
+    for pr, files in zip(turns, measured, strict=True):
+        yield Progress("Measuring PRs", len(pool), min(wanted, len(turns)))
+        if reason := _unfit(pr, files, plan):
+            choice.left_out[reason] += 1
+            continue
+        reviewable = [f for f in files or () if role_of(f.path) not in ("lockfile", "generated")]
+        language = main_language(file.path for file in reviewable)
+        pool[pr] = Specimen(pr.landed.sha, language, sum(file.lines for file in reviewable))
+        if len(pool) == wanted:
+            break
+    if not pool:
+        why = ", ".join(f"{reason} ({times:,})" for reason, times in choice.left_out.items())
+        raise RbtuiError(
+            f"Every PR was left out: {why}.",
+            "Try --include-bots or --include-lockfiles. For missing files, clone without --filter.",
+        )
+    taken = sampling.sample(list(pool.values()), count, plan.seed)
+    choice.prs = {pr: pool[pr] for pr in dated if pr.landed.sha in taken}
+    return choice
+
+
+def day_of(seconds: int) -> date:
+    """In UTC. A broken clock can put a commit beyond the calendar."""
+    return datetime.fromtimestamp(min(max(seconds, 0), 2**36), UTC).date()
+
+
+def _in_range(pr: Merged, plan: Plan) -> bool:
+    return (plan.since or date.min) <= day_of(pr.landed.committed) <= (plan.until or date.max)
+
+
+def _unfit(pr: Merged, files: Sequence[git.FileCount] | None, plan: Plan) -> str:
+    if files is None:
+        return "files missing from the clone"
+    if not files:
+        return "empty"
+    if not plan.bots and _by_bot(pr):
+        return "by bots"
+    if not plan.lockfiles and all(role_of(file.path) == "lockfile" for file in files):
+        return "lockfiles only"
+    return ""
+
+
+def _by_bot(pr: Merged) -> bool:
+    """A bot may merge people's work, so the merge commit's author says nothing."""
+    if pr.listed and pr.listed.author:
+        return pr.listed.bot
+    authors = {commit.author for commit in pr.commits if len(commit.parents) == 1}
+    return bool(_BOT.search(pr.branch)) or (
+        bool(authors)
+        and all(is_bot(name.replace(" ", "-")) or _BOT.search(name.lower()) for name in authors)
+    )
+
+
+def last_revision(repository: Repository, pr: Merged) -> str:
+    """The tip of the PR's own branch, if the clone has it, in place of a squash or a rebase."""
+    head = pr.listed.head if pr.listed else ""
+    if len(pr.landed.parents) > 1 or head in ("", pr.head) or not repository.has_commit(head):
+        return pr.head
+    fork = repository.merge_base(pr.before, head)
+    if fork in (None, head):
+        return pr.head
+    # A subject's number can be an issue's, or a backported PR's: the change must be the same.
+    own, landed = (
+        {file.path for file in files or ()}
+        for files in git.counts_of(repository, [(fork or "", head), (pr.before, pr.landed.sha)])
+    )
+    return head if own == landed else pr.head
+
+
+def most_commented(repository: Repository, pr: Merged, last: str, commits: Sequence[str]) -> str:
+    """Among the commits that comments were made on and the clone has. A tie goes to the earlier."""
+    tally = Counter(commits)
+    present = git.read_commits(repository, tally)
+    for commit in sorted(present, key=lambda one: (-tally[one.sha], one.committed, one.sha)):
+        if repository.merge_base(pr.before, commit.sha) not in (None, commit.sha):
+            return commit.sha
+    return last

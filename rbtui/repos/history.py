@@ -1,0 +1,149 @@
+"""Reading a branch's history in bulk: its commits, their changes, and who wrote a line."""
+
+import re
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rbtui.core.diffs import FileDiff
+from rbtui.core.merges import Commit
+from rbtui.core.patches import decode_code, decode_path, parse_diff
+from rbtui.repos.git import GitError
+from rbtui.repos.repository import Repository, lines_of
+
+_FORMAT = ("-z", "--encoding=UTF-8", "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%ct%x00%s%x00%b")
+_FIELDS = 8
+_PR_REF = re.compile(r"refs/(?:remotes/[^/]+/)?(?:pull|pr|merge-requests|mr)/(\d{1,9})(?:/head)?")
+_BLAME_HEADER = re.compile(rb"([0-9a-f]{40}) (\d+) (\d+)")
+_BATCH = 40
+_MOST_IGNORED = 200  # they must fit on a command line
+
+
+class FileCount(NamedTuple):
+    path: str
+    lines: int  # added and removed
+
+
+class Origin(NamedTuple):
+    """Where a line was written."""
+
+    commit: str
+    path: str
+    line: int
+
+
+def read_history(repository: Repository, tip: str) -> list[Commit]:
+    """Every commit behind `tip`, each after its parents."""
+    return _commits(repository.run("log", *_FORMAT, "--date-order", "--reverse", tip, "--"))
+
+
+def read_commits(repository: Repository, shas: Iterable[str]) -> list[Commit]:
+    """Those of the commits that are here."""
+    present = lines_of(sorted(repository.commits_among(shas)))
+    if not present:
+        return []
+    return _commits(repository.run("log", *_FORMAT, "--no-walk", "--stdin", stdin=present))
+
+
+def commits_between(repository: Repository, tip: str, *excluded: str) -> list[Commit]:
+    """Oldest first."""
+    span = (tip, *(f"^{sha}" for sha in excluded), "--")
+    return _commits(repository.run("log", *_FORMAT, "--topo-order", "--reverse", *span))
+
+
+def _commits(output: bytes) -> list[Commit]:
+    fields = iter(decode_code(output).split("\0"))
+    return [
+        Commit(sha, tuple(parents.split()), name, email, int(at or 0), int(ct or 0), title, body)
+        for sha, parents, name, email, at, ct, title, text in zip(*[fields] * _FIELDS, strict=False)
+        for body in [text.replace("\r\n", "\n").strip()]
+    ]
+
+
+def pr_heads(repository: Repository) -> dict[int, str]:
+    """The last commit of each PR that has a ref here, open and closed ones too."""
+    refs = repository.refs("refs/pull", "refs/merge-requests", "refs/remotes")
+    return {int(found[1]): sha for ref, sha in refs.items() if (found := _PR_REF.fullmatch(ref))}
+
+
+def counts_of(
+    repository: Repository, spans: Sequence[tuple[str, str]]
+) -> Iterator[list[FileCount] | None]:
+    """The files that differ in each (old, new) pair; None where the clone lacks one."""
+    for output in _diff_each(repository, spans, "--numstat"):
+        if output is None:
+            yield None
+            continue
+        fields, counts = iter(output.split(b"\0")[:-1]), []
+        for field in fields:
+            added, removed, path = field.split(b"\t", 2)
+            if not path:  # a rename: both names follow
+                _, path = next(fields), next(fields)
+            lines = int(added) + int(removed) if added.isdigit() else 0
+            counts.append(FileCount(decode_path(path), lines))
+        yield counts
+
+
+def diffs_of(repository: Repository, spans: Sequence[tuple[str, str]]) -> Iterator[list[FileDiff]]:
+    """Each (old, new) pair's diff; empty where the clone lacks a file."""
+    for output in _diff_each(repository, spans, "--raw", "-p"):
+        yield parse_diff(output or b"")
+
+
+def _diff_each(
+    repository: Repository, spans: Sequence[tuple[str, str]], *options: str
+) -> Iterator[bytes | None]:
+    """One git process serves many pairs. It echoes a line that names no commit: the separator."""
+    separator = f"end-{uuid.uuid4().hex}"
+    command = ("diff-tree", "--stdin", "--no-commit-id", "-r", "-M", "-z", "--no-ext-diff")
+    for start in range(0, len(spans), _BATCH):
+        batch = spans[start : start + _BATCH]
+        asked = lines_of(line for old, new in batch for line in (f"{new} {old}", separator))
+        try:
+            output = repository.run(*command, *options, stdin=asked)
+        except GitError:
+            for span in batch:
+                yield from _diff_each(repository, [span], *options) if len(batch) > 1 else [None]
+        else:
+            yield from output.split(f"{separator}\n".encode())[:-1]
+
+
+def blame(
+    repository: Repository,
+    commit: str,
+    path: str,
+    ranges: Iterable[tuple[int, int]],
+    not_before: str,
+    see_through: Collection[str] = (),
+) -> dict[int, Origin]:
+    """Where lines were written, across renames, moves and changes of white space.
+
+    Lines that `not_before` already had are left out.
+    """
+    options = [f"-L{first},{last}" for first, last in ranges]
+    options += [f"--ignore-rev={sha}" for sha in list(see_through)[:_MOST_IGNORED]]
+    try:
+        output = repository.run(
+            *("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w", "-M15", "-C20"),
+            *(*options, f"{not_before}..{commit}", "--", path),
+        )
+    except GitError:  # the clone lacks an earlier version of the file
+        return {}
+    origins, header, boundary = {}, None, False
+    for line in output.split(b"\n"):
+        if found := _BLAME_HEADER.match(line):
+            header, boundary = found, False
+        elif line == b"boundary":
+            boundary = True
+        elif line.startswith(b"filename ") and header and not boundary:
+            origins[int(header[3])] = Origin(
+                header[1].decode(), _unquoted(line[9:]), int(header[2])
+            )
+    return origins
+
+
+def _unquoted(name: bytes) -> str:
+    """Git writes a name with quotes or controls in it as a C string."""
+    if name.startswith(b'"'):
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return decode_path(name)

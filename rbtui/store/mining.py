@@ -1,0 +1,57 @@
+"""What mining remembers, and the few changes that only it makes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rbtui.store.connection import Connection, to_json
+
+
+class Mined:
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def record(self, set_name: str, pr_key: str, landed: str, last_commit: str) -> None:
+        self._db.write(
+            "INSERT OR REPLACE INTO mined_prs VALUES (?, ?, ?, ?)",
+            [set_name, pr_key, landed, last_commit],
+        )
+
+    def keys_by_landing(self, set_name: str) -> dict[str, str]:
+        sql = "SELECT landed, pr_key FROM mined_prs WHERE set_name = ? ORDER BY rowid"
+        return dict(self._db.rows(sql, [set_name]))
+
+    def last_commit(self, pr_key: str) -> str | None:
+        """The PR's final revision, which its mirror holds. None for a PR that was not mined."""
+        sha: str | None = self._db.value(
+            "SELECT last_commit FROM mined_prs WHERE pr_key = ?", [pr_key]
+        )
+        return sha
+
+    def set_source(self, finding_id: str, source: Mapping[str, Any]) -> bool:
+        """Change a golden finding's provenance, which no score depends on. Imports stay as read."""
+        sql = "UPDATE findings SET source = ? WHERE id = ? AND run_id IS NULL AND NOT imported"
+        return bool(self._db.write(sql, [to_json(dict(source)), finding_id]))
+
+    def is_untouched(self, pr_key: str) -> bool:
+        """Whether a PR is in one mined set, with nothing but proposals that mining makes again."""
+        return not self._db.value(
+            """SELECT EXISTS (SELECT 1 FROM decisions WHERE pr_key = :key)
+            OR EXISTS (SELECT 1 FROM reviews WHERE pr_key = :key)
+            OR (SELECT count(*) FROM mined_prs WHERE pr_key = :key) > 1
+            OR EXISTS (SELECT 1 FROM findings WHERE pr_key = :key
+                AND (membership <> 'proposed' OR producer <> 'later_fix'))""",
+            {"key": pr_key},
+        )
+
+    def withdraw(self, pr_key: str) -> None:
+        """Delete an untouched PR, for which another revision was chosen."""
+        with self._db.transaction():
+            for table in ("findings", "golden_log", "set_members", "mined_prs"):
+                self._db.write(f"DELETE FROM {table} WHERE pr_key = ?", [pr_key])
+            self._db.write("DELETE FROM pull_requests WHERE key = ?", [pr_key])
+
+    def dump(self) -> list[list[str]]:
+        return [list(row) for row in self._db.rows("SELECT * FROM mined_prs ORDER BY rowid")]
+
+    def restore(self, rows: Iterable[Sequence[str]]) -> int:
+        return self._db.write_many("INSERT OR IGNORE INTO mined_prs VALUES (?, ?, ?, ?)", rows)
