@@ -72,7 +72,7 @@ class Mirror(Repository):
                 yield from self._pack(source, wanted, "--revs").watch(task)
             except GitError:
                 yield from self._pack(source, wanted, "--revs", "--missing=allow-any").watch(task)
-                self._gap_marker.touch()
+                self._gap_marker.touch(mode=0o600)
             self.mark_shallow(ours | self.commits_among(theirs))
         if had_gaps:
             listing = self.ask(
@@ -86,6 +86,7 @@ class Mirror(Repository):
         parents = self._parents(candidates)
         present = self.commits_among(sha for shas in parents.values() for sha in shas)
         if cut_off := sorted(commit for commit, shas in parents.items() if shas - present):
+            self.shallow_file.touch(mode=0o600)
             self.shallow_file.write_bytes(lines_of(cut_off))
         else:
             self.shallow_file.unlink(missing_ok=True)
@@ -129,7 +130,8 @@ def scratch_mirror(parent: Path) -> Iterator[Mirror]:
     with TemporaryDirectory(prefix=_SCRATCH, dir=parent, ignore_cleanup_errors=True) as name:
         path = Path(name).absolute() / "git"
         # HEAD stays unborn: some versions of git read a bare repository's attributes from it.
-        Command(["init", "--bare", "--template=", "--initial-branch=unborn", str(path)]).output()
+        options = ("--bare", "--template=", "--initial-branch=unborn", "--shared=0600")
+        Command(["init", *options, str(path)]).output()
         yield Mirror(path)
 
 

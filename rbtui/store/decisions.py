@@ -9,7 +9,7 @@ from rbtui.store.connection import Connection, to_json
 from rbtui.store.finding_rows import storable
 
 
-def _from_row(row: Sequence[Any]) -> Decision:
+def decision_from_row(row: Sequence[Any]) -> Decision:
     uid, pr_key, kind, subject, value, other, reason, author, created_at, origin, settles = row
     change = Change(kind, subject, json.loads(value), other, reason)
     return Decision(uid, pr_key, change, author, created_at, origin, tuple(json.loads(settles)))
@@ -35,8 +35,8 @@ class Decisions:
     def of_pr(self, pr_key: str) -> list[Decision]:
         """Oldest first, retracted ones and retractions included."""
         sql = "SELECT * FROM decisions WHERE pr_key = ? ORDER BY created_at, uid"
-        return [_from_row(row) for row in self._db.rows(sql, [pr_key])]
+        return [decision_from_row(row) for row in self._db.rows(sql, [pr_key])]
 
     def all(self) -> list[Decision]:
         sql = "SELECT * FROM decisions ORDER BY created_at, uid"
-        return [_from_row(row) for row in self._db.rows(sql)]
+        return [decision_from_row(row) for row in self._db.rows(sql)]

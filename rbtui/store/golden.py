@@ -22,7 +22,7 @@ class Golden:
 
     def stored(self, pr_key: str) -> list[GoldenEntry]:
         """Every entry whatever its membership: imported ones first, each group in its order."""
-        return self._entries("pr_key = ? ORDER BY imported DESC, position", pr_key)
+        return self._entries("pr_key = ? ORDER BY imported DESC, position, id", pr_key)
 
     def imported(self, pr_key: str) -> list[Finding]:
         """What the last `replace` gave."""

@@ -1,0 +1,257 @@
+"""Checking that rbtui is ready, with a remedy for whatever is not. Uses no network."""
+
+import os
+import platform
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from rbtui.agents.sandbox import sandbox_problem
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import PullRequest
+from rbtui.core.text import counted
+from rbtui.flows.code import mirror_path
+from rbtui.flows.judge_choice import chosen_judge
+from rbtui.flows.workspace import Workspace, models_folder
+from rbtui.judge.catalogue import ENCODER, catalogue
+from rbtui.judge.gguf_file import file_sha256, inspect_gguf, require_kind, stream_sha256
+from rbtui.judge.model_folder import ModelFolder, is_sound
+from rbtui.judge.processor import processor_features, try_llama
+from rbtui.repos.git import Command, GitError
+from rbtui.repos.mirror import Mirror
+from rbtui.store.health import database_faults
+from rbtui.syntax.readiness import try_grammars
+
+_OLDEST_GIT = (2, 32)
+_LITTLE_SPACE = 500e6
+
+
+class Check(NamedTuple):
+    """A warning limits what rbtui can do here; a failure is something broken."""
+
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(
+    home: Path | None = None, notify: Callable[[str], object] | None = None
+) -> Flow[list[Check]]:
+    """Every check, even if the workspace cannot be opened."""
+    checks: list[Check] = []
+
+    def run(name: str, examination: Iterator[Check]) -> Flow[None]:
+        yield Progress(f"Checking {name}")
+        try:
+            checks.extend(examination)
+        except RbtuiError as error:
+            checks.append(Check(name, "failed", error.cause, error.remedy))
+
+    yield from run("git", _git())
+    yield from run("grammars", _grammars())
+    yield from run("sandbox", _sandbox())
+    try:
+        workspace = Workspace(home, notify)
+    except RbtuiError as error:
+        checks.append(Check("workspace", "failed", error.cause, error.remedy))
+        yield from run("models", _models(None))
+        return checks
+    with workspace:
+        yield from run("workspace", _folder(workspace))
+        yield from run("database", _database(workspace))
+        whole = checks[-1].status == "ok"
+        if whole:
+            yield from run("commits", _commits(workspace))
+        yield from run("models", _models(workspace if whole else None))
+        yield from run("network", _network(workspace))
+    return checks
+
+
+def _git() -> Iterator[Check]:
+    said = Command(["version"]).output().decode(errors="replace").strip()
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
+        needed = ".".join(map(str, _OLDEST_GIT))
+        yield Check("git", "failed", f"{said} is too old.", f"Install git {needed} or later.")
+    else:
+        yield Check("git", "ok", said)
+
+
+def _grammars() -> Iterator[Check]:
+    works = dict(try_grammars())
+    if broken := [language for language, loaded in works.items() if not loaded]:
+        yield Check(
+            "grammars",
+            "failed",
+            f"These do not load, so their code is shown plain: {', '.join(broken)}.",
+            "Install rbtui again, with its tree-sitter packages.",
+        )
+    else:
+        yield Check("grammars", "ok", f"All {len(works)} load.")
+
+
+def _sandbox() -> Iterator[Check]:
+    if problem := sandbox_problem():
+        yield Check(
+            "sandbox",
+            "warning",
+            f"Commands cannot be confined: {problem}.",
+            "On Linux, install bubblewrap and allow user namespaces. Otherwise run reviewers as "
+            "container images, or unconfined with `rbtui run --no-sandbox`.",
+        )
+    else:
+        yield Check("sandbox", "ok", "bubblewrap works.")
+
+
+def _folder(workspace: Workspace) -> Iterator[Check]:
+    home, free = workspace.home, shutil.disk_usage(workspace.home).free
+    inside = [workspace.store.connection.path, workspace.repos_dir]
+    exposed = os.name == "posix" and home.stat().st_mode & 0o011
+    if exposed and any(path.stat().st_mode & 0o077 for path in inside):
+        yield Check(
+            "workspace", "warning", f"Other users can read {home}.", f"Run `chmod -R go= {home}`."
+        )
+    elif free < _LITTLE_SPACE:
+        yield Check(
+            "workspace",
+            "warning",
+            f"{home} has only {free / 1e6:,.0f} MB free.",
+            "Free some space.",
+        )
+    else:
+        yield Check("workspace", "ok", f"{home}, with {free / 1e9:,.1f} GB free.")
+
+
+def _database(workspace: Workspace) -> Iterator[Check]:
+    if faults := database_faults(workspace.store.connection):
+        raise RbtuiError(
+            f"It is damaged: {'; '.join(' '.join(fault.split())[:200] for fault in faults[:3])}.",
+            "Restore it from a backup, or import your latest pack into a new workspace (--home).",
+        )
+    yield Check("database", "ok", f"Whole, with {counted(len(workspace.store.prs.keys()), 'PR')}.")
+
+
+def _commits(workspace: Workspace) -> Iterator[Check]:
+    by_mirror: dict[Path, list[PullRequest]] = defaultdict(list)
+    prs = workspace.store.prs.all()
+    named = [pr for pr in prs if pr.base and pr.head]
+    for pr in named:
+        by_mirror[mirror_path(workspace, pr.nwo)].append(pr)
+    missing, damaged = [], []
+    for path, its_prs in by_mirror.items():
+        mirror = Mirror(path)
+        try:
+            held = mirror.commits_among({sha for pr in its_prs for sha in (pr.base, pr.head)})
+            if held and mirror.whole:
+                mirror.run("fsck", "--connectivity-only", "--no-dangling", "--no-progress")
+        except GitError:
+            damaged.append(path)
+            continue
+        missing += [pr.key for pr in its_prs if not {pr.base, pr.head} <= held]
+    bring = "`rbtui pr fetch` (add `--from SOURCE` for a clone or a bundle), or a pack"
+    for path in damaged:
+        yield Check(
+            "commits",
+            "failed",
+            f"{path} is damaged.",
+            f"Delete it, and bring the code with {bring}.",
+        )
+    if missing:
+        yield Check(
+            "commits",
+            "warning",
+            f"The code of {counted(len(missing), 'PR')} is missing, such as {missing[0]}. Scores "
+            "do without it; diffs and runs need it.",
+            f"Bring it with {bring}.",
+        )
+    elif not damaged:
+        unnamed = f" No commits are known for {len(prs) - len(named):,}." * (prs != named)
+        yield Check(
+            "commits", "ok", f"{counted(len(named), 'PR')} with code, none missing.{unnamed}"
+        )
+
+
+def _models(workspace: Workspace | None) -> Iterator[Check]:
+    installed = ModelFolder(models_folder()).installed()
+    encoder = installed.get(ENCODER)
+    trial = try_llama(encoder if encoder and is_sound(encoder) else None)
+    features = processor_features()
+    lacking = [name for name in trial.built_for if name not in features]
+    processor = f"{platform.machine()} with {', '.join(features) or 'no vector extensions'}"
+    if trial.failure or lacking:
+        problem = trial.failure or f"It was built for {', '.join(lacking)}."
+        yield Check(
+            "processor",
+            "failed",
+            f"llama.cpp cannot run on this {processor}. {problem}",
+            "Install from an offline kit, or build llama-cpp-python on this machine. Meanwhile "
+            "`--judge words` works without it.",
+        )
+    elif "AVX2" in features and "AVX2" not in trial.built_for:
+        yield Check(
+            "processor",
+            "warning",
+            f"{processor}. llama.cpp runs, but slowly: it was built without AVX2.",
+            "For speed, install from a kit made with `--baseline x86-64-v3`.",
+        )
+    else:
+        yield Check("processor", "ok", f"{processor}. llama.cpp runs.")
+
+    if encoder is None:
+        needed = workspace is not None and chosen_judge(workspace) in ("fast", "full")
+        yield Check(
+            f"model {ENCODER}",
+            "failed" if needed else "warning",
+            f"It is not in {models_folder()}, so only `words` can judge.",
+            "Run `rbtui models get`, or carry it in with `rbtui models add` or a pack.",
+        )
+    judges = workspace.store.judges.all() if workspace else []
+    used = {name: sha for j in judges for name, sha in j.details.get("models", {}).items()}
+    for name, path in installed.items():
+        failure = trial.encoder_failure if name == ENCODER else ""
+        yield _model(name, path, used.get(name), failure)
+
+
+def _model(name: str, path: Path, judged_with: str | None, failure: str) -> Check:
+    """The file is hashed afresh, and compared with every record of what it should be."""
+    entry, title = catalogue().get(name), f"model {name}"
+    try:
+        info = require_kind(path, entry.kind) if entry else inspect_gguf(path)
+    except RbtuiError as error:
+        failure = error.cause
+    else:
+        sha256 = stream_sha256(path)
+        published = entry.files[0].sha256 if entry and entry.ready_made else None
+        if sha256 != file_sha256(path) or published not in (None, sha256):
+            failure = f"Its SHA-256, {sha256}, is not the one recorded for it."
+    if failure:
+        again = f"`rbtui models get {name}` or " if entry else ""
+        return Check(
+            title,
+            "failed",
+            failure,
+            f"Delete {path}, and install it with {again}`rbtui models add`.",
+        )
+    if judged_with not in (None, sha256):
+        return Check(
+            title,
+            "warning",
+            f"Its SHA-256 is {sha256}, and this workspace was judged with {judged_with}.",
+            "Install that file, or run `rbtui judge` to judge again with this one.",
+        )
+    return Check(title, "ok", f"{info.kind.capitalize()}, SHA-256 {sha256}.")
+
+
+def _network(workspace: Workspace) -> Iterator[Check]:
+    policy = workspace.network
+    allowed = f", except for {', '.join(policy.allowed)}" if policy.allowed else ""
+    detail = (
+        f"Refused by the offline setting{allowed}."
+        if policy.offline
+        else "Used only when you ask. `offline = true` in config.toml refuses even that."
+    )
+    yield Check("network", "ok", detail)
