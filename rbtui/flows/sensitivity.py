@@ -9,7 +9,7 @@ from rbtui.core import columns
 from rbtui.core.bootstrap import f_scores
 from rbtui.core.metrics import mean_of_rounds, score_rounds
 from rbtui.core.sections import Grid, Section, listed
-from rbtui.flows.results import Leaderboard, _ranked, rescored
+from rbtui.flows.results import Leaderboard, ranked, rescored
 
 BETAS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _AVERAGES = {
@@ -42,7 +42,7 @@ def under_betas(board: Leaderboard, betas: Iterable[float]) -> Iterator[Leaderbo
             for place, row in enumerate(board.rows)
         ]
         view = replace(board.view, beta=beta)
-        yield replace(board, view=view, rows=_ranked(rows, view.rank_by))
+        yield replace(board, view=view, rows=ranked(rows, view.rank_by))
 
 
 def sensitivity(board: Leaderboard) -> list[Leaderboard]:

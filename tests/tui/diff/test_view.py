@@ -259,6 +259,8 @@ async def test_a_diff_that_cannot_be_read_says_why():
         def diff(self):
             raise RbtuiError("The mirror is damaged.", "Fetch it again.")
 
+        diff_start = diff
+
     async with viewing(Broken(), [mark("a", "a.py", 1)]) as app:
         assert "The mirror is damaged. Fetch it again." in app.text
         assert "Title of a" in app.text
