@@ -100,6 +100,17 @@ KEYS = {
     "minutes": Key("m", "minutes", "Set the minutes that a finding saves or wastes"),
     "publish": Key("P", "publish", "Approve a result for the published board"),
     "write_report": Key("w", "write report", "Write the report, Markdown or CSV"),
+    # The golden set
+    "golden_view": Key("V", "view", "Show the next view of the golden set"),
+    "discard": Key("d", "discard", "Discard: neither true nor false, and not proposed again"),
+    "reword": Key("E", "edit", "Edit the finding's text or lines"),
+    "merge": Key("m", "merge", "Merge with another finding of the PR"),
+    "split_finding": Key("x", "split", "Split the finding"),
+    "write": Key("w", "write", "Write a finding on the selected lines"),
+    "accept_all": Key("A", "accept all", "Accept every proposal, after asking"),
+    "mine": Key("M", "mine", "Mine a repository's history"),
+    "gather": Key("i", "gather", "Propose an agent's findings"),
+    "suggest": Key("J", "suggest", "Have the judge suggest labels"),
     # The workspace
     "add_pr": Key("a", "add PR", "Add a pull request"),
     "fetch": Key("f", "fetch", "Fetch the code of known PRs"),
