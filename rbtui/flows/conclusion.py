@@ -7,7 +7,7 @@ from rbtui.core.sections import listed
 from rbtui.core.text import counted
 from rbtui.flows.compare import NOISE, RECALL, in_a_sentence, written_gap
 from rbtui.flows.intervals import Intervals
-from rbtui.flows.results import Row
+from rbtui.flows.results import Row, View
 
 _QUIETER = {
     NOISE: "raises clearly fewer false alarms",
@@ -46,20 +46,21 @@ def conclude(drawn: Intervals) -> Conclusion:
         return Conclusion("It is too early to say which reviewer is best.", (reason,), leaders)
 
     second = close[1] if close[1:] else others[0]
-    reasons = [_gap(drawn, first, second, metric), _record(drawn, first)]
+    gap = _gap(drawn, first, second, metric)
+    quieter = _quietest(drawn, close if close[1:] else [first, second])
+    named = quieter[0] if quieter and quieter[0] is not first else second
+    reasons = _record(drawn, first), _record(drawn, named), gap
     if len(close) == 1:
-        if quieter := _quietest(drawn, [first, second]):
-            reasons += [f"But {second.agent} {quieter[1]}."] * (quieter[0] is second)
-        headline = f"{first.agent} is the best reviewer here, by {metric}."
-        return Conclusion(headline, (*reasons, _record(drawn, second)), leaders)
-
+        measure = "" if column == View().rank_by else f", by {metric}"
+        but = f", but {second.agent} {quieter[1]}" if quieter and quieter[0] is second else ""
+        return Conclusion(
+            f"{first.agent} is the best reviewer here{measure}{but}.", reasons, leaders
+        )
     tie = f"{listed(leaders, 3)} are too close to call"
-    if quieter := _quietest(drawn, close):
-        row, how = quieter
-        reasons.append(_record(drawn, second if row is first else row))
-        return Conclusion(f"{tie}, but {row.agent} {how}.", tuple(reasons), leaders)
+    if quieter:
+        return Conclusion(f"{tie}, but {quieter[0].agent} {quieter[1]}.", reasons, leaders)
     advice = "Choose among them on cost and noise, or add PRs to tell them apart."
-    return Conclusion(f"{tie}.", (*reasons, _record(drawn, second), advice), leaders)
+    return Conclusion(f"{tie}.", (*reasons, advice), leaders)
 
 
 def _gap(drawn: Intervals, first: Row, second: Row, metric: str) -> str:
@@ -67,7 +68,8 @@ def _gap(drawn: Intervals, first: Row, second: Row, metric: str) -> str:
     column = board.view.rank_by
     _, interval, verdict = drawn.difference(first.agent, second.agent, column)
     scores = (
-        f"On {metric}, {first.agent} scores {board.cell(first, column)} and {second.agent} "
+        f"The ranking is by {metric}, where {first.agent} scores {board.cell(first, column)} and "
+        f"{second.agent} "
         f"{board.cell(second, column)}."
     )
     if interval is None:

@@ -179,8 +179,8 @@ _FELT = {
         "High severity is the recall of such findings.",
         "No true golden finding is of high severity.",
     ),
-    NOISE: _Column("False alarms", _TENTHS, "False alarms and repeats are for each PR."),
-    "duplicates_per_pr": _Column("Repeats", _TENTHS, "Repeats say again what the agent had said."),
+    NOISE: _Column("False alarms", _TENTHS, "False alarms and duplicates are for each PR."),
+    "duplicates_per_pr": _Column("Duplicates", _TENTHS, "A duplicate repeats the agent itself."),
     "already_said_per_pr": _Column(
         "Already said",
         _TENTHS,
@@ -243,6 +243,10 @@ def _table(title: str, costs: list[TeamCosts], wanted: dict[str, _Column], *text
 def costs_sections(
     study: Study, costs: list[TeamCosts], minutes: Minutes, limit: int | None = None
 ) -> list[Section]:
+    return [*cost_tables(costs, minutes), missed_security(study, costs, limit)]
+
+
+def cost_tables(costs: list[TeamCosts], minutes: Minutes) -> list[Section]:
     return [
         _table("Misses and noise", costs, _FELT),
         _table(
@@ -250,14 +254,13 @@ def costs_sections(
             costs,
             _SAVED,
             f"If a true finding saves {minutes.per_true:g} minutes and a false one wastes "
-            f"{minutes.per_false:g}. A repeat of a true finding counts for nothing.",
+            f"{minutes.per_false:g}. A duplicate of a true finding counts for nothing.",
         ),
         _table("Time and money", costs, _SPENT, "For each review, and for each true finding."),
-        _missed_security(study, costs, limit),
     ]
 
 
-def _missed_security(study: Study, costs: list[TeamCosts], limit: int | None) -> Section:
+def missed_security(study: Study, costs: list[TeamCosts], limit: int | None) -> Section:
     title = "Missed security findings"
     security = [catch for catch in study.catches if catch.finding.label.category == "security"]
     if not security:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.tally import changed_by
 from rbtui.flows.workspace import Workspace
+from rbtui.store.mining import Mined
 
 
 class LaterChanges:
-    """The history is known when the workspace holds a later revision of the PR."""
+    """The history is known when the workspace holds a later revision, added or mined."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -19,7 +20,8 @@ class LaterChanges:
 
     def of(self, pr: PullRequest) -> Callable[[Finding], bool] | None:
         """A test for a finding's lines, or None where the history is unknown."""
-        others = self._heads[_identity(pr)] - {pr.head, ""}
+        mined = Mined(self._workspace.store.connection).last_commit(pr.key) or ""
+        others = {mined, *self._heads[_identity(pr)]} - {pr.head, ""}
         if not others:
             return None
         from rbtui.flows.code import open_code

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rbtui.formats.report_model import Chart, Mark
 
-_LETTER_WIDTH, _LINE_HEIGHT = 6.6, 14
+_LETTER_WIDTH, _LINE_HEIGHT = 6.8, 14
 _LONGEST_LABEL = 22
 
 
@@ -53,7 +53,7 @@ class Dot(NamedTuple):
     mark: Mark
     x: int
     y: int
-    label_x: int
+    label_x: int  # of its edge that is nearer to the dot
     label_y: int
 
 
@@ -91,5 +91,6 @@ def scatter(across: Chart, up: Chart, x_axis: Axis, y_axis: Axis) -> list[Dot]:
         free = next((box for box in places if not box.overlaps(taken)), None)
         place = free or min(places, key=lambda box: box.overlaps(taken))
         taken.append(place)
-        dots.append(Dot(mark, x, y, round((place.left + place.right) / 2), round(place.middle) + 4))
+        near_edge = place.left if place.left > x else place.right
+        dots.append(Dot(mark, x, y, round(near_edge), round(place.middle)))
     return dots

@@ -1,11 +1,8 @@
 """Results that a person approved."""
 
-import math
 import uuid
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
-from rbtui.core.errors import RbtuiError
 from rbtui.store.connection import Connection, now
 
 
@@ -27,7 +24,7 @@ class Publication(NamedTuple):
 
 
 _COLUMNS = ", ".join(Publication._fields)
-_SAVE = f"""INSERT OR IGNORE INTO publications ({_COLUMNS})
+_SAVE = f"""INSERT INTO publications ({_COLUMNS})
     VALUES ({", ".join("?" * len(Publication._fields))})"""
 
 
@@ -57,20 +54,3 @@ class Publications:
         """With those whose runs were since deleted."""
         sql = "SELECT agent FROM runs UNION SELECT agent FROM score_snapshots"
         return set(self._db.column(sql))
-
-    def dump(self, set_names: Collection[str] | None = None) -> list[dict[str, Any]]:
-        return [p._asdict() for p in self.all() if set_names is None or p.set_name in set_names]
-
-    def restore(self, rows: Iterable[Mapping[str, Any]]) -> int:
-        """Merge another workspace's dump, and give how many rows were new."""
-        return self._db.write_many(_SAVE, [_checked(row) for row in rows])
-
-
-def _checked(row: Mapping[str, Any]) -> Publication:
-    for name, kind in get_type_hints(Publication).items():
-        value = row.get(name) if isinstance(row, Mapping) else None
-        if not isinstance(value, kind) or (isinstance(value, float) and not math.isfinite(value)):
-            raise RbtuiError(
-                f"A published score has no valid {name}.", "Make the pack again from its workspace."
-            )
-    return Publication(*(row[name] for name in Publication._fields))

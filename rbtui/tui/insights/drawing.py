@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -13,8 +14,9 @@ from rbtui.flows.compare import HeadToHead, Measure
 from rbtui.flows.history import History
 from rbtui.tui import ink
 
-_GAP = 2
+_GAP, _GUTTER, _TWO_COLUMNS = 2, 4, 160
 _WIDEST_TEXT, _WIDEST_CELL, _WIDEST_CHART = 120, 30, 61
+_WIDEST_VERDICT = len("  too close to call")
 _TONES = {
     "better": ink.TONES["success"],
     "published": ink.TONES["success"],
@@ -40,6 +42,20 @@ def draw_sections(sections: Sequence[Section], width: int) -> list[Content]:
             lines += _wrapped(ink.prose(note, ink.MUTED), width)
         lines.append(ink.BLANK)
     return lines
+
+
+def column_width(width: int) -> int:
+    """The width to draw for: half of a wide screen."""
+    return (width - _GUTTER) // 2 if width >= _TWO_COLUMNS else width
+
+
+def side_by_side(left: list[Content], right: list[Content], width: int) -> list[Content]:
+    """Two parts drawn for `column_width`. A narrow screen has one under the other."""
+    if width < _TWO_COLUMNS:
+        return left + right
+    start = column_width(width) + _GUTTER
+    pairs = zip_longest(left, right, fillvalue=ink.BLANK)
+    return [first.truncate(start, pad=True) + second for first, second in pairs]
 
 
 def _wrapped(text: Content, width: int) -> list[Content]:
@@ -85,10 +101,15 @@ def gap_chart(duel: HeadToHead, width: int) -> list[Content]:
     measures = list(dict.fromkeys(duel.measures.values()))
     titles = [columns.title(measure.column, duel.board.view.beta) for measure in measures]
     left = max(map(len, titles)) + _GAP
-    half = max(12, (min(width - left, _WIDEST_CHART) - 1) // 2)
+    half = max(12, (min(width - left - _WIDEST_VERDICT, _WIDEST_CHART) - 1) // 2)
     lines = [Content.styled(" " * left + f"{'B is better ':>{half}}│ A is better", ink.MUTED)]
     for title, measure in zip(titles, measures, strict=True):
-        lines.append(Content(title.ljust(left)) + _interval_bar(measure, half))
+        verdict = measure.difference.verdict
+        said = f"A is {verdict}" if verdict in ("better", "worse") else verdict
+        bar = _interval_bar(measure, half)
+        lines.append(
+            Content.assemble(title.ljust(left), bar, "  ", (said, _TONES.get(verdict, "")))
+        )
     return [*lines, ink.BLANK]
 
 

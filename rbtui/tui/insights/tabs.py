@@ -1,19 +1,26 @@
 """What each tab shows. These run in a background job, and read only their arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from textual.content import Content
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
-from rbtui.core.sections import Item, Section
+from rbtui.core.sections import Grid, Item, Section
 from rbtui.flows.compare import head_to_head, head_to_head_sections
-from rbtui.flows.costs import Minutes, costs_sections, team_costs
+from rbtui.flows.costs import Minutes, cost_tables, missed_security, team_costs
 from rbtui.flows.history import history_section
 from rbtui.flows.insights import Insights
 from rbtui.flows.publish import published_section
-from rbtui.tui.insights.drawing import draw_sections, gap_chart, history_chart
+from rbtui.tui.insights.drawing import (
+    column_width,
+    draw_sections,
+    gap_chart,
+    history_chart,
+    side_by_side,
+)
 
 # Findings in each list. Reports and `--json` hold them all.
 _LISTED = 50
@@ -43,39 +50,45 @@ def _head_to_head(insights: Insights, chosen: Choices) -> list[Content]:
         duel = head_to_head(insights.study, chosen.agent, chosen.rival)
     except RbtuiError as error:
         return draw_sections([Section("Head to head", [str(error)])], chosen.width)
-    verdicts, *rest = head_to_head_sections(duel, _LISTED)
-    return [
-        *draw_sections([verdicts], chosen.width),
-        *gap_chart(duel, chosen.width),
-        *draw_sections(rest, chosen.width),
-    ]
+    verdicts, adds, only_a, only_b = head_to_head_sections(duel, _LISTED)
+    assert verdicts.grid is not None
+    # The chart gives each verdict, so the table need not, and fits a narrow screen.
+    figures = Grid(verdicts.grid.headers[:-1], [row[:-1] for row in verdicts.grid.rows])
+    half = column_width(chosen.width)
+    table = draw_sections([replace(verdicts, grid=figures)], half)
+    chart = gap_chart(duel, half) + draw_sections([adds], half)
+    return side_by_side(table, chart, chosen.width) + _two([only_a], [only_b], chosen)
+
+
+def _two(left: Sequence[Section], right: Sequence[Section], chosen: Choices) -> list[Content]:
+    half = column_width(chosen.width)
+    return side_by_side(draw_sections(left, half), draw_sections(right, half), chosen.width)
 
 
 def _costs(insights: Insights, chosen: Choices) -> list[Content]:
     study, minutes = insights.study, chosen.minutes
     everyone = team_costs(study, minutes)
     own = [costs for costs in everyone if costs.agent == chosen.agent]
-    *tables, _ = costs_sections(study, everyone, minutes, 0)
-    *_, missed = costs_sections(study, own, minutes, _LISTED)
-    return draw_sections([*tables, missed], chosen.width)
+    return _two(cost_tables(everyone, minutes), [missed_security(study, own, _LISTED)], chosen)
 
 
 def _slices(insights: Insights, chosen: Choices) -> list[Content]:
     none = Section("Slices", ["The golden findings here are all of one kind."])
-    return draw_sections(insights.slices or [none], chosen.width)
+    sections = insights.slices or [none]
+    middle = (len(sections) + 1) // 2
+    return _two(sections[:middle], sections[middle:], chosen)
 
 
 def _sensitivity(insights: Insights, chosen: Choices) -> list[Content]:
-    return draw_sections(insights.sensitivity, chosen.width)
+    summary, macro, micro = insights.sensitivity
+    return draw_sections([summary], chosen.width) + _two([macro], [micro], chosen)
 
 
 def _history(insights: Insights, chosen: Choices) -> list[Content]:
-    history = insights.histories[split_agent(chosen.agent)[0]]
-    return [
-        *draw_sections([history_section(history)], chosen.width),
-        *history_chart(history, chosen.width),
-        *draw_sections([published_section(insights.approvals)], chosen.width),
-    ]
+    history, half = insights.histories[split_agent(chosen.agent)[0]], column_width(chosen.width)
+    own = draw_sections([history_section(history)], half) + history_chart(history, half)
+    published = draw_sections([published_section(insights.approvals)], half)
+    return side_by_side(own, published, chosen.width)
 
 
 def _conclusion(insights: Insights, chosen: Choices) -> list[Content]:

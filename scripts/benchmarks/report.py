@@ -1,0 +1,117 @@
+"""Intervals and the report for 10 agents x 3 rounds x 219 PRs, and that page in Chromium.
+
+Usage: python scripts/benchmarks/report.py [--home DIR] [--prs N]
+
+With --home, the seeded workspace is built there once and kept. Every PR has real commits, with
+five Python files of 400 lines for the report to read and highlight.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import synthetic
+from playwright.sync_api import sync_playwright
+
+from rbtui.core.metrics import COLUMNS
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.code import mirror_of
+from rbtui.flows.intervals import intervals
+from rbtui.flows.results import View, leaderboard
+from rbtui.flows.workspace import Workspace
+from rbtui.repos.sample_builder import build_commits
+
+QUIET_CHROMIUM = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+# Runs a statement, and gives the milliseconds until the frame after it is drawn.
+UNTIL_DRAWN = """async () => {
+    const started = performance.now();
+    %s;
+    await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    return performance.now() - started;
+}"""
+CHOOSE = "severity.value = '%s'; severity.dispatchEvent(new Event('change'))"
+ACTIONS = {
+    "filter by severity": CHOOSE % "high",
+    "clear the filter": CHOOSE % "",
+    "open a PR": "prs[0].scrollIntoView(); fill(prs[0]); prs[0].open = true",
+    "filter with that PR open": CHOOSE % "low",
+}
+
+
+def module(seed):
+    functions = (
+        f'def step_{seed}_{n}(items, limit={n}):\n    """Keep what fits."""\n'
+        f"    return [item.name for item in items if len(item) < limit + {seed}]\n\n"
+        for n in range(101)
+    )
+    return "".join(functions)
+
+
+def build(workspace, prs):
+    synthetic.fill(workspace, prs)
+    for pr in workspace.store.prs.all():
+        files = {f"src/module_{i}.py": module(pr.number * 10 + i) for i in range(synthetic.FILES)}
+        before = {path: text[: len(text) // 2] for path, text in files.items()}
+        base, head = build_commits(mirror_of(workspace, pr.nwo), before, files, pr.title)
+        workspace.store.prs.save(replace(pr, base=base, head=head))
+
+
+def timed(name, action):
+    wall, cpu = time.perf_counter(), sum(os.times()[:4])
+    action()
+    wall, cpu = time.perf_counter() - wall, sum(os.times()[:4]) - cpu
+    print(f"{name}: {wall:.2f} s ({cpu:.2f} s of CPU)", flush=True)
+    return wall
+
+
+def every_interval(board):
+    drawn = intervals(board)
+    for row in board.rows:
+        drawn.tied_with_above(row.agent)
+        for column in COLUMNS:
+            drawn.of(row.agent, column)
+
+
+def browse(path):
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM
+        )
+        page = chromium.new_page()
+        timed("browser, load", lambda: page.goto(path.as_uri(), timeout=0))
+        for name, statement in ACTIONS.items():
+            print(f"browser, {name}: {page.evaluate(UNTIL_DRAWN % statement):.0f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--home", type=Path)
+    parser.add_argument("--prs", type=int, default=219)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        home, out = arguments.home or Path(scratch, "home"), Path(scratch, "report.html")
+        with Workspace(home) as workspace:
+            if not workspace.store.prs.keys():
+                build(workspace, arguments.prs)
+            board = leaderboard(Casebook(workspace), View())
+        timed("every interval and tie", lambda: every_interval(board))
+
+        def rbtui(*words):
+            command = [sys.executable, "-m", "rbtui", "--home", home, *words]
+            return lambda: subprocess.run(command, check=True, capture_output=True)
+
+        score = timed("rbtui score", rbtui("score"))
+        timed("rbtui report --no-code", rbtui("report", "--out", out, "--no-code"))
+        report = timed("rbtui report", rbtui("report", "--out", out))
+        print(f"{report / score:.1f} times the leaderboard; {out.stat().st_size / 1e6:.0f} MB")
+        browse(out)
+
+
+if __name__ == "__main__":
+    main()
