@@ -135,19 +135,13 @@ def edit(
 ) -> None:
     """Change a finding. A new text or place gives it a new id, which is printed."""
     label = Label(None, parse_severity(severity), category)
-    reworded = message is not None or place is not None
-    if label == NO_LABEL and not reworded:
+    if label == NO_LABEL and message is None and place is None:
         raise click.UsageError("Give --message, --at, --severity or --category.")
     desk = Desk(workspace := open_workspace())
-    with workspace.store.transaction():
-        [row] = find_rows(workspace, [id_])
-        if label != NO_LABEL:
-            golden_edit.relabel(desk, row, label)
-            [row] = find_rows(workspace, [row.finding.id])
-        if reworded:
-            at = row.finding if place is None else place_in(workspace, row.pr, place)
-            golden_edit.edit(desk, row, at, row.finding.message if message is None else message)
-    _finish(desk, desk.done[-1])
+    [row] = find_rows(workspace, [id_])
+    at = row.finding if place is None else place_in(workspace, row.pr, place)
+    written = replace(at, message=row.finding.message if message is None else message, label=label)
+    _finish(desk, golden_edit.edit(desk, row, written))
 
 
 @click.command()

@@ -18,7 +18,7 @@ _ROLES: dict[Role, re.Pattern[str]] = {
     "test": re.compile(
         r"(^|/)([Tt]ests?|specs?|__tests__|__mocks__|__snapshots__|testdata|fixtures|e2e"
         r"|benchmarks?|[\w.]+[-_.][Tt]ests?)/"
-        r"|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|([._-](test|spec)|[a-z]Tests?)\.[\w.]+$"
+        r"|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|([._-](test|spec|mock)|[a-z]Tests?)\.[\w.]+$"
     ),
     "docs": re.compile(
         r"(^|/)(docs?|documentation|examples?|changelog\.d|\.changeset)/"

@@ -25,7 +25,7 @@ _CHORES = _words(
     r"|rustfmt|clippy|flake8|pylint|mypy|ruff|pep ?8|go vet|staticcheck|jsdoc|docstrings?|docs?"
     r"|documentation|readme|changelog|flaky|flakes?|ci|nits?|merge conflicts?|bad merge|rebase"
     r"|unused|deprecat\w+|dead code|code style|coding style|help (?:text|message)|type hints?"
-    r"|(?:compiler|build|compile) warnings?|(?:failing|broken|unit|integration) tests?"
+    r"|(?:compiler|build|compile) warnings?|(?:failing|broken|unit|integration|in) tests?"
     r"|fix\w* (?:up )?(?:the |a |some |code |misleading |outdated |stale )?(?:tests?|specs?"
     r"|comments?|format(?:ting)?|whitespace|style|styling|warnings?|typing|naming|names|imports)"
     r"(?= *$| in | and | for | of | on | after | across |[,.])"
@@ -101,7 +101,7 @@ def fix_message(subject: str, body: str) -> str:
     text = "\n".join(line for line in lines if not _TRAILER.match(line))
     kept: list[str] = []
     for paragraph in map(str.strip, re.split(r"\n{2,}", text)):
-        if paragraph.startswith("* ") and "\n" not in paragraph:  # a squashed commit's subject
+        if paragraph.startswith("* ") and "\n* " not in paragraph:  # a squashed commit's subject
             if kept:
                 break
         elif paragraph and paragraph != subject:

@@ -131,9 +131,10 @@ class History:
     def trunk(self) -> list[Commit]:
         return [self.commits[sha] for sha in self._brought]
 
-    def merged(self, listed: Mapping[int, Listed], tips: Mapping[str, Commit]) -> list[Merged]:
-        """Every merged PR, oldest first. `tips` are listed heads, which a rebase left behind."""
-        located = self._locate(listed.values(), tips)
+    def merged(self, listed: Mapping[int, Listed], outside: Mapping[str, Commit]) -> list[Merged]:
+        """Every merged PR, oldest first. `outside` holds the listed PRs' commits that are not on
+        the branch, such as those that a rebase left behind."""
+        located = self._locate(listed.values(), outside)
         found: dict[str, Merged] = {}
         for commit in self.trunk:
             if not commit.parents or commit.parents[0] not in self.commits:
@@ -157,7 +158,7 @@ class History:
             if one.parents and one.parents[0] in self.commits
         ]
 
-    def _locate(self, listed: Iterable[Listed], tips: Mapping[str, Commit]) -> dict[str, Listed]:
+    def _locate(self, listed: Iterable[Listed], outside: Mapping[str, Commit]) -> dict[str, Listed]:
         """The trunk's commit at which each listed PR ends."""
         trunk = self.trunk
         ends = {parent: commit.sha for commit in trunk for parent in commit.parents[1:]}
@@ -165,8 +166,10 @@ class History:
         rebased = {(one.email, one.authored, one.subject): one.sha for one in trunk}
         located: dict[str, Listed] = {}
         for entry in sorted(listed, key=lambda entry: (not entry.landed, entry.number)):
-            tip = tips.get(entry.head)
+            tip = outside.get(entry.head)
             twin = rebased.get((tip.email, tip.authored, tip.subject)) if tip else None
+            if twin and not entry.commit_count:
+                entry = replace(entry, commit_count=_length(entry.head, outside))
             if end := ends.get(entry.landed) or ends.get(entry.head) or twin:
                 located.setdefault(end, entry)
         return located
@@ -219,6 +222,15 @@ class History:
             if ended or foreign or len(parent.parents) != 1 or parent.parents[0] not in self.order:
                 return
             commit, taken = parent, taken + 1
+
+
+def _length(sha: str, commits: Mapping[str, Commit]) -> int:
+    """How many commits a rebase of this branch makes."""
+    count = 0
+    while sha in commits:
+        count += len(commits[sha].parents) == 1
+        sha = next(iter(commits[sha].parents), "")
+    return count
 
 
 def _is_trunk(merge: Commit, side: list[Commit]) -> bool:

@@ -152,15 +152,26 @@ def write(desk: Desk, pr: PullRequest, finding: Finding) -> Step:
     return _exchange(desk, pr.key, None, [draft], "accepted", "write", "Added to the golden set")
 
 
-def edit(desk: Desk, row: Row, place: Finding, message: str) -> Step:
-    """The new wording is another finding, which the judge compares afresh."""
-    new = replace(
-        _reworded(row.finding, message),
-        file=place.file,
-        start_line=place.start_line,
-        end_line=place.end_line,
+def edit(desk: Desk, row: Row, written: Finding) -> Step:
+    """Take another's text, place and known labels. A new text or place makes a new finding."""
+    old = row.finding
+    label = replace(
+        old.label,
+        severity=written.label.severity or old.label.severity,
+        category=written.label.category or old.label.category,
     )
-    return _exchange(desk, row.pr.key, row.finding, [new], row.entry.membership, "edit", "Edited")
+    if (written.place, written.message) == (old.place, old.message):
+        if label == old.label:
+            raise RbtuiError("Nothing was changed.", "Give another message, place or label.")
+        return relabel(desk, row, replace(written.label, valid=None))
+    new = replace(
+        _reworded(old, written.message),
+        file=written.file,
+        start_line=written.start_line,
+        end_line=written.end_line,
+        label=label,
+    )
+    return _exchange(desk, row.pr.key, old, [new], row.entry.membership, "edit", "Edited")
 
 
 def merge(desk: Desk, rows: Sequence[Row]) -> Step:

@@ -132,7 +132,11 @@ class Proposer:
         for finding in findings:
             repeats.setdefault((finding.place, finding.message), []).append(finding)
         groups = group_same_issue(self._judge, pr, [same[0] for same in repeats.values()])
-        return [[f for one in group for f in repeats[one.place, one.message]] for group in groups]
+        return [
+            [finding for one in part for finding in repeats[one.place, one.message]]
+            for group in groups
+            for part in _one_fix_each(group)
+        ]
 
     def _rewritten(self, chat: "ChatModel", finding: Finding, done: Gathering) -> Finding:
         try:
@@ -156,6 +160,13 @@ class Proposer:
                 finding = replace(finding, source={**finding.source, candidates.SUGGESTED: label})
             labelled.append(finding)
         return labelled
+
+
+def _one_fix_each(group: Sequence[Finding]) -> list[list[Finding]]:
+    """Two fixes are two defects, however alike they sound: the first did not cure the second."""
+    fixes = [f for f in group if any(s.get("type") == candidates.LATER_FIX for s in sources_of(f))]
+    apart = [finding for finding in fixes[1:] if not finding.id]
+    return [[finding for finding in group if finding not in apart], *([one] for one in apart)]
 
 
 def _fresh(

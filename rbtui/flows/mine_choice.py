@@ -60,23 +60,9 @@ def find_merged(
     listed |= {
         one.number: replace(one, head=one.head or heads.get(one.number, "")) for one in saved
     }
-    elsewhere = (one.head for one in listed.values() if one.head not in history.commits)
-    tips = {commit.sha: commit for commit in git.read_commits(repository, elsewhere)}
-    found = history.merged(listed, tips)
-    # A rebase gave these PRs' commits new names, and the old ones say how many there were.
-    rebased = [
-        pr.listed
-        for pr in found
-        if pr.listed
-        and not pr.listed.commit_count
-        and (tip := tips.get(pr.listed.head))
-        and (tip.authored, tip.subject) == (pr.landed.authored, pr.landed.subject)
-    ]
-    branch_tip = next(reversed(history.commits))
-    for one in rebased:
-        own = git.commits_between(repository, one.head, branch_tip)
-        listed[one.number] = replace(one, commit_count=sum(len(c.parents) == 1 for c in own))
-    return history.merged(listed, tips) if rebased else found
+    tips = repository.commits_among(one.head for one in listed.values())
+    outside = git.commits_between(repository, tips, next(reversed(history.commits)))
+    return history.merged(listed, {commit.sha: commit for commit in outside})
 
 
 def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow[Choice]:

@@ -107,6 +107,7 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
         if not merged:
             merged = _without_marks(history, source.label, bool(plan.pr_lists))
             yield Progress("", notice=_NO_MARKS)
+        yield from git.speed_up_walks(reader, tip)
         choice = yield from choose(reader, merged, plan)
         if source.kind == "url":  # a squashed PR's own commits are only under its ref
             yield from opened.load_branches([pr.number for pr in choice.prs if pr.number])

@@ -96,10 +96,10 @@ def gather_comments(target: Target, code: PrCode, comments: Sequence[Item]) -> N
 def gather_follow_ups(target: Target, code: PrCode) -> None:
     """The author's commits after the evaluated revision that correct its lines."""
     mirror, pr = code.mirror, target.pr
-    own = git.commits_between(mirror, target.last, target.merged.before)
+    own = git.commits_between(mirror, [target.last], target.merged.before)
     own = [commit for commit in own if len(commit.parents) == 1]
     # After a rebase the same commits are there under other names.
-    reviewed = git.commits_between(mirror, pr.head, target.merged.before)
+    reviewed = git.commits_between(mirror, [pr.head], target.merged.before)
     seen = {(commit.authored, commit.subject) for commit in reviewed}
     if earlier := sum(intent(commit.subject) == "fix" for commit in reviewed[1:]):
         target.left_out["fixed before the evaluated revision"] += earlier

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rbtui.core import candidates
@@ -26,7 +26,7 @@ from rbtui.repos.mirror import Mirror
 NOT_IN_REVISION = "code not in the evaluated revision"
 _DISTINCTIVE = 16  # characters; a shorter line is a lead only in a file of the same name
 _BLAME_MARGIN = 3  # git sees that lines moved only in a block of some length
-_SAME_PLACE, _LONGEST_PLACE = 6, 30  # lines
+_SAME_PLACE, _LONGEST_PLACE = 4, 30  # lines
 
 
 @dataclass(slots=True)
@@ -204,7 +204,6 @@ def propose_fix(
         message = f"{bug.title}\n\n{message}"
     producer = "inferred_author_action" if kind == candidates.FOLLOW_UP else candidates.LATER_FIX
     label = Label(severity=bug.severity if bug else None)
-    shown = sorted(diff, key=lambda f: (f is not main.corrected.file, role_of(f.path) != "code"))
     target.found.append(
         candidates.candidate(
             Finding(message, path, start, end, producer, label=label),
@@ -216,9 +215,17 @@ def propose_fix(
             date=day_of(fix.commit.committed).isoformat(),
             bug=bug and {"id": bug.id, "title": bug.title, "severity": bug.severity},
             also_at=elsewhere,
-            diff=candidates.diff_text(f for f in shown if role_of(f.path) in ("code", "test")),
+            diff=candidates.diff_text(_from_the_fault(diff, main)),
         )
     )
+
+
+def _from_the_fault(diff: Sequence[FileDiff], hit: Hit) -> list[FileDiff]:
+    """The fix as it is best read: the hunk with the fault, the other code, and then its tests."""
+    own, line = hit.corrected.file, hit.suspect.lines[0]
+    hunks = sorted(own.hunks, key=lambda hunk: not 0 <= line - hunk.old_start <= hunk.old_count)
+    others = (f for role in ("code", "test") for f in diff if role_of(f.path) == role)
+    return [replace(own, hunks=tuple(hunks)), *(file for file in others if file is not own)]
 
 
 def _locate(code: PrCode, hit: Hit) -> Span | None:

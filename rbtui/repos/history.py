@@ -3,16 +3,20 @@
 import re
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from rbtui.core.diffs import FileDiff
 from rbtui.core.merges import Commit
 from rbtui.core.patches import decode_code, decode_path, parse_diff
+from rbtui.core.progress import Flow
 from rbtui.repos.git import GitError
+from rbtui.repos.mirror import Mirror
 from rbtui.repos.repository import Repository, lines_of
 
 _FORMAT = ("-z", "--encoding=UTF-8", "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%ct%x00%s%x00%b")
 _FIELDS = 8
+_OLDEST_FIRST = ("--date-order", "--reverse")
 _PR_REF = re.compile(r"refs/(?:remotes/[^/]+/)?(?:pull|pr|merge-requests|mr)/(\d{1,9})(?:/head)?")
 _BLAME_HEADER = re.compile(rb"([0-9a-f]{40}) (\d+) (\d+)")
 _BATCH = 40
@@ -34,7 +38,7 @@ class Origin(NamedTuple):
 
 def read_history(repository: Repository, tip: str) -> list[Commit]:
     """Every commit behind `tip`, each after its parents."""
-    return _commits(repository.run("log", *_FORMAT, "--date-order", "--reverse", tip, "--"))
+    return _commits(repository.run("log", *_FORMAT, *_OLDEST_FIRST, tip, "--"))
 
 
 def read_commits(repository: Repository, shas: Iterable[str]) -> list[Commit]:
@@ -45,10 +49,17 @@ def read_commits(repository: Repository, shas: Iterable[str]) -> list[Commit]:
     return _commits(repository.run("log", *_FORMAT, "--no-walk", "--stdin", stdin=present))
 
 
-def commits_between(repository: Repository, tip: str, *excluded: str) -> list[Commit]:
-    """Oldest first."""
-    span = (tip, *(f"^{sha}" for sha in excluded), "--")
-    return _commits(repository.run("log", *_FORMAT, "--topo-order", "--reverse", *span))
+def commits_between(repository: Repository, tips: Iterable[str], excluded: str) -> list[Commit]:
+    """What lies behind the tips and not behind `excluded`, oldest first."""
+    span = lines_of([*sorted(tips), f"^{excluded}"])
+    return _commits(repository.run("log", *_FORMAT, *_OLDEST_FIRST, "--stdin", stdin=span))
+
+
+def speed_up_walks(mirror: Mirror, tip: str) -> Flow[None]:
+    """Index which files each commit changed, so that blame can skip most commits."""
+    command = ("commit-graph", "write", "--stdin-commits", "--changed-paths", "--progress")
+    with suppress(GitError):  # it is only slower without
+        yield from mirror.command(*command, stdin=lines_of([tip])).watch("Indexing the history")
 
 
 def _commits(output: bytes) -> list[Commit]:

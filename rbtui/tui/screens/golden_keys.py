@@ -1,0 +1,241 @@
+"""The keys that change a golden set."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from rbtui.core import candidates
+from rbtui.core.errors import RbtuiError
+from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
+from rbtui.core.records import Finding, PullRequest
+from rbtui.core.text import counted, one_line
+from rbtui.flows import golden_edit
+from rbtui.flows.golden_edit import Row, shown_label
+from rbtui.flows.triage import Desk, Step
+from rbtui.tui import ink
+from rbtui.tui.keys import bindings
+from rbtui.tui.screens.code_page import CodePage
+from rbtui.tui.screens.dialogs import Choice, Confirm, Field, Form, Picker, choices
+from rbtui.tui.screens.golden_form import FindingForm
+from rbtui.tui.screens.golden_text import badge_of
+
+_ON_A_FINDING = (
+    *("true", "false", "discard", "skip", "reword", "merge", "split_finding"),
+    *("severity", "category", "copy"),
+)
+
+
+class GoldenKeys(CodePage):
+    """The subclass says what is selected, and which findings there are."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        "true false discard reword merge split_finding write",
+        "skip severity category copy accept_all mine gather suggest",
+    )
+
+    def selected(self) -> Row | None:
+        raise NotImplementedError
+
+    def selected_pr(self) -> PullRequest | None:
+        raise NotImplementedError
+
+    def rows_on(self, pr_key: str) -> Sequence[Row]:
+        raise NotImplementedError
+
+    def proposals(self) -> Sequence[Row]:
+        raise NotImplementedError
+
+    def follow(self, finding_id: str) -> None:
+        """Keep the cursor on a finding that a change brought in."""
+        raise NotImplementedError
+
+    def applies(self, action: str) -> bool:
+        if action in ("accept_all", "suggest"):
+            return bool(self.proposals())
+        if action == "write":
+            return self.selected_pr() is not None
+        return action not in _ON_A_FINDING or self.selected() is not None
+
+    def _row(self) -> Row:
+        row = self.selected()
+        assert row is not None, "`applies` lets no such key through without one"
+        return row
+
+    def _change(self, make_step: Callable[[Desk], Step]) -> None:
+        if step := self.bench.act(make_step):
+            for change in (decision.change for decision in step.decisions):
+                if change.kind == "membership" and change.value != "removed":
+                    self.follow(change.subject)
+                    break
+            self._match([step.pr_key])
+        self.redraw()
+
+    def _match(self, pr_keys: Sequence[str]) -> None:
+        summaries = map(self.sitting.book.summary, pr_keys)
+        if keys := [summary.pr.key for summary in summaries if summary.reviews]:
+            self.bench.judge_in_background(keys)
+
+    def action_true(self) -> None:
+        self._change(partial(golden_edit.accept, rows=[self._row()], valid=True))
+
+    def action_false(self) -> None:
+        self._change(partial(golden_edit.accept, rows=[self._row()], valid=False))
+
+    def action_discard(self) -> None:
+        self._change(partial(golden_edit.discard, rows=[self._row()]))
+
+    def action_copy(self) -> None:
+        finding = self._row().finding
+        self.bench.copy(": ".join(filter(None, [finding.place, finding.message])))
+
+    def action_severity(self) -> None:
+        self._pick_label("severity", SEVERITIES, lambda value: Label(severity=value))
+
+    def action_category(self) -> None:
+        self._pick_label("category", CATEGORIES, lambda value: Label(category=value))
+
+    def _pick_label(self, kind: str, values: Sequence[str], label: Callable[[str], Label]) -> None:
+        row = self._row()
+        self.ask(
+            Picker(
+                f"The finding's {kind}", choices(*values), getattr(shown_label(row.finding), kind)
+            ),
+            lambda value: self._change(partial(golden_edit.relabel, row=row, label=label(value))),
+        )
+
+    def action_reword(self) -> None:
+        row = self._row()
+        self.ask(
+            FindingForm("Edit the finding", self.sitting.workspace, row.pr, row.finding),
+            lambda written: self._change(partial(golden_edit.edit, row=row, written=written)),
+        )
+
+    def action_write(self) -> None:
+        pr, location = self.selected_pr(), self.diff.location()
+        assert pr is not None, "`applies` lets this key through only with a PR"
+        lines = self.diff.selection() or (location and (*location, location[1])) or ()
+        self.ask(
+            FindingForm("Write a golden finding", self.sitting.workspace, pr, Finding("", *lines)),
+            lambda written: self._change(partial(golden_edit.write, pr=pr, finding=written)),
+        )
+
+    def action_merge(self) -> None:
+        row = self._row()
+        others = [other for other in self.rows_on(row.pr.key) if other.finding.id != row.finding.id]
+        if not others:
+            raise RbtuiError("This PR has no other finding.", "Only findings of one PR can merge.")
+
+        def distance(other: Row) -> tuple[bool, int]:
+            here, there = row.finding, other.finding
+            return here.file != there.file, abs((here.start_line or 0) - (there.start_line or 0))
+
+        options = [
+            Choice(
+                other,
+                ink.joined(
+                    ink.badge(badge_of(other), word=False),
+                    ink.muted(other.finding.short_place),
+                    ink.line(other.finding.message),
+                    gap=" ",
+                ),
+            )
+            for other in sorted(others, key=distance)
+        ]
+
+        def merge(other: Row) -> None:
+            self.follow(other.finding.id)
+            self._change(partial(golden_edit.merge, rows=[other, row]))
+
+        self.ask(Picker("Merge it into which finding? That one's wording stays", options), merge)
+
+    def action_split_finding(self) -> None:
+        row = self._row()
+        if len(candidates.parts_of(row.finding)) > 1:
+            self._change(partial(golden_edit.split, row=row))
+            return
+        fields = [
+            Field("The first issue", one_line(row.finding.message, 2000)),
+            Field("The second issue"),
+            Field("A third", required=False),
+        ]
+        self.ask(
+            Form("Split the finding", fields, "Each part keeps the lines, labels and evidence."),
+            lambda parts: self._change(
+                partial(golden_edit.split, row=row, messages=list(filter(None, parts)))
+            ),
+        )
+
+    def action_accept_all(self) -> None:
+        rows = self.proposals()
+
+        def accept(_: bool) -> None:
+            for _key, own in groupby(rows, lambda row: row.pr.key):
+                self.bench.act(
+                    partial(golden_edit.accept, rows=list(own), valid=None, origin="bulk")
+                )
+            self.bench.say(
+                ink.line(f"✓ Accepted {counted(len(rows), 'proposal')}", "bold $text-success")
+            )
+            self._match(list(dict.fromkeys(row.pr.key for row in rows)))
+            self.redraw()
+
+        question = (
+            f"Accept {counted(len(rows), 'proposal')} unread, with the suggested labels? Agents "
+            "will be scored on every one. Undo takes them back one PR at a time."
+        )
+        self.ask(Confirm("Accept all", question), accept)
+
+    def action_mine(self) -> None:
+        from rbtui.flows.mine_choice import DEFAULT_COUNT, Plan
+        from rbtui.flows.mine_history import Mining, mine
+
+        def mined(done: Mining) -> None:
+            self.sitting.view = replace(self.sitting.view, set_name=done.set_name)
+            self._tell(done.lines())
+
+        def start(values: list[str]) -> None:
+            source, count, branch = values
+            if not (count.isdecimal() and len(count) < 7 and int(count)):
+                raise RbtuiError(f"{count!r} is no number of PRs.", "Write one such as 50.")
+            plan = Plan(source, branch or None, count=int(count))
+            self.bench.jobs.start("Mining", lambda: mine(self.sitting.workspace, plan), mined)
+
+        fields = [
+            Field("A clone's folder, a bundle or a git URL", example="~/src/app"),
+            Field("How many PRs", str(DEFAULT_COUNT)),
+            Field("The branch that they were merged into", required=False),
+        ]
+        intro = "`rbtui golden mine` also takes saved comments, PR lists and a tracker's export."
+        self.ask(Form("Mine a history", fields, intro), start)
+
+    def action_gather(self) -> None:
+        from rbtui.flows.golden_gather import gather
+
+        workspace, set_name = self.sitting.workspace, self.sitting.view.set_name
+        if not (agents := workspace.store.reviews.agents()):
+            raise RbtuiError("No agent has results yet.", "Run one, or import its findings.")
+        self.ask(
+            Picker("Propose whose findings?", choices(*agents)),
+            lambda agent: self.bench.jobs.start(
+                "Gathering",
+                lambda: gather(workspace, [agent], set_name=set_name),
+                lambda done: self._tell(done.lines()),
+            ),
+        )
+
+    def action_suggest(self) -> None:
+        from rbtui.flows.golden_gather import suggest
+
+        keys = list(dict.fromkeys(row.pr.key for row in self.proposals()))
+        self.bench.jobs.start(
+            "Suggesting labels",
+            lambda: suggest(self.sitting.workspace, keys, self.sitting.judge),
+            lambda count: self._tell([f"The judge had labels for {counted(count, 'proposal')}."]),
+        )
+
+    def _tell(self, lines: Sequence[str]) -> None:
+        self.sitting.workspace.notify("\n".join(lines))
