@@ -52,8 +52,13 @@ def add(source: Path, name: str | None, replace: bool) -> None:
 
 
 def _announce(workspace: Workspace, path: Path) -> None:
-    if path.stem != ENCODER:
+    kind = next(model.kind for model in known_models(workspace) if model.path == path)
+    if kind == "chat":
         say(f"{path.stem} is installed. To judge with it: rbtui models use {path.stem}")
+    elif path.stem != ENCODER:
+        say(
+            f"{path.stem} is installed, but the fast judge uses only {ENCODER}, and this is not it."
+        )
     elif chosen_judge(workspace) == "words":
         say(
             f"{ENCODER} is installed. This workspace keeps its judge, `words`, until you run: "

@@ -145,7 +145,7 @@ def _lone_gguf(folder: Path) -> Path | None:
 
 
 def _name_for_kind(path: Path, name: str) -> str:
-    """An encoder is of use only to the fast judge, which finds it by the catalogue's name."""
+    """The fast judge finds its encoder by name, so that model alone takes the name, always."""
     from rbtui.judge.fast import check_encoder
 
     kind = inspect_gguf(path).kind
@@ -154,10 +154,15 @@ def _name_for_kind(path: Path, name: str) -> str:
             f"{path} is neither a text encoder nor a chat model.",
             "Give the model itself, not an adapter or a projector.",
         )
-    if kind == "encoder" or name == ENCODER:
+    if kind == "chat" and name != ENCODER:
+        return name
+    try:
         check_encoder(path)
-        return ENCODER
-    return name
+    except RbtuiError:
+        if name == ENCODER:
+            raise
+        return name
+    return ENCODER
 
 
 def _catalogue_name(folder: Path) -> str | None:

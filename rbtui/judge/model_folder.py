@@ -51,8 +51,8 @@ class ModelFolder:
             for file in entry.files:
                 received = downloads / Path(file.name).name
                 for held, size in download(entry.url(file), file, received, permit):
-                    total = (entry.download_size or before + (size or 0)) // MEGABYTE
-                    yield Progress(task, (before + held) // MEGABYTE, total or None)
+                    total = round((entry.download_size or before + (size or 0)) / MEGABYTE)
+                    yield Progress(task, round((before + held) / MEGABYTE), total or None)
                 before += received.stat().st_size
             if entry.ready_made:
                 _install(received, target)

@@ -6,14 +6,15 @@ import unicodedata
 
 # Reviewers often leave a fence open, so the end of the message closes one too.
 _FENCE = re.compile(
-    r"^[ \t>]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t>]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL
+    r"^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*+\n(.*?)(?:^[ \t>]*+\1[`~]*+[ \t]*+$|\Z)",
+    re.MULTILINE | re.DOTALL,
 )
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _DETAILS_TAG = re.compile(
     r"(</details>|<details\b[^<>]{0,100}>(?:\s*+<summary>.{0,200}?</summary>)?)", re.IGNORECASE
 )
 _STOCK_SUMMARY = re.compile(r"prompt|committable|analysis chain|\btools\b|learnings", re.IGNORECASE)
-_INLINE_CODE = re.compile(r"`+([^`\n]{1,300})`+")
+_INLINE_CODE = re.compile(r"(?<!`)`++([^`\n]{1,300}+)`++")
 _IMAGE = re.compile(r"!\[[^\[\]\n]{0,200}\]\([^()\s]{0,2000}\)")
 _LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\((?:https?://|#|/)[^()\s]{0,2000}\)")
 _URL = re.compile(r"https?://[^\s<>)]+")
@@ -22,7 +23,7 @@ _TAG = re.compile(
     r"</?(?:a|b|i|p|br|hr|em|strong|code|pre|sub|sup|img|div|span|summary|blockquote|picture"
     r"|source|ul|ol|li|table|tr|td|th|h[1-6])(?:\s[^<>]{0,4000})?/?>"
 )
-_LINE_MARKUP = re.compile(r"^(?:[#>|]+|[-*+]\s|\d{1,3}[.)]\s|[-=_*|: ]{3,}$|\s)+")
+_LINE_MARKUP = re.compile(r"^(?:[#>|]|[-*+]\s|\d{1,3}[.)]\s|\s)++")
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])[*_](?=[^\s*_])|(?<=[^\s*_])[*_](?![\w*])")
 _LABEL_WORD = (
     r"(?:potential|possible|issue|bug|bug_risk|risk|suggestion|suggested|refactor|fix|nit|nitpick"
@@ -65,7 +66,9 @@ def _sentences(text: str) -> list[str]:
     for line in text.split("\n"):
         markup = _LINE_MARKUP.match(line)
         plain = _plain(line[markup.end() :] if markup else line)
-        if not plain or (markup and markup[0].strip()):
+        if not any(map(str.isalnum, plain)):
+            paragraphs.append("")
+        elif markup and markup[0].strip():
             paragraphs.append(plain)
         else:  # a wrapped line goes on with its paragraph
             paragraphs[-1] += f" {plain}"

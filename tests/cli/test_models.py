@@ -39,14 +39,15 @@ def test_a_carried_encoder_is_recognised_under_any_name(rbtui, workspace, tmp_pa
     assert open_judge(workspace, "fast").identity.name == "fast"
 
 
-@pytest.mark.parametrize("options", [[], ["--name", ENCODER]])
 @pytest.mark.parametrize("as_gguf", [True, False])
-def test_another_encoder_is_refused(rbtui, workspace, tmp_path, options, as_gguf):
+def test_another_encoder_never_becomes_the_fast_judges(rbtui, workspace, tmp_path, as_gguf):
     source = write_folder(tmp_path / "weights", tiny_bert())
     if as_gguf:
         convert_weights(source, source := tmp_path / "other.gguf")
-    assert f"is not {ENCODER}" in rbtui("models", "add", source, *options, code=1).stderr
-    assert not list(workspace.models_dir.glob("*.gguf"))
+    refused = rbtui("models", "add", source, "--name", ENCODER, code=1)
+    assert f"{source} is not {ENCODER}" in refused.stderr
+    assert f"uses only {ENCODER}" in rbtui("models", "add", source).stderr
+    assert listed(rbtui)[source.stem]["kind"] == "encoder" and not encoder_installed(workspace)
 
 
 def test_a_chat_model_is_replaced_only_on_request(rbtui, tmp_path):

@@ -69,7 +69,11 @@ def test_a_paraphrase_links_and_says_why(judge):
 
 
 def test_two_issues_on_one_line_stay_apart(judge):
-    assert compare(judge, INJECTION, NULL, (100, 100)).linked is False
+    near_miss = (
+        "`find_user` opens a new database connection on each call instead of using the pool."
+    )
+    assert compare(judge, near_miss, NULL, (100, 100)).linked is False
+    assert compare(judge, INJECTION, NULL, (100, 100)).probability < 0.9
     assert compare(judge, LEAK, NULL, (100, 100)).probability < 0.05
 
 

@@ -149,9 +149,10 @@ def test_tensors_are_read_from_every_shard_and_float_type(tmp_path):
         "._b.safetensors": b"left by macOS",
     }
     tensors = dict(read_tensors(write_folder(tmp_path / "shards", shards)))
-    assert {name: t.tolist() for name, t in tensors.items()} == dict.fromkeys(
-        ["bf16", "f16"], [[1.5, -2.0]]
-    )
+    assert {name: t.tolist() for name, t in tensors.items()} == {
+        "bf16": values.tolist(),
+        "f16": values.tolist(),
+    }
 
 
 @pytest.mark.parametrize(

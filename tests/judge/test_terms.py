@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rbtui.core.limits import MAX_MESSAGE_CHARS
 from rbtui.judge.prose import read_sentences
 from rbtui.judge.terms import read_finding
 
@@ -79,3 +80,9 @@ def test_passages_leave_no_word_out(pieces, repeats):
         range(len(reading.words))
     )
     assert all(part.mass > 0 for part in reading.passages)
+
+
+@pytest.mark.parametrize("piece", ["`", "~", "[", "<a ", "<details>", "-=", "> ", "```a\n"])
+def test_the_longest_message_of_pure_markup_is_read(piece):
+    """A pattern that backtracks would run into the suite's time limit."""
+    assert read_finding(piece * (MAX_MESSAGE_CHARS // len(piece))).words
