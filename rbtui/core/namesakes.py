@@ -22,7 +22,11 @@ def local_names(
     }
     # Where they call our `root` something else, their own `root` is another person.
     others = _contradicting(ours, theirs) | set(renamed.values())
-    taken = {*author_of.values(), *(decision.author for decision in theirs), *chosen.values()}
+    taken = {
+        *author_of.values(),
+        *(renamed.get(d.author, d.author) for d in theirs),
+        *chosen.values(),
+    }
     names = {}
     for author in dict.fromkeys(d.author for d in theirs if d.uid not in author_of):
         name = chosen.get(author) or renamed.get(author)
