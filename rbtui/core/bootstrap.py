@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import Literal, NamedTuple, TypeAlias
@@ -12,12 +12,11 @@ import numpy as np
 from rbtui.core.columns import lower_is_better
 from rbtui.core.ledger import Counts, Floats
 from rbtui.core.metrics import (
-    FAMILIES,
     PER_PR,
     RATIOS,
     Estimate,
     Span,
-    f_score,
+    f_scores,
     mean_of_rounds,
     score_rounds,
 )
@@ -101,14 +100,6 @@ def _verdict(gaps: Span, interval: Interval | None, prs: int) -> Verdict:
     return "too close to call"
 
 
-def f_scores(rounds: dict[str, Span], beta: float) -> dict[str, Span]:
-    """The columns of `score_rounds` that depend on β."""
-    return {
-        f"{family}_f": f_score(rounds[f"{family}_precision"], rounds[f"{family}_recall"], beta)
-        for family in FAMILIES
-    }
-
-
 def _clipped(interval: Interval, least: float, most: float) -> Interval:
     return max(interval[0], least), min(interval[1], most)
 
@@ -162,30 +153,40 @@ class Resampled:
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """A resample takes a PR with all of its rounds. Agents are rows of `membership`."""
+    """A resample takes a PR with all of its rounds. Agents are rows of `membership`.
+
+    A column is worked out when it is first asked for.
+    """
 
     counts: Counts
     membership: Floats
-    rounds: dict[str, Span]  # [run, weighting]
-    columns: dict[str, Resampled] = field(default_factory=dict)  # those asked for so far
-
-    @classmethod
-    def draw(cls, counts: Counts, membership: Floats, beta: float, micro: bool) -> "Bootstrap":
-        weights = resample_weights(counts.array.shape[1])
-        rounds = score_rounds(counts, beta=beta, micro=micro, weights=weights)
-        return cls(counts, membership, rounds)
+    beta: float
+    micro: bool
+    _rounds: dict[str, Span] = field(default_factory=dict)  # [run, weighting]
+    _columns: dict[str, Resampled] = field(default_factory=dict)
 
     def with_beta(self, beta: float) -> "Bootstrap":
         """The same resamples under another β, for a small part of the work."""
-        scores = f_scores(self.rounds, beta)
-        kept = {column: drawn for column, drawn in self.columns.items() if column not in scores}
-        return Bootstrap(self.counts, self.membership, self.rounds | scores, kept)
+        kept = {name: column for name, column in self._columns.items() if not name.endswith("_f")}
+        return replace(self, beta=beta, _columns=kept)
 
     def of(self, column: str) -> Resampled:
-        if column not in self.columns:
-            ratio = column.removesuffix("_f") + "_recall" if column.endswith("_f") else column
-            denominator = self.counts.low("review_count" if column in PER_PR else RATIOS[ratio][2])
-            prs = np.count_nonzero(self.membership @ denominator, axis=1).tolist()
-            means = mean_of_rounds(self.rounds[column], self.membership)
-            self.columns[column] = Resampled(column, means, prs)
-        return self.columns[column]
+        if column not in self._columns:
+            family = column.removesuffix("_f")
+            parts = [column] if family == column else [f"{family}_precision", f"{family}_recall"]
+            self._score(parts)
+            rounds = {part: self._rounds[part] for part in parts}
+            means = mean_of_rounds((rounds | f_scores(rounds, self.beta))[column], self.membership)
+            bearing = "review_count" if column in PER_PR else RATIOS[parts[-1]][2]
+            prs = np.count_nonzero(self.membership @ self.counts.low(bearing), axis=1)
+            self._columns[column] = Resampled(column, means, prs.tolist())
+        return self._columns[column]
+
+    def _score(self, names: list[str]) -> None:
+        if missing := [name for name in names if name not in self._rounds]:
+            weights = resample_weights(self.counts.array.shape[1])
+            # A micro average's work is in pooling the counts, which then serves every column.
+            only = (*RATIOS, *PER_PR) if self.micro else missing
+            self._rounds.update(
+                score_rounds(self.counts, micro=self.micro, weights=weights, only=only)
+            )

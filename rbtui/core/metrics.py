@@ -4,6 +4,7 @@ They work on bounds, so that pending items widen a result instead of counting as
 arrays, so that a bootstrap uses the same code as the leaderboard.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -132,26 +133,43 @@ def total(counts: Counts, name: str) -> Estimate:
 
 
 def score_rounds(
-    counts: Counts, *, beta: float = 1.0, micro: bool = False, weights: Floats | None = None
+    counts: Counts,
+    *,
+    beta: float = 1.0,
+    micro: bool = False,
+    weights: Floats | None = None,
+    only: Collection[str] = (*RATIOS, *PER_PR),
 ) -> dict[str, Span]:
     """Every metric of each run over its PRs, as [run, weighting].
 
     Each row of `weights` says how many times each PR counts: one resample of a bootstrap.
+    `only` names the ratios and counts to work out. An Fβ comes with its precision and recall.
     """
     weights = np.ones((1, counts.array.shape[1])) if weights is None else weights
-    pooled = pool(counts, weights)
+    pooled = pool(counts, weights) if micro else None
     metrics = {
-        name: ratio(pooled, name) if micro else mean_of_defined(ratio(counts, name), weights)
+        name: ratio(pooled, name) if pooled else mean_of_defined(ratio(counts, name), weights)
         for name in RATIOS
+        if name in only
     }
-    for family in FAMILIES:
-        precision, recall = metrics[f"{family}_precision"], metrics[f"{family}_recall"]
-        metrics[f"{family}_f"] = f_score(precision, recall, beta)
-    reviews = pooled.low("review_count")
+    metrics |= f_scores(metrics, beta)
     for name, count in PER_PR.items():
-        low, high = _divide(pooled.low(count), reviews, 0), _divide(pooled.high(count), reviews, 0)
-        metrics[name] = Span(low, high, reviews > 0, reviews > 0)
+        if name in only:
+            reviews = counts.low("review_count") @ weights.T
+            low, high = (
+                _divide(end(count) @ weights.T, reviews, 0) for end in (counts.low, counts.high)
+            )
+            metrics[name] = Span(low, high, reviews > 0, reviews > 0)
     return metrics
+
+
+def f_scores(metrics: Mapping[str, Span], beta: float) -> dict[str, Span]:
+    """The Fβ of each family whose precision and recall are there."""
+    return {
+        f"{family}_f": f_score(metrics[f"{family}_precision"], metrics[f"{family}_recall"], beta)
+        for family in FAMILIES
+        if {f"{family}_precision", f"{family}_recall"} <= metrics.keys()
+    }
 
 
 def mean_of_rounds(rounds: Span, membership: Floats) -> Span:

@@ -60,7 +60,7 @@ def intervals(
     prs = [index for key, index in keyed if pr_keys is None or key in pr_keys]
     counts, membership = board.counts.of_runs(runs).of_prs(prs), board.membership(names)[:, runs]
     view = board.view
-    return Intervals(board, names, Bootstrap.draw(counts, membership, view.beta, view.micro))
+    return Intervals(board, names, Bootstrap(counts, membership, view.beta, view.micro))
 
 
 def written_interval(column: str, interval: Interval | None) -> str:

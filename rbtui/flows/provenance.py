@@ -135,7 +135,9 @@ def _agreement(book: Casebook, board: Leaderboard, rulings: list[Ruling]) -> Flo
     ruled_on = sorted({ruling.decision.pr_key for ruling in rulings})
     for rival, keys in {**rivals, **({PEOPLE: ruled_on} if ruled_on else {})}.items():
         try:
-            found = yield from compare_judges(workspace, judge.name, rival, board.set_name)
+            found = yield from compare_judges(
+                workspace, judge.name, rival, board.set_name, pr_keys=keys
+            )
         except RbtuiError:
             continue  # they have answered no question in common
         for question, agreement in found.by_question.items():

@@ -1,7 +1,7 @@
 """The report: everything that a decision rests on, in one file."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from rbtui.flows.intervals import Intervals, intervals
 from rbtui.flows.provenance import Ruling, provenance_sections, rulings_of
 from rbtui.flows.publish import Approvals, approvals, published_section
 from rbtui.flows.report_boards import reader_boards
-from rbtui.flows.report_prs import add_code, dossier_of
+from rbtui.flows.report_code import Excerpt, add_code
+from rbtui.flows.report_prs import dossier_of
 from rbtui.flows.results import Leaderboard, View
 from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
 from rbtui.flows.slices import slice_sections
@@ -27,7 +28,9 @@ from rbtui.flows.study import Study, study_set
 from rbtui.formats.private_file import save_text
 from rbtui.formats.report_model import Chapter, Dossier, Report, Summary
 
-_CODE_READERS = 4
+_CODE_READERS = 2
+# Up to this many PRs, whole files are parsed. Beyond, that would take most of the time.
+_PARSED_WHOLE = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,26 +48,31 @@ class Analysis(NamedTuple):
 def write_report(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[Summary]:
     from rbtui.formats.report_html import render_report
 
-    dossiers: dict[str, tuple[Dossier, Future[None]]] = {}
-    readers = ThreadPoolExecutor(_CODE_READERS)
+    dossiers: dict[str, tuple[Dossier, list[Excerpt]]] = {}
 
     def collect(case: Case) -> None:
-        dossier, excerpts = dossier_of(case, view.slice, options.no_code)
-        dossiers[case.pr.key] = dossier, readers.submit(add_code, book.workspace, case.pr, excerpts)
+        dossiers[case.pr.key] = dossier_of(case, view.slice, options.no_code)
 
+    summary, drawn, known = yield from analyse(book, view, options, collect)
+    board = drawn.board
+    prs = [each.pr for each in board.prs]
+    quick = len(prs) > _PARSED_WHOLE
+    # Git and the parser are other processes, which work while this one scores the slices.
+    readers = ThreadPoolExecutor(_CODE_READERS)
     try:
-        summary, drawn, known = yield from analyse(book, view, options, collect)
-        board = drawn.board
+        reading = [
+            readers.submit(add_code, book.workspace, pr, dossiers[pr.key][1], quick) for pr in prs
+        ]
         boards = yield from reader_boards(book, board, known)
-        scored = [dossiers[each.pr.key] for each in board.prs]
-        for done, (_, code) in enumerate(scored):
-            yield Progress("Reading the code", done, len(scored))
+        for done, code in enumerate(reading):
+            yield Progress("Reading the code", done, len(prs))
             code.result()
     finally:
         readers.shutdown(cancel_futures=True)
     yield Progress("Writing the report")
     agents = [row.agent for row in board.rows]
-    save_text(path, render_report(Report(summary, agents, boards, [each for each, _ in scored])))
+    report = Report(summary, agents, boards, [dossiers[pr.key][0] for pr in prs])
+    save_text(path, render_report(report))
     return summary
 
 

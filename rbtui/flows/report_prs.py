@@ -5,34 +5,20 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from rbtui.core.diffs import split_lines
-from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import severity_order
 from rbtui.core.outcomes import ABSENT, EVERYTHING, OPEN, UNDECIDED, Outcome, Slice, facets_of
-from rbtui.core.records import Finding, PullRequest
+from rbtui.core.records import Finding
 from rbtui.core.resolution import ResolvedFinding
 from rbtui.core.statuses import finding_badge
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
-from rbtui.flows.code import PrCode, open_code
-from rbtui.flows.workspace import Workspace
-from rbtui.formats.report_model import CodeLine, Dossier, Remark, Topic
-from rbtui.syntax.highlight import Span, highlight
+from rbtui.flows.report_code import MOST_LINES, Excerpt
+from rbtui.formats.report_model import Dossier, Remark, Topic
 
 _TRUTH = {True: "true", False: "known false", None: "unlabelled"}
 _LONGEST_MESSAGE = 3000
-_CONTEXT_LINES, _MOST_LINES, _LONGEST_LINE = 2, 12, 240
 # Code is shown for every golden finding, and for this many other places in each PR.
 _OTHER_PLACES = 12
-
-
-class Excerpt(NamedTuple):
-    """Code that a topic should show."""
-
-    topic: Topic
-    file: str
-    start: int
-    end: int
 
 
 class _Said(NamedTuple):
@@ -155,45 +141,5 @@ def _by_place(unmatched: list[_Said], redact: bool) -> list[tuple[Topic, Finding
 
 
 def _starts_within(finding: Finding, first: Finding) -> bool:
-    last_line = min(first.end_line or first.start_line or 0, (first.start_line or 0) + _MOST_LINES)
+    last_line = min(first.end_line or first.start_line or 0, (first.start_line or 0) + MOST_LINES)
     return finding.file == first.file and (finding.start_line or 0) <= last_line
-
-
-def add_code(workspace: Workspace, pr: PullRequest, excerpts: list[Excerpt]) -> None:
-    """Mostly waits for git and the parser, and never touches the store: run it in a thread."""
-    by_file: dict[str, list[Excerpt]] = defaultdict(list)
-    for excerpt in excerpts:
-        by_file[excerpt.file].append(excerpt)
-    try:
-        code = open_code(workspace, pr) if excerpts else None
-        for path, wanted in by_file.items():
-            if code:
-                _fill(code, path, wanted)
-    except RbtuiError:
-        return  # a mirror that lacks some files costs their code, and not the report
-
-
-def _fill(code: PrCode, path: str, wanted: list[Excerpt]) -> None:
-    text = code.new_text(path)
-    if not text:
-        return
-    lines, spans, added = split_lines(text), highlight(path, text), code.changed_lines(path)
-    for topic, _, start, end in wanted:
-        first = max(start - _CONTEXT_LINES, 1)
-        last = min(end + _CONTEXT_LINES, first + _MOST_LINES - 1, len(lines))
-        topic.code = [
-            CodeLine(n, _tokens(lines[n - 1], spans[n - 1]), start <= n <= end, n in added)
-            for n in range(first, last + 1)
-        ]
-
-
-def _tokens(whole_line: str, spans: Sequence[Span]) -> list[tuple[str, str]]:
-    line = whole_line.rstrip("\r")[:_LONGEST_LINE]
-    tokens: list[tuple[str, str]] = []
-    done = 0
-    for start, end, kind in spans:
-        if kind != "operator":  # it is drawn as plain text
-            tokens += [(line[done:start], ""), (line[start:end], kind)]
-            done = end
-    tokens.append((line[done:] + "…" * (len(whole_line) > _LONGEST_LINE + 1), ""))
-    return [token for token in tokens if token[0]]

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rbtui.core import columns
-from rbtui.core.bootstrap import f_scores
-from rbtui.core.metrics import mean_of_rounds, score_rounds
+from rbtui.core.metrics import f_scores, mean_of_rounds, score_rounds
 from rbtui.core.sections import Grid, Section, listed
 from rbtui.flows.results import Leaderboard, ranked, rescored
 

@@ -67,7 +67,7 @@ def _shown(value: object) -> object:
 
 @lru_cache(maxsize=8192)
 def _escaped(text: str) -> Markup:
-    return escape(visible(text))
+    return escape(text if text.isprintable() else visible(text))
 
 
 def _prose(text: str) -> Markup:

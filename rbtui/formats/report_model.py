@@ -62,7 +62,6 @@ class CodeLine(NamedTuple):
     number: int
     tokens: Sequence[tuple[str, str]]  # text, and its kind or ""
     flagged: bool
-    added: bool
 
 
 class Remark(NamedTuple):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 
 from rbtui.core.diffs import FileDiff
@@ -12,6 +13,7 @@ from rbtui.core.patches import decode_code, decode_path, parse_diff
 from rbtui.repos.git import Command, GitError
 
 _OBJECT_NAME = re.compile(r"[0-9a-fA-F]{7,40}")
+_BATCH_HEADER = re.compile(rb"([a-z]+) (\d+)\n")
 _PATHSPEC_CHARACTERS = 10_000  # well inside the shortest command line, which is Windows's
 _DIFF = ("diff-tree", "-r", "-M", "-p", "--no-ext-diff", "--no-textconv")
 
@@ -108,6 +110,18 @@ class Repository:
             return self.run("cat-file", "blob", "--end-of-options", name)
         except (GitError, OSError, UnicodeEncodeError):  # the last two: no file has such a name
             return None
+
+    def read_many(self, commit: str, paths: Collection[str]) -> dict[str, bytes]:
+        """Those of the files that the commit has. One process reads all with ordinary names."""
+        plain = [path for path in paths if _is_plain(path) and not path.startswith("./")]
+        found = {path: self.read(commit, path) for path in paths if path not in plain}
+        asked = b"".join(f"{commit}:{path}\n".encode() for path in plain)
+        stream = BytesIO(self.run("cat-file", "--batch=%(objecttype) %(objectsize)", stdin=asked))
+        for path in plain:
+            if about := _BATCH_HEADER.fullmatch(stream.readline()):  # else "NAME missing"
+                content = stream.read(int(about[2]) + 1)[:-1]
+                found[path] = content if about[1] == b"blob" else None
+        return {path: content for path, content in found.items() if content is not None}
 
     def paths(self, commit: str) -> list[str]:
         """Every file and link in a commit, in git's order."""

@@ -62,7 +62,7 @@ def rates(scenario, trials):
     truth = {c: mean_of_rounds(score_rounds(counts)[c], membership).low.mean() for c in COLUMNS}
     seen = Counter()
     for _ in range(trials):
-        drawn = Bootstrap.draw(*simulate(random, *scenario), beta=1, micro=False)
+        drawn = Bootstrap(*simulate(random, *scenario), beta=1, micro=False)
         for column in COLUMNS:
             seen["different", column] += is_called(drawn, column)
             low, high = drawn.of(column).interval(0) or (0, np.inf)

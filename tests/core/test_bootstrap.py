@@ -23,7 +23,7 @@ def drawn(caught, golden, most_caught=None, noise=0):
     }.items():
         for bound, values in enumerate(bounds):
             array[:, :, COUNT_NAMES.index(name), bound] = values
-    return Bootstrap.draw(Counts(array), np.eye(len(least)), 1.0, False)
+    return Bootstrap(Counts(array), np.eye(len(least)), 1.0, False)
 
 
 def test_resamples_are_fixed_for_good_and_draw_as_many_prs_as_there_are():

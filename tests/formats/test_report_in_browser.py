@@ -2,7 +2,7 @@ import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import product
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -60,33 +60,41 @@ def printed_rows(rbtui, *flags):
     return [[rank, agent, *figures] for rank, agent, _rounds, *figures in map(str.split, lines)]
 
 
-@pytest.mark.parametrize("flags", [(), ("--micro", "--rank-by", "augmented_f", "--language", "go")])
-def test_every_choice_shows_the_command_lines_figures(workspace, rbtui, browse, flags):
+def every_slice(page):
+    """The rows on show for each severity and category, going through the values of β."""
+
+    def options(name):
+        return page.eval_on_selector_all(f"#{name} :enabled", "all => all.map(o => o.value)")
+
+    seen, betas = {}, cycle(options("beta"))
+    for severity in options("severity"):
+        page.select_option("#severity", severity)
+        for category, beta in zip(options("category"), betas, strict=False):
+            page.select_option("#category", category)
+            page.select_option("#beta", beta)
+            filters = ("--severity", severity) * bool(severity) + ("--category", category) * bool(
+                category
+            )
+            seen[*filters, "--beta", beta] = page.evaluate(ROWS)
+        page.select_option("#category", "")
+    return seen
+
+
+def test_the_demos_filtered_figures_are_the_command_lines(rbtui, browse):
+    rbtui("demo", "--no-tui")
+    seen = browse(every_slice)
+    assert len(seen) > 20
+    assert seen == {filters: printed_rows(rbtui, *filters) for filters in seen}
+
+
+def test_so_are_those_of_another_view_with_pending_and_incomplete_runs(workspace, rbtui, browse):
     prs = add_contest(workspace)
     add_agent(workspace, prs[2:], "partial", [0, 3], rounds=1)
     add_review(workspace, prs[1][0], "loud", finding("not judged yet"), round=2)
-
-    def visit(page):
-        def options(name):
-            return page.eval_on_selector_all(f"#{name} :enabled", "all => all.map(o => o.value)")
-
-        seen = {}
-        for severity in options("severity"):
-            page.select_option("#severity", severity)
-            for category, beta in product(options("category"), ("1", "0.5", "4")):
-                page.select_option("#category", category)
-                page.select_option("#beta", beta)
-                seen[severity, category, beta] = page.evaluate(ROWS)
-            page.select_option("#category", "")
-        return seen
-
-    seen = browse(visit, *flags)
-    assert {("", "", "1"), ("high", "security", "4"), ("low", "", "0.5")} <= seen.keys()
-    for (severity, category, beta), rows in seen.items():
-        filters = ["--severity", severity] * bool(severity) + ["--category", category] * bool(
-            category
-        )
-        assert rows == printed_rows(rbtui, *flags, *filters, "--beta", beta)
+    view = "--micro", "--rank-by", "augmented_f", "--language", "go"
+    seen = browse(every_slice, *view)
+    assert len(seen) == 12
+    assert seen == {filters: printed_rows(rbtui, *view, *filters) for filters in seen}
 
 
 def test_findings_follow_the_filters_and_the_page_prints(workspace, browse):

@@ -51,6 +51,7 @@ class InsightsScreen(ModalScreen[None]):
     InsightsScreen.-tall TextPane { padding: 1 0 0 1; }
     InsightsScreen #keys { background: $panel; }
     """
+    AUTO_FOCUS = "TextPane"
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *bindings("next_agent next_rival swap minutes publish write_report"),

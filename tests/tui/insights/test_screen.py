@@ -13,12 +13,12 @@ async def test_head_to_head_follows_the_keys(workspace):
         assert "strong and loud are too close to call" in ui.text and "A is better" in ui.text
         await ui.press("b")
         assert "strong is better than weak" in ui.text
+        await ui.press("G")
+        assert "strong is better" not in ui.text and "testing fault 8" in ui.text
         await ui.press("x")
         assert "weak is worse than strong" in ui.text
         await ui.press("A")
         assert "loud (A) against strong (B)" in ui.text
-        await ui.press("G")
-        assert "loud (A) against" not in ui.text and "fault" in ui.text
         await ui.press("escape")
         assert not isinstance(ui.app.screen, InsightsScreen)
 
