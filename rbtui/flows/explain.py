@@ -3,12 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from rbtui.core.labels import CATEGORIES, SEVERITIES, UNCLASSIFIED
-from rbtui.core.ledger import COUNTED_ROLES, Counts, Floats, is_pending
+from rbtui.core.ledger import COUNTED_ROLES, Counts, is_pending
 from rbtui.core.metrics import PER_PR, RATIOS, Estimate, ratio, total
-from rbtui.core.outcomes import EVERYTHING, UNKNOWN, Slice
+from rbtui.core.outcomes import EVERYTHING, Slice
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.casebook import Casebook, Summary
@@ -33,11 +30,6 @@ class Behind(NamedTuple):
     golden: bool
 
 
-def _share(counts: Counts, column: str) -> Share:
-    part, _, whole = RATIOS[column]
-    return Share(total(counts, part), total(counts, whole), ratio(counts, column).at(0, 0))
-
-
 def fraction(board: Leaderboard, row: Row, column: str) -> tuple[Estimate, Estimate] | None:
     """The pooled numerator and denominator of a cell. F has none."""
     counts = board.counts.of_runs([board.runs.index(run) for run in row.runs])
@@ -50,14 +42,12 @@ def fraction(board: Leaderboard, row: Row, column: str) -> tuple[Estimate, Estim
 
 def recall_by_kind(book: Casebook, board: Leaderboard, row: Row) -> dict[tuple[str, str], Share]:
     """An agent's grounded recall by (category, severity), whatever the board's slice."""
-    cells: dict[tuple[str, str], Floats] = {}
-    for facets, counts in book.ledger.count_golden([s.page for s in board.prs], row.runs).items():
-        category = facets.category if facets.category in CATEGORIES else UNCLASSIFIED
-        severity = facets.severity if facets.severity in SEVERITIES else UNKNOWN
-        cells[category, severity] = cells.get((category, severity), 0) + counts
+    kinds, counts = book.ledger.count_golden([summary.page for summary in board.prs], row.runs)
+    recall, (part, _, whole) = ratio(counts, "grounded_recall"), RATIOS["grounded_recall"]
+    cells = [counts.of_prs([index]) for index in range(len(kinds))]
     return {
-        kind: _share(Counts(counts[np.newaxis, np.newaxis]), "grounded_recall")
-        for kind, counts in cells.items()
+        kind: Share(total(cell, part), total(cell, whole), recall.at(0, index))
+        for index, (kind, cell) in enumerate(zip(kinds, cells, strict=True))
     }
 
 

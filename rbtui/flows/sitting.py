@@ -14,6 +14,7 @@ from rbtui.flows.triage import Desk
 from rbtui.flows.workspace import Workspace
 
 _CASES_IN_MEMORY = 24
+_ANSWERS = ("link", "valid", "duplicate")
 
 
 @dataclass(slots=True)
@@ -74,6 +75,13 @@ class Sitting:
             self.refresh(key)
         self._changed_while_loading.clear()
 
+    def give_up_loading(self) -> None:
+        """After a reading failed, the choices go back to those of what is on show."""
+        self.ready = True
+        if book := self._loaded.book:
+            self.judge_only = book.judge_only
+            self.judge = self.judge and book.judge.name
+
     @property
     def book(self) -> Casebook:
         assert self._loaded.book is not None, "only pages with PRs to show ask for it"
@@ -125,6 +133,14 @@ class Sitting:
     def proposal_count(self) -> int:
         """Golden findings that wait to be accepted."""
         return sum(self.book.summary(key).proposal_count for key in self._loaded.keys)
+
+    @property
+    def answered_count(self) -> int:
+        """This sitting's answers. A note or a new severity answers no question."""
+        return sum(
+            any(decision.change.kind in _ANSWERS for decision in step.decisions)
+            for step in self.desk.done
+        )
 
     def skip(self, question: Question) -> None:
         """Send it to the end of the queue, for this sitting."""

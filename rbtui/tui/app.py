@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from rich.text import Text
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -40,6 +43,7 @@ from rbtui.tui.screens.page import TABS, Page
 from rbtui.tui.screens.pull_requests import PullRequestsPage
 from rbtui.tui.screens.triage import TriagePage
 from rbtui.tui.screens.workspace import WorkspacePage
+from rbtui.tui.type_ahead import TypeAhead
 
 _TICK_SECONDS = 0.25
 _OPEN_DEMO = "demo"
@@ -85,6 +89,7 @@ class Workbench(App[str]):
         )
         self.place = Place(opening.pr_key)
         self.jobs = Jobs(workspace, self.post_message)
+        self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
         # One object for each PR: the diff view takes another object for other code.
         self.code = lru_cache(8)(partial(open_code, workspace))
@@ -109,6 +114,11 @@ class Workbench(App[str]):
         self.switch_mode(self.opening.screen)
         self.set_interval(_TICK_SECONDS, self._tick)
         self.reload()
+
+    async def on_event(self, event: events.Event) -> None:
+        typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if not typed or self.type_ahead.admits(event):
+            await super().on_event(event)
 
     @property
     def page(self) -> Page | None:
@@ -158,6 +168,11 @@ class Workbench(App[str]):
             return await super().run_action(*args, **kwargs)
         return True
 
+    def _fatal_error(self) -> None:
+        """Textual's own report prints every variable: minutes of private code and findings."""
+        advice = "rbtui has a bug here. Your verdicts are saved. Please report the lines above."
+        self.panic(Text(visible(traceback.format_exc()) + advice))
+
     def reload(self) -> None:
         """Read the workspace again in the background. The pages go on with what they have."""
         if self._loading:
@@ -173,6 +188,8 @@ class Workbench(App[str]):
         # Reading takes at most a fifth of the time while another process keeps writing.
         self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
         self.sitting.adopt(loaded)
+        if self.place.pr_key not in loaded.keys:
+            self.place.pr_key = None
         if self.page and self.page.has_class("-no-code"):
             self.code.cache_clear()  # it may have been fetched meanwhile
         self.redraw()
@@ -191,6 +208,10 @@ class Workbench(App[str]):
         result, job.result = job.result, None
         if job.state == "failed":
             self.warn(job.error, job.title)
+            if job is self._loading:
+                self._loading = None
+                self.sitting.give_up_loading()
+                self.redraw()
         elif job.state == "done" and job.on_done and not (job.quiet and job.cancelling):
             with self.reporting():
                 job.on_done(result)

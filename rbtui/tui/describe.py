@@ -10,7 +10,7 @@ from rbtui.core.golden import GoldenEntry
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding
 from rbtui.core.resolution import ResolvedFinding
-from rbtui.core.statuses import finding_badge
+from rbtui.core.statuses import Badge, finding_badge
 from rbtui.flows.cases import Case
 from rbtui.flows.results import Leaderboard
 from rbtui.tui import ink
@@ -101,26 +101,27 @@ def _own_label(case: Case, resolved: ResolvedFinding) -> list[Content]:
     ]
 
 
-def finding_text(case: Case, resolved: ResolvedFinding, *, label: bool = True) -> Content:
-    finding = resolved.finding
+def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = None) -> Content:
+    """When `asked` whether it is a given golden finding, its own label is beside the point."""
+    finding, status = resolved.finding, ink.badge(finding_badge(resolved))
+    if asked:
+        elsewhere = resolved.claimed is not None and case.golden[resolved.claimed].finding != asked
+        status = ink.muted("Matches another one" * elsewhere)
     claims = [f"claims {finding.severity}" if finding.severity else None, finding.rule, finding.cwe]
-    heading = ink.joined(
-        ink.badge(finding_badge(resolved)),
-        *(ink.muted(c) for c in claims if c),
-    )
+    heading = ink.joined(status, *(ink.muted(claim) for claim in claims if claim))
     return ink.lines(
-        heading,
+        heading or None,
         ink.prose(finding.message),
         ink.prose(f"Suggests: {finding.suggestion}", ink.MUTED) if finding.suggestion else None,
-        *(_own_label(case, resolved) if label and resolved.claimed is None else ()),
+        *(_own_label(case, resolved) if not asked and resolved.claimed is None else ()),
         *_remarks(finding, case.evidence.verdicts),
     )
 
 
-def golden_text(case: Case, entry: GoldenEntry) -> Content:
+def golden_text(case: Case, entry: GoldenEntry, status: Badge | None = None) -> Content:
     finding = entry.finding
     return ink.lines(
-        _label(finding.label),
+        ink.joined(ink.badge(status) if status else None, _label(finding.label)),
         ink.prose(finding.message),
         ink.prose(finding.label.reason, ink.MUTED) if finding.label.reason else None,
         ink.muted(f"From {finding.producer}") if finding.producer else None,

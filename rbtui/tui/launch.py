@@ -1,5 +1,6 @@
 """Opening the workbench. Importing this module does not load Textual."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,10 @@ def open_workbench(
             "The workbench needs a terminal.",
             "Run it in one, or print the leaderboard with `rbtui score`.",
         )
+    # At its default of 60, Textual holds a finished frame back for up to 17 ms.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
+    # It also waits 100 ms after Escape, and takes a key within that time for an Alt chord.
+    os.environ.setdefault("ESCDELAY", "25")
     from rbtui.tui.app import run_workbench
 
     run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))

@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+
 from rbtui.tui.app import Workbench
 from rbtui.tui.launch import Opening
 
@@ -17,6 +19,7 @@ class Driver:
         while quiet < 2:
             await self.pilot.pause()
             busy = self.app.jobs.unheard or any(w.is_running for w in self.app.workers)
+            busy = busy or self.app.type_ahead.waiting
             quiet = 0 if busy else quiet + 1
             if busy:
                 await asyncio.sleep(0.02)
@@ -25,6 +28,12 @@ class Driver:
         for key in keys:
             await self.pilot.press(key)
             await self.settle()
+
+    async def burst(self, *keys):
+        """Keys that arrive together, as from a paste or a slow link."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
+        await self.settle()
 
     async def fill(self, *values):
         """Answer a form's fields in order."""

@@ -31,10 +31,7 @@ def _percent(share: float | None) -> str:
 
 
 class AuditResults(Dialog[None]):
-    DEFAULT_CSS = (
-        "AuditResults Table { height: auto; max-height: 60vh; } AuditResults TextPane { height: "
-        "6; }"
-    )
+    DEFAULT_CSS = "AuditResults Table { max-height: 60vh; } AuditResults TextPane { height: 6; }"
 
     def __init__(self, audit: Audit) -> None:
         super().__init__(f"Grounded recall, corrected for the errors of {audit.judge.name}")
@@ -71,6 +68,7 @@ class AuditResults(Dialog[None]):
             Column("Wrong", 6, lambda row, _: ink.muted(row.judge_errors), right=True),
         ]
         self._table.show(table, self._audit.rows())
+        self._table.styles.height = len(self._table.items) + 1
         agreement = self._audit.agreement()
         said = (
             f"You agreed with the judge on {agreement.share:.0%} of {agreement.count} questions. "
@@ -168,7 +166,7 @@ class AuditPage(CodePage):
             ),
             Column("", 10, lambda f, _: ink.line(f.message), grow=1),
         ]
-        self._candidates.border_title = ink.title("Blind audit", "one reviewer's findings")
+        self._candidates.entitle("Blind audit", "one reviewer's findings")
         self._candidates.show(table, self._question.candidates)
         self._draw_selection()
 
@@ -180,7 +178,7 @@ class AuditPage(CodePage):
                 (self._own_text, "Finding", finding),
                 (self._golden_text, "Golden", golden),
             ):
-                pane.border_title = ink.title(name, shown.short_place)
+                pane.entitle(name, shown.short_place)
                 pane.show(ink.prose(shown.message))
             self.show_code(
                 self._question.pr,

@@ -23,11 +23,11 @@ class FindingsBehind(Dialog[Behind]):
     def __init__(self, title: str) -> None:
         super().__init__(title, large=True)
         self._table: Table[Behind] = Table()
-        self._totals, self._text = Bar(), TextPane()
+        self._totals, self._text = (Bar(), Bar()), TextPane()
         self._found: list[Behind] | None = None
 
     def body(self) -> ComposeResult:
-        yield self._totals
+        yield from self._totals
         yield self._table
         yield self._text
 
@@ -54,20 +54,14 @@ class FindingsBehind(Dialog[Behind]):
         self._table.show(
             columns, found, "Reading…" if self._found is None else "No finding counts here."
         )
-        parts = []
-        for golden, noun in ((False, "finding"), (True, "golden finding")):
+        for golden, noun in enumerate(("finding", "golden finding")):
             tally = Counter(item.badge for item in found if item.golden == golden)
             counts = [
                 ink.line(f"{tally[b]:,} {b.word}", ink.TONES[b.tone]) for b in BADGES if tally[b]
             ]
-            if counts:
-                parts.append(
-                    Part(
-                        ink.line(f"{counted(tally.total(), noun)}:", "bold").pad_right(1)
-                        + ink.joined(*counts)
-                    )
-                )
-        self._totals.show(parts)
+            total = ink.line(f"{counted(tally.total(), noun)}:", "bold").pad_right(1)
+            self._totals[golden].show([Part(total + ink.joined(*counts))])
+            self._totals[golden].display = bool(counts)
         self._moved()
 
     @on(Table.Moved)

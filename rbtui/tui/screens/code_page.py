@@ -15,9 +15,12 @@ from rbtui.tui.editor import editor_command, file_to_edit, run_editor
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.screens.page import Page
 
+# One row of the narrowest diff: the whole text stands just above it.
+_TITLE_LENGTH = 64
+
 
 def mark(finding: Finding, badge: Badge, who: str) -> Mark:
-    title = f"{who} · {badge.word} · {one_line(finding.message, 56)}"
+    title = one_line(f"{who} · {badge.word} · {finding.message}", _TITLE_LENGTH)
     return Mark(
         finding.id,
         finding.file,
@@ -78,6 +81,7 @@ class CodePage(Page):
             file_to_edit(place[0], checkout, bench.code(pr), bench.scratch), place[1]
         )
         failure = None
+        bench.type_ahead.drop()
         try:
             with self.app.suspend():
                 try:

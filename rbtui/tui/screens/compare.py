@@ -46,6 +46,10 @@ class ComparePage(VerdictPage):
         *bindings("round matrix"),
     ]
 
+    # As of the last `draw`, like the tables' rows, which may be painted again at any time.
+    _case: Case
+    _run: RunKey | None = None
+
     def __init__(self) -> None:
         super().__init__()
         self._heading = Bar(id="heading")
@@ -60,6 +64,7 @@ class ComparePage(VerdictPage):
         self._own_text, self._golden_text = TextPane(id="own"), TextPane(id="other")
         self._link = Bar(id="link")
         self._on_golden = False
+        self._question: Question | None = None
         self._shown: tuple[str | None, RunKey | None] | None = None
 
     def body(self) -> ComposeResult:
@@ -74,26 +79,13 @@ class ComparePage(VerdictPage):
             yield self._link
         yield self.diff
 
-    @property
-    def _case(self) -> Case:
-        place = self.bench.place
-        if place.pr_key is None:
-            place.pr_key = self.sitting.pr_keys[0]
-        return self.sitting.book.case(place.pr_key)
-
-    @property
-    def _run(self) -> RunKey | None:
-        """The chosen run if it reviewed this PR, else the nearest that did."""
-        place, reviews = self.bench.place, self._case.reviews
-        if place.run in reviews:
-            return place.run
-        leader = (
-            self.sitting.board.rows[0].agent
-            if self.sitting.board and self.sitting.board.rows
-            else ""
-        )
-        agent = place.run.agent if place.run else leader
-        return min(reviews, key=lambda run: run.agent != agent, default=None)
+    def _nearest_run(self, case: Case) -> RunKey | None:
+        """The chosen run if it reviewed this PR, else one of its agent's, or the leader's."""
+        chosen, board = self.bench.place.run, self.sitting.board
+        if chosen in case.reviews:
+            return chosen
+        agent = chosen.agent if chosen else board.rows[0].agent if board and board.rows else ""
+        return min(case.reviews, key=lambda run: run.agent != agent, default=None)
 
     @property
     def _review(self) -> ResolvedReview | None:
@@ -103,7 +95,11 @@ class ComparePage(VerdictPage):
         return "" if self.bench.place.pr_key or self.sitting.pr_keys else "This set has no PRs."
 
     def draw(self) -> None:
-        case, run, review, place = self._case, self._run, self._review, self.bench.place
+        place = self.bench.place
+        place.pr_key = place.pr_key or self.sitting.pr_keys[0]
+        self._case = case = self.sitting.book.case(place.pr_key)
+        self._run = run = self._nearest_run(case)
+        review = self._review
         self._draw_heading(case, run)
         findings = review.findings if review else ()
         empty = "It found nothing." if review else "No agent has reviewed this PR."
@@ -134,14 +130,14 @@ class ComparePage(VerdictPage):
 
     def _draw_heading(self, case: Case, run: RunKey | None) -> None:
         pr, keys, key_for = case.pr, self.sitting.pr_keys, self.bench.key_for
-        position = f"{keys.index(pr.key) + 1}/{len(keys)}" if pr.key in keys else "PR"
+        position = f"PR {keys.index(pr.key) + 1}/{len(keys)}" if pr.key in keys else "PR"
         title = ink.joined(ink.line(pr.title or pr.key, "bold"), ink.muted(f"{pr.nwo}#{pr.number}"))
         self._heading.show(
             [Part(title)],
             [hint(f"{key_for('previous_pr')} {key_for('next_pr')}", position, "pr(1)")],
         )
         rounds = [other.round for other in case.reviews if run and other.agent == run.agent]
-        self._findings.border_title = ink.title(
+        self._findings.entitle(
             f"{run.agent} · round {run.round} of {max(rounds)}" if run else "Findings"
         )
         badges = [self._golden_badge(index) for index in range(len(case.golden))]
@@ -149,7 +145,7 @@ class ComparePage(VerdictPage):
         caught = (
             f" · caught {badges.count(statuses.MATCHED)} of {true}" if self._review and true else ""
         )
-        self._golden.border_title = ink.title(f"Golden{caught}")
+        self._golden.entitle(f"Golden{caught}")
 
     def _golden_badge(self, index: int) -> Badge:
         review = self._review
@@ -160,7 +156,7 @@ class ComparePage(VerdictPage):
         )
 
     def _finding_columns(self, case: Case) -> list[Column[ResolvedFinding]]:
-        width = self.size.width
+        width, digits = self.size.width, len(str(len(case.golden)))
 
         def partner(resolved: ResolvedFinding, _: int) -> Content:
             index = (
@@ -170,21 +166,22 @@ class ComparePage(VerdictPage):
             )
             if index is None:
                 return ink.BLANK
-            golden = case.golden[index].finding
+            golden, number = case.golden[index].finding, ink.line(f"→{index + 1}")
+            number = number.truncate(digits + 1, pad=True)
             answer = case.evidence.comparison(resolved.finding, golden)
             if case.evidence.verdicts.get("link", resolved.finding.id, golden.id):
-                return ink.joined(ink.line(f"→{index + 1}"), ink.muted("seen"), gap=" ")
+                return ink.joined(number, ink.muted("seen"), gap=" ")
             chance = (
                 f"{answer.probability:.2f}" if answer and answer.probability is not None else ""
             )
             style = ink.TONES["warning"] if answer and answer.unsure else ink.MUTED
-            return ink.joined(ink.line(f"→{index + 1}"), ink.line(chance, style), gap=" ")
+            return ink.joined(number, ink.line(chance, style), gap=" ")
 
         columns: list[Column[ResolvedFinding]] = [
             Column(
                 "", 13 if width >= 110 else 1, lambda r, w: ink.badge(finding_badge(r), word=w > 1)
             ),
-            Column("", 8, partner),
+            Column("", digits + 6, partner),
             Column("", 10, lambda r, _: ink.line(r.finding.message), grow=1),
         ]
         if width >= 150 and any(entry.finding.file for entry in case.golden):
@@ -196,12 +193,13 @@ class ComparePage(VerdictPage):
     def _golden_columns(self, case: Case) -> list[Column[Finding]]:
         width = self.size.width
         index = {entry.finding.id: i for i, entry in enumerate(case.golden)}
+        badges = [self._golden_badge(i) for i in range(len(case.golden))]
         columns: list[Column[Finding]] = [
             Column("", 2, lambda f, _: ink.muted(index[f.id] + 1), right=True),
             Column(
                 "",
                 13 if width >= 110 else 1,
-                lambda f, w: ink.badge(self._golden_badge(index[f.id]), word=w > 1),
+                lambda f, w: ink.badge(badges[index[f.id]], word=w > 1),
             ),
             Column("", 6, lambda f, _: ink.severity(f.label.severity)),
             Column("", 10, lambda f, _: ink.line(f.message), grow=1),
@@ -239,22 +237,25 @@ class ComparePage(VerdictPage):
         if resolved and index is not None:
             self._findings.select(resolved.finding.id)
             self._golden.move_to(index)
+        # The other side has a cursor only where there is a partner to point at.
+        self._findings.show_cursor(resolved is not None)
+        self._golden.show_cursor(entry is not None)
         self._own_text.show(
             describe.finding_text(case, resolved)
             if resolved
             else ink.muted("No finding is like this one.")
         )
         self._golden_text.show(
-            describe.golden_text(case, entry)
-            if entry
+            describe.golden_text(case, entry, self._golden_badge(index) if run else None)
+            if entry and index is not None
             else ink.muted("No golden finding is like this one.")
         )
         near = ["nearest, not linked"] if resolved and entry and not linked else []
         own = [resolved.finding.short_place] if resolved else []
-        self._own_text.border_title = ink.title("Finding", *(near if self._on_golden else own))
+        self._own_text.entitle("Finding", *(near if self._on_golden else own))
         other = [entry.finding.short_place] if entry else []
         number = "" if index is None else index + 1
-        self._golden_text.border_title = ink.title(
+        self._golden_text.entitle(
             f"Golden {number}", *(other if self._on_golden else near or other)
         )
         self._link.show(
@@ -269,10 +270,14 @@ class ComparePage(VerdictPage):
         ]
         selected = entry if self._on_golden else resolved
         self.show_code(case.pr, marks, selected.finding.id if selected else None)
-        self.draw_keys()
+        self._question = self._ask(resolved, index)
+        self.selection_changed()
 
     def question(self) -> Question | None:
-        case, run, (resolved, index) = self._case, self._run, self._pair()
+        return self._question
+
+    def _ask(self, resolved: ResolvedFinding | None, index: int | None) -> Question | None:
+        case, run = self._case, self._run
         golden = None if index is None else case.golden[index].finding
         if self._on_golden:
             return Question((0, 0), case.pr.key, "golden", (), golden) if golden else None
@@ -303,7 +308,7 @@ class ComparePage(VerdictPage):
             self._draw_selection()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if event.widget in (self._findings, self._golden) and not self.blank:
+        if event.widget in (self._findings, self._golden) and self._shown and not self.blank:
             self._on_golden = event.widget is self._golden
             self._draw_selection()
 

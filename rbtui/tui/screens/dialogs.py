@@ -29,7 +29,7 @@ class Dialog(ModalScreen[Answer | None]):
         background: $surface; border: round $primary;
         border-title-color: $text-primary; border-title-style: bold;
     }
-    Dialog.-large > #box { width: 170; height: 94%; }
+    Dialog.-large > #box { width: 170; max-width: 100%; height: 94%; }
     Dialog LinePane { background: $surface; scrollbar-background: $surface; }
     Dialog #hints { dock: bottom; }
     """

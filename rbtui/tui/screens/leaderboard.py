@@ -1,5 +1,6 @@
 """The leaderboard."""
 
+import time
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -16,6 +17,7 @@ from rbtui.core.outcomes import Slice
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.sizes import SIZES
 from rbtui.core.text import counted
+from rbtui.flows.demo import DISCLAIMER
 from rbtui.flows.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
 from rbtui.flows.intervals import Intervals, intervals
 from rbtui.flows.judge_choice import judge_names
@@ -24,11 +26,12 @@ from rbtui.tui import ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.behind import FindingsBehind
 from rbtui.tui.screens.dialogs import Choice, Picker, choices
-from rbtui.tui.screens.page import Page
+from rbtui.tui.screens.page import AFTER_THE_FRAME, Page
 from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.heat_map import HeatMap
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.plot import Plot, Point
-from rbtui.tui.widgets.scores import explanation, heat_map, score_columns
+from rbtui.tui.widgets.scores import explanation, score_columns
 from rbtui.tui.widgets.table import Table
 
 _BETAS = (1.0, 2.0, 4.0, 0.25, 0.5)
@@ -63,9 +66,10 @@ class LeaderboardPage(Page):
         self._why, self._notes = TextPane(id="why"), TextPane(id="notes")
         self._why.can_focus = False
         self._plot = Plot(id="plot")
-        self._heat: Table[str] = Table(id="heat", identity=str, frozen=1)
+        self._heat = HeatMap(id="heat")
         self._intervals: tuple[Leaderboard, Intervals] | None = None
         self._estimating = False
+        self._heat_of: object = None
 
     def body(self) -> ComposeResult:
         yield self._choices
@@ -103,7 +107,7 @@ class LeaderboardPage(Page):
         )
         notes = [
             ink.line("!", "bold $text-warning").pad_right(1) + ink.prose(text, ink.MUTED)
-            for text in board.warnings
+            for text in [*board.warnings, *[DISCLAIMER] * _has_samples(board)]
         ]
         self._notes.show(ink.lines(*notes))
         self._share_height(
@@ -179,10 +183,11 @@ class LeaderboardPage(Page):
         known = self._known_intervals()
         interval = known.of(row.agent, name) if known and name != PENDING_COLUMN else None
         self._why.show(explanation(board, row, name, interval))
-        self._heat.border_title = ink.title(f"What {row.agent} catches, over all rounds")
-        self._heat.show(
-            *heat_map(recall_by_kind(self.sitting.book, board, row)), "No true golden findings."
-        )
+        self._heat.entitle(f"What {row.agent} catches, over all rounds")
+        # It depends on neither the slice nor the ranking, only on the agent and the PRs' data.
+        if self._heat_of != (heat_of := (row.agent, board.prs)):
+            self._heat_of = heat_of
+            self._heat.show_cells(recall_by_kind(self.sitting.book, board, row))
         family = "augmented" if board.view.rank_by.startswith("augmented") else "grounded"
         by_hit_rate = family == "grounded" and board.precision_by_construction
         up = "hit_rate" if by_hit_rate else f"{family}_precision"
@@ -199,7 +204,10 @@ class LeaderboardPage(Page):
                         other is row,
                     )
                 )
-        self._plot.border_title = ink.title(f"{columns.title(up)} against recall")
+        lines = (
+            "" if by_hit_rate or self.size.width < 110 else f"lines of equal F{board.view.beta:g}"
+        )
+        self._plot.entitle(f"{columns.title(up)} against recall", lines)
         self._plot.show(points, None if by_hit_rate else board.view.beta)
 
     def key_label(self, name: str) -> str | None:
@@ -293,8 +301,20 @@ class LeaderboardPage(Page):
             self.sitting.judge = name
             self.bench.reload()
 
-        names = judge_names(self.sitting.workspace)
-        self.ask(Picker("Show the decisions of", choices(*names), self._board.judge.name), chosen)
+        workspace = self.sitting.workspace
+        options = [
+            Choice(
+                name,
+                ink.joined(
+                    ink.line(name),
+                    None
+                    if workspace.store.judges.current(name)
+                    else ink.muted("has judged nothing here"),
+                ),
+            )
+            for name in judge_names(workspace)
+        ]
+        self.ask(Picker("Show the decisions of", options, self._board.judge.name), chosen)
 
     def action_judge_only(self) -> None:
         self.sitting.judge_only = not self.sitting.judge_only
@@ -349,7 +369,12 @@ class LeaderboardPage(Page):
         self.bench.jobs.start("Reading findings", read, dialog.fill, quiet=True)
 
 
+def _has_samples(board: Leaderboard) -> bool:
+    return any(r.details.get("sample") for s in board.prs[:1] for r in s.reviews.values())
+
+
 def _estimate(board: Leaderboard) -> Flow[tuple[Leaderboard, Intervals]]:
+    time.sleep(AFTER_THE_FRAME)
     yield Progress("Intervals")
     drawn = intervals(board)
     for column in COLUMNS:  # they are worked out on first use, which must not be a key press

@@ -51,7 +51,7 @@ class Matrix(Dialog[tuple[RunKey | None, str]]):
             Column("Golden finding", 24, lambda i, _: ink.line(golden[i].message), grow=1),
         ]
         for agent in dict.fromkeys(run.agent for run in self._case.reviews):
-            width = max(min(len(agent), 14), 2 * len(self._runs(agent)) - 1)
+            width = max(min(len(agent), 14), 2 * len(self._runs(agent)))
             columns.append(Column(agent, width, partial(self._cell, agent), key=agent))
         self._table.show(columns, range(len(golden)), "This PR has no golden findings.")
         self._moved()

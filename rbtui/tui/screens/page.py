@@ -33,6 +33,9 @@ TABS = {
     "golden": ("Golden", "Golden"),
 }
 
+# How long work that can wait does so, to let the frame of the key before it go out first.
+AFTER_THE_FRAME = 0.04
+_MOVING = ("next_pane", "previous_pane", "search", "next_match", "previous_match")
 _FIRST_IN_FOOTER = ("choose", "true", "false", "duplicate", "skip", "undo")
 _LAST_IN_FOOTER = ("editor", "zoom", "next_pane", "quit")
 
@@ -199,10 +202,13 @@ class Page(Screen[None]):
                     "focused." if node is self.focused else "app." * (node is self.app)
                 ) + binding.action
                 parts[name] = hint(
-                    self.app.get_key_display(binding), label or binding.description.lower(), action
+                    self.app.get_key_display(binding),
+                    label or (KEYS[name].label if name in KEYS else binding.description),
+                    action,
                 )
         if self.focused is self._search:
             parts = {"enter": hint("enter", "done"), "escape": hint("esc", "clear")}
+            parts["found"] = Part(ink.joined(*self.bench.status))
         first = [parts.pop(name) for name in _FIRST_IN_FOOTER if name in parts]
         last = [parts.pop(name) for name in _LAST_IN_FOOTER if name in parts]
         self._keys.show(
@@ -217,9 +223,8 @@ class Page(Screen[None]):
         }
         for node, binding, _, _ in self.active_bindings.values():
             if binding.id in KEYS:
-                place = (
-                    "Everywhere" if node is self.app else "This page" if node is self else "Moving"
-                )
+                own = node is self and binding.id not in _MOVING
+                place = "Everywhere" if node is self.app else "This page" if own else "Moving"
                 keys, _ = sections[place].setdefault(binding.id, ([], KEYS[binding.id].help))
                 keys.append(self.app.get_key_display(binding))
         listed = {
@@ -252,6 +257,7 @@ class Page(Screen[None]):
         self.add_class("-searching")
         self.set_focus(self._search)
         self._search.select_all()
+        self.bench.say()
 
     def search(self, text: str) -> int | None:
         """Called as the user types. Gives the number of matches."""
@@ -272,6 +278,7 @@ class Page(Screen[None]):
     @on(Input.Changed, "#search")
     def _typed(self, event: Input.Changed) -> None:
         self._say_matches(self.search(event.value))
+        self.draw_keys()
 
     @on(Input.Submitted, "#search")
     def _end_search(self) -> None:
@@ -286,3 +293,5 @@ class Page(Screen[None]):
     def _say_matches(self, count: int | None) -> None:
         if count is not None and (text := self._search.value):
             self.bench.say(ink.muted(f"/{text}: {counted(count, 'match', 'matches')}"))
+        elif self.has_class("-searching"):
+            self.bench.say()

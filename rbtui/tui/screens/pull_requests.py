@@ -68,6 +68,7 @@ class PullRequestsPage(Page):
         agents = list(
             dict.fromkeys([*ranked, *sorted({run.agent for s in everything for run in s.reviews})])
         )
+        self._table.styles.height = len(everything) + 3
         words = self._sought.casefold().split()
         shown = [s for s in everything if all(word in _searched_text(s) for word in words)]
         if self._sorted_by:
@@ -83,7 +84,7 @@ class PullRequestsPage(Page):
                 Part(ink.line(of + counted(len(everything), "pull request"), "bold")),
                 Part(ink.muted(f"set {sitting.board.set_name}" if sitting.board else "")),
             ],
-            [Part(ink.muted("✓ caught  ○ missed" * bool(agents)))],
+            [Part(ink.muted("true golden findings ✓ caught ○ missed" * bool(agents)))],
         )
         self._moved()
 
@@ -130,30 +131,31 @@ class PullRequestsPage(Page):
                 column("Size", "size", max(_size(s, 0).cell_length for s in prs) + 1, _size)
             )
         table.append(column("Golden", "golden", 7, lambda s, _: ink.line(s.golden_count)))
+        widest = 9 if any(run.round > 1 for s in prs[:1] for run in s.reviews) else 7
         for agent in agents:
             table.append(
                 column(
                     agent,
                     _AGENT + agent,
-                    10,
-                    partial(self._caught, agent),
+                    max(widest, min(len(agent), 10)) + 1,
+                    partial(self._caught, agent, widest),
                     grow=1,
                     most=max(12, len(agent) + 2),
                 )
             )
         return table
 
-    def _caught(self, agent: str, summary: Summary, _width: int) -> Content:
+    def _caught(self, agent: str, widest: int, summary: Summary, _width: int) -> Content:
         found = self._catches.get((summary.pr.key, agent))
         if found is None:
             failed = any(run.agent == agent for run in summary.reviews)
             return ink.line("failed", ink.TONES["warning"]) if failed else ink.muted("–")
         if found[0].pending:
-            return ink.line("? pending", ink.TONES["warning"])
+            return ink.line("pending", ink.TONES["warning"])
         caught, missed = (round(estimate.low or 0, 1) for estimate in found)
         return ink.joined(
-            ink.line(f"✓{caught:g}", ink.TONES["success"] if caught else ink.MUTED).truncate(
-                4, pad=True
+            ink.line(f"✓{caught:g}", ink.TONES["success"] if caught else ink.MUTED).pad_right(
+                max(0, widest // 2 - len(f"✓{caught:g}"))
             ),
             ink.line(f"○{missed:g}", ink.TONES["error"] if missed else ink.MUTED),
             gap=" ",
@@ -187,7 +189,7 @@ class PullRequestsPage(Page):
         self.bench.place.pr_key = pr.key
         files = counted(pr.files_changed, "file") if pr.files_changed is not None else ""
         facts = ink.joined(ink.muted(pr.key), ink.muted(files), ink.muted(pr.url))
-        self._about.border_title = ink.title("Description")
+        self._about.entitle("Description")
         body = ink.prose(pr.body) if pr.body.strip() else ink.muted("No description.")
         self._about.show(ink.lines(ink.line(pr.title, "bold"), facts, ink.BLANK, body))
 

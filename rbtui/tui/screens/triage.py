@@ -21,6 +21,7 @@ from rbtui.tui import describe, ink
 from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import mark
+from rbtui.tui.screens.page import AFTER_THE_FRAME
 from rbtui.tui.screens.verdict_page import VerdictPage
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.pane import TextPane
@@ -34,6 +35,7 @@ _ASKED = {
     "valid": "Is this finding true?",
     "golden": "Is this golden finding true?",
 }
+_UNSURE_MARK = statuses.Badge("≈", "in question", "warning", "")
 _GOLDEN_MARK = statuses.Badge("◆", "golden", "accent", "")
 
 
@@ -104,12 +106,15 @@ class TriagePage(VerdictPage):
                 f"The judge has matching to do first.\n\n`{key('workspace')}` then "
                 f"`{key('run_judge')}` starts it."
             )
-        done = f"You decided {counted(len(sitting.desk.done), 'question')}. " * bool(
-            sitting.desk.done
-        )
+        if not (answered := sitting.answered_count):
+            return (
+                "Nothing needs a person: no dispute, unsure match or unlabelled finding.\n\n"
+                f"`{key('workspace')}` runs or imports a reviewer."
+            )
         return (
-            f"✓ Nothing is left to triage.\n\n{done}`{key('leaderboard')}` shows the leaderboard, "
-            f"`{key('compare')}` every finding, and `{key('undo')}` undoes."
+            f"✓ Nothing is left to triage. You answered {counted(answered, 'question')}.\n\n"
+            f"`{key('leaderboard')}` shows the leaderboard, `{key('compare')}` every finding, and "
+            f"`{key('undo')}` undoes."
         )
 
     def draw(self) -> None:
@@ -119,16 +124,21 @@ class TriagePage(VerdictPage):
         # After an undo, the question that came back; else the same one, even if its group grew.
         wanted = {place.finding_id} if place.finding_id else {before.lead.id} if before else set()
         golden = before.golden if before and not place.finding_id else None
-        for row, question in enumerate(queue if self._queue.row or place.finding_id else ()):
+        for row, question in enumerate(queue if wanted else ()):
             if any(f.id in wanted for f in question.findings) and (
                 place.finding_id or question.golden == golden
             ):
                 self._queue.move_to(row)
                 break
         place.finding_id = None
-        self._queue.border_title = ink.title("Queue", f"{len(queue):,} left")
+        self._queue.entitle("Queue", f"{len(queue):,} left")
         self._standings.show_board(self.sitting.board)
         self._draw_selection()
+
+    def on_screen_suspend(self) -> None:
+        """Who leaves from the top comes back to the top, whatever stands there by then."""
+        if self.app.current_mode != self.NAME and not self._queue.row:
+            self._queue.show(_COLUMNS, [])
 
     def _draw_selection(self) -> None:
         if (question := self.question()) is None:
@@ -139,19 +149,21 @@ class TriagePage(VerdictPage):
         marks, others = [], self._others(question, case)
         if question.members:
             run, finding = question.members[0]
-            resolved = next(r for r in case.resolved[run].findings if r.finding.id == finding.id)
-            text = describe.finding_text(case, resolved, label=golden is None)
-            self._own_text.border_title = ink.title(_raised_by(question), finding.short_place)
+            reviewed = case.resolver.resolve(case.reviews[run])
+            resolved = next(r for r in reviewed.findings if r.finding.id == finding.id)
+            text = describe.finding_text(case, resolved, asked=golden.finding if golden else None)
+            self._own_text.entitle(_raised_by(question), finding.short_place)
             self._own_text.show(
                 ink.lines(text, *([ink.BLANK, *others] if golden and others else []))
             )
-            marks.append(mark(finding, statuses.finding_badge(resolved), run.agent))
+            badge = _UNSURE_MARK if golden else statuses.finding_badge(resolved)
+            marks.append(mark(finding, badge, run.agent))
         if golden:
-            self._other_text.border_title = ink.title("Golden", golden.finding.short_place)
+            self._other_text.entitle("Golden", golden.finding.short_place)
             self._other_text.show(describe.golden_text(case, golden))
             marks.append(mark(golden.finding, _GOLDEN_MARK, "reference"))
         else:
-            self._other_text.border_title = ink.title("Decided with it")
+            self._other_text.entitle("Decided with it")
             self._other_text.show(ink.lines(*others))
         self._own_text.display = bool(question.members)
         self._other_text.display = bool(golden or others)
@@ -162,11 +174,18 @@ class TriagePage(VerdictPage):
             else []
         )
         self.show_code(case.pr, marks, question.lead.id)
-        self.draw_keys()
-        self._group_ahead()
+        self.selection_changed()
+        self.set_timer(AFTER_THE_FRAME, self._work_ahead)
+
+    def _work_ahead(self) -> None:
+        """The queue leaps between PRs, so the next one is read while the user reads this one."""
+        with self.bench.reporting():
+            for question in self.sitting.queue[self._queue.row + 1 : self._queue.row + 2]:
+                self.bench.code(self.sitting.book.case(question.pr_key).pr)
+            self._group_ahead()
 
     def _draw_heading(self, question: Question, case: Case) -> None:
-        done, left = len(self.sitting.desk.done), len(self.sitting.queue)
+        done, left = self.sitting.answered_count, len(self.sitting.queue)
         share = done / (done + left)
         progress = ink.joined(
             ink.bar(
@@ -242,6 +261,7 @@ class TriagePage(VerdictPage):
     def action_skip(self) -> None:
         if question := self.question():
             self.sitting.skip(question)
+            self.bench.say(ink.muted("Skipped: it comes back last."))
             self.advance(question)
             self.redraw()
 

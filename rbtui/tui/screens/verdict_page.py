@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from textual.binding import BindingType
+from textual.content import Content
 
 from rbtui.core.decisions import Change, Kind
 from rbtui.core.errors import RbtuiError
@@ -30,11 +31,20 @@ class VerdictPage(CodePage):
         "link unlink severity category fixed wont_fix note promote copy",
     )
 
+    _keys_for: object = None
+
     def question(self) -> Question | None:
         raise NotImplementedError
 
     def advance(self, question: Question) -> None:
         raise NotImplementedError
+
+    def selection_changed(self) -> None:
+        """Redraws the footer only if other keys apply now, since listing them takes a while."""
+        question = self.question()
+        if self._keys_for != (kind := question and (question.asks, min(len(question.members), 2))):
+            self._keys_for = kind
+            self.draw_keys()
 
     def applies(self, action: str) -> bool:
         if action not in (*_FOR_ANY, *_FOR_AGENTS):
@@ -163,7 +173,9 @@ class VerdictPage(CodePage):
             Choice(
                 golden,
                 ink.joined(
-                    ink.muted(f"{likeness(golden):.2f}" if likeness(golden) >= 0 else "–"),
+                    Content.styled(
+                        f"p {likeness(golden):.2f}" if likeness(golden) >= 0 else " " * 6, ink.MUTED
+                    ),
                     ink.line(golden.message),
                     gap=" ",
                 ),

@@ -78,10 +78,14 @@ class WorkspacePage(ChoresPage):
     def __init__(self) -> None:
         super().__init__()
         self._heading, self._details = Bar(id="heading"), TextPane(id="details")
-        self._judges: Table[str] = Table(id="judges")
-        self._models: Table[ModelStatus] = Table(id="models", text=lambda model: model.name)
-        self._agents: Table[Agent] = Table(id="agents", text=lambda agent: agent.address)
-        self._jobs: Table[Job] = Table(id="jobs", text=lambda job: job.title)
+        self._judges: Table[str] = Table(id="judges", cursor=None)
+        self._models: Table[ModelStatus] = Table(
+            id="models", cursor=None, text=lambda model: model.name
+        )
+        self._agents: Table[Agent] = Table(
+            id="agents", cursor=None, text=lambda agent: agent.address
+        )
+        self._jobs: Table[Job] = Table(id="jobs", cursor=None, text=lambda job: job.title)
         self._selected: Table[Any] = self._judges
 
     def body(self) -> ComposeResult:
@@ -108,7 +112,7 @@ class WorkspacePage(ChoresPage):
             [Part(ink.muted(" · ".join(facts)))],
         )
         for table in (self._judges, self._models, self._agents, self._jobs):
-            table.border_title = ink.title(str(table.id).title())
+            table.entitle(str(table.id).title())
 
         names = judge_names(workspace)
         self._judges.styles.height = min(len(names), 6) + 1
@@ -182,7 +186,7 @@ class WorkspacePage(ChoresPage):
     @on(Table.Moved)
     def _draw_details(self) -> None:
         item = self._selected.current
-        self._details.border_title = ink.title("Details")
+        self._details.entitle("Details")
         self._details.show(ink.prose("\n".join(filter(None, self._about(item)))))
 
     def _about(self, item: object) -> list[str]:

@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 from textual.content import Content
-from textual.widget import Widget
+from textual.strip import Strip
 
 from rbtui.core.metrics import Span, f_score
 from rbtui.core.text import one_line
 from rbtui.tui import ink
+from rbtui.tui.widgets.pane import LinePane
 
 _MARGIN = 5
+_FEWEST_TENTHS = 4
 _BRAILLE = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 Range = tuple[float, float]
 
@@ -28,10 +30,14 @@ class Point(NamedTuple):
 
 
 def _axis(values: Sequence[float]) -> Range:
-    """Whole tenths around the values, with room for their names."""
-    return max(0, math.floor(min(values) * 10 - 0.5)) / 10, min(
-        10, math.ceil(max(values) * 10 + 0.5)
-    ) / 10
+    """Whole tenths around the values, and never so few that a small gap looks large."""
+    low, high = (
+        max(0, math.floor(min(values) * 10 - 0.5)),
+        min(10, math.ceil(max(values) * 10 + 0.5)),
+    )
+    span = max(high - low, _FEWEST_TENTHS)
+    low = max(0, min(low - (span - high + low) // 2, 10 - span))
+    return low / 10, (low + span) / 10
 
 
 @lru_cache(maxsize=16)
@@ -50,27 +56,32 @@ def _contours(width: int, height: int, across: Range, up: Range, beta: float) ->
     return ["".join(chr(0x2800 + dots) if dots else " " for dots in row) for row in cells.tolist()]
 
 
-class Plot(Widget):
+class Plot(LinePane, can_focus=False):
     """Each agent at the lower ends of its figures; a hollow point has items pending."""
-
-    ALLOW_SELECT = False
-    DEFAULT_CSS = "Plot { text-wrap: nowrap; }"
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._points: Sequence[Point] = ()
         self._beta: float | None = None
+        self._strips: list[Strip] = []
 
     def show(self, points: Sequence[Point], beta: float | None) -> None:
         """With a β, lines of equal Fβ are drawn behind the points."""
         if (points, beta) != (self._points, self._beta):
             self._points, self._beta = points, beta
-            self.refresh()
+            self.fit()
+            self.send_changes()
 
-    def render(self) -> Content:
-        width, height = self.size.width - _MARGIN - 1, self.size.height - 2
+    def fit(self) -> None:
+        self._strips = list(map(self.strip, self._draw()))
+
+    def line(self, y: int) -> Strip:
+        return self._strips[y] if y < len(self._strips) else self.strip(ink.BLANK)
+
+    def _draw(self) -> list[Content]:
+        width, height = self.room.width - _MARGIN - 1, self.room.height - 2
         if not self._points or width < 12 or height < 3:
-            return ink.muted("Nothing to plot yet." if not self._points else "")
+            return [ink.muted("Nothing to plot yet." if not self._points else "")]
         across, up = (
             _axis([p.recall for p in self._points]),
             _axis([p.precision for p in self._points]),
@@ -80,10 +91,12 @@ class Plot(Widget):
             if self._beta
             else [" " * width] * height
         )
-        ticks = {
-            row: up[1] - (up[1] - up[0]) * row / (height - 1)
-            for row in (0, (height - 1) // 2, height - 1)
-        }
+
+        def row_of(share: float) -> int:
+            return round((up[1] - share) / (up[1] - up[0]) * (height - 1))
+
+        tenths = [tenth / 10 for tenth in range(round(up[0] * 10), round(up[1] * 10) + 1)]
+        ticks = {row_of(share): share for share in (tenths if height >= 2 * len(tenths) else up)}
         lines = []
         for row, marks in enumerate(self._marks(width, height, across, up)):
             tick = f"{ticks[row]:.0%} ┤" if row in ticks else "│"
@@ -94,8 +107,8 @@ class Plot(Widget):
             lines.append(Content.assemble(*parts, (behind[row][edge:], "$foreground 16%")))
         ends = f"{across[0]:.0%}", f"{across[1]:.0%}"
         scale = ends[0] + "recall".center(width + 1 - len(ends[0]) - len(ends[1])) + ends[1]
-        axis = f"{' ' * _MARGIN}└{'─' * width}\n{' ' * _MARGIN}{scale}"
-        return ink.lines(*lines, Content.styled(axis, ink.MUTED))
+        axis = ("└" + "─" * width, scale)
+        return lines + [Content.styled(" " * _MARGIN + text, ink.MUTED) for text in axis]
 
     def _marks(self, width: int, height: int, across: Range, up: Range) -> list[dict[int, Content]]:
         """For each row, what starts at each column: the points, then the names that fit."""

@@ -1,15 +1,14 @@
-"""The leaderboard's table, its heat map, and the words that explain a cell."""
+"""The leaderboard's table, and the words that explain a cell."""
 
 from functools import partial
+from typing import NamedTuple
 
 from textual.content import Content
 
 from rbtui.core import columns
-from rbtui.core.labels import CATEGORIES, SEVERITIES, UNCLASSIFIED
 from rbtui.core.metrics import COLUMNS, HEADLINE, RATIOS
-from rbtui.core.outcomes import UNKNOWN
 from rbtui.core.text import counted
-from rbtui.flows.explain import PENDING_COLUMN, Share, fraction
+from rbtui.flows.explain import PENDING_COLUMN, fraction
 from rbtui.flows.results import Leaderboard, Row
 from rbtui.tui import ink
 from rbtui.tui.widgets.table import Column
@@ -35,11 +34,12 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
             "bold" if row.rank == 1 else ink.MUTED,
         )
 
-    def agent(row: Row, _: int) -> list[Content]:
+    def agent(row: Row, room: int) -> list[Content]:
         if row.missing_reviews:
             return [ink.line(row.agent), ink.line("incomplete", ink.TONES["warning"])]
-        checked = f" · {row.checked_share:.0%} checked" if row.checked_share and roomy else ""
-        return [ink.line(row.agent, "bold"), ink.muted(counted(len(row.runs), "round") + checked)]
+        rounds = counted(len(row.runs), "round")
+        checked = f"{rounds} · {row.checked_share:.0%} checked" if row.checked_share else rounds
+        return [ink.line(row.agent, "bold"), ink.muted(checked if len(checked) <= room else rounds)]
 
     def pending(row: Row, _: int) -> Content:
         return ink.line(
@@ -53,52 +53,79 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
             "Agent", min(longest, 10 if width < 100 else 16), agent, grow=1, most=max(longest, 24)
         ),
     ]
+    last = Column(
+        "Pending" if width >= 100 else "Pend",
+        7 if width >= 100 else 4,
+        pending,
+        right=True,
+        key=PENDING_COLUMN,
+    )
+    figures = {
+        name: {row.agent: _figure(board, row, name, not roomy) for row in board.rows}
+        for name in COLUMNS
+    }
+    # Spreads show in every cell or in none, so that a bare figure never reads as a steady one.
+    for with_spread in (True, False):
+        scores = _figure_columns(board, figures, roomy, with_spread)
+        if sum(column.width + 1 for column in (*table, *scores, last)) < width - 1:
+            break
+    return [*table, *scores, last]
+
+
+class _Figure(NamedTuple):
+    text: str
+    spread: str
+
+
+def _figure(board: Leaderboard, row: Row, name: str, compact: bool) -> _Figure:
+    text, deviation = board.cell(row, name, compact=compact), row.spread(name)
+    if deviation is None or text == columns.BY_CONSTRUCTION:
+        return _Figure(text, "")
+    return _Figure(text, f"±{columns.figure(name, deviation)}")
+
+
+def _figure_columns(
+    board: Leaderboard, figures: dict[str, dict[str, _Figure]], roomy: bool, with_spread: bool
+) -> list[Column[Row]]:
+    def needed(name: str, figure: _Figure) -> int:
+        if name in HEADLINE and with_spread:
+            return len(" ".join(figure).strip())
+        return max(len(figure.text), len(figure.spread) * (with_spread and name not in RATIOS))
+
+    def cell(name: str, row: Row, width: int) -> list[Content]:
+        estimate, (text, spread) = row.metrics[name], figures[name][row.agent]
+        if text == columns.BY_CONSTRUCTION:
+            return [ink.muted(text), ink.muted("no false golden" if width > 15 else "")]
+        style = ink.TONES["warning"] if estimate.pending else ""
+        figure = ink.line(text, f"bold {style}" if name == board.view.rank_by else style)
+        beside = ink.muted(spread * with_spread)
+        if name not in RATIOS and name not in HEADLINE:
+            return [figure, beside]
+        bar = ink.bar(estimate, width - (width > 6), _BAR_STYLES[name.partition("_")[0]])
+        return [ink.joined(figure, beside if name in HEADLINE else None, gap=" "), bar]
+
+    widths = {name: max(needed(name, f) for f in figures[name].values()) for name in COLUMNS}
+    if roomy:  # bars of one length
+        widths |= dict.fromkeys(HEADLINE, max(widths[name] for name in HEADLINE))
+    table = []
     for name in COLUMNS:
         family, _, part = name.partition("_")
         titles = _TITLES.get(name) or _TITLES.get(part) or (f"F{board.view.beta:g}",) * 2
-        ranked = name == board.view.rank_by
+        ranked, headline = name == board.view.rank_by, name in HEADLINE
         title = titles[not roomy] + ("▴" if columns.lower_is_better(name) else "▾") * ranked
-        least = max(len(title), *(len(board.cell(row, name)) for row in board.rows))
-        headline = name in HEADLINE
-        if headline and roomy:
-            least = max(least, 10)  # bars of one length, with room for the spread
         table.append(
             Column(
                 title,
-                least,
-                partial(_score_cell, board, name),
-                grow=2 if headline else 1,
+                max(len(title), widths[name]),
+                partial(cell, name),
+                grow=2 if headline and roomy else 1,
                 most=22 if headline else 12,
                 key=name,
                 group=family.title() if headline else "Noise, for each PR",
                 marked=ranked,
             )
         )
-    return [
-        *table,
-        Column(
-            "Pending" if width >= 100 else "Pend",
-            7 if width >= 100 else 4,
-            pending,
-            right=True,
-            key=PENDING_COLUMN,
-        ),
-    ]
-
-
-def _score_cell(board: Leaderboard, name: str, row: Row, width: int) -> list[Content]:
-    estimate, text = row.metrics[name], board.cell(row, name)
-    if text == columns.BY_CONSTRUCTION:
-        return [ink.muted(text), ink.muted("no false golden" if width > 15 else "")]
-    style = ink.TONES["warning"] if estimate.pending else ""
-    figure = ink.line(text, f"bold {style}" if name == board.view.rank_by else style)
-    deviation = row.spread(name)
-    spread = ink.BLANK if deviation is None else ink.muted(f"±{columns.figure(name, deviation)}")
-    if name not in RATIOS and name not in HEADLINE:
-        return [figure, spread]
-    fits = figure.cell_length + spread.cell_length < width
-    bar = ink.bar(estimate, width - (width > 6), _BAR_STYLES[name.partition("_")[0]])
-    return [ink.joined(figure, spread if fits else None, gap=" "), bar]
+    return table
 
 
 def explanation(
@@ -114,7 +141,10 @@ def explanation(
         )
     parts = [
         who,
-        ink.line(f"{columns.title(name, board.view.beta)} {board.cell(row, name)}", "bold"),
+        ink.line(
+            f"{columns.title(name, board.view.beta)} {' '.join(_figure(board, row, name, False))}",
+            "bold",
+        ),
     ]
     if name == "grounded_precision" and board.precision_by_construction:
         return ink.lines(ink.joined(*parts), ink.muted(columns.BY_CONSTRUCTION_NOTE))
@@ -135,46 +165,3 @@ def explanation(
         )
     averaged = " Each PR weighs the same." if name in RATIOS and not board.view.micro else ""
     return ink.lines(ink.joined(*parts), ink.muted(columns.MEANINGS[name] + averaged))
-
-
-def heat_map(cells: dict[tuple[str, str], Share]) -> tuple[list[Column[str]], list[str]]:
-    """Columns by severity, and rows by category."""
-
-    def cell(severity: str, category: str, width: int) -> Content:
-        share = cells.get((category, severity))
-        if share is None or share.ratio.low is None:
-            return Content.styled("·".center(width), ink.FAINT)
-        low = share.ratio.low
-        counts = f" {ink.count(share.part)}/{ink.count(share.whole)}"
-        percent = f"{low:.0%}{'+' * share.ratio.pending}".rjust(4)
-        text = Content.assemble(
-            percent, (counts, ink.MUTED) if len(percent + counts) <= width else ""
-        )
-        heat = (
-            f"on $success {round(low * 90 - 38)}%"
-            if low >= 0.5
-            else f"on $error {round(40 - low * 64)}%"
-        )
-        return (
-            text.pad_left((width - text.cell_length) // 2)
-            .truncate(width, pad=True)
-            .stylize_before(heat)
-        )
-
-    table: list[Column[str]] = [
-        Column("", 10, lambda category, _: ink.line(category), grow=1, most=17)
-    ]
-    for severity in (*SEVERITIES, *[UNKNOWN] * any(s == UNKNOWN for _, s in cells)):
-        table.append(
-            Column(
-                severity,
-                7,
-                centred=True,
-                cell=partial(cell, severity),
-                grow=1,
-                most=22,
-                key=severity,
-            )
-        )
-    present = {category for category, _ in cells}
-    return table, [category for category in (*CATEGORIES, UNCLASSIFIED) if category in present]

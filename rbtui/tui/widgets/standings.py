@@ -16,7 +16,7 @@ class Standings(Table[Row], can_focus=False):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id, cursor=False)
         self._start: Leaderboard | None = None
-        self.border_title = ink.title("Leaderboard")
+        self.entitle("Leaderboard")
 
     def show_board(self, board: Leaderboard | None) -> None:
         self.set_class(not (board and board.rows), "-unused")
@@ -57,8 +57,15 @@ class Standings(Table[Row], can_focus=False):
             return ink.line("▼▲"[now > was] + size, ink.TONES["success" if better else "error"])
 
         title = columns.title(name, board.view.beta, short=True)
-        width = max(len(title), *(len(board.cell(row, name)) for row in board.rows), 0)
+        width = max(
+            len(title), *(len(board.cell(row, name, compact=True)) for row in board.rows), 0
+        )
         return [
-            Column(title, width, lambda row, _: ink.line(board.cell(row, name)), right=True),
+            Column(
+                title,
+                width,
+                lambda row, _: ink.line(board.cell(row, name, compact=True)),
+                right=True,
+            ),
             Column("", 5, change),
         ]

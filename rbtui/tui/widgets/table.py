@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any, ClassVar, Generic, TypeVar
 
+from rich.segment import Segment
 from textual import events
 from textual.binding import BindingType
 from textual.content import Content
-from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
 from rbtui.tui import ink
 from rbtui.tui.keys import bind
-from rbtui.tui.widgets.pane import LinePane
+from rbtui.tui.widgets.pane import LinePane, nearest_match
 
 Item = TypeVar("Item")
+_ROWS_KEPT = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class Table(LinePane, Generic[Item]):
         text: Callable[[Item], str] = str,
         row_height: int = 1,
         frozen: int = 0,
-        cursor: bool = True,
+        cursor: bool | None = True,  # None: only while it has the focus
     ) -> None:
         super().__init__(id=id)
         self.items: Sequence[Item] = ()
@@ -76,31 +77,28 @@ class Table(LinePane, Generic[Item]):
         self.row = 0
         self.column_key = ""
         self.empty = ""
+        self.header_height = 0
         self.row_height = row_height
         self._identity, self._text, self._frozen = identity, text, frozen
         self._first_scrolled, self._cursor = frozen, cursor
         self._placed: list[tuple[Column[Item], int]] = []
-        self._drawn: dict[tuple[int, bool, str], list[Strip]] = {}
+        self._drawn: dict[Hashable, list[Strip]] = {}
 
     @property
     def current(self) -> Item | None:
         return self.items[self.row] if self.row < len(self.items) else None
 
-    @property
-    def header_height(self) -> int:
-        return any(c.title for c in self.columns) + any(c.group for c in self.columns)
-
     def show(self, columns: Sequence[Column[Item]], items: Sequence[Item], empty: str = "") -> None:
         """The cursor stays on its item if that is still there, and else on its row."""
         before = self.current
         self.columns, self.items, self.empty = columns, items, empty
+        self.header_height = any(c.title for c in columns) + any(c.group for c in columns)
         keys = [column.key for column in columns if column.key]
-        if self.column_key not in keys:
-            self.column_key = keys[0] if keys else ""
-        self.virtual_size = Size(0, self.header_height + len(items) * self.row_height)
+        if keys and self.column_key not in keys:
+            self.column_key = keys[0]
+        self.fit()
         if before is None or self._identity is None or not self.select(self._identity(before)):
             self.move_to(self.row)
-        self.repaint()
 
     def select(self, identity: Hashable) -> bool:
         """Move to an item, without a message."""
@@ -114,27 +112,40 @@ class Table(LinePane, Generic[Item]):
     def move_to(self, row: int) -> None:
         """Move to a row, without a message."""
         self.row = max(0, min(row, len(self.items) - 1))
-        room = max(self.row_height, self.size.height - self.header_height)
+        self._scroll_to_cursor()
+        self.send_changes()
+
+    def show_cursor(self, shown: bool) -> None:
+        if shown != self._cursor:
+            self._cursor = shown
+            self.send_changes()
+
+    def _scroll_to_cursor(self) -> None:
+        room = max(self.row_height, self.room.height - self.header_height)
         margin = self.row_height if room >= 5 * self.row_height else 0
         top = self.row * self.row_height
         scroll = min(max(self.scroll_y, top + self.row_height + margin - room), top - margin)
-        if self.size.height and max(0, scroll) != self.scroll_y:
+        if self.room.height and max(0, scroll) != self.scroll_y:
             self.scroll_to(y=max(0, scroll), animate=False, force=True, immediate=True)
-        self.refresh()
 
-    def repaint(self) -> None:
+    def fit(self) -> None:
+        self.set_length(self.header_height + len(self.items) * self.row_height)
         self._drawn.clear()
         self._place()
-        self.refresh()
-
-    def on_resize(self) -> None:
-        self.move_to(self.row)
+        self._scroll_to_cursor()
 
     def on_focus(self) -> None:
-        self.repaint()
+        self.call_next(self.send_changes)
 
     def on_blur(self) -> None:
-        self.repaint()
+        self.call_next(self.send_changes)
+
+    def _point_at(self, column_key: str) -> None:
+        self.column_key, before = column_key, [(id(c), width) for c, width in self._placed]
+        self._place()
+        if before != [(id(c), width) for c, width in self._placed]:
+            self._drawn.clear()
+        self.send_changes()
 
     def action_step(self, rows: int) -> None:
         self._go(self.row + rows)
@@ -151,8 +162,7 @@ class Table(LinePane, Generic[Item]):
     def action_sideways(self, step: int) -> None:
         keys = [column.key for column in self.columns if column.key]
         at = keys.index(self.column_key) + step
-        self.column_key = keys[max(0, min(at, len(keys) - 1))]
-        self.repaint()
+        self._point_at(keys[max(0, min(at, len(keys) - 1))])
         self.post_message(self.Moved(self))
 
     def action_choose(self) -> None:
@@ -160,7 +170,7 @@ class Table(LinePane, Generic[Item]):
             self.post_message(self.Chosen(self))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "sideways" or bool(self.column_key)
+        return action != "sideways" or any(column.key for column in self.columns)
 
     def search(self, text: str) -> int:
         self._sought = text.casefold()
@@ -174,8 +184,7 @@ class Table(LinePane, Generic[Item]):
             if sought and sought in self._text(item).casefold()
         ]
         if rows:
-            way = -1 if step < 0 else 1
-            self._go(min(rows, key=lambda row: (row - self.row - step) * way % len(self.items)))
+            self._go(nearest_match(rows, self.row, step, len(self.items)))
         return len(rows)
 
     def on_click(self, event: events.Click) -> None:
@@ -184,9 +193,9 @@ class Table(LinePane, Generic[Item]):
         before, edge = (self.row, self.column_key), 1
         for column, width in self._placed:
             if column.key and edge <= at.x <= edge + width:
-                self.column_key = column.key
+                self._point_at(column.key)
+                break
             edge += width + 1
-        self.repaint()
         row = (at.y - self.header_height + self.scroll_offset.y) // self.row_height
         if at.y < self.header_height:
             self.post_message(self.HeaderClicked(self))
@@ -201,7 +210,7 @@ class Table(LinePane, Generic[Item]):
 
     def _place(self) -> None:
         """Choose the columns in view and their widths."""
-        room = self.scrollable_content_region.width - 1
+        room = self.room.width - 1
         frozen, rest = list(self.columns[: self._frozen]), self.columns
         cursor = (
             next((i for i, c in enumerate(rest) if c.key == self.column_key), 0)
@@ -231,71 +240,67 @@ class Table(LinePane, Generic[Item]):
                 widths[index], spare = widths[index] + extra, spare - extra
         self._placed = list(zip(shown, widths, strict=True))
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> Strip:
         if not self.items:
-            return self.strip(Content.styled(f" {self.empty}", ink.MUTED) if y == 0 else ink.BLANK)
+            return self.strip(Content.styled(f" {self.empty}" * (y == 0), ink.MUTED))
         if y < self.header_height:
             return self._lines(-1)[y]
         row, part = divmod(y - self.header_height + self.scroll_offset.y, self.row_height)
-        return self._lines(row)[part] if row < len(self.items) else self.strip(ink.BLANK)
+        return self._lines(min(row, len(self.items)))[part]
 
     def _lines(self, row: int) -> list[Strip]:
-        key = (row, row == self.row, self.column_key)
+        selected = row == self.row and (self._cursor or (self._cursor is None and self.has_focus))
+        key = (row, (self.column_key, self.has_focus) if selected else None)
         if key not in self._drawn:
-            if len(self._drawn) > 500:
+            if len(self._drawn) > _ROWS_KEPT:
                 self._drawn.clear()
-            self._drawn[key] = list(map(self.strip, self._header() if row < 0 else self._row(row)))
+            if row < 0:
+                self._drawn[key] = list(map(self.strip, self._header()))
+            elif row == len(self.items):
+                self._drawn[key] = [self.strip(ink.BLANK)] * self.row_height
+            else:
+                self._drawn[key] = self._row(self.items[row], bool(selected))
         return self._drawn[key]
 
     def _header(self) -> list[Content]:
-        titles = [
-            _fit(
-                ink.line(c.title, ink.KEY if c.marked else f"bold {ink.MUTED}").pad_left(
-                    c.centred * max(0, width - len(c.title)) // 2
-                ),
-                width,
-                c.right,
-            )
-            for c, width in self._placed
-        ]
-        before = "‹" if self._first_scrolled > self._frozen else " "
-        after = "›" if self._placed and self._placed[-1][0] is not self.columns[-1] else ""
-        header = [Content.assemble(before, Content(" ").join(titles), after)]
+        titles = []
+        for column, width in self._placed:
+            title = ink.line(column.title, ink.KEY if column.marked else f"bold {ink.MUTED}")
+            gap = max(0, width - title.cell_length)
+            before = gap if column.right else gap // 2 * column.centred
+            titles.append(title.truncate(width, ellipsis=True).pad(before, gap - before))
+        earlier = "‹" if self._first_scrolled > self._frozen else " "
+        later = "›" if self._placed and self._placed[-1][0] is not self.columns[-1] else ""
+        header = [Content.assemble(earlier, Content(" ").join(titles), later)]
         if self.header_height > 1:
             groups = []
             for name, members in groupby(self._placed, lambda placed: placed[0].group):
                 width = sum(width + 1 for _, width in members) - 1
                 rule = Content.assemble(ink.muted(name), (" " + "─" * width, ink.FAINT))
                 groups.append(
-                    rule.truncate(width - 1).extend_right(1) if name else Content(" " * width)
+                    rule.truncate(width - 1).pad_right(1) if name else Content(" " * width)
                 )
             header.insert(0, Content.assemble(" ", Content(" ").join(groups)))
         return header
 
-    def _row(self, row: int) -> list[Content]:
-        selected, focused = self._cursor and row == self.row, self.has_focus
-        cells = []
+    def _row(self, item: Item, selected: bool) -> list[Strip]:
+        focused = self.has_focus
+        shade = ["on $primary 16%" if focused else "on $foreground 6%"] * selected
+        edge = ("▌" if focused else "▏") if selected else " "
+        plain = self.style_of(*shade)
+        lines = [[Segment(edge, self.style_of(*shade, "$primary"))] for _ in range(self.row_height)]
         for column, width in self._placed:
-            cell = column.cell(self.items[row], width)
-            parts = [cell] if isinstance(cell, Content) else list(cell)
-            parts += [ink.BLANK] * (self.row_height - len(parts))
-            parts = [_fit(part, width, column.right) for part in parts]
-            if selected and focused and column.key and column.key == self.column_key:
-                parts = [part.stylize("on $primary 32%") for part in parts]
-                parts[0] = parts[0].stylize("bold underline")
-            cells.append(parts)
-        edge = Content.styled("▌" if focused else "▏", "$primary") if selected else Content(" ")
-        lines = [
-            edge + Content(" ").join(parts[i] for parts in cells) for i in range(self.row_height)
-        ]
-        if not selected:
-            return lines
-        shade = "on $primary 16%" if focused else "on $foreground 6%"
-        return [_fit(line, self.size.width, False).stylize_before(shade) for line in lines]
-
-
-def _fit(content: Content, width: int, right: bool) -> Content:
-    if content.cell_length > width:
-        content = content.truncate(width, ellipsis=True)
-    gap = max(0, width - content.cell_length)
-    return content.pad_left(gap) if right else content.pad_right(gap)
+            cell = column.cell(item, width)
+            parts = [cell] if isinstance(cell, Content) else cell
+            pointed = selected and focused and bool(column.key) and column.key == self.column_key
+            under = ["on $primary 40%"] if pointed else shade
+            for line, part in zip_longest(lines, parts[: self.row_height]):
+                content = part or ink.BLANK
+                if content.cell_length > width:
+                    content = content.truncate(width, ellipsis=True)
+                text = self.segments(
+                    content, *under, *["bold underline"] * (pointed and line is lines[0])
+                )
+                gap = Segment(" " * (width - content.cell_length), self.style_of(*under))
+                line += [*([gap, *text] if column.right else [*text, gap]), Segment(" ", plain)]
+        return [Strip(line).simplify().adjust_cell_length(self.room.width, plain) for line in lines]

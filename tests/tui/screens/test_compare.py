@@ -3,6 +3,7 @@ import sys
 from rbtui.core.progress import finish
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.evaluate import judge_workspace
+from tests.support.records import add_golden, add_pr, add_review, golden
 from tests.support.workbench import workbench
 
 
@@ -90,3 +91,15 @@ async def test_search_and_diff_keys_work_from_the_list(workspace, small):
         assert ui.app.screen.question().lead == small.alpha[3]
         await ui.press("right_curly_bracket")
         assert ui.app.screen.diff.location()[0] == "new.py"
+
+
+async def test_coming_back_to_a_pr_with_fewer_golden_findings(workspace, small):
+    other = add_pr(workspace, number=2)
+    add_golden(workspace, other, golden("the only one"))
+    add_review(workspace, other, "alpha")
+    async with workbench(workspace, screen="compare", pr_key=small.pr.key) as ui:
+        await ui.press("1")
+        await ui.pilot.resize_terminal(100, 30)
+        ui.app.place.pr_key = other.key
+        await ui.press("3")
+        assert "the only one" in ui.text

@@ -82,3 +82,27 @@ async def test_no_sequence_of_keys_crashes_it(workspace, small, monkeypatch, tmp
             await ui.pilot.press(rng.choice([*keys, *"12346tf", *["escape"] * 8]))
         await ui.settle()
         assert ui.app.is_running
+
+
+async def test_keys_that_arrive_together_act_as_if_typed_slowly(workspace, small, stored):
+    async with workbench(workspace) as ui:
+        await ui.burst(*"4cfirst", "enter", "slash", *"docstring", "enter", *"f3jjfS1")
+    docstring, rename = small.alpha[3].id, small.alpha[2].id
+    assert stored() == [
+        ("note", small.alpha[1].id, "first", ""),
+        ("valid", docstring, False, ""),
+        ("severity", docstring, "low", ""),
+        ("link", rename, False, small.golden[2].id),
+        ("severity", docstring, "high", ""),
+    ]
+
+
+async def test_a_failed_reading_keeps_what_is_on_show_and_is_tried_again(workspace, small):
+    async with workbench(workspace) as ui:
+        ui.app.sitting.judge = "no such judge"
+        ui.app.reload()
+        await ui.settle()
+        assert "no such judge" in ui.toasts
+        with Workspace() as other:
+            add_review(other, small.pr, "newcomer")
+        await ui.until("newcomer")

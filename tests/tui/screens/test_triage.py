@@ -101,3 +101,21 @@ async def test_given_pairs_are_asked_even_when_the_judge_is_sure(workspace, smal
         await ui.press("f")
         assert stored() == [("link", pair[1], False, pair[2])]
         assert "Nothing is left" in ui.text
+
+
+async def test_the_question_being_read_stays_when_another_takes_the_top(workspace, small, stored):
+    async with workbench(workspace, screen="triage") as ui:
+        for author, valid in (("first", True), ("second", False)):
+            change = Change("valid", small.alpha[3].id, valid)
+            record(workspace, small.pr.key, [change], author=author)
+        ui.app.reload()
+        await ui.settle()
+        assert "! dispute" in ui.text
+        await ui.press("t")
+    assert stored()[-1] == ("link", small.alpha[1].id, True, small.golden[1].id)
+
+
+async def test_only_answers_count_as_done(workspace, small):
+    async with workbench(workspace, screen="triage") as ui:
+        await ui.press("S", "1", "F", "t")
+        assert "1 done, 3 left" in ui.text

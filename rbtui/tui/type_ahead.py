@@ -1,0 +1,61 @@
+"""Keeps keys in order, however fast they come.
+
+Textual gives each key to whatever has the focus as it arrives, even while the key before it is
+still opening a dialog or moving the cursor. The text of a note or a search would then run as
+verdicts. So a key that arrives early waits here until the interface has caught up.
+"""
+
+import asyncio
+import time
+from collections import deque
+from typing import Any
+
+from textual.app import App
+from textual.events import Event
+
+# Something that never comes to rest must not take the keyboard with it.
+_LONGEST_WAIT = 5.0
+
+
+class TypeAhead:
+    def __init__(self, app: App[Any]) -> None:
+        self._app = app
+        self._held: deque[Event] = deque()
+        self._released: Event | None = None
+        self._releasing: asyncio.Task[None] | None = None
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._held or self._released)
+
+    def admits(self, event: Event) -> bool:
+        """Whether a key or a paste may be handled now. If not, the app gets it again later."""
+        if event is self._released:
+            self._released = None
+            return True
+        if not self.waiting and self._at_rest():
+            return True
+        self._held.append(event)
+        if self._releasing is None or self._releasing.done():
+            self._releasing = asyncio.create_task(self._release())
+        return False
+
+    def drop(self) -> None:
+        """Forget the waiting keys, which were meant for another program."""
+        self._held.clear()
+
+    def _at_rest(self) -> bool:
+        app = self._app
+        return not app.message_queue_size and all(
+            node.is_mounted and not node.message_queue_size
+            for screen in app.screen_stack
+            for node in screen.walk_children(with_self=True)
+        )
+
+    async def _release(self) -> None:
+        since = time.monotonic()
+        while self._held and self._app.is_running:
+            if not self._released and (self._at_rest() or time.monotonic() > since + _LONGEST_WAIT):
+                self._released, since = self._held.popleft(), time.monotonic()
+                self._app.post_message(self._released)
+            await asyncio.sleep(0)
