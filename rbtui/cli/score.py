@@ -77,7 +77,12 @@ def _sections(
     if published:
         return [published_section(approvals(book, board.set_name))]
     if not board.rows:
-        say("No agent has reviewed this set. Use `rbtui run` or `rbtui import findings`.")
+        others = ", ".join(n for n in book.workspace.store.sets.names() if n != board.set_name)
+        elsewhere = f" Choose another set with --set: {others}." if others else ""
+        say(
+            "No agent has reviewed this set. Use `rbtui run` or `rbtui import "
+            f"findings`.{elsewhere}"
+        )
         return []
     if vary:
         return sensitivity_sections(board, sensitivity(board))

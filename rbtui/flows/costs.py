@@ -12,7 +12,7 @@ from rbtui.core.metrics import Estimate
 from rbtui.core.records import Review
 from rbtui.core.sections import Grid, Section
 from rbtui.core.tally import Tally, worth
-from rbtui.flows.compare import NOISE, RECALL, in_rounds, more_note
+from rbtui.flows.compare import NOISE, RECALL, in_rounds, more_note, written_count, written_gap
 from rbtui.flows.intervals import estimate_json
 from rbtui.flows.results import Row
 from rbtui.flows.study import Catch, Study, row_of
@@ -158,7 +158,7 @@ def costs_json(study: Study, costs: TeamCosts, minutes: Minutes) -> dict[str, An
 
 class _Column(NamedTuple):
     header: str
-    write: Callable[[float], str]
+    write: Callable[[Estimate], str]
     meaning: str = ""
     unknown: str = ""  # said instead when no agent has the figure
 
@@ -171,57 +171,70 @@ def _dollars(amount: float) -> str:
     return f"${amount:,.{2 if amount >= 1 or not amount else 3 if amount >= 0.01 else 4}f}"
 
 
-_PERCENT, _TENTHS, _WHOLE = "{:.0%}".format, "{:.1f}".format, "{:,.0f}".format
+def _percent(share: Estimate) -> str:
+    return f"{columns.written(RECALL, share)}%"
+
+
+def _ranged(write: Callable[[float], str]) -> Callable[[Estimate], str]:
+    def written(figure: Estimate) -> str:
+        low = write(figure.low or 0)
+        return (
+            f"≥ {low}"
+            if figure.high is None
+            else "–".join(dict.fromkeys([low, write(figure.high)]))
+        )
+
+    return written
+
+
+_TIME, _MONEY, _WHOLE = map(_ranged, (_duration, _dollars, "{:,.0f}".format))
 _FELT = {
     "high_severity_recall": _Column(
         "High severity",
-        _PERCENT,
+        _percent,
         "High severity is the recall of such findings.",
         "No true golden finding is of high severity.",
     ),
-    NOISE: _Column("False alarms", _TENTHS, "False alarms and duplicates are for each PR."),
-    "duplicates_per_pr": _Column("Duplicates", _TENTHS, "A duplicate repeats the agent itself."),
+    NOISE: _Column("False alarms", written_count, "False alarms and duplicates are for each PR."),
+    "duplicates_per_pr": _Column(
+        "Duplicates", written_count, "A duplicate repeats the agent itself."
+    ),
     "already_said_per_pr": _Column(
         "Already said",
-        _TENTHS,
+        written_count,
         "Already said: findings on each PR that people or linters had raised.",
         "The golden set does not say what people or linters had raised.",
     ),
     "actionable_share": _Column(
         "Actionable",
-        _PERCENT,
+        _percent,
         "Actionable is a share of the findings labelled either way.",
         "No finding is labelled as actionable or not.",
     ),
     "acted_on_share": _Column(
         "Acted on",
-        _PERCENT,
+        _percent,
         "Acted on: the author went on to change the lines, where that history is known.",
         "The PRs' later history is not known.",
     ),
 }
 _SAVED = {
     "estimated_minutes_saved_per_pr": _Column(
-        "Minutes saved per PR", lambda minutes: f"{minutes:+.1f}".replace("-", "−")
+        "Minutes saved per PR", lambda saved: written_gap(NOISE, saved.low, saved.high)
     )
 }
 _SPENT = {
-    "seconds_per_review": _Column("Time", _duration, unknown="No review was timed."),
+    "seconds_per_review": _Column("Time", _TIME, unknown="No review was timed."),
     "tokens_per_review": _Column("Tokens", _WHOLE, unknown="No review reported tokens."),
-    "cost_usd_per_review": _Column("Cost", _dollars, unknown="No review reported a cost."),
-    "seconds_per_true_finding": _Column("Time/true", _duration),
+    "cost_usd_per_review": _Column("Cost", _MONEY, unknown="No review reported a cost."),
+    "seconds_per_true_finding": _Column("Time/true", _TIME),
     "tokens_per_true_finding": _Column("Tokens/true", _WHOLE),
-    "cost_usd_per_true_finding": _Column("Cost/true", _dollars),
+    "cost_usd_per_true_finding": _Column("Cost/true", _MONEY),
 }
 
 
 def _cell(figure: Estimate, column: _Column) -> str:
-    if figure.low is None:
-        return columns.UNDEFINED
-    if figure.high is None:
-        return f"≥ {column.write(figure.low)}"
-    low, high = column.write(figure.low), column.write(figure.high)
-    return low if low == high else f"{low}{' to ' if low[0] in '+−' else '–'}{high}"
+    return columns.UNDEFINED if figure.low is None else column.write(figure)
 
 
 def _table(title: str, costs: list[TeamCosts], wanted: dict[str, _Column], *text: str) -> Section:

@@ -11,7 +11,7 @@ _MARKUP = re.compile(
     [\\`*_\[\]<>|~&#$!@^{}]  # emphasis, links, HTML, tables, entities, maths, mentions
     | :(?=\S)                # bare addresses, and emoji codes
     | (?<=www)\.
-    | ^[-+=]                 # lists and headings
+    | ^[-+=](?!\d)           # lists and headings
     """,
     re.VERBOSE | re.IGNORECASE,
 )

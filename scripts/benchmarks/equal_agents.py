@@ -22,21 +22,21 @@ COLUMNS = ("grounded_f", "grounded_recall", "false_alarms_per_pr")
 SCENARIOS = ((8, 4, 3), (8, 4, 1), (30, 3, 1), (30, 12, 3), (30, 0.4, 3), (219, 12, 3))
 
 
-def simulate(random, prs, golden_per_pr, rounds, lead=0.0):
-    """Two agents' counts and membership. `lead` is the first one's extra log-odds of a catch."""
+def simulate(random, prs, golden_per_pr, rounds):
+    """Two equal agents' counts and membership."""
     size = random.gamma(3, 1 / 3, prs)
     true, false = random.poisson(golden_per_pr * size), random.poisson(golden_per_pr * size / 2)
 
     def caught(golden, odds):
         owner = np.repeat(np.arange(prs), golden)
         ease = random.normal(0, 0.6, prs)[owner] + random.normal(0, 1.2, len(owner))
-        for agent_odds in odds:
-            skill = agent_odds + ease + random.normal(0, 0.8, len(owner))
+        for _agent in range(2):
+            skill = odds + ease + random.normal(0, 0.8, len(owner))
             for _ in range(rounds):
                 yield np.bincount(owner, random.logistic(size=len(owner)) < skill, prs)
 
-    hits = np.array(list(caught(true, (lead - 0.4, -0.4))))
-    traps = np.array(list(caught(false, (-1.8, -1.8))))
+    hits = np.array(list(caught(true, -0.4)))
+    traps = np.array(list(caught(false, -1.8)))
     chatter = np.repeat(random.gamma(2, 1 / 2, (2, prs)), rounds, axis=0)
     noise = random.poisson(1.5 * size * chatter)
     known = {
