@@ -21,7 +21,7 @@ _DAMAGED = (
 )
 _UNWRITABLE = (
     "cannot be written",
-    "Make the workspace folder writable, or choose another with --home.",
+    "Make the workspace folder and every file in it writable, or choose another with --home.",
 )
 _TROUBLES = {
     sqlite3.SQLITE_FULL: (
