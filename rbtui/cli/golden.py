@@ -75,9 +75,9 @@ def mine(
 
     if since and until and since > until:
         raise click.UsageError("--since is after --until.")
-    days = {"since": since and since.date(), "until": until and until.date()}
+    plan |= {"since": since and since.date(), "until": until and until.date()}
     workspace = open_workspace()
-    done = follow(mine_history.mine(workspace, Plan(**plan | days, rewrite=not no_rewrite)))
+    done = follow(mine_history.mine(workspace, Plan(**plan, rewrite=not no_rewrite)))
     print_json(done.as_json()) if as_json else show("\n".join(done.lines()))
     if done.gathering.proposed:
         say(_NEXT)

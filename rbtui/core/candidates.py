@@ -70,10 +70,13 @@ def source_name(source: Source) -> str:
 
 def merged(findings: Sequence[Finding]) -> Finding:
     """The first finding, with every source, and with the labels that only the others have."""
-    label = findings[0].label
-    for name in ("valid", "severity", "category"):
-        known = (getattr(finding.label, name) for finding in findings)
-        label = replace(label, **{name: next((one for one in known if one is not None), None)})
+    labels = [finding.label for finding in findings]
+    label = replace(
+        labels[0],
+        valid=next((one.valid for one in labels if one.valid is not None), None),
+        severity=next(filter(None, (one.severity for one in labels)), None),
+        category=next(filter(None, (one.category for one in labels)), None),
+    )
     sources = [source for finding in findings for source in sources_of(finding)]
     return with_sources(replace(findings[0], label=label), sources)
 
@@ -134,7 +137,7 @@ def diff_text(files: Iterable[FileDiff]) -> str:
     lines = []
     for file in files:
         for hunk in file.hunks:
-            lines.append(f"@@ {file.path}:{hunk.old_start} {hunk.heading}".rstrip())
+            lines.append(f"@@ {file.path}:{hunk.old_start}")
             lines += [line.kind + line.text.rstrip("\r")[:_EVIDENCE_WIDTH] for line in hunk.lines]
     more = len(lines) - _EVIDENCE_LINES
     return "\n".join(lines[:_EVIDENCE_LINES] + [f"… {more:,} more lines"] * (more > 0))

@@ -50,10 +50,21 @@ _SAYS_FAULT = _words(
 _REPAIRS = re.compile(
     r"(?:correct|repair|prevent|guard|add(?:s|ed)? (?:an? |the )?missing)(?:s|ed)?\b", re.IGNORECASE
 )
+# Features close issues too, so the body counts only under a subject that adds nothing.
+_EXPLAINS_FIX = re.compile(
+    r"^fixes:? +(?:\S*#\d+|\S*/issues/\d+|[0-9a-f]{7,40}\b)|\bfix\w* (?:an?|the) (?:\w+ )?"
+    r"(?:bug|regression|crash|panic|race|leak)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_EXTENDS = re.compile(
+    r"(?:allow|enable|creat|expos|provid|offer|show|display|print|includ|new|make|let|updat|chang"
+    r"|remov|replac|switch|mov)\w*\b",
+    re.IGNORECASE,
+)
 _FIX_BRANCH = re.compile(r"(?:^|/)(?:bug|bugfix|hotfix|fix)[/_-]", re.IGNORECASE)
 _REFORMATS = _words(
-    r"re-?format\w*|prettier|gofmt|rustfmt|clang-format|black|re-?indent\w*|(?:code|run|apply) "
-    r"format\w*|^style(?=[:(])|^format(?:ting|ted)?"
+    r"^re-?(?:format|indent)\w*|^style(?=[:(])|code formatting|(?:run|apply|with) (?:prettier"
+    r"|gofmt|rustfmt|clang-format|black|(?:the )?formatter)"
 )
 _TRAILER = re.compile(
     r"^(?:[\w-]+-by:|change-id:|see merge request|\(cherry picked|this reverts |reverts \S*#"
@@ -65,7 +76,7 @@ _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LONGEST_EXPLANATION = 700
 
 
-def intent(subject: str, branch: str = "") -> Intent:
+def intent(subject: str, branch: str = "", body: str = "") -> Intent:
     subject = _TICKET.sub("", subject[:300].strip())
     if re.match(r"revert\b", subject, re.IGNORECASE):
         return "upkeep" if subject.lower().count("revert") > 1 else "revert"
@@ -86,11 +97,13 @@ def intent(subject: str, branch: str = "") -> Intent:
         return "fix"
     if _ADDS.match(subject) or _UPKEEP_VERBS.match(subject):
         return "unknown"
-    return "fix" if fault or _REPAIRS.match(subject) or _FIX_BRANCH.search(branch) else "unknown"
+    explained = _EXPLAINS_FIX.search(body[:2000]) and not _EXTENDS.match(subject)
+    hinted = fault or explained or _REPAIRS.match(subject) or _FIX_BRANCH.search(branch)
+    return "fix" if hinted else "unknown"
 
 
 def reformats(subject: str) -> bool:
-    """Whether blame should look through this commit."""
+    """Whether the commit only lays out code that others wrote."""
     return bool(_REFORMATS.search(subject[:300])) and intent(subject) != "fix"
 
 

@@ -212,7 +212,7 @@ class History:
         """A PR's commits, newest first. Without a count or a base, its author's unbroken run."""
         squashed = entry.landed == last.sha != entry.head and entry.title == last.subject
         count = 1 if squashed else entry.commit_count
-        based = self.order.get(entry.base, len(self.order)) < self.order[last.sha]
+        based = entry.head == last.sha and entry.base in self.order
         commit, taken = last, 1
         while True:
             yield commit

@@ -18,6 +18,7 @@ _COMMON = re.compile(
     "and|async|await|break|case|const|continue|def|else|elif|end|err|[Ff]alse|for|func|function"
     "|let|new|nil|None|not|null|return|self|string|this|[Tt]rue|try|var"
 )
+_SIGNATURE = re.compile(r"\s*(?:(?:export|default|async|pub) )*(?:def|fn|fun|func|function) ")
 _BY_INDENT = (".py", ".yaml", ".yml")
 _NEIGHBOUR_WITHIN = 4
 
@@ -60,7 +61,9 @@ def suspects(
             added = [n for n in added if telling(new[n - 1])]
             if guilty := tuple(n for n in removed if telling(old[n - 1])):
                 weight = (1 + min(len(guilty), 5) / 5) * (1 if added else 0.7)
-                found.append(Suspect(guilty, weight))
+                # A signature mostly changes to serve an edit in the body.
+                heading = all(_SIGNATURE.match(old[n - 1]) for n in guilty)
+                found.append(Suspect(guilty, weight * (0.6 if heading else 1)))
             elif added and not _declares(new, added, starts_function):
                 found += _around(old, after, [new[n - 1] for n in added])
         if not edits and file.path.endswith(_BY_INDENT):

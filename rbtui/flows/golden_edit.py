@@ -101,7 +101,7 @@ def place_in(workspace: Workspace, pr: PullRequest, place: str) -> Finding:
     if numbers and (not path or numbers[0] < 1 or numbers[-1] > (length or numbers[-1])):
         has = f" {path} has {counted(length, 'line')}." if length else ""
         raise RbtuiError(f"{place!r} names no lines.{has}", "Write PATH:3 or PATH:3-5.")
-    return Finding("", path or None, *(numbers[:1] + numbers[-1:]))
+    return Finding("", path or None, min(numbers, default=None), max(numbers, default=None))
 
 
 def _key(rows: Sequence[Row]) -> str:

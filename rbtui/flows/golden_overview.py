@@ -1,7 +1,7 @@
 """A golden set as a whole: what it is made of, its version, and who changed what."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import NamedTuple
@@ -71,7 +71,13 @@ def statistics(workspace: Workspace, pr_keys: Sequence[str]) -> Statistics:
         [e.finding for own in entries.values() for e in own if e.membership == membership]
         for membership in ("accepted", "proposed")
     )
-    groups = (accepted, proposed)
+
+    def of_findings(
+        name: str, values: Callable[[Finding], list[str]], order: Sequence[str] = ()
+    ) -> Breakdown:
+        settled, waiting = ([v for f in group for v in values(f)] for group in (accepted, proposed))
+        return _breakdown(name, settled, waiting, order)
+
     faulty = {
         key
         for key, own in entries.items()
@@ -86,17 +92,9 @@ def statistics(workspace: Workspace, pr_keys: Sequence[str]) -> Statistics:
         [
             _breakdown("languages", (pr.language or UNKNOWN for pr in prs)),
             _breakdown("sizes", map(size_band, prs), order=SIZES),
-            _breakdown(
-                "severities",
-                *([f.label.severity or UNKNOWN for f in group] for group in groups),
-                order=SEVERITIES,
-            ),
-            _breakdown(
-                "categories", *([f.label.category or UNKNOWN for f in group] for group in groups)
-            ),
-            _breakdown(
-                "sources", *([n for f in group for n in source_names(f)] for group in groups)
-            ),
+            of_findings("severities", lambda f: [f.label.severity or UNKNOWN], SEVERITIES),
+            of_findings("categories", lambda f: [f.label.category or UNKNOWN]),
+            of_findings("sources", source_names),
             _breakdown("validity", (_VALIDITY[f.label.valid] for f in accepted)),
         ],
     )

@@ -138,7 +138,7 @@ def _by_bot(pr: Merged) -> bool:
 def last_revision(repository: Repository, pr: Merged) -> str:
     """The tip of the PR's own branch, if the clone has it, in place of a squash or a rebase."""
     head = pr.listed.head if pr.listed else ""
-    if len(pr.landed.parents) > 1 or head in ("", pr.head) or not repository.has_commit(head):
+    if head in ("", pr.head) or not repository.has_commit(head):
         return pr.head
     fork = repository.merge_base(pr.before, head)
     if fork in (None, head):

@@ -78,7 +78,7 @@ def fixes_in(history: History, merged: Sequence[Merged], tracker: Tracker) -> It
             for commit in commits
             if len(commit.parents) == 1
             for bug in [tracker.bug_fixed_by(commit)]
-            if _is_fix(commit.subject, "", bug)
+            if _is_fix(commit.subject, commit.body, "", bug)
         ]
 
     for pr in merged:
@@ -87,7 +87,9 @@ def fixes_in(history: History, merged: Sequence[Merged], tracker: Tracker) -> It
         shas += [own[0].sha] if len(own) == 1 else []
         bug = tracker.bug_of(shas, f"{pr.title}\n{pr.body}\n{pr.branch}", pr.number)
         parts = [] if len(pr.commits) == 1 else among(own, pr.number)
-        if _is_fix(pr.title, pr.branch, bug) and (bug or not any(part.bug for part in parts)):
+        if _is_fix(pr.title, pr.body, pr.branch, bug) and (
+            bug or not any(part.bug for part in parts)
+        ):
             author = (own or [pr.landed])[0].author
             revert = intent(pr.title) == "revert"
             yield Fix(
@@ -99,8 +101,8 @@ def fixes_in(history: History, merged: Sequence[Merged], tracker: Tracker) -> It
     yield from among([one for one in history.commits.values() if one.sha not in in_prs], 0)
 
 
-def _is_fix(subject: str, branch: str, bug: Bug | None) -> bool:
-    return bug.is_bug if bug else intent(subject, branch) in ("fix", "revert")
+def _is_fix(subject: str, body: str, branch: str, bug: Bug | None) -> bool:
+    return bug.is_bug if bug else intent(subject, branch, body) in ("fix", "revert")
 
 
 class Corrected(NamedTuple):
@@ -149,23 +151,16 @@ def _code_only(path: str, text: str) -> list[str]:
     lines = split_lines(text)
     if not language_for(path, text):
         return ["" if _PLAIN_COMMENT.match(line) else line for line in lines]
-    highlights, code, in_docstring = highlight(path, text), [], False
+    highlights, python = highlight(path, text), path.endswith((".py", ".pyi"))
+    code: list[str] = []
+    above, in_string, in_docstring = "", False, False
     for index, line in enumerate(lines):
-        spans = highlights[index]
-        quotes = line.count('"""') + line.count("'''")
-        opens = _DOCSTRING.match(line) and _ends_heading(code) and path.endswith((".py", ".pyi"))
-        if in_docstring or opens:
-            in_docstring, line = in_docstring != (quotes == 1), ""
-        for span in reversed(spans):
+        if python and not in_string:  # a docstring stands alone, and is no argument or value
+            in_docstring = bool(_DOCSTRING.match(line)) and not above.endswith(tuple("(,[=+\\"))
+        in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
+        for span in reversed(highlights[index]):
             if span.kind == "comment":
                 line = line[: span.start] + line[span.end :]
-        code.append(line)
+        code.append("" if in_docstring else line)
+        above = line.rstrip() or above
     return code
-
-
-def _ends_heading(code: Sequence[str]) -> bool:
-    """Whether a string that starts here stands alone, and is no argument or value."""
-    last = next((line.rstrip() for line in reversed(code) if line.strip()), "")
-    return not last.endswith(("(", ",", "[", "=", "\\", "+")) and not (
-        sum(line.count('"""') + line.count("'''") for line in code) % 2
-    )

@@ -12,11 +12,11 @@ from rbtui.core.fix_messages import fix_message, reformats
 from rbtui.core.labels import Label
 from rbtui.core.line_map import LineMap, Span
 from rbtui.core.merges import History, Merged
-from rbtui.core.patches import decode_code
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.suspects import Suspect, essence, telling
 from rbtui.flows.code import PrCode
+from rbtui.flows.mine_blame import Blamer
 from rbtui.flows.mine_choice import day_of
 from rbtui.flows.mine_fixes import Corrected, Fix, code_files, corrections
 from rbtui.repos import history as git
@@ -25,7 +25,6 @@ from rbtui.repos.mirror import Mirror
 
 NOT_IN_REVISION = "code not in the evaluated revision"
 _DISTINCTIVE = 16  # characters; a shorter line is a lead only in a file of the same name
-_BLAME_MARGIN = 3  # git sees that lines moved only in a block of some length
 _SAME_PLACE, _LONGEST_PLACE = 4, 30  # lines
 
 
@@ -96,9 +95,10 @@ class _Tracer:
             commit.sha: index
             for index, target in enumerate(self._targets)
             for commit in target.merged.commits
+            if not reformats(commit.subject)
         }
         self._writers: dict[int, list[int]] = defaultdict(list)  # by clue, oldest first
-        self._reformats = [sha for sha, one in history.commits.items() if reformats(one.subject)]
+        self._blamer = Blamer(mirror, history)
 
     def index(self) -> Flow[None]:
         for index, target in enumerate(self._targets):
@@ -152,14 +152,8 @@ class _Tracer:
         writer = self._earliest_writer(fix, ((path, lines[number - 1]) for number in numbers))
         if writer is None:
             return {}
-        ranges = [
-            (max(1, one.lines[0] - _BLAME_MARGIN), min(len(lines), one.lines[-1] + _BLAME_MARGIN))
-            for one in corrected.suspects
-        ]
-        order = self._history.order
-        between = range(order[writer.landed.sha] + 1, order[fix.commit.sha])
-        reformatted = [sha for sha in self._reformats if order[sha] in between]
-        return git.blame(self._mirror, fix.before, path, ranges, writer.before, reformatted)
+        asked = (Origin(fix.before, path, number) for number in numbers)
+        return {at.line: was for at, was in self._blamer.origins(asked, writer.before).items()}
 
     def _hits(
         self, corrected: Corrected, suspect: Suspect, origins: Mapping[int, Origin]
@@ -253,11 +247,13 @@ def _line_at(code: PrCode, line_map: LineMap, origin: Origin, text: str) -> tupl
     """Followed by the diff, else found by its text. It must be a line that the PR changed."""
     span = line_map.span(origin.path, origin.line, origin.line)
     path = span.path if span else line_map.path(origin.path) or origin.path
-    changed, lines = code.changed_lines(path), split_lines(code.new_text(path) or "")
-    written = split_lines(decode_code(code.mirror.read(origin.commit, origin.path) or b""))
-    if essence(text) not in map(essence, written[origin.line - 1 : origin.line]):
-        return None  # blame looked through a commit that changed more than layout
+    if role_of(path) != "code":  # git took a generated twin for the file's old name
+        name = "/" + path.rpartition("/")[2]
+        twins = (f.path for f in code.diff() if f.path.endswith(name) and role_of(f.path) == "code")
+        path, span = next(twins, ""), None
+    changed = code.changed_lines(path)
     if span:
         return (path, span.start) if span.start in changed else None
+    lines = split_lines(code.new_text(path) or "")
     same = [n for n in changed if n <= len(lines) and essence(lines[n - 1]) == essence(text)]
     return (path, same[0]) if len(same) == 1 else None

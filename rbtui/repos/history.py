@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ _OLDEST_FIRST = ("--date-order", "--reverse")
 _PR_REF = re.compile(r"refs/(?:remotes/[^/]+/)?(?:pull|pr|merge-requests|mr)/(\d{1,9})(?:/head)?")
 _BLAME_HEADER = re.compile(rb"([0-9a-f]{40}) (\d+) (\d+)")
 _BATCH = 40
-_MOST_IGNORED = 200  # they must fit on a command line
 
 
 class FileCount(NamedTuple):
@@ -29,7 +28,7 @@ class FileCount(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where a line was written."""
+    """A line of a file, as one commit has it."""
 
     commit: str
     path: str
@@ -120,23 +119,17 @@ def _diff_each(
 
 
 def blame(
-    repository: Repository,
-    commit: str,
-    path: str,
-    ranges: Iterable[tuple[int, int]],
-    not_before: str,
-    see_through: Collection[str] = (),
+    repository: Repository, commit: str, path: str, lines: Iterable[int], not_before: str
 ) -> dict[int, Origin]:
-    """Where lines were written, across renames, moves and changes of white space.
+    """The commit that last changed each line, across renames and changes of white space.
 
     Lines that `not_before` already had are left out.
     """
-    options = [f"-L{first},{last}" for first, last in ranges]
-    options += [f"--ignore-rev={sha}" for sha in list(see_through)[:_MOST_IGNORED]]
     try:
         output = repository.run(
-            *("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w", "-M15", "-C20"),
-            *(*options, f"{not_before}..{commit}", "--", path),
+            *("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w"),
+            *(f"-L{line},{line}" for line in sorted(lines)),
+            *(f"{not_before}..{commit}", "--", path),
         )
     except GitError:  # the clone lacks an earlier version of the file
         return {}

@@ -1,6 +1,6 @@
 """What mining remembers, and the few changes that only it makes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rbtui.store.connection import Connection, to_json
@@ -49,9 +49,3 @@ class Mined:
             for table in ("findings", "golden_log", "set_members", "mined_prs"):
                 self._db.write(f"DELETE FROM {table} WHERE pr_key = ?", [pr_key])
             self._db.write("DELETE FROM pull_requests WHERE key = ?", [pr_key])
-
-    def dump(self) -> list[list[str]]:
-        return [list(row) for row in self._db.rows("SELECT * FROM mined_prs ORDER BY rowid")]
-
-    def restore(self, rows: Iterable[Sequence[str]]) -> int:
-        return self._db.write_many("INSERT OR IGNORE INTO mined_prs VALUES (?, ?, ?, ?)", rows)

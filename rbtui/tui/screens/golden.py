@@ -117,7 +117,7 @@ class GoldenPage(GoldenKeys):
         self._statistics, self._done = TextPane(id="statistics"), TextPane(id="done")
         self._read: dict[str, tuple[Summary, list[Row]]] = {}
         self._summaries: list[Summary] = []
-        self._on_show: object = None
+        self._showing: object = None
         self._wanted: str | None = None
 
     def body(self) -> ComposeResult:
@@ -146,6 +146,8 @@ class GoldenPage(GoldenKeys):
             return "accept" if name == "true" else "known false"
         if name in ("mine", "gather") and not self.selected_pr():
             return name
+        if name == "choose" and self._view == "PRs":
+            return "select lines" if self._prs.has_focus else None
         return "undo" if name == "undo" else None
 
     def rows_on(self, pr_key: str) -> Sequence[Row]:
@@ -227,14 +229,14 @@ class GoldenPage(GoldenKeys):
         if self._view == "Statistics":
             members = workspace.store.sets.members(set_name) if set_name else keys
             found = golden_overview.statistics(workspace, members)
-            self._statistics.border_title = ink.title("Statistics", set_name)
+            self._statistics.entitle("Statistics", set_name)
             self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
         elif self._view == "History":
-            self._history.border_title = ink.title("Who changed what", set_name)
+            self._history.entitle("Who changed what", set_name)
             events = golden_overview.history(workspace, keys)
             self._history.show(_EVENT_COLUMNS, events, "Nothing has changed this golden set yet.")
         elif self._view == "PRs":
-            self._prs.border_title = ink.title("Pull requests", set_name)
+            self._prs.entitle("Pull requests", set_name)
             self._prs.show(_PR_COLUMNS, self._summaries)
         else:
             self._findings.show(_FINDING_COLUMNS, self._rows(_MEMBERSHIPS[self._view]))
@@ -268,13 +270,13 @@ class GoldenPage(GoldenKeys):
         if row:
             finding, narrow = row.finding, self.has_class("-narrow")
             position = f"{self._findings.row + 1:,} of {len(self._findings.items):,}"
-            self._findings.border_title = ink.title(self._view, position, pr.title)
+            self._findings.entitle(self._view, position, pr.title)
             evidence = golden_text.evidence_text(finding, brief=narrow)
-            self._finding.border_title = ink.title("Finding", finding.short_place)
+            self._finding.entitle("Finding", finding.short_place)
             self._finding.show(
                 ink.lines(golden_text.finding_text(row), evidence if narrow else None)
             )
-            self._evidence.border_title = golden_text.evidence_title(finding)
+            self._evidence.entitle("Evidence", *source_names(finding))
             self._evidence.show(evidence)
         else:
             key = self.bench.key_for
@@ -282,7 +284,7 @@ class GoldenPage(GoldenKeys):
                 f"In the diff, `{key('range')}` selects lines and `{key('write')}` writes a "
                 "finding."
             )
-            self._finding.border_title = ink.title(pr.key)
+            self._finding.entitle(pr.key)
             self._finding.show(
                 ink.lines(ink.line(pr.title, "bold"), ink.prose(how, ink.MUTED), ink.prose(pr.body))
             )
@@ -292,8 +294,8 @@ class GoldenPage(GoldenKeys):
         ]
         # A redraw that changes nothing must not take the cursor from someone selecting lines.
         showing = (self.bench.code(pr), pr.key, marks, row and row.finding.id)
-        if showing != self._on_show:
-            self._on_show = showing
+        if showing != self._showing:
+            self._showing = showing
             self.show_code(pr, marks, row.finding.id if row else None)
         self.draw_keys()
 

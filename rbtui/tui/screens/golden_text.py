@@ -10,7 +10,7 @@ from rbtui.core.records import Finding
 from rbtui.core.statuses import Badge
 from rbtui.core.text import counted, visible_line
 from rbtui.flows.golden_edit import Row
-from rbtui.flows.golden_overview import Breakdown, Statistics, evidence, source_names, state_of
+from rbtui.flows.golden_overview import Breakdown, Statistics, evidence, state_of
 from rbtui.tui import ink
 
 _BADGES = {
@@ -58,20 +58,17 @@ def finding_text(row: Row) -> Content:
     )
 
 
-def evidence_title(finding: Finding) -> Content:
-    return ink.title("Evidence", *source_names(finding))
-
-
 def evidence_text(finding: Finding, *, brief: bool = False) -> Content:
     """`brief` leaves out a diff's unchanged lines, where room is short."""
-    sources, parts = candidates.sources_of(finding), []
+    sources = candidates.sources_of(finding)
+    parts: list[Content] = []
     for source in sources[:_SOURCES_SHOWN]:
         heading, words, facts, diff = evidence(finding, source)
         parts += [ink.BLANK] * bool(parts) + [ink.line(heading, "bold $text-accent")]
         parts += [ink.prose(words)] * bool(words)
         parts += [ink.prose(facts, ink.MUTED)] * bool(facts and not brief)
-        for hunk in filter(None, f"\n{diff}".replace("\n@@ ", "\n\0@@ ").split("\n\0")):
-            parts += _hunk(hunk.strip("\n").split("\n"), brief) if hunk.strip() else []
+        for hunk in f"\n{diff}".split("\n@@ ")[1:]:
+            parts += _hunk(hunk.split("\n"), brief)
     if (more := len(sources) - _SOURCES_SHOWN) > 0:
         parts.append(ink.muted(f"… and {counted(more, 'more source')}"))
     return ink.lines(*parts)
@@ -86,7 +83,7 @@ def _hunk(lines: Sequence[str], brief: bool) -> list[Content]:
     ]
     indent = min((len(text) - len(text.lstrip()) for _, text in shown if text.strip()), default=0)
     return [
-        ink.line(lines[0].partition(" ")[2].partition(" ")[0], _DIFF_STYLES["@"]),
+        ink.line(lines[0], _DIFF_STYLES["@"]),
         *(
             Content.styled(f"{kind} {text[indent:]}", _DIFF_STYLES.get(kind, ink.MUTED))
             for kind, text in shown
