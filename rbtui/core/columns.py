@@ -1,5 +1,7 @@
 """How the leaderboard's columns are named and written, wherever they appear."""
 
+import math
+
 from rbtui.core.metrics import PER_PR, Estimate
 
 _TITLES = {
@@ -49,12 +51,15 @@ def figure(column: str, value: float, digits: int = 1) -> str:
     return f"{value if column in PER_PR else value * 100:.{digits}f}"
 
 
-def written(column: str, estimate: Estimate) -> str:
+def written(column: str, estimate: Estimate, *, compact: bool = False) -> str:
     """'62.5', or a range such as '41–78' while items are pending."""
     if estimate.low is None or estimate.high is None:
         return UNDEFINED
     if not estimate.pending:
         return figure(column, estimate.low)
-    narrow = column in PER_PR or estimate.high - estimate.low < 0.02
-    digits = 1 if narrow else 0
-    return f"{figure(column, estimate.low, digits)}–{figure(column, estimate.high, digits)}"
+    narrow = not compact and estimate.high - estimate.low < 0.02
+    digits = 1 if narrow or column in PER_PR else 0
+    # Rounded outward, so that what is written still holds every outcome.
+    scale = 10**digits * (1 if column in PER_PR else 100)
+    low, high = math.floor(estimate.low * scale + 1e-9), math.ceil(estimate.high * scale - 1e-9)
+    return f"{figure(column, low / scale, digits)}–{figure(column, high / scale, digits)}"

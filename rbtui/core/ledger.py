@@ -1,5 +1,6 @@
 """Counts for every run and PR at once, fast enough to follow a key press."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core import outcomes as roles
-from rbtui.core.outcomes import Facets, Fate, Outcome, Slice
+from rbtui.core.outcomes import Fate, Outcome, Slice
 from rbtui.core.records import RunKey
 from rbtui.core.resolution import ResolvedReview
 
@@ -126,18 +127,24 @@ class Ledger:
         contributions = np.array([_contribution(int(kind)) for kind in kinds])
         return Counts((histogram.reshape(cells, len(kinds)) @ contributions).reshape(shape))
 
-    def count_golden(self, pages: Sequence[Page], runs: Sequence[RunKey]) -> dict[Facets, Floats]:
-        """Golden findings' counts over these runs and pages, as [count, bound] by their facets."""
+    def count_golden(
+        self, pages: Sequence[Page], runs: Sequence[RunKey]
+    ) -> tuple[list[tuple[str, str]], Counts]:
+        """Golden findings of these runs and pages, pooled by (category, severity), not by PR."""
         wanted = np.zeros(len(self._runs), dtype=bool)
         wanted[[self._runs[run] for run in runs if run in self._runs]] = True
         items = [np.zeros(0, np.int32), *(page.fates[wanted[page.runs]] for page in pages)]
-        times = np.bincount(np.concatenate(items), minlength=len(self._fates)).tolist()
-        found: dict[Facets, Floats] = {}
-        for (outcome, *_), count in zip(self._fates, times, strict=True):
-            if count and outcome.facets and outcome.roles & COUNTED_ROLES["golden_tp_count"]:
-                added = count * _contribution(outcome.roles).reshape(-1, 2)
-                found[outcome.facets] = found.get(outcome.facets, 0) + added
-        return found
+        times, fates = np.bincount(np.concatenate(items)), list(self._fates)
+        tally: Counter[tuple[tuple[str, str], int]] = Counter()
+        for fate, count in zip(times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True):
+            possible, facets = fates[fate][0]
+            if facets and possible & (roles.CAUGHT | roles.MISSED):
+                tally[(facets.category, facets.severity), possible] += count
+        kinds = sorted({kind for kind, _ in tally})
+        counts = np.zeros((len(kinds), len(COUNT_NAMES) * 2))
+        for (kind, possible), count in tally.items():
+            counts[kinds.index(kind)] += count * _contribution(possible)
+        return kinds, Counts(counts.reshape(1, len(kinds), len(COUNT_NAMES), 2))
 
 
 def count_reviews(reviews: Sequence[ResolvedReview], within: Slice) -> Counts:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import pr_golden_hash
+from rbtui.core.golden import pr_golden_hash, scored
 from rbtui.core.ledger import Ledger, Page
 from rbtui.core.outcomes import Facets, facets_of
 from rbtui.core.records import PullRequest, Review, RunKey
@@ -14,7 +14,7 @@ from rbtui.flows.judge_choice import stored_judge
 from rbtui.flows.workspace import Workspace
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Summary:
     """What a leaderboard needs of a case. Small, so that one is kept for every PR."""
 
@@ -25,8 +25,10 @@ class Summary:
     golden_count: int
     proposal_count: int
     golden_hash: str
+    true_golden: tuple[Facets, ...]  # undecided ones too
     false_golden: frozenset[Facets]
     golden_producers: frozenset[str]
+    excluded_producers: frozenset[str]
     unjudged: bool  # some link is undecided
 
 
@@ -86,6 +88,7 @@ class Casebook:
 
     def _summarise(self, case: Case) -> Summary:
         golden = [entry.finding for entry in case.golden]
+        producers = frozenset(finding.producer for finding in golden)
         resolved = case.resolved
         return Summary(
             pr=case.pr,
@@ -98,9 +101,14 @@ class Casebook:
             golden_count=len(golden),
             proposal_count=sum(entry.membership == "proposed" for entry in case.entries),
             golden_hash=pr_golden_hash(case.golden),
+            true_golden=tuple(
+                facets_of(f.label, golden=True) for f in golden if f.label.valid is not False
+            ),
             false_golden=frozenset(
                 facets_of(f.label, golden=True) for f in golden if not f.label.valid
             ),
-            golden_producers=frozenset(finding.producer for finding in golden),
+            golden_producers=producers,
+            excluded_producers=frozenset(e.finding.producer for e in scored(case.entries))
+            - producers,
             unjudged=any(f.undecided for r in resolved.values() for f in r.findings),
         )

@@ -13,7 +13,7 @@ from rbtui.core.golden import set_golden_hash
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.ledger import COUNT_NAMES, Counts, Floats
 from rbtui.core.metrics import COLUMNS, Estimate, mean_of_rounds, score_rounds, spread, total
-from rbtui.core.outcomes import ABSENT, EVERYTHING, MATCHED_FP, Outcome, Slice
+from rbtui.core.outcomes import ABSENT, EVERYTHING, MATCHED_FP, MISSED, Outcome, Slice
 from rbtui.core.records import RunKey, split_agent
 from rbtui.core.sizes import size_band
 from rbtui.core.text import counted
@@ -95,18 +95,22 @@ class Leaderboard:
     golden_tp_count: int
     precision_by_construction: bool
     warnings: list[str]
+    judge_only: bool = False
+    exclude_producers: tuple[str, ...] = ()
 
     @property
     def heading(self) -> str:
         """What every score must name."""
         view = self.view
         parts = [f"set {self.set_name}", counted(len(self.prs), "PR"), f"judge {self.judge.name}"]
+        parts += ["people's verdicts ignored"] * self.judge_only
+        parts += [f"without golden findings from {prefix}" for prefix in self.exclude_producers]
         return " · ".join([*parts, "micro" if view.micro else "macro", *view.filters])
 
-    def cell(self, row: Row, column: str) -> str:
+    def cell(self, row: Row, column: str, *, compact: bool = False) -> str:
         if column == "grounded_precision" and self.precision_by_construction:
             return columns.BY_CONSTRUCTION
-        return columns.written(column, row.metrics[column])
+        return columns.written(column, row.metrics[column], compact=compact)
 
     def membership(self, agents: list[str]) -> Floats:
         """[agent, run]: which runs each of these agents' means are over."""
@@ -147,8 +151,8 @@ def leaderboard(book: Casebook, view: View) -> Leaderboard:
     if view.shared_only:
         prs = [summary for summary in prs if len(summary.checked) == len(runs)]
     counts = book.ledger.count([summary.page for summary in prs], runs, view.slice)
-    rows = _ranked(_rows(counts, runs, prs, view), view.rank_by)
-    golden_tp_count = int(counts.high("golden_tp_count").max(axis=0, initial=0).sum())
+    rows = ranked(_rows(counts, runs, prs, view), view.rank_by)
+    golden_tp_count = _true_golden_count(counts, prs, view.slice)
     false_golden = {facets for summary in prs for facets in summary.false_golden}
     by_construction = golden_tp_count > 0 and all(
         view.slice.roles(Outcome(MATCHED_FP, facets)) == ABSENT for facets in false_golden
@@ -165,15 +169,27 @@ def leaderboard(book: Casebook, view: View) -> Leaderboard:
         golden_tp_count=golden_tp_count,
         precision_by_construction=by_construction,
         warnings=warnings,
+        judge_only=book.judge_only,
+        exclude_producers=book.exclude_producers,
     )
-    warnings += _warnings(board)
+    excluded = {producer for summary in in_set for producer in summary.excluded_producers}
+    warnings += [
+        f"No golden finding's producer starts with {prefix!r}, so it excludes nothing."
+        for prefix in book.exclude_producers
+        if not any(producer.startswith(prefix) for producer in excluded)
+    ]
+    if in_set and not prs:
+        shared = " and was reviewed by every run" * view.shared_only
+        warnings.append(f"No PR passes the filters{shared}, so there is nothing to rank.")
+    else:
+        warnings += _warnings(board)
     return board
 
 
 def rescored(board: Leaderboard, view: View) -> Leaderboard:
     """The same counts under another β, average or ranking."""
     rows = _rows(board.counts, board.runs, board.prs, view)
-    return replace(board, view=view, rows=_ranked(rows, view.rank_by))
+    return replace(board, view=view, rows=ranked(rows, view.rank_by))
 
 
 def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
@@ -190,6 +206,14 @@ def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
     left_out = len(summaries) - len(labelled)
     return labelled, [f"Left out for having no golden set: {counted(left_out, 'PR')}."] * bool(
         left_out
+    )
+
+
+def _true_golden_count(counts: Counts, prs: list[Summary], within: Slice) -> int:
+    """Counts hold the golden findings of reviewed PRs only."""
+    unreviewed = (facets for s in prs if not s.checked for facets in s.true_golden)
+    return int(counts.high("golden_tp_count").max(axis=0, initial=0).sum()) + sum(
+        within.roles(Outcome(MISSED, facets)) != ABSENT for facets in unreviewed
     )
 
 
@@ -213,11 +237,17 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
     membership = _membership(list(indices), runs)
     means = {column: mean_of_rounds(rounds[column], membership) for column in COLUMNS}
     pooled = Counts(counts.array.sum(axis=1, keepdims=True))
+    tallies = {agent: [0, 0, 0] for agent in indices}
+    for summary in prs:
+        for run, (checked, findings) in summary.checked.items():
+            tally = tallies[run.agent]
+            tally[0] += checked
+            tally[1] += findings
+            tally[2] += 1
     rows = []
     for position, (agent, own) in enumerate(indices.items()):
         own_runs, own_counts = tuple(runs[index] for index in own), pooled.of_runs(own)
-        shares = [s.checked[run] for s in prs for run in own_runs if run in s.checked]
-        findings = sum(everything for _, everything in shares)
+        checked, findings, reviews = tallies[agent]
         rows.append(
             Row(
                 agent=agent,
@@ -226,16 +256,14 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
                 by_round={column: [rounds[column].at(i, 0) for i in own] for column in COLUMNS},
                 counts={name: total(own_counts, name) for name in _REPORTED_COUNTS},
                 pending_count=int(own_counts.high("pending_count").sum()),
-                missing_reviews=len(own) * len(prs) - len(shares),
-                checked_share=sum(checked for checked, _ in shares) / findings
-                if findings
-                else None,
+                missing_reviews=len(own) * len(prs) - reviews,
+                checked_share=checked / findings if findings else None,
             )
         )
     return rows
 
 
-def _ranked(rows: list[Row], column: str) -> list[Row]:
+def ranked(rows: list[Row], column: str) -> list[Row]:
     """By the lower end of a range. Equal rows share a rank, and incomplete ones have none."""
     sign = 1 if columns.lower_is_better(column) else -1
 
@@ -254,9 +282,14 @@ def _ranked(rows: list[Row], column: str) -> list[Row]:
 def _warnings(board: Leaderboard) -> list[str]:
     warnings = []
     if any(summary.unjudged for summary in board.prs):
+        remedy = (
+            f"Import {board.judge.name}'s decisions on them, choose another judge"
+            if board.judge.details.get("imported")
+            else f"Run `rbtui judge --judge {board.judge.name}`"
+        )
         warnings.append(
-            "Some findings are not matched yet, so scores are ranges. Run `rbtui judge --judge "
-            f"{board.judge.name}`, or settle them in triage."
+            f"Some findings are not matched yet, so scores are ranges. {remedy}, or settle them "
+            "in triage."
         )
     if board.precision_by_construction:
         warnings.append(columns.BY_CONSTRUCTION_NOTE)
@@ -280,8 +313,7 @@ def _warnings(board: Leaderboard) -> list[str]:
         if row.missing_reviews:
             warnings.append(
                 f"{row.agent} is unranked: {counted(row.missing_reviews, 'review')} failed or "
-                "missing. "
-                "Complete its runs, or score only the shared PRs."
+                "missing. Complete its runs, or score only the shared PRs (--shared)."
             )
         if own := sorted(p for p in producers if _names_agent(p, row.agent)):
             warnings.append(

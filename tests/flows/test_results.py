@@ -171,3 +171,43 @@ def test_score_filters_and_prints_text_as_text(workspace, case, rbtui):
     assert table.splitlines()[2].split()[:5] == ["1", "a", "1", "n/a", "100.0"]
     assert "There is no judge named" in rbtui("score", "--judge", "nope", code=1).stderr
     rbtui("score", "--beta", "0", code=2)
+
+
+def test_true_golden_findings_are_counted_where_nobody_has_reviewed(workspace):
+    first, second = add_pr(workspace), add_pr(workspace, 2)
+    add_golden(workspace, first, golden("leak"), golden("myth", False))
+    add_golden(workspace, second, golden("race"), golden("typo", severity="low"))
+    assert board(workspace).golden_tp_count == 3
+    add_review(workspace, first, "a")
+    add_review(workspace, second, "a", status="crashed")
+    assert board(workspace).golden_tp_count == 3
+    assert board(workspace, View(slice=Slice(("high",)))).golden_tp_count == 2
+
+
+def test_a_score_says_what_it_leaves_out(workspace, case):
+    result = board(workspace, judge_only=True, exclude_producers=["tool:", "Tool:"])
+    assert "people's verdicts ignored · without golden findings from tool:" in result.heading
+    idle = [warning for warning in result.warnings if "excludes nothing" in warning]
+    assert len(idle) == 1
+    assert "'Tool:'" in idle[0]
+
+
+def test_runs_that_share_no_pr_are_said_to_have_nothing_to_rank(workspace, case):
+    second = add_pr(workspace, 2)
+    add_golden(workspace, second, golden("race"))
+    add_review(workspace, second, "b")
+    [warning] = board(workspace, View(shared_only=True)).warnings
+    assert "nothing to rank" in warning
+
+
+def test_an_imported_judge_is_never_offered_for_judging(workspace, case):
+    add_review(workspace, case[0], "b", finding("new"))
+    warning = board(workspace).warnings[0]
+    assert "Import recorded's decisions" in warning
+    assert "rbtui judge" not in warning
+
+
+def test_an_unreviewed_default_set_points_to_the_others(workspace, rbtui):
+    add_pr(workspace)
+    add_pr(workspace, 2, "second")
+    assert "--set: second." in rbtui("score").stderr
