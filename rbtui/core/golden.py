@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import cast
 
+from rbtui.core.candidates import with_standing_sources
 from rbtui.core.decisions import LABEL_KINDS, Verdicts
 from rbtui.core.records import Finding, Membership, digest
 
@@ -34,7 +35,11 @@ def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: Verdicts) -> list[Go
         disputed = [k for k in (*LABEL_KINDS, "membership") if verdicts.disputed(k, finding.id)]
         relabelled = replace(finding, label=verdicts.relabel(finding.id, finding.label))
         entries.append(GoldenEntry(relabelled, membership, frozenset(disputed)))
-    return entries
+    findings = with_standing_sources([entry.finding for entry in entries], verdicts)
+    return [
+        entry if entry.finding is finding else replace(entry, finding=finding)
+        for entry, finding in zip(entries, findings, strict=True)
+    ]
 
 
 def scored(

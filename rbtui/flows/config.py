@@ -40,12 +40,13 @@ def load_config(home: Path) -> Config:
     general, local = _read(user_config_path()), _read(home / CONFIG_FILE)
     merged = general | local
     forced = os.environ.get("RBTUI_OFFLINE", "").lower() not in ("", "0", "false", "no", "off")
+    # A workspace that was handed over can neither turn offline off nor widen the user's list.
+    users_own = (forced or general.get("offline", False)) and "allowed_addresses" in general
     return Config(
         author=os.environ.get("RBTUI_AUTHOR") or merged.get("author") or _login(),
         theme=merged.get("theme", ""),
-        # Any of the three turns it on: a workspace that was handed over cannot turn it off.
         offline=forced or general.get("offline", False) or local.get("offline", False),
-        allowed_addresses=tuple(merged.get("allowed_addresses", ())),
+        allowed_addresses=tuple((general if users_own else merged).get("allowed_addresses", ())),
         keys=general.get("keys", {}) | local.get("keys", {}),
     )
 

@@ -46,3 +46,10 @@ def test_offline_lets_only_listed_addresses_through():
     ):
         with pytest.raises(RbtuiError, match="offline"):
             policy.check(url, "test")
+
+
+def test_a_workspace_cannot_widen_the_addresses_of_a_user_who_is_offline(tmp_path):
+    user_config_path().parent.mkdir(parents=True)
+    user_config_path().write_text('offline = true\nallowed_addresses = ["git.internal"]\n')
+    (tmp_path / "config.toml").write_text('allowed_addresses = ["other.example"]\n')
+    assert load_config(tmp_path).allowed_addresses == ("git.internal",)
