@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -10,6 +11,25 @@ import click
 class Entry(NamedTuple):
     target: str  # "module:attribute" inside rbtui.cli
     summary: str
+
+
+def _choose_home(ctx: click.Context, _option: click.Parameter, home: Path | None) -> None:
+    if home:
+        ctx.find_root().params["home"] = home
+
+
+HOME_FOLDER = click.Path(file_okay=False, path_type=Path)
+_LATE_HOME = click.Option(
+    ["--home"], type=HOME_FOLDER, hidden=True, expose_value=False, callback=_choose_home
+)
+
+
+def _accept_home(command: click.Command) -> None:
+    """`--home` belongs to the root, and people also type it after a command."""
+    if _LATE_HOME not in command.params:
+        command.params.append(_LATE_HOME)
+    for subcommand in command.commands.values() if isinstance(command, click.Group) else ():
+        _accept_home(subcommand)
 
 
 class LazyGroup(click.Group):
@@ -30,6 +50,7 @@ class LazyGroup(click.Group):
             return None
         module, attribute = self.entries[cmd_name].target.split(":")
         command: click.Command = getattr(import_module(f"rbtui.cli.{module}"), attribute)
+        _accept_home(command)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

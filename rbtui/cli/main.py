@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from rbtui import __version__
-from rbtui.cli.commands import COMMANDS, LazyGroup
+from rbtui.cli.commands import COMMANDS, HOME_FOLDER, LazyGroup
 from rbtui.cli.common import open_workspace, say
 from rbtui.core.errors import RbtuiError
 
@@ -52,7 +52,7 @@ class _Root(LazyGroup):
 )
 @click.option(
     "--home",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=HOME_FOLDER,
     help="The workspace folder (or set RBTUI_HOME).",
 )
 @click.version_option(__version__)

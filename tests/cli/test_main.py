@@ -87,3 +87,12 @@ def test_sets_are_made_chosen_and_forgotten(workspace, rbtui):
     ]
     rbtui("set", "remove", "smoke")
     assert workspace.find_set() == "main"
+
+
+@pytest.mark.parametrize(
+    "words", ["--home {} set list", "set --home {} list", "set list --home {}", "judge --home {}"]
+)
+def test_home_may_follow_the_command(rbtui, tmp_path, words):
+    rbtui(*(word.format(tmp_path / "other") for word in words.split()))
+    assert (tmp_path / "other" / "rbtui.db").is_file()
+    assert not (tmp_path / "home").exists()
