@@ -6,7 +6,13 @@ from typing import NamedTuple
 from rbtui.core.golden import GoldenEntry
 from rbtui.core.records import GOLDEN_OWNER, Finding, Membership, identify
 from rbtui.store.connection import Connection, now
-from rbtui.store.finding_rows import FINDING_COLUMNS, SAVE_FINDING, finding_from_row, finding_values
+from rbtui.store.finding_rows import (
+    FINDING_COLUMNS,
+    SAVE_FINDING,
+    finding_from_row,
+    finding_values,
+    storable,
+)
 
 
 class GoldenEvent(NamedTuple):
@@ -110,7 +116,7 @@ class Golden:
     def log(self, event: GoldenEvent) -> None:
         self._db.write(
             "INSERT INTO golden_log (pr_key, author, summary, created_at) VALUES (?, ?, ?, ?)",
-            event,
+            list(map(storable, event)),
         )
 
     def events(self) -> list[GoldenEvent]:

@@ -59,3 +59,8 @@ def test_another_program_s_file_is_left_alone(tmp_path):
     (tmp_path / "rbtui.db").write_text("not a database, though long enough to be read as one")
     with pytest.raises(RbtuiError, match="damaged"):
         Workspace(tmp_path)
+
+
+def test_an_author_s_name_in_another_encoding_is_stored(workspace):
+    workspace.store.golden.replace(add_pr(workspace).key, [], "caf\udce9", "Imported")
+    assert [event.author for event in workspace.store.golden.events()] == ["caf?"]
