@@ -12,12 +12,13 @@ from rbtui.core.labels import UNCLASSIFIED
 from rbtui.core.ledger import COUNT_NAMES, Counts, count_reviews
 from rbtui.core.metrics import RATIOS, Estimate, ratio, score_rounds, total
 from rbtui.core.outcomes import EVERYTHING, OPEN, UNKNOWN, Slice
-from rbtui.core.records import USAGE_FIELDS, PullRequest
+from rbtui.core.records import USAGE_FIELDS, PullRequest, RunKey
 from rbtui.core.resolution import ResolvedReview
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.export import Exported, find_run
 from rbtui.flows.results import View, leaderboard
+from rbtui.flows.workspace import Workspace
 from rbtui.formats import reviewbench, reviewbench_details
 from rbtui.formats.writing import json_text, write_json_files
 
@@ -33,7 +34,7 @@ def export_results(
     prs, details, golden_texts, missing = [], [], {}, []
     with book.workspace.store.snapshot():
         run = find_run(book.workspace, agent, round_)
-        board = leaderboard(book, View(set_name))
+        board = leaderboard(book, View(set_name or _set_of(book.workspace, run)))
         for key in sorted(summary.pr.key for summary in board.prs):
             case = book.case(key)
             if run not in case.resolved:
@@ -47,7 +48,7 @@ def export_results(
     if not reviews:
         raise RbtuiError(
             f"{run.agent} has no result in round {round_} on the set {board.set_name}.",
-            "Name its set with --set.",
+            "Check --set, or run it again.",
         )
     judge = book.judge
     config: dict[str, Any] = {}
@@ -80,6 +81,13 @@ def export_results(
         f"· set {board.set_name} · {counted(len(reviews), 'PR')} · judge {judge.name}."
     )
     return Exported(summary, files, notes)
+
+
+def _set_of(workspace: Workspace, run: RunKey) -> str:
+    """The default set, unless the run is only in another."""
+    sets, reviewed = workspace.store.sets, workspace.store.reviews.statuses(run).keys()
+    names = (workspace.find_set(), *sets.names())
+    return next((name for name in names if not reviewed.isdisjoint(sets.members(name))), names[0])
 
 
 def _hash_of_lines(texts: Iterable[str]) -> str:

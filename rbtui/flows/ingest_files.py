@@ -49,6 +49,7 @@ class Batch:
 class Gathered:
     batches: dict[str, Batch] = field(default_factory=dict)
     new_prs: list[PullRequest] = field(default_factory=list)
+    brought_by: dict[str, str] = field(default_factory=dict)  # each new PR's file, by key
     receipt: Receipt = field(default_factory=Receipt)
     by_author: bool = False
 
@@ -222,6 +223,7 @@ class _Sorter:
                 )
             self._index.add(pr)
             self._gathered.new_prs.append(pr)
+            self._gathered.brought_by[pr.key] = reading.name
         return pr
 
     def finish(self) -> None:

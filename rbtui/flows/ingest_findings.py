@@ -64,6 +64,7 @@ def import_findings(
     yield Progress("Storing findings")
     done = FindingsImport(gathered.receipt)
     with workspace.store.transaction():
+        _refuse_wrong_heads(workspace, gathered)
         save_new_prs(workspace, gathered)
         agents = {}
         if not merge_authors:
@@ -81,6 +82,20 @@ def import_findings(
     if sentence := (yield from _carry(workspace, gathered)).sentence:
         done.receipt.notes.append(sentence)
     return done
+
+
+def _refuse_wrong_heads(workspace: Workspace, gathered: Gathered) -> None:
+    """As a new revision, they would stay off the leaderboard that they were made for."""
+    labelled = map(workspace.find_pr, workspace.store.golden.reviewed_prs())
+    known = {(pr.nwo.lower(), pr.number): pr for pr in labelled if pr.head and pr.number}
+    for new in gathered.new_prs:
+        if pr := known.get((new.nwo.lower(), new.number)):
+            raise RbtuiError(
+                f"{gathered.brought_by[new.key]} is for head {new.head}, but the golden findings "
+                f"of {pr.key} are for {pr.head}. Nothing was imported.",
+                "Correct its `pr.head`, review that commit, or add the other revision first with "
+                "`rbtui pr add`.",
+            )
 
 
 def _carry(workspace: Workspace, gathered: Gathered) -> Flow[Carried]:

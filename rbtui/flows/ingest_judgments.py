@@ -13,7 +13,7 @@ from rbtui.core.records import Finding, Review, RunKey, comparable, split_agent
 from rbtui.core.text import counted
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.hosted import register_imported_judge
-from rbtui.flows.ingest_reviews import save_review, wording
+from rbtui.flows.ingest_reviews import same_findings, save_review, wording
 from rbtui.flows.workspace import Workspace
 from rbtui.formats import reviewbench_details
 from rbtui.formats.reading import load_json_file
@@ -147,6 +147,11 @@ def _stored_findings(
     ):
         review, changed = save_review(workspace, Review(run, pr.pr_key, tuple(given)), overwrite)
         done.changed |= changed
+    elif not same_findings(review.findings, given):
+        done.notes.append(
+            f"{pr.pr_key}: the file lists the findings in another order than they were imported "
+            "in. That order stays, and decides which of two findings claims a golden one."
+        )
     alike: dict[object, deque[Finding]] = defaultdict(deque)
     for finding in review.findings:
         alike[wording(finding)].append(finding)

@@ -297,3 +297,16 @@ def test_aacr_imports_back_identically(rbtui, workspace, tmp_path):
     rbtui("import", "bench", aacr_folder(tmp_path / "aacr"))
     rbtui("export", "bench", "--out", tmp_path / "out")
     assert "Nothing changed" in rbtui("import", "bench", tmp_path / "out").stdout
+
+
+def test_results_come_from_the_set_that_the_agent_reviewed(rbtui, take, results):
+    take(worked_case()[:1])
+    rbtui("set", "default", "ours-test")
+    assert results()[0]["eval_config"]["set"] == "ours"
+
+
+def test_judgments_in_another_order_than_the_findings_are_reported(take):
+    details = worked_case()
+    assert "another order" not in take(details).stdout
+    details[0]["candidate_findings"].reverse()
+    assert "another order" in take(details, judge="second").stdout

@@ -280,3 +280,10 @@ def test_other_golden_findings_are_added_proposed_or_replace_only_when_asked(tak
         ("C", True, "proposed"),
         ("D", True, "accepted"),
     ]
+
+
+def test_findings_at_another_head_than_the_golden_set_s_are_refused(take, workspace):
+    take("app.py:1: Leaks", "--pr", KEY, kind="golden")
+    error = take(candidate(finding(), head="d" * 40), name="late.json", code=1).stderr
+    assert f"late.json is for head {'d' * 40}" in error
+    assert (workspace.store.prs.keys(), workspace.store.reviews.runs()) == ([KEY, OTHER], {})
