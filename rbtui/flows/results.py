@@ -291,6 +291,11 @@ def _warnings(board: Leaderboard) -> list[str]:
             f"Some findings are not matched yet, so scores are ranges. {remedy}, or settle them "
             "in triage."
         )
+    if proposals := sum(summary.proposal_count for summary in board.prs):
+        warnings.append(
+            f"Not scored until accepted: {counted(proposals, 'proposed golden finding')}. See "
+            "`rbtui golden review`."
+        )
     if board.precision_by_construction:
         warnings.append(columns.BY_CONSTRUCTION_NOTE)
     if (

@@ -211,3 +211,9 @@ def test_an_unreviewed_default_set_points_to_the_others(workspace, rbtui):
     add_pr(workspace)
     add_pr(workspace, 2, "second")
     assert "--set: second." in rbtui("score").stderr
+
+
+def test_proposals_are_not_scored_and_the_board_says_so(workspace, case):
+    workspace.store.golden.add(case[0].key, [golden("maybe")], "proposed", "tester", "Mined")
+    assert row(workspace)["grounded_recall"] == 0.5
+    assert any("1 proposed golden finding" in warning for warning in board(workspace).warnings)
