@@ -1,6 +1,6 @@
 """Time the encoder beside `Llama.embed` and ONNX Runtime, or measure the memory of `fast`.
 
-    python scripts/benchmarks/encoder.py speed DATA [--texts N]
+    python scripts/benchmarks/encoder.py speed DATA [--texts N] [--one-core]
     python scripts/benchmarks/encoder.py memory [--prs N]
 
 `speed` needs `pip install onnxruntime`, and downloads MiniLM-L6 in both forms on its first run.
@@ -86,17 +86,20 @@ def real_texts(data: Path) -> list[str]:
     return texts
 
 
-def speed(data: Path, count: int) -> None:
+def speed(data: Path, count: int, one_core: bool) -> None:
     import onnxruntime
 
     gguf, onnx = models()
-    with closing(Encoder(gguf)) as encoder:
+    cores = 1 if one_core else default_workers()
+    clock = time.process_time if one_core else time.perf_counter
+    threads = {"n_threads": 1, "n_threads_batch": 1} if one_core else {}
+    with closing(Encoder(gguf, cores)) as encoder:
         texts = [t for t in real_texts(data) if len(encoder.tokenize(t)) <= WINDOW - 2][:count]
         ends = [encoder.first_marker], [encoder.last_marker]
         ids = [np.r_[ends[0], encoder.tokenize(text), ends[1]].astype(np.int64) for text in texts]
-        default = quiet_llama().Llama(str(gguf), embedding=True, verbose=False)
+        default = quiet_llama().Llama(str(gguf), embedding=True, verbose=False, **threads)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = default_workers()
+        options.intra_op_num_threads = cores
         session = onnxruntime.InferenceSession(onnx, options)
 
         def with_onnx(tokens: np.ndarray) -> np.ndarray:
@@ -116,13 +119,13 @@ def speed(data: Path, count: int) -> None:
         seconds, vectors = dict.fromkeys(ways, np.inf), {}
         for _ in range(ROUNDS):
             for name, way in ways.items():
-                started = time.perf_counter()
+                started = clock()
                 vectors[name] = np.array(way())
-                seconds[name] = min(seconds[name], time.perf_counter() - started)
+                seconds[name] = min(seconds[name], clock() - started)
 
     tokens = sum(map(len, ids))
     unit = {name: v / np.linalg.norm(v, axis=1, keepdims=True) for name, v in vectors.items()}
-    print(f"{len(texts)} texts, {tokens:,} tokens, {default_workers()} cores, best of {ROUNDS}")
+    print(f"{len(texts)} texts, {tokens:,} tokens, cores: {cores}, best of {ROUNDS}")
     rows = [
         [
             name,
@@ -163,11 +166,12 @@ def main() -> None:
     timing = commands.add_parser("speed")
     timing.add_argument("data", type=Path)
     timing.add_argument("--texts", type=int, default=120)
+    timing.add_argument("--one-core", action="store_true", help="One thread each, in CPU time.")
     sizing = commands.add_parser("memory")
     sizing.add_argument("--prs", type=int, default=219, help="219 is ReviewBench's size.")
     arguments = parser.parse_args()
     if arguments.command == "speed":
-        speed(arguments.data, arguments.texts)
+        speed(arguments.data, arguments.texts, arguments.one_core)
     else:
         memory(arguments.prs)
 
