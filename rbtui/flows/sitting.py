@@ -71,7 +71,7 @@ class Sitting:
         self._board = self._queue = None
         if self._view.set_name not in self.workspace.store.sets.names():
             self._view = replace(self._view, set_name=None)
-        for key in list(self._changed_while_loading):
+        for key in self._changed_while_loading.intersection(loaded.keys):
             self.refresh(key)
         self._changed_while_loading.clear()
 

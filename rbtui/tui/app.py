@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,14 +15,15 @@ from rich.text import Text
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.screen import Screen
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.core.records import RunKey
+from rbtui.core.records import PullRequest, RunKey
 from rbtui.core.text import counted, visible
-from rbtui.flows.code import open_code
+from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.demo import DEMO_SET, prepare_demo
 from rbtui.flows.evaluate import judge_prs_with
 from rbtui.flows.judge_choice import LOCAL_JUDGES
@@ -91,8 +92,8 @@ class Workbench(App[str]):
         self.jobs = Jobs(workspace, self.post_message)
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
-        # One object for each PR: the diff view takes another object for other code.
-        self.code = lru_cache(8)(partial(open_code, workspace))
+        self._opened: LRUCache[PullRequest, PrCode] = LRUCache(8)
+        self._without_code: set[str] = set()
         self.animation_level = "none"
         self._loading: Job | None = None
         self._seen_version, self._load_started, self._next_load = -1, 0.0, 0.0
@@ -135,6 +136,15 @@ class Workbench(App[str]):
     def scratch(self) -> Path:
         """A private folder that goes when the workbench does."""
         return Path(self._scratch.name)
+
+    def code(self, pr: PullRequest) -> PrCode | None:
+        """The same object each time: the diff view takes another object for other code."""
+        if pr not in self._opened and pr.key not in self._without_code:
+            if code := open_code(self.sitting.workspace, pr):
+                self._opened[pr] = code
+            else:
+                self._without_code.add(pr.key)
+        return self._opened.get(pr)
 
     def key_for(self, name: str) -> str:
         """The first key of an action, as the user has mapped it."""
@@ -190,8 +200,7 @@ class Workbench(App[str]):
         self.sitting.adopt(loaded)
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
-        if self.page and self.page.has_class("-no-code"):
-            self.code.cache_clear()  # it may have been fetched meanwhile
+        self._without_code.clear()  # it may have been fetched meanwhile
         self.redraw()
 
     def _tick(self) -> None:

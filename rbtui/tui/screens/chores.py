@@ -1,6 +1,7 @@
 """The long jobs that the Workspace page starts, and the forms that ask about them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,7 +26,12 @@ _PR_FIELD = Field("PR", example="the start of its key, if the file does not say"
 
 def _path(text: str) -> Path:
     """As typed or dragged into a terminal."""
-    return Path(text.strip("'\"")).expanduser()
+    path = Path(text.strip("'\""))
+    with suppress(RuntimeError):  # ~name of nobody here
+        path = path.expanduser()
+    if not path.exists():
+        raise RbtuiError(f"{path} does not exist.", f"Give a whole path, or one from {Path.cwd()}.")
+    return path
 
 
 def _number(text: str, what: str) -> int:

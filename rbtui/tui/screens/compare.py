@@ -80,8 +80,13 @@ class ComparePage(VerdictPage):
         yield self.diff
 
     def _nearest_run(self, case: Case) -> RunKey | None:
-        """The chosen run if it reviewed this PR, else one of its agent's, or the leader's."""
-        chosen, board = self.bench.place.run, self.sitting.board
+        """The chosen run if it can show what is wanted, else its agent's or the leader's."""
+        place, board = self.bench.place, self.sitting.board
+        chosen = place.run
+        if place.finding_id:  # after an undo it may be another agent's
+            for run, review in case.reviews.items():
+                if any(finding.id == place.finding_id for finding in review.findings):
+                    chosen = place.run = run
         if chosen in case.reviews:
             return chosen
         agent = chosen.agent if chosen else board.rows[0].agent if board and board.rows else ""
@@ -101,18 +106,18 @@ class ComparePage(VerdictPage):
         self._run = run = self._nearest_run(case)
         review = self._review
         self._draw_heading(case, run)
-        findings = review.findings if review else ()
+        findings, had_findings = review.findings if review else (), bool(self._findings.items)
         empty = "It found nothing." if review else "No agent has reviewed this PR."
         if run and not review:
             failed = case.reviews[run]
-            empty = ink.line(
+            empty = (
                 f"No result: {failed.status.replace('_', ' ')}. {failed.details.get('error', '')}"
-            ).plain
+            )
         self._findings.show(self._finding_columns(case), findings, empty)
         self._golden.show(
             self._golden_columns(case), [e.finding for e in case.golden], "No golden findings."
         )
-        if self._shown != (case.pr.key, run):
+        if moved := self._shown != (case.pr.key, run):
             if self._shown is None or self._shown[0] != case.pr.key:
                 self._golden.move_to(0)
             self._findings.move_to(0)
@@ -123,9 +128,13 @@ class ComparePage(VerdictPage):
             )
             self._on_golden, place.finding_id = table is self._golden, None
             self.set_focus(table)
-        elif self.focused is None:
-            self._on_golden = not findings
-            self.set_focus(self._golden if self._on_golden else self._findings)
+        elif moved or self.focused is None:
+            # An empty list gives the keys to the other one, but only for as long as it is empty.
+            self._on_golden = bool(case.golden) and (
+                not findings or (self._on_golden and had_findings)
+            )
+            if self.focused in (None, self._findings, self._golden):
+                self.set_focus(self._golden if self._on_golden else self._findings)
         self._draw_selection()
 
     def _draw_heading(self, case: Case, run: RunKey | None) -> None:
@@ -243,12 +252,12 @@ class ComparePage(VerdictPage):
         self._own_text.show(
             describe.finding_text(case, resolved)
             if resolved
-            else ink.muted("No finding is like this one.")
+            else ink.muted("No finding is like this one." if entry else "")
         )
         self._golden_text.show(
             describe.golden_text(case, entry, self._golden_badge(index) if run else None)
             if entry and index is not None
-            else ink.muted("No golden finding is like this one.")
+            else ink.muted("No golden finding is like this one." if resolved else "")
         )
         near = ["nearest, not linked"] if resolved and entry and not linked else []
         own = [resolved.finding.short_place] if resolved else []

@@ -117,25 +117,38 @@ class Form(Dialog[list[str]]):
     """Enter goes to the next field, and submits from the last."""
 
     DEFAULT_CSS = """
-    Form Input, Form Input:focus { margin-bottom: 1; background: $panel; }
+    Form .field { height: 2; margin-bottom: 1; border-left: solid $panel; padding-left: 1; }
+    Form .field:focus-within { border-left: thick $primary; }
+    Form Input, Form Input:focus { background: $panel; }
+    Form Input > .input--placeholder { text-style: italic; }
     Form #intro { margin-bottom: 1; }
     """
 
     def __init__(self, title: str, fields: Sequence[Field], intro: str = "") -> None:
         super().__init__(title)
         self._fields, self._intro = fields, intro
+        self._problem = ""
         self._inputs = [
             Input(f.value, f.example, compact=True, select_on_focus=False) for f in fields
         ]
 
+    def again(self, values: Sequence[str], problem: str) -> "Form":
+        """The same form with what was typed, and why that was refused."""
+        fields = [f._replace(value=value) for f, value in zip(self._fields, values, strict=True)]
+        form = Form(self._heading, fields, self._intro)
+        form._problem = problem
+        return form
+
     def body(self) -> ComposeResult:
-        if self._intro:
+        if self._problem:
+            yield Static(ink.prose(f"✗ {self._problem}", ink.TONES["error"]), id="intro")
+        elif self._intro:
             yield Static(ink.prose(self._intro, ink.MUTED), id="intro")
         for field, box in zip(self._fields, self._inputs, strict=True):
-            yield Static(
-                ink.joined(ink.line(field.label), ink.muted("" if field.required else "optional"))
-            )
-            yield box
+            optional = ink.muted("" if field.required else "optional")
+            with Vertical(classes="field"):
+                yield Static(ink.joined(ink.line(field.label), optional))
+                yield box
 
     def hints(self) -> list[Part]:
         return [hint("enter", "next, then done" if len(self._fields) > 1 else "done")]

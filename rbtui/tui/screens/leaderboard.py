@@ -129,10 +129,11 @@ class LeaderboardPage(Page):
 
     def _share_height(self, board: Leaderboard, note_lines: int) -> None:
         """The table comes first; the charts take what is left, if that is enough to read them."""
-        notes = min(note_lines, 2 if self.size.height < 32 else 5)
-        room = self.size.height - 4 - self._why.outer_size.height - notes
         wanted = 3 + 2 * max(1, len(board.rows))
-        crowded = room - wanted < _LEAST_CHART_HEIGHT
+        spare = self.size.height - 4 - self._why.outer_size.height - wanted
+        notes = min(note_lines, 2 if self.size.height < 32 else 5)
+        if crowded := spare - notes < _LEAST_CHART_HEIGHT:
+            notes = max(notes, min(note_lines, spare))
         self._notes.styles.height = notes
         self._notes.display = bool(notes)
         self._table.styles.height = "1fr" if crowded else wanted

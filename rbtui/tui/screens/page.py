@@ -12,11 +12,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
 from rbtui.flows.sitting import Sitting
 from rbtui.tui import ink
 from rbtui.tui.keys import KEYS, bind, bindings
-from rbtui.tui.screens.dialogs import Dialog
+from rbtui.tui.screens.dialogs import Dialog, Form
 from rbtui.tui.screens.help import Help
 from rbtui.tui.widgets.bars import Bar, Part, hint
 
@@ -60,7 +61,7 @@ class Page(Screen[None]):
         bind("previous_pane", "app.focus_previous"),
         bind("next_match", "match(1)"),
         bind("previous_match", "match(-1)"),
-        *bindings(hidden="search demo"),
+        *bindings("demo", "search"),
         Binding("escape", "escape", show=False),
     ]
 
@@ -206,6 +207,8 @@ class Page(Screen[None]):
                     label or (KEYS[name].label if name in KEYS else binding.description),
                     action,
                 )
+        if self.blank:
+            parts.pop("next_pane", None)
         if self.focused is self._search:
             parts = {"enter": hint("enter", "done"), "escape": hint("esc", "clear")}
             parts["found"] = Part(ink.joined(*self.bench.status))
@@ -239,12 +242,17 @@ class Page(Screen[None]):
         return action == "escape" or (not self.blank and self.applies(action))
 
     def ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
-        """Open a dialog, and go on only if it is answered."""
+        """Open a dialog, and go on only if it is answered. A refused form comes back as typed."""
 
         def answered(answer: Any) -> None:
             if answer is not None:
                 with self.bench.reporting():
-                    then(answer)
+                    try:
+                        then(answer)
+                    except RbtuiError as error:
+                        if not isinstance(dialog, Form):
+                            raise
+                        self.ask(cast("Dialog[Answer]", dialog.again(answer, str(error))), then)
 
         self.app.push_screen(dialog, answered)
 

@@ -222,7 +222,7 @@ class WorkspacePage(ChoresPage):
         if name == "choose":
             labels = {"judges": "make default", "models": "download", "agents": "run"}
             return labels.get(str(self._selected.id))
-        return {"next_pane": "pane", "demo": "demo"}.get(name)
+        return "pane" if name == "next_pane" else None
 
     def applies(self, action: str) -> bool:
         if action == "cancel":

@@ -29,6 +29,8 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
     roomy = width >= 136
 
     def place(row: Row, _: int) -> Content:
+        if row.metrics[board.view.rank_by].low is None:
+            return ink.muted(columns.UNDEFINED)
         return ink.line(
             f"{'≈' * (row.agent in tied)}{row.rank or columns.UNDEFINED}",
             "bold" if row.rank == 1 else ink.MUTED,
@@ -142,7 +144,7 @@ def explanation(
     parts = [
         who,
         ink.line(
-            f"{columns.title(name, board.view.beta)} {' '.join(_figure(board, row, name, False))}",
+            f"{columns.title(name, board.view.beta)} {board.cell(row, name)}",
             "bold",
         ),
     ]

@@ -1,5 +1,6 @@
 """A table that draws only the rows in view, so that its length costs nothing."""
 
+import textwrap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
@@ -166,10 +167,11 @@ class Table(LinePane, Generic[Item]):
         self.post_message(self.Moved(self))
 
     def action_choose(self) -> None:
-        if self.current is not None:
-            self.post_message(self.Chosen(self))
+        self.post_message(self.Chosen(self))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "choose":
+            return bool(self.items)
         return action != "sideways" or any(column.key for column in self.columns)
 
     def search(self, text: str) -> int:
@@ -242,7 +244,8 @@ class Table(LinePane, Generic[Item]):
 
     def line(self, y: int) -> Strip:
         if not self.items:
-            return self.strip(Content.styled(f" {self.empty}" * (y == 0), ink.MUTED))
+            rows = textwrap.wrap(self.empty, max(1, self.room.width - 2))
+            return self.strip(ink.muted(rows[y]).pad_left(1) if y < len(rows) else ink.BLANK)
         if y < self.header_height:
             return self._lines(-1)[y]
         row, part = divmod(y - self.header_height + self.scroll_offset.y, self.row_height)

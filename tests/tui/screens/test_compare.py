@@ -103,3 +103,42 @@ async def test_coming_back_to_a_pr_with_fewer_golden_findings(workspace, small):
         ui.app.place.pr_key = other.key
         await ui.press("3")
         assert "the only one" in ui.text
+
+
+async def test_undo_shows_the_finding_even_if_it_is_another_agent_s(workspace, small):
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("G", "f", "a", "u")
+        assert ui.app.screen.question().lead.id == small.alpha[3].id
+
+
+async def test_code_that_was_fetched_meanwhile_appears(workspace, small):
+    hidden = workspace.repos_dir.rename(workspace.home / "elsewhere")
+    async with workbench(workspace, screen="compare") as ui:
+        assert "eval(text)" not in ui.text
+        await ui.press("5")
+        hidden.replace(workspace.home / "repos")
+        ui.app.reload()
+        await ui.settle()
+        await ui.press("3")
+        assert "eval(text)" in ui.text
+
+
+async def test_a_crashed_review_says_why_in_full(workspace, small):
+    error = "The reviewer ended with status 3 before it wrote a single finding."
+    add_review(workspace, small.pr, "gamma", status="crashed", details={"error": error})
+    async with workbench(workspace, (80, 24), screen="compare") as ui:
+        await ui.press("A")
+        assert "No result: crashed" in ui.text
+        assert "finding." in ui.text
+
+
+async def test_an_agent_without_findings_leaves_the_keys_off_the_golden_set(
+    workspace, small, stored
+):
+    add_review(workspace, small.pr, "amiss")
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("a")
+        assert "It found nothing" in ui.text
+        assert ui.app.screen.question().asks == "golden"
+        await ui.press("a", "f")
+    assert stored() == [("link", small.beta[0].id, False, small.golden[0].id)]

@@ -53,6 +53,13 @@ async def test_choosing_a_set_and_searching_and_sorting_its_prs(workspace, small
         await ui.press("2", "slash", *"fix", "enter", "o")
         assert "2 of 3 pull requests" in ui.text
         assert ui.text.index("Apple fix") < ui.text.index("Zebra fix")
-        assert "✓0   ○1" in ui.text
+        assert "✓0  ○1" in ui.text
         await ui.press("escape")
         assert "Other" in ui.text
+
+
+async def test_nobody_is_first_when_no_pr_passes_the_filter(workspace, small):
+    async with workbench(workspace) as ui:
+        await ui.press("F", "5")
+        assert not ui.app.sitting.board.prs
+        assert "– alpha" in ui.text

@@ -27,10 +27,14 @@ async def test_from_an_empty_workspace_to_a_leaderboard(workspace, tmp_path):
         assert "scanner" in ui.text
 
 
-async def test_a_failed_job_says_why_and_the_workbench_lives(workspace, tmp_path):
+async def test_a_refused_form_keeps_its_text_and_a_failed_job_says_why(workspace, tmp_path):
     async with workbench(workspace, screen="workspace") as ui:
         await ui.press("b")
         await ui.fill(tmp_path / "nowhere")
+        assert "does not exist" in " ".join(ui.text.replace("│", "").split())
+        assert ui.app.focused.value == str(tmp_path / "nowhere")
+        (tmp_path / "nowhere").mkdir()
+        await ui.press("enter")
         assert "✗ failed" in ui.text
         assert "nowhere" in ui.toasts
         await ui.press("D")
