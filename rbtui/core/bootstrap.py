@@ -117,6 +117,7 @@ class Resampled:
             for i in range(len(prs))
         ]
         self._intervals: dict[int, Interval | None] = {}
+        self._differences: dict[tuple[int, int], Difference] = {}
 
     def figure(self, agent: int) -> Estimate:
         return self._draws[agent].at(0)
@@ -139,6 +140,11 @@ class Resampled:
         return _clipped((low, high), 0.0, math.inf if is_count else 1.0)
 
     def difference(self, first: int, second: int) -> Difference:
+        if (first, second) not in self._differences:
+            self._differences[first, second] = self._paired(first, second)
+        return self._differences[first, second]
+
+    def _paired(self, first: int, second: int) -> Difference:
         a, b = self._draws[first], self._draws[second]
         gaps = Span(a.low - b.high, a.high - b.low, a.surely & b.surely, a.possibly & b.possibly)
         prs = min(self._prs[first], self._prs[second])

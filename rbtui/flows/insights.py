@@ -12,7 +12,7 @@ from rbtui.flows.publish import Approvals, approvals
 from rbtui.flows.report import caveats
 from rbtui.flows.results import View
 from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
-from rbtui.flows.slices import slice_sections
+from rbtui.flows.slices import breakdowns, slice_sections
 from rbtui.flows.study import Study, study_set
 
 
@@ -38,7 +38,7 @@ def gather_insights(book: Casebook, view: View) -> Flow[Insights]:
         study,
         conclude(drawn),
         caveats(book, board),
-        slice_sections(book, board, view.rank_by),
+        slice_sections(board, breakdowns(book, board), view.rank_by),
         sensitivity_sections(board, sensitivity(board)),
         known,
         {history.name: history for history in found},

@@ -23,7 +23,7 @@ from rbtui.flows.report_code import Excerpt, add_code
 from rbtui.flows.report_prs import dossier_of
 from rbtui.flows.results import Leaderboard, View
 from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
-from rbtui.flows.slices import slice_sections
+from rbtui.flows.slices import Breakdowns, breakdowns, slice_sections
 from rbtui.flows.study import Study, study_set
 from rbtui.formats.private_file import save_text
 from rbtui.formats.report_model import Chapter, Dossier, Report, Summary
@@ -43,6 +43,7 @@ class Analysis(NamedTuple):
     summary: Summary
     drawn: Intervals
     approvals: Approvals
+    by_facet: Breakdowns
 
 
 def write_report(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[Summary]:
@@ -53,7 +54,7 @@ def write_report(book: Casebook, view: View, path: Path, options: ReportOptions)
     def collect(case: Case) -> None:
         dossiers[case.pr.key] = dossier_of(case, view.slice, options.no_code)
 
-    summary, drawn, known = yield from analyse(book, view, options, collect)
+    summary, drawn, known, by_facet = yield from analyse(book, view, options, collect)
     board = drawn.board
     prs = [each.pr for each in board.prs]
     quick = len(prs) > _PARSED_WHOLE
@@ -63,7 +64,7 @@ def write_report(book: Casebook, view: View, path: Path, options: ReportOptions)
         reading = [
             readers.submit(add_code, book.workspace, pr, dossiers[pr.key][1], quick) for pr in prs
         ]
-        boards = yield from reader_boards(book, board, known)
+        boards = yield from reader_boards(book, board, by_facet, known)
         for done, code in enumerate(reading):
             yield Progress("Reading the code", done, len(prs))
             code.result()
@@ -96,11 +97,11 @@ def analyse(
     scored = {each.pr.key for each in board.prs}
     counting = [ruling for ruling in rulings if ruling.decision.pr_key in scored]
     provenance = yield from provenance_sections(book, board, counting, redact)
-    conclusion = conclude(drawn)
+    conclusion, by_facet = conclude(drawn), breakdowns(book, board)
     chapters = [
         Chapter("head-to-head", "Head to head", _duel(study, options.pair)),
         Chapter("team", "What a team would feel", _team(book, study)),
-        Chapter("slices", "Slices", slice_sections(book, board, RECALL)),
+        Chapter("slices", "Slices", slice_sections(board, by_facet, RECALL)),
         Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
         Chapter("progress", "Progress", _progress(book, drawn, known)),
     ]
@@ -119,7 +120,7 @@ def analyse(
         chapters=[chapter for chapter in chapters if chapter.sections and board.rows],
         provenance=Chapter("provenance", "Provenance", provenance),
     )
-    return Analysis(summary, drawn, known)
+    return Analysis(summary, drawn, known, by_facet)
 
 
 def _duel(study: Study, pair: tuple[str, str] | None) -> list[Section]:

@@ -17,13 +17,15 @@ from rbtui.flows.intervals import Intervals, intervals
 from rbtui.flows.publish import Approvals
 from rbtui.flows.results import Leaderboard, Row
 from rbtui.flows.sensitivity import betas_with, under_betas
-from rbtui.flows.slices import breakdown
+from rbtui.flows.slices import Breakdowns, breakdown
 from rbtui.formats.report_model import Board, Chart, Mark, Standing
 
 
-def reader_boards(book: Casebook, board: Leaderboard, known: Approvals) -> Flow[list[Board]]:
+def reader_boards(
+    book: Casebook, board: Leaderboard, by_facet: Breakdowns, known: Approvals
+) -> Flow[list[Board]]:
     """The board as it is comes first."""
-    parts = list(_slices(book, board))
+    parts = list(_slices(book, board, by_facet))
     other_betas = [beta for beta in betas_with(board.view.beta) if beta != board.view.beta]
     boards = []
     for done, (severity, category, part) in enumerate(parts):
@@ -35,9 +37,12 @@ def reader_boards(book: Casebook, board: Leaderboard, known: Approvals) -> Flow[
     return boards
 
 
-def _slices(book: Casebook, board: Leaderboard) -> Iterator[tuple[str, str, Leaderboard]]:
-    for severity, part in {"": board, **breakdown(book, board, "severity")}.items():
-        for category, smaller in {"": part, **breakdown(book, part, "category")}.items():
+def _slices(
+    book: Casebook, board: Leaderboard, by_facet: Breakdowns
+) -> Iterator[tuple[str, str, Leaderboard]]:
+    for severity, part in {"": board, **by_facet["severity"]}.items():
+        categories = breakdown(book, part, "category") if severity else by_facet["category"]
+        for category, smaller in {"": part, **categories}.items():
             yield severity, category, smaller
 
 

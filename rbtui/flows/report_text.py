@@ -31,7 +31,7 @@ _QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message
 
 
 def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
-    summary, drawn, known = yield from analyse(book, view, options)
+    summary, drawn, known, _ = yield from analyse(book, view, options)
     caveats = list(map(Item, summary.caveats))
     blocks = [
         write_sections([Section(summary.title, [summary.heading])], 1),

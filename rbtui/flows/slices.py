@@ -1,7 +1,7 @@
 """A leaderboard for each severity, category, scope, context, language or PR size."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from rbtui.core import columns
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
@@ -11,6 +11,7 @@ from rbtui.core.sizes import SIZES
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import SMALL_SLICE, Leaderboard, View, leaderboard
 
+Breakdowns: TypeAlias = dict[str, dict[str, Leaderboard]]  # by facet, then by value
 SMALL_MARK = "*"
 SMALL_NOTE = (
     f"{SMALL_MARK} Fewer than {SMALL_SLICE} true golden findings: too few to tell close reviewers "
@@ -74,9 +75,12 @@ def breakdown_section(
     return Section(title, grid=Grid(headers, rows), notes=notes)
 
 
-def slice_sections(book: Casebook, board: Leaderboard, column: str) -> list[Section]:
-    """Every facet, but for those with one value, which would only repeat the leaderboard."""
-    by_facet = {facet: breakdown(book, board, facet) for facet in FACETS}
+def breakdowns(book: Casebook, board: Leaderboard) -> Breakdowns:
+    return {facet: breakdown(book, board, facet) for facet in FACETS}
+
+
+def slice_sections(board: Leaderboard, by_facet: Breakdowns, column: str) -> list[Section]:
+    """A facet with one value would only repeat the leaderboard."""
     return [
         breakdown_section(board, facet, parts, column)
         for facet, parts in by_facet.items()

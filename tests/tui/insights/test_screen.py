@@ -58,7 +58,7 @@ async def test_minutes_are_set_and_kept(workspace):
         assert "−4.5" in ui.text and saved_minutes(workspace) == Minutes(7.5, 6)
         await ui.press("m")
         await ui.fill("many", "6")
-        assert "not a number" in ui.toasts and saved_minutes(workspace) == Minutes(7.5, 6)
+        assert "not a number" in ui.text and saved_minutes(workspace) == Minutes(7.5, 6)
 
 
 async def test_publishing_asks_first_and_refuses_a_worse_configuration(workspace, rbtui):
