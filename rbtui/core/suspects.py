@@ -1,9 +1,9 @@
 """Which of a file's old lines a fix holds responsible."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rbtui.core.diffs import FileDiff, Hunk
@@ -14,13 +14,16 @@ _IMPORT = re.compile(
     r"\s*(?:import\b|from \S+ import |#\s*include\b|use [\w:\\]+|using [\w.]+;|require\b|package "
     r"""|\} from ['"]|export .* from ['"]|(?:\w+ )?"[\w./-]+"\s*$)"""
 )
+_MEMBER = re.compile(r"([^\W\d]\w*)(?:\??\.|->)(?=([^\W\d]\w*))")
+_STRING = re.compile(r"""(['"]).*?\1""")
 _COMMON = re.compile(
     "and|async|await|break|case|const|continue|def|else|elif|end|err|[Ff]alse|for|func|function"
     "|let|new|nil|None|not|null|return|self|string|this|[Tt]rue|try|var"
 )
 _SIGNATURE = re.compile(r"\s*(?:(?:export|default|async|pub) )*(?:def|fn|fun|func|function) ")
 _BY_INDENT = (".py", ".yaml", ".yml")
-_NEIGHBOUR_WITHIN = 4
+_NEIGHBOUR_WITHIN = 3  # lines of code
+_WIDEST_GAP = 6  # lines of any kind
 
 
 class Suspect(NamedTuple):
@@ -28,6 +31,7 @@ class Suspect(NamedTuple):
 
     lines: tuple[int, ...]
     weight: float
+    added: tuple[str, ...] = ()
     inserted: bool = False
     related: tuple[int, ...] = ()  # the neighbours that share a name with the added code
 
@@ -59,13 +63,14 @@ def suspects(
             if _same_code([old[n - 1] for n in removed], [new[n - 1] for n in added]):
                 continue
             added = [n for n in added if telling(new[n - 1])]
+            code = tuple(new[n - 1] for n in added)
             if guilty := tuple(n for n in removed if telling(old[n - 1])):
                 weight = (1 + min(len(guilty), 5) / 5) * (1 if added else 0.7)
                 # A signature mostly changes to serve an edit in the body.
                 heading = all(_SIGNATURE.match(old[n - 1]) for n in guilty)
-                found.append(Suspect(guilty, weight * (0.6 if heading else 1)))
+                found.append(Suspect(guilty, weight * (0.6 if heading else 1), code))
             elif added and not _declares(new, added, starts_function):
-                found += _around(old, after, [new[n - 1] for n in added])
+                found += _around(old, after, code)
         if not edits and file.path.endswith(_BY_INDENT):
             found += _reindented(hunk, old, new)
     return found
@@ -111,14 +116,34 @@ def _declares(new: Sequence[str], added: list[int], starts_function: Callable[[i
     return top_level or first.lstrip().startswith("@") or starts_function(added[0])
 
 
-def _around(old: Sequence[str], above: int, added: list[str]) -> list[Suspect]:
-    upward = range(above, max(0, above - _NEIGHBOUR_WITHIN), -1)
-    downward = range(above + 1, min(len(old), above + _NEIGHBOUR_WITHIN) + 1)
-    nearest = (next((n for n in way if telling(old[n - 1])), 0) for way in (upward, downward))
-    lines = tuple(filter(None, nearest))
-    names = {name for name in _NAME.findall(" ".join(added)) if not _COMMON.fullmatch(name)}
-    related = tuple(n for n in lines if names.intersection(_NAME.findall(old[n - 1])))
-    return [Suspect(lines, 1 + min(len(added), 5) / 10, True, related)] if lines else []
+def _around(old: Sequence[str], above: int, added: tuple[str, ...]) -> list[Suspect]:
+    def nearest(way: range) -> int:
+        code = islice((n for n in way if old[n - 1].strip()), _NEIGHBOUR_WITHIN)
+        return next((n for n in code if telling(old[n - 1])), 0)
+
+    upper, lower = nearest(range(above, 0, -1)), nearest(range(above + 1, len(old) + 1))
+    # Across a long comment, the added code guards what follows it.
+    lines = tuple(filter(None, (upper * (lower - upper <= _WIDEST_GAP), lower)))
+    names = names_in(added)
+    related = tuple(n for n in lines if names & names_in([old[n - 1]]))
+    weight = (1 + min(len(added), 5) / 10) * (1 if len(lines) > 1 or related else 0.5)
+    return [Suspect(lines, weight, added, True, related)] if lines else []
+
+
+def names_in(lines: Iterable[str]) -> set[str]:
+    """The identifiers, without those that all code has."""
+    found = (name for line in lines for name in _NAME.findall(_STRING.sub("", line[:2000])))
+    return {name for name in found if not _COMMON.fullmatch(name)}
+
+
+def uses_later_member(added: Iterable[str], before_fix: str, at_revision: str) -> bool:
+    """Whether a fix is about `thing.member`, where the thing gained that member after the PR."""
+    known, since = set(re.findall(r"\w+", at_revision)), set(_MEMBER.findall(before_fix))
+    return any(
+        (thing, member) in since and thing in known and member not in known
+        for line in added
+        for thing, member in _MEMBER.findall(line[:2000])
+    )
 
 
 def _reindented(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> list[Suspect]:

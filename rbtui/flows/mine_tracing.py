@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rbtui.core import candidates
-from rbtui.core.diffs import FileDiff, split_lines
+from rbtui.core.diffs import FileDiff, Hunk, split_lines
 from rbtui.core.file_roles import role_of
 from rbtui.core.fix_messages import fix_message, reformats
 from rbtui.core.labels import Label
@@ -14,7 +14,7 @@ from rbtui.core.line_map import LineMap, Span
 from rbtui.core.merges import History, Merged
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
-from rbtui.core.suspects import Suspect, essence, telling
+from rbtui.core.suspects import Suspect, essence, names_in, telling, uses_later_member
 from rbtui.flows.code import PrCode
 from rbtui.flows.mine_blame import Blamer
 from rbtui.flows.mine_choice import day_of
@@ -25,6 +25,7 @@ from rbtui.repos.mirror import Mirror
 
 NOT_IN_REVISION = "code not in the evaluated revision"
 _DISTINCTIVE = 16  # characters; a shorter line is a lead only in a file of the same name
+_MOST_NAMES = 40
 _SAME_PLACE, _LONGEST_PLACE = 4, 30  # lines
 
 
@@ -180,14 +181,15 @@ def propose_fix(
 ) -> None:
     """One candidate, at the fix's weightiest edit and those next to it."""
     located = [(hit, span) for hit in hits if (span := _locate(code, hit))]
-    if not located:
+    located.sort(key=lambda pair: -pair[0].weight)
+    if not located or (not kind and _is_about_later_code(code, fix, *located[0])):
         target.left_out[NOT_IN_REVISION] += 1
         return
-    located.sort(key=lambda pair: -pair[0].weight)
     (main, (path, start, end)), elsewhere = located[0], []
-    for _, span in sorted(located[1:], key=lambda pair: abs(pair[1].start - start)):
+    for hit, span in sorted(located[1:], key=lambda pair: abs(pair[1].start - start)):
         first, last = min(start, span.start), max(end, span.end)
         near = span.start - _SAME_PLACE <= end and start <= span.end + _SAME_PLACE
+        near |= _hunk_of(hit) is _hunk_of(main)
         if span.path == path and near and last - first < _LONGEST_PLACE:
             start, end = first, last
         else:
@@ -214,10 +216,30 @@ def propose_fix(
     )
 
 
+def _is_about_later_code(code: PrCode, fix: Fix, hit: Hit, span: Span) -> bool:
+    """A fix that adapts the PR's lines to something that came after it shows no fault of the PR."""
+    at_revision, added = code.new_text(span.path) or "", hit.suspect.added
+    if uses_later_member(added, "\n".join(hit.corrected.lines), at_revision):
+        return True
+    fresh = sorted(names_in(added) - names_in(split_lines(at_revision)))[:_MOST_NAMES]
+    # Only compound names: a plain word is as likely the language's, or a library's.
+    names = {name for name in fresh if "_" in name or not name[1:].islower()}
+    names -= git.names_used(code.mirror, code.pr.head, names, span.path)
+    return bool(git.names_used(code.mirror, fix.before, names, span.path))
+
+
+def _hunk_of(hit: Hit) -> Hunk:
+    line = hit.suspect.lines[0]
+    return min(
+        hit.corrected.file.hunks,
+        key=lambda hunk: max(hunk.old_start - line, line - hunk.old_start - hunk.old_count),
+    )
+
+
 def _from_the_fault(diff: Sequence[FileDiff], hit: Hit) -> list[FileDiff]:
     """The fix as it is best read: the hunk with the fault, the other code, and then its tests."""
-    own, line = hit.corrected.file, hit.suspect.lines[0]
-    hunks = sorted(own.hunks, key=lambda hunk: not 0 <= line - hunk.old_start <= hunk.old_count)
+    own, first = hit.corrected.file, _hunk_of(hit)
+    hunks = sorted(own.hunks, key=lambda hunk: hunk is not first)
     others = (f for role in ("code", "test") for f in diff if role_of(f.path) == role)
     return [replace(own, hunks=tuple(hunks)), *(file for file in others if file is not own)]
 

@@ -44,7 +44,9 @@ _COLUMNS = {
 _LISTS = ("issues", "bugs", "items", "tickets", "results", "data", "value")
 _NAMES = ("name", "oid", "sha", "number", "value", "id")
 _SHA = re.compile(r"(?<![\w.])[0-9a-f]{7,40}(?![\w.+]\w)(?!\w)")
-_MANGLED_SHA = re.compile(r"\d[.,]\d+e\+\d+")
+_EXPONENT = re.compile(r"\d[.,]\d+e\+?\d+")
+_GROUPED = re.compile(r"\d{1,2}[.,'\s]\d{3}")
+_PR_AMONG_COMMITS = re.compile(r"(?:[#!]|/pull/|/merge_requests/)\d+")
 _PR_NUMBER = re.compile(r"(?:^|[\s,;#!]|/pull/|/merge_requests/)(\d{1,9})(?:\.0)?(?![\w/])")
 _BUG = re.compile(r"bug|defect|regression|incident|vulnerab|security|crash|fault|error", re.I)
 _NO_BUG = re.compile(
@@ -75,9 +77,10 @@ def read_bugs(data: bytes, name: str) -> list[Bug]:
         rows = list(_json_rows(text, name))
     else:
         rows = read_table(text, name, _COLUMNS).rows
-    if not any(row.has("id", "commits", "prs") for row in rows):
+    bugs = [bug for bug in map(_bug, rows) if fold(bug.id) or bug.commits or bug.prs]
+    if not bugs:
         raise RbtuiError(f"{name} lists no bugs with a key, a commit or a PR.", _HOW)
-    return [_bug(row) for row in rows]
+    return bugs
 
 
 def _json_rows(text: str, name: str) -> Iterator[Node]:
@@ -106,18 +109,26 @@ def _grade(word: str) -> str | None:
     return severity_of(word) or next(filter(None, named), None) or _GRADES.get(fold(word))
 
 
+def _ungrouped(cell: Node) -> str:
+    """A number as a spreadsheet shows it, `1,016`, is one number and not a list of two."""
+    word = cell.word()
+    if _EXPONENT.fullmatch(word.lower()):
+        raise cell.error(f"{word!r} is no whole number", "Format the column as text.")
+    return re.sub(r"\D", "", word) if _GROUPED.fullmatch(word) else word
+
+
 def _bug(row: Node) -> Bug:
     commits, labels, kind = row["commits"].word().lower(), row["labels"].word(), row["type"].word()
-    if _MANGLED_SHA.search(commits):
+    if _EXPONENT.fullmatch(commits):
         raise row.error(
             f"the commit {commits!r} was turned into a number by a spreadsheet",
             "Format the column as text, or use full SHAs.",
         )
-    prs = f"{row['prs'].word()} {' '.join(re.findall(r'(?:[#!]|/pull/)[0-9]+', commits))}"
+    prs = " ".join([_ungrouped(row["prs"]), *_PR_AMONG_COMMITS.findall(commits)])
     graded = (_grade(label.strip()) for label in labels.split(",") if not _BUG.fullmatch(label))
     described = kind if _BUG.search(kind) or _NO_BUG.search(kind) else labels
     return Bug(
-        row["id"].word().removeprefix("#").removesuffix(".0"),
+        _ungrouped(row["id"]).removeprefix("#").removesuffix(".0"),
         " ".join(row["title"].word().split()),
         _grade(row["severity"].word()) or next(filter(None, graded), None),
         tuple(_SHA.findall(commits)),

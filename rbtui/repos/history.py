@@ -2,8 +2,9 @@
 
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from rbtui.core.diffs import FileDiff
@@ -144,6 +145,15 @@ def blame(
                 header[1].decode(), _unquoted(line[9:]), int(header[2])
             )
     return origins
+
+
+def names_used(repository: Repository, commit: str, names: Collection[str], like: str) -> set[str]:
+    """Those of the words that a commit has in its files with the ending of the path `like`."""
+    ending = PurePosixPath(like).suffix[1:]
+    files = f"*.{ending}*" if ending.isalnum() else "*"
+    words = (f"-e{name}" for name in sorted(names))
+    found = names and repository.ask("grep", "-IFhow", *words, commit, "--", files)
+    return set((found or "").split())
 
 
 def _unquoted(name: bytes) -> str:

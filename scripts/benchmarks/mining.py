@@ -7,7 +7,6 @@
 """
 
 import argparse
-import json
 import os
 import random
 import subprocess
@@ -125,12 +124,12 @@ def speed(sizes: list[int], clones: list[Path]) -> None:
             )
 
 
-def sample(clone: Path, count: int, seed: int, each: int, seen: set[str]) -> None:
+def sample(clone: Path, count: int, seed: int, each: int, seen: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         done = finish(mine(workspace, Plan(str(clone), count=count, seed=seed, judge="words")))
         print("\n".join(done.lines()))
         rows = rows_of(workspace, done.pr_keys)
-        rows = [row for row in rows if sources_of(row.finding)[0]["commit"] not in seen]
+        rows = [row for row in rows if not sources_of(row.finding)[0]["commit"].startswith(seen)]
         for row in random.Random(seed).sample(rows, min(each, len(rows))):
             finding, source = row.finding, sources_of(row.finding)[0]
             print(f"\n=== PR {row.pr.number}: {row.pr.title}\n{finding.place}")
@@ -152,17 +151,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--each", type=int, default=15)
     parser.add_argument(
-        "--except", dest="seen", nargs="*", type=Path, default=[], metavar="JSON",
-        help="outputs of `golden list --proposed --json`, whose fixes were read before",
-    )  # fmt: skip
+        "--except", dest="seen", nargs="*", default=[], metavar="SHA", help="fixes read before"
+    )
     options = parser.parse_args()
     if options.task == "speed":
         speed(options.commits, options.clones)
         return
-    read = (finding for path in options.seen for finding in json.loads(path.read_text()))
-    seen = {source["commit"] for finding in read for source in finding["sources"]}
     for clone in options.clones:
-        sample(clone, options.count, options.seed, options.each, seen)
+        sample(clone, options.count, options.seed, options.each, tuple(options.seen))
 
 
 if __name__ == "__main__":

@@ -67,6 +67,17 @@ def test_a_pasted_line_is_the_fault_of_the_pr_that_pasted_it(workspace, team):
     assert places(workspace) == [(2, "cart.py:24")]
 
 
+def test_a_fix_for_code_that_came_later_is_counted_and_left_out(workspace, team):
+    team.squash(2, "Add gifts", {"gifts.py": "def is_gift(item):\n    return item.wrapped\n"})
+    free = team.edited(
+        "cart.py", "items[index].price", "items[index].price * is_gift(items[index])"
+    )
+    team.squash(3, "Fix gifts being charged", free)
+    done = mined(workspace, team)
+    assert places(workspace) == []
+    assert done.gathering.left_out == {"code not in the evaluated revision": 1}
+
+
 def test_what_is_no_fix_proposes_nothing(workspace, team):
     for message, old, new in [
         ("Add a discount", "result = 0", "result = -5"),

@@ -56,10 +56,10 @@ def test_trackers_exports_read_alike(data):
 
 
 def test_a_row_may_name_a_pr_and_may_be_no_bug():
-    bugs = read_bugs(b"key,summary,type,pr\n1,Dark mode,Story,#12\n2,Crash,Bug,13\n", "bugs.csv")
+    bugs = read_bugs(b"key,summary,type,pr\n1,Dark mode,Story,#12\n2,Crash,Bug,1.013\n", "bugs.csv")
     assert [(bug.prs, bug.is_bug, bug.severity) for bug in bugs] == [
         ((12,), False, None),
-        ((13,), True, None),
+        ((1013,), True, None),
     ]
 
 
