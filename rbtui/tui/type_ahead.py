@@ -12,6 +12,7 @@ from typing import Any
 
 from textual.app import App
 from textual.events import Event
+from textual.widget import Widget
 
 # Something that never comes to rest must not take the keyboard with it.
 _LONGEST_WAIT = 5.0
@@ -49,7 +50,7 @@ class TypeAhead:
         return not app.message_queue_size and all(
             node.is_mounted and not node.message_queue_size
             for screen in app.screen_stack
-            for node in screen.walk_children(with_self=True)
+            for node in screen.walk_children(Widget, with_self=True)
         )
 
     async def _release(self) -> None:

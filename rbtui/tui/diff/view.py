@@ -222,7 +222,7 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         moved_to, self._reading = self._cursor, False
         self._open(document)
         if moved_to and not self._following:
-            self._move(moved_to, jump=False)
+            self._move(moved_to)
         self._frame_drawn()
 
     async def _load_texts(self, code: CodeSource) -> None:

@@ -12,6 +12,7 @@ from rbtui.core import columns
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
 from rbtui.core.statuses import Badge
+from rbtui.core.text import counted
 from rbtui.flows.audit import Audit, AuditQuestion, AuditRow
 from rbtui.tui import ink
 from rbtui.tui.keys import bindings
@@ -71,7 +72,8 @@ class AuditResults(Dialog[None]):
         self._table.styles.height = len(self._table.items) + 1
         agreement = self._audit.agreement()
         said = (
-            f"You agreed with the judge on {agreement.share:.0%} of {agreement.count} questions. "
+            f"You agreed with the judge on {agreement.share:.0%} of "
+            f"{counted(agreement.count, 'question')}. "
             if agreement.count
             else ""
         )

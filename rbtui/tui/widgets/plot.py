@@ -96,7 +96,8 @@ class Plot(LinePane, can_focus=False):
             return round((up[1] - share) / (up[1] - up[0]) * (height - 1))
 
         tenths = [tenth / 10 for tenth in range(round(up[0] * 10), round(up[1] * 10) + 1)]
-        ticks = {row_of(share): share for share in (tenths if height >= 2 * len(tenths) else up)}
+        apart = math.ceil(2 * (len(tenths) - 1) / height)
+        ticks = {row_of(share): share for share in tenths[::-apart]}
         lines = []
         for row, marks in enumerate(self._marks(width, height, across, up)):
             tick = f"{ticks[row]:.0%} ┤" if row in ticks else "│"

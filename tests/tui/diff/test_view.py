@@ -438,3 +438,18 @@ def test_a_long_diff_gives_its_start_before_the_rest(tmp_path):
     (cut,) = start[1].hunks
     assert 100 < cut.new_count == len(cut.lines) < 5000
     assert cut.lines == whole[1].hunks[0].lines[: cut.new_count]
+
+
+async def test_the_cursor_can_move_while_the_rest_of_a_long_diff_is_read(code):
+    slow = Slow(code)
+    slow.diff_start = lambda: code.diff()[:1]
+    async with viewing(None) as app:
+        app.view.show(slow, [])
+        while "step_19 " not in app.text:
+            await app.pilot.pause()
+        await app.pilot.press("j", "j", "j")
+        before = app.cursor_row
+        slow.go.set()
+        await app.settle()
+        assert "step_" in before
+        assert app.cursor_row == before
