@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
-from rbtui.core.decisions import Change
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.casebook import Casebook
@@ -154,10 +153,6 @@ class Sitting:
             self.book.forget(pr_key)
             self._board = None
             self._ask_again(pr_key)
-
-    def decide(self, pr_key: str, changes: Iterable[Change], summary: str) -> None:
-        self.desk.decide(pr_key, changes, summary)
-        self.refresh(pr_key)
 
     def ungrouped(self, questions: Iterable[Question]) -> list[tuple[PullRequest, list[Finding]]]:
         """The PRs among these questions with findings that the matcher has not grouped yet."""
