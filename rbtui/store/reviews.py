@@ -111,7 +111,3 @@ class Reviews:
 
     def agents(self) -> list[str]:
         return list(dict.fromkeys(run.agent for run in self.runs()))
-
-    def delete_run(self, run: RunKey) -> None:
-        """People's decisions stay, and apply again if the same findings come back."""
-        self._db.write("DELETE FROM runs WHERE agent = ? AND round = ?", run)

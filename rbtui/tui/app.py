@@ -1,5 +1,7 @@
 """The workbench: its pages, its background work, and what they share."""
 
+import os
+import signal
 import sys
 import tempfile
 import time
@@ -204,6 +206,9 @@ class Workbench(App[str]):
         self.redraw()
 
     def _tick(self) -> None:
+        if not (self.is_headless or os.isatty(0)):
+            # The terminal went without a hang-up signal, and Textual would spin on its end of file.
+            signal.raise_signal(signal.SIGTERM)
         with self.reporting():
             due = self._loading is None and time.monotonic() >= self._next_load
             if due and self.sitting.workspace.store.outside_version() != self._seen_version:

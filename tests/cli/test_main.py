@@ -96,3 +96,25 @@ def test_home_may_follow_the_command(rbtui, tmp_path, words):
     rbtui(*(word.format(tmp_path / "other") for word in words.split()))
     assert (tmp_path / "other" / "rbtui.db").is_file()
     assert not (tmp_path / "home").exists()
+
+
+def test_the_workbench_ends_when_its_terminal_is_gone():
+    pty = pytest.importorskip("pty")
+    outer, inner = pty.openpty()
+    # In a session of its own it has no controlling terminal, so no hang-up signal reaches it.
+    process = subprocess.Popen(
+        [sys.executable, "-m", "rbtui"],
+        stdin=inner,
+        stdout=inner,
+        stderr=inner,
+        start_new_session=True,
+    )
+    try:
+        os.close(inner)
+        shown = b""
+        while b"workspace is empty" not in shown:
+            shown += os.read(outer, 65536)
+        os.close(outer)
+        assert process.wait(60) != 0
+    finally:
+        process.kill()
