@@ -19,7 +19,7 @@ from rbtui.flows.judge_choice import chosen_judge
 from rbtui.flows.workspace import Workspace, models_folder
 from rbtui.judge.catalogue import ENCODER, catalogue
 from rbtui.judge.gguf_file import file_sha256, inspect_gguf, require_kind, stream_sha256
-from rbtui.judge.model_folder import ModelFolder, is_sound
+from rbtui.judge.model_folder import ModelFolder, installed_sha256, is_sound
 from rbtui.judge.processor import processor_features, try_llama
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.mirror import Mirror
@@ -196,7 +196,7 @@ def _models(workspace: Workspace | None) -> Iterator[Check]:
             "processor",
             "warning",
             f"{processor}. llama.cpp runs, but slowly: it was built without AVX2.",
-            "For speed, install from a kit made with `--baseline x86-64-v3`.",
+            "For speed, install it again on this machine, without `--baseline`.",
         )
     else:
         yield Check("processor", "ok", f"{processor}. llama.cpp runs.")
@@ -226,7 +226,7 @@ def _model(name: str, path: Path, judged_with: str | None, failure: str) -> Chec
     else:
         sha256 = stream_sha256(path)
         published = entry.files[0].sha256 if entry and entry.ready_made else None
-        if sha256 != file_sha256(path) or published not in (None, sha256):
+        if {file_sha256(path), installed_sha256(path), published} - {None, sha256}:
             failure = f"Its SHA-256, {sha256}, is not the one recorded for it."
     if failure:
         again = f"`rbtui models get {name}` or " if entry else ""

@@ -77,16 +77,26 @@ def import_pack(workspace: Workspace, path: Path, merging: Merging | None = None
             _merge(workspace, incoming, merging, merged)
             if merging.dry_run:
                 raise _Rehearsal
-        for nwo, stage in code:
-            commits = set(stage.ask("rev-list", "--no-walk", "--all").split())
-            held = Mirror(mirror_path(workspace, nwo)).commits_among(commits)
-            merged.added["commit"] += len(commits - held)
-            if not merging.dry_run:
-                yield from mirror_of(workspace, nwo).copy_from(stage, commits)
-        merged.added["model"] += len(models)
-        for file in [] if merging.dry_run else models:
-            yield from add_model(workspace, file, file.stem)
+        try:
+            yield from _install(workspace, code, models, merged)
+        except RbtuiError as error:
+            rest = "The pack's records are in; importing it again brings its code and models."
+            raise RbtuiError(f"{error.cause} {rest}", error.remedy) from error
     return merged
+
+
+def _install(
+    workspace: Workspace, code: list[tuple[str, Mirror]], models: list[Path], merged: Merged
+) -> Flow[None]:
+    for nwo, stage in code:
+        commits = set(stage.ask("rev-list", "--no-walk", "--all").split())
+        held = Mirror(mirror_path(workspace, nwo)).commits_among(commits)
+        merged.added["commit"] += len(commits - held)
+        if not merged.dry_run:
+            yield from mirror_of(workspace, nwo).copy_from(stage, commits)
+    merged.added["model"] += len(models)
+    for file in [] if merged.dry_run else models:
+        yield from add_model(workspace, file, file.stem)
 
 
 def _read_records(pack: PackReader, incoming: Incoming) -> Flow[None]:
@@ -216,8 +226,8 @@ def _merge_decisions(
     ]
     if disputes := len(_disputes(decisions.all()) - _disputes(ours)):
         merged.notices.append(
-            f"People now disagree on {counted(disputes, 'question')}: first in the triage queue, "
-            "and pending until someone settles it."
+            f"People now disagree on {counted(disputes, 'question')}. Those that bear on a score "
+            "are pending, and first in the triage queue."
         )
 
 

@@ -15,7 +15,7 @@ from rbtui.core.network import NetworkPolicy
 from rbtui.core.progress import Flow, Progress
 from rbtui.judge.catalogue import CatalogueEntry
 from rbtui.judge.convert import convert_weights
-from rbtui.judge.gguf_file import inspect_gguf
+from rbtui.judge.gguf_file import inspect_gguf, stream_sha256
 
 MEGABYTE = 1_000_000
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -114,7 +114,18 @@ class ModelFolder:
 
 def _install(draft: Path, target: Path) -> None:
     inspect_gguf(draft)
+    _receipt(target).write_text(stream_sha256(draft), encoding="ascii")
     draft.replace(target)
+
+
+def _receipt(model: Path) -> Path:
+    return model.with_name(f".{model.name}.installed")
+
+
+def installed_sha256(model: Path) -> str | None:
+    """A model's SHA-256 when it was installed. None if it was put in the folder by hand."""
+    receipt = _receipt(model)
+    return receipt.read_text("ascii", "replace") if receipt.is_file() else None
 
 
 def is_sound(path: Path) -> bool:

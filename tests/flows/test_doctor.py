@@ -17,7 +17,7 @@ from rbtui.judge.gguf_file import file_sha256
 from rbtui.syntax import readiness
 from rbtui.syntax.languages import GRAMMARS
 from tests.support.agents import add_prs
-from tests.support.models import install_encoder
+from tests.support.models import encoder_path, install_encoder
 from tests.support.records import add_pr
 
 ENCODER = "model e5-small-v2"
@@ -126,3 +126,13 @@ def test_altered_models(examine, workspace):
         file.write(bytes(20_000_000))
     assert examine()[ENCODER].startswith("failed")
     shutil.rmtree(workspace.models_dir)
+
+
+def test_one_changed_bit_since_installation(examine, workspace, rbtui):
+    rbtui("models", "add", encoder_path())
+    with (workspace.models_dir / encoder_path().name).open("r+b") as file:
+        file.seek(30_000_000)
+        flipped = file.read(1)[0] ^ 1
+        file.seek(30_000_000)
+        file.write(bytes([flipped]))
+    assert "not the one recorded" in examine()[ENCODER]

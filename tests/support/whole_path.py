@@ -1,6 +1,5 @@
 """All that a user does, with real commands: `python -m tests.support.whole_path FOLDER ENCODER`."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -28,7 +27,7 @@ def walk(folder, encoder):
     run("import", "golden", folder / "golden.json", "--pr", key)
     run("import", "findings", folder / "scan.sarif", "--agent", "scanner", "--pr", key)
     run("import", "bench", folder / "bench")
-    run("golden", "mine", repo.path, "--branch", "feature", code=None)
+    run("golden", "mine", repo.path, "--branch", "feature")
     run("agent", "add", "bot", "--command", agents.python_command(script))
     run("run", "bot", "--rounds", 1)
     assert "Judge fast: compared" in run("judge")
@@ -39,7 +38,7 @@ def walk(folder, encoder):
     run("pack", "create", folder / "work.rbpack")
     other = ("--home", folder / "other")
     assert "verdict" in run(*other, "pack", "import", folder / "work.rbpack")
-    assert json.loads(run(*other, "score", "--json")) == json.loads(run("score", "--json"))
+    assert run(*other, "score", "--json") == run("score", "--json")
     run("doctor")
 
     os.environ["RBTUI_OFFLINE"] = "1"
