@@ -72,10 +72,3 @@ def write_bundle(mirror: Mirror, commits: Collection[str], file: Path) -> Flow[N
         with file.open("wb") as out, pack.open("rb") as objects:
             out.write(_SIGNATURES[0] + refs + b"\n")
             shutil.copyfileobj(objects, out)
-
-
-def read_bundle(mirror: Mirror, file: Path) -> Flow[None]:
-    """Copy all of a bundle's commits into a mirror."""
-    with scratch_mirror(mirror.path.parent) as stage:
-        yield from unbundle(stage, file, [mirror])
-        yield from mirror.copy_from(stage, stage.ask("rev-list", "--no-walk", "--all").split())

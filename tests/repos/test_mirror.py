@@ -9,7 +9,7 @@ from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
 from rbtui.core.patches import decode_code
 from rbtui.core.progress import finish
-from rbtui.repos.bundles import read_bundle, write_bundle
+from rbtui.repos.bundles import unbundle, write_bundle
 from rbtui.repos.checkout import make_checkout
 from rbtui.repos.mirror import Mirror
 from rbtui.repos.sources import open_folder
@@ -167,7 +167,7 @@ def test_shallow_history_survives_copies_and_bundles_and_can_be_deepened(repo, t
     git(tmp_path / "shallow", "bundle", "create", tmp_path / "gits.bundle", "--all")
     for name in ("ours", "gits"):
         restored = Mirror.create(tmp_path / f"{name}.git")
-        finish(read_bundle(restored, tmp_path / f"{name}.bundle"))
+        finish(unbundle(restored, tmp_path / f"{name}.bundle"))
         assert restored.patch(base, head) == mirror.patch(base, head)
         git(restored.path, "fsck", "--full")
 
