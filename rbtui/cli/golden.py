@@ -19,7 +19,8 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.core.text import counted
-from rbtui.flows.golden_edit import keys_in
+from rbtui.flows.golden_edit import keys_in, rows_of
+from rbtui.flows.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _DATE = click.DateTime(["%Y-%m-%d"])
@@ -42,6 +43,16 @@ def _files(flag: str, name: str, help: str) -> Callable[[Command], Command]:
     return click.option(flag, name, type=kind, multiple=True, help=f"{help} Repeatable.")
 
 
+def _report(workspace: Workspace, receipt: list[str], pr_keys: list[str], as_json: bool) -> None:
+    """As JSON, the result is the PRs' open proposals, and the receipt goes to stderr."""
+    waiting = rows_of(workspace, pr_keys, "proposed")
+    (say if as_json else show)("\n".join(receipt))
+    if as_json:
+        print_json([golden_show.finding_json(row) for row in waiting])
+    elif waiting:
+        say(_NEXT)
+
+
 @golden.command()
 @click.argument("source")
 @click.option("--branch", metavar="B", help="The branch that PRs are merged into.")
@@ -56,6 +67,12 @@ def _files(flag: str, name: str, help: str) -> Callable[[Command], Command]:
 @_files("--bugs", "bugs", "A bug tracker's export, as CSV or JSON.")
 @click.option("--include-bots", "bots", is_flag=True, help="Keep PRs by bots.")
 @click.option("--include-lockfiles", "lockfiles", is_flag=True, help="Keep lockfile-only PRs.")
+@click.option(
+    "--include-late-fixes",
+    "late_fixes",
+    is_flag=True,
+    help="Keep fixes made over six months later.",
+)
 @click.option(
     "--no-rewrite", is_flag=True, help="Keep fixes' messages, even with an instruct model."
 )
@@ -78,9 +95,7 @@ def mine(
     plan |= {"since": since and since.date(), "until": until and until.date()}
     workspace = open_workspace()
     done = follow(mine_history.mine(workspace, Plan(**plan, rewrite=not no_rewrite)))
-    print_json(done.as_json()) if as_json else show("\n".join(done.lines()))
-    if done.gathering.proposed:
-        say(_NEXT)
+    _report(workspace, done.lines(), done.pr_keys, as_json)
     if done.pr_keys and (default := workspace.find_set()) != done.set_name:
         say(f"The default set is {default}. `rbtui set default {done.set_name}` changes that.")
 
@@ -103,10 +118,11 @@ def gather(agents: tuple[str, ...], files: tuple[Path, ...], as_json: bool, **sc
 
     if not agents and not files:
         raise click.UsageError("Give --agent NAME or --from PATH.")
-    done = follow(golden_gather.gather(open_workspace(), agents, files, **scope))
-    print_json(done.as_json()) if as_json else show("\n".join(done.lines()))
-    if done.proposed:
-        say(_NEXT)
+    workspace = open_workspace()
+    done = follow(golden_gather.gather(workspace, agents, files, **scope))
+    set_name, pr = scope["set_name"], scope["pr"]
+    keys = keys_in(workspace, None, pr) if pr else keys_in(workspace, workspace.find_set(set_name))
+    _report(workspace, done.lines(), keys, as_json)
 
 
 @golden.command()

@@ -22,7 +22,7 @@ def scope_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")(command)
 
 
-def _as_json(row: Row) -> dict[str, Any]:
+def finding_json(row: Row) -> dict[str, Any]:
     finding = row.finding
     return {
         "id": finding.id,
@@ -64,7 +64,7 @@ def list_findings(
     everything = rows_of(workspace, keys_in(workspace, set_name, pr))
     rows = [row for row in everything if row.entry.membership == wanted]
     if as_json:
-        print_json([_as_json(row) for row in rows])
+        print_json([finding_json(row) for row in rows])
         return
     if rows:
         print_table(

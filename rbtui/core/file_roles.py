@@ -26,6 +26,7 @@ _ROLES: dict[Role, re.Pattern[str]] = {
     ),
     "tooling": re.compile(
         r"(^|/)\.(?!env|htaccess)[^/]+(/|$)|(^|/)(package\.json|go\.mod|jsr\.json|deno\.json)$"
+        r"|(^|/)(jest|vitest|babel|eslint|prettier|rollup|tsup|webpack|vite)\.config\.\w+$"
     ),
 }
 

@@ -20,6 +20,9 @@ _COMMON = re.compile(
     "and|async|await|break|case|const|continue|def|else|elif|end|err|[Ff]alse|for|func|function"
     "|let|new|nil|None|not|null|return|self|string|this|[Tt]rue|try|var"
 )
+_IMPORT_LIST = re.compile(r"\s*(?:import|from \S+ import|use)\b[^=]*[({]\s*$")
+_NAMING = re.compile(r"(?:(?:const|let|var|val) )?(\w+) :?= (.+)")
+_EXPORTED = re.compile(r"^\s*(?:export|pub|public) ")
 _SIGNATURE = re.compile(r"\s*(?:(?:export|default|async|pub) )*(?:def|fn|fun|func|function) ")
 _BY_INDENT = (".py", ".yaml", ".yml")
 _NEIGHBOUR_WITHIN = 3  # lines of code
@@ -57,7 +60,10 @@ def suspects(
     Empty when only layout, comments or imports changed, or whole functions were added.
     """
     found = []
+    old, new = _without_imports(old), _without_imports(new)
     for hunk in file.hunks:
+        if _only_names_a_value(hunk, old, new):
+            continue
         edits = list(_edits(hunk, old, new))
         for removed, added, after in edits:
             if _same_code([old[n - 1] for n in removed], [new[n - 1] for n in added]):
@@ -74,6 +80,30 @@ def suspects(
         if not edits and file.path.endswith(_BY_INDENT):
             found += _reindented(hunk, old, new)
     return found
+
+
+def _without_imports(lines: Sequence[str]) -> list[str]:
+    """Blanks the lists that imports spread over several lines."""
+    code, inside = [], False
+    for line in lines:
+        inside = inside or bool(_IMPORT_LIST.match(line))
+        code.append("" if inside else line)
+        inside = inside and not line.lstrip().startswith(("}", ")"))
+    return code
+
+
+def _only_names_a_value(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether the hunk just puts an expression in a variable, for another hunk's use."""
+    before, after = _sides(hunk, old, new)
+    if len(after) != len(before) + 1:
+        return False
+    was = [essence(old[n - 1]) for n in before]
+    for number in after:
+        if named := _NAMING.fullmatch(new[number - 1][:2000].strip()):
+            rest = [essence(new[n - 1]) for n in after if n != number]
+            if rest != was and was == [line.replace(named[1], essence(named[2])) for line in rest]:
+                return True
+    return False
 
 
 def _sides(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> tuple[list[int], list[int]]:
@@ -99,7 +129,8 @@ def _edits(
 
 
 def _same_code(removed: list[str], added: list[str]) -> bool:
-    """Formatters wrap long lines, and add brackets and commas as they do."""
+    """Formatters wrap long lines, adding brackets and commas. Tests need names exported."""
+    removed, added = ([_EXPORTED.sub("", line) for line in lines] for lines in (removed, added))
     marks = str.maketrans("", "", ",;\\" + "()" * (len(removed) != len(added)))
     before, after = ("".join(map(essence, lines)).translate(marks) for lines in (removed, added))
     return before == after

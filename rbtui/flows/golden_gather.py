@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rbtui.core import candidates
 from rbtui.core.candidates import source_name, sources_of
@@ -67,16 +67,6 @@ class Gathering:
             + (f"; {tally(+others)}." if +others else "."),
             *self.notes,
         ]
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "candidates": dict(self.found),
-            "candidates_left_out": dict(self.left_out),
-            "gathered_before": self.known,
-            "merged_candidates": self.merged,
-            "proposed": self.proposed,
-            "notes": self.notes,
-        }
 
 
 class Proposer:

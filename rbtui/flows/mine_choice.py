@@ -37,6 +37,7 @@ class Plan:
     seed: int = 0
     bots: bool = False
     lockfiles: bool = False
+    late_fixes: bool = False
     set_name: str | None = None
     pr_lists: Sequence[Path] = ()
     comments: Sequence[Path] = ()

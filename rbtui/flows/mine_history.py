@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from rbtui.core import sampling
 from rbtui.core.errors import RbtuiError
@@ -70,17 +69,6 @@ class Mining:
             *self.notes,
         ]
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "set": self.set_name,
-            "merged": self.merged,
-            "pr_keys": self.pr_keys,
-            "test_pr_keys": self.test_keys,
-            "prs_left_out": dict(self.prs_left_out),
-            **self.gathering.as_json(),
-            "notes": self.notes + self.gathering.notes,
-        }
-
 
 def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
     """Safe to repeat: it adds only what is new, and leaves out what people have removed."""
@@ -124,7 +112,8 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
         template = PullRequest("", repo, nwo, 0)
         targets = yield from _review(workspace, reader, choice, comments, template, done)
         if targets:
-            yield from trace_fixes(reader, history, targets, fixes_in(history, merged, tracker))
+            fixes = fixes_in(history, merged, tracker)
+            yield from trace_fixes(reader, history, targets, fixes, plan.late_fixes)
             commits = {sha for one in targets for sha in (one.pr.base, one.pr.head, one.last)}
             yield from mirror_of(workspace, nwo).copy_from(origin, commits)
         _store_prs(workspace, targets, choice, plan.seed, done)

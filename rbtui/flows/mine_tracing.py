@@ -25,6 +25,8 @@ from rbtui.repos.mirror import Mirror
 
 NOT_IN_REVISION = "code not in the evaluated revision"
 _DISTINCTIVE = 16  # characters; a shorter line is a lead only in a file of the same name
+_LATE = "fixed long after (--include-late-fixes keeps them)"
+_LATE_SECONDS, _LATE_COMMITS = 183 * 86400, 100
 _MOST_NAMES = 40
 _SAME_PLACE, _LONGEST_PLACE = 4, 30  # lines
 
@@ -57,10 +59,10 @@ class Hit(NamedTuple):
 
 
 def trace_fixes(
-    mirror: Mirror, history: History, targets: Sequence[Target], fixes: Iterable[Fix]
+    mirror: Mirror, history: History, targets: Sequence[Target], fixes: Iterable[Fix], late: bool
 ) -> Flow[None]:
-    """Give each target the later fixes of its code."""
-    tracer = _Tracer(mirror, history, targets)
+    """Give each target the later fixes of its code. `late` keeps those that came long after."""
+    tracer = _Tracer(mirror, history, targets, late)
     yield from tracer.index()
     first = min(history.order[target.merged.landed.sha] for target in targets)
     later = [fix for fix in fixes if history.order[fix.commit.sha] > first]
@@ -89,8 +91,10 @@ def _clue(path: str, line: str) -> int:
 class _Tracer:
     """Blame is slow, so it is asked only about fixes that touch a line which a target wrote."""
 
-    def __init__(self, mirror: Mirror, history: History, targets: Sequence[Target]) -> None:
-        self._mirror, self._history = mirror, history
+    def __init__(
+        self, mirror: Mirror, history: History, targets: Sequence[Target], late: bool
+    ) -> None:
+        self._mirror, self._history, self._late = mirror, history, late
         self._targets = sorted(targets, key=lambda one: history.order[one.merged.landed.sha])
         self._owners = {
             commit.sha: index
@@ -144,8 +148,20 @@ class _Tracer:
         for index, own in hits.items():
             target = self._targets[index]
             landed_before = order[target.merged.landed.sha] < order[fix.commit.sha]
-            if landed_before and 2 * sum(hit.weight for hit in own) >= whole:
+            if not landed_before or 2 * sum(hit.weight for hit in own) < whole:
+                continue
+            if self._is_late(fix, target.merged) and not (self._late or fix.bug):
+                target.left_out[_LATE] += 1
+            else:
                 propose_fix(target, target.code(self._mirror), fix, diff, own)
+
+    def _is_late(self, fix: Fix, merged: Merged) -> bool:
+        """Much later, a fix is as likely to meet a new need as to cure an old fault."""
+        order, landed = self._history.order, merged.landed
+        return (
+            fix.commit.committed - landed.committed > _LATE_SECONDS
+            and order[fix.commit.sha] - order[landed.sha] > _LATE_COMMITS
+        )
 
     def _blame(self, fix: Fix, corrected: Corrected) -> dict[int, Origin]:
         path, lines = corrected.file.old_path or "", corrected.lines

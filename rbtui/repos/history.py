@@ -152,8 +152,8 @@ def names_used(repository: Repository, commit: str, names: Collection[str], like
     ending = PurePosixPath(like).suffix[1:]
     files = f"*.{ending}*" if ending.isalnum() else "*"
     words = (f"-e{name}" for name in sorted(names))
-    found = names and repository.ask("grep", "-IFhow", *words, commit, "--", files)
-    return set((found or "").split())
+    found = repository.ask("grep", "-IFhow", *words, commit, "--", files) if names else ""
+    return set(found.split())
 
 
 def _unquoted(name: bytes) -> str:

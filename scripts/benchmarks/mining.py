@@ -1,7 +1,7 @@
 """Time mining on generated histories, or print a seeded sample of real repositories' proposals.
 
     python scripts/benchmarks/mining.py speed [--commits 2500 5000 10000]
-    python scripts/benchmarks/mining.py sample CLONE... [--count 150] [--seed 2] [--each 15]
+    python scripts/benchmarks/mining.py sample CLONE... [--count 150] [--seed 4] [--each 15]
 
 `speed` prints the table of docs/measured/mining.md. `sample` prints what was read for its labels.
 """
@@ -110,7 +110,9 @@ def speed(sizes: list[int], clones: list[Path]) -> None:
             folder = Path(scratch, "app.git") if generated else source
             planted = generate(folder, source) if generated else {}
             rbtui = [sys.executable, "-m", "rbtui", "--home", f"{scratch}/home"]
-            wall, cpu, peak = measure([*rbtui, "golden", "mine", str(folder)])
+            wall, cpu, peak = measure(
+                [*rbtui, "golden", "mine", str(folder), "--include-late-fixes"]
+            )
             with Workspace(f"{scratch}/home") as workspace:
                 chosen = {pr.number for pr in workspace.store.prs.all()}
                 rows = rows_of(workspace, workspace.store.prs.keys())
@@ -148,7 +150,7 @@ def main() -> None:
     parser.add_argument("clones", nargs="*", type=Path)
     parser.add_argument("--commits", nargs="*", type=int, default=[2500, 5000, 10_000])
     parser.add_argument("--count", type=int, default=150)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--each", type=int, default=15)
     parser.add_argument(
         "--except", dest="seen", nargs="*", default=[], metavar="SHA", help="fixes read before"

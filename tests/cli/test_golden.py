@@ -69,9 +69,10 @@ def test_an_agent_s_findings_merge_and_its_own_can_be_excluded(rbtui, workspace,
     review_everything(
         workspace, pr, "bot", finding(SAME, 7, "cart.py"), own, finding("x", 1, "no.py")
     )
-    done = json.loads(rbtui("golden", "gather", "--agent", "bot", "--json").stdout)
-    assert (done["merged_candidates"], done["proposed"]) == (1, 1)
-    assert done["candidates_left_out"] == {"code not in the evaluated revision": 1}
+    done = rbtui("golden", "gather", "--agent", "bot", "--json")
+    assert "Proposed 1 finding on 1 PR; merged with another 1." in done.stderr
+    assert "Left out: code not in the evaluated revision 1." in done.stderr
+    assert json.loads(done.stdout) == listed("--proposed")
     assert [[source["producer"] for source in one["sources"]] for one in listed("--proposed")] == [
         ["later_fix", "agent:bot"],
         ["later_fix"],
@@ -82,6 +83,12 @@ def test_an_agent_s_findings_merge_and_its_own_can_be_excluded(rbtui, workspace,
     assert "bot supplied golden findings" in rbtui("score").output
     assert scores(rbtui)["bot"]["grounded_recall"] == pytest.approx(2 / 3)
     assert scores(rbtui, "--exclude-producer", "agent:bot")["bot"]["grounded_recall"] == 0.5
+
+
+def test_mining_as_json_prints_the_proposals(rbtui, pr, listed, tmp_path):
+    again = rbtui("golden", "mine", tmp_path / "shop", "--json")
+    assert json.loads(again.stdout) == listed("--proposed") != []
+    assert "gathered before 2" in again.stderr
 
 
 def test_an_audit_s_labels_survive_accepting_in_bulk(rbtui, pr, listed, tmp_path):

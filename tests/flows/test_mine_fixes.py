@@ -78,6 +78,16 @@ def test_a_fix_for_code_that_came_later_is_counted_and_left_out(workspace, team)
     assert done.gathering.left_out == {"code not in the evaluated revision": 1}
 
 
+def test_a_fix_long_after_is_counted_and_kept_only_on_request(workspace, team, monkeypatch):
+    monkeypatch.setattr("rbtui.flows.mine_tracing._LATE_COMMITS", 0)
+    team.commit(team.edited("cart.py", *NO_GUARD), "Fix empty carts")
+    team._clock += 200 * 86400
+    team.commit(team.edited("cart.py", *SKIPS_FIRST), "Fix the total")
+    assert mined(workspace, team).gathering.left_out.total() == 1
+    assert places(workspace) == [(1, "cart.py:13-14")]
+    assert mined(workspace, team, late_fixes=True).gathering.proposed == 1
+
+
 def test_what_is_no_fix_proposes_nothing(workspace, team):
     for message, old, new in [
         ("Add a discount", "result = 0", "result = -5"),
@@ -86,6 +96,7 @@ def test_what_is_no_fix_proposes_nothing(workspace, team):
         ("Fix the total again", "of all items.", "of every item."),
         ("Fix coupons", 'folder + "/" + name', "(\n        folder+'/'+name\n    )"),
         ("Fix the start", "import math", "import cmath"),
+        ("Fix opening", "    with open(path) as", "    file = open(path)\n    with file as"),
         ("Fix a bug", "def average", "def helper():\n    return 1\n\n\ndef average"),
     ]:
         team.commit(team.edited("cart.py", old, new), message)
