@@ -57,6 +57,8 @@ def written(column: str, estimate: Estimate, *, compact: bool = False) -> str:
         return UNDEFINED
     if not estimate.pending:
         return figure(column, estimate.low)
+    if estimate.high == estimate.low:  # what is open is only whether it is defined at all
+        return f"{figure(column, estimate.low)}?"
     narrow = not compact and estimate.high - estimate.low < 0.02
     digits = 1 if narrow or column in PER_PR else 0
     # Rounded outward, so that what is written still holds every outcome.

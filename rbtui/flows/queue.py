@@ -122,11 +122,17 @@ def _label_priority(case: Case, resolved: ResolvedFinding) -> Priority | None:
 
 
 def issue_groups(
-    workspace: Workspace, judge: str, prs: Sequence[tuple[PullRequest, Sequence[Finding]]]
+    workspace: Workspace, judge: str, prs: Sequence[tuple[PullRequest, Sequence[Member]]]
 ) -> Iterator[tuple[str, dict[str, Hashable]]]:
     """For each PR, its key and the issue of each finding. The chat model is never waited for."""
     name = "fast" if judge != "words" and encoder_installed(workspace) else "words"
     with closing(open_judge(workspace, name)) as matcher:
-        for pr, findings in prs:
-            groups = group_same_issue(matcher, pr, findings)
-            yield pr.key, {finding.id: group[0].id for group in groups for finding in group}
+        for pr, members in prs:
+            run_of = {member.finding.id: member.run for member in members}
+            issues: dict[str, Hashable] = {}
+            for group in group_same_issue(matcher, pr, [member.finding for member in members]):
+                # One review that speaks of two lines means two things, however alike they read.
+                places = {(run_of[finding.id], finding.start_line) for finding in group}
+                by_line = len(places) > len({run for run, _ in places})
+                issues |= {f.id: (group[0].id, f.start_line if by_line else None) for f in group}
+            yield pr.key, issues

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, PullRequest
+from rbtui.core.records import PullRequest
 from rbtui.flows.casebook import Casebook
-from rbtui.flows.queue import Question, questions_of
+from rbtui.flows.queue import Member, Question, questions_of
 from rbtui.flows.results import Leaderboard, View, leaderboard, save_snapshot
 from rbtui.flows.triage import Desk
 from rbtui.flows.workspace import Workspace
@@ -154,13 +154,13 @@ class Sitting:
             self._board = None
             self._ask_again(pr_key)
 
-    def ungrouped(self, questions: Iterable[Question]) -> list[tuple[PullRequest, list[Finding]]]:
+    def ungrouped(self, questions: Iterable[Question]) -> list[tuple[PullRequest, list[Member]]]:
         """The PRs among these questions with findings that the matcher has not grouped yet."""
         work = []
         for key in dict.fromkeys(question.pr_key for question in questions):
-            findings = {f.id: f for q in self._loaded.questions[key] for f in q.findings}
-            if not findings.keys() <= self._groups.get(key, {}).keys():
-                work.append((self.book.summary(key).pr, list(findings.values())))
+            members = {m.finding.id: m for q in self._loaded.questions[key] for m in q.members}
+            if not members.keys() <= self._groups.get(key, {}).keys():
+                work.append((self.book.summary(key).pr, list(members.values())))
         return work
 
     def regroup(self, pr_key: str, groups: dict[str, Hashable]) -> None:

@@ -1,7 +1,6 @@
 import pytest
 
 from rbtui.core.decisions import Change
-from rbtui.core.records import RunKey
 from rbtui.flows.triage import record
 from tests.support.contest import add_agent, add_prs, as_json, by_agent
 from tests.support.records import add_review, finding
@@ -42,8 +41,7 @@ def test_only_a_better_configuration_replaces_it_and_every_try_counts(prs, works
             "does not beat the published bot@v1" in rbtui("publish", f"bot@{name}", code=1).stderr
         )
     assert "after 4 configurations" in rbtui("publish", "bot@better").stdout
-    for round_ in (1, 2, 3):
-        workspace.store.reviews.delete_run(RunKey("bot@worse", round_))
+    rbtui("agent", "remove", "bot@worse", "--results")
     add_agent(workspace, prs, "bot@next", [0], rounds=1)
     (entry,) = as_json(rbtui("score", "--published", "--json"))
     assert (entry["agent"], entry["configurations_tried"]) == ("bot@better", 5)

@@ -13,10 +13,10 @@ from textual.content import Content
 from rbtui.core import statuses
 from rbtui.core.metrics import Estimate
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, PullRequest
+from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
-from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Question, issue_groups
+from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Member, Question, issue_groups
 from rbtui.tui import describe, ink
 from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings
@@ -220,7 +220,7 @@ class TriagePage(VerdictPage):
             )
 
     def _group(
-        self, work: Sequence[tuple[PullRequest, Sequence[Finding]]]
+        self, work: Sequence[tuple[PullRequest, Sequence[Member]]]
     ) -> Flow[dict[str, dict[str, Hashable]]]:
         groups = {}
         for key, issues in issue_groups(self.sitting.workspace, self.sitting.book.judge.name, work):

@@ -119,3 +119,11 @@ async def test_only_answers_count_as_done(workspace, small):
     async with workbench(workspace, screen="triage") as ui:
         await ui.press("S", "1", "F", "t")
         assert "1 done, 3 left" in ui.text
+
+
+async def test_one_review_s_like_alarms_on_two_lines_are_two_questions(workspace, stored):
+    pr, message = add_pr(workspace, set_name=None), "Use of possibly insecure function `eval`"
+    first, _ = add_review(workspace, pr, "scanner", finding(message, 2), finding(message, 6))
+    async with workbench(workspace, screen="triage") as ui:
+        await ui.press("f")
+    assert stored() == [("valid", first.id, False, "")]
