@@ -55,7 +55,7 @@ def simulate(units: list[Unit], answers: int, trials: int, draw: random.Random) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     options = parser.parse_args()
     print("| Judge | Answers an agent | Coverage | Worst agent's | Width | Error | Uncorrected |")
     print("|---|--:|--:|--:|--:|--:|--:|")

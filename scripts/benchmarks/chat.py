@@ -43,11 +43,13 @@ def unsure_pairs(workspace: Workspace, count: int) -> list[Pair]:
     return pairs[:count]
 
 
-def json_completions(llama, pairs: list[Pair], properties: dict) -> None:
-    """`Llama` keeps the prefix that a prompt shares with the last one, and may do so here."""
+def json_completions(llama, pairs: list[Pair], properties: dict, reuse: bool = True) -> None:
+    """Unless it is reset, `Llama` keeps the prefix that a prompt shares with the last one."""
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     form = f"Answer as JSON with the keys {json.dumps(list(properties))}."
     for pair in pairs:
+        if not reuse:
+            llama.reset()
         question = prompts.pair_question(*pair)
         llama.create_chat_completion(
             [
@@ -97,10 +99,13 @@ def main() -> None:
 
         times = {
             "rbtui: one margin, prefix reused": timed(margins, pairs),
-            "JSON completion: reasoning and verdict": timed(
+            "JSON with reasoning": timed(
+                lambda asked: json_completions(llama, asked, REASONED, reuse=False), pairs
+            ),
+            "JSON with reasoning, prefix reused": timed(
                 lambda asked: json_completions(llama, asked, REASONED), pairs
             ),
-            "JSON completion: verdict only": timed(
+            "JSON verdict only, prefix reused": timed(
                 lambda asked: json_completions(llama, asked, BARE), pairs
             ),
         }
