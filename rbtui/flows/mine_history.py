@@ -40,6 +40,9 @@ from rbtui.repos.sources import find_source
 from rbtui.store.mining import Mined
 
 _SHALLOW = "This clone is shallow, so older PRs are missing. `git fetch --unshallow` brings them."
+_MORE_SOURCES = (
+    "Saved comments (--comments), --bugs and `rbtui golden gather` give more candidates."
+)
 _NO_MARKS = (
     "No merge commit, `(#N)` or ref marks a PR here, so each commit is taken as one. If PRs were "
     "fast-forwarded, give their saved list with --prs."
@@ -122,6 +125,8 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
             done.gathering.left_out += target.left_out
             yield from proposer.propose(target.pr, target.found, done.gathering, source.name)
     done.notes += _unused(plan, tracker, comments, merged)
+    if targets and not done.gathering.found:
+        done.notes.append(_MORE_SOURCES)
     return done
 
 
