@@ -113,9 +113,10 @@ def _verdict(report: CheckReport, result: JobResult) -> str:
             return f"recalibrating helps by more than chance {odds}. --apply adopts it."
         return f"recalibrating does not help by more than chance {odds}."
     verdict = "qualified. It beats" if trial.wins else "not qualified. It does not beat"
+    rival = result.rival + (", both as it is and recalibrated," if result.job == MATCHING else "")
     failures = f", and failed on {trial.failed:,} more" if trial.failed else ""
     return (
-        f"{verdict} {result.rival} by more than chance {odds}. "
+        f"{verdict} {rival} by more than chance {odds}. "
         f"It answered {counted(trial.asked, 'example')}{failures}."
     )
 
