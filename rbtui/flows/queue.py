@@ -107,12 +107,12 @@ def _link_questions(
 
 def _label_priority(case: Case, resolved: ResolvedFinding) -> Priority | None:
     finding, verdicts = resolved.finding, case.evidence.verdicts
-    if not resolved.may_be_unmatched or resolved.undecided:
-        return None  # its links come first: it may turn out to need no label
     if verdicts.about(finding.id) and any(
-        verdicts.disputed(kind, finding.id) for kind in (*LABEL_KINDS, "duplicate")
+        verdicts.disputed(kind, finding.id) for kind in (*LABEL_KINDS, "duplicate", "resolution")
     ):
         return DISPUTED, 0
+    if not resolved.may_be_unmatched or resolved.undecided:
+        return None  # its links come first: it may turn out to need no label
     if resolved.label.valid is not None:
         return None
     if verdicts.value("duplicate", finding.id):

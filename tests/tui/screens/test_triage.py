@@ -127,3 +127,14 @@ async def test_one_review_s_like_alarms_on_two_lines_are_two_questions(workspace
     async with workbench(workspace, screen="triage") as ui:
         await ui.press("f")
     assert stored() == [("valid", first.id, False, "")]
+
+
+async def test_a_dispute_about_a_matched_finding_reaches_the_queue(workspace, small):
+    for author, value in (("first", "fixed"), ("second", "wont_fix")):
+        record(
+            workspace, small.pr.key, [Change("resolution", small.alpha[0].id, value)], author=author
+        )
+    async with workbench(workspace, screen="triage") as ui:
+        assert "Disputed resolution" in ui.text
+        await ui.press("F")
+        assert "dispute" not in ui.text.lower()
