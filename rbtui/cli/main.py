@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become messages and exit codes."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -71,6 +72,8 @@ def cli(ctx: click.Context, home: Path | None) -> None:
 def main() -> None:
     # Scoring multiplies small matrices, where BLAS's threads cost more than they give.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Records form no cycles, and the default would search all of them again and again.
+    gc.set_threshold(50_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,12 +1,16 @@
 """A PR's golden set: what was stored, with people's decisions on top."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, fields, replace
+from operator import attrgetter
 from typing import cast
 
 from rbtui.core.candidates import with_standing_sources
 from rbtui.core.decisions import LABEL_KINDS, Verdicts
+from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, digest
+
+_label_values = attrgetter(*(field.name for field in fields(Label)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +60,9 @@ def scored(
 
 def pr_golden_hash(entries: Iterable[GoldenEntry]) -> str:
     """Changes with anything that can change a score: content, order or labels."""
-    return digest([(e.finding.id, astuple(e.finding.label), sorted(e.disputed)) for e in entries])
+    return digest(
+        [(e.finding.id, _label_values(e.finding.label), sorted(e.disputed)) for e in entries]
+    )
 
 
 def set_golden_hash(pr_hashes: dict[str, str]) -> str:

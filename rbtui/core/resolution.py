@@ -48,12 +48,14 @@ class Evidence:
             label, source = finding.label, "recorded"
         else:
             label, source = NO_LABEL, ""
+        if not self.verdicts.about(finding.id):
+            return label, source
         if self.verdicts.get("valid", finding.id):
             source = "person"
         return self.verdicts.relabel(finding.id, label), source
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make building one several times slower
 class ResolvedFinding:
     """An agent's finding and how it counts. Integers index the PR's scored golden findings."""
 
@@ -84,7 +86,8 @@ class Resolver:
     def __init__(self, golden: Sequence[GoldenEntry], evidence: Evidence) -> None:
         self.golden = golden
         self.evidence = evidence
-        self._index = {entry.finding.id: index for index, entry in enumerate(golden)}
+        self._ids = [entry.finding.id for entry in golden]
+        self._index = {id_: index for index, id_ in enumerate(self._ids)}
         self._facets = [_golden_facets(entry) for entry in golden]
         self._by_file: dict[str | None, list[int]] = {}
         self._golden_fates = [
@@ -107,9 +110,13 @@ class Resolver:
         judged = self.evidence.comparisons.get(finding.id, {})
         links: dict[int, bool | None] = {}
         for index in self.comparable_with(finding):
-            comparison = judged.get(self.golden[index].finding.id)
-            links[index] = comparison.linked if comparison else None
-        for (kind, other), standing in self.evidence.verdicts.about(finding.id).items():
+            comparison = judged.get(self._ids[index])
+            if comparison is None or comparison.linked is not False:
+                links[index] = comparison.linked if comparison else None
+        decided = self.evidence.verdicts.about(finding.id)
+        if not (links or decided):
+            return links
+        for (kind, other), standing in decided.items():
             if kind == "link" and other in self._index:
                 links[self._index[other]] = None if standing.disputed else bool(standing.value)
         return {
@@ -142,10 +149,10 @@ class Resolver:
     def _finding(
         self, finding: Finding, links: dict[int, bool | None], options: list[int], must_claim: bool
     ) -> ResolvedFinding:
-        verdicts = self.evidence.verdicts
-        linked = tuple(index for index, link in links.items() if link)
-        undecided = tuple(index for index, link in links.items() if link is None)
-        marked = verdicts.get("duplicate", finding.id)
+        decided = self.evidence.verdicts.about(finding.id)
+        linked = tuple([index for index, link in links.items() if link]) if links else ()
+        undecided = tuple(i for i in links if i not in linked) if len(linked) < len(links) else ()
+        marked = decided.get(("duplicate", ""))
         repeats: bool | None = False if marked is None else _as_bool(marked.value)
         label, source = self.evidence.label(finding)
 
@@ -181,7 +188,7 @@ class Resolver:
             may_be_unmatched=not must_claim,
             label=label,
             label_source=source,
-            checked=any(kind in ("link", "valid") for kind, _ in verdicts.about(finding.id)),
+            checked=bool(decided) and any(kind in ("link", "valid") for kind, _ in decided),
             fate=tuple(fate),
         )
 

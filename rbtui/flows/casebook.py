@@ -1,7 +1,7 @@
 """A workspace's cases under one judge, loaded once and then kept up to date PR by PR."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from rbtui.core.errors import RbtuiError
@@ -9,7 +9,7 @@ from rbtui.core.golden import pr_golden_hash, scored
 from rbtui.core.ledger import Ledger, Page
 from rbtui.core.outcomes import Facets, facets_of
 from rbtui.core.records import PullRequest, Review, RunKey
-from rbtui.flows.cases import Case, load_case
+from rbtui.flows.cases import Case, load_case, with_new_verdicts
 from rbtui.flows.judge_choice import stored_judge
 from rbtui.flows.workspace import Workspace
 
@@ -81,10 +81,20 @@ class Casebook:
             self._summaries[pr_key] = self._summarise(self.case(pr_key))
         return self._summaries[pr_key]
 
-    def forget(self, pr_key: str) -> None:
-        """Call after a PR's data changed: it is read again when next needed."""
-        self._cases.pop(pr_key, None)
+    def forget(self, pr_key: str, decided: Collection[str] = ()) -> None:
+        """Call after a PR's data changed: it is read again when next needed.
+
+        If all that changed is people's verdicts on the findings in `decided`, the rest is kept.
+        """
+        case = self._cases.pop(pr_key, None)
         self._summaries.pop(pr_key, None)
+        if (
+            case
+            and decided
+            and not self.judge_only
+            and (updated := with_new_verdicts(self.workspace, case, decided))
+        ):
+            self._cases[pr_key] = updated
 
     def _summarise(self, case: Case) -> Summary:
         golden = [entry.finding for entry in case.golden]

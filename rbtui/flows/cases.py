@@ -1,7 +1,7 @@
 """A case: all that is known about one PR under one judge."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rbtui.core.decisions import NOBODY, Verdicts
@@ -19,6 +19,7 @@ class Case:
     golden: list[GoldenEntry]  # the scored ones; resolved findings index this list
     reviews: dict[RunKey, Review]  # failed ones too
     evidence: Evidence
+    unchanged: Mapping[RunKey, ResolvedReview] = field(default_factory=dict)  # resolved before
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -28,10 +29,21 @@ class Case:
     def resolved(self) -> dict[RunKey, ResolvedReview]:
         """The reviews that succeeded."""
         return {
-            run: self.resolver.resolve(review)
+            run: self.unchanged.get(run) or self.resolver.resolve(review)
             for run, review in self.reviews.items()
             if review.status == "ok"
         }
+
+
+def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str]) -> Case | None:
+    """The case after decisions on some agents' findings; None if a subject is no such finding."""
+    run_of = {f.id: run for run, review in case.reviews.items() for f in review.findings}
+    if not all(subject in run_of for subject in subjects):
+        return None
+    touched = {run_of[subject] for subject in subjects}
+    verdicts = Verdicts(workspace.store.decisions.of_pr(case.pr.key))
+    unchanged = {run: review for run, review in case.resolved.items() if run not in touched}
+    return replace(case, evidence=replace(case.evidence, verdicts=verdicts), unchanged=unchanged)
 
 
 def golden_entries(workspace: Workspace, pr_key: str) -> list[GoldenEntry]:

@@ -64,13 +64,17 @@ def questions_of(
     for run, review in case.resolved.items():
         for resolved in review.findings:
             finding = resolved.finding
-            issue = groups.get(finding.id) or (finding.file, finding.start_line, finding.message)
             asked = list(_link_questions(case, resolved, pairs))
             if pairs is None and (priority := _label_priority(case, resolved)):
                 asked.append((priority, None))
             elif pairs and (finding.id, "") in pairs:
                 asked.append(((UNLABELLED, severity_order(finding.severity)), None))
             for priority, golden in asked:
+                issue = groups.get(finding.id) or (
+                    finding.file,
+                    finding.start_line,
+                    finding.message,
+                )
                 gathered[issue, golden and golden.id].append(
                     (priority, Member(run, finding), golden)
                 )
@@ -90,6 +94,9 @@ def _link_questions(
     case: Case, resolved: ResolvedFinding, pairs: Collection[tuple[str, str]] | None
 ) -> Iterator[tuple[Priority, Finding | None]]:
     finding, evidence = resolved.finding, case.evidence
+    answers = evidence.comparisons.get(finding.id, {}).values()
+    if pairs is None and not (resolved.undecided or any(answer.unsure for answer in answers)):
+        return
     for index in dict.fromkeys([*case.resolver.comparable_with(finding), *resolved.undecided]):
         golden = case.golden[index].finding
         answer = evidence.comparison(finding, golden)

@@ -1,13 +1,13 @@
 """The state of one sitting at the workbench, without any of its drawing."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from bisect import insort
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
 
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.flows.casebook import Casebook
-from rbtui.flows.queue import Member, Question, questions_of
+from rbtui.flows.queue import Member, Priority, Question, questions_of
 from rbtui.flows.results import Leaderboard, View, leaderboard, save_snapshot
 from rbtui.flows.triage import Desk
 from rbtui.flows.workspace import Workspace
@@ -47,6 +47,7 @@ class Sitting:
         self._loaded = Loaded()
         self._board: Leaderboard | None = None
         self._queue: list[Question] | None = None
+        self._queued_prs: dict[str, int] = {}
         self._groups: dict[str, dict[str, Hashable]] = {}
         self._skipped: dict[tuple[str, str], int] = {}
         self._changed_while_loading: set[str] = set()
@@ -121,12 +122,14 @@ class Sitting:
         if self._queue is None:
             everywhere = self._loaded.keys if self.pairs is not None else self.pr_keys
             keys = [self.only_pr] if self.only_pr else everywhere
-            queue = [q for key in keys for q in self._loaded.questions.get(key, ())]
-            queue.sort(key=attrgetter("priority"))
-            if self._skipped:
-                queue.sort(key=lambda question: self._skipped.get(question.key, 0))
-            self._queue = queue
+            self._queued_prs = {key: place for place, key in enumerate(keys)}
+            questions = (q for key in keys for q in self._loaded.questions.get(key, ()))
+            self._queue = sorted(questions, key=self._turn)
         return self._queue
+
+    def _turn(self, question: Question) -> tuple[int, Priority, int]:
+        skipped = self._skipped.get(question.key, 0) if self._skipped else 0
+        return skipped, question.priority, self._queued_prs[question.pr_key]
 
     @property
     def proposal_count(self) -> int:
@@ -146,11 +149,11 @@ class Sitting:
         self._skipped[question.key] = max(self._skipped.values(), default=0) + 1
         self._queue = None
 
-    def refresh(self, pr_key: str) -> None:
+    def refresh(self, pr_key: str, decided: Collection[str] = ()) -> None:
         """Read one PR again, after a verdict."""
         self._changed_while_loading.add(pr_key)
         if not self.empty:
-            self.book.forget(pr_key)
+            self.book.forget(pr_key, decided)
             self._board = None
             self._ask_again(pr_key)
 
@@ -186,8 +189,12 @@ class Sitting:
                 save_snapshot(book, name, "triaged")
 
     def _ask_again(self, pr_key: str) -> None:
-        self._loaded.questions[pr_key] = self._questions(self.book, pr_key)
-        self._queue = None
+        self._loaded.questions[pr_key] = questions = self._questions(self.book, pr_key)
+        if self._queue is not None and pr_key in self._queued_prs:
+            # Sorting the whole queue again would take longer than the verdict itself.
+            self._queue = [question for question in self._queue if question.pr_key != pr_key]
+            for question in questions:
+                insort(self._queue, question, key=self._turn)
 
     def _questions(self, book: Casebook, pr_key: str) -> list[Question]:
         pairs = self.pairs

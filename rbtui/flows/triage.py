@@ -73,6 +73,10 @@ class Step:
     summary: str
     decisions: Sequence[Decision]
 
+    @property
+    def subjects(self) -> set[str]:
+        return {decision.change.subject for decision in self.decisions}
+
 
 class Desk:
     """One sitting's verdicts. Undo appends retractions, and redo decides again."""

@@ -66,6 +66,8 @@ class Connection:
             with self.explained():
                 raw = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
                 raw.execute("PRAGMA foreign_keys = ON")
+                # Ids are hashes, so one PR's rows lie on many pages. In KiB.
+                raw.execute("PRAGMA cache_size = -16000")
                 # A verdict that was acknowledged must survive a power cut too.
                 raw.execute("PRAGMA synchronous = FULL")
                 database = self._local.database = Database(raw, execute_plugins=False)

@@ -248,7 +248,7 @@ class Workbench(App[str]):
         before = sitting.board
         step = make_step(sitting.desk)
         if step:
-            sitting.refresh(step.pr_key)
+            sitting.refresh(step.pr_key, step.subjects)
             done = ink.line(f"✓ {prefix}{step.summary}", "bold $text-success")
             blind = self.current_mode == AuditPage.NAME
             self.status = [done, *([] if blind else describe.movement(before, sitting.board))]

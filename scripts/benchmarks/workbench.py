@@ -58,10 +58,10 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
     for _ in range(15):
         question, started = sitting.queue[0], time.perf_counter()
         assert question.golden
-        sitting.desk.decide(
+        step = sitting.desk.decide(
             question.pr_key, link_changes(question.findings, question.golden, True), ""
         )
-        sitting.refresh(question.pr_key)
+        sitting.refresh(step.pr_key, step.subjects)
         assert sitting.board and sitting.queue
         verdicts.append(time.perf_counter() - started)
     return {

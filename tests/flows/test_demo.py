@@ -11,7 +11,7 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code
 from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge
-from rbtui.flows.queue import issue_groups, questions_of
+from rbtui.flows.queue import Member, issue_groups, questions_of
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.triage import Desk, link_changes, record
 from rbtui.formats.sample_corpus import read_samples
@@ -155,7 +155,10 @@ def test_one_honest_verdict_near_the_head_of_the_queue_swaps_the_top_two(workspa
     finish(prepare_demo(workspace))
     first, second, *_ = (row.agent for row in ranked(workspace))
     book, desk = Casebook(workspace), Desk(workspace)
-    said = [(case.pr, findings_of(case)) for case in map(book.case, KEYS)]
+    said = [
+        (case.pr, [Member(run, f) for run, review in case.reviews.items() for f in review.findings])
+        for case in map(book.case, KEYS)
+    ]
     queue = [
         question
         for key, groups in issue_groups(workspace, "words", said)

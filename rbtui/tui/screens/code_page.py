@@ -58,6 +58,13 @@ class CodePage(Page):
         self.diff.show(code, marks)
         self.diff.reveal(selected)
 
+    def read_ahead(self, pr_key: str) -> None:
+        """Read the PR that is likely to come next, while the user looks at this one."""
+        with self.bench.reporting():
+            case = self.sitting.book.case(pr_key)
+            if case.resolved:
+                self.bench.code(case.pr)
+
     async def action_in_diff(self, action: str) -> None:
         await self.diff.run_action(action)
 

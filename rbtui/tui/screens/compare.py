@@ -19,6 +19,7 @@ from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.screens.code_page import mark
 from rbtui.tui.screens.matrix import Matrix
+from rbtui.tui.screens.page import AFTER_THE_FRAME
 from rbtui.tui.screens.verdict_page import VerdictPage
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.pane import TextPane
@@ -357,6 +358,7 @@ class ComparePage(VerdictPage):
             at = keys.index(place.pr_key) + step if place.pr_key in keys else 0
             place.run, place.pr_key = self._run, keys[at % len(keys)]
             self.redraw()
+            self.set_timer(AFTER_THE_FRAME, lambda: self.read_ahead(keys[(at + step) % len(keys)]))
 
     def action_matrix(self) -> None:
         case = self._case

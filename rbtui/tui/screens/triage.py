@@ -181,7 +181,7 @@ class TriagePage(VerdictPage):
         """The queue leaps between PRs, so the next one is read while the user reads this one."""
         with self.bench.reporting():
             for question in self.sitting.queue[self._queue.row + 1 : self._queue.row + 2]:
-                self.bench.code(self.sitting.book.case(question.pr_key).pr)
+                self.read_ahead(question.pr_key)
             self._group_ahead()
 
     def _draw_heading(self, question: Question, case: Case) -> None:
@@ -240,8 +240,8 @@ class TriagePage(VerdictPage):
         """A decided question leaves the queue, and the next takes its row."""
         row, queue = self._queue.row, self.sitting.queue
         still_open = row < len(queue) and queue[row].key == question.key
-        self._queue.show(_COLUMNS, queue)
-        self._queue.move_to(row + still_open)
+        # Not drawn yet: the page is drawn again straight after.
+        self._queue.items, self._queue.row = queue, max(0, min(row + still_open, len(queue) - 1))
 
     def applies(self, action: str) -> bool:
         if action == "ungroup":
