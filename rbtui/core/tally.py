@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from rbtui.core import outcomes as roles
+from rbtui.core.candidates import COMMENT, TOOL
 from rbtui.core.diffs import FileDiff
 from rbtui.core.line_map import LineMap
 from rbtui.core.metrics import Estimate
@@ -15,7 +16,7 @@ from rbtui.core.resolution import ResolvedReview
 # A finding that repeats an earlier true one brings nothing new. A false one costs time each time.
 _USEFUL = roles.MATCHED_TP | roles.NOVEL_TP
 _FALSE = (roles.MATCHED_FP | roles.NOVEL_FP) * (1 + roles.DUPLICATE)
-_EARLIER_SOURCES = ("review_comment", "tool")
+_EARLIER_SOURCES = (COMMENT, TOOL)
 _EARLIER_PRODUCERS = ("human_review", "deterministic_tool")
 
 

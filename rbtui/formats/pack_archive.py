@@ -10,7 +10,6 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,6 +20,7 @@ from typing import IO, Any
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
+from rbtui.formats.private_file import replacing, unwritable
 from rbtui.formats.reading import load_json
 
 FORMAT = 1
@@ -111,21 +111,12 @@ def writing_pack(path: Path) -> Iterator[PackWriter]:
     if path.exists() and not path.is_file():
         raise RbtuiError(f"{path} is not a plain file.", "Name a file, such as work.rbpack.")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(".part", ".rbtui-", path.parent)
-        try:
-            with os.fdopen(handle, "w+b") as stream:
-                writer = PackWriter(stream)
-                with writer.archive:
-                    yield writer
-            Path(name).replace(path.resolve())
-        finally:
-            Path(name).unlink(missing_ok=True)
+        with replacing(path) as handle, os.fdopen(handle, "w+b") as stream:
+            writer = PackWriter(stream)
+            with writer.archive:
+                yield writer
     except OSError as error:
-        raise RbtuiError(
-            f"{path} cannot be written: {error.strerror or error}.",
-            "Name a file in a writable folder, on a disk with free space.",
-        ) from error
+        raise unwritable(path, error) from error
 
 
 class _Measured(io.FileIO):

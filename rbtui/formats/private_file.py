@@ -1,8 +1,8 @@
 """Writing a file that may quote private code."""
 
-import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
@@ -16,22 +16,31 @@ def save_text(path: Path, pieces: Iterable[str]) -> None:
             _write(path, pieces)
             return
         path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(".part", ".rbtui-", path.parent)
-        os.close(handle)
-        partial = Path(name)
-        try:
-            _write(partial, pieces)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as handle:
+            _write(handle, pieces)
     except OSError as error:
-        raise RbtuiError(
-            f"{path} cannot be written: {error.strerror}.",
-            "Name a file in a writable folder, on a disk with free space.",
-        ) from error
+        raise unwritable(path, error) from error
 
 
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+@contextmanager
+def replacing(path: Path) -> Iterator[int]:
+    """A private file's descriptor, which the caller closes. On success the file becomes `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(".part", ".rbtui-", path.parent)
+    try:
+        yield handle
+        Path(name).replace(path.resolve())
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def unwritable(path: Path, error: OSError) -> RbtuiError:
+    return RbtuiError(
+        f"{path} cannot be written: {error.strerror or error}.",
+        "Name a file in a writable folder, on a disk with free space.",
+    )
+
+
+def _write(target: Path | int, pieces: Iterable[str]) -> None:
+    with open(target, "w", encoding="utf-8", newline="") as file:  # noqa: PTH123
         file.writelines(pieces)
