@@ -17,12 +17,22 @@ from rbtui.core.text import visible, visible_line
 if TYPE_CHECKING:
     from rbtui.flows.workspace import Workspace
 
+FAILED_GATE = 3  # an exit code
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 set_option = click.option(
     "--set", "set_name", metavar="NAME", help="A set of PRs, other than the default."
 )
+only_set_option = click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")
 judge_option = click.option(
     "--judge", "judge", metavar="NAME", help="A judge, other than the workspace's."
+)
+judge_only_option = click.option("--judge-only", is_flag=True, help="Ignore people's verdicts.")
+exclude_producer_option = click.option(
+    "--exclude-producer",
+    multiple=True,
+    metavar="PREFIX",
+    help="Leave out golden findings whose producer starts with this. Repeatable.",
 )
 round_option = click.option(
     "--round",

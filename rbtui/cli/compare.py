@@ -5,17 +5,15 @@ from typing import Any
 
 import click
 
-from rbtui.cli.common import follow, json_option, print_json, say, show
+from rbtui.cli.common import FAILED_GATE, follow, json_option, print_json, say, show
 from rbtui.cli.sections import all_option, print_sections
-from rbtui.cli.view_options import view_options
+from rbtui.cli.view_options import typed_column, view_options
 from rbtui.core.metrics import COLUMNS, PER_PR
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.compare import head_to_head, head_to_head_sections
 from rbtui.flows.gate import Threshold, gate_failures
 from rbtui.flows.results import View
 from rbtui.flows.study import study_set
-
-FAILED_GATE = 3
 
 
 class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in later clicks
@@ -28,7 +26,7 @@ class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in 
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> Threshold:
         name, _, text = (part.strip() for part in str(value).partition("="))
-        column = name.lower().replace("-", "_").removesuffix("1")
+        column = typed_column(name)
         if column not in COLUMNS:
             self.fail(f"{name!r} is not one of: {', '.join(COLUMNS)}.", param, ctx)
         is_count = column in PER_PR

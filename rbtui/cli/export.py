@@ -5,13 +5,22 @@ from pathlib import Path
 
 import click
 
-from rbtui.cli.common import judge_option, open_workspace, round_option, say, set_option, show
+from rbtui.cli.common import (
+    exclude_producer_option,
+    judge_only_option,
+    judge_option,
+    only_set_option,
+    open_workspace,
+    round_option,
+    say,
+    set_option,
+    show,
+)
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.export import Exported, compared_pairs, export_bench, export_findings
 from rbtui.flows.export_results import export_results
 
 _agent_option = click.option("--agent", required=True, metavar="NAME", help="The reviewer.")
-_only_set_option = click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")
 _out_option = click.option(
     "--out",
     required=True,
@@ -32,13 +41,8 @@ def _report(exported: Exported) -> None:
 @round_option
 @judge_option
 @set_option
-@click.option("--judge-only", is_flag=True, help="Ignore people's verdicts.")
-@click.option(
-    "--exclude-producer",
-    multiple=True,
-    metavar="PREFIX",
-    help="Leave out golden findings whose producer starts with this. Repeatable.",
-)
+@judge_only_option
+@exclude_producer_option
 @_out_option
 def results(
     agent: str,
@@ -59,7 +63,7 @@ def results(
 @click.command()
 @_agent_option
 @round_option
-@_only_set_option
+@only_set_option
 @_out_option
 def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
     """Write one ReviewBench candidate file for each PR that has a result."""
@@ -69,7 +73,7 @@ def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
 @click.command()
 @judge_option
 @click.option("--agent", metavar="NAME", help="Only this reviewer's findings.")
-@_only_set_option
+@only_set_option
 def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
     """Print every compared pair as JSON Lines, with the judge's raw decision."""
     for pair in compared_pairs(open_workspace(), judge, agent, set_name):

@@ -6,7 +6,16 @@ from typing import Any
 
 import click
 
-from rbtui.cli.common import json_option, open_workspace, print_json, print_table, say, show
+from rbtui.cli.common import (
+    json_option,
+    only_set_option,
+    open_workspace,
+    print_json,
+    print_table,
+    say,
+    set_option,
+    show,
+)
 from rbtui.core import candidates
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
@@ -19,7 +28,7 @@ _BAR = 30
 
 def scope_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--pr", metavar="KEY", help="Only this PR.")(command)
-    return click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")(command)
+    return only_set_option(command)
 
 
 def finding_json(row: Row) -> dict[str, Any]:
@@ -98,7 +107,7 @@ def show_findings(ids: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.option("--set", "set_name", metavar="NAME", help="A set of PRs, other than the default.")
+@set_option
 @json_option
 def stats(set_name: str | None, as_json: bool) -> None:
     """Show a set's version, languages, sizes, severities, categories and sources."""

@@ -4,6 +4,7 @@ import click
 
 from rbtui.cli.agreement import AGREEMENT_HEADERS, agreement_cells
 from rbtui.cli.common import (
+    FAILED_GATE,
     follow,
     json_option,
     open_workspace,
@@ -16,8 +17,6 @@ from rbtui.cli.common import (
 from rbtui.core.agreement import CHANCE
 from rbtui.core.text import counted
 from rbtui.flows.qualify import LABELS, MATCHING, CheckReport, CheckRequest, JobResult, check_judge
-
-_FAILED_GATE = 3
 
 
 @click.command()
@@ -74,7 +73,7 @@ def check(
         now = "the new calibration" if apply else "its shipped calibration"
         say(f"{report.subject} now uses {now} in this workspace. Run `rbtui judge` to use it.")
     if report.failed:
-        click.get_current_context().exit(_FAILED_GATE)
+        click.get_current_context().exit(FAILED_GATE)
     if report.is_chat_model:
         choose = "" if subject in (None, "full") else f"`rbtui models use {subject}`, then "
         say(f"To judge with it, run {choose}`rbtui judge --judge full`.")

@@ -8,6 +8,7 @@ import click
 from rbtui.cli.common import (
     follow,
     json_option,
+    only_set_option,
     open_workspace,
     print_json,
     print_table,
@@ -80,7 +81,7 @@ def fetch(keys: tuple[str, ...], source: str | None) -> None:
 
 
 @pr.command("list")
-@click.option("--set", "set_name", metavar="NAME", help="Only this set's PRs.")
+@only_set_option
 @json_option
 def list_prs(set_name: str | None, as_json: bool) -> None:
     """List the PRs."""

@@ -6,7 +6,13 @@ from typing import Any
 
 import click
 
-from rbtui.cli.common import judge_option, open_workspace, set_option
+from rbtui.cli.common import (
+    exclude_producer_option,
+    judge_only_option,
+    judge_option,
+    open_workspace,
+    set_option,
+)
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED, parse_severity
 from rbtui.core.metrics import COLUMNS
 from rbtui.core.outcomes import UNKNOWN, Slice
@@ -15,11 +21,14 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import View
 
 
-class _Column(click.Choice[str]):
+def typed_column(name: str) -> str:
     """Takes `grounded-recall` and `grounded_f1` too."""
+    return name.lower().replace("-", "_").removesuffix("1")
 
+
+class _Column(click.Choice[str]):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return super().convert(str(value).lower().replace("-", "_").removesuffix("1"), param, ctx)
+        return super().convert(typed_column(str(value)), param, ctx)
 
 
 def _filter(flag: str, choices: tuple[str, ...], what: str) -> Callable[[Any], Any]:
@@ -59,13 +68,8 @@ _OPTIONS = (
         help=f"One of {', '.join(COLUMNS)}.  [default: grounded_f]",
     ),
     click.option("--shared", is_flag=True, help="Only the PRs that every run reviewed."),
-    click.option("--judge-only", is_flag=True, help="Ignore people's verdicts."),
-    click.option(
-        "--exclude-producer",
-        multiple=True,
-        metavar="PREFIX",
-        help="Leave out golden findings whose producer starts with this. Repeatable.",
-    ),
+    judge_only_option,
+    exclude_producer_option,
 )
 
 

@@ -1,6 +1,6 @@
 """Carrying people's verdicts from a PR's other revisions to this one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -77,6 +77,20 @@ def carry_verdicts(workspace: Workspace, pr: PullRequest) -> Flow[Carried]:
                 )
                 suggestions.setdefault(link.later.id, {"valid": valid, "why": why})
     return _save(workspace, pr, copies, suggestions)
+
+
+def carry_to_new_results(workspace: Workspace, keys: Iterable[str]) -> Flow[None]:
+    """Carry verdicts to each of these PRs, with a notice of what was carried."""
+    wanted = set(keys)
+    for pr in revised(workspace, (pr for pr in workspace.store.prs.all() if pr.key in wanted)):
+        carried = yield from carry_verdicts(workspace, pr)
+        yield Progress("", notice=carried.sentence)
+
+
+def revised(workspace: Workspace, prs: Iterable[PullRequest]) -> list[PullRequest]:
+    """Those that may have another revision here, found without reading every PR for each."""
+    revisions = Counter((pr.nwo, pr.number) for pr in workspace.store.prs.all())
+    return [pr for pr in prs if revisions[pr.nwo, pr.number] > 1]
 
 
 def _same_pr(pr: PullRequest, other: PullRequest) -> bool:

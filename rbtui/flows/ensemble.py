@@ -19,9 +19,9 @@ from rbtui.core.records import (
 from rbtui.core.text import counted
 from rbtui.flows import judge_choice
 from rbtui.flows.agents import agent_lock, count_foreign_results, foreign_results_error
+from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.ensemble_votes import elect
 from rbtui.flows.judges import open_judge
-from rbtui.flows.review import carry_to_new_results
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 from rbtui.store.agents import AgentStore

@@ -8,7 +8,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, Review, RunKey, split_agent
 from rbtui.core.text import counted
-from rbtui.flows.carry import Carried, carry_verdicts
+from rbtui.flows.carry import Carried, carry_verdicts, revised
 from rbtui.flows.ingest_files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import save_review
 from rbtui.flows.placement import Receipt
@@ -100,12 +100,10 @@ def _refuse_wrong_heads(workspace: Workspace, gathered: Gathered) -> None:
 
 def _carry(workspace: Workspace, gathered: Gathered) -> Flow[Carried]:
     """People's verdicts follow their findings from a PR's other revisions."""
-    revisions = Counter((pr.nwo, pr.number) for pr in workspace.store.prs.all())
     carried = suggested = 0
-    for batch in gathered.batches.values():
-        if revisions[batch.pr.nwo, batch.pr.number] > 1:
-            own = yield from carry_verdicts(workspace, batch.pr)
-            carried, suggested = carried + own.carried, suggested + own.suggested
+    for pr in revised(workspace, (batch.pr for batch in gathered.batches.values())):
+        own = yield from carry_verdicts(workspace, pr)
+        carried, suggested = carried + own.carried, suggested + own.suggested
     return Carried(carried, suggested)
 
 

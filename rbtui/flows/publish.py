@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 from rbtui.core import columns
 from rbtui.core.errors import RbtuiError
+from rbtui.core.metrics import Estimate
 from rbtui.core.records import split_agent
 from rbtui.core.sections import Grid, Section
 from rbtui.core.text import counted
@@ -36,12 +37,9 @@ class Approvals:
 
     def holds(self, publication: Publication) -> bool:
         """Whether the same golden set, judge and runs still give the score that was approved."""
-        board = self.board
-        row = next((row for row in board.rows if row.agent == publication.agent), None)
-        score = row.metrics[SCORE].value if row and not row.missing_reviews else None
+        score = _score_now(self.board, publication).value
         return (
-            (publication.golden_hash, publication.judge_fingerprint)
-            == (board.golden_hash, board.judge.fingerprint)
+            _same_basis(self.board, publication)
             and score is not None
             and math.isclose(score, publication.grounded_f, abs_tol=_ROUNDING)
         )
@@ -57,6 +55,17 @@ class Approvals:
         # A pack may bring a publication without the runs that led to it.
         recorded = self.standing[name].configurations_tried if name in self.standing else 0
         return max(self.tried[name], recorded)
+
+
+def _score_now(board: Leaderboard, publication: Publication) -> Estimate:
+    """Undefined when the published agent's runs are gone or incomplete."""
+    row = next((row for row in board.rows if row.agent == publication.agent), None)
+    return row.metrics[SCORE] if row and not row.missing_reviews else Estimate()
+
+
+def _same_basis(board: Leaderboard, publication: Publication) -> bool:
+    basis = publication.golden_hash, publication.judge_fingerprint
+    return basis == (board.golden_hash, board.judge.fingerprint)
 
 
 def approvals(book: Casebook, set_name: str | None = None) -> Approvals:
@@ -121,12 +130,10 @@ def _to_beat(known: Approvals, agent: str) -> tuple[str, float] | None:
     publication = known.standing.get(split_agent(agent)[0])
     if publication is None:
         return None
-    row = next((row for row in board.rows if row.agent == publication.agent), None)
-    best = row.metrics[SCORE].high if row and not row.missing_reviews else None
+    best = _score_now(board, publication).high
     if best is not None and publication.agent != agent:
         return publication.agent, best
-    basis = publication.golden_hash, publication.judge_fingerprint
-    if basis == (board.golden_hash, board.judge.fingerprint):
+    if _same_basis(board, publication):
         return publication.agent, publication.grounded_f
     return None
 

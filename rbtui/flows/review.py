@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from rbtui.flows.agents import (
     find_registered,
     foreign_results_error,
 )
-from rbtui.flows.carry import carry_verdicts
+from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.review_command import CommandReviewer
 from rbtui.flows.review_outcome import Outcome
@@ -148,16 +148,6 @@ def _later_unfinished_round(workspace: Workspace, summary: RunSummary, keys: Seq
         if statuses not in ({"ok"}, {None}):
             return run.round
     return 0
-
-
-def carry_to_new_results(workspace: Workspace, keys: Sequence[str]) -> Flow[None]:
-    """Bring people's verdicts over from other revisions of these PRs."""
-    prs, wanted = workspace.store.prs.all(), set(keys)
-    revisions = Counter((pr.nwo, pr.number) for pr in prs)
-    for pr in prs:
-        if pr.key in wanted and revisions[pr.nwo, pr.number] > 1:
-            carried = yield from carry_verdicts(workspace, pr)
-            yield Progress("", notice=carried.sentence)
 
 
 def _runnable_spec(
