@@ -9,6 +9,7 @@ from rbtui.core.text import counted
 from rbtui.core.triaged import KEPT
 from rbtui.flows.branch_triage import latest_scan
 from rbtui.flows.kept import kept_as, triaged_findings
+from rbtui.formats.private_file import save_text
 
 
 @click.command()
@@ -37,11 +38,10 @@ def kept(
     pr = workspace.find_pr(key) if key else latest_scan(workspace, Path.cwd())
     entries = triaged_findings(workspace, pr, agent, round_)
     implied = "sarif" if out and out.suffix.lower() in (".sarif", ".json") else "markdown"
-    text = kept_as(form or implied, pr, entries).encode()
+    text = kept_as(form or implied, pr, entries)
     if out is None:
-        click.echo(text, nl=False)
+        click.echo(text.encode(), nl=False)
         return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(text)
+    save_text(out, [text])
     count = sum(entry.status in KEPT for entry in entries)
     say(f"Wrote {out}: kept {count:,} of {counted(len(entries), 'finding')}.")
