@@ -23,7 +23,7 @@ from textual.screen import Screen
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.core.records import PullRequest, RunKey
+from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.text import counted, visible
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.demo import DEMO_SET, prepare_demo
@@ -290,8 +290,8 @@ class Workbench(App[str]):
         self.action_page("compare")
         self.redraw()
 
-    def copy(self, text: str) -> None:
-        self.copy_to_clipboard(visible(text))
+    def copy(self, finding: Finding) -> None:
+        self.copy_to_clipboard(visible(": ".join(filter(None, [finding.place, finding.message]))))
         self.say(ink.muted("Copied, if the terminal allows it."))
 
     def open_demo(self) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from rbtui.core.diffs import DiffLine, FileDiff
+from rbtui.core.statuses import Tone
 
-Tone: TypeAlias = Literal["success", "warning", "error", "accent", "muted"]
 Side: TypeAlias = Literal["old", "new"]
 
 

@@ -7,8 +7,8 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
+from rbtui.core.statuses import Tone
 from rbtui.syntax.highlight import TokenKind
-from rbtui.tui.diff.model import Tone
 
 Ink: TypeAlias = TokenKind | Tone | Literal["text", "faint", "primary"]
 Paper: TypeAlias = Literal[

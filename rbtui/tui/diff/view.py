@@ -12,11 +12,12 @@ from textual.worker import Worker
 
 from rbtui.tui.diff import loading
 from rbtui.tui.diff.document import Document
-from rbtui.tui.diff.model import CodeSource, FoldRow, Mark, Tone
+from rbtui.tui.diff.model import CodeSource, FoldRow, Mark
 from rbtui.tui.diff.navigator import Navigator
 from rbtui.tui.diff.section import Section
+from rbtui.tui.keys import bind
 
-__all__ = ["CodeSource", "DiffView", "Mark", "Tone"]
+__all__ = ["CodeSource", "DiffView", "Mark"]
 
 NO_CODE = "This pull request has no code here. `rbtui pr fetch` brings it."
 # From this width the view starts side by side.
@@ -28,26 +29,26 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
 
     BINDING_GROUP_TITLE = "Diff"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j,down", "step(1)", "Down", show=False, id="down"),
-        Binding("k,up", "step(-1)", "Up", show=False, id="up"),
-        Binding("g,home", "top", "Top", show=False, id="top"),
-        Binding("G,end", "bottom", "Bottom", show=False, id="bottom"),
-        Binding("ctrl+d", "page(0.5)", "Half a page down", show=False, id="half_down"),
-        Binding("ctrl+u", "page(-0.5)", "Half a page up", show=False, id="half_up"),
-        Binding("pagedown", "page(1)", "Page down", show=False, id="page_down"),
-        Binding("pageup", "page(-1)", "Page up", show=False, id="page_up"),
-        Binding("h,left", "sideways(-1)", "Left", show=False, id="left"),
-        Binding("l,right", "sideways(1)", "Right", show=False, id="right"),
-        Binding("right_square_bracket", "next_hunk", "Hunk", id="next_hunk"),
-        Binding("left_square_bracket", "previous_hunk", "Previous hunk", False, id="previous_hunk"),
-        Binding("right_curly_bracket", "next_file", "File", id="next_file"),
-        Binding("left_curly_bracket", "previous_file", "Previous file", False, id="previous_file"),
-        Binding("vertical_line", "toggle_split", "Split", id="split"),
-        Binding("plus", "expand", "Context", id="expand"),
-        Binding("z", "whole_file", "Whole file", id="whole_file"),
-        Binding("v", "range", "Range", id="range"),
-        Binding("W", "toggle_wrap", "Wrap long lines", show=False, id="wrap"),
-        Binding("enter", "choose", "Choose the finding, or open the fold", False, id="choose"),
+        bind("down", "step(1)"),
+        bind("up", "step(-1)"),
+        bind("top"),
+        bind("bottom"),
+        bind("half_down", "page(0.5)"),
+        bind("half_up", "page(-0.5)"),
+        bind("page_down", "page(1)"),
+        bind("page_up", "page(-1)"),
+        bind("left", "sideways(-1)"),
+        bind("right", "sideways(1)"),
+        bind("next_hunk", show=True),
+        bind("previous_hunk"),
+        bind("next_file", show=True),
+        bind("previous_file"),
+        bind("split", "toggle_split", show=True),
+        bind("expand", show=True),
+        bind("whole_file", show=True),
+        bind("range", show=True),
+        bind("wrap", "toggle_wrap"),
+        bind("choose"),
         Binding("escape", "clear", "Clear the range and search", show=False),
     ]
 

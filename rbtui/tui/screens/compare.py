@@ -189,7 +189,7 @@ class ComparePage(VerdictPage):
 
         columns: list[Column[ResolvedFinding]] = [
             Column(
-                "", 13 if width >= 110 else 1, lambda r, w: ink.badge(finding_badge(r), word=w > 1)
+                "", 1 if self.narrow else 13, lambda r, w: ink.badge(finding_badge(r), word=w > 1)
             ),
             Column("", digits + 6, partner),
             Column("", 10, lambda r, _: ink.line(r.finding.message), grow=1),
@@ -208,7 +208,7 @@ class ComparePage(VerdictPage):
             Column("", 2, lambda f, _: ink.muted(index[f.id] + 1), right=True),
             Column(
                 "",
-                13 if width >= 110 else 1,
+                1 if self.narrow else 13,
                 lambda f, w: ink.badge(badges[index[f.id]], word=w > 1),
             ),
             Column("", 6, lambda f, _: ink.severity(f.label.severity)),

@@ -89,8 +89,7 @@ class GoldenKeys(CodePage):
         self._change(partial(golden_edit.discard, rows=[self._row()]))
 
     def action_copy(self) -> None:
-        finding = self._row().finding
-        self.bench.copy(": ".join(filter(None, [finding.place, finding.message])))
+        self.bench.copy(self._row().finding)
 
     def action_severity(self) -> None:
         self._pick_label("severity", SEVERITIES, lambda value: Label(severity=value))

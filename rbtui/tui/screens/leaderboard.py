@@ -140,11 +140,11 @@ class LeaderboardPage(Page):
         self.set_class(crowded, "-crowded")
 
     def _draw_choices(self, board: Leaderboard) -> None:
-        view, narrow = board.view, self.size.width < 110
+        view = board.view
 
         def choice(name: str, label: str, value: str, changed: bool) -> Part:
             shown = ink.line(value, "bold $text-accent" if changed else "bold")
-            named = None if narrow and changed and label != "β" else ink.muted(label)
+            named = None if self.narrow and changed and label != "β" else ink.muted(label)
             return Part(
                 ink.joined(ink.line(self.bench.key_for(name), ink.KEY), named, shown, gap=" "), name
             )
@@ -205,9 +205,7 @@ class LeaderboardPage(Page):
                         other is row,
                     )
                 )
-        lines = (
-            "" if by_hit_rate or self.size.width < 110 else f"lines of equal F{board.view.beta:g}"
-        )
+        lines = "" if by_hit_rate or self.narrow else f"lines of equal F{board.view.beta:g}"
         self._plot.entitle(f"{columns.title(up)} against recall", lines)
         self._plot.show(points, None if by_hit_rate else board.view.beta)
 

@@ -36,6 +36,7 @@ TABS = {
 
 # How long work that can wait does so, to let the frame of the key before it go out first.
 AFTER_THE_FRAME = 0.04
+_NARROW_BELOW = 110
 _MOVING = ("next_pane", "previous_pane", "search", "next_match", "previous_match")
 _FIRST_IN_FOOTER = ("choose", "true", "false", "duplicate", "skip", "undo")
 _LAST_IN_FOOTER = ("editor", "zoom", "next_pane", "quit")
@@ -54,7 +55,7 @@ class Page(Screen[None]):
     ABOUT: ClassVar[str]
     NEEDS_PRS: ClassVar[bool] = True
     AUTO_FOCUS = ""  # `redraw` chooses, once there is something to show
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (170, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_NARROW_BELOW, "-medium"), (170, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("next_pane", "app.focus_next"),
@@ -122,6 +123,10 @@ class Page(Screen[None]):
         self.call_after_refresh(self.redraw)
 
     @property
+    def narrow(self) -> bool:
+        return self.size.width < _NARROW_BELOW
+
+    @property
     def blank(self) -> bool:
         return self.has_class("-blank")
 
@@ -164,7 +169,7 @@ class Page(Screen[None]):
 
     def draw_status(self) -> None:
         """The tabs and the status line, which also follow running jobs."""
-        bench, sitting, short = self.bench, self.sitting, self.size.width < 110
+        bench, sitting, short = self.bench, self.sitting, self.narrow
         tabs = [Part(Content.styled("rbtui ", "bold $text-accent"))] * (not short)
         waiting = {"triage": len(sitting.queue), "golden": sitting.proposal_count}
         for name, titles in TABS.items():

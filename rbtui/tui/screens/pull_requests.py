@@ -102,18 +102,17 @@ class PullRequestsPage(Page):
                 title + "▾▴"[self._reverse] * marked, width, cell, key=key, marked=marked, **more
             )
 
-        narrow = self.size.width < 110
         table = [
             column(
                 "Title",
                 "title",
-                26 if narrow else 34,
+                26 if self.narrow else 34,
                 lambda s, _: ink.line(s.pr.title or s.pr.key),
                 grow=3,
                 most=80,
             )
         ]
-        if not narrow:
+        if not self.narrow:
             table.append(
                 column(
                     "Repository",

@@ -188,9 +188,7 @@ class TriagePage(VerdictPage):
         done, left = self.sitting.answered_count, len(self.sitting.queue)
         share = done / (done + left)
         progress = ink.joined(
-            ink.bar(
-                Estimate(share, share), 8 if self.size.width < 110 else 20, ink.TONES["success"]
-            ),
+            ink.bar(Estimate(share, share), 8 if self.narrow else 20, ink.TONES["success"]),
             ink.muted(f"{done:,} done, {left:,} left"),
             gap=" ",
         )

@@ -220,5 +220,4 @@ class VerdictPage(CodePage):
         self.redraw()
 
     def action_copy(self) -> None:
-        finding = self._selected()[0].lead
-        self.bench.copy(": ".join(filter(None, [finding.place, finding.message])))
+        self.bench.copy(self._selected()[0].lead)
