@@ -3,7 +3,6 @@
 import atexit
 from functools import lru_cache
 
-from rbtui.core.diffs import split_lines
 from rbtui.syntax.languages import language_for
 from rbtui.syntax.supervisor import Supervisor
 from rbtui.syntax.tokens import TOKEN_KINDS, Function, Highlights, Span, TokenKind
@@ -16,7 +15,6 @@ __all__ = [
     "TokenKind",
     "enclosing_function",
     "highlight",
-    "is_comment_only",
     "language_for",
 ]
 
@@ -42,18 +40,3 @@ def highlight(path: str, text: str) -> Highlights:
 def enclosing_function(path: str, text: str, line: int) -> Function | None:
     """The innermost named function that holds a line, counted from 1."""
     return highlight(path, text).function_at(line)
-
-
-def is_comment_only(path: str, text: str, start_line: int, end_line: int) -> bool:
-    """Whether the lines hold a comment, and nothing else but white space."""
-    highlights = highlight(path, text)
-    first = max(start_line - 1, 0)
-    found = False
-    for index, line in enumerate(split_lines(text)[first:end_line], first):
-        comments = [span for span in highlights[index] if span.kind == "comment"]
-        for span in reversed(comments):
-            line = line[: span.start] + line[span.end :]
-        if line.strip():
-            return False
-        found = found or bool(comments)
-    return found

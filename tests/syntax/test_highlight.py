@@ -1,6 +1,6 @@
 import pytest
 
-from rbtui.syntax.highlight import enclosing_function, highlight, is_comment_only, language_for
+from rbtui.syntax.highlight import enclosing_function, highlight, language_for
 from rbtui.syntax.languages import GRAMMARS
 from rbtui.syntax.supervisor import Supervisor
 
@@ -100,12 +100,6 @@ def test_language_for(path, text, language):
 def test_other_and_minified_files_are_plain():
     assert list(highlight("notes.txt", "def a():\n    pass")) == [(), ()]
     assert tokens("a.js", "var a=1;" * 250_000) == []
-
-
-def test_comment_only_ranges():
-    text = "/* one\n\n   two */\nint a; // three\n\n"
-    ranges = [(1, 3), (3, 3), (3, 4), (4, 4), (5, 5), (90, 91)]
-    assert [is_comment_only("a.c", text, *r) for r in ranges] == [True, True] + [False] * 4
 
 
 def test_a_file_that_crashes_the_parser_is_plain_and_the_next_is_not():
