@@ -138,6 +138,19 @@ def bindings(shown: str = "", hidden: str = "") -> list[BindingType]:
     return [*(bind(name, show=True) for name in shown.split()), *map(bind, hidden.split())]
 
 
+# Every pane moves by these, and has the actions that they name.
+SCROLLING = (
+    bind("down", "step(1)"),
+    bind("up", "step(-1)"),
+    bind("top"),
+    bind("bottom"),
+    bind("half_down", "page(0.5)"),
+    bind("half_up", "page(-0.5)"),
+    bind("page_down", "page(1)"),
+    bind("page_up", "page(-1)"),
+)
+
+
 def check_keymap(keymap: Mapping[str, str]) -> None:
     for name, keys in keymap.items():
         if name not in KEYS:

@@ -15,7 +15,7 @@ from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeSource, FoldRow, Mark
 from rbtui.tui.diff.navigator import Navigator
 from rbtui.tui.diff.section import Section
-from rbtui.tui.keys import bind
+from rbtui.tui.keys import SCROLLING, bind
 
 __all__ = ["CodeSource", "DiffView", "Mark"]
 
@@ -29,14 +29,7 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
 
     BINDING_GROUP_TITLE = "Diff"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("down", "step(1)"),
-        bind("up", "step(-1)"),
-        bind("top"),
-        bind("bottom"),
-        bind("half_down", "page(0.5)"),
-        bind("half_up", "page(-0.5)"),
-        bind("page_down", "page(1)"),
-        bind("page_up", "page(-1)"),
+        *SCROLLING,
         bind("left", "sideways(-1)"),
         bind("right", "sideways(1)"),
         bind("next_hunk", show=True),

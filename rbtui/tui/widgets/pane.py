@@ -19,7 +19,7 @@ from textual.style import Style
 from textual.visual import Visual
 
 from rbtui.tui import ink
-from rbtui.tui.keys import bind
+from rbtui.tui.keys import SCROLLING
 
 
 class LinePane(ScrollView, can_focus=True, inherit_bindings=False):
@@ -35,16 +35,7 @@ class LinePane(ScrollView, can_focus=True, inherit_bindings=False):
         scrollbar-color: $foreground 20%;
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("down", "step(1)"),
-        bind("up", "step(-1)"),
-        bind("top"),
-        bind("bottom"),
-        bind("half_down", "page(0.5)"),
-        bind("half_up", "page(-0.5)"),
-        bind("page_down", "page(1)"),
-        bind("page_up", "page(-1)"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING]
     virtual_size = Reactive(Size(0, 0), layout=False, repaint=False)
 
     def __init__(self, *, id: str | None = None) -> None:
