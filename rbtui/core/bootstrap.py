@@ -73,14 +73,19 @@ def _interval(draws: Span, prs: int) -> Interval | None:
     """From one figure under every weighting. It holds the interval of every pending outcome."""
     if prs < FEWEST_PRS or not draws.possibly[0]:
         return None
-    defined = draws.possibly[1:]
-    lows, highs = np.sort(draws.low[1:][defined]), np.sort(draws.high[1:][defined])
+    lows, highs = _sorted_resamples(draws)
     outside = max(int(_TAIL * len(lows)) - 1, 0)
-    stretch = small_set_stretch(prs)
+    stretch, least, most = small_set_stretch(prs), draws.low.item(0), draws.high.item(0)
     # The percentiles move away from the figure, taken at the far end of its range.
-    low = stretch * lows[outside] - (stretch - 1) * draws.high[0]
-    high = stretch * highs[-1 - outside] - (stretch - 1) * draws.low[0]
-    return float(min(low, draws.low[0])), float(max(high, draws.high[0]))
+    low = stretch * lows.item(outside) - (stretch - 1) * most
+    high = stretch * highs.item(-1 - outside) - (stretch - 1) * least
+    return min(low, least), max(high, most)
+
+
+def _sorted_resamples(draws: Span) -> tuple[Floats, Floats]:
+    defined = draws.possibly[1:]
+    lows = np.sort(draws.low[1:][defined])
+    return lows, lows if draws.decided else np.sort(draws.high[1:][defined])
 
 
 def _verdict(gaps: Span, interval: Interval | None, prs: int) -> Verdict:
@@ -112,10 +117,8 @@ class Resampled:
 
     def __init__(self, column: str, means: Span, prs: Sequence[int]) -> None:
         self._column, self._prs = column, prs
-        self._draws = [
-            Span(means.low[:, i], means.high[:, i], means.surely[:, i], means.possibly[:, i])
-            for i in range(len(prs))
-        ]
+        low, high, surely, possibly = (list(np.ascontiguousarray(part.T)) for part in means)
+        self._draws = list(map(Span, low, low if means.decided else high, surely, possibly))
         self._intervals: dict[int, Interval | None] = {}
         self._differences: dict[tuple[int, int], Difference] = {}
 
@@ -146,7 +149,9 @@ class Resampled:
 
     def _paired(self, first: int, second: int) -> Difference:
         a, b = self._draws[first], self._draws[second]
-        gaps = Span(a.low - b.high, a.high - b.low, a.surely & b.surely, a.possibly & b.possibly)
+        least = a.low - b.high
+        most = least if a.decided else a.high - b.low
+        gaps = Span(least, most, a.surely & b.surely, a.possibly & b.possibly)
         prs = min(self._prs[first], self._prs[second])
         interval = _interval(gaps, prs)
         verdict = _verdict(gaps, interval, prs)
@@ -190,7 +195,7 @@ class Bootstrap:
 
     def _score(self, names: list[str]) -> None:
         if missing := [name for name in names if name not in self._rounds]:
-            weights = resample_weights(self.counts.array.shape[1])
+            weights = resample_weights(self.counts.array.shape[-1])
             # A micro average's work is in pooling the counts, which then serves every column.
             only = (*RATIOS, *PER_PR) if self.micro else missing
             self._rounds.update(

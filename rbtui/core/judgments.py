@@ -35,8 +35,7 @@ class Comparison(NamedTuple):
         return self.probability is not None and (UNSURE_BAND[0] < self.probability < UNSURE_BAND[1])
 
 
-@dataclass(frozen=True, slots=True)
-class Assessment:
+class Assessment(NamedTuple):
     """A judge's label for a finding. Without `label.valid` it only suggests, and never scores."""
 
     label: Label = NO_LABEL

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core import outcomes as roles
+from rbtui.core.fates import Fates
 from rbtui.core.outcomes import Fate, Outcome, Slice
 from rbtui.core.records import RunKey
 from rbtui.core.resolution import ResolvedReview
@@ -46,6 +48,7 @@ COUNTED_ROLES = {
     "review_count": roles.REVIEW,
 }
 COUNT_NAMES = (*COUNTED_ROLES, "pending_count")
+_PLACE_OF_COUNT = {name: place for place, name in enumerate(COUNT_NAMES)}
 _REVIEW_FATE: Fate = (Outcome(roles.REVIEW),)
 
 
@@ -63,27 +66,37 @@ def _contribution(possible: int) -> Floats:
 
 
 class Counts(NamedTuple):
-    """The least and most of each count: an array of [run, PR, count, bound]."""
+    """The least and most of each count: an array of [count, bound, run, PR]."""
 
     array: Floats
 
     def low(self, name: str) -> Floats:
-        return self.array[..., COUNT_NAMES.index(name), 0]
+        return self.array[_PLACE_OF_COUNT[name], 0]  # type: ignore[no-any-return]
 
     def high(self, name: str) -> Floats:
-        return self.array[..., COUNT_NAMES.index(name), 1]
+        return self.array[_PLACE_OF_COUNT[name], 1]  # type: ignore[no-any-return]
 
     def of_runs(self, indices: Sequence[int]) -> "Counts":
-        return Counts(self.array[list(indices)])
+        return Counts(self.array.take(np.array(indices, np.intp), axis=2))
 
     def of_prs(self, indices: Sequence[int]) -> "Counts":
-        return Counts(self.array[:, list(indices)])
+        return Counts(self.array.take(np.array(indices, np.intp), axis=3))
 
 
-class Page(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Page:
     """One PR's items: the run and the fate of each, as numbers given by a ledger."""
 
     runs: NDArray[np.int32]
+    fates: NDArray[np.int32]
+
+
+class _Items(NamedTuple):
+    """The items of some pages in one row, each with its cell in a table of [run, PR]."""
+
+    pages: Sequence[Page]
+    runs: Sequence[RunKey]
+    cells: NDArray[np.int32]
     fates: NDArray[np.int32]
 
 
@@ -92,40 +105,43 @@ class Ledger:
 
     def __init__(self) -> None:
         self._runs: dict[RunKey, int] = {}
-        self._fates: dict[Fate, int] = {}
-        self._roles_in_slice: dict[Slice, list[int]] = {}
+        self._fates = Fates()
+        self._last_counted: _Items | None = None
 
     def page(self, reviews: Iterable[ResolvedReview]) -> Page:
-        runs: list[int] = []
-        fates: list[int] = []
+        runs, sizes, fates = [], [], []
         for resolved in reviews:
-            items = (_REVIEW_FATE, *(f.fate for f in resolved.findings), *resolved.golden_fates)
-            runs += [self._runs.setdefault(resolved.review.run, len(self._runs))] * len(items)
-            fates += [self._fates.setdefault(fate, len(self._fates)) for fate in items]
-        return Page(np.array(runs, dtype=np.int32), np.array(fates, dtype=np.int32))
+            fates += [_REVIEW_FATE, *[f.fate for f in resolved.findings], *resolved.golden_fates]
+            runs.append(self._runs.setdefault(resolved.review.run, len(self._runs)))
+            sizes.append(1 + len(resolved.findings) + len(resolved.golden_fates))
+        return Page(np.array(runs, np.int32).repeat(sizes), self._fates.numbers(fates))
 
     def count(self, pages: Sequence[Page], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
-        shape = (len(runs), len(pages), len(COUNT_NAMES), 2)
-        if not pages or not self._fates:
+        shape = (len(COUNT_NAMES), 2, len(runs), len(pages))
+        if not pages or not self._runs:
             return Counts(np.zeros(shape))
-        possible = self._roles_in_slice.setdefault(within, [])
-        possible += map(within.possible_roles, list(self._fates)[len(possible) :])
-        kinds, kind_of_fate = np.unique(possible, return_inverse=True)
-
-        row_of_run = np.full(len(self._runs), len(runs))  # a spare row takes unwanted runs
-        for row, run in enumerate(runs):
-            if run in self._runs:
-                row_of_run[self._runs[run]] = row
-        rows = row_of_run[np.concatenate([page.runs for page in pages])]
-        columns = np.repeat(np.arange(len(pages)), [len(page.runs) for page in pages])
-        item_kinds = kind_of_fate[np.concatenate([page.fates for page in pages])]
-        cells = len(runs) * len(pages)
+        kinds, kind_of_fate = np.unique(self._fates.possible_roles(within), return_inverse=True)
+        items, cells = self._items(pages, runs), (len(runs) + 1) * len(pages)
         histogram = np.bincount(
-            (rows * len(pages) + columns) * len(kinds) + item_kinds, minlength=cells * len(kinds)
-        )[: cells * len(kinds)]
-        contributions = np.array([_contribution(int(kind)) for kind in kinds])
-        return Counts((histogram.reshape(cells, len(kinds)) @ contributions).reshape(shape))
+            (kind_of_fate * cells).take(items.fates) + items.cells, minlength=len(kinds) * cells
+        ).reshape(len(kinds), cells)[:, : -len(pages)]
+        contributions = np.array([_contribution(kind) for kind in kinds.tolist()])
+        return Counts((contributions.T @ histogram.astype(np.float64)).reshape(shape))
+
+    def _items(self, pages: Sequence[Page], runs: Sequence[RunKey]) -> _Items:
+        """One slice after another is counted over the same pages."""
+        items = self._last_counted
+        if items is None or (items.pages, items.runs) != (pages, runs):
+            row_of_run = np.full(len(self._runs), len(runs), np.int32)  # a spare row takes the rest
+            for row, run in enumerate(runs):
+                if run in self._runs:
+                    row_of_run[self._runs[run]] = row
+            cells = (row_of_run * len(pages)).take(np.concatenate([page.runs for page in pages]))
+            cells += np.arange(len(pages), dtype=np.int32).repeat([len(p.runs) for p in pages])
+            fates = np.concatenate([page.fates for page in pages])
+            items = self._last_counted = _Items(list(pages), list(runs), cells, fates)
+        return items
 
     def count_golden(
         self, pages: Sequence[Page], runs: Sequence[RunKey]
@@ -133,18 +149,19 @@ class Ledger:
         """Golden findings of these runs and pages, pooled by (category, severity), not by PR."""
         wanted = np.zeros(len(self._runs), dtype=bool)
         wanted[[self._runs[run] for run in runs if run in self._runs]] = True
-        items = [np.zeros(0, np.int32), *(page.fates[wanted[page.runs]] for page in pages)]
-        times, fates = np.bincount(np.concatenate(items)), list(self._fates)
+        none = np.zeros(0, np.int32)
+        chosen = wanted.take(np.concatenate([none, *(page.runs for page in pages)]))
+        times = np.bincount(np.concatenate([none, *(page.fates for page in pages)])[chosen])
         tally: Counter[tuple[tuple[str, str], int]] = Counter()
         for fate, count in zip(times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True):
-            possible, facets = fates[fate][0]
+            possible, facets = self._fates[fate][0]
             if facets and possible & (roles.CAUGHT | roles.MISSED):
                 tally[(facets.category, facets.severity), possible] += count
         kinds = sorted({kind for kind, _ in tally})
         counts = np.zeros((len(kinds), len(COUNT_NAMES) * 2))
         for (kind, possible), count in tally.items():
             counts[kinds.index(kind)] += count * _contribution(possible)
-        return kinds, Counts(counts.reshape(1, len(kinds), len(COUNT_NAMES), 2))
+        return kinds, Counts(counts.T.reshape(len(COUNT_NAMES), 2, 1, len(kinds)))
 
 
 def count_reviews(reviews: Sequence[ResolvedReview], within: Slice) -> Counts:

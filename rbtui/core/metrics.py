@@ -4,14 +4,14 @@ They work on bounds, so that pending items widen a result instead of counting as
 arrays, so that a bootstrap uses the same code as the leaderboard.
 """
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rbtui.core.ledger import Counts, Floats
+from rbtui.core.ledger import COUNT_NAMES, Counts, Floats
 
 # Each ratio is good / (good + bad), by the names of those two counts and of their sum.
 RATIOS = {
@@ -34,8 +34,7 @@ COLUMNS = (*HEADLINE, "findings_per_pr", "hit_rate", "false_alarms_per_pr", "dup
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True, slots=True)
-class Estimate:
+class Estimate(NamedTuple):
     """A figure, or the range that holds every possible outcome while items are pending.
 
     The bounds are None when it is undefined (a zero denominator).
@@ -58,17 +57,36 @@ class Span(NamedTuple):
     surely: NDArray[np.bool_]
     possibly: NDArray[np.bool_]
 
+    @property
+    def decided(self) -> bool:
+        """Where nothing is pending one array may stand for both bounds, which halves the work."""
+        return self.low is self.high
+
     def at(self, *index: int) -> Estimate:
-        if not self.possibly[index]:
-            return Estimate()
-        low, high = float(self.low[index]), float(self.high[index])
-        pending = high - low > _ROUNDING or not self.surely[index]
-        return Estimate(low, high if pending else low, pending)
+        return _estimate(*[part.item(index) for part in self])
+
+    def estimates(self) -> list[list[Estimate]]:
+        """Every one of a table, for much less than asking for each."""
+        rows = zip(*(part.tolist() for part in self), strict=True)
+        return [list(map(_estimate, *row)) for row in rows]
+
+
+def _estimate(low: float, high: float, surely: bool, possibly: bool) -> Estimate:
+    if not possibly:
+        return Estimate()
+    pending = high - low > _ROUNDING or not surely
+    return Estimate(low, high if pending else low, pending)
+
+
+def side_by_side(spans: Sequence[Span]) -> Span:
+    """Tables with the same rows, as one."""
+    return Span(*map(np.hstack, zip(*spans, strict=True)))
 
 
 def _divide(top: Floats, bottom: Floats, otherwise: float) -> Floats:
-    result: Floats = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=np.float64)
-    return np.divide(top, bottom, out=result, where=bottom > 0)
+    # Several times quicker than NumPy's masked division.
+    defined = bottom > 0
+    return np.where(defined, top / (bottom + ~defined), otherwise)
 
 
 def ratio(counts: Counts, name: str) -> Span:
@@ -86,50 +104,62 @@ def f_score(precision: Span, recall: Span, beta: float) -> Span:
         p = np.where(precision.possibly, p, 0.0)
         return _divide((1 + beta**2) * p * r, beta**2 * p + r, 0.0)
 
+    low, decided = combine(precision.low, recall.low), precision.decided and recall.decided
     return Span(
-        combine(precision.low, recall.low),
-        combine(precision.high, recall.high),
+        low,
+        low if decided else combine(precision.high, recall.high),
         recall.surely & (precision.surely | (recall.high == 0)),
         recall.possibly & (precision.possibly | (recall.low == 0)),
     )
 
 
-def _least_mean(values: Floats, span: Span, weights: Floats) -> Floats:
+def _least_mean(values: Floats, span: Span, weights: Floats, size: Floats) -> Floats:
     """The least mean over the last axis, when values that may be undefined are free to be."""
-    total = np.where(span.surely, values, 0.0) @ weights.T
-    size = span.surely @ weights.T
-    mean = _divide(total, size, np.inf)
+    total = (values * span.surely) @ weights.T
     optional = span.possibly & ~span.surely
     # Taking optional values in rising order, each helps only while it is below the mean so far.
-    for value in np.unique(values[optional]):
-        extra = ((optional & (values == value)) @ weights.T) * (value < mean)
+    for value in np.unique(values[optional]) if optional.any() else ():
+        extra = ((optional & (values == value)) @ weights.T) * (
+            value < _divide(total, size, np.inf)
+        )
         total, size = total + value * extra, size + extra
-        mean = _divide(total, size, np.inf)
-    return np.where(size > 0, mean, 0.0)
+    return _divide(total, size, 0.0)
 
 
 def mean_of_defined(span: Span, weights: Floats) -> Span:
     """[row, item] to [row, weighting]: the mean of the items that are defined."""
-    return Span(
-        _least_mean(span.low, span, weights),
-        0.0 - _least_mean(-span.high, span, weights),
-        span.surely @ weights.T > 0,
-        span.possibly @ weights.T > 0,
-    )
+    size = span.surely.astype(np.float64) @ weights.T
+    low, surely = _least_mean(span.low, span, weights, size), size > 0
+    if not (span.possibly & (~span.surely | (span.low != span.high))).any():
+        return Span(low, low, surely, surely)  # nothing is pending
+    possibly = surely if surely.all() else span.possibly @ weights.T > 0
+    return Span(low, 0.0 - _least_mean(-span.high, span, weights, size), surely, possibly)
 
 
 def pool(counts: Counts, weights: Floats | None = None) -> Counts:
     """Counts summed over PRs, as [run, weighting]."""
-    runs, prs, *rest = counts.array.shape
+    *rest, prs = counts.array.shape
     weights = np.ones((1, prs)) if weights is None else weights
-    summed = weights @ counts.array.reshape(runs, prs, rest[0] * rest[1])
-    return Counts(summed.reshape(runs, len(weights), *rest))
+    summed = counts.array.reshape(math.prod(rest), prs) @ weights.T
+    return Counts(summed.reshape(*rest, len(weights)))
 
 
 def total(counts: Counts, name: str) -> Estimate:
     """One count, summed over all runs and PRs."""
     low, high = float(counts.low(name).sum()), float(counts.high(name).sum())
     return Estimate(low, high, high > low)
+
+
+def totals(counts: Counts, membership: Floats) -> list[dict[str, Estimate]]:
+    """Every count of each agent, summed over its runs and all PRs."""
+    by_agent = (pool(counts).array[..., 0] @ membership.T).transpose(2, 0, 1).tolist()
+    return [
+        {
+            name: Estimate(low, high, high > low)
+            for name, (low, high) in zip(COUNT_NAMES, own, strict=True)
+        }
+        for own in by_agent
+    ]
 
 
 def score_rounds(
@@ -145,7 +175,7 @@ def score_rounds(
     Each row of `weights` says how many times each PR counts: one resample of a bootstrap.
     `only` names the ratios and counts to work out. An Fβ comes with its precision and recall.
     """
-    weights = np.ones((1, counts.array.shape[1])) if weights is None else weights
+    weights = np.ones((1, counts.array.shape[-1])) if weights is None else weights
     pooled = pool(counts, weights) if micro else None
     metrics = {
         name: ratio(pooled, name) if pooled else mean_of_defined(ratio(counts, name), weights)
@@ -153,9 +183,9 @@ def score_rounds(
         if name in only
     }
     metrics |= f_scores(metrics, beta)
-    for name, count in PER_PR.items():
-        if name in only:
-            reviews = counts.low("review_count") @ weights.T
+    if per_pr := {name: count for name, count in PER_PR.items() if name in only}:
+        reviews = counts.low("review_count") @ weights.T
+        for name, count in per_pr.items():
             low, high = (
                 _divide(end(count) @ weights.T, reviews, 0) for end in (counts.low, counts.high)
             )
@@ -181,4 +211,8 @@ def mean_of_rounds(rounds: Span, membership: Floats) -> Span:
 
 def spread(values: list[float]) -> float | None:
     """The sample deviation over rounds; there is none below two."""
-    return float(np.std(values, ddof=1)) if len(values) > 1 else None
+    if len(values) < 2:
+        return None
+    return math.dist(values, [math.fsum(values) / len(values)] * len(values)) / math.sqrt(
+        len(values) - 1
+    )

@@ -1,6 +1,7 @@
 """The ways in which one finding can count, and the slices that it can count in."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from rbtui.core.labels import UNCLASSIFIED, Label
@@ -26,13 +27,13 @@ class Facets(NamedTuple):
 
 
 def facets_of(label: Label, *, golden: bool) -> Facets:
-    missing = UNKNOWN if golden else OPEN
-    return Facets(
-        label.severity or missing,
-        label.category or (UNCLASSIFIED if golden else OPEN),
-        label.scope or missing,
-        label.context_required or missing,
-    )
+    return _facets(golden, label.severity, label.category, label.scope, label.context_required)
+
+
+@lru_cache(maxsize=4096)
+def _facets(golden: bool, *given: str | None) -> Facets:
+    missing = (UNKNOWN, UNCLASSIFIED, UNKNOWN, UNKNOWN) if golden else (OPEN,) * 4
+    return Facets(*(value or otherwise for value, otherwise in zip(given, missing, strict=True)))
 
 
 class Outcome(NamedTuple):

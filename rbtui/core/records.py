@@ -63,7 +63,7 @@ class PullRequest:
         return (self.lines_added or 0) + (self.lines_removed or 0)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed; frozen would be far slower to build
 class Finding:
     """An agent's finding or a golden one. Lines refer to the PR's head.
 

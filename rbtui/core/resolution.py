@@ -7,6 +7,8 @@ Where a link is undecided, every outcome that could follow is kept.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import getitem
 from typing import Literal, TypeAlias
 
 from rbtui.core import outcomes as roles
@@ -90,6 +92,7 @@ class Resolver:
         self._index = {id_: index for index, id_ in enumerate(self._ids)}
         self._facets = [_golden_facets(entry) for entry in golden]
         self._by_file: dict[str | None, list[int]] = {}
+        self._has_disputes = any(entry.disputed for entry in golden)
         self._golden_fates = [
             {covered: self._golden_fate(index, covered) for covered in (True, False, None)}
             for index in range(len(golden))
@@ -109,12 +112,13 @@ class Resolver:
         """Golden indices that are linked (True) or undecided (None), ascending."""
         judged = self.evidence.comparisons.get(finding.id, {})
         links: dict[int, bool | None] = {}
+        ids = self._ids
         for index in self.comparable_with(finding):
-            comparison = judged.get(self._ids[index])
+            comparison = judged.get(ids[index])
             if comparison is None or comparison.linked is not False:
                 links[index] = comparison.linked if comparison else None
         decided = self.evidence.verdicts.about(finding.id)
-        if not (links or decided):
+        if not (decided or (links and self._has_disputes)):
             return links
         for (kind, other), standing in decided.items():
             if kind == "link" and other in self._index:
@@ -143,7 +147,7 @@ class Resolver:
                 surely_claimed.add(options[0])  # by this finding, unless by an earlier one
             maybe_claimed.update(options)
             resolved.append(self._finding(finding, links, options, must_claim))
-        golden_fates = (fates[hit] for fates, hit in zip(self._golden_fates, covered, strict=True))
+        golden_fates = map(getitem, self._golden_fates, covered)
         return ResolvedReview(review, tuple(resolved), tuple(covered), tuple(golden_fates))
 
     def _finding(
@@ -169,28 +173,22 @@ class Resolver:
                 repeats = True
             elif undecided and not repeats:
                 repeats = None
-            novel = _either(label.valid, roles.NOVEL_TP, roles.NOVEL_FP)
+            novel, outcome = _as_novel(label.valid, facets_of(label, golden=False), repeats)
             possible |= novel
-            fate.append(Outcome(_repeated(novel, repeats), facets_of(label, golden=False)))
+            fate.append(outcome)
         if undecided:
             fate.append(Outcome(roles.UNDECIDED))
 
         claimed = options[0] if must_claim and len(options) == 1 else None
         if claimed is not None:
             label, source = self.golden[claimed].finding.label, "golden"
+        status = _STATUS_OF_ROLE.get(possible, "pending") if len(options) < 2 else "pending"
+        duplicate = bool(marked and marked.value) or (bool(linked) and not options)
+        checked = bool(decided) and any(kind in ("link", "valid") for kind, _ in decided)
         return ResolvedFinding(
-            finding=finding,
-            status=_STATUS_OF_ROLE.get(possible, "pending") if len(options) < 2 else "pending",
-            claimed=claimed,
-            linked=linked,
-            undecided=undecided,
-            duplicate=bool(marked and marked.value) or (bool(linked) and not options),
-            may_be_unmatched=not must_claim,
-            label=label,
-            label_source=source,
-            checked=bool(decided) and any(kind in ("link", "valid") for kind, _ in decided),
-            fate=tuple(fate),
-        )
+            finding, status, claimed, linked, undecided, duplicate, not must_claim,
+            label, source, checked, tuple(fate),
+        )  # fmt: skip
 
     def _golden_fate(self, index: int, covered: bool | None) -> Fate:
         entry = self.golden[index]
@@ -201,6 +199,12 @@ class Resolver:
         return (
             (outcome, Outcome(roles.UNDECIDED)) if entry.disputed or valid is None else (outcome,)
         )
+
+
+@lru_cache(maxsize=8192)
+def _as_novel(valid: bool | None, facets: Facets, repeats: bool | None) -> tuple[int, Outcome]:
+    novel = _either(valid, roles.NOVEL_TP, roles.NOVEL_FP)
+    return novel, Outcome(_repeated(novel, repeats), facets)
 
 
 def _golden_facets(entry: GoldenEntry) -> Facets:

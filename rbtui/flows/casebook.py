@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import pr_golden_hash, scored
@@ -21,7 +21,9 @@ class Summary:
     pr: PullRequest
     page: Page
     reviews: dict[RunKey, Review]  # without their findings
-    checked: dict[RunKey, tuple[int, int]]  # findings that people checked, and all findings
+    succeeded: frozenset[RunKey]
+    by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
+    networked: frozenset[str]  # agents that were not blind
     golden_count: int
     proposal_count: int
     golden_hash: str
@@ -100,14 +102,23 @@ class Casebook:
         golden = [entry.finding for entry in case.golden]
         producers = frozenset(finding.producer for finding in golden)
         resolved = case.resolved
+        by_agent: dict[str, tuple[int, int]] = {}
+        for run, review in resolved.items():
+            checked, findings = by_agent.get(run.agent, (0, 0))
+            checked += sum([finding.checked for finding in review.findings])
+            by_agent[run.agent] = checked, findings + len(review.findings)
         return Summary(
             pr=case.pr,
             page=self.ledger.page(resolved.values()),
-            reviews={run: replace(review, findings=()) for run, review in case.reviews.items()},
-            checked={
-                run: (sum(f.checked for f in r.findings), len(r.findings))
-                for run, r in resolved.items()
+            reviews={
+                run: Review(run, r.pr_key, (), r.status, r.duration_ms, r.usage, r.details)
+                for run, r in case.reviews.items()
             },
+            succeeded=frozenset(resolved),
+            by_agent=by_agent,
+            networked=frozenset(
+                run.agent for run, r in case.reviews.items() if r.details.get("blind") is False
+            ),
             golden_count=len(golden),
             proposal_count=sum(entry.membership == "proposed" for entry in case.entries),
             golden_hash=pr_golden_hash(case.golden),

@@ -91,7 +91,7 @@ def in_a_sentence(column: str, beta: float) -> str:
 def paired(board: Leaderboard, a: str, b: str) -> tuple[Intervals, set[str]]:
     """A bootstrap over the PRs that every run of both agents reviewed, and their keys."""
     runs = {*row_of(board, a).runs, *row_of(board, b).runs}
-    keys = {summary.pr.key for summary in board.prs if runs <= summary.checked.keys()}
+    keys = {summary.pr.key for summary in board.prs if runs <= summary.succeeded}
     return intervals(board, [a, b], keys), keys
 
 

@@ -93,7 +93,7 @@ def catches(
     found = {}
     for agent in {run.agent for run in runs}:
         own = Counts(
-            counts.of_runs([i for i, r in enumerate(runs) if r.agent == agent]).array.sum(axis=0)
+            counts.of_runs([i for i, r in enumerate(runs) if r.agent == agent]).array.sum(axis=2)
         )
         names = ("golden_covered_count", "golden_missed_count")
         bounds = [(own.low(name).tolist(), own.high(name).tolist()) for name in names]

@@ -1,8 +1,9 @@
 """The report: everything that a decision rests on, in one file."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from rbtui.core.sections import Section
 from rbtui.flows.board_table import board_heading
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case
+from rbtui.flows.code import mirror_path
 from rbtui.flows.compare import RECALL, head_to_head, head_to_head_sections
 from rbtui.flows.conclusion import conclude
 from rbtui.flows.costs import costs_sections, saved_minutes, team_costs
@@ -19,16 +21,16 @@ from rbtui.flows.intervals import Intervals, intervals
 from rbtui.flows.provenance import Ruling, provenance_sections, rulings_of
 from rbtui.flows.publish import Approvals, approvals, published_section
 from rbtui.flows.report_boards import reader_boards
-from rbtui.flows.report_code import Excerpt, add_code
+from rbtui.flows.report_code import written_with_code
 from rbtui.flows.report_prs import dossier_of
 from rbtui.flows.results import Leaderboard, View
 from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
+from rbtui.flows.side_process import SideProcess
 from rbtui.flows.slices import Breakdowns, breakdowns, slice_sections
 from rbtui.flows.study import Study, study_set
 from rbtui.formats.private_file import save_text
-from rbtui.formats.report_model import Chapter, Dossier, Report, Summary
+from rbtui.formats.report_model import Chapter, Report, Summary
 
-_CODE_READERS = 2
 # Up to this many PRs, whole files are parsed. Beyond, that would take most of the time.
 _PARSED_WHOLE = 50
 
@@ -47,33 +49,30 @@ class Analysis(NamedTuple):
 
 
 def write_report(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[Summary]:
-    from rbtui.formats.report_html import render_report
+    from rbtui.formats.report_html import render_boards, render_report
 
-    dossiers: dict[str, tuple[Dossier, list[Excerpt]]] = {}
+    workspace = book.workspace
+    in_set = map(workspace.find_pr, workspace.store.sets.members(workspace.find_set(view.set_name)))
+    quick, written = sum(map(view.admits, in_set)) > _PARSED_WHOLE, []
+    # Each PR's code is read and its part is written there, while this process goes on scoring.
+    with closing(SideProcess[str](workspace.home)) as writer:
 
-    def collect(case: Case) -> None:
-        dossiers[case.pr.key] = dossier_of(case, view.slice, options.no_code)
+        def collect(case: Case) -> None:
+            if view.admits(pr := case.pr):
+                dossier, excerpts = dossier_of(case, view.slice, options.no_code)
+                written.append(pr.key)
+                mirror = mirror_path(workspace, pr.nwo)
+                writer.submit(partial(written_with_code, dossier, mirror, pr.head, excerpts, quick))
 
-    summary, drawn, known, by_facet = yield from analyse(book, view, options, collect)
-    board = drawn.board
-    prs = [each.pr for each in board.prs]
-    quick = len(prs) > _PARSED_WHOLE
-    # Git and the parser are other processes, which work while this one scores the slices.
-    readers = ThreadPoolExecutor(_CODE_READERS)
-    try:
-        reading = [
-            readers.submit(add_code, book.workspace, pr, dossiers[pr.key][1], quick) for pr in prs
-        ]
+        summary, drawn, known, by_facet = yield from analyse(book, view, options, collect)
+        board = drawn.board
         boards = yield from reader_boards(book, board, by_facet, known)
-        for done, code in enumerate(reading):
-            yield Progress("Reading the code", done, len(prs))
-            code.result()
-    finally:
-        readers.shutdown(cancel_futures=True)
-    yield Progress("Writing the report")
+        yield Progress("Writing the report")
+        views = render_boards(boards, summary.caveats)
+        parts = dict(zip(written, (yield from writer.results("Reading the code")), strict=True))
     agents = [row.agent for row in board.rows]
-    report = Report(summary, agents, boards, [dossiers[pr.key][0] for pr in prs])
-    save_text(path, render_report(report))
+    report = Report(summary, agents, boards, [parts[each.pr.key] for each in board.prs])
+    save_text(path, render_report(report, views))
     return summary
 
 

@@ -93,10 +93,11 @@ def _chart(drawn: Intervals, column: str, leaders: tuple[str, ...]) -> Chart:
             row.metrics[column],
             board.cell(row, column),
             drawn.of(row.agent, column),
-            [r.value for r in row.by_round[column] if r.value is not None and len(row.runs) > 1],
+            tuple(r.value for r in row.by_round[column] if r.value is not None)
+            * (len(row.runs) > 1),
             row.agent in leaders,
         )
         for row in board.rows
     ]
     title = columns.title(column, board.view.beta)
-    return Chart(title, columns.MEANINGS[column], column not in PER_PR, marks)
+    return Chart(title, columns.MEANINGS[column], column not in PER_PR, tuple(marks))

@@ -12,9 +12,17 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import set_golden_hash
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.ledger import COUNT_NAMES, Counts, Floats
-from rbtui.core.metrics import COLUMNS, Estimate, mean_of_rounds, score_rounds, spread, total
-from rbtui.core.outcomes import ABSENT, EVERYTHING, MATCHED_FP, MISSED, Outcome, Slice
-from rbtui.core.records import RunKey, split_agent
+from rbtui.core.metrics import (
+    COLUMNS,
+    Estimate,
+    mean_of_rounds,
+    score_rounds,
+    side_by_side,
+    spread,
+    totals,
+)
+from rbtui.core.outcomes import ABSENT, EVERYTHING, MATCHED_FP, MISSED, Facets, Outcome, Slice
+from rbtui.core.records import PullRequest, RunKey, split_agent
 from rbtui.core.sizes import size_band
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook, Summary
@@ -48,6 +56,12 @@ class View:
                 f"β cannot be {self.beta}.",
                 "Give a number above 0, such as 0.5 to favour precision or 2 to favour recall.",
             )
+
+    def admits(self, pr: PullRequest) -> bool:
+        """Whether a PR passes the filters on language and size."""
+        return (not self.languages or pr.language.lower() in map(str.lower, self.languages)) and (
+            not self.sizes or size_band(pr) in self.sizes
+        )
 
     @property
     def filters(self) -> list[str]:
@@ -146,14 +160,14 @@ class Leaderboard:
 def leaderboard(book: Casebook, view: View) -> Leaderboard:
     set_name = book.workspace.find_set(view.set_name)
     in_set, warnings = _scorable(book, set_name)
-    runs = sorted({run for summary in in_set for run in summary.reviews})
-    prs = [summary for summary in in_set if _wanted(summary, view)]
+    runs = sorted(set[RunKey]().union(*(summary.reviews for summary in in_set)))
+    prs = [summary for summary in in_set if view.admits(summary.pr)]
     if view.shared_only:
-        prs = [summary for summary in prs if len(summary.checked) == len(runs)]
+        prs = [summary for summary in prs if len(summary.succeeded) == len(runs)]
     counts = book.ledger.count([summary.page for summary in prs], runs, view.slice)
     rows = ranked(_rows(counts, runs, prs, view), view.rank_by)
     golden_tp_count = _true_golden_count(counts, prs, view.slice)
-    false_golden = {facets for summary in prs for facets in summary.false_golden}
+    false_golden = set[Facets]().union(*(summary.false_golden for summary in prs))
     by_construction = golden_tp_count > 0 and all(
         view.slice.roles(Outcome(MATCHED_FP, facets)) == ABSENT for facets in false_golden
     )
@@ -211,16 +225,9 @@ def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
 
 def _true_golden_count(counts: Counts, prs: list[Summary], within: Slice) -> int:
     """Counts hold the golden findings of reviewed PRs only."""
-    unreviewed = (facets for s in prs if not s.checked for facets in s.true_golden)
+    unreviewed = (facets for s in prs if not s.succeeded for facets in s.true_golden)
     return int(counts.high("golden_tp_count").max(axis=0, initial=0).sum()) + sum(
         within.roles(Outcome(MISSED, facets)) != ABSENT for facets in unreviewed
-    )
-
-
-def _wanted(summary: Summary, view: View) -> bool:
-    languages = [language.lower() for language in view.languages]
-    return (not languages or summary.pr.language.lower() in languages) and (
-        not view.sizes or size_band(summary.pr) in view.sizes
     )
 
 
@@ -235,32 +242,29 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
         indices[run.agent].append(index)
     rounds = score_rounds(counts, beta=view.beta, micro=view.micro)
     membership = _membership(list(indices), runs)
-    means = {column: mean_of_rounds(rounds[column], membership) for column in COLUMNS}
-    pooled = Counts(counts.array.sum(axis=1, keepdims=True))
-    tallies = {agent: [0, 0, 0] for agent in indices}
+    figures = side_by_side([rounds[column] for column in COLUMNS])  # [run, column]
+    by_round = dict(zip(COLUMNS, zip(*figures.estimates(), strict=True), strict=False))
+    means = mean_of_rounds(figures, membership).estimates()
+    checked, findings = dict.fromkeys(indices, 0), dict.fromkeys(indices, 0)
     for summary in prs:
-        for run, (checked, findings) in summary.checked.items():
-            tally = tallies[run.agent]
-            tally[0] += checked
-            tally[1] += findings
-            tally[2] += 1
-    rows = []
-    for position, (agent, own) in enumerate(indices.items()):
-        own_runs, own_counts = tuple(runs[index] for index in own), pooled.of_runs(own)
-        checked, findings, reviews = tallies[agent]
-        rows.append(
-            Row(
-                agent=agent,
-                runs=own_runs,
-                metrics={column: means[column].at(0, position) for column in COLUMNS},
-                by_round={column: [rounds[column].at(i, 0) for i in own] for column in COLUMNS},
-                counts={name: total(own_counts, name) for name in _REPORTED_COUNTS},
-                pending_count=int(own_counts.high("pending_count").sum()),
-                missing_reviews=len(own) * len(prs) - reviews,
-                checked_share=checked / findings if findings else None,
-            )
+        for agent, (seen, raised) in summary.by_agent.items():
+            checked[agent] += seen
+            findings[agent] += raised
+    return [
+        Row(
+            agent=agent,
+            runs=tuple(runs[index] for index in own),
+            metrics={column: of[place] for column, of in zip(COLUMNS, means, strict=True)},
+            by_round={column: [by_round[column][index] for index in own] for column in COLUMNS},
+            counts={name: summed[name] for name in _REPORTED_COUNTS},
+            pending_count=int(summed["pending_count"].high or 0),
+            missing_reviews=len(own) * len(prs) - int(summed["review_count"].low or 0),
+            checked_share=checked[agent] / findings[agent] if findings[agent] else None,
         )
-    return rows
+        for place, ((agent, own), summed) in enumerate(
+            zip(indices.items(), totals(counts, membership), strict=True)
+        )
+    ]
 
 
 def ranked(rows: list[Row], column: str) -> list[Row]:
@@ -308,12 +312,7 @@ def _warnings(board: Leaderboard) -> list[str]:
             "close reviewers apart."
         )
     producers = {producer for summary in board.prs for producer in summary.golden_producers}
-    networked = {
-        run.agent
-        for s in board.prs
-        for run, r in s.reviews.items()
-        if r.details.get("blind") is False
-    }
+    networked = {agent for summary in board.prs for agent in summary.networked}
     for row in board.rows:
         if row.missing_reviews:
             warnings.append(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rbtui.core import columns
-from rbtui.core.metrics import f_scores, mean_of_rounds, score_rounds
+from rbtui.core.metrics import f_scores, mean_of_rounds, score_rounds, side_by_side
 from rbtui.core.sections import Grid, Section, listed
 from rbtui.flows.results import Leaderboard, ranked, rescored
 
@@ -25,17 +25,19 @@ def under_betas(board: Leaderboard, betas: Iterable[float]) -> Iterator[Leaderbo
     """As `rescored` would give them, but only Fβ is worked out again: a report needs hundreds."""
     rounds = score_rounds(board.counts, micro=board.view.micro)
     membership = board.membership([row.agent for row in board.rows])
+    runs = [own.nonzero()[0].tolist() for own in membership]
     for beta in betas:
         scores = f_scores(rounds, beta)
-        means = {column: mean_of_rounds(span, membership) for column, span in scores.items()}
+        figures = side_by_side(list(scores.values()))
+        by_run, means = figures.estimates(), mean_of_rounds(figures, membership).estimates()
         rows = [
             replace(
                 row,
-                metrics=row.metrics | {column: means[column].at(0, place) for column in scores},
+                metrics=row.metrics | {column: means[i][place] for i, column in enumerate(scores)},
                 by_round=row.by_round
                 | {
-                    column: [span.at(run, 0) for run in membership[place].nonzero()[0]]
-                    for column, span in scores.items()
+                    column: [by_run[run][i] for run in runs[place]]
+                    for i, column in enumerate(scores)
                 },
             )
             for place, row in enumerate(board.rows)

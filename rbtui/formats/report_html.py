@@ -6,20 +6,28 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from rbtui.core import columns
-from rbtui.core.text import visible
 from rbtui.formats import report_charts
-from rbtui.formats.report_model import Report
+from rbtui.formats.report_markup import escaped, prose
+from rbtui.formats.report_model import Board, Report
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,200})`(?!`)")
 
 
-def render_report(report: Report) -> Iterator[str]:
+def render_boards(boards: Sequence[Board], said: Sequence[str]) -> list[Markup]:
+    """`said` holds the warnings that the top of the page gives already."""
+    macros: Any = _environment().get_template("board.html").module
+    # Most charts are the same under every β.
+    charts = cache(macros.interval_chart), cache(macros.trade_off_chart)
+    return [macros.board_view(board, said, *charts) for board in boards]
+
+
+def render_report(report: Report, board_views: Sequence[Markup]) -> Iterator[str]:
     style, script = ((_TEMPLATES / f"report.{kind}").read_text("utf-8") for kind in ("css", "js"))
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
@@ -29,6 +37,7 @@ def render_report(report: Report) -> Iterator[str]:
     page = _environment().get_template("report.html")
     return page.generate(
         report=report,
+        board_views=board_views,
         policy=Markup(policy),
         style=Markup(style),
         script=Markup(script),
@@ -52,7 +61,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(prose=_prose, naming=_naming)
+    environment.filters.update(prose=lambda text: Markup(prose(text)), naming=_naming)
     environment.globals.update(charts=report_charts, meanings=columns.MEANINGS, title=columns.title)
     return environment
 
@@ -67,13 +76,7 @@ def _shown(value: object) -> object:
 
 @lru_cache(maxsize=8192)
 def _escaped(text: str) -> Markup:
-    return escape(text if text.isprintable() else visible(text))
-
-
-def _prose(text: str) -> Markup:
-    """Text in backticks is set as code. No other markup is honoured."""
-    escaped = _escaped(text)
-    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escaped))) if "`" in text else escaped
+    return Markup(escaped(text))
 
 
 def _naming(text: str, agents: Sequence[str]) -> Markup:

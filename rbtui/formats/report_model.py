@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from rbtui.core.bootstrap import Interval
 from rbtui.core.metrics import Estimate
@@ -17,7 +17,7 @@ class Mark(NamedTuple):
     figure: Estimate
     written: str
     interval: Interval | None
-    rounds: Sequence[float]
+    rounds: tuple[float, ...]
     leads: bool
 
 
@@ -25,7 +25,7 @@ class Chart(NamedTuple):
     title: str
     hint: str
     percent: bool
-    marks: Sequence[Mark]
+    marks: tuple[Mark, ...]
 
 
 class Standing(NamedTuple):
@@ -58,9 +58,12 @@ class Board:
     warnings: Sequence[str]
 
 
+Token: TypeAlias = tuple[str, str | None]  # text, and its kind
+
+
 class CodeLine(NamedTuple):
     number: int
-    tokens: Sequence[tuple[str, str]]  # text, and its kind or ""
+    tokens: Sequence[Token]
     flagged: bool
 
 
@@ -124,4 +127,4 @@ class Report:
     summary: Summary
     agents: Sequence[str]
     boards: Sequence[Board]  # the first is shown first
-    dossiers: Iterable[Dossier]
+    prs: Iterable[str]  # as `report_dossier` wrote them

@@ -3,7 +3,8 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.store.connection import Connection, to_json
@@ -110,17 +111,16 @@ class Judges:
         """By finding id, then golden id."""
         found: dict[str, dict[str, Comparison]] = defaultdict(dict)
         # Ids and reasons repeat, and a workspace holds hundreds of thousands of them.
-        shared: dict[str, str] = {}
+        shared: Callable[[str, str], str] = {}.setdefault  # type: ignore[assignment]
+        record = partial(tuple.__new__, Comparison)  # half the cost of calling the class
         for finding_id, golden_id, linked, probability, reason in self._db.rows(
             f"""SELECT finding_id, golden_id, linked, probability, reason
             FROM findings CROSS JOIN comparisons ON finding_id = id
             WHERE {_OF_PR}""",
             {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         ):
-            found[finding_id][shared.setdefault(golden_id, golden_id)] = Comparison(
-                None if linked is None else bool(linked),
-                probability,
-                shared.setdefault(reason, reason),
+            found[finding_id][shared(golden_id, golden_id)] = record(
+                (None if linked is None else linked != 0, probability, shared(reason, reason))
             )
         return dict(found)
 

@@ -23,6 +23,7 @@ PLAIN_LETTER = " "
 LETTERS: dict[TokenKind, str] = {kind: chr(ord("a") + i) for i, kind in enumerate(TOKEN_KINDS)}
 _KINDS = {letter: kind for kind, letter in LETTERS.items()}
 _RUN = re.compile("|".join(f"{letter}+" for letter in _KINDS))
+_RUN_OR_GAP = re.compile(f"{PLAIN_LETTER}+|{_RUN.pattern}")
 _HIGHLIGHTED_COLUMNS = 10_000
 
 
@@ -62,6 +63,14 @@ class Highlights:
         mask = self._masks[index] if 0 <= index < len(self._masks) else ""
         runs = _RUN.finditer(mask, 0, _HIGHLIGHTED_COLUMNS)
         return tuple(Span(run.start(), run.end(), _KINDS[run[0][0]]) for run in runs)
+
+    def pieces(self, index: int, line: str) -> list[tuple[str, TokenKind | None]]:
+        """A line, or its start, cut where its kind changes."""
+        mask = self._masks[index][: len(line)] if index < len(self._masks) else ""
+        pieces, start = [], 0
+        for run in _RUN_OR_GAP.findall(mask.ljust(len(line), PLAIN_LETTER)):
+            pieces.append((line[start : (start := start + len(run))], _KINDS.get(run[0])))
+        return pieces
 
     def function_at(self, line: int) -> Function | None:
         """The innermost named function that holds a line, counted from 1."""

@@ -49,9 +49,9 @@ def simulate(random, prs, golden_per_pr, rounds):
         "matched_count": hits + traps,
         "false_alarm_count": traps + noise,
     }
-    array = np.zeros((2 * rounds, prs, len(COUNT_NAMES), 2))
+    array = np.zeros((len(COUNT_NAMES), 2, 2 * rounds, prs))
     for name, values in known.items():
-        array[:, :, COUNT_NAMES.index(name)] = np.asarray(values)[..., None]
+        array[COUNT_NAMES.index(name)] = values
     return Counts(array), np.repeat(np.eye(2), rounds, axis=1)
 
 

@@ -13,7 +13,7 @@ def drawn(caught, golden, most_caught=None, noise=0):
     """One run for each agent. Arrays are [agent, PR]; `most_caught` is higher while pending."""
     least = np.array(caught, dtype=float)
     most = least if most_caught is None else np.array(most_caught, dtype=float)
-    array = np.zeros((*least.shape, len(COUNT_NAMES), 2))
+    array = np.zeros((len(COUNT_NAMES), 2, *least.shape))
     for name, bounds in {
         "review_count": (1, 1),
         "golden_tp_count": (golden, golden),
@@ -22,7 +22,7 @@ def drawn(caught, golden, most_caught=None, noise=0):
         "false_alarm_count": (noise, noise),
     }.items():
         for bound, values in enumerate(bounds):
-            array[:, :, COUNT_NAMES.index(name), bound] = values
+            array[COUNT_NAMES.index(name), bound] = values
     return Bootstrap(Counts(array), np.eye(len(least)), 1.0, False)
 
 
