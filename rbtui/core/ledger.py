@@ -123,11 +123,12 @@ class Ledger:
             return Counts(np.zeros(shape))
         kinds, kind_of_fate = np.unique(self._fates.possible_roles(within), return_inverse=True)
         items, cells = self._items(pages, runs), (len(runs) + 1) * len(pages)
-        histogram = np.bincount(
-            (kind_of_fate * cells).take(items.fates) + items.cells, minlength=len(kinds) * cells
-        ).reshape(len(kinds), cells)[:, : -len(pages)]
+        bins = (kind_of_fate * cells).take(items.fates)
+        bins += items.cells
+        histogram = np.bincount(bins, minlength=len(kinds) * cells).reshape(len(kinds), cells)
+        wanted = histogram[:, : -len(pages)].astype(np.float64)
         contributions = np.array([_contribution(kind) for kind in kinds.tolist()])
-        return Counts((contributions.T @ histogram.astype(np.float64)).reshape(shape))
+        return Counts((contributions.T @ wanted).reshape(shape))
 
     def _items(self, pages: Sequence[Page], runs: Sequence[RunKey]) -> _Items:
         """One slice after another is counted over the same pages."""

@@ -63,7 +63,12 @@ class Span(NamedTuple):
         return self.low is self.high
 
     def at(self, *index: int) -> Estimate:
-        return _estimate(*[part.item(index) for part in self])
+        return _estimate(
+            self.low.item(index),
+            self.high.item(index),
+            self.surely.item(index),
+            self.possibly.item(index),
+        )
 
     def estimates(self) -> list[list[Estimate]]:
         """Every one of a table, for much less than asking for each."""

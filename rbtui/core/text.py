@@ -11,6 +11,7 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e"
     "\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
+_ASCII = re.compile("[ -~]+")
 
 
 def _picture(match: re.Match[str]) -> str:
@@ -36,6 +37,16 @@ def visible_line(text: str, column: int = 0) -> str:
         padded.append(piece + " " * gap)
         column += gap
     return "".join(padded) + last
+
+
+def cells(text: str) -> int:
+    """A visible text's width. Rich looks up every character once there is one unusual one."""
+    if text.isascii():
+        return len(text)
+    if "\u200d" in text or "\ufe0f" in text:  # they change their neighbours' widths
+        return cell_len(text)
+    unusual = _ASCII.sub("", text)
+    return len(text) - len(unusual) + cell_len(unusual)
 
 
 def visible(text: str) -> str:

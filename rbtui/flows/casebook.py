@@ -1,7 +1,7 @@
 """A workspace's cases under one judge, loaded once and then kept up to date PR by PR."""
 
-from collections import OrderedDict
-from collections.abc import Collection, Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from rbtui.core.errors import RbtuiError
@@ -59,6 +59,7 @@ class Casebook:
         self._keep = keep
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._summaries: dict[str, Summary] = {}
+        self._changes: Counter[str] = Counter()
 
     def read(self, pr_key: str, agent: str | None = None) -> Case:
         """A case straight from the store. The only method that any thread may call."""
@@ -72,8 +73,24 @@ class Casebook:
         )
 
     def case(self, pr_key: str) -> Case:
-        case = self._cases.pop(pr_key, None) or self.read(pr_key)
-        self._cases[pr_key] = case
+        case = self._cases.pop(pr_key, None)
+        return self._hold(case or self.read(pr_key))
+
+    def holds(self, pr_key: str) -> bool:
+        return pr_key in self._cases
+
+    def keeper(self, pr_key: str) -> Callable[[Case], None]:
+        """Takes the case that another thread is about to read, unless the PR changes meanwhile."""
+        changes = self._changes[pr_key]
+
+        def keep(case: Case) -> None:
+            if changes == self._changes[pr_key] and not self.holds(pr_key):
+                self._hold(case)
+
+        return keep
+
+    def _hold(self, case: Case) -> Case:
+        self._cases[case.pr.key] = case
         if len(self._cases) > self._keep:
             self._cases.popitem(last=False)
         return case
@@ -90,6 +107,7 @@ class Casebook:
         """
         case = self._cases.pop(pr_key, None)
         self._summaries.pop(pr_key, None)
+        self._changes[pr_key] += 1
         if (
             case
             and decided
@@ -120,7 +138,7 @@ class Casebook:
                 run.agent for run, r in case.reviews.items() if r.details.get("blind") is False
             ),
             golden_count=len(golden),
-            proposal_count=sum(entry.membership == "proposed" for entry in case.entries),
+            proposal_count=case.proposal_count,
             golden_hash=pr_golden_hash(case.golden),
             true_golden=tuple(
                 facets_of(f.label, golden=True) for f in golden if f.label.valid is not False

@@ -21,6 +21,10 @@ class Case:
     evidence: Evidence
     unchanged: Mapping[RunKey, ResolvedReview] = field(default_factory=dict)  # resolved before
 
+    @property
+    def proposal_count(self) -> int:
+        return sum(entry.membership == "proposed" for entry in self.entries)
+
     @cached_property
     def resolver(self) -> Resolver:
         return Resolver(self.golden, self.evidence)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from rbtui.core.progress import Flow, Progress, finish
 from rbtui.core.records import Finding, PullRequest, comparable
 from rbtui.judge.base import Judge
 
@@ -10,6 +11,12 @@ from rbtui.judge.base import Judge
 def group_same_issue(
     judge: Judge, pr: PullRequest, findings: Sequence[Finding]
 ) -> list[list[Finding]]:
+    return finish(grouping(judge, pr, findings))
+
+
+def grouping(
+    judge: Judge, pr: PullRequest, findings: Sequence[Finding]
+) -> Flow[list[list[Finding]]]:
     """Every finding in exactly one group. Groups and their members keep the order given.
 
     The surest links are followed first, and two groups join only if most pairs across them
@@ -21,11 +28,11 @@ def group_same_issue(
         if comparable(findings[first], findings[second])
     ]
     answers = judge.compare(pr, [(findings[second], findings[first]) for first, second in pairs])
-    links = {
-        pair: answer.probability or 1.0
-        for pair, answer in zip(pairs, answers, strict=True)
-        if answer.linked
-    }
+    links, step = {}, Progress("Grouping")
+    for pair, answer in zip(pairs, answers, strict=True):
+        yield step
+        if answer.linked:
+            links[pair] = answer.probability or 1.0
 
     def belong_together(one: list[int], other: list[int]) -> bool:
         across = [(min(a, b), max(a, b)) for a in one for b in other]

@@ -1,18 +1,19 @@
 """The triage queue: what needs a person, most useful first."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.decisions import LABEL_KINDS
 from rbtui.core.labels import severity_order
+from rbtui.core.progress import Flow
 from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.resolution import ResolvedFinding
 from rbtui.flows.cases import Case
-from rbtui.flows.grouping import group_same_issue
+from rbtui.flows.grouping import grouping
 from rbtui.flows.judges import encoder_installed, open_judge
 from rbtui.flows.workspace import Workspace
+from rbtui.judge.base import Judge
 
 # Are these one issue? Is this finding true? Is this golden finding true?
 Asks: TypeAlias = Literal["link", "valid", "golden"]
@@ -53,15 +54,24 @@ class Question(NamedTuple):
 
 
 def questions_of(
-    case: Case, groups: Mapping[str, Hashable], pairs: Collection[tuple[str, str]] | None = None
+    case: Case,
+    pairs: Collection[tuple[str, str]] | None = None,
+    earlier: Iterable[Question] | None = None,
 ) -> list[Question]:
-    """A PR's open questions. `groups` names each finding's issue; others group by exact wording.
+    """A PR's open questions, each about one finding.
 
     With `pairs` of (finding id, golden id), only those are asked about, sure or not. An empty
-    golden id asks whether the finding is true.
+    golden id asks whether the finding is true. `earlier` ones stand for unchanged reviews.
     """
-    gathered: dict[Hashable, list[tuple[Priority, Member, Finding | None]]] = defaultdict(list)
+    questions, key = [], case.pr.key
+    before: dict[RunKey, list[Question]] = defaultdict(list)
+    for question in earlier or ():
+        for run, _ in question.members:
+            before[run].append(question)
     for run, review in case.resolved.items():
+        if earlier is not None and run in case.unchanged:
+            questions += before[run]
+            continue
         for resolved in review.findings:
             finding = resolved.finding
             asked = list(_link_questions(case, resolved, pairs))
@@ -70,24 +80,25 @@ def questions_of(
             elif pairs and (finding.id, "") in pairs:
                 asked.append(((UNLABELLED, severity_order(finding.severity)), None))
             for priority, golden in asked:
-                issue = groups.get(finding.id) or (
-                    finding.file,
-                    finding.start_line,
-                    finding.message,
-                )
-                gathered[issue, golden and golden.id].append(
-                    (priority, Member(run, finding), golden)
-                )
-    questions = []
-    for group in gathered.values():
-        group.sort(key=lambda asked: asked[0])
-        priority, _, golden = group[0]
-        members = tuple(member for _, member, _ in group)
-        questions.append(
-            Question(priority, case.pr.key, "link" if golden else "valid", members, golden)
-        )
+                asks: Asks = "link" if golden else "valid"
+                questions.append(Question(priority, key, asks, (Member(run, finding),), golden))
     disputed = [entry.finding for entry in case.golden if entry.disputed and pairs is None]
-    return questions + [Question((DISPUTED, 0), case.pr.key, "golden", (), g) for g in disputed]
+    return questions + [Question((DISPUTED, 0), key, "golden", (), g) for g in disputed]
+
+
+def gathered(questions: Iterable[Question], issues: Mapping[str, Hashable]) -> list[Question]:
+    """One question for each issue. Findings that `issues` lacks go together by exact wording."""
+    groups: dict[Hashable, list[Question]] = defaultdict(list)
+    for question in questions:
+        lead = question.lead
+        issue = issues.get(lead.id) or (lead.file, lead.start_line, lead.message)
+        groups[issue, question.asks, question.key[1]].append(question)
+    return [group[0] if len(group) == 1 else _as_one(group) for group in groups.values()]
+
+
+def _as_one(group: list[Question]) -> Question:
+    group.sort(key=lambda question: question.priority)
+    return group[0]._replace(members=tuple(m for question in group for m in question.members))
 
 
 def _link_questions(
@@ -128,18 +139,29 @@ def _label_priority(case: Case, resolved: ResolvedFinding) -> Priority | None:
     return UNLABELLED, severity_order(finding.severity)
 
 
-def issue_groups(
-    workspace: Workspace, judge: str, prs: Sequence[tuple[PullRequest, Sequence[Member]]]
-) -> Iterator[tuple[str, dict[str, Hashable]]]:
-    """For each PR, its key and the issue of each finding. The chat model is never waited for."""
-    name = "fast" if judge != "words" and encoder_installed(workspace) else "words"
-    with closing(open_judge(workspace, name)) as matcher:
-        for pr, members in prs:
-            run_of = {member.finding.id: member.run for member in members}
-            issues: dict[str, Hashable] = {}
-            for group in group_same_issue(matcher, pr, [member.finding for member in members]):
-                # One review that speaks of two lines means two things, however alike they read.
-                places = {(run_of[finding.id], finding.start_line) for finding in group}
-                by_line = len(places) > len({run for run, _ in places})
-                issues |= {f.id: (group[0].id, f.start_line if by_line else None) for f in group}
-            yield pr.key, issues
+class Grouper:
+    """Tells which findings are one issue. It keeps its matcher, which may take a second to open."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._matchers: dict[str, Judge] = {}
+
+    def issues(
+        self, judge: str, pr: PullRequest, members: Sequence[Member]
+    ) -> Flow[dict[str, Hashable]]:
+        """The issue of each finding. The chat model is never waited for."""
+        name = "fast" if judge != "words" and encoder_installed(self._workspace) else "words"
+        if name not in self._matchers:
+            self._matchers[name] = open_judge(self._workspace, name)
+        run_of = {member.finding.id: member.run for member in members}
+        issues: dict[str, Hashable] = {}
+        for group in (yield from grouping(self._matchers[name], pr, [m.finding for m in members])):
+            # One review that speaks of two lines means two things, however alike they read.
+            places = {(run_of[finding.id], finding.start_line) for finding in group}
+            by_line = len(places) > len({run for run, _ in places})
+            issues |= {f.id: (group[0].id, f.start_line if by_line else None) for f in group}
+        return issues
+
+    def close(self) -> None:
+        while self._matchers:
+            self._matchers.popitem()[1].close()

@@ -1,9 +1,10 @@
 """The leaderboard, computed live from a casebook."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -157,25 +158,50 @@ class Leaderboard:
         }
 
 
+class _Extent(NamedTuple):
+    """What some PRs hold, whatever the slice."""
+
+    runs: list[RunKey]
+    golden_hash: str
+    false_golden: set[Facets]
+    checked_shares: dict[str, float]  # of the agents that have findings
+
+
+@lru_cache(maxsize=2)  # a set, and its PRs that pass the filters
+def _extent(prs: tuple[Summary, ...]) -> _Extent:
+    checked: Counter[str] = Counter()
+    findings: Counter[str] = Counter()
+    for summary in prs:
+        for agent, (seen, raised) in summary.by_agent.items():
+            checked[agent] += seen
+            findings[agent] += raised
+    return _Extent(
+        sorted(set[RunKey]().union(*(summary.reviews for summary in prs))),
+        set_golden_hash({summary.pr.key: summary.golden_hash for summary in prs}),
+        set[Facets]().union(*(summary.false_golden for summary in prs)),
+        {agent: checked[agent] / count for agent, count in findings.items() if count},
+    )
+
+
 def leaderboard(book: Casebook, view: View) -> Leaderboard:
     set_name = book.workspace.find_set(view.set_name)
     in_set, warnings = _scorable(book, set_name)
-    runs = sorted(set[RunKey]().union(*(summary.reviews for summary in in_set)))
+    runs, golden_hash, *_ = _extent(tuple(in_set))
     prs = [summary for summary in in_set if view.admits(summary.pr)]
     if view.shared_only:
         prs = [summary for summary in prs if len(summary.succeeded) == len(runs)]
     counts = book.ledger.count([summary.page for summary in prs], runs, view.slice)
     rows = ranked(_rows(counts, runs, prs, view), view.rank_by)
     golden_tp_count = _true_golden_count(counts, prs, view.slice)
-    false_golden = set[Facets]().union(*(summary.false_golden for summary in prs))
     by_construction = golden_tp_count > 0 and all(
-        view.slice.roles(Outcome(MATCHED_FP, facets)) == ABSENT for facets in false_golden
+        view.slice.roles(Outcome(MATCHED_FP, facets)) == ABSENT
+        for facets in _extent(tuple(prs)).false_golden
     )
     board = Leaderboard(
         view=view,
         set_name=set_name,
         judge=book.judge,
-        golden_hash=set_golden_hash({summary.pr.key: summary.golden_hash for summary in in_set}),
+        golden_hash=golden_hash,
         prs=prs,
         runs=runs,
         counts=counts,
@@ -245,11 +271,6 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
     figures = side_by_side([rounds[column] for column in COLUMNS])  # [run, column]
     by_round = dict(zip(COLUMNS, zip(*figures.estimates(), strict=True), strict=False))
     means = mean_of_rounds(figures, membership).estimates()
-    checked, findings = dict.fromkeys(indices, 0), dict.fromkeys(indices, 0)
-    for summary in prs:
-        for agent, (seen, raised) in summary.by_agent.items():
-            checked[agent] += seen
-            findings[agent] += raised
     return [
         Row(
             agent=agent,
@@ -259,7 +280,7 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
             counts={name: summed[name] for name in _REPORTED_COUNTS},
             pending_count=int(summed["pending_count"].high or 0),
             missing_reviews=len(own) * len(prs) - int(summed["review_count"].low or 0),
-            checked_share=checked[agent] / findings[agent] if findings[agent] else None,
+            checked_share=_extent(tuple(prs)).checked_shares.get(agent),
         )
         for place, ((agent, own), summed) in enumerate(
             zip(indices.items(), totals(counts, membership), strict=True)

@@ -77,9 +77,10 @@ class SideProcess(Generic[Result]):
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    with suppress(EOFError):
+        while True:
+            pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

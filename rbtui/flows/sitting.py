@@ -1,14 +1,14 @@
 """The state of one sitting at the workbench, without any of its drawing."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.flows.casebook import Casebook
-from rbtui.flows.queue import Member, Priority, Question, questions_of
-from rbtui.flows.results import Leaderboard, View, leaderboard, save_snapshot
+from rbtui.flows.queue import Grouper, Member, Priority, Question, gathered, questions_of
+from rbtui.flows.results import Leaderboard, View, leaderboard, rescored, save_snapshot
 from rbtui.flows.triage import Desk
 from rbtui.flows.workspace import Workspace
 
@@ -22,7 +22,14 @@ class Loaded:
 
     book: Casebook | None = None  # None while the workspace has no PRs
     keys: list[str] = field(default_factory=list)
-    questions: dict[str, list[Question]] = field(default_factory=dict)
+    proposals: dict[str, int] = field(default_factory=dict)
+    asked: dict[str, list[Question]] = field(default_factory=dict)  # one for each finding
+    questions: dict[str, list[Question]] = field(default_factory=dict)  # one for each issue
+
+
+def _missing_from(these: Sequence[Question], those: Sequence[Question]) -> list[Question]:
+    known = {question.key: question for question in these}
+    return [question for question in those if known.get(question.key) != question]
 
 
 class Sitting:
@@ -38,6 +45,7 @@ class Sitting:
     ) -> None:
         self.workspace = workspace
         self.desk = Desk(workspace)
+        self.grouper = Grouper(workspace)
         self.judge = judge
         self.judge_only = False
         self.only_pr = only_pr
@@ -46,6 +54,7 @@ class Sitting:
         self._view = View(set_name)
         self._loaded = Loaded()
         self._board: Leaderboard | None = None
+        self._outdated: Leaderboard | None = None
         self._queue: list[Question] | None = None
         self._queued_prs: dict[str, int] = {}
         self._groups: dict[str, dict[str, Hashable]] = {}
@@ -63,12 +72,13 @@ class Sitting:
         for done, key in enumerate(keys):
             yield Progress("Reading the workspace", done, len(keys))
             book.summary(key)
-            loaded.questions[key] = self._questions(book, key)
+            self._read(loaded, key)
+            loaded.questions[key] = gathered(loaded.asked[key], self._groups.get(key, {}))
         return loaded
 
     def adopt(self, loaded: Loaded) -> None:
         self._loaded, self.ready = loaded, True
-        self._board = self._queue = None
+        self._board = self._outdated = self._queue = None
         if self._view.set_name not in self.workspace.store.sets.names():
             self._view = replace(self._view, set_name=None)
         for key in self._changed_while_loading.intersection(loaded.keys):
@@ -99,7 +109,11 @@ class Sitting:
     def view(self, view: View) -> None:
         if view.set_name != self._view.set_name:
             self._queue = None
-        self._view, self._board = view, None
+        board, self._view = self._board, view
+        self._board = self._outdated = None
+        how = {name: getattr(view, name) for name in ("beta", "micro", "rank_by")}
+        if board and replace(board.view, **how) == view:
+            self._board = rescored(board, view)
 
     @property
     def board(self) -> Leaderboard | None:
@@ -107,6 +121,16 @@ class Sitting:
         if self._board is None and not self.empty and self.workspace.store.sets.names():
             self._board = leaderboard(self.book, self._view)
         return self._board
+
+    @property
+    def last_board(self) -> Leaderboard | None:
+        """The board, or the one from before the verdicts that it has yet to take in."""
+        return self._board or self._outdated or self.board
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether `board` is at hand, with nothing to work out."""
+        return self._board is not None
 
     @property
     def pr_keys(self) -> list[str]:
@@ -134,7 +158,7 @@ class Sitting:
     @property
     def proposal_count(self) -> int:
         """Golden findings that wait to be accepted."""
-        return sum(self.book.summary(key).proposal_count for key in self._loaded.keys)
+        return sum(self._loaded.proposals.values())
 
     @property
     def answered_count(self) -> int:
@@ -154,17 +178,17 @@ class Sitting:
         self._changed_while_loading.add(pr_key)
         if not self.empty:
             self.book.forget(pr_key, decided)
-            self._board = None
+            self._outdated, self._board = self._board or self._outdated, None
+            self._read(self._loaded, pr_key)
             self._ask_again(pr_key)
 
-    def ungrouped(self, questions: Iterable[Question]) -> list[tuple[PullRequest, list[Member]]]:
-        """The PRs among these questions with findings that the matcher has not grouped yet."""
-        work = []
+    def ungrouped(self, questions: Iterable[Question]) -> tuple[PullRequest, list[Member]] | None:
+        """The first PR of these questions with findings that the matcher has not grouped yet."""
         for key in dict.fromkeys(question.pr_key for question in questions):
-            members = {m.finding.id: m for q in self._loaded.questions[key] for m in q.members}
+            members = {m.finding.id: m for q in self._loaded.asked[key] for m in q.members}
             if not members.keys() <= self._groups.get(key, {}).keys():
-                work.append((self.book.summary(key).pr, list(members.values())))
-        return work
+                return self.book.summary(key).pr, list(members.values())
+        return None
 
     def regroup(self, pr_key: str, groups: dict[str, Hashable]) -> None:
         """Take the matcher's groups, except for findings that a person set apart."""
@@ -189,16 +213,24 @@ class Sitting:
                 save_snapshot(book, name, "triaged")
 
     def _ask_again(self, pr_key: str) -> None:
-        self._loaded.questions[pr_key] = questions = self._questions(self.book, pr_key)
-        if self._queue is not None and pr_key in self._queued_prs:
-            # Sorting the whole queue again would take longer than the verdict itself.
-            self._queue = [question for question in self._queue if question.pr_key != pr_key]
-            for question in questions:
-                insort(self._queue, question, key=self._turn)
+        before = self._loaded.questions.get(pr_key, [])
+        after = gathered(self._loaded.asked.get(pr_key, ()), self._groups.get(pr_key, {}))
+        self._loaded.questions[pr_key] = after
+        if self._queue is not None and pr_key in self._queued_prs and after != before:
+            # Going through the whole queue would take longer than the verdict itself.
+            self._queue = queue = list(self._queue)
+            for question in _missing_from(after, before):
+                first = bisect_left(queue, self._turn(question), key=self._turn)
+                del queue[queue.index(question, first)]
+            for question in _missing_from(before, after):
+                insort(queue, question, key=self._turn)
 
-    def _questions(self, book: Casebook, pr_key: str) -> list[Question]:
+    def _read(self, loaded: Loaded, pr_key: str) -> None:
+        assert loaded.book is not None
         pairs = self.pairs
         if pairs is not None:
             changes = [d.change for step in list(self.desk.done) for d in step.decisions]
             pairs = pairs - {(c.subject, c.other) for c in changes if c.kind in ("link", "valid")}
-        return questions_of(book.case(pr_key), self._groups.get(pr_key, {}), pairs)
+        case = loaded.book.case(pr_key)
+        loaded.asked[pr_key] = questions_of(case, pairs, earlier=loaded.asked.get(pr_key))
+        loaded.proposals[pr_key] = case.proposal_count

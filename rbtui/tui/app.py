@@ -17,26 +17,27 @@ from rich.text import Text
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
-from textual.cache import LRUCache
 from textual.content import Content
 from textual.screen import Screen
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.core.records import Finding, PullRequest, RunKey
+from rbtui.core.records import Finding, RunKey
 from rbtui.core.text import counted, visible
-from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.demo import DEMO_SET, prepare_demo
 from rbtui.flows.evaluate import judge_prs_with
 from rbtui.flows.judge_choice import LOCAL_JUDGES
+from rbtui.flows.results import Leaderboard
 from rbtui.flows.sitting import Loaded, Sitting
 from rbtui.flows.triage import Desk, Step
 from rbtui.flows.workspace import Workspace
 from rbtui.tui import describe, ink, themes
+from rbtui.tui.after_frame import AfterFrame
 from rbtui.tui.diff.collector import calm_collector
 from rbtui.tui.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.launch import Opening
+from rbtui.tui.library import Library
 from rbtui.tui.screens.audit import AuditPage
 from rbtui.tui.screens.compare import ComparePage
 from rbtui.tui.screens.dialogs import Confirm
@@ -92,10 +93,10 @@ class Workbench(App[str]):
         )
         self.place = Place(opening.pr_key)
         self.jobs = Jobs(workspace, self.post_message)
+        self.after_the_frame = AfterFrame(self._run_later)
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
-        self._opened: LRUCache[PullRequest, PrCode] = LRUCache(8)
-        self._without_code: set[str] = set()
+        self.library = Library(self.sitting, self.jobs)
         self.animation_level = "none"
         self._loading: Job | None = None
         self._seen_version, self._load_started, self._next_load = -1, 0.0, 0.0
@@ -120,6 +121,8 @@ class Workbench(App[str]):
 
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if typed:
+            self.jobs.give_way()
         if not typed or self.type_ahead.admits(event):
             await super().on_event(event)
 
@@ -138,15 +141,6 @@ class Workbench(App[str]):
     def scratch(self) -> Path:
         """A private folder that goes when the workbench does."""
         return Path(self._scratch.name)
-
-    def code(self, pr: PullRequest) -> PrCode | None:
-        """The same object each time: the diff view takes another object for other code."""
-        if pr not in self._opened and pr.key not in self._without_code:
-            if code := open_code(self.sitting.workspace, pr):
-                self._opened[pr] = code
-            else:
-                self._without_code.add(pr.key)
-        return self._opened.get(pr)
 
     def key_for(self, name: str) -> str:
         """The first key of an action, as the user has mapped it."""
@@ -202,7 +196,7 @@ class Workbench(App[str]):
         self.sitting.adopt(loaded)
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
-        self._without_code.clear()  # it may have been fetched meanwhile
+        self.library.look_for_code_again()
         self.redraw()
 
     def _tick(self) -> None:
@@ -238,21 +232,36 @@ class Workbench(App[str]):
         self.notify(visible(event.text), timeout=8, markup=False)
 
     def act(self, make_step: Callable[[Desk], Step | None], prefix: str = "") -> Step | None:
-        """Store a verdict, and say what it did to the leaderboard. The caller then redraws."""
+        """Store a verdict. The caller then redraws, and the scores follow a frame later."""
         sitting = self.sitting
         if sitting.judge_only:
             raise RbtuiError(
                 "This view ignores people's verdicts.",
                 f"Press {self.key_for('judge_only')} on the leaderboard to heed them again.",
             )
-        before = sitting.board
+        before = sitting.last_board
         step = make_step(sitting.desk)
         if step:
             sitting.refresh(step.pr_key, step.subjects)
-            done = ink.line(f"✓ {prefix}{step.summary}", "bold $text-success")
-            blind = self.current_mode == AuditPage.NAME
-            self.status = [done, *([] if blind else describe.movement(before, sitting.board))]
+            self.status = done = [ink.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
+            self.after_the_frame(partial(self._show_movement, before, done))
         return step
+
+    def _show_movement(self, before: Leaderboard | None, done: Sequence[Content]) -> None:
+        if self.page:
+            self.page.draw_scores()
+        if self.status is done and self.current_mode != AuditPage.NAME:  # an audit is blind
+            self.say(*done, *describe.movement(before, self.sitting.board))
+
+    def _run_later(self, work: Callable[[], object]) -> None:
+        def guarded() -> None:
+            with self.reporting():
+                work()
+
+        self.call_later(guarded)
+
+    def post_display_hook(self) -> None:
+        self.after_the_frame.frame_drawn()
 
     def action_undo(self) -> None:
         self._step_to(self.act(Desk.undo, "Undid: "), "Nothing to undo.")
@@ -338,6 +347,7 @@ class Workbench(App[str]):
     def finish(self) -> None:
         """After the screen is given back: end the jobs, and store the scores."""
         self.jobs.stop_all()
+        self.sitting.grouper.close()
         if not self.sitting.empty:
             self.sitting.save_scores()
 

@@ -1,12 +1,13 @@
 """Styled text. Everything here takes its text literally, and passes it through the sanitiser."""
 
 import re
+from functools import lru_cache
 
 from textual.content import Content
 
 from rbtui.core.metrics import Estimate
 from rbtui.core.statuses import Badge, Tone
-from rbtui.core.text import one_line, visible
+from rbtui.core.text import cells, one_line, visible
 
 MUTED = "$foreground 62%"
 FAINT = "$foreground 28%"
@@ -26,7 +27,13 @@ BLANK = Content("")
 
 def line(text: object, style: str = "") -> Content:
     """Text on one line."""
-    return Content.styled(one_line(str(text)), style)
+    return _line(str(text), style)
+
+
+@lru_cache(maxsize=1024)
+def _line(text: str, style: str) -> Content:
+    text = one_line(text)
+    return Content.styled(text, style, cells(text), strip_control_codes=False)
 
 
 def title(*parts: object) -> Content:
@@ -48,7 +55,8 @@ def prose(text: str, style: str = "") -> Content:
 
 def joined(*parts: Content | None, gap: str = " · ") -> Content:
     """The parts that are not empty."""
-    return Content.styled(gap, FAINT).join(part for part in parts if part)
+    pieces = [piece for part in parts if part for piece in ((gap, FAINT), part)]
+    return Content.assemble(*pieces[1:], strip_control_codes=False)
 
 
 def lines(*parts: Content | None) -> Content:
@@ -78,8 +86,13 @@ def bar(share: Estimate, width: int, style: str) -> Content:
     if share.low is None or share.high is None:
         return BLANK
     halves = round(min(share.low, 1) * width * 2)
+    return _bar(halves, round(min(share.high, 1) * width) * share.pending, width, style)
+
+
+@lru_cache(maxsize=512)
+def _bar(halves: int, open_until: int, width: int, style: str) -> Content:
     solid = "━" * (halves // 2) + "╸" * (halves % 2)
-    open_part = max(0, round(min(share.high, 1) * width) - len(solid)) if share.pending else 0
+    open_part = max(0, open_until - len(solid))
     rest = width - len(solid) - open_part
     return Content.assemble(
         (solid, style), ("┅" * open_part, "$text-warning"), ("─" * rest, "$foreground 14%")

@@ -12,6 +12,8 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Pace, Progress, finish
 from rbtui.flows.workspace import Workspace
 
+_KEY_SECONDS = 0.04
+
 
 class _Cancelled(Exception):
     pass
@@ -60,6 +62,11 @@ class Jobs:
         self.all: list[Job] = []
         self.unheard: set[Job] = set()  # started, and their end not yet dealt with
         self._workspace, self._post = workspace, post
+        self._paused_until = 0.0
+
+    def give_way(self) -> None:
+        """Pause every job at its next step, so that a key has the interpreter to itself."""
+        self._paused_until = time.monotonic() + _KEY_SECONDS
 
     @property
     def running(self) -> list[Job]:
@@ -92,6 +99,9 @@ class Jobs:
 
     def _run(self, job: Job, make_flow: Callable[[], Flow[Any]]) -> None:
         def on_progress(step: Progress) -> None:
+            # Once for each step, so that a key that is held down slows a job and never stops it.
+            if (pause := self._paused_until - time.monotonic()) > 0:
+                time.sleep(pause)
             if job.cancelling:
                 raise _Cancelled
             if step.notice:

@@ -16,12 +16,12 @@ from typing import NamedTuple
 
 COLUMNS, ROWS = 200, 50
 # Output has ended once the terminal has been silent for this long.
-SILENCE = 0.06
+SILENCE = 0.15
 
 
 class Repaint(NamedTuple):
-    elapsed: float
-    cpu: float
+    first: float  # to the last byte of the frame that answers a key
+    last: float  # to that of the last frame that follows from it
 
 
 class Terminal:
@@ -51,13 +51,16 @@ class Terminal:
             output = output[-100:] + os.read(self._fd, 1 << 16)
         return time.perf_counter()
 
-    def drain(self, silence: float = SILENCE) -> None:
+    def drain(self, silence: float = SILENCE) -> float | None:
+        """Gives the time of the last output, if there was any."""
+        ended = None
         while select.select([self._fd], [], [], silence)[0]:
             os.read(self._fd, 1 << 16)
+            ended = time.perf_counter()
+        return ended
 
     def time_key(self, key: str) -> Repaint | None:
         """From a key to the last byte of its repaint; None if it changed nothing."""
-        busy = self._cpu_seconds()
         sent = self.send(key)
         if not select.select([self._fd], [], [], 0.5)[0]:
             return None
@@ -65,13 +68,7 @@ class Terminal:
         while select.select([self._fd], [], [], 0.002)[0]:
             os.read(self._fd, 1 << 16)
             ended = time.perf_counter()
-        repaint = Repaint(ended - sent, self._cpu_seconds() - busy)
-        self.drain()
-        return repaint
-
-    def _cpu_seconds(self) -> float:
-        """The time that the interface's thread has run, which other programs disturb less."""
-        return int(Path(f"/proc/{self._process.pid}/schedstat").read_text().split()[0]) / 1e9
+        return Repaint(ended - sent, (self.drain() or ended) - sent)
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()

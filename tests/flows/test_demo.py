@@ -11,7 +11,7 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code
 from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge
-from rbtui.flows.queue import Member, issue_groups, questions_of
+from rbtui.flows.queue import Grouper, Member, gathered, questions_of
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.triage import Desk, link_changes, record
 from rbtui.formats.sample_corpus import read_samples
@@ -161,8 +161,10 @@ def test_one_honest_verdict_near_the_head_of_the_queue_swaps_the_top_two(workspa
     ]
     queue = [
         question
-        for key, groups in issue_groups(workspace, "words", said)
-        for question in questions_of(book.case(key), groups)
+        for pr, members in said
+        for question in gathered(
+            questions_of(book.case(pr.key)), finish(Grouper(workspace).issues("words", pr, members))
+        )
     ]
     for question in sorted(queue, key=lambda question: question.priority)[:10]:
         same = one_issue(question.lead, question.golden)

@@ -141,7 +141,7 @@ def test_two_peoples_verdicts_combine_and_disputes_reach_triage(workspace, prs, 
         say(twin, prs[0], subject, theirs, "second")
     assert "disagree on 1 question" in send(twin, workspace)
     assert standing(workspace, prs[0], agreed) == {"first": True, "second": True}
-    asked = questions_of(Casebook(workspace).case(prs[0].key), {})
+    asked = questions_of(Casebook(workspace).case(prs[0].key))
     assert [q.lead for q in asked if q.priority[0] == DISPUTED] == [disputed]
 
     say(workspace, prs[0], disputed, True, "first")

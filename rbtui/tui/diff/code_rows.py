@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import TypeVar
 
 from rich.cells import cell_len
@@ -12,7 +12,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from rbtui.core.diffs import DiffLine
-from rbtui.core.text import visible_line
+from rbtui.core.text import cells, visible_line
 from rbtui.tui.diff.lines import LONG_LINE, breaks, cut, fit, styled
 from rbtui.tui.diff.model import CodeRow, Mark, Side
 from rbtui.tui.diff.palette import Ink, Lift, Palette, Paper
@@ -185,7 +185,7 @@ class CodePainter:
             remark = self._style("comment", line.kind, self._lift)
             segments.append(Segment("  only the final newline differs", remark))
         shown = "".join(segment.text for segment in segments)
-        if not shift and window.stop == len(text) and cell_len(shown) <= width:
+        if not shift and window.stop == len(text) and cells(shown) <= width:
             return [segments]
         indent = min(len(shown) - len(shown.lstrip(" ")) + 2, width // 2)
         ends = breaks(shown, width, indent, look.most_rows) if look.wrap else [len(shown)]
@@ -231,4 +231,6 @@ class CodePainter:
                 cover(papers, match.start(), match.end(), "match")
         style, lift = self._style, self._lift
         pieces = [(text[a:b], style(inks[a], papers[a], lift)) for a, b in pairwise(sorted(edges))]
+        if text.isprintable():
+            return list(starmap(Segment, pieces))
         return styled(pieces, style("text", "match", lift, True))

@@ -7,7 +7,8 @@ def calm_collector() -> None:
     """Call once, when the app has started.
 
     Each drawn row is dozens of containers and each line of a diff is one more. By default that
-    starts a pass over every object every few frames, and one pass outlasts several frames.
+    starts a pass over every object every few frames, and one pass outlasts several frames. So
+    such passes are made rare, and those over new objects are kept short.
     """
     gc.freeze()
-    gc.set_threshold(25_000, 10, 20)
+    gc.set_threshold(700, 1, 5000)

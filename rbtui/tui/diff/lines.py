@@ -7,7 +7,7 @@ from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 
-from rbtui.core.text import visible_line
+from rbtui.core.text import cells, visible_line
 
 # Sideways, lines scroll by cells. Longer ones go by characters, which needs no measuring.
 LONG_LINE = 2_000
@@ -80,7 +80,10 @@ def breaks(text: str, width: int, indent: int, most: int) -> list[int]:
 
 def fit(segments: list[Segment], width: int, style: Style) -> list[Segment]:
     """Pad or crop to a width."""
-    return Segment.adjust_line_length(segments, max(0, width), style)
+    spare = width - sum([len(text) if text.isascii() else cells(text) for text, _, _ in segments])
+    if spare < 0:
+        return Segment.adjust_line_length(segments, max(0, width), style)
+    return [*segments, Segment(" " * spare, style)] if spare else segments
 
 
 def shortened(text: str, width: int, keep_end: bool = False) -> str:

@@ -16,6 +16,7 @@ from rbtui.tui.diff.lines import breaks, column_of, fit, shortened
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Ink, Lift, Paper
 from rbtui.tui.diff.section import LANES, Section
+from rbtui.tui.widgets.direct import LightStrip
 
 Drawn = LRUCache[Hashable, list[Strip]]
 
@@ -44,7 +45,7 @@ class Painter:
         self._inner = replace(look, width=look.width - 1)
         self._width = look.width - 1
         self._style = look.palette.style
-        self.blank = Strip.blank(look.width, self._style("text", " "))
+        self.blank = LightStrip(fit([], look.width, self._style("text", " ")), look.width)
         # The selected mark's note follows its last row, or its first if they may not fit together.
         rows = document.rows_of(selected)
         self.note_row = rows[-1 if len(rows) <= look.height // 4 else 0] if rows else None
@@ -113,7 +114,7 @@ class Painter:
         pointer = Segment(_POINTERS[lift], self._style("primary", paper, lift))
         fill = self._style("text", paper, lift)
         width = self.look.width
-        return [Strip(fit([pointer, *line], width, fill), width) for line in lines]
+        return [LightStrip(fit([pointer, *line], width, fill), width) for line in lines]
 
     def _note(self, text: str, lift: Lift) -> list[Line]:
         style = self._style("muted", " ", lift)

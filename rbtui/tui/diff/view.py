@@ -3,6 +3,7 @@
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from typing import ClassVar
 
 from textual import events
@@ -52,12 +53,14 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         id: str
 
     def __init__(
-        self, *, name: str | None = None, id: str | None = None, classes: str | None = None
+        self, *, id: str | None = None, defer: Callable[[Callable[[], None]], None] = call
     ) -> None:
-        super().__init__(name=name, id=id, classes=classes)
+        """`defer` says when to start reading a diff, which competes with drawing."""
+        super().__init__(id=id)
         self._code: CodeSource | None = None
         self._marks: Sequence[Mark] = ()
         self._shown = False
+        self._defer = defer
         self._reading = False
         self._split: bool | None = None
         self._loaders: dict[str, Worker[None]] = {}
@@ -74,8 +77,27 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
             worker.cancel()
         self._loaders.clear()
         self._open(Document(None, NO_CODE if code is None else "Reading the diff…"))
-        if code is not None:
-            self._start("diff", partial(self._load_diff, code))
+        self._defer(self._read_diff)
+
+    def _read_diff(self) -> None:
+        if self._code is not None and self._reading:
+            self._start("diff", partial(self._load_diff, self._code))
+
+    def show_selected(
+        self, code: CodeSource | None, marks: Sequence[Mark], mark_id: str | None
+    ) -> None:
+        """As `show` and then `reveal`, without drawing what lies between the two."""
+        same = self._shown and code is self._code and not self._reading
+        if same and tuple(marks) != self._marks and any(mark.id == mark_id for mark in marks):
+            self._marks, document = tuple(marks), self._document
+            top = document[self._top] if len(document) else None
+            document.set_marks(self._marks)
+            self._cursor, self._current_painter = document.index_of(top) if top else 0, None
+            self._selected = mark_id
+            self._set_top(self._cursor)
+        else:
+            self.show(code, marks)
+        self.reveal(mark_id)
 
     def set_marks(self, marks: Sequence[Mark]) -> None:
         if tuple(marks) != self._marks:

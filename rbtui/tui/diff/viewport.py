@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from textual.cache import LRUCache
-from textual.geometry import Region, Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from rbtui.tui.diff.code_rows import Look
@@ -20,6 +18,7 @@ from rbtui.tui.diff.model import CodeRow, HeaderRow
 from rbtui.tui.diff.painter import Drawn, Painter
 from rbtui.tui.diff.palette import Lift, Palette
 from rbtui.tui.diff.section import Section
+from rbtui.tui.widgets.direct import DirectView
 
 # Where a row that was out of view ends up: just inside, a third of the way down, or first.
 Landing = Literal["near", "third", "top"]
@@ -32,8 +31,7 @@ class ScreenRow(NamedTuple):
     row: int | None
 
 
-class Viewport(ScrollView, inherit_bindings=False):
-    ALLOW_SELECT = False
+class Viewport(DirectView, inherit_bindings=False):
     DEFAULT_CSS = """
     Viewport {
         background: $background;
@@ -63,12 +61,9 @@ class Viewport(ScrollView, inherit_bindings=False):
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._screen_rows()
-        return super().render_lines(crop)
-
-    def render_line(self, y: int) -> Strip:
-        return self._frame[y].strip if y < len(self._frame) else self._painter().blank
+    def frame(self) -> list[Strip]:
+        strips, painter = [row.strip for row in self._screen_rows()], self._painter()
+        return strips + [painter.blank] * (painter.look.height - len(strips))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -176,11 +171,11 @@ class Viewport(ScrollView, inherit_bindings=False):
 
     def _bound_scrolling(self, top: int) -> None:
         """Let scrolling stop at the last row. The last page is measured only when it is near."""
-        rows, (width, height) = len(self._document), self.scrollable_content_region.size
+        rows, height = len(self._document), self._height
         last_top = max(0, rows - height)
         if rows and height and top >= last_top:
             last_top = self._highest_top(rows - 1, height)
-        self.virtual_size = Size(width, last_top + height)
+        self.set_length(last_top + height, height)
 
     def _move(self, index: int, landing: Landing = "near") -> None:
         """Put the cursor on a row and bring it into view."""
@@ -209,10 +204,9 @@ class Viewport(ScrollView, inherit_bindings=False):
         return min(index, self._highest_top(last_needed, height, top))
 
     def _refresh_changes(self, before: list[ScreenRow]) -> None:
-        after = self._screen_rows()
-        for y in range(max(len(before), len(after))):
-            if y >= min(len(before), len(after)) or before[y].strip is not after[y].strip:
-                self.refresh(Region(0, y, self.size.width, 1))
+        self.send_differences(
+            *([row.strip for row in rows] for rows in (before, self._screen_rows()))
+        )
 
     def _redraw(self) -> None:
         """Draw afresh, since the document or the settings changed."""

@@ -48,7 +48,7 @@ class InsightsScreen(ModalScreen[None]):
     InsightsScreen #tabs { background: $panel; padding: 0 1 0 0; }
     InsightsScreen #heading { background: $surface; }
     InsightsScreen TextPane { height: 1fr; }
-    InsightsScreen.-tall TextPane { padding: 1 0 0 1; }
+    InsightsScreen.-tall TextPane { padding-top: 1; }
     InsightsScreen #keys { background: $panel; }
     """
     AUTO_FOCUS = "TextPane"

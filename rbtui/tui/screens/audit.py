@@ -6,7 +6,6 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
 
 from rbtui.core import columns
 from rbtui.core.progress import Flow, Progress
@@ -19,6 +18,7 @@ from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import CodePage, mark
 from rbtui.tui.screens.dialogs import Dialog
 from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.direct import Across, Down
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
@@ -109,10 +109,10 @@ class AuditPage(CodePage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Vertical(id="findings-area"):
-            with Horizontal(id="lists"):
+        with Down(id="findings-area"):
+            with Across(id="lists"):
                 yield self._candidates
-            with Horizontal(id="texts"):
+            with Across(id="texts"):
                 yield self._own_text
                 yield self._golden_text
         yield self.diff

@@ -49,21 +49,13 @@ class CodePage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.diff = DiffView(id="diff")
+        self.diff = DiffView(id="diff", defer=self.bench.after_the_frame)
         self._shown_pr: PullRequest | None = None
 
     def show_code(self, pr: PullRequest, marks: Sequence[Mark], selected: str | None) -> None:
-        self._shown_pr, code = pr, self.bench.code(pr)
+        self._shown_pr, code = pr, self.bench.library.code(pr)
         self.set_class(code is None, "-no-code")
-        self.diff.show(code, marks)
-        self.diff.reveal(selected)
-
-    def read_ahead(self, pr_key: str) -> None:
-        """Read the PR that is likely to come next, while the user looks at this one."""
-        with self.bench.reporting():
-            case = self.sitting.book.case(pr_key)
-            if case.resolved:
-                self.bench.code(case.pr)
+        self.diff.show_selected(code, marks, selected)
 
     async def action_in_diff(self, action: str) -> None:
         await self.diff.run_action(action)
@@ -85,7 +77,7 @@ class CodePage(Page):
             )
         checkout = bench.opening.checkout if pr.key == bench.opening.pr_key else None
         command = editor_command(
-            file_to_edit(place[0], checkout, bench.code(pr), bench.scratch), place[1]
+            file_to_edit(place[0], checkout, bench.library.code(pr), bench.scratch), place[1]
         )
         failure = None
         bench.type_ahead.drop()

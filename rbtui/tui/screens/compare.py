@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from rbtui.core import statuses
@@ -19,9 +18,9 @@ from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.screens.code_page import mark
 from rbtui.tui.screens.matrix import Matrix
-from rbtui.tui.screens.page import AFTER_THE_FRAME
 from rbtui.tui.screens.verdict_page import VerdictPage
 from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.direct import Across, Down
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
@@ -65,16 +64,17 @@ class ComparePage(VerdictPage):
         self._own_text, self._golden_text = TextPane(id="own"), TextPane(id="other")
         self._link = Bar(id="link")
         self._on_golden = False
+        self._direction = 1  # in which the user last went through the PRs
         self._question: Question | None = None
         self._shown: tuple[str | None, RunKey | None] | None = None
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Vertical(id="findings-area"):
-            with Horizontal(id="lists"):
+        with Down(id="findings-area"):
+            with Across(id="lists"):
                 yield self._findings
                 yield self._golden
-            with Horizontal(id="texts"):
+            with Across(id="texts"):
                 yield self._own_text
                 yield self._golden_text
             yield self._link
@@ -82,7 +82,7 @@ class ComparePage(VerdictPage):
 
     def _nearest_run(self, case: Case) -> RunKey | None:
         """The chosen run if it can show what is wanted, else its agent's or the leader's."""
-        place, board = self.bench.place, self.sitting.board
+        place = self.bench.place
         chosen = place.run
         if place.finding_id:  # after an undo it may be another agent's
             for run, review in case.reviews.items():
@@ -90,6 +90,7 @@ class ComparePage(VerdictPage):
                     chosen = place.run = run
         if chosen in case.reviews:
             return chosen
+        board = None if chosen else self.sitting.board
         agent = chosen.agent if chosen else board.rows[0].agent if board and board.rows else ""
         return min(case.reviews, key=lambda run: run.agent != agent, default=None)
 
@@ -123,6 +124,7 @@ class ComparePage(VerdictPage):
                 self._golden.move_to(0)
             self._findings.move_to(0)
             self._shown = (case.pr.key, run)
+            self.bench.after_the_frame(self._read_ahead)
         if place.finding_id:
             table = next(
                 (t for t in (self._findings, self._golden) if t.select(place.finding_id)), None
@@ -137,6 +139,11 @@ class ComparePage(VerdictPage):
             if self.focused in (None, self._findings, self._golden):
                 self.set_focus(self._golden if self._on_golden else self._findings)
         self._draw_selection()
+
+    def _read_ahead(self) -> None:
+        if (key := self._case.pr.key) in (keys := self.sitting.pr_keys):
+            steps = (keys.index(key) + self._direction * step for step in (1, 2))
+            self.bench.library.read_ahead([keys[step % len(keys)] for step in steps])
 
     def _draw_heading(self, case: Case, run: RunKey | None) -> None:
         pr, keys, key_for = case.pr, self.sitting.pr_keys, self.bench.key_for
@@ -356,9 +363,8 @@ class ComparePage(VerdictPage):
         place, keys = self.bench.place, self.sitting.pr_keys
         if keys:
             at = keys.index(place.pr_key) + step if place.pr_key in keys else 0
-            place.run, place.pr_key = self._run, keys[at % len(keys)]
+            place.run, place.pr_key, self._direction = self._run, keys[at % len(keys)], step
             self.redraw()
-            self.set_timer(AFTER_THE_FRAME, lambda: self.read_ahead(keys[(at + step) % len(keys)]))
 
     def action_matrix(self) -> None:
         case = self._case

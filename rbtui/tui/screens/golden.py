@@ -6,7 +6,6 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Container
 from textual.content import Content
 
 from rbtui.core.records import Membership, PullRequest
@@ -23,6 +22,7 @@ from rbtui.tui.screens.code_page import mark
 from rbtui.tui.screens.golden_keys import GoldenKeys
 from rbtui.tui.screens.golden_text import badge_of
 from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.direct import Box
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
@@ -86,7 +86,7 @@ class GoldenPage(GoldenKeys):
     GoldenPage.-prs #diff { column-span: 2; }
     GoldenPage.-narrow.-prs #diff { column-span: 1; }
     GoldenPage #statistics, GoldenPage #history, GoldenPage #done { height: 1fr; }
-    GoldenPage #done { padding: 1 2; }
+    GoldenPage #done { padding: 1; }
 
     GoldenPage #prs, GoldenPage #statistics, GoldenPage #history, GoldenPage #done,
     GoldenPage.-narrow #evidence, GoldenPage.-narrow.-prs #finding,
@@ -122,7 +122,7 @@ class GoldenPage(GoldenKeys):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Container(id="sheet"):
+        with Box(id="sheet"):
             yield from (self._findings, self._prs, self._finding, self.diff, self._evidence)
         yield from (self._done, self._statistics, self._history)
 
@@ -293,7 +293,7 @@ class GoldenPage(GoldenKeys):
             for one in self.rows_on(pr.key)
         ]
         # A redraw that changes nothing must not take the cursor from someone selecting lines.
-        showing = (self.bench.code(pr), pr.key, marks, row and row.finding.id)
+        showing = (self.bench.library.code(pr), pr.key, marks, row and row.finding.id)
         if showing != self._showing:
             self._showing = showing
             self.show_code(pr, marks, row.finding.id if row else None)

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
 from textual.content import Content
 
 from rbtui.core import columns
@@ -28,6 +27,7 @@ from rbtui.tui.screens.behind import FindingsBehind
 from rbtui.tui.screens.dialogs import Choice, Picker, choices
 from rbtui.tui.screens.page import AFTER_THE_FRAME, Page
 from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.direct import Across
 from rbtui.tui.widgets.heat_map import HeatMap
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.plot import Plot, Point
@@ -75,7 +75,7 @@ class LeaderboardPage(Page):
         yield self._choices
         yield self._table
         yield self._why
-        with Horizontal(id="charts"):
+        with Across(id="charts"):
             yield self._plot
             yield self._heat
         yield self._notes

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast, runtim
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
@@ -20,6 +19,7 @@ from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.screens.dialogs import Dialog, Form
 from rbtui.tui.screens.help import Help
 from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.direct import Backdrop, Box
 
 if TYPE_CHECKING:
     from rbtui.tui.app import Workbench
@@ -48,7 +48,7 @@ class Searchable(Protocol):
     def next_match(self, step: int = 1) -> int: ...
 
 
-class Page(Screen[None]):
+class Page(Backdrop, Screen[None]):
     """Subclasses give `body`, and `draw` it whenever the workspace or the view has changed."""
 
     NAME: ClassVar[str]
@@ -92,6 +92,9 @@ class Page(Screen[None]):
     def draw(self) -> None:
         raise NotImplementedError
 
+    def draw_scores(self) -> None:
+        """For a page whose `draw` does not wait for the leaderboard after a verdict."""
+
     def nothing_to_show(self) -> str:
         """What to do next, when the page would be blank although there are PRs."""
         return ""
@@ -106,7 +109,7 @@ class Page(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._tabs
-        with Container(id="body"):
+        with Box(id="body"):
             yield from self.body()
         yield self._placeholder
         yield self._status

@@ -1,35 +1,34 @@
 """The queue of what needs a person."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from functools import partial
 from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 
 from rbtui.core import statuses
 from rbtui.core.metrics import Estimate
-from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
-from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Member, Question, issue_groups
+from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Question
 from rbtui.tui import describe, ink
 from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import mark
-from rbtui.tui.screens.page import AFTER_THE_FRAME
 from rbtui.tui.screens.verdict_page import VerdictPage
 from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.direct import Across, Box, Down
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.standings import Standings
 from rbtui.tui.widgets.table import Column, Table
 
 # Grouping asks the matcher about every pair in a PR, so it is done only just ahead of the cursor.
 _GROUP_AHEAD = 40
+_READ_AHEAD = 4
 _ASKED = {
     "link": "Are these the same issue?",
     "valid": "Is this finding true?",
@@ -77,7 +76,7 @@ class TriagePage(VerdictPage):
         super().__init__()
         self._heading, self._link = Bar(id="heading"), Bar(id="link")
         self._queue: Table[Question] = Table(
-            id="queue", text=lambda q: f"{q.pr_key} {q.lead.place} {q.lead.message}"
+            id="queue", steady=True, text=lambda q: f"{q.pr_key} {q.lead.place} {q.lead.message}"
         )
         self._own_text, self._other_text = TextPane(id="own"), TextPane(id="other")
         self._standings = Standings(id="standings")
@@ -85,13 +84,13 @@ class TriagePage(VerdictPage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Container(id="desk"):
-            with Vertical(id="side"):
+        with Box(id="desk"):
+            with Down(id="side"):
                 yield self._queue
                 yield self._standings
-            with Vertical(id="main"):
-                with Vertical(id="findings-area"):
-                    with Horizontal(id="texts"):
+            with Down(id="main"):
+                with Down(id="findings-area"):
+                    with Across(id="texts"):
                         yield self._own_text
                         yield self._other_text
                     yield self._link
@@ -118,6 +117,14 @@ class TriagePage(VerdictPage):
         )
 
     def draw(self) -> None:
+        self._draw_queue()
+        if self.sitting.is_ranked:
+            self.draw_scores()
+        else:
+            self.bench.after_the_frame(self.draw_scores)
+        self._draw_selection()
+
+    def _draw_queue(self) -> None:
         queue, place = self.sitting.queue, self.bench.place
         before = self._queue.current
         self._queue.show(_COLUMNS, queue)
@@ -132,8 +139,9 @@ class TriagePage(VerdictPage):
                 break
         place.finding_id = None
         self._queue.entitle("Queue", f"{len(queue):,} left")
+
+    def draw_scores(self) -> None:
         self._standings.show_board(self.sitting.board)
-        self._draw_selection()
 
     def on_screen_suspend(self) -> None:
         """Who leaves from the top comes back to the top, whatever stands there by then."""
@@ -144,13 +152,12 @@ class TriagePage(VerdictPage):
         if (question := self.question()) is None:
             return
         case = self.sitting.book.case(question.pr_key)
-        self._draw_heading(question, case)
+        self._draw_heading(question)
         golden = next((entry for entry in case.golden if entry.finding == question.golden), None)
         marks, others = [], self._others(question, case)
         if question.members:
             run, finding = question.members[0]
-            reviewed = case.resolver.resolve(case.reviews[run])
-            resolved = next(r for r in reviewed.findings if r.finding.id == finding.id)
+            resolved = next(r for r in case.resolved[run].findings if r.finding.id == finding.id)
             text = describe.finding_text(case, resolved, asked=golden.finding if golden else None)
             self._own_text.entitle(_raised_by(question), finding.short_place)
             self._own_text.show(
@@ -175,16 +182,16 @@ class TriagePage(VerdictPage):
         )
         self.show_code(case.pr, marks, question.lead.id)
         self.selection_changed()
-        self.set_timer(AFTER_THE_FRAME, self._work_ahead)
+        self.bench.after_the_frame(self._work_ahead)
 
     def _work_ahead(self) -> None:
-        """The queue leaps between PRs, so the next one is read while the user reads this one."""
-        with self.bench.reporting():
-            for question in self.sitting.queue[self._queue.row + 1 : self._queue.row + 2]:
-                self.read_ahead(question.pr_key)
-            self._group_ahead()
+        """The queue leaps between PRs, so the next ones are read while the user reads this one."""
+        coming = self.sitting.queue[self._queue.row + 1 : self._queue.row + 1 + _READ_AHEAD]
+        self.bench.library.read_ahead([question.pr_key for question in coming])
+        self._group_ahead()
 
-    def _draw_heading(self, question: Question, case: Case) -> None:
+    def _draw_heading(self, question: Question) -> None:
+        pr = self.sitting.book.case(question.pr_key).pr
         done, left = self.sitting.answered_count, len(self.sitting.queue)
         share = done / (done + left)
         progress = ink.joined(
@@ -193,9 +200,7 @@ class TriagePage(VerdictPage):
             gap=" ",
         )
         asked = ink.line(_ASKED[question.asks], "bold $text-accent")
-        self._heading.show(
-            [Part(asked), Part(ink.muted(case.pr.title or case.pr.key))], [Part(progress)]
-        )
+        self._heading.show([Part(asked), Part(ink.muted(pr.title or pr.key))], [Part(progress)])
 
     def _others(self, question: Question, case: Case) -> list[Content]:
         """The group's other wordings, since the verdict covers them too."""
@@ -209,27 +214,26 @@ class TriagePage(VerdictPage):
         return others
 
     def _group_ahead(self) -> None:
-        if self._grouping and self._grouping.state != "done":
+        job, sitting, row = self._grouping, self.sitting, self._queue.row
+        if job and (job.state != "done" or job in self.bench.jobs.unheard):
             return  # running, or failed: then exact repeats are still grouped
-        row = self._queue.row
-        if work := self.sitting.ungrouped(self.sitting.queue[row : row + _GROUP_AHEAD])[:4]:
-            self._grouping = self.bench.jobs.start(
-                "Grouping", lambda: self._group(work), self._grouped, quiet=True
-            )
+        if work := sitting.ungrouped(sitting.queue[row : row + _GROUP_AHEAD]):
+            group = partial(sitting.grouper.issues, sitting.book.judge.name, *work)
+            grouped = partial(self._grouped, work[0].key)
+            self._grouping = self.bench.jobs.start("Grouping", group, grouped, quiet=True)
 
-    def _group(
-        self, work: Sequence[tuple[PullRequest, Sequence[Member]]]
-    ) -> Flow[dict[str, dict[str, Hashable]]]:
-        groups = {}
-        for key, issues in issue_groups(self.sitting.workspace, self.sitting.book.judge.name, work):
-            groups[key] = issues
-            yield Progress("Grouping")
-        return groups
-
-    def _grouped(self, groups: dict[str, dict[str, Hashable]]) -> None:
-        for key, issues in groups.items():
-            self.sitting.regroup(key, issues)
-        self.bench.redraw()
+    def _grouped(self, pr_key: str, issues: dict[str, Hashable]) -> None:
+        self.sitting.regroup(pr_key, issues)
+        if self.bench.page is self and not self.blank:
+            before = self.question()
+            self._draw_queue()
+            if (question := self.question()) is before and question:
+                self._draw_heading(question)
+                self._group_ahead()
+            else:
+                self._draw_selection()
+        if self.bench.page:
+            self.bench.page.draw_status()
 
     def question(self) -> Question | None:
         return self._queue.current

@@ -44,7 +44,7 @@ class VerdictPage(CodePage):
         question = self.question()
         if self._keys_for != (kind := question and (question.asks, min(len(question.members), 2))):
             self._keys_for = kind
-            self.draw_keys()
+            self.bench.after_the_frame(self.draw_keys)
 
     def applies(self, action: str) -> bool:
         if action not in (*_FOR_ANY, *_FOR_AGENTS):

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, NamedTuple
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from rbtui.core.text import counted
@@ -17,6 +16,7 @@ from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.chores import ChoresPage
 from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.direct import Across, Down
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
@@ -90,8 +90,8 @@ class WorkspacePage(ChoresPage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Horizontal(id="lists"):
-            with Vertical():
+        with Across(id="lists"):
+            with Down():
                 yield self._judges
                 yield self._models
             yield self._agents

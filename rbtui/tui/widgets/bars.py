@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.segment import Segment
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from rbtui.tui import ink
+from rbtui.tui.widgets.direct import filtered
+from rbtui.tui.widgets.styling import Styling
 
 
 class Part(NamedTuple):
@@ -20,11 +25,11 @@ def hint(key: str, label: str, action: str = "") -> Part:
     return Part(Content.assemble((key, ink.KEY), " ", ink.muted(label)), action)
 
 
-class Bar(Widget):
+class Bar(Styling, Widget):
     """Parts from the left, as many as fit beside those on the right."""
 
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Bar { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+    DEFAULT_CSS = "Bar { height: 1; padding: 0 1; }"
 
     def __init__(self, *, id: str | None = None, gap: int = 2) -> None:
         super().__init__(id=id)
@@ -32,12 +37,14 @@ class Bar(Widget):
         self._gap = gap
         self._left: Sequence[Part] = ()
         self._right: Sequence[Part] = ()
+        self._drawn: tuple[object, Strip] | None = None
 
     def show(self, left: Sequence[Part], right: Sequence[Part] = ()) -> None:
         old, new = [*self._left, *self._right], [*left, *right]
         if len(old) != len(new) or not all(
             a.content.is_same(b.content) for a, b in zip(old, new, strict=True)
         ):
+            self._drawn = None
             self.refresh()
         self._left, self._right = left, right
 
@@ -56,8 +63,18 @@ class Bar(Widget):
             left, room = [*left, *[gap] * bool(left), part], room - wanted
         return [*left, Part(Content(" " * max(0, room))), *right]
 
-    def render(self) -> Content:
-        return Content("").join(part.content for part in self._laid_out())
+    def render_lines(self, crop: Region) -> list[Strip]:
+        width, margin = self.outer_size.width, self.styles.padding.left
+        look = width, margin, self.style_of()
+        if self._drawn is None or self._drawn[0] != look:
+            parts = [piece for part in self._laid_out() for piece in self.segments(part.content)]
+            line = [Segment(" " * margin, self.style_of()), *parts]
+            self._drawn = look, self.strip_of(line, width)
+        return filtered(self, [self._drawn[1].crop(crop.x, crop.right)]) * crop.height
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn = None
 
     async def on_click(self, event: events.Click) -> None:
         at, edge = event.get_content_offset(self), 0

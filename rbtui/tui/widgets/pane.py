@@ -4,28 +4,25 @@ A key must repaint within a frame or two. So a change never lays the screen out 
 the lines that differ from what is on screen are sent.
 """
 
-from itertools import pairwise
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Self
 
 from rich.segment import Segment
-from rich.style import Style as RichStyle
 from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Region, Size
-from textual.reactive import Reactive
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.style import Style
-from textual.visual import Visual
 
 from rbtui.tui import ink
+from rbtui.tui.diff.lines import cut, fitting
 from rbtui.tui.keys import SCROLLING
+from rbtui.tui.widgets.direct import DirectView
+from rbtui.tui.widgets.styling import Styling
 
 
-class LinePane(ScrollView, can_focus=True, inherit_bindings=False):
+class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
     """Subclasses give each `line` in view, and `fit` themselves to the pane's size and theme."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = """
     LinePane {
         background: $background;
@@ -36,16 +33,13 @@ class LinePane(ScrollView, can_focus=True, inherit_bindings=False):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING]
-    virtual_size = Reactive(Size(0, 0), layout=False, repaint=False)
 
     def __init__(self, *, id: str | None = None) -> None:
+        self._frame: list[Strip] | None = None
         super().__init__(id=id)
-        self.auto_links = False
         self.room = Size(0, 0)
         self._sought = ""
         self._heading = ink.BLANK
-        self._styles_by_names: dict[tuple[str | Style, ...], RichStyle] = {}
-        self._on_screen: dict[int, Strip] = {}
 
     def line(self, y: int) -> Strip:
         raise NotImplementedError
@@ -56,27 +50,30 @@ class LinePane(ScrollView, can_focus=True, inherit_bindings=False):
     def entitle(self, *parts: object) -> None:
         """Set the title in the pane's top rule."""
         if not (heading := ink.title(*parts)).is_same(self._heading):
-            self.border_title = self._heading = heading
+            self._heading = heading
+            self.set_title(heading)
 
-    def set_length(self, lines: int) -> None:
-        self.virtual_size = Size(0, lines)
-        self.vertical_scrollbar.window_virtual_size = lines
-        self.vertical_scrollbar.window_size = self.room.height
+    def scroll_over(self, lines: int) -> None:
+        self.set_length(lines, self.room.height)
         self.scroll_y = min(self.scroll_y, self.max_scroll_y)
 
-    def render_line(self, y: int) -> Strip:
-        self._on_screen[y] = line = self.line(y)
-        return line
+    def frame(self) -> Sequence[Strip]:
+        if self._frame is None:
+            self._frame = list(map(self.line, range(self.room.height)))
+        return self._frame
+
+    def refresh(self, *regions: Region, **how: bool) -> Self:
+        self._frame = None
+        return super().refresh(*regions, **how)
 
     def send_changes(self) -> None:
-        width, height = self.room
-        changed = [y for y in range(height) if self._on_screen.get(y) != self.line(y)]
-        if changed:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+        """With no frame at hand, all of the pane is about to be drawn anyway."""
+        if (before := self._frame) is not None:
+            self._frame = None
+            self.send_differences(before, self.frame())
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._styles_by_names.clear()
         if self.is_mounted:
             self.on_resize()
 
@@ -85,26 +82,9 @@ class LinePane(ScrollView, can_focus=True, inherit_bindings=False):
         self.fit()
         self.refresh()
 
-    def style_of(self, *names: str | Style) -> RichStyle:
-        if names not in self._styles_by_names:
-            style = sum(map(self._get_style, names), self.visual_style)
-            self._styles_by_names[names] = style.rich_style
-        return self._styles_by_names[names]
-
-    def segments(self, content: Content, *under: str) -> list[Segment]:
-        """One line of text over some styles. Several times quicker than Textual's own way."""
-        text, spans = content.plain, content.spans
-        edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
-        return [
-            Segment(
-                text[a:b], self.style_of(*under, *(s.style for s in spans if s.start <= a < s.end))
-            )
-            for a, b in pairwise(edges)
-        ]
-
     def strip(self, content: Content) -> Strip:
         """One line, as wide as the pane."""
-        return Strip(self.segments(content)).adjust_cell_length(self.room.width, self.style_of())
+        return self.strip_of(self.segments(content), self.room.width)
 
     def action_step(self, rows: int) -> None:
         self.scroll_to(y=self.scroll_y + rows, animate=False, immediate=True)
@@ -125,10 +105,25 @@ def nearest_match(rows: list[int], here: int, step: int, length: int) -> int:
     return min(rows, key=lambda row: (row - here - step) * way % length)
 
 
+def _rows(text: str, width: int) -> Iterator[tuple[int, int]]:
+    """Where each row starts and ends. Rows break at spaces, and inside a word that fills one."""
+    start = 0
+    for paragraph in text.split("\n"):
+        stop = start + len(paragraph)
+        while (end := start + fitting(text[start : min(stop, start + 8 * width)], width)) < stop:
+            space = text.rfind(" ", start, end + 1)
+            end = space if space > start and text[start:space].strip() else end
+            yield start, end
+            start = end
+            while start < stop and text[start] == " ":
+                start += 1
+        if start < stop or not paragraph:
+            yield start, stop
+        start = stop + 1
+
+
 class TextPane(LinePane):
     """Wrapped text."""
-
-    DEFAULT_CSS = "TextPane { padding: 0 0 0 1; }"
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -144,15 +139,17 @@ class TextPane(LinePane):
             self.send_changes()
 
     def fit(self) -> None:
-        if width := self.room.width:
-            self._blank = self.strip(ink.BLANK)
-            self._strips = Visual.to_strips(
-                self, self.text, width, None, self.visual_style, pad=True
-            )
-            self.set_length(len(self._strips))
+        if (width := self.room.width) > 1:
+            self._blank, margin = self.strip(ink.BLANK), Segment(" ", self.style_of())
+            segments = self.segments(self.text)
+            self._strips = [
+                self.strip_of([margin, *cut(segments, start, end)], width)
+                for start, end in _rows(self.text.plain, width - 1)
+            ]
+            self.scroll_over(len(self._strips))
 
     def line(self, y: int) -> Strip:
-        y += self.scroll_offset.y
+        y += round(self.scroll_y)
         return self._strips[y] if y < len(self._strips) else self._blank
 
     def search(self, text: str) -> int:

@@ -16,12 +16,14 @@ class Standings(Table[Row], can_focus=False):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id, cursor=False)
         self._start: Leaderboard | None = None
+        self._shown: Leaderboard | None = None
         self.entitle("Leaderboard")
 
     def show_board(self, board: Leaderboard | None) -> None:
         self.set_class(not (board and board.rows), "-unused")
-        if board is None:
+        if board is None or board is self._shown:
             return
+        self._shown = board
         if self._start is None or (self._start.view, self._start.judge) != (
             board.view,
             board.judge,

@@ -15,6 +15,7 @@ from textual.strip import Strip
 
 from rbtui.tui import ink
 from rbtui.tui.keys import bind
+from rbtui.tui.widgets.direct import LightStrip
 from rbtui.tui.widgets.pane import LinePane, nearest_match
 
 Item = TypeVar("Item")
@@ -71,6 +72,7 @@ class Table(LinePane, Generic[Item]):
         row_height: int = 1,
         frozen: int = 0,
         cursor: bool | None = True,  # None: only while it has the focus
+        steady: bool = False,  # the same item always looks the same in the same columns
     ) -> None:
         super().__init__(id=id)
         self.items: Sequence[Item] = ()
@@ -83,7 +85,9 @@ class Table(LinePane, Generic[Item]):
         self._identity, self._text, self._frozen = identity, text, frozen
         self._first_scrolled, self._cursor = frozen, cursor
         self._placed: list[tuple[Column[Item], int]] = []
-        self._drawn: dict[Hashable, list[Strip]] = {}
+        # By the item's id, so it is held too: the id is then no other's.
+        self._drawn: dict[Hashable, tuple[Item | None, list[Strip]]] = {}
+        self._steady = steady
 
     @property
     def current(self) -> Item | None:
@@ -91,13 +95,17 @@ class Table(LinePane, Generic[Item]):
 
     def show(self, columns: Sequence[Column[Item]], items: Sequence[Item], empty: str = "") -> None:
         """The cursor stays on its item if that is still there, and else on its row."""
-        before = self.current
+        before, drawn = (
+            self.current,
+            self._drawn.copy() if self._steady and columns is self.columns else {},
+        )
         self.columns, self.items, self.empty = columns, items, empty
         self.header_height = any(c.title for c in columns) + any(c.group for c in columns)
         keys = [column.key for column in columns if column.key]
         if keys and self.column_key not in keys:
             self.column_key = keys[0]
         self.fit()
+        self._drawn = drawn
         if before is None or self._identity is None or not self.select(self._identity(before)):
             self.move_to(self.row)
 
@@ -130,7 +138,7 @@ class Table(LinePane, Generic[Item]):
             self.scroll_to(y=max(0, scroll), animate=False, force=True, immediate=True)
 
     def fit(self) -> None:
-        self.set_length(self.header_height + len(self.items) * self.row_height)
+        self.scroll_over(self.header_height + len(self.items) * self.row_height)
         self._drawn.clear()
         self._place()
         self._scroll_to_cursor()
@@ -164,7 +172,7 @@ class Table(LinePane, Generic[Item]):
         keys = [column.key for column in self.columns if column.key]
         at = keys.index(self.column_key) + step
         self._point_at(keys[max(0, min(at, len(keys) - 1))])
-        self.post_message(self.Moved(self))
+        self._announce_move()
 
     def action_choose(self) -> None:
         self.post_message(self.Chosen(self))
@@ -208,7 +216,11 @@ class Table(LinePane, Generic[Item]):
 
     def _go(self, row: int) -> None:
         self.move_to(row)
-        self.post_message(self.Moved(self))
+        self._announce_move()
+
+    def _announce_move(self) -> None:
+        # Bubbling up would take long enough for the cursor to be painted in a frame of its own.
+        self.screen.post_message(self.Moved(self))
 
     def _place(self) -> None:
         """Choose the columns in view and their widths."""
@@ -238,7 +250,8 @@ class Table(LinePane, Generic[Item]):
             growing := [i for i, c in enumerate(shown) if c.grow and widths[i] < c.most]
         ):
             for index in growing:
-                extra = min(shown[index].grow, spare)
+                alone = (shown[index].most - widths[index]) * (len(growing) == 1)
+                extra = min(alone or shown[index].grow, spare)
                 widths[index], spare = widths[index] + extra, spare - extra
         self._placed = list(zip(shown, widths, strict=True))
 
@@ -248,22 +261,25 @@ class Table(LinePane, Generic[Item]):
             return self.strip(ink.muted(rows[y]).pad_left(1) if y < len(rows) else ink.BLANK)
         if y < self.header_height:
             return self._lines(-1)[y]
-        row, part = divmod(y - self.header_height + self.scroll_offset.y, self.row_height)
+        row, part = divmod(y - self.header_height + round(self.scroll_y), self.row_height)
         return self._lines(min(row, len(self.items)))[part]
 
     def _lines(self, row: int) -> list[Strip]:
         selected = row == self.row and (self._cursor or (self._cursor is None and self.has_focus))
-        key = (row, (self.column_key, self.has_focus) if selected else None)
+        item = self.items[row] if 0 <= row < len(self.items) else None
+        which = row < 0 if item is None else id(item)
+        key = (which, (self.column_key, self.has_focus) if selected else None)
         if key not in self._drawn:
             if len(self._drawn) > _ROWS_KEPT:
                 self._drawn.clear()
-            if row < 0:
-                self._drawn[key] = list(map(self.strip, self._header()))
-            elif row == len(self.items):
-                self._drawn[key] = [self.strip(ink.BLANK)] * self.row_height
+            if item is not None:
+                lines = self._row(item, bool(selected))
+            elif row < 0:
+                lines = list(map(self.strip, self._header()))
             else:
-                self._drawn[key] = self._row(self.items[row], bool(selected))
-        return self._drawn[key]
+                lines = [self.strip(ink.BLANK)] * self.row_height
+            self._drawn[key] = item, lines
+        return self._drawn[key][1]
 
     def _header(self) -> list[Content]:
         titles = []
@@ -292,18 +308,23 @@ class Table(LinePane, Generic[Item]):
         edge = ("▌" if focused else "▏") if selected else " "
         plain = self.style_of(*shade)
         lines = [[Segment(edge, self.style_of(*shade, "$primary"))] for _ in range(self.row_height)]
+        space = Segment(" ", plain)
         for column, width in self._placed:
             cell = column.cell(item, width)
             parts = [cell] if isinstance(cell, Content) else cell
             pointed = selected and focused and bool(column.key) and column.key == self.column_key
             under = ["on $primary 40%"] if pointed else shade
+            ground = self.style_of(*under) if pointed else plain
             for line, part in zip_longest(lines, parts[: self.row_height]):
                 content = part or ink.BLANK
-                if content.cell_length > width:
-                    content = content.truncate(width, ellipsis=True)
-                text = self.segments(
-                    content, *under, *["bold underline"] * (pointed and line is lines[0])
-                )
-                gap = Segment(" " * (width - content.cell_length), self.style_of(*under))
-                line += [*([gap, *text] if column.right else [*text, gap]), Segment(" ", plain)]
-        return [Strip(line).simplify().adjust_cell_length(self.room.width, plain) for line in lines]
+                if (spare := width - content.cell_length) < 0:
+                    content, spare = content.truncate(width, ellipsis=True), 0
+                stress = ["bold underline"] if pointed and line is lines[0] else []
+                text = self.segments(content, *under, *stress)
+                if spare:
+                    text.insert(0 if column.right else len(text), Segment(" " * spare, ground))
+                line += [*text, space]
+        used = 1 + sum(width + 1 for _, width in self._placed)
+        if (width := self.room.width) < used:
+            return [self.strip_of(line, width) for line in lines]
+        return [LightStrip([*line, Segment(" " * (width - used), plain)], width) for line in lines]

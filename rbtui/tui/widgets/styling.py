@@ -1,0 +1,51 @@
+"""Styled text to segments, several times quicker than Textual's own way."""
+
+from itertools import pairwise
+
+from rich.segment import Segment
+from rich.style import Style as RichStyle
+from textual.content import Content
+from textual.style import Style
+
+from rbtui.tui.diff.lines import fit
+from rbtui.tui.widgets.direct import LightStrip, Mixin
+
+
+class Styling(Mixin):
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._styles_by_names.clear()
+
+    def __init__(self, *, id: str | None = None) -> None:
+        self._styles_by_names: dict[tuple[str | Style, ...], RichStyle] = {}
+        super().__init__(id=id)
+
+    def style_of(self, *names: str | Style) -> RichStyle:
+        try:
+            return self._styles_by_names[names]
+        except KeyError:
+            style = sum(map(self._get_style, names), self.visual_style).rich_style
+            self._styles_by_names[names] = style
+            return style
+
+    def segments(self, content: Content, *under: str) -> list[Segment]:
+        """One line of text over some styles."""
+        text, spans = content.plain, content.spans
+        if not spans:
+            return [Segment(text, self.style_of(*under))] if text else []
+        if len(spans) == 1 and spans[0][:2] == (0, len(text)):
+            return [Segment(text, self.style_of(*under, spans[0].style))]
+        edges = sorted({0, len(text), *[edge for span in spans for edge in span[:2]]})
+        place = {edge: index for index, edge in enumerate(edges)}
+        names: list[tuple[str | Style, ...]] = [under] * len(edges)
+        for start, end, style in spans:
+            for index in range(place[start], place[end]):
+                names[index] += (style,)
+        return [
+            Segment(text[start:end], self.style_of(*own))
+            for (start, end), own in zip(pairwise(edges), names, strict=False)
+        ]
+
+    def strip_of(self, segments: list[Segment], width: int) -> LightStrip:
+        """Padded or cut to a width."""
+        return LightStrip(fit(segments, width, self.style_of()), width)
