@@ -94,6 +94,12 @@ def _divide(top: Floats, bottom: Floats, otherwise: float) -> Floats:
     return np.where(defined, top / (bottom + ~defined), otherwise)
 
 
+def amount(counts: Counts, name: str) -> Span:
+    """One count, for each run and PR."""
+    defined = np.ones(counts.low(name).shape, dtype=bool)
+    return Span(counts.low(name), counts.high(name), defined, defined)
+
+
 def ratio(counts: Counts, name: str) -> Span:
     """One of RATIOS, for each run and PR."""
     good, bad, total = RATIOS[name]

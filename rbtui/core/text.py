@@ -56,6 +56,8 @@ def visible(text: str) -> str:
 
 def one_line(text: str, limit: int = 400) -> str:
     """The start of a text on one line, for lists and tables."""
+    if len(text) <= limit and text.isprintable() and "  " not in text:
+        return text.strip()
     flat = " ".join(text[: limit * 4].split())
     return visible_line(flat if len(flat) <= limit else flat[: limit - 1] + "…")
 

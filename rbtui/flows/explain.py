@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rbtui.core.ledger import COUNTED_ROLES, Counts, is_pending
-from rbtui.core.metrics import PER_PR, RATIOS, Estimate, ratio, total
+from rbtui.core.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
 from rbtui.core.outcomes import EVERYTHING, Slice
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.statuses import Badge, finding_badge, golden_badge
@@ -43,12 +43,9 @@ def fraction(board: Leaderboard, row: Row, column: str) -> tuple[Estimate, Estim
 def recall_by_kind(book: Casebook, board: Leaderboard, row: Row) -> dict[tuple[str, str], Share]:
     """An agent's grounded recall by (category, severity), whatever the board's slice."""
     kinds, counts = book.ledger.count_golden([summary.page for summary in board.prs], row.runs)
-    recall, (part, _, whole) = ratio(counts, "grounded_recall"), RATIOS["grounded_recall"]
-    cells = [counts.of_prs([index]) for index in range(len(kinds))]
-    return {
-        kind: Share(total(cell, part), total(cell, whole), recall.at(0, index))
-        for index, (kind, cell) in enumerate(zip(kinds, cells, strict=True))
-    }
+    part, _, whole = RATIOS["grounded_recall"]
+    figures = (amount(counts, part), amount(counts, whole), ratio(counts, "grounded_recall"))
+    return dict(zip(kinds, map(Share, *(span.estimates()[0] for span in figures)), strict=True))
 
 
 def _roles_behind(column: str) -> int:

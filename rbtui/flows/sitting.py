@@ -8,7 +8,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.queue import Grouper, Member, Priority, Question, gathered, questions_of
-from rbtui.flows.results import Leaderboard, View, leaderboard, rescored, save_snapshot
+from rbtui.flows.results import Leaderboard, View, leaderboard, save_snapshot
 from rbtui.flows.triage import Desk
 from rbtui.flows.workspace import Workspace
 
@@ -109,11 +109,7 @@ class Sitting:
     def view(self, view: View) -> None:
         if view.set_name != self._view.set_name:
             self._queue = None
-        board, self._view = self._board, view
-        self._board = self._outdated = None
-        how = {name: getattr(view, name) for name in ("beta", "micro", "rank_by")}
-        if board and replace(board.view, **how) == view:
-            self._board = rescored(board, view)
+        self._view, self._board, self._outdated = view, None, None
 
     @property
     def board(self) -> Leaderboard | None:

@@ -1,5 +1,6 @@
 """The workbench: its pages, its background work, and what they share."""
 
+import asyncio
 import os
 import signal
 import sys
@@ -32,8 +33,9 @@ from rbtui.flows.sitting import Loaded, Sitting
 from rbtui.flows.triage import Desk, Step
 from rbtui.flows.workspace import Workspace
 from rbtui.tui import describe, ink, themes
-from rbtui.tui.after_frame import AfterFrame
+from rbtui.tui.after_frame import AfterFrame, Work
 from rbtui.tui.diff.collector import calm_collector
+from rbtui.tui.idle_loop import idle_loop
 from rbtui.tui.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.launch import Opening
@@ -93,7 +95,7 @@ class Workbench(App[str]):
         )
         self.place = Place(opening.pr_key)
         self.jobs = Jobs(workspace, self.post_message)
-        self.after_the_frame = AfterFrame(self._run_later)
+        self.after_the_frame = AfterFrame(self._run_deferred, self.call_later)
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
         self.library = Library(self.sitting, self.jobs)
@@ -121,9 +123,9 @@ class Workbench(App[str]):
 
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if typed:
-            self.jobs.give_way()
         if not typed or self.type_ahead.admits(event):
+            if typed:
+                self.after_the_frame.catch_up()
             await super().on_event(event)
 
     @property
@@ -253,12 +255,9 @@ class Workbench(App[str]):
         if self.status is done and self.current_mode != AuditPage.NAME:  # an audit is blind
             self.say(*done, *describe.movement(before, self.sitting.board))
 
-    def _run_later(self, work: Callable[[], object]) -> None:
-        def guarded() -> None:
-            with self.reporting():
-                work()
-
-        self.call_later(guarded)
+    def _run_deferred(self, work: Work) -> None:
+        with self.reporting():
+            work()
 
     def post_display_hook(self) -> None:
         self.after_the_frame.frame_drawn()
@@ -358,7 +357,8 @@ def run_workbench(workspace: Workspace, opening: Opening) -> None:
     calm_collector()
     notify, app = workspace.notify, Workbench(workspace, opening)
     try:
-        outcome = app.run()
+        with asyncio.Runner(loop_factory=partial(idle_loop, app.jobs.interface_idle)) as runner:
+            outcome = app.run(loop=runner.get_loop())
     finally:
         workspace.notify = notify
         app.finish()

@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
-from textual.content import Content
+from textual.content import Content, Span
 
 from rbtui.core.metrics import Estimate
 from rbtui.core.statuses import Badge, Tone
-from rbtui.core.text import cells, one_line, visible
+from rbtui.core.text import one_line, visible
 
 MUTED = "$foreground 62%"
 FAINT = "$foreground 28%"
@@ -32,8 +32,7 @@ def line(text: object, style: str = "") -> Content:
 
 @lru_cache(maxsize=1024)
 def _line(text: str, style: str) -> Content:
-    text = one_line(text)
-    return Content.styled(text, style, cells(text), strip_control_codes=False)
+    return Content.styled(one_line(text), style, strip_control_codes=False)
 
 
 def title(*parts: object) -> Content:
@@ -71,6 +70,17 @@ def badge(status: Badge, *, word: bool = True) -> Content:
 
 def severity(level: str | None) -> Content:
     return Content.styled(level, _SEVERITIES[level]) if level in _SEVERITIES and level else BLANK
+
+
+def cut(text: Content, width: int) -> Content:
+    """A line that is too long, down to a width and with an ellipsis."""
+    head = text.plain[: width - 1]
+    if width < 1 or not text.plain[:width].isascii():
+        return text.truncate(width, ellipsis=True)
+    spans = [
+        Span(start, min(end, width), style) for start, end, style in text.spans if start < width
+    ]
+    return Content(f"{head}…", spans, width, strip_control_codes=False)
 
 
 def tail(text: str, width: int, style: str = MUTED) -> Content:

@@ -12,7 +12,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Pace, Progress, finish
 from rbtui.flows.workspace import Workspace
 
-_KEY_SECONDS = 0.04
+_LONGEST_PAUSE = 0.1
 
 
 class _Cancelled(Exception):
@@ -62,11 +62,9 @@ class Jobs:
         self.all: list[Job] = []
         self.unheard: set[Job] = set()  # started, and their end not yet dealt with
         self._workspace, self._post = workspace, post
-        self._paused_until = 0.0
-
-    def give_way(self) -> None:
-        """Pause every job at its next step, so that a key has the interpreter to itself."""
-        self._paused_until = time.monotonic() + _KEY_SECONDS
+        # Jobs go on from one step to the next only while the interface has nothing to do.
+        self.interface_idle = threading.Event()
+        self.interface_idle.set()
 
     @property
     def running(self) -> list[Job]:
@@ -99,9 +97,8 @@ class Jobs:
 
     def _run(self, job: Job, make_flow: Callable[[], Flow[Any]]) -> None:
         def on_progress(step: Progress) -> None:
-            # Once for each step, so that a key that is held down slows a job and never stops it.
-            if (pause := self._paused_until - time.monotonic()) > 0:
-                time.sleep(pause)
+            if not self.interface_idle.is_set():
+                self.interface_idle.wait(_LONGEST_PAUSE)
             if job.cancelling:
                 raise _Cancelled
             if step.notice:

@@ -9,6 +9,9 @@ from pathlib import Path
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.workspace import Workspace
 
+# At its default of 60, Textual holds a finished frame back for up to 17 ms.
+FRAMES_PER_SECOND = "240"
+
 
 @dataclass(frozen=True, slots=True)
 class Opening:
@@ -36,9 +39,8 @@ def open_workbench(
             "The workbench needs a terminal.",
             "Run it in one, or print the leaderboard with `rbtui score`.",
         )
-    # At its default of 60, Textual holds a finished frame back for up to 17 ms.
-    os.environ.setdefault("TEXTUAL_FPS", "240")
-    # It also waits 100 ms after Escape, and takes a key within that time for an Alt chord.
+    os.environ.setdefault("TEXTUAL_FPS", FRAMES_PER_SECOND)
+    # Textual waits 100 ms after Escape, and takes a key within that time for an Alt chord.
     os.environ.setdefault("ESCDELAY", "25")
     from rbtui.tui.app import run_workbench
 

@@ -6,6 +6,7 @@ Prints the tables of docs/measured/diff-view.md. Needs Linux.
 """
 
 import argparse
+import os
 import re
 import resource
 import statistics
@@ -18,6 +19,7 @@ from terminal import Terminal, spread
 from rbtui.core.records import PullRequest
 from rbtui.flows.code import PrCode
 from rbtui.repos.mirror import Mirror
+from rbtui.tui.launch import FRAMES_PER_SECOND
 
 FIRST_CODE = re.compile(rb"amount_")
 # Once highlighted, the keyword is followed by a change of colour.
@@ -71,6 +73,7 @@ def commit(mirror: Mirror, files: dict[str, str]) -> str:
 
 def serve(folder: str, base: str, head: str) -> None:
     """The measured process: an empty view that opens the diff when `o` is pressed."""
+    os.environ.setdefault("TEXTUAL_FPS", FRAMES_PER_SECOND)
     from textual.app import App, ComposeResult
     from textual.widgets import Footer
 
@@ -126,7 +129,7 @@ def report_openings(sources: dict[str, tuple[str, ...]], rounds: int) -> None:
 
 
 def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
-    print("\n| Diff | Keys | Repaints | Elapsed | CPU |\n|---|---|---|---|---|")
+    print("\n| Diff | Keys | Repaints | First frame |\n|---|---|---|---|")
     for name, source in list(sources.items())[1:]:
         minified = "minified" in name
         terminal = Terminal(__file__, "--serve", *source)
@@ -135,7 +138,7 @@ def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
         for label, keys in ({"Sideways (`l`)": "l" * 40} if minified else KEYS).items():
             keys = keys.replace("}", "]") if "one file" in name else keys
             repaints = [repaint for key in keys if (repaint := terminal.time_key(key))]
-            cells = " | ".join(map(spread, zip(*repaints, strict=True)))
+            cells = spread(tuple(repaint.first for repaint in repaints))
             print(f"| {name} | {label} | {len(repaints)} | {cells} |")
         terminal.close()
 

@@ -13,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import synthetic
@@ -21,11 +20,9 @@ from playwright.sync_api import sync_playwright
 
 from rbtui.core.metrics import COLUMNS
 from rbtui.flows.casebook import Casebook
-from rbtui.flows.code import mirror_of
 from rbtui.flows.intervals import intervals
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
-from rbtui.repos.sample_builder import build_commits
 
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 # Runs a statement, and gives the milliseconds until the frame after it is drawn.
@@ -42,24 +39,6 @@ ACTIONS = {
     "open a PR": "prs[0].scrollIntoView(); fill(prs[0]); prs[0].open = true",
     "filter with that PR open": CHOOSE % "low",
 }
-
-
-def module(seed):
-    functions = (
-        f'def step_{seed}_{n}(items, limit={n}):\n    """Keep what fits."""\n'
-        f"    return [item.name for item in items if len(item) < limit + {seed}]\n\n"
-        for n in range(101)
-    )
-    return "".join(functions)
-
-
-def build(workspace, prs):
-    synthetic.fill(workspace, prs)
-    for pr in workspace.store.prs.all():
-        files = {f"src/module_{i}.py": module(pr.number * 10 + i) for i in range(synthetic.FILES)}
-        before = {path: text[: len(text) // 2] for path, text in files.items()}
-        base, head = build_commits(mirror_of(workspace, pr.nwo), before, files, pr.title)
-        workspace.store.prs.save(replace(pr, base=base, head=head))
 
 
 def timed(name, action):
@@ -98,7 +77,8 @@ def main():
         home, out = arguments.home or Path(scratch, "home"), Path(scratch, "report.html")
         with Workspace(home) as workspace:
             if not workspace.store.prs.keys():
-                build(workspace, arguments.prs)
+                synthetic.fill(workspace, arguments.prs)
+                synthetic.add_code(workspace)
             board = leaderboard(Casebook(workspace), View())
         timed("every interval and tie", lambda: every_interval(board))
 

@@ -1,12 +1,15 @@
 """A seeded workspace of ReviewBench's proportions, for benchmarks."""
 
 import random
+from dataclasses import replace
 
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, comparable, make_pr_key
+from rbtui.flows.code import mirror_of
 from rbtui.flows.judge_choice import set_default_judge
 from rbtui.flows.workspace import Workspace
+from rbtui.repos.sample_builder import build_commits
 
 JUDGE = JudgeIdentity("synthetic", "0", {"imported": True})
 GOLDEN_PER_PR, AGENTS, ROUNDS, FILES = 21, 10, 3, 5
@@ -78,3 +81,21 @@ def _judge(
     workspace.store.judges.save_comparisons(JUDGE, answers)
     labelled = [(f.id, Assessment(_label(rng))) for f in findings if rng.random() < 0.9]
     workspace.store.judges.save_assessments(JUDGE, labelled)
+
+
+def _module(seed: int) -> str:
+    functions = (
+        f'def step_{seed}_{n}(items, limit={n}):\n    """Keep what fits."""\n'
+        f"    return [item.name for item in items if len(item) < limit + {seed}]\n\n"
+        for n in range(101)
+    )
+    return "".join(functions)
+
+
+def add_code(workspace: Workspace) -> None:
+    """Real commits for every PR, with five Python files of 400 lines."""
+    for pr in workspace.store.prs.all():
+        files = {f"src/module_{i}.py": _module(pr.number * 10 + i) for i in range(FILES)}
+        before = {path: text[: len(text) // 2] for path, text in files.items()}
+        base, head = build_commits(mirror_of(workspace, pr.nwo), before, files, pr.title)
+        workspace.store.prs.save(replace(pr, base=base, head=head))

@@ -20,8 +20,11 @@ SILENCE = 0.15
 
 
 class Repaint(NamedTuple):
-    first: float  # to the last byte of the frame that answers a key
-    last: float  # to that of the last frame that follows from it
+    """Seconds from a key to the last byte of each of the frames that follow from it."""
+
+    first: float
+    second: float  # the first, if there is no other
+    last: float
 
 
 class Terminal:
@@ -51,24 +54,21 @@ class Terminal:
             output = output[-100:] + os.read(self._fd, 1 << 16)
         return time.perf_counter()
 
-    def drain(self, silence: float = SILENCE) -> float | None:
-        """Gives the time of the last output, if there was any."""
-        ended = None
+    def drain(self, silence: float = SILENCE) -> None:
         while select.select([self._fd], [], [], silence)[0]:
             os.read(self._fd, 1 << 16)
-            ended = time.perf_counter()
-        return ended
 
     def time_key(self, key: str) -> Repaint | None:
-        """From a key to the last byte of its repaint; None if it changed nothing."""
+        """None if the key changed nothing."""
         sent = self.send(key)
-        if not select.select([self._fd], [], [], 0.5)[0]:
-            return None
-        # A frame is one write, which the terminal takes in pieces.
-        while select.select([self._fd], [], [], 0.002)[0]:
-            os.read(self._fd, 1 << 16)
-            ended = time.perf_counter()
-        return Repaint(ended - sent, (self.drain() or ended) - sent)
+        ends: list[float] = []
+        while select.select([self._fd], [], [], SILENCE if ends else 0.5)[0]:
+            # A frame is one write, which the terminal takes in pieces.
+            while select.select([self._fd], [], [], 0.002)[0]:
+                os.read(self._fd, 1 << 16)
+                ended = time.perf_counter()
+            ends.append(ended - sent)
+        return Repaint(ends[0], ends[:2][-1], ends[-1]) if ends else None
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()

@@ -13,7 +13,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from synthetic import fill
+from synthetic import add_code, fill
 from terminal import Terminal, spread
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
@@ -28,12 +28,13 @@ PRS = 219
 # What to time: the page's key, and the keys pressed on it.
 KEYS = {
     "Leaderboard: move": ("1", "jjjjlllkkkkhhh" * 4),
-    "Leaderboard: filter, β, average": ("1", "SbSmSbSm" * 4),
+    "Leaderboard: filter, β, average": ("1", "SbSmSbSm" * 6),
     "Pull requests: move": ("2", "j" * 50),
     "Compare: move": ("3", "jjjjkkkk" * 6),
-    "Compare: next agent, next PR": ("3", "a." * 15),
-    "Triage: move": ("4", "j" * 30),
-    "Triage: verdict": ("4", "tf" * 15),
+    "Compare: next agent, next PR": ("3", "a." * 25),
+    "Compare: verdict": ("3", "tftf." * 8),
+    "Triage: move": ("4", "j" * 50),
+    "Triage: verdict": ("4", "tf" * 25),
 }
 
 
@@ -41,6 +42,8 @@ def workspace_of(folder: Path, prs: int) -> Workspace:
     workspace = Workspace(folder / f"{prs}-prs")
     if not workspace.store.prs.keys():
         fill(workspace, prs)
+        if prs == PRS:
+            add_code(workspace)
     return workspace
 
 
@@ -74,7 +77,7 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
 def report_keys(workspace: Workspace) -> None:
     terminal = Terminal("-m", "rbtui", "--home", str(workspace.home))
     terminal.wait_for(re.compile(b"interval"))
-    print("\n| Keys | Repaints | Elapsed | CPU |\n|---|--:|--:|--:|")
+    print("\n| Keys | Repaints | First frame | Second | Last |\n|---|--:|--:|--:|--:|")
     for label, (page, keys) in KEYS.items():
         terminal.send(page)
         terminal.drain(2)

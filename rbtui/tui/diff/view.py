@@ -3,7 +3,6 @@
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import call
 from typing import ClassVar
 
 from textual import events
@@ -53,14 +52,12 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         id: str
 
     def __init__(
-        self, *, id: str | None = None, defer: Callable[[Callable[[], None]], None] = call
+        self, *, name: str | None = None, id: str | None = None, classes: str | None = None
     ) -> None:
-        """`defer` says when to start reading a diff, which competes with drawing."""
-        super().__init__(id=id)
+        super().__init__(name=name, id=id, classes=classes)
         self._code: CodeSource | None = None
         self._marks: Sequence[Mark] = ()
         self._shown = False
-        self._defer = defer
         self._reading = False
         self._split: bool | None = None
         self._loaders: dict[str, Worker[None]] = {}
@@ -77,11 +74,8 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
             worker.cancel()
         self._loaders.clear()
         self._open(Document(None, NO_CODE if code is None else "Reading the diff…"))
-        self._defer(self._read_diff)
-
-    def _read_diff(self) -> None:
-        if self._code is not None and self._reading:
-            self._start("diff", partial(self._load_diff, self._code))
+        if code is not None:
+            self._start("diff", partial(self._load_diff, code))
 
     def show_selected(
         self, code: CodeSource | None, marks: Sequence[Mark], mark_id: str | None

@@ -10,7 +10,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.statuses import Badge
 from rbtui.core.text import one_line
-from rbtui.tui.diff.view import DiffView, Mark
+from rbtui.tui.diff.view import CodeSource, DiffView, Mark
 from rbtui.tui.editor import editor_command, file_to_edit, run_editor
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.screens.page import Page
@@ -49,13 +49,19 @@ class CodePage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.diff = DiffView(id="diff", defer=self.bench.after_the_frame)
+        self.diff = DiffView(id="diff")
         self._shown_pr: PullRequest | None = None
+        self._code_to_draw: tuple[CodeSource | None, Sequence[Mark], str | None] = (None, (), None)
 
     def show_code(self, pr: PullRequest, marks: Sequence[Mark], selected: str | None) -> None:
-        self._shown_pr, code = pr, self.bench.library.code(pr)
+        code = self.bench.library.code(pr)
         self.set_class(code is None, "-no-code")
-        self.diff.show_selected(code, marks, selected)
+        self._shown_pr, self._code_to_draw = pr, (code, marks, selected)
+        # The code takes as long as all the rest of the page, so it follows a frame later.
+        self.bench.after_the_frame(self._draw_code)
+
+    def _draw_code(self) -> None:
+        self.diff.show_selected(*self._code_to_draw)
 
     async def action_in_diff(self, action: str) -> None:
         await self.diff.run_action(action)

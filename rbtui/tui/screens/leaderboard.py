@@ -1,7 +1,7 @@
 """The leaderboard."""
 
-import time
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from textual import on
@@ -25,7 +25,7 @@ from rbtui.tui import ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.behind import FindingsBehind
 from rbtui.tui.screens.dialogs import Choice, Picker, choices
-from rbtui.tui.screens.page import AFTER_THE_FRAME, Page
+from rbtui.tui.screens.page import Page
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.direct import Across
 from rbtui.tui.widgets.heat_map import HeatMap
@@ -70,6 +70,7 @@ class LeaderboardPage(Page):
         self._intervals: tuple[Leaderboard, Intervals] | None = None
         self._estimating = False
         self._heat_of: object = None
+        self._table_of: object = None
 
     def body(self) -> ComposeResult:
         yield self._choices
@@ -102,9 +103,10 @@ class LeaderboardPage(Page):
             f"No agent has reviewed this set. Press {self.bench.key_for('workspace')} to run one, "
             "or to import its findings."
         )
-        self._table.show(
-            score_columns(board, tied, self.size.width) if board.rows else [], board.rows, empty
-        )
+        if self._table.items is not board.rows or self._table_of != (tied, self.size.width):
+            self._table_of = tied, self.size.width
+            table = score_columns(board, tied, self.size.width) if board.rows else []
+            self._table.show(table, board.rows, empty)
         notes = [
             ink.line("!", "bold $text-warning").pad_right(1) + ink.prose(text, ink.MUTED)
             for text in [*board.warnings, *[DISCLAIMER] * _has_samples(board)]
@@ -116,9 +118,11 @@ class LeaderboardPage(Page):
         self._draw_selection()
         if not known and not self._estimating and board.rows:
             self._estimating = True
-            self.bench.jobs.start(
-                "Intervals", lambda: _estimate(board), self._estimated, quiet=True
+            estimate = partial(_estimate, board)
+            start = partial(
+                self.bench.jobs.start, "Intervals", estimate, self._estimated, quiet=True
             )
+            self.bench.after_the_frame(start)
 
     def _known_intervals(self) -> Intervals | None:
         return self._intervals[1] if self._intervals and self._intervals[0] is self._board else None
@@ -184,6 +188,12 @@ class LeaderboardPage(Page):
         known = self._known_intervals()
         interval = known.of(row.agent, name) if known and name != PENDING_COLUMN else None
         self._why.show(explanation(board, row, name, interval))
+        self.bench.after_the_frame(self._draw_charts)
+
+    def _draw_charts(self) -> None:
+        board, row = self.sitting.board, self._table.current
+        if board is None or row is None:
+            return
         self._heat.entitle(f"What {row.agent} catches, over all rounds")
         # It depends on neither the slice nor the ranking, only on the agent and the PRs' data.
         if self._heat_of != (heat_of := (row.agent, board.prs)):
@@ -216,8 +226,11 @@ class LeaderboardPage(Page):
         return action not in ("insights", "rank_by", "charts") or self._table.current is not None
 
     def _change(self, **changes: Any) -> None:
-        self.sitting.view = replace(self.sitting.view, **changes)
-        self.redraw()
+        """The choice shows at once, however large the workspace, and the ranking a frame later."""
+        board = self._board
+        self.sitting.view = view = replace(self.sitting.view, **changes)
+        self._draw_choices(replace(board, view=view))
+        self.bench.after_the_frame(self.redraw)
 
     def _filter(self, **changes: Any) -> None:
         self._change(slice=replace(self.sitting.view.slice, **changes))
@@ -373,7 +386,6 @@ def _has_samples(board: Leaderboard) -> bool:
 
 
 def _estimate(board: Leaderboard) -> Flow[tuple[Leaderboard, Intervals]]:
-    time.sleep(AFTER_THE_FRAME)
     yield Progress("Intervals")
     drawn = intervals(board)
     for column in COLUMNS:  # they are worked out on first use, which must not be a key press

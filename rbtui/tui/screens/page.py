@@ -34,8 +34,6 @@ TABS = {
     "golden": ("Golden", "Golden"),
 }
 
-# How long work that can wait does so, to let the frame of the key before it go out first.
-AFTER_THE_FRAME = 0.04
 _NARROW_BELOW = 110
 _MOVING = ("next_pane", "previous_pane", "search", "next_match", "previous_match")
 _FIRST_IN_FOOTER = ("choose", "true", "false", "duplicate", "skip", "undo")
@@ -121,6 +119,7 @@ class Page(Backdrop, Screen[None]):
 
     def on_screen_resume(self) -> None:
         self.redraw()
+        self.draw_keys()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.redraw)
@@ -152,7 +151,7 @@ class Page(Backdrop, Screen[None]):
             if self.focused is None:
                 self.focus_next()
         self.draw_status()
-        self.draw_keys()
+        self.bench.after_the_frame(self.draw_keys)  # listing them takes a while
 
     def _welcome(self) -> str:
         key = self.bench.key_for

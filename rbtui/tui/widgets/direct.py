@@ -59,7 +59,7 @@ def _is_whole_width(widget: Widget, crop: Region) -> bool:
 
 
 class Backdrop(Mixin):
-    """Only a background, which shows in the gaps between its children."""
+    """A screen that is only a background, which shows in the gaps between its widgets."""
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual cuts one strip only once at the same places.
@@ -69,15 +69,22 @@ class Backdrop(Mixin):
         return filtered(self, [self._blank]) * crop.height
 
 
-class Box(Backdrop, Container):
+class _Unseen(Mixin):
+    """Only arranges its children. The backdrop behind it fills the gaps."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return []
+
+
+class Box(_Unseen, Container):
     pass
 
 
-class Across(Backdrop, Horizontal):
+class Across(_Unseen, Horizontal):
     pass
 
 
-class Down(Backdrop, Vertical):
+class Down(_Unseen, Vertical):
     pass
 
 

@@ -1,10 +1,11 @@
 """Styled text to segments, several times quicker than Textual's own way."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from rich.segment import Segment
 from rich.style import Style as RichStyle
-from textual.content import Content
+from textual.content import Content, Span
 from textual.style import Style
 
 from rbtui.tui.diff.lines import fit
@@ -31,10 +32,8 @@ class Styling(Mixin):
     def segments(self, content: Content, *under: str) -> list[Segment]:
         """One line of text over some styles."""
         text, spans = content.plain, content.spans
-        if not spans:
-            return [Segment(text, self.style_of(*under))] if text else []
-        if len(spans) == 1 and spans[0][:2] == (0, len(text)):
-            return [Segment(text, self.style_of(*under, spans[0].style))]
+        if (pieces := self._side_by_side(text, spans, under)) is not None:
+            return pieces
         edges = sorted({0, len(text), *[edge for span in spans for edge in span[:2]]})
         place = {edge: index for index, edge in enumerate(edges)}
         names: list[tuple[str | Style, ...]] = [under] * len(edges)
@@ -45,6 +44,23 @@ class Styling(Mixin):
             Segment(text[start:end], self.style_of(*own))
             for (start, end), own in zip(pairwise(edges), names, strict=False)
         ]
+
+    def _side_by_side(
+        self, text: str, spans: Sequence[Span], under: tuple[str, ...]
+    ) -> list[Segment] | None:
+        """None unless the spans come in order and do not overlap, as most do."""
+        pieces, done = [], 0
+        for start, end, style in spans:
+            if start < done:
+                return None
+            if start > done:
+                pieces.append(Segment(text[done:start], self.style_of(*under)))
+            if end > start:
+                pieces.append(Segment(text[start:end], self.style_of(*under, style)))
+            done = end
+        if done < len(text):
+            pieces.append(Segment(text[done:], self.style_of(*under)))
+        return pieces
 
     def strip_of(self, segments: list[Segment], width: int) -> LightStrip:
         """Padded or cut to a width."""

@@ -13,6 +13,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 
+from rbtui.core.text import cells
 from rbtui.tui import ink
 from rbtui.tui.keys import bind
 from rbtui.tui.widgets.direct import LightStrip
@@ -317,8 +318,8 @@ class Table(LinePane, Generic[Item]):
             ground = self.style_of(*under) if pointed else plain
             for line, part in zip_longest(lines, parts[: self.row_height]):
                 content = part or ink.BLANK
-                if (spare := width - content.cell_length) < 0:
-                    content, spare = content.truncate(width, ellipsis=True), 0
+                if (spare := width - cells(content.plain)) < 0:
+                    content, spare = ink.cut(content, width), 0
                 stress = ["bold underline"] if pointed and line is lines[0] else []
                 text = self.segments(content, *under, *stress)
                 if spare:
