@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rbtui.flows.workspace import Workspace
 
 _FILES_IN_MEMORY = 64
-_LONG_DIFF_LINES, _START_LINES = 3000, 300
+_LONG_DIFF_BYTES, _LONGEST_HEADER, _START_LINES = 64_000, 10_000, 150
 
 
 class PrCode:
@@ -35,8 +35,15 @@ class PrCode:
 
     def diff_start(self) -> list[FileDiff]:
         """A screenful or two of a diff that is long to parse; nothing of any other."""
-        slow = "_files" not in self.__dict__ and self._unparsed.count(b"\n") > _LONG_DIFF_LINES
-        return parse_diff(self._unparsed, _START_LINES) if slow else []
+        if "_unparsed" in self.__dict__:
+            return []
+        start = self.mirror.start_of_changes(self.merge_base, self.pr.head, _LONG_DIFF_BYTES)
+        if len(start) < _LONG_DIFF_BYTES:
+            self._unparsed = start
+            return []
+        # Half a header cannot be parsed, but half of a minified line is worth showing.
+        whole_lines, _, rest = start.rpartition(b"\n")
+        return parse_diff(start if len(rest) > _LONGEST_HEADER else whole_lines, _START_LINES)
 
     def patch(self) -> bytes:
         return self.mirror.patch(self.merge_base, self.pr.head)

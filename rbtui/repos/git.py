@@ -94,6 +94,18 @@ class Command:
             raise GitError(stderr.decode(errors="replace"))
         return stdout
 
+    def first_bytes(self, size: int) -> bytes:
+        """The start of a local command's output. Fewer bytes than `size` are all of it."""
+        with self._started(subprocess.DEVNULL) as process:
+            assert process.stdout is not None
+            start = process.stdout.read(size)
+            if len(start) == size:
+                process.kill()
+            stderr = process.communicate()[1]
+        if process.returncode and len(start) < size:
+            raise GitError(stderr.decode(errors="replace"))
+        return start
+
     def watch(self, task: str) -> Flow[None]:
         """Run a long command that prints little, passing on git's meters. Closing ends it."""
         said = []

@@ -16,6 +16,7 @@ _OBJECT_NAME = re.compile(r"[0-9a-fA-F]{7,40}")
 _BATCH_HEADER = re.compile(rb"([a-z]+) (\d+)\n")
 _PATHSPEC_CHARACTERS = 10_000  # well inside the shortest command line, which is Windows's
 _DIFF = ("diff-tree", "-r", "-M", "-p", "--no-ext-diff", "--no-textconv")
+_PARSABLE = ("--raw", "-z", "--end-of-options")
 
 
 class Repository:
@@ -93,7 +94,11 @@ class Repository:
         """The same, as `core.patches` reads it."""
         usable = len(" ".join(paths)) < _PATHSPEC_CHARACTERS and all(map(_is_plain, paths))
         only = (f":(literal){path}" for path in paths if usable)
-        return self._diff("--raw", "-z", "--end-of-options", old, new, "--", *only)
+        return self._diff(*_PARSABLE, old, new, "--", *only)
+
+    def start_of_changes(self, old: str, new: str, size: int) -> bytes:
+        """The first bytes of `unparsed_changes`, without waiting for git to work out the rest."""
+        return self.command(*_DIFF, *_PARSABLE, old, new, "--").first_bytes(size)
 
     def patch(self, base: str, head: str) -> bytes:
         """The three-dot diff as `git diff` prints it."""

@@ -62,7 +62,7 @@ class Highlights:
     def __getitem__(self, index: int) -> tuple[Span, ...]:
         mask = self._masks[index] if 0 <= index < len(self._masks) else ""
         runs = _RUN.finditer(mask, 0, _HIGHLIGHTED_COLUMNS)
-        return tuple(Span(run.start(), run.end(), _KINDS[run[0][0]]) for run in runs)
+        return tuple([Span._make((*run.span(), _KINDS[run[0][0]])) for run in runs])
 
     def pieces(self, index: int, line: str) -> list[tuple[str, TokenKind | None]]:
         """A line, or its start, cut where its kind changes."""

@@ -100,7 +100,7 @@ def serve(folder: str, base: str, head: str) -> None:
 
 
 def open_diff(terminal: Terminal, highlights: bool) -> Opening:
-    ready = terminal.wait_for(re.compile(b"Context"))
+    ready = terminal.wait_for(re.compile(b"(?i)context"))
     terminal.drain(0.1)
     pressed = terminal.send("o")
     since_key = terminal.wait_for(FIRST_CODE) - pressed

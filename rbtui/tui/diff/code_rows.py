@@ -80,6 +80,7 @@ class CodePainter:
         self._selected = selected
         self._noted = noted
         self._style = look.palette.style
+        self._coloured: dict[tuple[Side, range], Line] = {}
 
     @property
     def key(self) -> Hashable:
@@ -177,7 +178,9 @@ class CodePainter:
         shift = look.shift if not look.wrap or len(text) > room // 3 else 0
         skipped = min(shift, len(text)) if len(text) > LONG_LINE else 0
         window = range(skipped, min(len(text), shift + 2 * room))
-        segments = self._segments(line, partner, side, window)
+        if (side, window) not in self._coloured:  # an unchanged line is drawn on both sides
+            self._coloured[side, window] = self._segments(line, partner, side, window)
+        segments = list(self._coloured[side, window])
         if shift and not skipped:
             segments = list(Strip(segments).crop(shift))
         is_last = line.kind == "+" and line.new == self._section.length

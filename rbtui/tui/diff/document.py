@@ -50,6 +50,11 @@ class Document:
         section = self.sections[position]
         return Place(section, section.row(index - self._starts[position]))
 
+    def sections_between(self, first: int, last: int) -> list[Section]:
+        """Those that hold these two rows, and any between them."""
+        start, stop = (bisect_right(self._starts, row) for row in (first, last))
+        return self.sections[max(0, start - 1) : stop]
+
     def lay_out(self, sections: Iterable[Section]) -> None:
         """Take in changes to some sections."""
         for section in sections:

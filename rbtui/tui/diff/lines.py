@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from operator import itemgetter
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
@@ -80,7 +81,7 @@ def breaks(text: str, width: int, indent: int, most: int) -> list[int]:
 
 def fit(segments: list[Segment], width: int, style: Style) -> list[Segment]:
     """Pad or crop to a width."""
-    spare = width - sum([len(text) if text.isascii() else cells(text) for text, _, _ in segments])
+    spare = width - cells("".join(map(itemgetter(0), segments)))
     if spare < 0:
         return Segment.adjust_line_length(segments, max(0, width), style)
     return [*segments, Segment(" " * spare, style)] if spare else segments

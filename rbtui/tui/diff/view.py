@@ -1,5 +1,6 @@
 """The diff view: a pull request's code, with findings marked in the gutter."""
 
+import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ __all__ = ["CodeSource", "DiffView", "Mark"]
 NO_CODE = "This pull request has no code here. `rbtui pr fetch` brings it."
 # From this width the view starts side by side.
 SPLIT_FROM = 160
+_PAUSE_SECONDS = 0.02
 
 
 class DiffView(Navigator, can_focus=True, inherit_bindings=False):
@@ -204,15 +206,34 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
                 self._start("texts", partial(self._load_texts, self._code))
             if self._next_to_highlight() is not None:
                 self._start("highlights", partial(self._load_highlights, self._code))
+            if not self._following:
+                self._start("rows", self._paint_ahead)
+
+    async def _paint_ahead(self) -> None:
+        """While the user reads, draw the next page and the next file's first, a row at a time."""
+        frame = None
+        while frame is not self._frame:
+            frame, height, top = self._frame, self._height, self._top
+            await asyncio.sleep(_PAUSE_SECONDS)
+            starts = [top + height, *[r for r in self._document.file_rows() if r > top][:1]]
+            for row in (start + line for start in starts for line in range(height)):
+                await asyncio.sleep(0.0005)
+                if frame is not self._frame:
+                    break
+                if row < len(self._document):
+                    self._painter().paint(row, "")
 
     def _start(self, job: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
         if job not in self._loaders or self._loaders[job].is_finished:
             self._loaders[job] = self.run_worker(work, job, group="diff", description=job)
 
     def _sections_in_view(self) -> list[Section]:
-        rows = [self._cursor, *(row for _, row in self._frame if row is not None)]
-        sections = (self._document[row].section for row in rows if row < len(self._document))
-        return list(dict.fromkeys(section for section in sections if section is not None))
+        between, rows = (
+            self._document.sections_between,
+            [r for _, r in self._frame if r is not None],
+        )
+        in_view = between(rows[0], rows[-1]) if rows else []
+        return list(dict.fromkeys([*between(self._cursor, self._cursor), *in_view]))
 
     def _next_to_read(self) -> Section | None:
         marked = (section for section in self._document.sections if section.marks)

@@ -430,7 +430,9 @@ async def test_any_run_of_keys_leaves_the_cursor_in_view(code, size):
 
 def test_a_long_diff_gives_its_start_before_the_rest(tmp_path):
     code = code_of(
-        tmp_path, {"a.py": "old\n"}, {"a.py": "new\n", "b.py": "x\n" * 5000, "c.py": "y\n"}
+        tmp_path,
+        {"a.py": "old\n"},
+        {"a.py": "new\n", "b.py": "total = price + tax\n" * 5000, "c.py": "y\n"},
     )
     start, whole = code.diff_start(), code.diff()
     assert [file.path for file in start] == ["a.py", "b.py"]
