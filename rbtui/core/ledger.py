@@ -77,6 +77,8 @@ class Counts(NamedTuple):
         return self.array[_PLACE_OF_COUNT[name], 1]  # type: ignore[no-any-return]
 
     def of_runs(self, indices: Sequence[int]) -> "Counts":
+        if list(indices) == list(range(self.array.shape[2])):
+            return self
         return Counts(self.array.take(np.array(indices, np.intp), axis=2))
 
     def of_prs(self, indices: Sequence[int]) -> "Counts":

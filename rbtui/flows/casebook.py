@@ -61,7 +61,7 @@ class Casebook:
         self._summaries: dict[str, Summary] = {}
         self._changes: Counter[str] = Counter()
 
-    def read(self, pr_key: str, agent: str | None = None) -> Case:
+    def read(self, pr_key: str, agent: str | None = None, *, brief: bool = False) -> Case:
         """A case straight from the store. The only method that any thread may call."""
         return load_case(
             self.workspace,
@@ -70,6 +70,7 @@ class Casebook:
             judge_only=self.judge_only,
             exclude_producers=self.exclude_producers,
             agent=agent,
+            brief=brief,
         )
 
     def case(self, pr_key: str) -> Case:
@@ -97,8 +98,15 @@ class Casebook:
 
     def summary(self, pr_key: str) -> Summary:
         if pr_key not in self._summaries:
-            self._summaries[pr_key] = self._summarise(self.case(pr_key))
+            self.study(pr_key)
         return self._summaries[pr_key]
+
+    def study(self, pr_key: str) -> Case:
+        """Summarise a PR, and give its case, which may be a brief one."""
+        case = self._cases.get(pr_key) or self.read(pr_key, brief=True)
+        if pr_key not in self._summaries:
+            self._summaries[pr_key] = self._summarise(case)
+        return case
 
     def forget(self, pr_key: str, decided: Collection[str] = ()) -> None:
         """Call after a PR's data changed: it is read again when next needed.

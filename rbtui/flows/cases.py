@@ -64,10 +64,12 @@ def load_case(
     judge_only: bool = False,
     exclude_producers: Sequence[str] = (),
     agent: str | None = None,
+    brief: bool = False,
 ) -> Case:
     """`judge_only` ignores people's links and labels, but not their work on the golden set.
 
-    With `agent`, only its reviews are loaded.
+    With `agent`, only its reviews are loaded. A `brief` case scores the same, but its comparisons
+    lack their probabilities and reasons.
     """
     store = workspace.store
     with store.snapshot():
@@ -76,7 +78,7 @@ def load_case(
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
         reviews = {review.run: review for review in store.reviews.of_pr(pr.key, agent)}
         evidence = Evidence(
-            store.judges.comparisons(judge, pr.key, agent),
+            (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent),
             store.judges.assessments(judge, pr.key, agent),
             NOBODY if judge_only else verdicts,
         )

@@ -57,7 +57,9 @@ def _fill(path: str, lines: list[str], excerpts: list[Excerpt], quick: bool) -> 
     windows = [_window(excerpt, len(lines)) for excerpt in excerpts]
     shown = set[int]().union(*windows)
     parsed = sorted(shown | _delimiting(lines)) if quick else range(1, len(lines) + 1)
-    colours = highlight(path, "".join([f"{lines[number - 1]}\n" for number in parsed]))
+    colours = highlight(
+        path, "".join([f"{lines[number - 1]}\n" for number in parsed]), outline=False
+    )
     tokens = {
         n: _tokens(lines[n - 1], colours, index) for index, n in enumerate(parsed) if n in shown
     }

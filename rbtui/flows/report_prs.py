@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rbtui.core.labels import severity_order
-from rbtui.core.outcomes import ABSENT, EVERYTHING, OPEN, UNDECIDED, Outcome, Slice, facets_of
+from rbtui.core.outcomes import ABSENT, EVERYTHING, UNDECIDED, Outcome, Slice, facets_of
 from rbtui.core.records import Finding
 from rbtui.core.resolution import ResolvedFinding
 from rbtui.core.statuses import finding_badge
@@ -111,12 +111,12 @@ def _remarks(case: Case, redact: bool) -> Iterator[_Said]:
             same.setdefault(key, (run.agent, one, []))[2].append(run.round)
     for agent, one, rounds in same.values():
         when = _written_rounds(tuple(rounds)) if round_counts[agent] > 1 else ""
-        facets = facets_of(one.label, golden=one.label_source == "golden")
-        status = finding_badge(one)
-        severity, category = ("" if facet == OPEN else facet for facet in facets[:2])
-        yield _Said(
-            one, Remark(agent, when, status, severity, category, *_text(one.finding, redact))
-        )
+        label, (place, message) = one.label, _text(one.finding, redact)
+        severity, category = label.severity or "", label.category or ""
+        if one.label_source == "golden":
+            severity, category, *_ = facets_of(label, golden=True)
+        remark = Remark(agent, when, finding_badge(one), severity, category, place, message)
+        yield _Said(one, remark)
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rbtui.core import columns
-from rbtui.core.metrics import f_scores, mean_of_rounds, score_rounds, side_by_side
+from rbtui.core.metrics import HEADLINE, f_scores, mean_of_rounds, score_rounds, side_by_side
 from rbtui.core.sections import Grid, Section, listed
 from rbtui.flows.results import Leaderboard, ranked, rescored
 
@@ -23,7 +23,7 @@ def betas_with(beta: float) -> list[float]:
 
 def under_betas(board: Leaderboard, betas: Iterable[float]) -> Iterator[Leaderboard]:
     """As `rescored` would give them, but only Fβ is worked out again: a report needs hundreds."""
-    rounds = score_rounds(board.counts, micro=board.view.micro)
+    rounds = score_rounds(board.counts, micro=board.view.micro, only=HEADLINE)
     membership = board.membership([row.agent for row in board.rows])
     runs = [own.nonzero()[0].tolist() for own in membership]
     for beta in betas:

@@ -71,8 +71,8 @@ class Sitting:
         loaded = Loaded(book, keys)
         for done, key in enumerate(keys):
             yield Progress("Reading the workspace", done, len(keys))
-            book.summary(key)
             self._read(loaded, key)
+            book.summary(key)
             loaded.questions[key] = gathered(loaded.asked[key], self._groups.get(key, {}))
         return loaded
 

@@ -83,7 +83,7 @@ def study_set(
     redact: bool = False,
     visit: Callable[[Case], object] | None = None,
 ) -> Flow[Study]:
-    """`redact` drops paths and messages. `visit` sees each case while it is loaded."""
+    """`redact` drops paths and messages. `visit` sees each case, which may be brief."""
     workspace = book.workspace
     keys = workspace.store.sets.members(workspace.find_set(view.set_name))
     later = LaterChanges(workspace)
@@ -93,8 +93,7 @@ def study_set(
     roles_of = cache(view.slice.possible_roles)
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
-        book.summary(key)
-        case = book.case(key)
+        case = book.study(key)
         catches += _catches(case, roles_of, redact)
         said = {i for i, entry in enumerate(case.golden) if was_said_before(entry.finding)}
         if said:

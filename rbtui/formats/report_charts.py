@@ -49,6 +49,32 @@ def label_room(chart: Chart) -> int:
     return round(_LETTER_WIDTH * longest) + 10
 
 
+class Track(NamedTuple):
+    """One agent's row of a chart. Each part is an SVG path, or empty."""
+
+    mark: Mark
+    label: str
+    band: str
+    rounds: str
+    point: str
+
+
+def along(chart: Chart, axis: Axis) -> list[Track]:
+    def stretch(low: float | None = None, high: float | None = None) -> str:
+        return "" if low is None or high is None else f"M{axis.at(low)} 0H{axis.at(high)}"
+
+    return [
+        Track(
+            mark,
+            label(mark.agent),
+            stretch(*mark.interval or ()),
+            "".join([f"M{axis.at(value)} 6v5" for value in mark.rounds]),
+            stretch(mark.figure.low, mark.figure.high),
+        )
+        for mark in chart.marks
+    ]
+
+
 class Dot(NamedTuple):
     mark: Mark
     x: int

@@ -71,7 +71,7 @@ def _shown(value: object) -> object:
 
     So the templates' long loops can turn autoescaping off, which would copy each value again.
     """
-    return value if isinstance(value, Markup | int) else _escaped(str(value))
+    return value if isinstance(value, (int, Markup)) else _escaped(str(value))
 
 
 @lru_cache(maxsize=8192)

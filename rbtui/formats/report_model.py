@@ -79,7 +79,7 @@ class Remark(NamedTuple):
     message: str
 
 
-@dataclass(slots=True)
+@dataclass
 class Topic:
     """A golden finding or, when `truth` is empty, a place; and what agents said of it."""
 

@@ -10,8 +10,10 @@ from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.store.connection import Connection, to_json
 from rbtui.store.finding_rows import label_from_json, label_to_json, storable
 
-_OF_PR = """pr_key = :pr AND judge_id = :judge
+_OF_REVIEWS = """pr_key = :pr
     AND (:agent IS NULL OR run_id IN (SELECT id FROM runs WHERE agent = :agent))"""
+_OF_PR = f"judge_id = :judge AND {_OF_REVIEWS}"
+_SAID = {linked: Comparison(linked) for linked in (True, False, None)}
 
 
 class Judges:
@@ -123,6 +125,24 @@ class Judges:
                 (None if linked is None else linked != 0, probability, shared(reason, reason))
             )
         return dict(found)
+
+    def links(
+        self, judge: JudgeIdentity, pr_key: str, agent: str | None = None
+    ) -> dict[str, dict[str, Comparison]]:
+        """All that a score needs of `comparisons`, in half the time: yes or no."""
+        rows = self._db.rows(
+            f"""SELECT id, (
+                SELECT json_group_object(golden_id, linked) FROM comparisons
+                WHERE finding_id = findings.id AND judge_id = :judge
+            ) FROM findings WHERE {_OF_REVIEWS} AND run_id NOT NULL""",
+            {"pr": pr_key, "judge": self._id(judge), "agent": agent},
+        )
+        decoded = json.loads(f"[{','.join([answers for _, answers in rows])}]")
+        return {
+            finding_id: {golden_id: _SAID[linked] for golden_id, linked in answers.items()}
+            for (finding_id, _), answers in zip(rows, decoded, strict=True)
+            if answers
+        }
 
     def assessments(
         self, judge: JudgeIdentity, pr_key: str, agent: str | None = None

@@ -27,13 +27,16 @@ atexit.register(_supervisor.close)
 
 
 @lru_cache(maxsize=16)
-def highlight(path: str, text: str) -> Highlights:
-    """Parse a whole file. This waits for another process, so keep it off a UI thread."""
+def highlight(path: str, text: str, outline: bool = True) -> Highlights:
+    """Parse a whole file. This waits for another process, so keep it off a UI thread.
+
+    Without `outline`, no function is found.
+    """
     language = language_for(path, text)
     breaks = text.count("\n")
     parsed = None
     if language and len(text) <= min(MAX_CHARACTERS, _MINIFIED_LINE * (breaks + 1)):
-        parsed = _supervisor.parse(language, text)
+        parsed = _supervisor.parse(language, text, outline)
     return parsed or Highlights("\n" * breaks)
 
 

@@ -40,8 +40,8 @@ _BINDINGS |= {"field_definition", "public_field_definition"}
 _NAME_TYPES = {"function_name", "simple_name", "object_reference"}
 
 
-def analyse(language: str, text: str) -> tuple[str, list[Function]]:
-    """The mask of a text's tokens (see `tokens`), and its functions."""
+def analyse(language: str, text: str, outline: bool = True) -> tuple[str, list[Function]]:
+    """The mask of a text's tokens (see `tokens`), and with `outline` its functions."""
     source = text.encode(errors="replace")
     grammar = GRAMMARS[language]
     root = _parse(grammar, source)
@@ -52,7 +52,7 @@ def analyse(language: str, text: str) -> tuple[str, list[Function]]:
             painted = _mask(inner, _parse(inner, code), len(code))
             if painted.strip():
                 mask[node.start_byte : node.end_byte] = painted
-    return _by_character(mask, source), list(_functions(grammar, root))
+    return _by_character(mask, source), list(_functions(grammar, root)) if outline else []
 
 
 @cache

@@ -26,10 +26,10 @@ class Supervisor:
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
 
-    def parse(self, language: str, text: str) -> Highlights | None:
+    def parse(self, language: str, text: str, outline: bool = True) -> Highlights | None:
         """None when the parser crashed, stalled or could not start."""
         seconds = self._patience * (1 + len(text) / _MEGABYTE)
-        request = json.dumps([language, text, seconds]).encode() + b"\n"
+        request = json.dumps([language, text, outline, seconds]).encode() + b"\n"
         with self._turn:
             try:
                 mask, functions = json.loads(self._ask(request, seconds))

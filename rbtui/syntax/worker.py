@@ -24,10 +24,10 @@ def _limit_resources() -> None:
 def main() -> None:
     _limit_resources()
     for request in sys.stdin.buffer:
-        language, text, seconds = json.loads(request)
+        language, text, outline, seconds = json.loads(request)
         # The supervisor ends a stall. This ends one that outlives the supervisor.
         faulthandler.dump_traceback_later(2 * seconds, exit=True)
-        answer = json.dumps(analyse(language, text))
+        answer = json.dumps(analyse(language, text, outline))
         faulthandler.cancel_dump_traceback_later()
         print(answer, flush=True)
 
