@@ -63,6 +63,7 @@ class SideProcess(Generic[Result]):
         if process := self._process:
             process.kill()
             self._feeder.shutdown(cancel_futures=True)
+            self._process = None
             # Leaving the block closes the pipe and reaps the process.
             with suppress(OSError), self._answers, process:
                 pass

@@ -442,6 +442,14 @@ def test_a_long_diff_gives_its_start_before_the_rest(tmp_path):
     assert cut.lines == whole[1].hunks[0].lines[: cut.new_count]
 
 
+@pytest.mark.parametrize("padding", range(0, 60, 7))
+def test_the_start_of_a_diff_can_end_anywhere(tmp_path, padding):
+    after = {"a.js": "x" * (63_700 + padding * 4) + "\n", "b.js": "y" * 99_000 + "\n"}
+    start = code_of(tmp_path, {"README": "old\n"}, {"README": "old\n"} | after).diff_start()
+    assert start[0].path == "a.js"
+    assert start[0].hunks[0].lines[0].text.startswith("x" * 60_000)
+
+
 async def test_the_cursor_can_move_while_the_rest_of_a_long_diff_is_read(code):
     slow = Slow(code)
     slow.diff_start = lambda: code.diff()[:1]

@@ -1,0 +1,86 @@
+"""What a sitting keeps up to date must equal what a fresh reading gives."""
+
+import random
+from collections import Counter
+
+from rbtui.core.decisions import Change
+from rbtui.core.judgments import Comparison
+from rbtui.core.progress import finish
+from rbtui.flows.casebook import Casebook
+from rbtui.flows.sitting import Sitting
+from rbtui.flows.triage import record
+from tests.support.records import (
+    RECORDED,
+    add_golden,
+    add_links,
+    add_pr,
+    add_review,
+    finding,
+    golden,
+)
+
+
+def fill(workspace, rng):
+    for number in (1, 2):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, *(golden(f"issue {n}", n != 2) for n in range(3)))
+        for agent, round_ in (("a", 1), ("a", 2), ("b", 1)):
+            said = [finding(f"remark {n}") for n in rng.sample(range(6), 4)]
+            found = add_review(workspace, pr, agent, *said, round=round_)
+            chance = {
+                (i, j): rng.choice([0, 0, 0, 0.4, 0.6, 1]) for i in range(4) for j in range(3)
+            }
+            add_links(workspace, found, goldens, {k for k, p in chance.items() if p > 0.5}, chance)
+    return pr, found, goldens
+
+
+def opened(workspace):
+    sitting = Sitting(workspace)
+    sitting.adopt(finish(sitting.load()))
+    return sitting
+
+
+def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace):
+    rng = random.Random(3)
+    fill(workspace, rng)
+    sitting = opened(workspace)
+    steps = 0
+    while sitting.queue:
+        question = rng.choice(sitting.queue)
+        other = question.golden.id if question.golden else ""
+        changes = [
+            Change(question.asks, f.id, rng.random() < 0.5, other) for f in question.findings
+        ]
+        undo = sitting.desk.done and rng.random() < 0.2
+        step = sitting.desk.undo() if undo else sitting.desk.decide(question.pr_key, changes, "")
+        sitting.refresh(step.pr_key, step.subjects)
+        fresh, steps = opened(workspace), steps + 1
+        assert Counter(sitting.queue) == Counter(fresh.queue)
+        assert [q.priority for q in sitting.queue] == [q.priority for q in fresh.queue]
+        assert sitting.board.rows == fresh.board.rows
+    assert steps > 20
+
+
+def test_a_brief_case_resolves_as_a_whole_one(workspace):
+    pr, found, goldens = fill(workspace, random.Random(1))
+    failed = (found[0].id, goldens[0].id, Comparison(None, reason="out of memory"))
+    workspace.store.judges.save_comparisons(RECORDED, [failed])
+    add_review(workspace, pr, "unjudged", finding("new"))
+    book = Casebook(workspace)
+    for agent in (None, "b"):
+        assert book.read(pr.key, agent, brief=True).resolved == book.read(pr.key, agent).resolved
+    book.summary(pr.key)
+    assert book.case(pr.key).evidence.comparison(found[0], goldens[0]) == failed[2]
+
+
+def test_a_case_read_ahead_of_a_verdict_is_not_kept(workspace):
+    pr, found, _ = fill(workspace, random.Random(1))
+    book = Casebook(workspace)
+    keep, early = book.keeper(pr.key), book.read(pr.key)
+    record(workspace, pr.key, [Change("valid", found[0].id, True)])
+    book.forget(pr.key, {found[0].id})
+    keep(early)
+    assert not book.holds(pr.key)
+    keep, late = book.keeper(pr.key), book.read(pr.key)
+    keep(late)
+    assert book.case(pr.key) is late
