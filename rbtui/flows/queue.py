@@ -35,6 +35,7 @@ class Question(NamedTuple):
     asks: Asks
     members: tuple[Member, ...]
     golden: Finding | None = None
+    order: tuple[int, ...] = ()  # among its PR's questions of one priority
 
     @property
     def findings(self) -> list[Finding]:
@@ -64,15 +65,16 @@ def questions_of(
     golden id asks whether the finding is true. `earlier` ones stand for unchanged reviews.
     """
     questions, key = [], case.pr.key
+    nth_golden = {entry.finding.id: index for index, entry in enumerate(case.golden)}
     before: dict[RunKey, list[Question]] = defaultdict(list)
     for question in earlier or ():
         for run, _ in question.members:
             before[run].append(question)
-    for run, review in case.resolved.items():
+    for nth_run, (run, review) in enumerate(case.resolved.items()):
         if earlier is not None and run in case.unchanged:
             questions += before[run]
             continue
-        for resolved in review.findings:
+        for nth_finding, resolved in enumerate(review.findings):
             finding = resolved.finding
             asked = list(_link_questions(case, resolved, pairs))
             if pairs is None and (priority := _label_priority(case, resolved)):
@@ -81,9 +83,14 @@ def questions_of(
                 asked.append(((UNLABELLED, severity_order(finding.severity)), None))
             for priority, golden in asked:
                 asks: Asks = "link" if golden else "valid"
-                questions.append(Question(priority, key, asks, (Member(run, finding),), golden))
+                order = nth_run, nth_finding, nth_golden[golden.id] if golden else len(nth_golden)
+                members = (Member(run, finding),)
+                questions.append(Question(priority, key, asks, members, golden, order))
     disputed = [entry.finding for entry in case.golden if entry.disputed and pairs is None]
-    return questions + [Question((DISPUTED, 0), key, "golden", (), g) for g in disputed]
+    return questions + [
+        Question((DISPUTED, 0), key, "golden", (), g, (len(case.resolved), nth_golden[g.id]))
+        for g in disputed
+    ]
 
 
 def gathered(questions: Iterable[Question], issues: Mapping[str, Hashable]) -> list[Question]:
@@ -97,8 +104,10 @@ def gathered(questions: Iterable[Question], issues: Mapping[str, Hashable]) -> l
 
 
 def _as_one(group: list[Question]) -> Question:
+    order = group[0].order
     group.sort(key=lambda question: question.priority)
-    return group[0]._replace(members=tuple(m for question in group for m in question.members))
+    members = tuple(member for question in group for member in question.members)
+    return group[0]._replace(members=members, order=order)
 
 
 def _link_questions(

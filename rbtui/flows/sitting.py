@@ -54,7 +54,6 @@ class Sitting:
         self._view = View(set_name)
         self._loaded = Loaded()
         self._board: Leaderboard | None = None
-        self._outdated: Leaderboard | None = None
         self._queue: list[Question] | None = None
         self._queued_prs: dict[str, int] = {}
         self._groups: dict[str, dict[str, Hashable]] = {}
@@ -78,7 +77,7 @@ class Sitting:
 
     def adopt(self, loaded: Loaded) -> None:
         self._loaded, self.ready = loaded, True
-        self._board = self._outdated = self._queue = None
+        self._board = self._queue = None
         if self._view.set_name not in self.workspace.store.sets.names():
             self._view = replace(self._view, set_name=None)
         for key in self._changed_while_loading.intersection(loaded.keys):
@@ -109,7 +108,7 @@ class Sitting:
     def view(self, view: View) -> None:
         if view.set_name != self._view.set_name:
             self._queue = None
-        self._view, self._board, self._outdated = view, None, None
+        self._view, self._board = view, None
 
     @property
     def board(self) -> Leaderboard | None:
@@ -117,11 +116,6 @@ class Sitting:
         if self._board is None and not self.empty and self.workspace.store.sets.names():
             self._board = leaderboard(self.book, self._view)
         return self._board
-
-    @property
-    def last_board(self) -> Leaderboard | None:
-        """The board, or the one from before the verdicts that it has yet to take in."""
-        return self._board or self._outdated or self.board
 
     @property
     def is_ranked(self) -> bool:
@@ -147,9 +141,9 @@ class Sitting:
             self._queue = sorted(questions, key=self._turn)
         return self._queue
 
-    def _turn(self, question: Question) -> tuple[int, Priority, int]:
+    def _turn(self, question: Question) -> tuple[int, Priority, int, tuple[int, ...]]:
         skipped = self._skipped.get(question.key, 0) if self._skipped else 0
-        return skipped, question.priority, self._queued_prs[question.pr_key]
+        return skipped, question.priority, self._queued_prs[question.pr_key], question.order
 
     @property
     def proposal_count(self) -> int:
@@ -174,7 +168,7 @@ class Sitting:
         self._changed_while_loading.add(pr_key)
         if not self.empty:
             self.book.forget(pr_key, decided)
-            self._outdated, self._board = self._board or self._outdated, None
+            self._board = None
             self._read(self._loaded, pr_key)
             self._ask_again(pr_key)
 
@@ -216,8 +210,7 @@ class Sitting:
             # Going through the whole queue would take longer than the verdict itself.
             self._queue = queue = list(self._queue)
             for question in _missing_from(after, before):
-                first = bisect_left(queue, self._turn(question), key=self._turn)
-                del queue[queue.index(question, first)]
+                del queue[bisect_left(queue, self._turn(question), key=self._turn)]
             for question in _missing_from(before, after):
                 insort(queue, question, key=self._turn)
 

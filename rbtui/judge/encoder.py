@@ -6,11 +6,12 @@ the number of cores. Cores work on different texts, which also spares them ggml'
 
 import ctypes
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -39,10 +40,8 @@ class Encoder:
         settings = llama.llama_model_default_params()
         settings.n_gpu_layers = 0
         settings.load_mode = llama.LLAMA_LOAD_MODE_NONE  # the copy is deleted at once
-        with tempfile.TemporaryDirectory(prefix="rbtui-") as folder:
-            copy = os.fsencode(Path(folder, "encoder.gguf"))
-            self._write_working_copy(copy)
-            self._model = llama.llama_model_load_from_file(copy, settings)
+        with _in_single_precision(path) as weights:
+            self._model = llama.llama_model_load_from_file(os.fsencode(weights), settings)
         if not self._model:
             raise self._failure()
         self._vocabulary = llama.llama_model_get_vocab(self._model)
@@ -66,18 +65,6 @@ class Encoder:
         if self._model:
             self._llama.llama_model_free(self._model)
             self._model = None
-
-    def _write_working_copy(self, copy: bytes) -> None:
-        """In single precision, since x86 converts half-precision weights again in every product."""
-        llama = self._llama
-        settings = llama.llama_model_quantize_default_params()
-        settings.nthread = 1
-        settings.ftype = llama.LLAMA_FTYPE_ALL_F32
-        settings.pure = settings.allow_requantize = True
-        if llama.llama_model_quantize(os.fsencode(self._path), copy, ctypes.byref(settings)):
-            raise self._failure(
-                f"Check that {tempfile.gettempdir()} has 150 MB free. If so, delete"
-            )
 
     def _tokenize(self, text: bytes, markers: bool) -> Tokens:
         tokens = np.empty(len(text) + 8, np.int32)
@@ -116,11 +103,32 @@ class Encoder:
             raise self._failure()
         return context
 
-    def _failure(self, lead: str = "Delete") -> RbtuiError:
+    def _failure(self) -> RbtuiError:
         return RbtuiError(
             f"llama.cpp cannot run {self._path}: {take_llama_errors()}.",
-            f"{lead} the file and run `rbtui models get`, or use `--judge words`.",
+            "Delete the file and run `rbtui models get`, or use `--judge words`.",
         )
+
+
+@contextmanager
+def _in_single_precision(path: Path) -> Iterator[Path]:
+    """A temporary copy of a model, since x86 converts half precision again in every product.
+
+    Where there is no room for one, the model itself, which is only slower.
+    """
+    llama = quiet_llama()
+    settings = llama.llama_model_quantize_default_params()
+    settings.nthread = 1
+    settings.ftype = llama.LLAMA_FTYPE_ALL_F32
+    settings.pure = settings.allow_requantize = True
+    with ExitStack() as cleanup:
+        with suppress(OSError):
+            copy = Path(cleanup.enter_context(TemporaryDirectory(prefix="rbtui-")), "encoder.gguf")
+            names = os.fsencode(path), os.fsencode(copy)
+            if not llama.llama_model_quantize(*names, ctypes.byref(settings)):
+                path = copy
+        take_llama_errors()
+        yield path
 
 
 def _pointer(tokens: Tokens) -> Any:

@@ -124,7 +124,7 @@ class Workbench(App[str]):
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if not typed or self.type_ahead.admits(event):
-            if typed:
+            if typed or isinstance(event, events.MouseDown):
                 self.after_the_frame.catch_up()
             await super().on_event(event)
 
@@ -241,7 +241,7 @@ class Workbench(App[str]):
                 "This view ignores people's verdicts.",
                 f"Press {self.key_for('judge_only')} on the leaderboard to heed them again.",
             )
-        before = sitting.last_board
+        before = sitting.board
         step = make_step(sitting.desk)
         if step:
             sitting.refresh(step.pr_key, step.subjects)

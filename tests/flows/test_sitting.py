@@ -1,7 +1,6 @@
 """What a sitting keeps up to date must equal what a fresh reading gives."""
 
 import random
-from collections import Counter
 
 from rbtui.core.decisions import Change
 from rbtui.core.judgments import Comparison
@@ -55,10 +54,20 @@ def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace)
         step = sitting.desk.undo() if undo else sitting.desk.decide(question.pr_key, changes, "")
         sitting.refresh(step.pr_key, step.subjects)
         fresh, steps = opened(workspace), steps + 1
-        assert Counter(sitting.queue) == Counter(fresh.queue)
-        assert [q.priority for q in sitting.queue] == [q.priority for q in fresh.queue]
+        assert sitting.queue == fresh.queue
         assert sitting.board.rows == fresh.board.rows
     assert steps > 20
+
+
+def test_a_group_that_is_split_keeps_its_place(workspace):
+    pr = add_pr(workspace)
+    for agent in "ab":
+        add_review(workspace, pr, agent, *(finding(f"remark {n}") for n in range(3)))
+    sitting = opened(workspace)
+    first = sitting.queue[0]
+    sitting.split(first)
+    assert sitting.queue[0].findings == first.findings[:1]
+    assert len(sitting.queue) == 4
 
 
 def test_a_brief_case_resolves_as_a_whole_one(workspace):

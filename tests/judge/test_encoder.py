@@ -1,11 +1,15 @@
+import resource
+import tempfile
 from contextlib import closing
 
+import gguf
 import numpy as np
 import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.judge.convert import convert_weights
-from rbtui.judge.encoder import WINDOW, Encoder
+from rbtui.judge.encoder import WINDOW, Encoder, _in_single_precision
+from rbtui.judge.gguf_file import inspect_gguf
 from rbtui.judge.meaning import MeaningReader
 from rbtui.judge.terms import read_finding
 from tests.support.hub import tiny_bert, write_folder
@@ -49,6 +53,31 @@ def test_vectors_do_not_depend_on_other_texts_or_cores(encoder):
     with closing(Encoder(encoder_path(), workers=1)) as single:
         (alone,) = single.encode(texts[1:2])
     assert np.array_equal(list(encoder.encode(texts))[1], alone)
+
+
+@pytest.mark.parametrize("trouble", ["no folder", "no room"])
+def test_without_a_temporary_copy_the_vectors_are_the_same(encoder, tmp_path, monkeypatch, trouble):
+    folder, path = tmp_path / "temporary", encoder_path()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    if trouble == "no room":
+        folder.mkdir()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000_000, limits[1]))
+    try:
+        slower = Encoder(path, workers=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    tokens = [encoder.tokenize("the file leaks")]
+    with closing(slower):
+        ours, theirs = next(slower.encode(tokens)), next(encoder.encode(tokens))
+    assert ours == pytest.approx(theirs, abs=0.01)
+    assert not list(folder.glob("*"))
+
+
+def test_the_temporary_copy_is_in_single_precision_and_goes_afterwards():
+    with _in_single_precision(encoder_path()) as copy:
+        assert inspect_gguf(copy).metadata["general.file_type"] == gguf.LlamaFileType.ALL_F32
+    assert not copy.parent.exists()
 
 
 def test_every_word_of_a_text_longer_than_a_window_is_encoded(encoder):

@@ -87,6 +87,7 @@ class CodePage(Page):
         )
         failure = None
         bench.type_ahead.drop()
+        bench.jobs.interface_idle.set()  # the editor blocks the loop, and jobs need not wait for it
         try:
             with self.app.suspend():
                 try:
