@@ -1,7 +1,7 @@
 """A pull request's code, as the workspace holds it."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,7 +27,7 @@ class PrCode:
         self.mirror = mirror
         self.pr = pr
         self.merge_base = merge_base  # the diff's old side
-        self._text = lru_cache(_FILES_IN_MEMORY)(self._read_text)
+        self._text = lru_cache(_FILES_IN_MEMORY)(partial(_read_text, mirror))
         self._line_maps: dict[str, LineMap | None] = {}
 
     def diff(self) -> list[FileDiff]:
@@ -95,9 +95,10 @@ class PrCode:
     def _paths(self) -> list[str]:
         return self.mirror.paths(self.pr.head)
 
-    def _read_text(self, commit: str, path: str) -> str | None:
-        content = self.mirror.read(commit, path)
-        return None if content is None or is_binary(content) else decode_code(content)
+
+def _read_text(mirror: Mirror, commit: str, path: str) -> str | None:
+    content = mirror.read(commit, path)
+    return None if content is None or is_binary(content) else decode_code(content)
 
 
 def mirror_path(workspace: "Workspace", nwo: str) -> Path:

@@ -195,6 +195,8 @@ class Workbench(App[str]):
         now = time.monotonic()
         # Reading takes at most a fifth of the time while another process keeps writing.
         self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
+        if not (self.sitting.ready or self.is_headless):
+            calm_collector()
         self.sitting.adopt(loaded)
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None

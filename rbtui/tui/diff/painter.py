@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from textual.cache import LRUCache
 from textual.strip import Strip
 
 from rbtui.core.text import counted, one_line, visible_line
@@ -15,10 +14,11 @@ from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.lines import breaks, column_of, fit, shortened
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Ink, Lift, Paper
+from rbtui.tui.diff.recent import Recent
 from rbtui.tui.diff.section import LANES, Section
 from rbtui.tui.widgets.direct import LightStrip
 
-Drawn = LRUCache[Hashable, list[Strip]]
+Drawn = Recent[Hashable, list[Strip]]
 
 _WIDEST_GUTTER = 18
 _POINTERS: dict[Lift, str] = {"": " ", "range": "┊", "cursor": "▌"}

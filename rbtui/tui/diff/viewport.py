@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from textual.cache import LRUCache
 from textual.strip import Strip
 
 from rbtui.tui.diff.code_rows import Look
@@ -17,6 +16,7 @@ from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, HeaderRow
 from rbtui.tui.diff.painter import Drawn, Painter
 from rbtui.tui.diff.palette import Lift, Palette
+from rbtui.tui.diff.recent import Recent
 from rbtui.tui.diff.section import Section
 from rbtui.tui.widgets.direct import DirectView
 
@@ -56,8 +56,8 @@ class Viewport(DirectView, inherit_bindings=False):
         self._selected: str | None = None
         self._palette: tuple[object, Palette] | None = None
         self._current_painter: Painter | None = None
-        self._painted: LRUCache[tuple[int, Lift], list[Strip]] = LRUCache(200)
-        self._drawn: Drawn = LRUCache(300)
+        self._painted: Recent[tuple[int, Lift], list[Strip]] = Recent(200)
+        self._drawn: Drawn = Recent(400)
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
 
