@@ -112,7 +112,8 @@ def facts(workspace):
                 "reviews": list(map(asdict, store.reviews.of_pr(pr.key))),
                 "comparisons": store.judges.comparisons(judge, pr.key),
                 "labels": {
-                    k: asdict(v) for k, v in store.judges.assessments(judge, pr.key).items()
+                    k: v._asdict() | {"label": asdict(v.label)}
+                    for k, v in store.judges.assessments(judge, pr.key).items()
                 },
             }
             for pr in store.prs.all()
