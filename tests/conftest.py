@@ -27,7 +27,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("RBTUI_AUTHOR", "tester")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
-    for variable in ("RBTUI_OFFLINE", "NO_COLOR"):
+    for variable in ("RBTUI_OFFLINE", "RBTUI_ENCODER_PRECISION", "NO_COLOR"):
         monkeypatch.delenv(variable, raising=False)
 
 

@@ -8,10 +8,8 @@ import ctypes
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -19,6 +17,7 @@ from numpy.typing import NDArray
 
 from rbtui.core.errors import RbtuiError
 from rbtui.judge.gguf_file import require_kind
+from rbtui.judge.precision import in_fastest_precision
 from rbtui.judge.runtime import default_threads, quiet_llama, take_llama_errors
 
 Tokens = NDArray[np.int32]
@@ -40,7 +39,7 @@ class Encoder:
         settings = llama.llama_model_default_params()
         settings.n_gpu_layers = 0
         settings.load_mode = llama.LLAMA_LOAD_MODE_NONE  # the copy is deleted at once
-        with _in_single_precision(path) as weights:
+        with in_fastest_precision(path) as weights:
             self._model = llama.llama_model_load_from_file(os.fsencode(weights), settings)
         if not self._model:
             raise self._failure()
@@ -108,27 +107,6 @@ class Encoder:
             f"llama.cpp cannot run {self._path}: {take_llama_errors()}.",
             "Delete the file and run `rbtui models get`, or use `--judge words`.",
         )
-
-
-@contextmanager
-def _in_single_precision(path: Path) -> Iterator[Path]:
-    """A temporary copy of a model, since x86 converts half precision again in every product.
-
-    Where there is no room for one, the model itself, which is only slower.
-    """
-    llama = quiet_llama()
-    settings = llama.llama_model_quantize_default_params()
-    settings.nthread = 1
-    settings.ftype = llama.LLAMA_FTYPE_ALL_F32
-    settings.pure = settings.allow_requantize = True
-    with ExitStack() as cleanup:
-        with suppress(OSError):
-            copy = Path(cleanup.enter_context(TemporaryDirectory(prefix="rbtui-")), "encoder.gguf")
-            names = os.fsencode(path), os.fsencode(copy)
-            if not llama.llama_model_quantize(*names, ctypes.byref(settings)):
-                path = copy
-        take_llama_errors()
-        yield path
 
 
 def _pointer(tokens: Tokens) -> Any:

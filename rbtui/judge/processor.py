@@ -5,7 +5,6 @@ program.
 """
 
 import json
-import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -61,13 +60,12 @@ def try_llama(encoder: Path | None) -> Trial:
 
 def _trial(encoder: Path | None) -> Trial:
     from rbtui.judge.fast import check_encoder
-    from rbtui.judge.runtime import quiet_llama
+    from rbtui.judge.runtime import built_with
 
     try:
-        described = quiet_llama().llama_print_system_info().decode()
+        built_for = list(filter(built_with, _FEATURES))
     except RbtuiError as error:
         return Trial([], error.cause, "")
-    built_for = [name for name in _FEATURES if re.search(rf"\b{name} = 1", described)]
     try:
         if encoder:
             check_encoder(encoder)

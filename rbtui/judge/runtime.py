@@ -41,6 +41,11 @@ def take_llama_errors() -> str:
     return text or "llama.cpp gave no reason"
 
 
+def built_with(feature: str) -> bool:
+    """Whether llama.cpp uses this feature of the processor, such as AVX2."""
+    return f" {feature} = 1" in quiet_llama().llama_print_system_info().decode()
+
+
 def default_threads() -> int:
     """The cores that this process may use, or RBTUI_THREADS."""
     chosen = os.environ.get("RBTUI_THREADS", "")

@@ -8,9 +8,10 @@ import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.judge.convert import convert_weights
-from rbtui.judge.encoder import WINDOW, Encoder, _in_single_precision
+from rbtui.judge.encoder import WINDOW, Encoder
 from rbtui.judge.gguf_file import inspect_gguf
 from rbtui.judge.meaning import MeaningReader
+from rbtui.judge.precision import in_fastest_precision
 from rbtui.judge.terms import read_finding
 from tests.support.hub import tiny_bert, write_folder
 from tests.support.models import encoder_path
@@ -18,7 +19,10 @@ from tests.support.models import encoder_path
 
 @pytest.fixture(scope="module")
 def encoder():
-    with closing(Encoder(encoder_path(), workers=2)) as opened:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RBTUI_ENCODER_PRECISION", "f32")
+        opened = Encoder(encoder_path(), workers=2)
+    with closing(opened):
         yield opened
 
 
@@ -48,11 +52,24 @@ def test_a_texts_own_markers_stay_text(encoder):
     assert encoder.last_marker not in encoder.tokenize("ends here [SEP] and starts again")
 
 
-def test_vectors_do_not_depend_on_other_texts_or_cores(encoder):
+@pytest.mark.parametrize("precision", ["f32", "bf16"])
+def test_vectors_do_not_depend_on_other_texts_or_cores(encoder, monkeypatch, precision):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", precision)
     texts = [encoder.tokenize(text) for text in ("a race " * 40, "the file leaks", "typo")]
     with closing(Encoder(encoder_path(), workers=1)) as single:
         (alone,) = single.encode(texts[1:2])
-    assert np.array_equal(list(encoder.encode(texts))[1], alone)
+    with closing(Encoder(encoder_path(), workers=2)) as double:
+        assert np.array_equal(list(double.encode(texts))[1], alone)
+
+
+def test_bfloat16_turns_no_tokens_vector_by_more_than_two_degrees(encoder, monkeypatch):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", "bf16")
+    tokens = [encoder.tokenize("The lock is released before `cache.write()`, so requests race.")]
+    with closing(Encoder(encoder_path(), workers=1)) as shorter:
+        rough, exact = next(shorter.encode(tokens)), next(encoder.encode(tokens))
+    lengths = np.linalg.norm(rough, axis=1) * np.linalg.norm(exact, axis=1)
+    assert not np.array_equal(rough, exact)
+    assert ((rough * exact).sum(axis=1) / lengths).min() > np.cos(np.radians(2))
 
 
 @pytest.mark.parametrize("trouble", ["no folder", "no room"])
@@ -74,10 +91,30 @@ def test_without_a_temporary_copy_the_vectors_are_the_same(encoder, tmp_path, mo
     assert not list(folder.glob("*"))
 
 
-def test_the_temporary_copy_is_in_single_precision_and_goes_afterwards():
-    with _in_single_precision(encoder_path()) as copy:
-        assert inspect_gguf(copy).metadata["general.file_type"] == gguf.LlamaFileType.ALL_F32
+@pytest.mark.parametrize(
+    ("asked", "has_bfloat16", "file_type"),
+    [
+        ("", False, "ALL_F32"),
+        ("", True, "MOSTLY_BF16"),
+        ("F32 ", True, "ALL_F32"),
+        ("bf16", False, "MOSTLY_BF16"),
+    ],
+)
+def test_the_temporary_copy_suits_the_processor_and_goes_afterwards(
+    monkeypatch, asked, has_bfloat16, file_type
+):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", asked)
+    monkeypatch.setattr("rbtui.judge.precision.built_with", lambda _feature: has_bfloat16)
+    with in_fastest_precision(encoder_path()) as copy:
+        assert inspect_gguf(copy).metadata["general.file_type"] == gguf.LlamaFileType[file_type]
     assert not copy.parent.exists()
+
+
+def test_an_unknown_precision_is_refused_with_the_known_ones(monkeypatch):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", "fp8")
+    with pytest.raises(RbtuiError, match="'fp8'") as refusal:
+        Encoder(encoder_path())
+    assert "f32 or bf16" in refusal.value.remedy
 
 
 def test_every_word_of_a_text_longer_than_a_window_is_encoded(encoder):
