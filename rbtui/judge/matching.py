@@ -1,6 +1,5 @@
 """Turns the evidence on a pair into a probability and a reason."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 from rbtui.core.judgments import UNSURE_BAND, Comparison
 from rbtui.core.text import counted
 from rbtui.judge.evidence import Distance, Evidence, Overlap, closest_passages, word_evidence
+from rbtui.judge.odds import probability_of
 from rbtui.judge.terms import Reading
 
 LINK_THRESHOLD = 0.5
@@ -83,7 +83,7 @@ class Matcher:
     def _predict(self, name: str, evidence: Evidence, shift: float) -> float:
         regression = self.regressions[name]
         terms = (weight * evidence[key] for key, weight in regression["weights"].items())
-        return 1 / (1 + math.exp(-regression["bias"] - sum(terms) - shift))
+        return probability_of(regression["bias"] + sum(terms) + shift)
 
 
 def _shift(distance: Distance | None) -> float:

@@ -1,13 +1,13 @@
 """Turns evidence, such as a model's yes-no margin, into a probability."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rbtui.judge.odds import probability_of
+
 _RIDGE = 1.0  # on standardised evidence; keeps a few separable examples from giving certainty
-_SUREST = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,17 +19,12 @@ class Calibration:
 
     def probability(self, *evidence: float) -> float:
         terms = (weight * value for weight, value in zip(self.weights, evidence, strict=True))
-        return (1 + math.tanh((self.intercept + sum(terms)) / 2)) / 2
+        return probability_of(self.intercept + sum(terms))
 
 
 def at_face_value(count: int) -> Calibration:
     """For a model that is forced to judge before any check: log-odds add up as they are."""
     return Calibration(0.0, (1.0,) * count)
-
-
-def log_odds(probability: float) -> float:
-    bounded = min(max(probability, _SUREST), 1 - _SUREST)
-    return math.log(bounded / (1 - bounded))
 
 
 def fit(evidence: Sequence[Sequence[float]], truths: Sequence[bool]) -> Calibration:
@@ -41,7 +36,7 @@ def fit(evidence: Sequence[Sequence[float]], truths: Sequence[bool]) -> Calibrat
     penalty = np.diag([_RIDGE / 10, *[_RIDGE] * len(centre)])
     solution = np.zeros(design.shape[1])
     for _ in range(25):
-        chances = (1 + np.tanh(design @ solution / 2)) / 2
+        chances = np.array([probability_of(odds) for odds in design @ solution])
         slope = design.T @ (chances - targets) + penalty @ solution
         curvature = (design.T * chances * (1 - chances)) @ design + penalty
         solution -= np.linalg.solve(curvature, slope)

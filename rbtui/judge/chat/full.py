@@ -10,8 +10,9 @@ from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.chat import prompts
-from rbtui.judge.chat.calibration import Calibration, log_odds
+from rbtui.judge.chat.calibration import Calibration
 from rbtui.judge.chat.witness import Witness
+from rbtui.judge.odds import log_odds
 
 
 def settle(first: Comparison, margin: float, calibration: Calibration) -> Comparison:

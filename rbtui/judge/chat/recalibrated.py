@@ -6,7 +6,8 @@ from dataclasses import astuple
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.judge.base import CodeContext, Judge
-from rbtui.judge.chat.calibration import Calibration, log_odds
+from rbtui.judge.chat.calibration import Calibration
+from rbtui.judge.odds import log_odds
 
 
 class Recalibrated:

@@ -21,9 +21,10 @@ from rbtui.core.judgments import Comparison
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.judge.base import CodeContext, Judge
-from rbtui.judge.chat.calibration import Calibration, at_face_value, fit, log_odds
+from rbtui.judge.chat.calibration import Calibration, at_face_value, fit
 from rbtui.judge.chat.prompts import Case
 from rbtui.judge.chat.witness import Margin, Witness
+from rbtui.judge.odds import log_odds
 
 FOLDS = 5
 _FAILURES_IN_A_ROW = 10  # then the model is gone, and asking on would only waste time
