@@ -5,22 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-_N = r"(?P<number>\d{1,9})"
-# As GitHub, Gitea, Bitbucket Cloud, Bitbucket Server and Azure DevOps write them, then a squash.
-_SUBJECTS = tuple(
-    map(
-        re.compile,
-        (
-            rf"Merge pull request #{_N}(?: in \S+)?(?: from (?P<branch>\S+).*)?",
-            rf"Merge pull request '(?P<title>.*)' \(#{_N}\) from (?P<branch>\S+).*",
-            rf"Merged in (?P<branch>\S+) \(pull request #{_N}\)",
-            rf"(?:Pull request #|Merged PR ){_N}: (?P<title>.*)",
-            rf"(?P<title>.*?) ?\([#!]{_N}\)\.?",
-        ),
-    )
-)
-_GITLAB_TRAILER = re.compile(rf"^See merge request \S*!{_N}\s*$", re.MULTILINE)
-_BRANCH_MERGE = re.compile(r"Merge (?:remote-tracking )?branch '(?P<branch>[^']+)'(?P<of> of )?")
+from rbtui.core.merge_messages import BRANCH_MERGE, MergeMark, merge_mark
+
 _TRUNK = re.compile(r"(?:\S+/)?(?:main|master|trunk|develop)")
 
 
@@ -66,29 +52,8 @@ class Merged:
     listed: Listed | None = None
 
 
-class _Mark(NamedTuple):
-    number: int
-    title: str
-    body: str
-    branch: str
-
-
-def _mark(commit: Commit) -> _Mark | None:
-    """What a host wrote when it merged a PR as this commit."""
-    body = commit.body
-    if trailer := _GITLAB_TRAILER.search(body):
-        body = body[: trailer.start()].strip()
-        merge = _BRANCH_MERGE.match(commit.subject)
-        found = {"number": trailer["number"], "branch": merge["branch"] if merge else ""}
-        found["title"] = "" if merge else commit.subject
-    elif match := next(filter(None, (form.fullmatch(commit.subject) for form in _SUBJECTS)), None):
-        found = match.groupdict("")
-    else:
-        return None
-    title = found.get("title", "")
-    if not title:
-        title, _, body = body.partition("\n")
-    return _Mark(int(found["number"]), title, body.strip(), found.get("branch", ""))
+def _mark(commit: Commit) -> MergeMark | None:
+    return merge_mark(commit.subject, commit.body)
 
 
 class History:
@@ -175,13 +140,17 @@ class History:
         return located
 
     def _merged(
-        self, commit: Commit, mark: _Mark | None, entry: Listed | None, found: Mapping[str, Merged]
+        self,
+        commit: Commit,
+        mark: MergeMark | None,
+        entry: Listed | None,
+        found: Mapping[str, Merged],
     ) -> Merged:
         commits = self._brought[commit.sha]
         before, head, branch = commit.parents[0], commit.sha, ""
         if len(commit.parents) > 1:
             head = commit.parents[1]
-            merge = _BRANCH_MERGE.match(commit.subject)
+            merge = BRANCH_MERGE.match(commit.subject)
             branch = merge["branch"] if merge else ""
         elif entry and not mark:
             commits = list(self._fast_forwarded(commit, entry, found))[::-1]
@@ -240,5 +209,5 @@ def _is_trunk(merge: Commit, side: list[Commit]) -> bool:
     marks = sum(_mark(commit) is not None for commit in side)
     if mark := _mark(merge):
         return marks > 1 and (2 * marks > len(side) or bool(_TRUNK.fullmatch(mark.branch)))
-    named = _BRANCH_MERGE.match(merge.subject)
+    named = BRANCH_MERGE.match(merge.subject)
     return 2 * marks > len(side) or bool(named and _TRUNK.fullmatch(named["branch"]))

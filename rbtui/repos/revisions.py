@@ -1,10 +1,10 @@
 """Working out a pull request's commits and description from git alone, with no hosting API."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.merge_messages import merge_mark
 from rbtui.repos.repository import Repository
 
 _PR_REFS = ("refs/pull/{}/", "refs/merge-requests/{}/")
@@ -112,7 +112,7 @@ def _landings(repository: Repository, head: str, number: int | None) -> list[Com
     """Merge and squash commits whose message, as a host writes it, names the PR. Oldest first."""
     if not number:
         return []
-    greps = (f"--grep=[#!]{number}", "--reverse", "--branches", "--remotes", f"^{head}")
+    greps = (f"--grep=[#! ]{number}", "--reverse", "--branches", "--remotes", f"^{head}")
     return [
         commit
         for commit in _log(repository, *greps)
@@ -122,16 +122,8 @@ def _landings(repository: Repository, head: str, number: int | None) -> list[Com
 
 def _landing_title(commit: Commit, number: int | None) -> str | None:
     """None when the commit did not land this PR; empty when it did, and gives no title."""
-    if squash := re.fullmatch(rf"(.*) \(#{number}\)", commit.subject):
-        return squash[1]
-    first_line = commit.body.partition("\n")[0]
-    if commit.subject.startswith(f"Merge pull request #{number} "):
-        return first_line
-    if trailer := re.search(rf"^See merge request \S*!{number}$", commit.body, re.MULTILINE):
-        if not commit.subject.startswith("Merge branch "):
-            return commit.subject
-        return first_line if trailer.start() else ""
-    return None
+    mark = merge_mark(commit.subject, commit.body)
+    return mark.title if mark and mark.number == number else None
 
 
 def _before_merging(repository: Repository, tip: str, head: str) -> str | None:

@@ -134,6 +134,29 @@ def test_open_merged_and_squashed_prs_get_their_base(workspace, hosted, signed_i
     assert len(mirrors(workspace)) == 1
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Merge pull request 'Add gifts' (#7) from gifts into release",
+        "Merged in gifts (pull request #7)\n\nAdd gifts",
+        "Pull request #7: Add gifts",
+        "Merged PR 7: Add gifts",
+    ],
+)
+def test_other_hosts_messages_give_the_base_and_title(workspace, tmp_path, message):
+    repo = Repo(tmp_path / "app")
+    repo.commit({"app.py": "start\n"})
+    repo.branch("release")
+    base = repo.commit({"notes.txt": "x\n"}, message.replace("7", "70").replace("Add", "Plan"))
+    repo.branch("gifts")
+    repo.commit({"gifts.py": "one\n"}, "Begin")
+    repo.switch("release")
+    repo.commit({"other.txt": "x\n"}, message.replace("7", "71").replace("Add", "Drop"))
+    repo.merge("gifts", message, squash=True)
+    pr = added(workspace, repo.path, number=7, head="gifts")
+    assert (pr.base, pr.title, changed(workspace, pr)) == (base, "Add gifts", ["gifts.py"])
+
+
 def test_a_fast_forwarded_pr_asks_for_its_base(workspace, hosted):
     with pytest.raises(RbtuiError, match="Give --base"):
         added(workspace, hosted.bare, number=FAST_FORWARDED)
