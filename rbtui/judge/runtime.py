@@ -2,6 +2,8 @@
 
 import os
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -11,6 +13,7 @@ from rbtui.core.errors import RbtuiError
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR in ggml.h
 _errors: deque[str] = deque(maxlen=4)
 _callbacks: list[Any] = []  # C holds only a pointer, so Python must keep the object
+_cores_kept_free = 0
 
 
 @cache
@@ -51,6 +54,16 @@ def default_threads() -> int:
     chosen = os.environ.get("RBTUI_THREADS", "")
     if chosen.isdecimal() and int(chosen) > 0:
         return int(chosen)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) - _cores_kept_free)
+
+
+@contextmanager
+def one_core_free() -> Iterator[None]:
+    """For an interface: beside a model on every core, a key takes twice as long."""
+    global _cores_kept_free
+    _cores_kept_free += 1
+    try:
+        yield
+    finally:
+        _cores_kept_free -= 1

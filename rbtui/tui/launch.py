@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.workspace import Workspace
+from rbtui.judge.runtime import one_core_free
 
 # At its default of 60, Textual holds a finished frame back for up to 17 ms.
 FRAMES_PER_SECOND = "240"
@@ -44,4 +45,5 @@ def open_workbench(
     os.environ.setdefault("ESCDELAY", "25")
     from rbtui.tui.app import run_workbench
 
-    run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))
+    with one_core_free():
+        run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))

@@ -28,7 +28,7 @@ class Repaint(NamedTuple):
 
 
 class Terminal:
-    def __init__(self, *arguments: str) -> None:
+    def __init__(self, *arguments: str, **environment: str) -> None:
         self._fd, inner = pty.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
         size = {"COLUMNS": str(COLUMNS), "LINES": str(ROWS)}
@@ -38,7 +38,10 @@ class Terminal:
             stdin=inner,
             stdout=inner,
             stderr=inner,
-            env=os.environ | size | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
+            env=os.environ
+            | environment
+            | size
+            | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
         )
         os.close(inner)
 

@@ -2,11 +2,13 @@
 
     python scripts/benchmarks/workbench.py [--scale 10] [--keep FOLDER]
 
-Prints the tables of docs/measured/workbench.md. Needs Linux.
+Prints the tables of docs/measured/workbench.md. Needs Linux. The keys are timed without a model,
+and again with the encoder if it is installed, since triage then groups findings with it.
 """
 
 import argparse
 import re
+import shutil
 import statistics
 import tempfile
 import time
@@ -19,6 +21,7 @@ from terminal import Terminal, spread
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.outcomes import Slice
 from rbtui.core.progress import finish
+from rbtui.flows.judges import encoder_installed
 from rbtui.flows.sitting import Sitting
 from rbtui.flows.triage import link_changes
 from rbtui.flows.workspace import Workspace
@@ -74,8 +77,8 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
     }
 
 
-def report_keys(workspace: Workspace) -> None:
-    terminal = Terminal("-m", "rbtui", "--home", str(workspace.home))
+def report_keys(home: Path, models: Path) -> None:
+    terminal = Terminal("-m", "rbtui", "--home", str(home), RBTUI_MODELS=str(models))
     terminal.wait_for(re.compile(b"interval"))
     print("\n| Keys | Repaints | First frame | Second | Last |\n|---|--:|--:|--:|--:|")
     for label, (page, keys) in KEYS.items():
@@ -109,7 +112,14 @@ def main() -> None:
                 f"| {step} | {base * 1000:,.0f} ms | {times[1][step] * 1000:,.0f} ms | "
                 f"{times[1][step] / base:.1f}× |"
             )
-        report_keys(small)
+        states = {"Without a model": Path(scratch, "no-models")}
+        if encoder_installed(small):
+            states["With the encoder"] = small.models_dir
+        small.close()
+        for state, models in states.items():
+            print(f"\n{state}:")
+            # A copy, so that each run meets the same queue.
+            report_keys(shutil.copytree(small.home, Path(scratch, state)), models)
 
 
 if __name__ == "__main__":
