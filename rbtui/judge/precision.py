@@ -11,22 +11,31 @@ from rbtui.core.errors import RbtuiError
 from rbtui.judge.runtime import built_with, quiet_llama, take_llama_errors
 
 _PRECISIONS = {"f32": "LLAMA_FTYPE_ALL_F32", "bf16": "LLAMA_FTYPE_MOSTLY_BF16"}
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 def chosen_precision() -> str:
-    """RBTUI_ENCODER_PRECISION, or bfloat16 where the processor has instructions for it.
+    """RBTUI_ENCODER_PRECISION, or bfloat16 where the processor is faster with it.
 
     Never the file's own half precision, which x86 converts again in every product.
     """
     asked = os.environ.get("RBTUI_ENCODER_PRECISION", "").strip().lower()
     if not asked:
-        return "bf16" if built_with("AVX512_BF16") else "f32"
+        return "bf16" if built_with("AVX512_BF16") and _is_amd() else "f32"
     if asked not in _PRECISIONS:
         raise RbtuiError(
             f"RBTUI_ENCODER_PRECISION is {asked!r}.",
             f"Set it to {' or '.join(_PRECISIONS)}, or unset it.",
         )
     return asked
+
+
+def _is_amd() -> bool:
+    """Intel's processors have the bfloat16 instructions too, but are slower with them."""
+    try:
+        return b"AuthenticAMD" in _CPU_INFO.read_bytes()
+    except OSError:
+        return False
 
 
 @contextmanager

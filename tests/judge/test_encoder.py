@@ -92,17 +92,22 @@ def test_without_a_temporary_copy_the_vectors_are_the_same(encoder, tmp_path, mo
 
 
 @pytest.mark.parametrize(
-    ("asked", "has_bfloat16", "file_type"),
+    ("asked", "has_bfloat16", "vendor", "file_type"),
     [
-        ("", False, "ALL_F32"),
-        ("", True, "MOSTLY_BF16"),
-        ("F32 ", True, "ALL_F32"),
-        ("bf16", False, "MOSTLY_BF16"),
+        ("", False, "AuthenticAMD", "ALL_F32"),
+        ("", True, "AuthenticAMD", "MOSTLY_BF16"),
+        ("", True, "GenuineIntel", "ALL_F32"),
+        ("", True, None, "ALL_F32"),
+        ("F32 ", True, "AuthenticAMD", "ALL_F32"),
+        ("bf16", False, "GenuineIntel", "MOSTLY_BF16"),
     ],
 )
 def test_the_temporary_copy_suits_the_processor_and_goes_afterwards(
-    monkeypatch, asked, has_bfloat16, file_type
+    monkeypatch, tmp_path, asked, has_bfloat16, vendor, file_type
 ):
+    if vendor:
+        (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\n")
+    monkeypatch.setattr("rbtui.judge.precision._CPU_INFO", tmp_path / "cpuinfo")
     monkeypatch.setenv("RBTUI_ENCODER_PRECISION", asked)
     monkeypatch.setattr("rbtui.judge.precision.built_with", lambda _feature: has_bfloat16)
     with in_fastest_precision(encoder_path()) as copy:
