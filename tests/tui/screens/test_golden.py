@@ -3,7 +3,7 @@ import pytest
 from rbtui.core.candidates import sources_of
 from rbtui.flows.casebook import Casebook
 from tests.support.mining import mined, places, rows, shop
-from tests.support.records import add_review, finding
+from tests.support.records import add_golden, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
 
 
@@ -83,3 +83,11 @@ async def test_an_empty_workspace_mines_and_gathers(workspace, team):
         await ui.press("i", "1", "G")
         assert (1, "cart.py:18") in places(workspace)
         assert "Any [b]file[/b] can be read␛[2J" in ui.text
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_a_pr_without_code_still_lists_its_findings_by_file(workspace, size):
+    add_golden(workspace, add_pr(workspace), golden("the socket leaks"), golden("eval runs text"))
+    async with workbench(workspace, size, screen="golden") as ui:
+        assert "has no code here" in ui.text
+        assert "true · the socket leaks" in ui.text and "true · eval runs text" in ui.text
