@@ -28,20 +28,21 @@ from rbtui.tui.widgets.table import Column, Table
 
 _VIEWS = ("Proposed", "Accepted", "PRs", "Statistics", "History")
 _MEMBERSHIPS: dict[str, Membership] = {"Proposed": "proposed", "Accepted": "accepted"}
+_NUMBER_WIDTH = len("#123456")
 
 
 def _number(pr: PullRequest) -> Content:
-    return ink.muted(f"#{pr.number}" if pr.number else pr.head[:6])
+    return ink.muted(f"#{pr.number}" if pr.number else pr.head[:_NUMBER_WIDTH])
 
 
 _FINDING_COLUMNS: list[Column[Row]] = [
     Column("", 1, lambda row, _: ink.badge(badge_of(row), word=False)),
-    Column("", 6, lambda row, _: _number(row.pr), right=True),
+    Column("", _NUMBER_WIDTH, lambda row, _: _number(row.pr), right=True),
     Column("", 10, lambda row, _: ink.line(row.finding.message.partition("\n\n")[0]), grow=4),
     Column("", 6, lambda row, _: ink.muted(", ".join(source_names(row.finding))), grow=1, most=16),
 ]
 _PR_COLUMNS: list[Column[Summary]] = [
-    Column("", 6, lambda one, _: _number(one.pr), right=True),
+    Column("", _NUMBER_WIDTH, lambda one, _: _number(one.pr), right=True),
     Column("", 10, lambda one, _: ink.line(one.pr.title or one.pr.key), grow=1),
     Column(
         "",

@@ -91,3 +91,11 @@ async def test_a_pr_without_code_still_lists_its_findings_by_file(workspace, siz
     async with workbench(workspace, size, screen="golden") as ui:
         assert "has no code here" in ui.text
         assert "true · the socket leaks" in ui.text and "true · eval runs text" in ui.text
+
+
+async def test_a_six_digit_pr_number_is_shown_whole(workspace):
+    add_golden(workspace, add_pr(workspace, 103633), golden("the socket leaks"))
+    async with workbench(workspace, (80, 24), screen="golden") as ui:
+        assert "#103633 the socket leaks" in ui.text
+        await ui.press("V")
+        assert "Pull requests" in ui.text and "#103633" in ui.text
