@@ -2,34 +2,45 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+
+class QueryFile(NamedTuple):
+    """A query that a grammar's package ships, by the end of its path."""
+
+    package: str
+    name: str = "highlights.scm"
+
+    def locate(self) -> Path:
+        """From the package's own list of files: releases move their queries, some out of reach of
+        the module."""
+        from importlib.metadata import files
+
+        for file in files(f"tree_sitter_{self.package}") or ():
+            if file.match(self.name):
+                return Path(file.locate())
+        raise FileNotFoundError(f"tree_sitter_{self.package} has no {self.name}")
 
 
 @dataclass(frozen=True)
 class Grammar:
-    """`queries` are relative to the folder that holds the grammar's package.
-
-    `functions` are the node types that define one.
-    """
+    """`functions` are the node types that define one."""
 
     package: str
     suffixes: str
     functions: str = ""
     entry: str = "language"
-    queries: tuple[str, ...] = ()
+    queries: tuple[QueryFile, ...] = ()
 
     @property
-    def query_files(self) -> tuple[str, ...]:
-        return self.queries or (_highlights(self.package),)
+    def query_files(self) -> list[Path]:
+        return [query.locate() for query in self.queries or (QueryFile(self.package),)]
 
 
-def _highlights(folder: str, name: str = "highlights") -> str:
-    return f"tree_sitter_{folder}/queries/{name}.scm"
-
-
-_JS = _highlights("javascript")
-_JSX = _highlights("javascript", "highlights-jsx")
-_TS = _highlights("typescript")
+_JS = QueryFile("javascript")
+_JSX = QueryFile("javascript", "highlights-jsx.scm")
+_TS = QueryFile("typescript")
 _JS_FUNCTIONS = (
     "function_declaration generator_function_declaration method_definition "
     "function_expression generator_function arrow_function"
@@ -43,14 +54,13 @@ GRAMMARS = {
         "cpp",
         "cpp cc cxx c++ h hh hpp hxx inl ipp cu cuh ino",
         "function_definition",
-        queries=(_highlights("c"), _highlights("cpp")),
+        queries=(QueryFile("c"), QueryFile("cpp")),
     ),
     "csharp": Grammar(
         "c_sharp",
         "cs csx",
         "method_declaration constructor_declaration destructor_declaration "
         "local_function_statement",
-        queries=(_highlights("c-sharp"),),
     ),
     "css": Grammar("css", "css"),
     "dart": Grammar("dart", "dart", "function_body"),
@@ -63,7 +73,7 @@ GRAMMARS = {
     "json": Grammar("json", "json jsonc jsonl sarif ipynb webmanifest"),
     "kotlin": Grammar("kotlin", "kt kts", "function_declaration"),
     "markdown": Grammar(
-        "markdown", "md markdown mdx", queries=(_highlights("markdown", "markdown/highlights"),)
+        "markdown", "md markdown mdx", queries=(QueryFile("markdown", "markdown/highlights.scm"),)
     ),
     "php": Grammar("php", "php phtml", "function_definition method_declaration", "language_php"),
     "powershell": Grammar(
@@ -85,7 +95,7 @@ MARKDOWN_INLINE = Grammar(
     "markdown",
     "",
     entry="inline_language",
-    queries=(_highlights("markdown", "markdown_inline/highlights"),),
+    queries=(QueryFile("markdown", "markdown_inline/highlights.scm"),),
 )
 
 _BY_SUFFIX = {suffix: name for name, g in GRAMMARS.items() for suffix in g.suffixes.split()}
