@@ -1,4 +1,4 @@
-"""Starting an agent on one task: in the sandbox, in a container or, failing both, as it is."""
+"""Starting an agent on one task: in the sandbox, in a container or, if asked, unconfined."""
 
 import contextlib
 import hashlib
@@ -25,6 +25,7 @@ from rbtui.agents.sandbox import (
     system_paths,
     views_of,
 )
+from rbtui.agents.sandbox_remedy import sandbox_remedy
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import MAX_FILE_BYTES
@@ -66,20 +67,23 @@ class Launcher:
     """
 
     def __init__(self, spec: AgentSpec, private: Sequence[Path], sandboxed: bool = True) -> None:
+        if sandboxed and not spec.image and (problem := sandbox_problem()):
+            raise RbtuiError(
+                f"{spec.address} was not run, because it cannot be confined: {problem}.",
+                sandbox_remedy(problem),
+            )
         self.spec = spec
+        self.unconfined = not (sandboxed or spec.image)
         self.secrets = Secrets(spec)
         self._private = private
         self._engine = container.find_engine(spec) if spec.image else None
         self._needs = Needs([]) if spec.image else find_needs(spec.command)
-        self.unsandboxed_because: str | None = None
-        if not spec.image:
-            self.unsandboxed_because = sandbox_problem() if sandboxed else "you turned it off"
-        self.sandbox = NO_SANDBOX if self.unsandboxed_because else "bubblewrap"
+        self.sandbox = NO_SANDBOX if self.unconfined else "bubblewrap"
         if self._engine:
             self.sandbox = self._engine.name
         self.blind = self.sandbox != NO_SANDBOX and not spec.network
         self._relayed = self.blind and bool(spec.endpoint or spec.hosts)
-        self._mounts = [] if self.unsandboxed_because else self._granted_mounts()
+        self._mounts = [] if self.unconfined else self._granted_mounts()
 
     @property
     def version(self) -> str:
@@ -92,7 +96,7 @@ class Launcher:
 
     def run(self, task: Task, stop: threading.Event) -> Execution:
         """The task's folder holds the checkout and the inputs."""
-        work: PurePath = task.folder if self.unsandboxed_because else WORK
+        work: PurePath = task.folder if self.unconfined else WORK
         variables = {**self.spec.environment, **task.variables(self.spec, work)}
         files = self._output_files(task, variables, work)
         before = {name: _signature(path, task) for name, path in files.items()}
@@ -122,7 +126,7 @@ class Launcher:
                 environment = self._base_environment(task) | variables | self.secrets.variables
             finished = run_tree(
                 command,
-                folder=task.checkout if self.unsandboxed_because else task.folder,
+                folder=task.checkout if self.unconfined else task.folder,
                 environment=environment,
                 timeout=self.spec.timeout_seconds,
                 stop=stop,
@@ -183,7 +187,7 @@ class Launcher:
         self, task: Task, relay: Relay | None, variables: dict[str, str]
     ) -> list[str]:
         command = fill_variables(self._needs.command, variables)
-        if self.unsandboxed_because:
+        if self.unconfined:
             return command
         sandbox = bubblewrap_command(self._task_mounts(task, relay), self.spec.network)
         return [*sandbox, *(relay.doorway_command if relay else []), *command]
@@ -192,7 +196,7 @@ class Launcher:
         """Little is inherited, with or without a sandbox: the user's variables hold secrets."""
         inherited = [*_TRUST_VARIABLES, *(() if self.blind else _PROXY_VARIABLES)]
         folders = [folder for folder in self._needs.program_folders if folder not in SYSTEM_PATH]
-        if self.unsandboxed_because:
+        if self.unconfined:
             inherited += _WINDOWS_VARIABLES
             temporary = task.folder / "tmp"
             temporary.mkdir()

@@ -55,11 +55,18 @@ def sandbox_problem() -> str | None:
     if shutil.which("bwrap") is None:
         return "bubblewrap is not installed"
     probe = bubblewrap_command(views_of(system_paths(network=False), []), False, PurePath("/"))
-    tried = subprocess.run(
-        [*probe, "/bin/sh", "-c", ":"], capture_output=True, stdin=subprocess.DEVNULL, check=False
-    )
+    try:
+        tried = subprocess.run(
+            [*probe, "/bin/sh", "-c", ":"],
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            check=False,
+        )
+    except OSError as error:
+        return f"bubblewrap cannot start here ({error.strerror})"
     if tried.returncode:
-        return f"bubblewrap cannot start here ({tried.stderr.decode(errors='replace').strip()})"
+        said = " ".join(tried.stderr.decode(errors="replace").split())
+        return f"bubblewrap cannot start here ({said or f'exit code {tried.returncode}'})"
     return None
 
 

@@ -36,7 +36,11 @@ _NEXT = "Next: `rbtui judge`, then `rbtui score`."
     help="The limit for each attempt, instead of the agent's.",
 )
 @click.option("--endpoint", metavar="URL", help="A model server, instead of the agent's.")
-@click.option("--no-sandbox", is_flag=True, help="Run a command unconfined, and so not blind.")
+@click.option(
+    "--no-sandbox",
+    is_flag=True,
+    help="Let a command read your files and reach the network. The run is not blind.",
+)
 @click.option("--fresh", is_flag=True, help="First discard its results on these PRs.")
 def run(
     name: str,

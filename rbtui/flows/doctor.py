@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rbtui.agents.sandbox import sandbox_problem
+from rbtui.agents.sandbox_remedy import sandbox_remedy
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
@@ -96,13 +97,8 @@ def _grammars() -> Iterator[Check]:
 
 def _sandbox() -> Iterator[Check]:
     if problem := sandbox_problem():
-        yield Check(
-            "sandbox",
-            "warning",
-            f"Commands cannot be confined: {problem}.",
-            "On Linux, install bubblewrap and allow user namespaces. Otherwise run reviewers as "
-            "container images, or unconfined with `rbtui run --no-sandbox`.",
-        )
+        detail = f"Commands cannot be confined, so `rbtui run` refuses them: {problem}."
+        yield Check("sandbox", "warning", detail, sandbox_remedy(problem))
     else:
         yield Check("sandbox", "ok", "bubblewrap works.")
 

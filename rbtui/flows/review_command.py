@@ -38,10 +38,10 @@ class CommandReviewer:
             f"The secret {name} has under {SHORTEST_MASKED} characters, too few to mask in logs."
             for name in self._launcher.secrets.too_short
         ]
-        if reason := self._launcher.unsandboxed_because:
+        if self._launcher.unconfined:
             despite = ", which the offline setting cannot prevent" if self._offline else ""
             notices.append(
-                f"No sandbox: {reason}. {spec.address} can read your files and reach the "
+                f"No sandbox, as you asked. {spec.address} can read your files and reach the "
                 f"network{despite}. The run is recorded as not blind."
             )
         elif spec.network:

@@ -1,7 +1,6 @@
 """What an agent can and cannot reach, in the real bubblewrap."""
 
 import os
-import shutil
 import socket
 import sys
 import venv
@@ -11,9 +10,7 @@ import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
-from rbtui.core.progress import finish
 from rbtui.flows.agents import add_agent, attempts_of, command_spec
-from rbtui.flows.review import run_agent
 from tests.support.agents import (
     add_prs,
     loopback_server,
@@ -248,22 +245,3 @@ def test_secrets_arrive_and_are_never_stored(workspace, tmp_path, monkeypatch):
     assert b"Key+1234" not in stored and token.encode() not in stored
     with pytest.raises(RbtuiError, match="holds the value of API_KEY"):
         register(workspace, tmp_path, body, "other", arguments=[key], secrets=("API_KEY",))
-
-
-@pytest.mark.parametrize("bwrap", [None, "#!/bin/sh\necho 'no user namespaces' >&2; exit 1\n"])
-def test_without_a_sandbox_the_run_says_so_and_records_it(workspace, tmp_path, monkeypatch, bwrap):
-    register(workspace, tmp_path, "report()")
-    tools = tmp_path / "tools"
-    tools.mkdir()
-    (tools / "git").symlink_to(shutil.which("git"))
-    if bwrap:
-        executable(tools / "bwrap", bwrap)
-    monkeypatch.setenv("PATH", str(tools))
-    steps = []
-
-    finish(run_agent(workspace, "bot", rounds=1), steps.append)
-
-    (notice,) = [step.notice for step in steps if step.notice]
-    assert ("no user namespaces" if bwrap else "not installed") in notice
-    details = run_once(workspace).details
-    assert (details["sandbox"], details["blind"]) == ("none", False)
