@@ -10,8 +10,7 @@ from rbtui.core.records import PullRequest, Review, digest, make_pr_key
 from rbtui.flows.code import PrCode, mirror_of, mirror_path
 from rbtui.flows.config import CONFIG_FILE
 from rbtui.flows.evaluate import Judged, judge_workspace
-from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge, set_default_judge
-from rbtui.flows.judges import encoder_installed
+from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, chosen_judge, set_default_judge
 from rbtui.flows.models import get_model
 from rbtui.flows.pull_requests import measured
 from rbtui.flows.workspace import Workspace
@@ -149,12 +148,14 @@ def _try_download(workspace: Workspace) -> Flow[None]:
 def _choose_judge(workspace: Workspace) -> str:
     """Take the best judge at hand, and give the sentence that says so.
 
-    A judge that the user chose stays, and so does one that other sets were scored by.
+    Only the demo's own stopgap, `words`, is ever replaced, and not if other sets were scored by it.
     """
     store, current = workspace.store, chosen_judge(workspace)
-    best = "fast" if encoder_installed(workspace) else "words"
     ours = current == store.settings.get(_OWN_CHOICE) and store.sets.names() == [DEMO_SET]
-    if current == best or (current and not ours):
+    if current and not (ours and current == "words"):
+        return ""
+    best = best_local_judge(workspace)
+    if current == best:
         return ""
     with store.transaction():
         set_default_judge(workspace, best)

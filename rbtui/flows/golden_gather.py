@@ -23,8 +23,8 @@ from rbtui.flows.code import open_code
 from rbtui.flows.code_context import code_context
 from rbtui.flows.golden_rewrite import FROM_COMMITS, rewritten
 from rbtui.flows.grouping import group_same_issue
-from rbtui.flows.judge_choice import LOCAL_JUDGES, judge_name
-from rbtui.flows.judges import encoder_installed, open_judge
+from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, judge_name
+from rbtui.flows.judges import open_judge
 from rbtui.flows.mine_review import in_revision
 from rbtui.flows.mine_tracing import NOT_IN_REVISION
 from rbtui.flows.workspace import Workspace
@@ -75,7 +75,7 @@ class Proposer:
     def __init__(self, workspace: Workspace, judge: str | None, rewrite: bool = False) -> None:
         name = judge_name(workspace, judge)
         if judge is None and name not in LOCAL_JUDGES:  # imported decisions cannot answer
-            name = "fast" if encoder_installed(workspace) else "words"
+            name = best_local_judge(workspace)
         self._workspace = workspace
         self._judge = open_judge(workspace, name)
         self._chat: ChatModel | None = open_chat(workspace) if rewrite else None

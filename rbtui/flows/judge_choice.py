@@ -26,9 +26,9 @@ def set_default_judge(workspace: Workspace, name: str) -> None:
 
 
 def judge_name(workspace: Workspace, requested: str | None = None) -> str:
-    """The judge asked for, else the workspace's. A new workspace chooses once, and says so."""
+    """The judge asked for, else the workspace's, else the one it would take. Writes nothing."""
     if requested is None:
-        return chosen_judge(workspace) or _choose(workspace)
+        return chosen_judge(workspace) or best_local_judge(workspace)
     names = judge_names(workspace)
     if requested not in names:
         raise RbtuiError(
@@ -37,20 +37,35 @@ def judge_name(workspace: Workspace, requested: str | None = None) -> str:
     return requested
 
 
-def _choose(workspace: Workspace) -> str:
-    from rbtui.flows.judges import encoder_installed
+def best_local_judge(workspace: Workspace) -> str:
+    """`fast` if the encoder is installed. A damaged one is an error, and no reason for `words`."""
+    from rbtui.flows.models import installed_encoder
 
-    if encoder_installed(workspace):
-        name, why = "fast", "since the encoder is installed."
-    else:
-        name = "words"
-        why = (
-            "since the encoder is not installed. For closer matching, run `rbtui models get`, "
-            "then `rbtui judge --judge fast --set-default`."
-        )
+    return "fast" if installed_encoder(workspace) else "words"
+
+
+def matcher_name(workspace: Workspace, judge: str) -> str:
+    """The judge that groups findings at once for `judge`, which may be slow or imported."""
+    if judge not in LOCAL_JUDGES:
+        return best_local_judge(workspace)
+    return "words" if judge == "words" else "fast"
+
+
+def settle_judge(workspace: Workspace, name: str) -> None:
+    """Call before judging. A workspace with no judge keeps this one, if it is the one it shows."""
+    from rbtui.flows.models import ENCODER, model_path
+
+    shown = "fast" if model_path(workspace, ENCODER) else "words"
+    if chosen_judge(workspace) or name != shown:
+        return
+    why = (
+        "since the encoder is installed."
+        if name == "fast"
+        else "since the encoder is not installed. For closer matching, run `rbtui models get`, "
+        "then `rbtui judge --judge fast --set-default`."
+    )
     set_default_judge(workspace, name)
     workspace.notify(f"This workspace's judge is now `{name}`, {why}")
-    return name
 
 
 def stored_judge(workspace: Workspace, requested: str | None = None) -> JudgeIdentity:

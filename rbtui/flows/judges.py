@@ -1,18 +1,14 @@
 """The judges that rbtui can run, by name."""
 
-from pathlib import Path
-
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.judge_choice import LOCAL_JUDGES
-from rbtui.flows.models import ENCODER, model_path
+from rbtui.flows.models import ENCODER, WITHOUT_ENCODER, installed_encoder
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
-from rbtui.judge.model_folder import is_sound
 
 
 def encoder_installed(workspace: Workspace) -> bool:
-    path = model_path(workspace, ENCODER)
-    return path is not None and is_sound(path)
+    return installed_encoder(workspace) is not None
 
 
 def open_judge(workspace: Workspace, name: str) -> Judge:
@@ -24,9 +20,7 @@ def open_judge(workspace: Workspace, name: str) -> Judge:
 
         return as_calibrated(workspace, WordsJudge())
     if name == "fast":
-        from rbtui.judge.fast import FastJudge
-
-        return as_calibrated(workspace, FastJudge(_encoder_path(workspace)))
+        return as_calibrated(workspace, _open_fast(workspace))
     if name == "full":
         from rbtui.flows.full_judge import open_full_judge
 
@@ -36,11 +30,17 @@ def open_judge(workspace: Workspace, name: str) -> Judge:
     )
 
 
-def _encoder_path(workspace: Workspace) -> Path:
-    path = model_path(workspace, ENCODER)
+def _open_fast(workspace: Workspace) -> Judge:
+    from rbtui.judge.fast import FastJudge, check_encoder
+
+    path = installed_encoder(workspace)
     if path is None:
         raise RbtuiError(
             f"The fast judge needs the encoder {ENCODER}, which is not in {workspace.models_dir}.",
-            "Run `rbtui models get`, carry it in with `rbtui models add`, or use `--judge words`.",
+            f"Run `rbtui models get`, or carry it in with `rbtui models add`. {WITHOUT_ENCODER}",
         )
-    return path
+    judge = FastJudge(path)
+    used = {j.details.get("models", {}).get(ENCODER) for j in workspace.store.judges.all()}
+    if used - {None, judge.identity.details["models"][ENCODER]}:
+        check_encoder(path)  # another file sets the earlier answers aside, so it must work
+    return judge

@@ -9,18 +9,22 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.catalogue import ENCODER, CatalogueEntry, catalogue
 from rbtui.judge.gguf_file import file_sha256, inspect_gguf, stream_sha256
-from rbtui.judge.model_folder import MEGABYTE, ModelFolder, is_sound
+from rbtui.judge.model_folder import MEGABYTE, ModelFolder, is_sound, require_sound
 
 __all__ = [
     "ENCODER",
     "MEGABYTE",
+    "WITHOUT_ENCODER",
     "ModelStatus",
     "add_model",
     "get_model",
+    "installed_encoder",
     "installed_models",
     "known_models",
     "model_path",
 ]
+
+WITHOUT_ENCODER = "To do without it, run `rbtui judge --judge words --set-default`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,20 @@ def model_path(workspace: Workspace, name: str) -> Path | None:
     installed = ModelFolder(workspace.models_dir).installed()
     folded = {_folded(known): path for known, path in installed.items()}
     return installed.get(name) or folded.get(_folded(name))
+
+
+def installed_encoder(workspace: Workspace) -> Path | None:
+    """None when it is absent. One that is damaged is an error."""
+    path = model_path(workspace, ENCODER)
+    try:
+        if path:
+            require_sound(path)
+    except RbtuiError as error:
+        raise RbtuiError(
+            f"The encoder cannot be used. {error.cause}",
+            f"Replace it with `rbtui models get` or `rbtui models add`. {WITHOUT_ENCODER}",
+        ) from error
+    return path
 
 
 def installed_models(workspace: Workspace) -> list[ModelStatus]:
@@ -104,7 +122,7 @@ def _add_gguf(
         cause = error.cause.replace(str(file), str(shown_as or file))
         raise RbtuiError(cause, error.remedy) from error
     present = model_path(workspace, name)
-    if present and stream_sha256(file) == file_sha256(present):
+    if present and is_sound(present) and stream_sha256(file) == file_sha256(present):
         return present
     if present and not replace and is_sound(present):
         raise RbtuiError(
@@ -124,6 +142,8 @@ def _status(name: str, path: Path | None) -> ModelStatus:
     entry = catalogue().get(name)
     expected_kind = entry.kind if entry else "unknown"
     try:
+        if path and name == ENCODER:  # a chat model takes too long to hash here
+            require_sound(path)
         return ModelStatus(name, inspect_gguf(path).kind if path else expected_kind, path, entry)
     except RbtuiError as error:
         return ModelStatus(name, expected_kind, path, entry, error.cause)

@@ -10,8 +10,8 @@ from rbtui.flows.agreement import imported_judges
 from rbtui.flows.chat import chat_settings, with_model
 from rbtui.flows.checks import Check, matching_key, save_check, stored_check
 from rbtui.flows.full_judge import full_settings, open_witness
-from rbtui.flows.judge_choice import LOCAL_JUDGES
-from rbtui.flows.judges import encoder_installed, open_judge
+from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge
+from rbtui.flows.judges import open_judge
 from rbtui.flows.labelled_data import LabelledData, holds_only_samples, sample_data, workspace_data
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.chat.recalibrated import Recalibrated
@@ -102,7 +102,7 @@ def check_judge(workspace: Workspace, request: CheckRequest) -> Flow[CheckReport
 def _likeliest_subject(workspace: Workspace) -> str:
     if full_settings(workspace).model:
         return "full"
-    return "fast" if encoder_installed(workspace) else "words"
+    return best_local_judge(workspace)
 
 
 def _check_matcher(

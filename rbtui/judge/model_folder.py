@@ -15,7 +15,7 @@ from rbtui.core.network import NetworkPolicy
 from rbtui.core.progress import Flow, Progress
 from rbtui.judge.catalogue import CatalogueEntry
 from rbtui.judge.convert import convert_weights
-from rbtui.judge.gguf_file import inspect_gguf, stream_sha256
+from rbtui.judge.gguf_file import file_sha256, inspect_gguf, stream_sha256
 
 MEGABYTE = 1_000_000
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -128,9 +128,19 @@ def installed_sha256(model: Path) -> str | None:
     return receipt.read_text("ascii", "replace") if receipt.is_file() else None
 
 
+def require_sound(path: Path) -> None:
+    """Raise unless the file is whole, and is still what was installed."""
+    inspect_gguf(path)
+    if installed_sha256(path) not in (None, file_sha256(path)):
+        raise RbtuiError(
+            f"{path} is damaged: its SHA-256 is not the one that it was installed with.",
+            "Copy or download it again.",
+        )
+
+
 def is_sound(path: Path) -> bool:
     try:
-        inspect_gguf(path)
+        require_sound(path)
     except RbtuiError:
         return False
     return True

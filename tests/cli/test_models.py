@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.judges import encoder_installed, open_judge
+from rbtui.flows.judges import open_judge
+from rbtui.flows.models import installed_encoder
 from rbtui.judge.catalogue import ENCODER, catalogue
 from rbtui.judge.convert import convert_weights
 from tests.support.hub import entry_for, serve, tiny_bert, write_folder
@@ -35,7 +36,7 @@ def test_a_carried_encoder_is_recognised_under_any_name(rbtui, workspace, tmp_pa
         open_judge(workspace, "fast")
     carried = shutil.copy(encoder_path(), tmp_path / "model (1).gguf")
     first, again = (rbtui("models", "add", carried).stdout for _ in range(2))
-    assert first == again and encoder_installed(workspace)
+    assert first == again and installed_encoder(workspace)
     assert open_judge(workspace, "fast").identity.name == "fast"
 
 
@@ -47,7 +48,7 @@ def test_another_encoder_never_becomes_the_fast_judges(rbtui, workspace, tmp_pat
     refused = rbtui("models", "add", source, "--name", ENCODER, code=1)
     assert f"{source} is not {ENCODER}" in refused.stderr
     assert f"uses only {ENCODER}" in rbtui("models", "add", source).stderr
-    assert listed(rbtui)[source.stem]["kind"] == "encoder" and not encoder_installed(workspace)
+    assert listed(rbtui)[source.stem]["kind"] == "encoder" and not installed_encoder(workspace)
 
 
 def test_a_chat_model_is_replaced_only_on_request(rbtui, tmp_path):
@@ -70,6 +71,5 @@ def test_a_damaged_encoder_is_shown_and_can_be_mended(rbtui, workspace):
         stream.truncate(5_000_000)
     shown = rbtui("models", "list")
     assert "damaged" in shown.stdout and "cut short" in shown.stderr
-    assert not encoder_installed(workspace)
     rbtui("models", "add", encoder_path())
-    assert encoder_installed(workspace)
+    assert installed_encoder(workspace).stat().st_size == encoder_path().stat().st_size

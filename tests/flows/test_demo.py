@@ -117,7 +117,9 @@ def test_the_judge_follows_the_encoder_and_says_so(workspace):
     assert not any(row.metrics["grounded_f"].pending for row in board.rows)
 
     shutil.move(encoder, workspace.home)
-    assert "moves from `fast` to `words`" in notices(workspace)
+    with pytest.raises(RbtuiError, match="needs the encoder"):
+        notices(workspace)
+    assert chosen_judge(workspace) == "fast"
 
 
 def test_a_judge_that_the_user_chose_stays(workspace):
