@@ -18,6 +18,8 @@ Kind: TypeAlias = Literal[
     "duplicate",  # bool
     "resolution",  # "fixed", "wont_fix" or "open"
     "note",
+    "reason",  # why a finding is false
+    "tag",  # bool; `other` is the tag
     "retraction",  # the value is the uid of the decision that it takes back
 ]
 Value: TypeAlias = bool | str

@@ -5,9 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from rbtui.core.labels import NO_LABEL, Label
+from rbtui.core.records import digest
+
+# The fields of a finding that a judge's answer may depend on.
+JUDGED_FIELDS = ("message", "file", "start_line", "end_line", "rule", "cwe", "suggestion")
 
 # A judge's match inside this band counts as decided, and is also offered for triage.
 UNSURE_BAND = (0.2, 0.8)
+
+
+def input_hash(*values: object) -> str:
+    """Tells whether what a judge read has changed. Short, since every answer holds one."""
+    return digest(*values)[:8]
 
 
 @dataclass(frozen=True, slots=True)

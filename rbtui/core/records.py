@@ -15,6 +15,8 @@ from rbtui.core.labels import NO_LABEL, Label
 ReviewStatus: TypeAlias = Literal["ok", "crashed", "timed_out", "unparsable"]
 # Only accepted golden findings are scored. A known false finding is accepted, and labelled false.
 Membership: TypeAlias = Literal["accepted", "proposed", "removed"]
+# A replayed PR is made from a later fix. A scan is a working tree that was opened for triage.
+PrKind: TypeAlias = Literal["real", "replayed", "scan"]
 
 USAGE_FIELDS = (
     "prompt_tokens",
@@ -55,6 +57,7 @@ class PullRequest:
     lines_removed: int | None = None
     files_changed: int | None = None
     repo_size_kb: int | None = None
+    kind: PrKind = "real"
 
     @property
     def lines_changed(self) -> int | None:
@@ -110,6 +113,19 @@ def identify(owner: str, pr_key: str, findings: Iterable[Finding]) -> list[Findi
     return identified
 
 
+def claim_id(
+    pr_key: str,
+    file: str | None,
+    start_line: int | None,
+    end_line: int | None,
+    message: str,
+    rule: str | None,
+) -> str:
+    """What a finding says, whoever said it. It is stored, so it can never change."""
+    place = (normalise_path(file) if file else None, start_line, end_line or start_line)
+    return digest(pr_key, place, message, rule or None)[:20]
+
+
 @lru_cache(maxsize=65536)
 def normalise_path(path: str) -> str:
     """The spelling under which two findings count as being in one file."""
@@ -156,3 +172,6 @@ class Review:
     usage: Mapping[str, float] = field(default_factory=dict, hash=False)
     # How it was made. Known keys: sandbox (name or "none"), blind, configuration, error, format.
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    # A scanner's alarms that are not the change's doing. There can be thousands, so a review from
+    # the store has None, and saving it leaves them as they are.
+    outside: tuple[Finding, ...] | None = field(default=(), compare=False)

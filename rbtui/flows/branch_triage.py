@@ -66,7 +66,7 @@ def open_branch(
     mirror = mirror_of(workspace, nwo)
     fork, head = yield from tree.snapshot(mirror, fork, [*files, workspace.home])
     title = (tree.branch or "Detached HEAD") + " with uncommitted changes" * (head != tree.head)
-    pr = PullRequest(scan_key(nwo, "", head), repo, nwo, 0, fork, head, title)
+    pr = PullRequest(scan_key(nwo, "", head), repo, nwo, 0, fork, head, title, kind="scan")
     code = require_code(workspace, pr)
 
     if not root and (here := folder.resolve()) != tree.root and here.is_relative_to(tree.root):

@@ -14,8 +14,6 @@ from rbtui.core.text import counted
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.workspace import Workspace
 
-_SCAN_MARK = "/triage-"
-
 
 class Carried(NamedTuple):
     """Counts of findings."""
@@ -33,11 +31,7 @@ class Carried(NamedTuple):
 
 def scan_key(nwo: str, scan: str, head: str) -> str:
     """The key of a branch opened for triage. Each scan has its own, so none replaces another."""
-    return make_pr_key(f"{nwo}{_SCAN_MARK}{scan[:6]}", 0, head)
-
-
-def is_scan(pr: PullRequest) -> bool:
-    return pr.number == 0 and pr.key.startswith((pr.nwo + _SCAN_MARK).replace("/", "_"))
+    return make_pr_key(f"{nwo}/triage-{scan[:6]}", 0, head)
 
 
 def carry_verdicts(workspace: Workspace, pr: PullRequest) -> Flow[Carried]:
@@ -97,7 +91,7 @@ def _same_pr(pr: PullRequest, other: PullRequest) -> bool:
     """Scans of one repository count as one PR. Other PRs without a number have no revisions."""
     if other.key == pr.key or (other.nwo, other.number) != (pr.nwo, pr.number):
         return False
-    return pr.number != 0 or (is_scan(pr) and is_scan(other))
+    return pr.number != 0 or pr.kind == other.kind == "scan"
 
 
 def _may_carry(decision: Decision) -> bool:
@@ -147,7 +141,7 @@ def _links(
             pair = _file_pair(old, new, path, line_map) if path else None
             for after, files in afters:
                 # An agent's score must not depend on which other agents are loaded.
-                if after.run.agent != before.run.agent and not is_scan(new.pr):
+                if after.run.agent != before.run.agent and new.pr.kind != "scan":
                     continue
                 successors = files.get(new_path, [])
                 links = (

@@ -9,7 +9,6 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
-from rbtui.flows.carry import is_scan
 from rbtui.flows.code import open_code
 from rbtui.flows.ingest_routing import PrIndex, only
 from rbtui.flows.placement import Placed, Receipt, place_findings
@@ -106,7 +105,7 @@ def _files(source: Source, receipt: Receipt) -> list[Path]:
 class _Sorter:
     def __init__(self, workspace: Workspace, source: Source, gathered: Gathered) -> None:
         self._source, self._gathered = source, gathered
-        self._index = PrIndex(pr for pr in workspace.store.prs.all() if not is_scan(pr))
+        self._index = PrIndex(pr for pr in workspace.store.prs.all() if pr.kind != "scan")
         self._chosen = workspace.find_pr(source.pr) if source.pr else None
         self._in_folder = source.data is None and source.path.is_dir()
         self._wanted = {_login(author) for author in source.authors}

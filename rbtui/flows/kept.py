@@ -4,7 +4,6 @@ from rbtui.core.decisions import Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import PullRequest, split_agent
 from rbtui.core.triaged import Triaged, triaged
-from rbtui.flows.carry import is_scan
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.kept_markdown import write_markdown
 from rbtui.formats.kept_sarif import write_sarif
@@ -25,7 +24,7 @@ def triaged_findings(
         and agent in (None, review.run.agent, split_agent(review.run.agent)[0])
     ]
     # An empty export reads as a clean review, so it needs one.
-    if not any(review.status == "ok" for review in wanted) and (reviews or not is_scan(pr)):
+    if not any(review.status == "ok" for review in wanted) and (reviews or pr.kind != "scan"):
         runs = ", ".join(f"{r.run.agent} round {r.run.round}" for r in reviews if r.status == "ok")
         raise RbtuiError(
             f"{pr.key} has no result from {agent or 'any agent'} in round {round_}.",

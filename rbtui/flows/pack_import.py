@@ -19,7 +19,7 @@ from rbtui.flows.models import add_model, model_path
 from rbtui.flows.pack_settings import adopt_settings
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.pack_archive import PackReader, refusal
-from rbtui.formats.pack_records import KINDS, member_of, read_records
+from rbtui.formats.pack_records import KINDS_BY_FORMAT, member_of, read_records
 from rbtui.judge.gguf_file import file_sha256, inspect_gguf
 from rbtui.judge.model_folder import is_sound
 from rbtui.repos.bundles import unbundle
@@ -101,13 +101,16 @@ def _install(
 
 def _read_records(pack: PackReader, incoming: Incoming) -> Flow[None]:
     members = {name for name in pack.sizes if name.startswith("records/")}
-    if members != set(map(member_of, KINDS)):
+    kinds = KINDS_BY_FORMAT[pack.manifest["format"]]
+    if members != set(map(member_of, kinds)):
         raise refusal(pack.path, "does not hold the records of its format")
-    for done, (kind, columns) in enumerate(KINDS.items()):
+    for done, (kind, columns) in enumerate(kinds.items()):
         with pack.open(member_of(kind)) as stream:
-            for batch in read_records(kind, stream, str(pack.path)):
+            for batch in read_records(kind, columns, stream, str(pack.path)):
                 incoming.add(kind, list(columns), batch)
-                yield Progress("Reading the pack", done, len(KINDS))
+                yield Progress("Reading the pack", done, len(kinds))
+    if pack.manifest["format"] == 1:
+        incoming.upgrade_from_format_1()
     incoming.check()
 
 

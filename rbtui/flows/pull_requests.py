@@ -9,7 +9,6 @@ from rbtui.core.languages import main_language
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted
-from rbtui.flows.carry import is_scan
 from rbtui.flows.code import PrCode, mirror_of, open_code, require_code
 from rbtui.flows.repositories import OpenSource, identify_repository, open_source
 from rbtui.flows.workspace import Workspace
@@ -196,7 +195,7 @@ def _bundle_base(opened: OpenSource) -> str | None:
 
 
 def _known_by_head(workspace: Workspace, head: str, number: int | None) -> PullRequest | None:
-    same = (pr for pr in workspace.store.prs.with_head(head) if not is_scan(pr))
+    same = (pr for pr in workspace.store.prs.with_head(head) if pr.kind != "scan")
     return next((pr for pr in same if number in (None, pr.number)), None)
 
 

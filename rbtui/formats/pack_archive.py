@@ -23,7 +23,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.formats.private_file import replacing, unwritable
 from rbtui.formats.reading import load_json
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 CHUNK = 1024**2
 _SEAL = b"rbtui pack, sha256 "

@@ -1,21 +1,21 @@
 """A pack's records: one JSON Lines file of each kind. Its first line names the columns.
 
-These kinds and columns are format 1, and stay readable whatever becomes of the database.
+The kinds and columns of each released format stay readable, whatever becomes of the database.
 """
 
 import base64
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import count, islice
-from typing import IO, Any, NamedTuple, TypeAlias, get_args
+from typing import IO, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from rbtui.core import limits
 from rbtui.core.decisions import Kind
 from rbtui.core.errors import RbtuiError
-from rbtui.core.records import Membership, ReviewStatus, split_agent
-from rbtui.formats.pack_archive import CHUNK
+from rbtui.core.records import Membership, PrKind, ReviewStatus, split_agent
+from rbtui.formats.pack_archive import CHUNK, FORMAT
 from rbtui.formats.reading import parse_json
 
 Row: TypeAlias = Sequence[Any]
@@ -114,6 +114,8 @@ _FINDING = {
     **dict.fromkeys(("severity", "rule", "cwe", "suggestion"), _maybe(TEXT)),
     "label": LABEL,
     "source": OBJECT,
+    "details": OBJECT,
+    "tags": _json(_list(_is_text)),
 }
 _SCORES = """grounded_precision grounded_recall grounded_f augmented_precision augmented_recall
 augmented_f findings_per_pr hit_rate false_alarms_per_pr duplicates_per_pr"""
@@ -135,10 +137,12 @@ KINDS: dict[str, dict[str, Column]] = {
             ("lines_added", "lines_removed", "files_changed", "repo_size_kb"), _maybe(COUNT)
         ),
         "has_golden": FLAG,
+        "kind": _one_of(PrKind),
+        "landed": SHA,
     },
     "sets": {"name": NAME},
     "set_members": {"name": NAME, "pr_key": NAME},
-    "mined_prs": {"set_name": NAME, "pr_key": NAME, "landed": SHA, "last_commit": SHA},
+    "mined_prs": {"set_name": NAME, "pr_key": NAME, "last_commit": SHA},
     "golden": {
         "id": NAME,
         "pr_key": NAME,
@@ -146,8 +150,16 @@ KINDS: dict[str, dict[str, Column]] = {
         "imported": FLAG,
         **_FINDING,
     },
-    "golden_log": {"pr_key": NAME, "author": TEXT, "summary": TEXT, "created_at": TIME},
+    "golden_log": {
+        "pr_key": NAME,
+        "author": TEXT,
+        "summary": TEXT,
+        "created_at": TIME,
+        "origin": _one_of(Literal["", "benchmark", "file"]),
+        "import_hash": SHA,
+    },
     "agents": {"address": AGENT, "spec": OBJECT},
+    "configurations": {"agent": AGENT, "prompt": TEXT, "note": TEXT},
     "runs": {"agent": AGENT, "round": ROUND, "created_at": TIME},
     "reviews": {
         **_REVIEW,
@@ -157,6 +169,8 @@ KINDS: dict[str, dict[str, Column]] = {
         "details": _json(_object(configuration=_object(), definition=_is_text, error=_is_text)),
     },
     "findings": {"id": NAME, **_REVIEW, **_FINDING},
+    "outside_findings": {**_REVIEW, **_FINDING},
+    "claims": {"finding_id": NAME, "pr_key": NAME, "claim_id": NAME},
     "attempts": {
         **_REVIEW,
         "number": COUNT,
@@ -184,6 +198,7 @@ KINDS: dict[str, dict[str, Column]] = {
         "probability": SHARE,
         "reason": TEXT,
         "judged_at": COUNT,
+        "input_hash": SHA,
     },
     "assessments": {
         "finding_id": TEXT,
@@ -192,6 +207,8 @@ KINDS: dict[str, dict[str, Column]] = {
         "probability": SHARE,
         "error": TEXT,
         "judged_at": COUNT,
+        "input_hash": SHA,
+        "context_hash": SHA,
     },
     "hosted_coverage": {
         "judge": NAME,
@@ -210,6 +227,20 @@ KINDS: dict[str, dict[str, Column]] = {
         "created_at": TIME,
         "origin": TEXT,
         "settles": _json(_list(_is_text)),
+    },
+    "drawn_questions": {
+        **dict.fromkeys(("id", "set_name", "pr_key"), NAME),
+        "kind": _one_of(Literal["validity", "match"]),
+        "claim_id": NAME,
+        "stratum": TEXT,
+        "probability": Column(lambda value: _is_number(value) and 0 < value <= 1),
+        "drawn_at": TIME,
+    },
+    "standing_rules": {
+        "uid": NAME,
+        **dict.fromkeys(("nwo", "tool", "rule", "path", "verdict", "reason", "author"), TEXT),
+        "created_at": TIME,
+        "withdrawn_at": _maybe(TIME),
     },
     "score_snapshots": {
         "snapshot": COUNT,
@@ -234,6 +265,24 @@ KINDS: dict[str, dict[str, Column]] = {
         "published_at": TIME,
     },
 }
+
+_NEW_KINDS = ("configurations", "outside_findings", "claims", "drawn_questions", "standing_rules")
+_NEW_COLUMNS = {
+    "pull_requests": ("kind", "landed"),
+    "golden": ("details", "tags"),
+    "golden_log": ("origin", "import_hash"),
+    "findings": ("details", "tags"),
+    "comparisons": ("input_hash",),
+    "assessments": ("input_hash", "context_hash"),
+}
+_FORMAT_1 = {
+    kind: {
+        name: column for name, column in columns.items() if name not in _NEW_COLUMNS.get(kind, ())
+    }
+    for kind, columns in KINDS.items()
+    if kind not in _NEW_KINDS
+} | {"mined_prs": {"set_name": NAME, "pr_key": NAME, "landed": SHA, "last_commit": SHA}}
+KINDS_BY_FORMAT = {1: _FORMAT_1, FORMAT: KINDS}
 
 
 def member_of(kind: str) -> str:
@@ -262,9 +311,10 @@ def write_records(kind: str, rows: Iterable[Row]) -> Iterator[bytes]:
         yield "".join(lines).encode()
 
 
-def read_records(kind: str, stream: IO[bytes], name: str) -> Iterator[list[Row]]:
+def read_records(
+    kind: str, columns: Mapping[str, Column], stream: IO[bytes], name: str
+) -> Iterator[list[Row]]:
     """Checked rows as the database takes them, in batches of bounded size."""
-    columns = KINDS[kind]
     converters = [(i, c.stored) for i, c in enumerate(columns.values()) if c.stored is not _same]
     batch: list[Row] = []
     size = 0
@@ -307,7 +357,7 @@ def _parse(line: bytes) -> Any:
     return json.loads(text)
 
 
-def _misfit(columns: dict[str, Column], values: Any) -> str:
+def _misfit(columns: Mapping[str, Column], values: Any) -> str:
     """The name of the first column whose value is wrong."""
     if type(values) is not list or len(values) != len(columns):
         return "number of values"

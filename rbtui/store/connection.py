@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 from sqlite_utils import Database
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import input_hash
+from rbtui.core.records import claim_id
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 _BUSY_SECONDS = 60
@@ -70,6 +72,8 @@ class Connection:
                 raw.execute("PRAGMA cache_size = -16000")
                 # A verdict that was acknowledged must survive a power cut too.
                 raw.execute("PRAGMA synchronous = FULL")
+                for function in (claim_id, input_hash):
+                    raw.create_function(function.__name__, -1, function, deterministic=True)
                 database = self._local.database = Database(raw, execute_plugins=False)
         return database
 

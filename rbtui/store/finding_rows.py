@@ -6,6 +6,7 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
+from rbtui.core.judgments import JUDGED_FIELDS
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.records import Finding
 from rbtui.store.connection import to_json
@@ -21,15 +22,22 @@ _PLAIN = (
     "cwe",
     "suggestion",
 )
-_CONTENT = (*_PLAIN, "label", "source")
-_UPDATED = ("membership", "imported", "position", *_CONTENT)
-FINDING_COLUMNS = ", ".join(f"findings.{name}" for name in (*_CONTENT, "id"))
+CONTENT_COLUMNS = (*_PLAIN, "label", "source")
+_UPDATED = ("membership", "imported", "position", *CONTENT_COLUMNS)
+_SAVED = ("id", "pr_key", "run_id", *_UPDATED)
+FINDING_COLUMNS = ", ".join(f"findings.{name}" for name in (*CONTENT_COLUMNS, "id"))
+INPUT_HASH = f"input_hash({', '.join(JUDGED_FIELDS)})"
 # An upsert, not a replace: deleting the row would take its comparisons with it.
 SAVE_FINDING = f"""
-    INSERT INTO findings (id, pr_key, run_id, {", ".join(_UPDATED)})
-    VALUES (?, ?, ?, {", ".join("?" * len(_UPDATED))})
-    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _UPDATED)}
+    INSERT INTO findings ({", ".join(_SAVED)}, input_hash)
+    SELECT *, {INPUT_HASH} FROM (SELECT {", ".join(f"? AS {name}" for name in _SAVED)}) WHERE true
+    ON CONFLICT (id) DO UPDATE
+    SET {", ".join(f"{name} = excluded.{name}" for name in (*_UPDATED, "input_hash"))}
 """
+# Follow it with a condition on agents' findings.
+SAVE_CLAIMS = """INSERT OR REPLACE INTO main.claims
+    SELECT id, pr_key, claim_id(pr_key, file, start_line, end_line, message, rule)
+    FROM main.findings"""
 _NO_SOURCE: dict[str, Any] = {}
 
 

@@ -1,10 +1,10 @@
 """Golden findings as they were stored. People's decisions are applied on top by `core.golden`."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.golden import GoldenEntry
-from rbtui.core.records import GOLDEN_OWNER, Finding, Membership, identify
+from rbtui.core.records import GOLDEN_OWNER, Finding, Membership, digest, identify
 from rbtui.store.connection import Connection, now
 from rbtui.store.finding_rows import (
     FINDING_COLUMNS,
@@ -14,12 +14,18 @@ from rbtui.store.finding_rows import (
     storable,
 )
 
+ImportOrigin: TypeAlias = Literal["benchmark", "file"]
+
 
 class GoldenEvent(NamedTuple):
     pr_key: str
     author: str
     summary: str
     created_at: str
+
+
+def _import_hash(findings: Iterable[Finding]) -> str:
+    return digest([finding_values(finding) for finding in findings])[:20]
 
 
 class Golden:
@@ -49,7 +55,28 @@ class Golden:
         sql = "UPDATE pull_requests SET has_golden = 1 WHERE key = ? AND NOT has_golden"
         return bool(self._db.write(sql, [pr_key]))
 
-    def replace(self, pr_key: str, findings: Iterable[Finding], author: str, summary: str) -> bool:
+    def was_imported(self, pr_key: str, findings: Iterable[Finding]) -> bool:
+        """Whether some `replace` gave exactly these."""
+        sql = "SELECT 1 FROM golden_log WHERE pr_key = ? AND import_hash = ?"
+        return bool(self._db.value(sql, [pr_key, _import_hash(findings)]))
+
+    def last_origin(self, pr_key: str) -> ImportOrigin | None:
+        """Where the last `replace` had its findings from."""
+        origin: ImportOrigin | None = self._db.value(
+            """SELECT origin FROM golden_log WHERE pr_key = ? AND origin <> ''
+            ORDER BY created_at DESC, id DESC""",
+            [pr_key],
+        )
+        return origin
+
+    def replace(
+        self,
+        pr_key: str,
+        findings: Iterable[Finding],
+        author: str,
+        summary: str,
+        origin: ImportOrigin = "file",
+    ) -> bool:
         """Make these the PR's imported golden findings. True if that changed anything.
 
         Earlier imported ones are kept as removed, and those that were added stay as they are.
@@ -66,7 +93,7 @@ class Golden:
                 [pr_key],
             )
             self._save(pr_key, identified, "accepted", imported=True, start=0)
-            self.log(GoldenEvent(pr_key, author, summary, now()))
+            self.log(GoldenEvent(pr_key, author, summary, now()), origin, _import_hash(identified))
             return True
 
     def add(
@@ -113,10 +140,11 @@ class Golden:
             ],
         )
 
-    def log(self, event: GoldenEvent) -> None:
+    def log(self, event: GoldenEvent, origin: str = "", import_hash: str = "") -> None:
         self._db.write(
-            "INSERT INTO golden_log (pr_key, author, summary, created_at) VALUES (?, ?, ?, ?)",
-            list(map(storable, event)),
+            """INSERT INTO golden_log (pr_key, author, summary, created_at, origin, import_hash)
+            VALUES (?, ?, ?, ?, ?, ?)""",
+            [*map(storable, event), origin, import_hash],
         )
 
     def events(self) -> list[GoldenEvent]:

@@ -13,6 +13,9 @@ from rbtui.store.finding_rows import label_from_json, label_to_json, storable
 _OF_REVIEWS = """pr_key = :pr
     AND (:agent IS NULL OR run_id IN (SELECT id FROM runs WHERE agent = :agent))"""
 _OF_PR = f"judge_id = :judge AND {_OF_REVIEWS}"
+# An answer counts only while both findings read as they did when it was given.
+_CURRENT = """comparisons.input_hash = findings.input_hash
+    || (SELECT input_hash FROM findings AS golden WHERE golden.id = golden_id)"""
 _SAID = {linked: Comparison(linked) for linked in (True, False, None)}
 
 
@@ -62,38 +65,39 @@ class Judges:
         """
         judge_id, time_now = self._id(judge), int(time.time())
         return self._db.write_many(
-            """INSERT INTO comparisons SELECT id, ?, ?, ?, ?, ?, ? FROM findings WHERE id = ?
+            """INSERT INTO comparisons
+            SELECT finding.id, ?, golden.id, ?, ?, ?, ?, finding.input_hash || golden.input_hash
+            FROM findings AS finding, findings AS golden WHERE finding.id = ? AND golden.id = ?
             ON CONFLICT (finding_id, judge_id, golden_id) DO UPDATE
             SET linked = excluded.linked, probability = excluded.probability,
-                reason = excluded.reason, judged_at = excluded.judged_at
-            WHERE (linked, probability, reason)
-                IS NOT (excluded.linked, excluded.probability, excluded.reason)""",
+                reason = excluded.reason, judged_at = excluded.judged_at,
+                input_hash = excluded.input_hash
+            WHERE (linked, probability, reason, input_hash) IS NOT
+                (excluded.linked, excluded.probability, excluded.reason, excluded.input_hash)""",
             (
-                (
-                    judge_id,
-                    golden_id,
-                    a.linked,
-                    a.probability,
-                    storable(a.reason),
-                    time_now,
-                    finding_id,
-                )
-                for finding_id, golden_id, a in answers
+                (judge_id, a.linked, a.probability, storable(a.reason), time_now, finding, golden)
+                for finding, golden, a in answers
             ),
         )
 
     def save_assessments(
-        self, judge: JudgeIdentity, answers: Iterable[tuple[str, Assessment]]
+        self, judge: JudgeIdentity, answers: Iterable[tuple[str, Assessment]], context: str = ""
     ) -> int:
-        """Like `save_comparisons`, for (finding id, answer)."""
+        """Like `save_comparisons`, for (finding id, answer).
+
+        `context` is a hash of the PR's description and code, if the judge read them.
+        """
         judge_id, time_now = self._id(judge), int(time.time())
         return self._db.write_many(
-            """INSERT INTO assessments SELECT id, ?, ?, ?, ?, ? FROM findings WHERE id = ?
+            """INSERT INTO assessments
+            SELECT id, ?, ?, ?, ?, ?, input_hash, ? FROM findings WHERE id = ?
             ON CONFLICT (finding_id, judge_id) DO UPDATE
             SET label = excluded.label, probability = excluded.probability,
-                error = excluded.error, judged_at = excluded.judged_at
-            WHERE (label, probability, error)
-                IS NOT (excluded.label, excluded.probability, excluded.error)""",
+                error = excluded.error, judged_at = excluded.judged_at,
+                input_hash = excluded.input_hash, context_hash = excluded.context_hash
+            WHERE (label, probability, error, input_hash, context_hash) IS NOT (excluded.label,
+                excluded.probability, excluded.error, excluded.input_hash, excluded.context_hash)
+            """,
             (
                 (
                     judge_id,
@@ -101,6 +105,7 @@ class Judges:
                     a.probability,
                     storable(a.error),
                     time_now,
+                    context,
                     finding_id,
                 )
                 for finding_id, a in answers
@@ -118,7 +123,7 @@ class Judges:
         for finding_id, golden_id, linked, probability, reason in self._db.rows(
             f"""SELECT finding_id, golden_id, linked, probability, reason
             FROM findings CROSS JOIN comparisons ON finding_id = id
-            WHERE {_OF_PR}""",
+            WHERE {_OF_PR} AND {_CURRENT}""",
             {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         ):
             found[finding_id][shared(golden_id, golden_id)] = record(
@@ -133,7 +138,7 @@ class Judges:
         rows = self._db.rows(
             f"""SELECT id, (
                 SELECT json_group_object(golden_id, linked) FROM comparisons
-                WHERE finding_id = findings.id AND judge_id = :judge
+                WHERE finding_id = findings.id AND judge_id = :judge AND {_CURRENT}
             ) FROM findings WHERE {_OF_REVIEWS} AND run_id NOT NULL""",
             {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         )
@@ -150,7 +155,7 @@ class Judges:
         rows = self._db.rows(
             f"""SELECT finding_id, assessments.label, probability, error
             FROM findings CROSS JOIN assessments ON finding_id = id
-            WHERE {_OF_PR}""",
+            WHERE {_OF_PR} AND assessments.input_hash = findings.input_hash""",
             {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         )
         return {id_: Assessment(label_from_json(label), p, error) for id_, label, p, error in rows}

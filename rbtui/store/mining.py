@@ -11,13 +11,15 @@ class Mined:
         self._db = connection
 
     def record(self, set_name: str, pr_key: str, landed: str, last_commit: str) -> None:
-        self._db.write(
-            "INSERT OR REPLACE INTO mined_prs VALUES (?, ?, ?, ?)",
-            [set_name, pr_key, landed, last_commit],
-        )
+        with self._db.transaction():
+            self._db.write("UPDATE pull_requests SET landed = ? WHERE key = ?", [landed, pr_key])
+            self._db.write(
+                "INSERT OR REPLACE INTO mined_prs VALUES (?, ?, ?)", [set_name, pr_key, last_commit]
+            )
 
     def keys_by_landing(self, set_name: str) -> dict[str, str]:
-        sql = "SELECT landed, pr_key FROM mined_prs WHERE set_name = ? ORDER BY rowid"
+        sql = """SELECT landed, pr_key FROM mined_prs JOIN pull_requests ON key = pr_key
+            WHERE set_name = ? ORDER BY mined_prs.rowid"""
         return dict(self._db.rows(sql, [set_name]))
 
     def last_commit(self, pr_key: str) -> str | None:
@@ -46,6 +48,6 @@ class Mined:
     def withdraw(self, pr_key: str) -> None:
         """Delete an untouched PR, for which another revision was chosen."""
         with self._db.transaction():
-            for table in ("findings", "golden_log", "set_members", "mined_prs"):
+            for table in ("findings", "claims", "golden_log", "set_members", "mined_prs"):
                 self._db.write(f"DELETE FROM {table} WHERE pr_key = ?", [pr_key])
             self._db.write("DELETE FROM pull_requests WHERE key = ?", [pr_key])

@@ -15,6 +15,7 @@ _PRS = "(SELECT value FROM json_each(:prs))"
 _SETS = "(SELECT value FROM json_each(:sets))"
 _WHOLE_SETS = "(SELECT value FROM json_each(:whole_sets))"
 _RUN = "JOIN (SELECT id AS run_id, agent, round FROM runs) USING (run_id)"
+_AGENTS = f"(SELECT agent FROM reviews {_RUN} WHERE pr_key IN {_PRS})"
 _OF_FINDINGS = f"finding_id IN (SELECT id FROM findings WHERE pr_key IN {_PRS})"
 _SOURCES = {
     "settings": "settings WHERE name IN (SELECT value FROM json_each(:settings))",
@@ -26,15 +27,21 @@ _SOURCES = {
     "golden": f"findings WHERE run_id IS NULL AND pr_key IN {_PRS}",
     "golden_log": f"golden_log WHERE pr_key IN {_PRS} ORDER BY id",
     "agents": "agents ORDER BY rowid",
+    "configurations": f"configurations WHERE agent IN {_AGENTS} ORDER BY rowid",
     "runs": f"runs WHERE id IN (SELECT run_id FROM reviews WHERE pr_key IN {_PRS}) ORDER BY id",
     "reviews": f"reviews {_RUN} WHERE pr_key IN {_PRS}",
     "findings": f"findings {_RUN} WHERE pr_key IN {_PRS}",
+    "outside_findings": f"outside_findings {_RUN} WHERE pr_key IN {_PRS}",
+    "claims": f"claims WHERE pr_key IN {_PRS}",
     "attempts": f"attempts WHERE pr_key IN {_PRS} ORDER BY id",
     "judges": "judges ORDER BY id",
     "comparisons": f"comparisons WHERE {_OF_FINDINGS}",
     "assessments": f"assessments WHERE {_OF_FINDINGS}",
     "hosted_coverage": f"hosted_coverage WHERE pr_key IN {_PRS}",
     "decisions": f"decisions WHERE pr_key IN {_PRS} ORDER BY created_at, uid",
+    "drawn_questions": f"drawn_questions WHERE set_name IN {_WHOLE_SETS} AND pr_key IN {_PRS}",
+    "standing_rules": f"""standing_rules
+        WHERE nwo IN (SELECT nwo FROM pull_requests WHERE kind = 'scan' AND key IN {_PRS})""",
     "score_snapshots": f"score_snapshots WHERE set_name IN {_WHOLE_SETS} ORDER BY snapshot, agent",
     "publications": f"publications WHERE set_name IN {_WHOLE_SETS} ORDER BY published_at, uid",
 }

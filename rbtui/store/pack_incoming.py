@@ -17,6 +17,7 @@ from rbtui.store.connection import Connection
 from rbtui.store.decisions import decision_from_row
 
 _SCHEMA = Path(__file__).with_suffix(".sql")
+_FROM_FORMAT_1 = _SCHEMA.with_name("pack_format_1.sql")
 
 
 def inconsistent(problem: str) -> RbtuiError:
@@ -44,6 +45,10 @@ class Incoming:
                     f"The pack cannot be unpacked into the temporary folder ({error}).",
                     "Free some space there, or set TMPDIR to a folder that has room.",
                 ) from error
+
+    def upgrade_from_format_1(self) -> None:
+        with self.db.explained():
+            self.db.database.conn.executescript(_FROM_FORMAT_1.read_text(encoding="utf-8"))
 
     def check(self) -> None:
         """What keys alone cannot refuse."""

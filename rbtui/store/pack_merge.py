@@ -4,14 +4,14 @@ from collections import Counter
 
 from rbtui.core.text import counted
 from rbtui.store.connection import now
+from rbtui.store.finding_rows import CONTENT_COLUMNS, INPUT_HASH, SAVE_CLAIMS
 from rbtui.store.pack_incoming import Incoming
 
 _PR_BLANKS = """repo base head title body url language lines_added lines_removed files_changed
-repo_size_kb""".split()  # noqa: SIM905
-_CONTENT = """position message file start_line end_line producer severity rule cwe suggestion label
-source""".split()  # noqa: SIM905
+repo_size_kb landed""".split()  # noqa: SIM905
+_CONTENT = ("position", *CONTENT_COLUMNS, "details", "tags")
 _FINDING = ", ".join(_CONTENT)
-_THEIR_FINDING = ", ".join(f"{name} = excluded.{name}" for name in _CONTENT)
+_THEIR_FINDING = ", ".join(f"{name} = excluded.{name}" for name in (*_CONTENT, "input_hash"))
 _OUR_GOLDEN = "(SELECT * FROM main.findings WHERE run_id IS NULL)"
 
 
@@ -47,6 +47,7 @@ _OTHER_FINDINGS = _differ(
     """SELECT id, position, label FROM pack.findings
     WHERE pr_key = theirs.pr_key AND agent = theirs.agent AND round = theirs.round""",
 )
+_NEW_REVIEWS = "(SELECT pr_key, agent, round, run_id FROM pack.reviews WHERE standing = 'new')"
 _VALID = "json_extract({}.label, '$.valid')"
 
 
@@ -97,6 +98,7 @@ class Merge:
         self._reviews()
         self._judges()
         self._answers()
+        self._rules_and_samples()
         self._scores()
 
     def _write(self, sql: str, counted_as: str = "") -> None:
@@ -105,7 +107,7 @@ class Merge:
             self.added[counted_as] += changed
 
     def _pull_requests(self) -> None:
-        columns = ", ".join(["key", "nwo", "number", "has_golden", *_PR_BLANKS])
+        columns = ", ".join(["key", "nwo", "number", "kind", "has_golden", *_PR_BLANKS])
         self._write(
             f"""INSERT OR IGNORE INTO main.pull_requests ({columns})
             SELECT {columns} FROM pack.pull_requests ORDER BY rowid""",
@@ -133,11 +135,15 @@ class Merge:
             ORDER BY theirs.rowid""",
             "set member",
         )
-        self._write("INSERT OR IGNORE INTO main.mined_prs SELECT * FROM pack.mined_prs")
+        self._write(
+            """INSERT OR IGNORE INTO main.mined_prs
+            SELECT set_name, pr_key, last_commit FROM pack.mined_prs"""
+        )
 
     def _golden(self, author: str) -> None:
         self._write(
-            """INSERT INTO main.golden_log (pr_key, author, summary, created_at)
+            """INSERT INTO main.golden_log
+                (pr_key, author, summary, created_at, origin, import_hash)
             SELECT * FROM pack.golden_log
             WHERE (pr_key, author, summary, created_at) NOT IN
                 (SELECT pr_key, author, summary, created_at FROM main.golden_log)
@@ -145,8 +151,8 @@ class Merge:
         )
         if self._replace:
             self._db.write(
-                f"""INSERT INTO main.golden_log (pr_key, author, summary, created_at)
-                SELECT key, ?, 'Replaced from a pack', ? FROM {_CONTESTED}""",
+                f"""INSERT INTO main.golden_log (pr_key, author, summary, created_at, origin)
+                SELECT key, ?, 'Replaced from a pack', ?, 'file' FROM {_CONTESTED}""",
                 [author, now()],
             )
         # The losing side's imported findings stay as removed ones, as after any other import.
@@ -159,8 +165,9 @@ class Merge:
             WHERE NOT :replace AND imported AND pr_key IN pack.other_golden"""
         )
         self._write(
-            f"""INSERT INTO main.findings (id, pr_key, membership, imported, {_FINDING})
-            SELECT id, pr_key, membership, imported, {_FINDING} FROM pack.golden WHERE true
+            f"""INSERT INTO main.findings (id, pr_key, membership, imported, {_FINDING}, input_hash)
+            SELECT id, pr_key, membership, imported, {_FINDING}, {INPUT_HASH}
+            FROM pack.golden WHERE true
             ON CONFLICT (id) DO UPDATE
             SET membership = excluded.membership, imported = excluded.imported, {_THEIR_FINDING}
             WHERE NOT imported AND excluded.imported
@@ -207,12 +214,20 @@ class Merge:
                 WHERE standing = 'new' AND id NOT IN (SELECT id FROM pack.findings))"""
         )
         self._write(
-            f"""INSERT INTO main.findings (id, pr_key, run_id, {_FINDING})
-            SELECT id, pr_key, run_id, {_FINDING}
-            FROM pack.reviews JOIN pack.findings USING (pr_key, agent, round)
-            WHERE standing = 'new'
+            f"""INSERT INTO main.findings (id, pr_key, run_id, {_FINDING}, input_hash)
+            SELECT id, pr_key, run_id, {_FINDING}, {INPUT_HASH}
+            FROM pack.findings JOIN {_NEW_REVIEWS} USING (pr_key, agent, round) WHERE true
             ON CONFLICT (id) DO UPDATE SET {_THEIR_FINDING}""",
             "finding",
+        )
+        new = f"(pr_key, run_id) IN (SELECT pr_key, run_id FROM {_NEW_REVIEWS})"
+        self._write(f"{SAVE_CLAIMS} WHERE {new}")
+        self._write("INSERT OR IGNORE INTO main.claims SELECT * FROM pack.claims")
+        self._write(f"DELETE FROM main.outside_findings WHERE {new}")
+        self._write(
+            f"""INSERT INTO main.outside_findings (pr_key, run_id, {_FINDING})
+            SELECT pr_key, run_id, {_FINDING}
+            FROM pack.outside_findings JOIN {_NEW_REVIEWS} USING (pr_key, agent, round)"""
         )
         columns = """pr_key, agent, round, number, ended_at, status, exit_code, duration_ms, error,
             usage, log, output"""
@@ -260,7 +275,8 @@ class Merge:
         """One judge should give one answer, but processors round differently."""
         judged = """CROSS JOIN pack.judges AS judge ON judge.id = theirs.judge_id
             CROSS JOIN main.findings AS finding ON finding.id = theirs.finding_id"""
-        same = "ours.finding_id = theirs.finding_id AND ours.judge_id = local_id"
+        same = """ours.finding_id = theirs.finding_id AND ours.judge_id = local_id
+            AND ours.input_hash = theirs.input_hash"""
         differing = self._db.value(
             f"""SELECT (
                 SELECT count(*) FROM pack.comparisons AS theirs {judged}
@@ -283,23 +299,30 @@ class Merge:
             )
         self._write(
             f"""INSERT INTO main.comparisons
-            SELECT finding_id, local_id, golden_id, linked, probability, reason, judged_at
-            FROM pack.comparisons AS theirs {judged} WHERE true
+            SELECT finding_id, local_id, golden_id, linked, probability, reason, judged_at,
+                theirs.input_hash
+            FROM pack.comparisons AS theirs {judged}
+            CROSS JOIN main.findings AS golden ON golden.id = golden_id
+            WHERE theirs.input_hash = finding.input_hash || golden.input_hash
             ON CONFLICT (finding_id, judge_id, golden_id) DO UPDATE
             SET linked = excluded.linked, probability = excluded.probability,
-                reason = excluded.reason, judged_at = excluded.judged_at
-            WHERE (linked IS NULL AND excluded.linked IS NOT NULL)
+                reason = excluded.reason, judged_at = excluded.judged_at,
+                input_hash = excluded.input_hash
+            WHERE input_hash <> excluded.input_hash
+                OR (linked IS NULL AND excluded.linked IS NOT NULL)
                 OR (:replace AND linked <> excluded.linked)""",
             "judge's answer",
         )
         self._write(
             f"""INSERT INTO main.assessments AS ours
-            SELECT finding_id, local_id, theirs.label, probability, error, judged_at
-            FROM pack.assessments AS theirs {judged} WHERE true
+            SELECT finding_id, local_id, theirs.label, probability, error, judged_at,
+                theirs.input_hash, context_hash
+            FROM pack.assessments AS theirs {judged} WHERE theirs.input_hash = finding.input_hash
             ON CONFLICT (finding_id, judge_id) DO UPDATE
             SET label = excluded.label, probability = excluded.probability,
-                error = excluded.error, judged_at = excluded.judged_at
-            WHERE (error <> '' AND excluded.error = '')
+                error = excluded.error, judged_at = excluded.judged_at,
+                input_hash = excluded.input_hash, context_hash = excluded.context_hash
+            WHERE ours.input_hash <> excluded.input_hash OR (error <> '' AND excluded.error = '')
                 OR (:replace AND {_VALID.format("ours")} <> {_VALID.format("excluded")})""",
             "judge's answer",
         )
@@ -308,6 +331,19 @@ class Merge:
             ON CONFLICT (judge, pr_key, agent, golden_id) DO UPDATE SET covered = excluded.covered
             WHERE :replace AND covered <> excluded.covered""",
             "judge's answer",
+        )
+
+    def _rules_and_samples(self) -> None:
+        self._write("INSERT OR IGNORE INTO main.drawn_questions SELECT * FROM pack.drawn_questions")
+        self._write(
+            """INSERT INTO main.configurations SELECT * FROM pack.configurations WHERE true
+            ON CONFLICT (agent) DO UPDATE SET prompt = excluded.prompt, note = excluded.note
+            WHERE :replace"""
+        )
+        self._write(
+            """INSERT INTO main.standing_rules SELECT * FROM pack.standing_rules WHERE true
+            ON CONFLICT (uid) DO UPDATE SET withdrawn_at = excluded.withdrawn_at
+            WHERE withdrawn_at IS NULL"""
         )
 
     def _scores(self) -> None:

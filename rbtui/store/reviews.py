@@ -7,7 +7,17 @@ from typing import Any
 
 from rbtui.core.records import Finding, Review, ReviewStatus, RunKey, identify, split_agent
 from rbtui.store.connection import Connection, now, to_json
-from rbtui.store.finding_rows import FINDING_COLUMNS, SAVE_FINDING, finding_from_row, finding_values
+from rbtui.store.finding_rows import (
+    CONTENT_COLUMNS,
+    FINDING_COLUMNS,
+    SAVE_CLAIMS,
+    SAVE_FINDING,
+    finding_from_row,
+    finding_values,
+)
+
+_CONTENT = ", ".join(CONTENT_COLUMNS)
+_OF_REVIEW = "pr_key = ? AND run_id = (SELECT id FROM runs WHERE agent = ? AND round = ?)"
 
 
 def _content(review: Review) -> tuple[Any, ...]:
@@ -37,6 +47,7 @@ class Reviews:
         with self._db.transaction():
             earlier = self.get(review.run, review.pr_key)
             if earlier and _content(earlier) == (*summary, values):
+                self._save_outside(review)
                 return review
             self._db.write(
                 "INSERT OR IGNORE INTO runs (agent, round, created_at) VALUES (?, ?, ?)",
@@ -60,7 +71,28 @@ class Reviews:
                     for position, finding in enumerate(findings)
                 ],
             )
+            self._db.write(f"{SAVE_CLAIMS} WHERE {_OF_REVIEW}", [review.pr_key, *review.run])
+            self._save_outside(review)
         return review
+
+    def _save_outside(self, review: Review) -> None:
+        if review.outside is None:
+            return
+        values, key = list(map(finding_values, review.outside)), [review.pr_key, *review.run]
+        if values == list(map(finding_values, self.outside(review.run, review.pr_key))):
+            return
+        self._db.write(f"DELETE FROM outside_findings WHERE {_OF_REVIEW}", key)
+        self._db.write_many(
+            f"""INSERT INTO outside_findings (position, {_CONTENT}, pr_key, run_id)
+            SELECT ?, {"?, " * len(CONTENT_COLUMNS)} pr_key, run_id
+            FROM reviews WHERE {_OF_REVIEW}""",
+            [(position, *own, *key) for position, own in enumerate(values)],
+        )
+
+    def outside(self, run: RunKey, pr_key: str) -> list[Finding]:
+        """A review's alarms outside the change. Nothing refers to them, so they have no ids."""
+        sql = f"SELECT {_CONTENT}, '' FROM outside_findings WHERE {_OF_REVIEW} ORDER BY position"
+        return list(map(finding_from_row, self._db.rows(sql, [pr_key, *run])))
 
     def get(self, run: RunKey, pr_key: str) -> Review | None:
         found = self._select("pr_key = ? AND agent = ? AND round = ?", [pr_key, *run])
@@ -91,7 +123,7 @@ class Reviews:
         return [
             Review(
                 RunKey(agent, round_), key, tuple(findings[key, run_id]),
-                status, duration, json.loads(usage), json.loads(details),
+                status, duration, json.loads(usage), json.loads(details), outside=None,
             )
             for key, run_id, agent, round_, status, duration, usage, details in reviews
         ]  # fmt: skip

@@ -68,9 +68,9 @@ def say(workspace, pr, subject, valid, author):
 
 
 def test_everything_arrives_and_a_second_import_changes_nothing(workspace, twin):
-    assert all(
-        len(data.splitlines()) > 1 for data in members(twin.home.parent / "sent.rbpack").values()
-    )
+    packed = members(twin.home.parent / "sent.rbpack")
+    empty = [name for name, data in packed.items() if len(data.splitlines()) < 2]
+    assert empty == ["records/standing_rules.jsonl"]  # they go with scans
     assert facts(twin) == facts(workspace)
     before = dump(twin), sorted(twin.repos_dir.rglob("*"))
     for conflicts in ("stop", "keep", "replace"):

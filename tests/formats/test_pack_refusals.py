@@ -108,7 +108,7 @@ def test_members_that_differ_from_the_manifest(refused, file):
         forge(file, {k: v for k, v in FILES.items() if "sets" not in k}), "records of its format"
     )
     refused(forge(file, FILES, code={"code/1.bundle": "other/repo"}), "none of its PRs")
-    refused(forge(file, FILES, format=2), "format 2.*Upgrade rbtui")
+    refused(forge(file, FILES, format=3), "format 3.*Upgrade rbtui")
 
 
 def test_damaged_code_and_models(refused, file):

@@ -4,13 +4,15 @@ from rbtui.formats.pack_records import KINDS
 from rbtui.store.pack_dump import LOCAL_TABLES
 from rbtui.store.pack_incoming import receiving
 
-# Row numbers that mean nothing in another workspace, and an approval that must be given again.
+# Row numbers that mean nothing in another workspace, a hash that is worked out again, and an
+# approval that must be given again.
 LOCAL_COLUMNS = {
     "sets": {"id"},
     "set_members": {"set_id"},
     "runs": {"id"},
     "reviews": {"run_id"},
-    "findings": {"run_id"},
+    "findings": {"run_id", "input_hash"},
+    "outside_findings": {"run_id"},
     "golden_log": {"id"},
     "attempts": {"id"},
     "agents": {"confirmed"},

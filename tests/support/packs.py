@@ -10,6 +10,7 @@ from rbtui.core.decisions import Change
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
+from rbtui.core.records import RunKey
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code
 from rbtui.flows.costs import Minutes, save_minutes, saved_minutes
@@ -19,6 +20,7 @@ from rbtui.flows.results import View, leaderboard
 from rbtui.flows.triage import Desk, record
 from rbtui.formats.pack_archive import MANIFEST, seal
 from rbtui.store.agents import AgentStore, Attempt
+from rbtui.store.connection import now
 from rbtui.store.hosted import HostedCoverage
 from rbtui.store.mining import Mined
 from rbtui.store.publications import Publications
@@ -30,6 +32,19 @@ SCORES = [
     for family in ("grounded", "augmented")
     for metric in ("precision", "recall", "f")
 ]
+# The format has room for these, and no command writes them.
+_UNREAD_ROWS = (
+    "INSERT INTO configurations VALUES ('bot@v1', 'Find faults.', 'The first prompt')",
+    "INSERT INTO drawn_questions VALUES ('q', 'main', :key, 'validity', 'c', 'bot', 0.25, :now)",
+    """UPDATE findings SET details = '{"cwes":["CWE-20"]}', tags = '["input"]' WHERE cwe <> ''""",
+)
+_UNREAD = (
+    "SELECT * FROM configurations",
+    "SELECT * FROM drawn_questions",
+    "SELECT * FROM standing_rules",
+    "SELECT * FROM claims",
+    "SELECT id, details, tags FROM findings ORDER BY id",
+)
 
 
 def fill_every_table(workspace, folder):
@@ -53,6 +68,8 @@ def fill_every_table(workspace, folder):
     store.settings.set("default_set", "main")
     save_minutes(workspace, Minutes(12, 3))
     publish(Casebook(workspace), "bot@v1", "main")
+    for sql in _UNREAD_ROWS:
+        store.connection.write(sql, {"key": prs[0].key, "now": now()})
     return prs
 
 
@@ -71,6 +88,7 @@ def _review(workspace, pr):
             finding("Line\nbreak, \x1b[31mescape and 日本語", rule="style"),
             finding("No file", None, None),
             round=round_, duration_ms=1500.5, usage={"total_tokens": 900},
+            outside=(finding("os is unused", 1, rule="F401"),),
         )  # fmt: skip
         add_links(workspace, found, goldens, {(0, 0)} if round_ < 3 else set())
         labels = [(f.id, Assessment(Label(f is found[0], "low", "other"), 0.5)) for f in found]
@@ -110,6 +128,7 @@ def facts(workspace):
                 "last_commit_held": bool(code and last and code.mirror.has_commit(last)),
                 "golden": list(map(asdict, store.golden.stored(pr.key))),
                 "reviews": list(map(asdict, store.reviews.of_pr(pr.key))),
+                "outside": list(map(asdict, store.reviews.outside(RunKey("bot@v1"), pr.key))),
                 "comparisons": store.judges.comparisons(judge, pr.key),
                 "labels": {
                     k: v._asdict() | {"label": asdict(v.label)}
@@ -124,6 +143,7 @@ def facts(workspace):
         "attempts": [asdict(a) | {"output": a.output.hex()} for a in agents.attempts(logs=True)],
         "hosted": sorted(HostedCoverage(store.connection).of_judge("hosted").items()),
         "publications": Publications(store.connection).all(),
+        "other rows": list(map(store.connection.rows, _UNREAD)),
         "history": store.connection.rows(
             "SELECT taken_at, set_name, agent, grounded_f FROM score_history"
         ),

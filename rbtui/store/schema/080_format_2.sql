@@ -1,0 +1,153 @@
+-- Format 2. `claim_id` and `input_hash` are functions of rbtui's own connections, so no view or
+-- trigger may call them.
+
+ALTER TABLE pull_requests ADD COLUMN kind TEXT NOT NULL DEFAULT 'real'
+    CHECK (kind IN ('real', 'replayed', 'scan'));
+ALTER TABLE pull_requests ADD COLUMN landed TEXT NOT NULL DEFAULT ''; -- the commit that merged it
+UPDATE pull_requests SET kind = 'scan'
+WHERE number = 0 AND instr(key, replace(nwo, '/', '_') || '_triage-') = 1;
+UPDATE pull_requests SET landed = mined.landed FROM mined_prs AS mined WHERE pr_key = key;
+ALTER TABLE mined_prs DROP COLUMN landed;
+
+-- JSON: what else its source gave, such as all its CWEs, the rule's help, code flows and fixes.
+ALTER TABLE findings ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE findings ADD COLUMN tags TEXT NOT NULL DEFAULT '[]'; -- JSON
+
+-- An answer counts only while the findings read as they did when it was given. A comparison's
+-- hash is its finding's followed by its golden finding's.
+ALTER TABLE findings ADD COLUMN input_hash TEXT NOT NULL DEFAULT '';
+ALTER TABLE comparisons ADD COLUMN input_hash TEXT NOT NULL DEFAULT '';
+ALTER TABLE assessments ADD COLUMN input_hash TEXT NOT NULL DEFAULT '';
+-- Of the PR's description and code, if the judge read them.
+ALTER TABLE assessments ADD COLUMN context_hash TEXT NOT NULL DEFAULT '';
+UPDATE findings
+SET input_hash = input_hash(message, file, start_line, end_line, rule, cwe, suggestion);
+UPDATE comparisons SET input_hash = finding.input_hash || golden.input_hash
+FROM findings AS finding, findings AS golden WHERE finding.id = finding_id AND golden.id = golden_id;
+UPDATE assessments SET input_hash = finding.input_hash
+FROM findings AS finding WHERE finding.id = finding_id;
+
+-- For an entry that replaced a PR's imported golden findings: where they came from, and their hash.
+ALTER TABLE golden_log ADD COLUMN origin TEXT NOT NULL DEFAULT ''
+    CHECK (origin IN ('', 'benchmark', 'file'));
+ALTER TABLE golden_log ADD COLUMN import_hash TEXT NOT NULL DEFAULT '';
+CREATE INDEX golden_log_by_pr ON golden_log (pr_key);
+UPDATE golden_log SET origin = iif(summary LIKE 'Imported % from a % folder', 'benchmark', 'file')
+WHERE summary LIKE 'Imported %' OR summary = 'Replaced from a pack';
+
+-- What each agent's finding claimed, whoever made it. A row outlives its finding, as verdicts do.
+CREATE TABLE claims (
+    finding_id TEXT PRIMARY KEY,
+    pr_key TEXT NOT NULL REFERENCES pull_requests (key),
+    claim_id TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX claims_by_pr ON claims (pr_key);
+INSERT INTO claims
+SELECT id, pr_key, claim_id(pr_key, file, start_line, end_line, message, rule)
+FROM findings WHERE run_id IS NOT NULL;
+
+-- A scanner's alarms that are not the change's doing. They are kept, and never judged or scored.
+CREATE TABLE outside_findings (
+    pr_key TEXT NOT NULL,
+    run_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    file TEXT,
+    start_line INTEGER,
+    end_line INTEGER,
+    producer TEXT NOT NULL,
+    severity TEXT,
+    rule TEXT,
+    cwe TEXT,
+    suggestion TEXT,
+    label TEXT NOT NULL, -- JSON
+    source TEXT NOT NULL, -- JSON
+    details TEXT NOT NULL DEFAULT '{}', -- JSON
+    tags TEXT NOT NULL DEFAULT '[]', -- JSON
+    PRIMARY KEY (pr_key, run_id, position),
+    FOREIGN KEY (pr_key, run_id) REFERENCES reviews (pr_key, run_id) ON DELETE CASCADE
+);
+
+-- Questions drawn at random, each with the probability that it had of being drawn.
+CREATE TABLE drawn_questions (
+    id TEXT PRIMARY KEY,
+    set_name TEXT NOT NULL,
+    pr_key TEXT NOT NULL REFERENCES pull_requests (key),
+    kind TEXT NOT NULL CHECK (kind IN ('validity', 'match')),
+    claim_id TEXT NOT NULL, -- for a match, the golden finding's id
+    stratum TEXT NOT NULL,
+    probability REAL NOT NULL CHECK (probability > 0 AND probability <= 1),
+    drawn_at TEXT NOT NULL
+);
+
+-- What sets one configuration of an agent apart, whether it is run or imported.
+CREATE TABLE configurations (
+    agent TEXT PRIMARY KEY, -- NAME or NAME@CONFIG
+    prompt TEXT NOT NULL,
+    note TEXT NOT NULL
+);
+
+-- A verdict for every matching finding in a repository's scans. An empty filter matches all.
+CREATE TABLE standing_rules (
+    uid TEXT PRIMARY KEY,
+    nwo TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    path TEXT NOT NULL, -- a glob
+    verdict TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    withdrawn_at TEXT
+);
+
+DROP VIEW overridden_pairs;
+DROP VIEW pair_decisions;
+
+-- Every answer to "are these two findings one issue?": each judge's, and each person's last word.
+CREATE VIEW pair_decisions AS
+WITH live AS (
+    SELECT * FROM decisions
+    WHERE kind = 'link' AND uid NOT IN (
+        SELECT json_extract(value, '$') FROM decisions WHERE kind = 'retraction'
+    )
+),
+last_words AS (
+    SELECT *, row_number() OVER (
+        PARTITION BY subject, other, author ORDER BY created_at DESC, uid DESC
+    ) AS age
+    FROM live
+),
+answers AS (
+    SELECT finding_id, golden_id, 'judge' AS source, name AS decided_by, linked, probability,
+        reason, strftime('%Y-%m-%dT%H:%M:%S+00:00', judged_at, 'unixepoch') AS decided_at, input_hash
+    FROM comparisons JOIN judges ON judges.id = judge_id
+    WHERE current
+    UNION ALL
+    SELECT subject, other, 'person', author, json_extract(value, '$'), NULL, reason, created_at,
+        NULL
+    FROM last_words
+    WHERE age = 1 AND uid NOT IN (
+        SELECT overruled.value FROM live, json_each(live.settles) AS overruled
+    )
+)
+SELECT candidate.pr_key, agent, round, answers.source, decided_by, linked, probability, reason,
+    decided_at, finding_id, candidate.file, candidate.start_line, candidate.message AS candidate,
+    golden_id, golden.message AS golden
+FROM answers
+JOIN findings AS candidate ON candidate.id = finding_id
+JOIN runs ON runs.id = candidate.run_id
+JOIN findings AS golden ON golden.id = golden_id
+WHERE answers.source = 'person' OR answers.input_hash = candidate.input_hash || golden.input_hash;
+
+-- Pairs on which a person's last word differs from a judge's.
+CREATE VIEW overridden_pairs AS
+SELECT person.pr_key, agent, round, person.decided_by AS person, person.linked AS person_linked,
+    judges.name AS judge, comparisons.linked AS judge_linked, comparisons.probability,
+    person.reason, decided_at, finding_id, candidate, golden_id, golden
+FROM pair_decisions AS person
+JOIN comparisons USING (finding_id, golden_id)
+JOIN judges ON judges.id = judge_id
+WHERE source = 'person' AND current AND comparisons.linked <> person.linked
+    AND comparisons.input_hash = (SELECT input_hash FROM findings WHERE id = person.finding_id)
+        || (SELECT input_hash FROM findings WHERE id = person.golden_id);
