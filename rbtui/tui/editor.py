@@ -3,9 +3,13 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.code import PrCode
@@ -50,9 +54,24 @@ def file_to_edit(file: str, checkout: Path | None, code: PrCode | None, scratch:
     return copy
 
 
+@contextmanager
+def _keys_left_to_the_editor() -> Iterator[None]:
+    """The terminal sends Ctrl-C, Ctrl-\\ and Ctrl-Z to the workbench as well as to the editor."""
+    # A handler that does nothing, since the editor would inherit SIG_IGN.
+    handlers: dict[str, Any] = dict.fromkeys(("SIGINT", "SIGQUIT", "SIGBREAK"), lambda *_: None)
+    # After `fg`, Textual's own handlers would take the terminal from the editor.
+    handlers |= dict.fromkeys(("SIGTSTP", "SIGCONT"), signal.SIG_DFL)
+    with ExitStack() as restore:
+        for name, handler in handlers.items():
+            if number := getattr(signal, name, None):
+                restore.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
 def run_editor(command: list[str]) -> None:
     try:
-        subprocess.run(command, check=False)
+        with _keys_left_to_the_editor():
+            subprocess.run(command, check=False)
     except OSError as error:
         raise RbtuiError(
             f"The editor {command[0]} did not start: {error.strerror}.", "Check $EDITOR."
