@@ -73,6 +73,17 @@ class Terminal:
             ends.append(ended - sent)
         return Repaint(ends[0], ends[:2][-1], ends[-1]) if ends else None
 
+    def cpu_seconds(self) -> float:
+        """Of the program, and of the children that have ended, such as git."""
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+    def wait_until_idle(self) -> None:
+        before = -1.0
+        while self.cpu_seconds() - before > 0.03:
+            before = self.cpu_seconds()
+            self.drain(0.5)
+
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1e3

@@ -236,8 +236,7 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         return list(dict.fromkeys([*between(self._cursor, self._cursor), *in_view]))
 
     def _next_to_read(self) -> Section | None:
-        marked = (section for section in self._document.sections if section.marks)
-        return next((s for s in (*self._sections_in_view(), *marked) if s.awaits_text), None)
+        return next((s for s in self._sections_in_view() if s.awaits_text), None)
 
     def _next_to_highlight(self) -> Section | None:
         """The files in view come first, then the next one, so that it arrives in colour."""
