@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from rbtui.core.claims import stated_label
 from rbtui.core.decisions import Verdicts
 from rbtui.core.records import Finding
 
@@ -18,6 +19,7 @@ class Triaged:
     status: Status
     severity: str | None  # a person's, or else the reviewer's claim
     notes: tuple[str, ...] = ()  # each as "author: text"
+    category: str | None = None  # as `severity`
 
     @property
     def tool(self) -> str:
@@ -25,15 +27,16 @@ class Triaged:
 
 
 def triaged(finding: Finding, verdicts: Verdicts) -> Triaged:
-    severity = verdicts.value("severity", finding.id)
+    label = stated_label(finding, verdicts)
     validity = verdicts.get("valid", finding.id)
     reasons = [(d.author, d.change.reason) for d in (validity.decisions if validity else ())]
     notes = (f"{author}: {text}" for author, text in reasons + verdicts.notes(finding.id) if text)
     return Triaged(
         finding,
         _status(finding.id, verdicts),
-        str(severity) if severity else finding.severity,
+        label.severity,
         tuple(notes),
+        label.category,
     )
 
 

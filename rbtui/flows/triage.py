@@ -1,13 +1,17 @@
 """Recording people's verdicts, with undo and redo."""
 
 import uuid
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
+from rbtui.core.claims import CATEGORY, claimed_label
 from rbtui.core.decisions import LABEL_KINDS, Change, Decision, Verdicts
+from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
-from rbtui.core.records import Finding
+from rbtui.core.records import Finding, Membership, RunKey
+from rbtui.flows.cases import golden_entries
 from rbtui.flows.workspace import Workspace
 
 
@@ -65,6 +69,39 @@ def link_changes(findings: Iterable[Finding], golden: Finding, same: bool) -> li
     return [Change("link", finding.id, same, golden.id) for finding in findings]
 
 
+class FindingChanged(RbtuiError):
+    """Another command replaced or removed what a verdict was about."""
+
+    def __init__(self, pr_key: str) -> None:
+        super().__init__(
+            "Another command has replaced or removed that finding.",
+            "Decide again on what is there now.",
+        )
+        self.pr_key = pr_key
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """The findings that a verdict is about, as they were on screen."""
+
+    pr_key: str
+    findings: Sequence[tuple[RunKey, Finding]] = ()
+    golden: Mapping[str, Membership] = field(default_factory=dict)  # by id
+
+    def check(self, workspace: Workspace) -> None:
+        """An id leaves out the rule, so another rule's alarm can take over a finding's id."""
+        runs = {run for run, _ in self.findings}
+        reviews = filter(None, (workspace.store.reviews.get(run, self.pr_key) for run in runs))
+        stored = {(f.id, f.rule) for review in reviews for f in review.findings}
+        entries = golden_entries(workspace, self.pr_key) if self.golden else ()
+        memberships = {entry.finding.id: entry.membership for entry in entries}
+        if not (
+            stored >= {(f.id, f.rule) for _, f in self.findings}
+            and memberships.items() >= self.golden.items()
+        ):
+            raise FindingChanged(self.pr_key)
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """One key press's decisions."""
@@ -72,10 +109,21 @@ class Step:
     pr_key: str
     summary: str
     decisions: Sequence[Decision]
+    seen: Seen | None = None
+    copies: Sequence[Decision] = ()  # earlier decisions, repeated under their own authors
 
     @property
     def subjects(self) -> set[str]:
-        return {decision.change.subject for decision in self.decisions}
+        return {decision.change.subject for decision in (*self.decisions, *self.copies)}
+
+
+def _with_new_uids(decisions: Sequence[Decision]) -> list[Decision]:
+    """A retraction names a uid for good, so what is redone needs another."""
+    uids = {decision.uid: uuid.uuid4().hex for decision in decisions}
+    return [
+        replace(d, uid=uids[d.uid], settles=tuple(uids.get(uid, uid) for uid in d.settles))
+        for d in decisions
+    ]
 
 
 class Desk:
@@ -87,11 +135,36 @@ class Desk:
         self._undone: list[Step] = []
         self.touched: set[str] = set()
 
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """If the commit fails, as on a full disk, the undo history is put back too."""
+        before = list(self.done), list(self._undone), set(self.touched)
+        try:
+            with self.workspace.store.transaction():
+                yield
+        except BaseException:
+            self.done, self._undone, self.touched = before
+            raise
+
+    def checked(self, seen: Seen, make_step: Callable[["Desk"], Step]) -> Step:
+        """Take a step only if its findings still are as the person saw them."""
+        with self.transaction():
+            seen.check(self.workspace)
+            step = self.done[-1] = replace(make_step(self), seen=seen)
+        return step
+
     def decide(
-        self, pr_key: str, changes: Iterable[Change], summary: str, origin: str = "triage"
+        self,
+        pr_key: str,
+        changes: Iterable[Change],
+        summary: str,
+        origin: str = "triage",
+        copies: Sequence[Decision] = (),
     ) -> Step:
-        step = Step(pr_key, summary, record(self.workspace, pr_key, changes, origin))
-        self.done.append(step)
+        with self.workspace.store.transaction():
+            self.workspace.store.decisions.append(copies)
+            decisions = record(self.workspace, pr_key, changes, origin)
+        self.done.append(step := Step(pr_key, summary, decisions, copies=copies))
         self._undone.clear()
         self.touched.add(pr_key)
         return step
@@ -100,7 +173,9 @@ class Desk:
         if not self.done:
             return None
         step = self.done[-1]
-        retractions = [Change("retraction", d.change.subject, d.uid) for d in step.decisions]
+        retractions = [
+            Change("retraction", d.change.subject, d.uid) for d in (*step.decisions, *step.copies)
+        ]
         record(self.workspace, step.pr_key, retractions)
         self._undone.append(self.done.pop())
         return step
@@ -111,9 +186,12 @@ class Desk:
         step = self._undone[-1]
         changes = [decision.change for decision in step.decisions]
         origin = step.decisions[0].origin if step.decisions else "triage"
-        self.done.append(
-            replace(step, decisions=record(self.workspace, step.pr_key, changes, origin))
-        )
+        with self.workspace.store.transaction():
+            if step.seen:
+                step.seen.check(self.workspace)
+            self.workspace.store.decisions.append(copies := _with_new_uids(step.copies))
+            decisions = record(self.workspace, step.pr_key, changes, origin)
+        self.done.append(replace(step, decisions=decisions, copies=copies))
         return self._undone.pop()
 
     def draft_golden(self, pr_key: str, finding: Finding) -> tuple[Finding, Change]:
@@ -126,12 +204,14 @@ class Desk:
     def promote(self, pr_key: str, agent: str, group: Sequence[Finding], label: Label) -> Step:
         """Make the first of a group of findings a golden one, linked to each of them."""
         source = {"type": "promoted", "agent": agent, "by": self.workspace.author}
+        if category := claimed_label(group[0]).category:
+            source[CATEGORY] = category
         draft = replace(group[0], producer=f"agent:{agent}", label=label, source=source)
-        with self.workspace.store.transaction():
+        with self.transaction():
             golden, accept = self.draft_golden(pr_key, draft)
             return self.decide(
                 pr_key,
                 [accept, *link_changes(group, golden, True)],
-                "Promoted to golden",
+                "Promoted to golden" + (", as known false" if label.valid is False else ""),
                 "promote",
             )

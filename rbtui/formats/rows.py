@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from rbtui.core import claims
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import DIFFICULTIES, SCOPES, Label
 from rbtui.core.records import Finding
@@ -182,6 +183,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
     severity = severity_of(word("severity"))
     if word("severity") and not severity:
         reading.notes.append(f"The severity {word('severity')[:40]!r} is unknown, and stays so.")
+    category = category_of(word("category"))
     finding = Finding(
         message,
         path or None,
@@ -192,12 +194,12 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         rule=word("rule") or None,
         cwe=cwe_in(word("cwe"), f"cwe-{word('cwe')}"),
         suggestion=word("suggestion") or None,
-        source=provenance(commit=word("commit")),
+        source=provenance(commit=word("commit"), **{claims.CATEGORY: category}),
     )
     label = Label(
         valid=True,
         severity=severity,
-        category=category_of(word("category")),
+        category=category,
         scope=word("scope").lower() if word("scope").lower() in SCOPES else None,
         difficulty=word("difficulty").lower()
         if word("difficulty").lower() in DIFFICULTIES
