@@ -18,6 +18,9 @@ _INTERPRETER = re.compile(
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 _INLINE_CODE = {"-c", "-m", "--eval", "-Command"}
 _WRAPPERS = {"env", "nice", "nohup", "timeout", "stdbuf"}
+_UTILITIES = """awk basename cat cp curl cut date dirname echo find git grep head jq ls mkdir
+mktemp mv printf pwd readlink realpath rm sed sleep sort tail tee test touch tr true uniq wc wget
+xargs"""
 _OPERATOR = re.compile(r"[|&;]+|\d?[<>]+(&\d)?|\d?>\S+")
 _CONTRACT_VARIABLE = re.compile(r"(?P<flag>-[\w-]+=)?\$(\{)?(?P<name>RB_\w+)(?(2)\})(?P<rest>/.*)?")
 
@@ -53,6 +56,11 @@ def is_setting(word: str) -> bool:
 
 def is_shell(program: str) -> bool:
     return Path(program).name in _SHELLS
+
+
+def is_general_tool(name: str) -> bool:
+    """A shell, an interpreter or an everyday utility, as opposed to a reviewer."""
+    return name in {*_SHELLS, *_WRAPPERS, *_UTILITIES.split()} or bool(_INTERPRETER.fullmatch(name))
 
 
 def absolute(word: str) -> Path:

@@ -1,7 +1,6 @@
 """Starting an agent on one task: in the sandbox, in a container or, if asked, unconfined."""
 
 import contextlib
-import hashlib
 import os
 import stat
 import threading
@@ -15,7 +14,7 @@ from rbtui.agents.contract import FINDINGS_FILE, INPUTS, OUT, REPO, WORK, Task
 from rbtui.agents.guardian import remove_folder
 from rbtui.agents.masking import Secrets
 from rbtui.agents.process import LOG_BYTES, Finished, last_lines, run_tree
-from rbtui.agents.programs import Needs, find_needs
+from rbtui.agents.programs import find_needs
 from rbtui.agents.relay import INSIDE, Relay, own_python
 from rbtui.agents.sandbox import (
     SYSTEM_PATH,
@@ -27,9 +26,9 @@ from rbtui.agents.sandbox import (
 )
 from rbtui.agents.sandbox_remedy import sandbox_remedy
 from rbtui.agents.spec import AgentSpec
+from rbtui.agents.version import Version
 from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import MAX_FILE_BYTES
-from rbtui.core.records import digest
 
 STDOUT, RB_OUT = "stdout", "RB_OUT"
 NO_SANDBOX = "none"
@@ -77,22 +76,15 @@ class Launcher:
         self.secrets = Secrets(spec)
         self._private = private
         self._engine = container.find_engine(spec) if spec.image else None
-        self._needs = Needs([]) if spec.image else find_needs(spec.command)
+        image = self._engine.image if self._engine else ""
+        self.version = Version(spec, private, self.unconfined, image=image)
+        self._needs = self.version.needs
         self.sandbox = NO_SANDBOX if self.unconfined else "bubblewrap"
         if self._engine:
             self.sandbox = self._engine.name
         self.blind = self.sandbox != NO_SANDBOX and not spec.network
         self._relayed = self.blind and bool(spec.endpoint or spec.hosts)
         self._mounts = [] if self.unconfined else self._granted_mounts()
-
-    @property
-    def version(self) -> str:
-        """Changes when the program, its script, the image or the endpoint does."""
-        hashes = [self._engine.image] if self._engine else []
-        for path in self._needs.own_files:
-            with contextlib.suppress(OSError), path.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return digest(hashes, self.spec.endpoint)[:16]
 
     def run(self, task: Task, stop: threading.Event) -> Execution:
         """The task's folder holds the checkout and the inputs."""

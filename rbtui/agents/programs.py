@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,6 +15,7 @@ from rbtui.agents.command_line import (
     program_positions,
     script_position,
 )
+from rbtui.agents.python_packages import find_editable, find_module, package_folders
 from rbtui.core.errors import RbtuiError
 
 # One of these under a program's prefix shows that the prefix is a runtime's installation.
@@ -31,11 +31,7 @@ _RUNTIME_MARKERS = (
 _RUNTIME_PARTS = ("lib", "lib64", "libexec", "conf", "ssl", "conda-meta")
 _SHELL_KEYWORDS = {"exec", "command", "if", "then", "else", "elif", "do", "while", "!", "{", "time"}
 _ENTRY_POINT = re.compile(r"^from (\w+)[\w.]* import \w+$", re.MULTILINE)
-_WHERE_IS_MODULE = """
-import importlib.util, sys
-found = importlib.util.find_spec(sys.argv[1])
-print(*(found.submodule_search_locations or [found.origin]), sep="\\n")
-"""
+_HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
 _SCRIPT_BYTES = 256 * 1024
 
 
@@ -47,6 +43,9 @@ class Needs:
     paths: list[Path] = field(default_factory=list)
     programs: list[Path] = field(default_factory=list)
     own_files: list[Path] = field(default_factory=list)  # the program and its script
+    scripts: list[Path] = field(default_factory=list)  # also those that a shell starts
+    modules: list[str] = field(default_factory=list)  # after `python -m`
+    packages: list[Path] = field(default_factory=list)  # installed, and started by name
 
     @property
     def program_folders(self) -> list[str]:
@@ -67,30 +66,18 @@ def find_needs(command: Sequence[str]) -> Needs:
     if (script := _script(needs.command)) is not None:
         needs.own_files.append(script)
     _add_command(needs, needs.command)
-    needs.paths += _editable_package(needs.own_files[0], needs.command)
     return needs
 
 
-def _editable_package(program: Path, words: Sequence[str]) -> list[Path]:
-    """After `pip install -e`, an entry point's own code lies outside its virtual environment."""
-    real = program if program.name.startswith("python") else program.resolve()
-    python = real.parent / "python"
-    if not ((real.parent.parent / "pyvenv.cfg").is_file() and python.exists()):
-        return []
-    if real.name.startswith("python"):
-        modules = [name.partition(".")[0] for flag, name in pairwise(words) if flag == "-m"]
+def _add_python_package(needs: Needs, program: Path, module: str) -> None:
+    """After `pip install -e`, a program's own code lies outside its environment."""
+    installed = package_folders(program.parent.parent)
+    if found := find_module(module, installed):
+        needs.packages += found
     else:
-        modules = _ENTRY_POINT.findall(text) if (text := _start_of(real)).startswith("#!") else []
-    if not modules:
-        return []
-    asked = subprocess.run(
-        [python, "-I", "-c", _WHERE_IS_MODULE, modules[0]],
-        capture_output=True,
-        stdin=subprocess.DEVNULL,
-        check=False,
-    )
-    paths = map(Path, os.fsdecode(asked.stdout).splitlines())
-    return [path for path in paths if path.is_absolute() and path.exists()]
+        editable = find_editable(module, installed)
+        needs.packages += editable
+        needs.paths += editable
 
 
 def _script(words: Sequence[str]) -> Path | None:
@@ -104,12 +91,17 @@ def _add_command(needs: Needs, words: Sequence[str]) -> None:
         # A relative path names a file in the checkout.
         if ("/" not in word or Path(word).is_absolute()) and (program := find_program(word)):
             _add_program(needs, program)
+            if program.name.startswith("python"):
+                for name in [name for flag, name in pairwise(words) if flag == "-m"][:1]:
+                    needs.modules.append(name.partition(".")[0])
+                    _add_python_package(needs, program, needs.modules[-1])
     shell = is_shell(words[positions[-1]])
     if (script := _script(words)) and script not in needs.paths:
         needs.paths.append(script)
+        needs.scripts.append(script)
         _add_package(needs, script)
         if shell:
-            _add_shell_code(needs, _start_of(script))
+            _add_shell_code(needs, start_of(script))
     elif shell:
         for flag, code in pairwise(words):
             if re.fullmatch("-[a-z]*c", flag):
@@ -124,7 +116,9 @@ def _add_program(needs: Needs, program: Path) -> None:
     for link in _link_chain(program):
         _add_installation(needs, link)
     _add_package(needs, program)
-    text = _start_of(program)
+    text = start_of(program)
+    if text.startswith("#!") and (entry_point := _ENTRY_POINT.search(text)):
+        _add_python_package(needs, program.resolve(), entry_point[1])
     if text.startswith("#!") and (interpreter := text[2:].partition("\n")[0].split()):
         _add_command(needs, interpreter)
         if is_shell(interpreter[program_positions(interpreter)[-1]]):
@@ -159,16 +153,19 @@ def _add_package(needs: Needs, program: Path) -> None:
     """A program that npm installed needs the packages around it."""
     packages = [folder for folder in program.resolve().parents if folder.name == "node_modules"]
     needs.paths += packages[-1:]
+    for folder in packages[:1]:
+        names = program.resolve().relative_to(folder).parts
+        needs.packages.append(folder.joinpath(*names[: 2 if names[0].startswith("@") else 1]))
 
 
 def _existing(prefix: Path, names: Sequence[str]) -> list[Path]:
     return [prefix / name for name in names if (prefix / name).exists()]
 
 
-def _start_of(path: Path) -> str:
+def start_of(path: Path, size: int = _SCRIPT_BYTES) -> str:
     try:
         with path.open("rb") as file:
-            return os.fsdecode(file.read(_SCRIPT_BYTES))
+            return os.fsdecode(file.read(size))
     except (OSError, UnicodeError):
         return ""
 
@@ -193,5 +190,8 @@ def _add_shell_code(needs: Needs, code: str) -> None:
 
 def _add_words(needs: Needs, words: list[str]) -> None:
     if words and words[0] and "\0" not in "".join(words):
-        home = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
-        _add_command(needs, [home.sub(lambda _: str(Path.home()), word) for word in words])
+        _add_command(needs, [expand_home(word) for word in words])
+
+
+def expand_home(word: str) -> str:
+    return _HOME.sub(lambda _: str(Path.home()), word)

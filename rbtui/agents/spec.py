@@ -115,12 +115,16 @@ class AgentSpec:
         }
 
     @property
-    def fingerprint(self) -> str:
-        """Results with different fingerprints are never stored under one address."""
+    def definition(self) -> tuple[object, ...]:
+        """The fields that make it one reviewer and not another."""
         # A preset is the same reviewer wherever its scanner is installed.
         command = (self.preset, *self.command[1:]) if self.preset else self.command
         runs = (command, self.image, self.model, dict(self.environment))
-        return digest(runs, dict(self.configuration), self.keep_all, self.network)[:16]
+        return runs, dict(self.configuration), self.keep_all, self.network
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(*self.definition)[:16]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

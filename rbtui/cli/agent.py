@@ -12,6 +12,7 @@ from rbtui.agents.command_line import absolute
 from rbtui.agents.container import ENGINES
 from rbtui.agents.spec import DEFAULT_TIMEOUT_SECONDS, AgentSpec
 from rbtui.cli.common import json_option, open_workspace, print_json, print_table, say, show
+from rbtui.core.credentials import mask_credentials, mask_settings
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import one_line, visible_line
 from rbtui.flows import agents
@@ -44,7 +45,7 @@ _engine_option = click.option(
     "--engine", type=click.Choice(ENGINES), help="The image's engine, if both have it."
 )
 _replace_option = click.option(
-    "--replace", is_flag=True, help="Discard results that another definition left under this name."
+    "--replace", is_flag=True, help="Discard results that another version left under this name."
 )
 _attempt_round_option = click.option(
     "--round", "round_", type=click.IntRange(1, 1000), help="Only this round."
@@ -184,7 +185,14 @@ def list_agents(as_json: bool) -> None:
         kind = one.spec.kind if one else "results"
         objects.append({"agent": address, "kind": kind, "rounds": rounds} | _json(one))
         state = "" if not one or one.confirmed else " (unconfirmed)"
-        rows.append((address, kind + state, rounds, one and one_line(one.spec.summary, 80)))
+        rows.append(
+            (
+                address,
+                kind + state,
+                rounds,
+                one and one_line(mask_credentials(one.spec.summary), 80),
+            )
+        )
     if as_json:
         print_json(objects)
     elif rows:
@@ -281,12 +289,13 @@ def _json(registered: agents.RegisteredAgent | None) -> dict[str, Any]:
     if registered is None:
         return {}
     spec = registered.spec
+    masked = mask_settings(spec.to_json())  # an older rbtui stored credentials
     return {
         "confirmed": registered.confirmed,
-        "command": spec.command,
+        "command": masked["command"],
         "image": spec.image or None,
         "model": spec.model or None,
-        "configuration": spec.configuration,
+        "configuration": masked["configuration"],
         "timeout_seconds": spec.timeout_seconds,
         "grants": spec.grants,
     }
@@ -302,8 +311,11 @@ def _describe(spec: AgentSpec) -> None:
     ]
     facts = [
         ("Agent", spec.address),
-        (spec.kind.capitalize(), spec.summary),
-        *(("Label", f"{key}={value}") for key, value in spec.configuration.items()),
+        (spec.kind.capitalize(), mask_credentials(spec.summary)),
+        *(
+            ("Label", mask_credentials(f"{key}={value}"))
+            for key, value in spec.configuration.items()
+        ),
         *([("Output", ", ".join(reading))] if reading else []),
         ("Limit", f"{spec.timeout_seconds:g} s for each attempt"),
         *(("Granted", grant) for grant in spec.grants or ["nothing but the PR"]),

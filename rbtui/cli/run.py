@@ -42,6 +42,9 @@ _NEXT = "Next: `rbtui judge`, then `rbtui score`."
     help="Let a command read your files and reach the network. The run is not blind.",
 )
 @click.option("--fresh", is_flag=True, help="First discard its results on these PRs.")
+@click.option(
+    "--replace", is_flag=True, help="First discard what another version of it made, on any PR."
+)
 def run(
     name: str,
     rounds: int,
@@ -53,6 +56,7 @@ def run(
     endpoint: str | None,
     no_sandbox: bool,
     fresh: bool,
+    replace: bool,
 ) -> None:
     """Run a reviewer on a set of PRs.
 
@@ -73,6 +77,7 @@ def run(
         endpoint=endpoint,
         sandboxed=not no_sandbox,
         fresh=fresh,
+        discard_outdated=replace,
     )
     summary = follow(flow)
     show(summary.sentence)

@@ -1,8 +1,7 @@
 """Registering reviewers, and looking back at their attempts."""
 
 import contextlib
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,13 +19,15 @@ from rbtui.agents.command_line import (
     split_command,
     split_option,
 )
+from rbtui.agents.credentials import refuse_credentials
 from rbtui.agents.manifest import manifest_spec
-from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.presets import PRESETS as PRESETS
 from rbtui.agents.spec import AgentSpec
+from rbtui.agents.version import ENDPOINT, IMAGE, MODEL, Version
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import digest
 from rbtui.core.text import counted
+from rbtui.flows.reviewer_version import Outdated, find_outdated, keep_or_discard
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.reading import load_json, read_file
 from rbtui.store.agents import AgentStore, Attempt
@@ -42,6 +43,7 @@ def command_spec(address: str, command_line: str, **fields: Any) -> AgentSpec:
     """A command as typed in the present folder. With `image`, it is that image's arguments."""
     settings, words = split_command(command_line)
     spec = with_fields(AgentSpec(address, tuple(words), environment=settings), **fields)
+    refuse_credentials(spec)  # before any other error can repeat a word of it
     return spec if spec.image else replace(spec, command=pin_paths(words, spec.folders))
 
 
@@ -94,20 +96,35 @@ def add_agent(
 ) -> list[str]:
     """Register an agent or update one, and give what the user should know about it.
 
-    `replace` allows discarding results that another definition left under the same address.
+    `replace` allows discarding results that another version left under the same address.
     """
     check_grants(workspace, spec)
-    _check_no_secret_in(spec)
+    refuse_credentials(spec)
     agents = AgentStore(workspace.store)
     notices = _hidden_arguments(spec)
-    with agent_lock(workspace, spec.address), workspace.store.transaction():
-        if foreign := count_foreign_results(workspace, spec.address, spec.fingerprint):
-            if not replace:
-                raise foreign_results_error(spec.address, foreign, "--replace")
-            agents.discard_results(spec.address)
-            notices.append(f"Discarded the earlier results of {spec.address}.")
-        agents.save(spec.address, spec.to_json(), confirmed)
+    with agent_lock(workspace, spec.address):
+        outdated = _outdated_files(workspace, spec)
+        foreign = outdated.redefined + count_imported(workspace, spec.address)
+        if foreign and not replace:
+            raise foreign_results_error(spec.address, foreign, "--replace")
+        with workspace.store.transaction():
+            if replace and (foreign or outdated.pr_keys):
+                agents.discard_results(spec.address)
+                notices.append(f"Discarded the earlier results of {spec.address}.")
+            elif outdated.pr_keys:
+                # No refusal, so that a script can go on to `run --fresh`.
+                ways = keep_or_discard(spec.address, "--replace")
+                notices.append(f"{outdated.sentence(spec.address)} {ways}")
+            agents.save(spec.address, spec.to_json(), confirmed)
     return notices
+
+
+def _outdated_files(workspace: Workspace, spec: AgentSpec) -> Outdated:
+    """Only a run knows its endpoint, and opens its image or model."""
+    if spec.address not in workspace.store.reviews.agents():
+        return Outdated()
+    version = Version(spec, [workspace.home])
+    return find_outdated(workspace, spec, version, ignored=(ENDPOINT, IMAGE, MODEL))
 
 
 def list_agents(workspace: Workspace) -> list[RegisteredAgent]:
@@ -192,13 +209,12 @@ def agent_lock(workspace: Workspace, address: str) -> Iterator[None]:
         lock.release()
 
 
-def count_foreign_results(
-    workspace: Workspace, address: str, fingerprint: str, pr_keys: Sequence[str] | None = None
+def count_imported(
+    workspace: Workspace, address: str, pr_keys: Collection[str] | None = None
 ) -> int:
-    """The reviews under an address that were imported, or made by another definition."""
-    wanted = None if pr_keys is None else set(pr_keys)
+    """The reviews under an address that rbtui did not make."""
     return sum(
-        details.get("definition") != fingerprint and (wanted is None or key in wanted)
+        "definition" not in details and (pr_keys is None or key in pr_keys)
         for key, details in AgentStore(workspace.store).result_details(address)
     )
 
@@ -207,8 +223,7 @@ def foreign_results_error(address: str, count: int, flag: str) -> RbtuiError:
     return RbtuiError(
         f"{address} has {counted(count, 'result')} from an import or another definition, and one "
         "score must not mix them.",
-        f"Keep both by using a new name, such as {address.partition('@')[0]}@2, or discard them "
-        f"with {flag}.",
+        keep_or_discard(address, flag),
     )
 
 
@@ -218,17 +233,6 @@ def check_grants(workspace: Workspace, spec: AgentSpec) -> None:
             raise RbtuiError(
                 f"{path} is part of the workspace, which holds the golden findings.",
                 "Move what the agent needs to another folder, and grant that.",
-            )
-
-
-def _check_no_secret_in(spec: AgentSpec) -> None:
-    for name in spec.secrets:
-        value = os.environ.get(name, "")
-        stored = (*spec.command, *spec.environment.values(), *spec.configuration.values())
-        if len(value) >= SHORTEST_MASKED and any(value in text for text in stored):
-            raise RbtuiError(
-                f"The agent's definition holds the value of {name}, which would be stored.",
-                f"Take it out: the agent can read {name} from its environment.",
             )
 
 

@@ -18,7 +18,7 @@ from rbtui.core.records import (
 )
 from rbtui.core.text import counted
 from rbtui.flows import judge_choice
-from rbtui.flows.agents import agent_lock, count_foreign_results, foreign_results_error
+from rbtui.flows.agents import agent_lock, foreign_results_error
 from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.ensemble_votes import elect
 from rbtui.flows.judges import open_judge
@@ -80,7 +80,8 @@ def make_ensemble(
     ):
         # More rounds of the same agents extend an ensemble; anything else is another one.
         definition = digest(sorted(ballots[0]), votes, judge.identity.fingerprint)[:16]
-        if foreign := count_foreign_results(workspace, name, definition):
+        stored = AgentStore(workspace.store).result_details(name)
+        if foreign := sum(details.get("definition") != definition for _, details in stored):
             if not replace:
                 raise foreign_results_error(name, foreign, "--replace")
             AgentStore(workspace.store).discard_results(name)

@@ -9,6 +9,7 @@ from typing import Any
 
 from rbtui.agents.process import Cancelled
 from rbtui.agents.spec import AgentSpec
+from rbtui.agents.version import Version
 from rbtui.core.diffs import DiffLine, FileDiff
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import SEVERITIES, parse_severity
@@ -110,7 +111,8 @@ class LocalReviewer:
     def __init__(self, spec: AgentSpec, chat: ChatModel) -> None:
         self._spec = spec
         self._chat = chat
-        self.version = digest(chat.weights, chat.context_size, INSTRUCTIONS)[:16]
+        model = digest(chat.weights, chat.context_size, INSTRUCTIONS)[:16]
+        self.version = Version(spec, model=model)
 
     def notices(self) -> list[str]:
         return ["The built-in reviewer does not sample: its rounds differ only in their timing."]

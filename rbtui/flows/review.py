@@ -3,13 +3,14 @@
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from rbtui.agents.scratch import scratch_folder
 from rbtui.agents.spec import AgentSpec
+from rbtui.agents.version import Version
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Review, RunKey
@@ -17,7 +18,7 @@ from rbtui.core.text import counted
 from rbtui.flows.agents import (
     agent_lock,
     check_grants,
-    count_foreign_results,
+    count_imported,
     find_registered,
     foreign_results_error,
 )
@@ -25,6 +26,13 @@ from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.review_command import CommandReviewer
 from rbtui.flows.review_outcome import Outcome
+from rbtui.flows.reviewer_version import (
+    PARTS,
+    find_outdated,
+    record_parts,
+    refuse_edited,
+    refuse_outdated,
+)
 from rbtui.flows.workspace import Workspace
 from rbtui.store.agents import AgentStore, Attempt
 
@@ -37,7 +45,7 @@ _FAILURES = {"crashed": "crashed", "timed_out": "timed out", "unparsable": "gave
 class Reviewer(Protocol):
     sandbox: str
     blind: bool
-    version: str
+    version: Version
 
     def notices(self) -> list[str]: ...
 
@@ -102,10 +110,12 @@ def run_agent(
     endpoint: str | None = None,
     sandboxed: bool = True,
     fresh: bool = False,
+    discard_outdated: bool = False,
 ) -> Flow[RunSummary]:
     """Review what has no ok review yet. Closing the flow ends every process that it started.
 
-    `pr_keys` takes the place of a set. `fresh` first discards the agent's results on these PRs.
+    `pr_keys` takes the place of a set. `fresh` first discards the agent's results on these PRs, and
+    `discard_outdated` those on any PR where another version of it made one.
     """
     spec = _runnable_spec(workspace, address, timeout_seconds, endpoint)
     keys = list(dict.fromkeys(workspace.find_pr(key).key for key in pr_keys))
@@ -116,15 +126,17 @@ def run_agent(
     summary = RunSummary(spec.address, scope, rounds)
     with contextlib.ExitStack() as stack:
         stack.enter_context(agent_lock(workspace, spec.address))
-        foreign = count_foreign_results(workspace, spec.address, spec.fingerprint, keys)
-        if foreign and not fresh:
-            raise foreign_results_error(spec.address, foreign, "--fresh")
         reviewer = _open_reviewer(workspace, spec, sandboxed, stack)
         summary.sandbox = reviewer.sandbox
-        queue = yield from _plan(workspace, summary, keys, fresh)
-        if fresh:
-            AgentStore(workspace.store).discard_results(spec.address, keys)
-        for notice in reviewer.notices() + _version_notices(workspace, spec, reviewer, keys):
+        outdated = find_outdated(workspace, spec, reviewer.version)
+        discarded = {*(keys if fresh else ()), *(outdated.pr_keys if discard_outdated else ())}
+        refuse_outdated(outdated, spec.address, keys, discarded)
+        if imported := count_imported(workspace, spec.address, {*keys} - discarded):
+            raise foreign_results_error(spec.address, imported, "--fresh")
+        queue = yield from _plan(workspace, summary, keys, discarded)
+        AgentStore(workspace.store).discard_results(spec.address, discarded)
+        record_parts(workspace, spec, reviewer.version)
+        for notice in reviewer.notices():
             yield Progress("", notice=notice)
         # One model in this process answers one question at a time, and the same way each time.
         jobs, retries = (1, 0) if spec.model else (jobs, retries)
@@ -184,12 +196,17 @@ def _open_reviewer(
 
 
 def _plan(
-    workspace: Workspace, summary: RunSummary, keys: Sequence[str], fresh: bool
+    workspace: Workspace, summary: RunSummary, keys: Sequence[str], discarded: Collection[str]
 ) -> Flow[deque[_Job]]:
     """Whole rounds come first, so that a run that is stopped leaves as many as it can."""
     runs = [RunKey(summary.agent, number) for number in range(1, summary.rounds + 1)]
-    statuses = {run: {} if fresh else workspace.store.reviews.statuses(run) for run in runs}
-    wanted = [(run, key) for run in runs for key in keys if statuses[run].get(key) != "ok"]
+    statuses = {run: workspace.store.reviews.statuses(run) for run in runs}
+    wanted = [
+        (run, key)
+        for run in runs
+        for key in keys
+        if key in discarded or statuses[run].get(key) != "ok"
+    ]
     summary.kept = len(runs) * len(keys) - len(wanted)
     codes: dict[str, PrCode | None] = dict.fromkeys(key for _, key in wanted)
     for done, key in enumerate(codes):
@@ -206,20 +223,6 @@ def _no_code(keys: Sequence[str]) -> RbtuiError:
         f"The workspace lacks the code of {counted(len(keys), 'PR')}, such as {keys[0]}.",
         "Bring it with `rbtui pr fetch`, then run the agent again.",
     )
-
-
-def _version_notices(
-    workspace: Workspace, spec: AgentSpec, reviewer: Reviewer, keys: Sequence[str]
-) -> list[str]:
-    wanted = set(keys)
-    older = sum(
-        key in wanted and details.get("version") != reviewer.version
-        for key, details in AgentStore(workspace.store).result_details(spec.address)
-    )
-    return [
-        f"The program, model or endpoint of {spec.address} has changed. It keeps "
-        f"{counted(older, 'review')} made before that; use --fresh to make them again."
-    ] * bool(older)
 
 
 def _work(
@@ -251,6 +254,7 @@ def _work(
                     running[pool.submit(attempt, job)] = job
                 for future in wait(running, _HEARTBEAT_SECONDS, FIRST_COMPLETED).done:
                     job, outcome = running.pop(future), future.result()
+                    refuse_edited(spec.address, reviewer.version)
                     # A second try at a time limit would only cost the limit again.
                     again = outcome.status in ("crashed", "unparsable") and job.attempt <= retries
                     review = _record(workspace, spec, reviewer, job, outcome, final=not again)
@@ -289,7 +293,7 @@ def _record(
         "blind": reviewer.blind,
         "configuration": dict(spec.configuration),
         "definition": spec.fingerprint,
-        "version": reviewer.version,
+        PARTS: reviewer.version.parts,
         **outcome.details,
         **({"error": outcome.error} if outcome.error else {}),
     }

@@ -179,25 +179,25 @@ def test_a_failure_is_retried_and_every_attempt_is_kept(workspace, tmp_path, pr)
     assert json.loads(attempts[2].output)["findings"][0]["message"] == "bug"
 
 
-def test_running_again_does_only_what_failed_and_says_that_the_program_changed(workspace, tmp_path):
+def test_running_again_does_only_what_failed(workspace, tmp_path, monkeypatch):
     add_prs(workspace, tmp_path, 2)
-    register(workspace, tmp_path, "assert env['RB_PR_NUMBER'] == '1'; report('first')")
+    body = "assert env['RB_PR_NUMBER'] in env['WORKS_ON']; report(len(env['WORKS_ON']))"
+    register(workspace, tmp_path, body, secrets=("WORKS_ON",))
+    monkeypatch.setenv("WORKS_ON", "1")
     first = finish(run_agent(workspace, "bot", rounds=1, retries=0))
     assert (first.ok, len(first.failed)) == (1, 1)
     assert "not ranked" in str(first.problem)
 
-    register(workspace, tmp_path, "report('second')")
-    steps = []
-    second = finish(run_agent(workspace, "bot", rounds=1), steps.append)
+    monkeypatch.setenv("WORKS_ON", "12")
+    second = finish(run_agent(workspace, "bot", rounds=1))
 
     def messages():
         return [r.findings[0].message for r in workspace.store.reviews.of_run(RunKey("bot"))]
 
     assert (second.ok, second.kept, second.problem) == (1, 1, None)
-    assert messages() == ["first", "second"]
-    assert any("has changed. It keeps 1 review" in step.notice for step in steps)
+    assert messages() == ["1", "2"]
     finish(run_agent(workspace, "bot", rounds=1, fresh=True))
-    assert messages() == ["second", "second"]
+    assert messages() == ["2", "2"]
 
 
 def test_a_changed_command_never_joins_earlier_results(workspace, tmp_path, pr):
