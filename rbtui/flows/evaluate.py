@@ -17,7 +17,7 @@ from rbtui.core.resolution import Resolver
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case, load_case
-from rbtui.flows.judge_choice import LOCAL_JUDGES, judge_name
+from rbtui.flows.judge_choice import LOCAL_JUDGES, judge_name, settle_judge
 from rbtui.flows.judges import open_judge
 from rbtui.flows.results import save_snapshot
 from rbtui.flows.workspace import Workspace
@@ -34,6 +34,7 @@ class Judged:
     judge: str
     compared: int = 0
     assessed: int = 0
+    decided: int = 0  # a suggested category or severity decides nothing
     failed: int = 0
     first_failure: str = ""
 
@@ -85,8 +86,17 @@ def judge_workspace(
 
 
 def judge_prs_with(workspace: Workspace, name: str, pr_keys: Sequence[str]) -> Flow[Judged]:
+    """Raises when calls failed and nothing was decided."""
     with closing(open_judge(workspace, name)) as judge:
-        return (yield from judge_prs(workspace, judge, pr_keys))
+        settle_judge(workspace, name)
+        judged = yield from judge_prs(workspace, judge, pr_keys)
+    if judged.failed and not judged.decided:
+        raise RbtuiError(
+            f"Judge {name} decided nothing. {counted(judged.failed, 'call')} failed: "
+            f"{judged.first_failure}",
+            "What was asked stays pending, and judging again retries it.",
+        )
+    return judged
 
 
 def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flow[Judged]:
@@ -116,6 +126,7 @@ def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flo
                 identity, [(f.id, g.id, answer) for group, answer in batch for f, g in group]
             )
             judged.compared += len(batch)
+            judged.decided += sum(answer.linked is not None for _, answer in batch)
             judged.note_failures([answer.reason for _, answer in batch if answer.linked is None])
             yield Progress(task, judged.compared, total)
         finding_counts[key] = len(_open_findings(load_case(workspace, key, identity)))
@@ -131,6 +142,7 @@ def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flo
                 identity, [(f.id, label) for same, label in labelled for f in same]
             )
             judged.assessed += len(labelled)
+            judged.decided += sum(answer.label.valid is not None for _, answer in labelled)
             judged.note_failures([label.error for _, label in labelled if label.error])
             yield Progress(task, judged.assessed, total)
     return judged
