@@ -81,10 +81,11 @@ class Workspace:
             micro=micro,
             rank_by=rank_by,
         )
-        book = Casebook(self._opened, judge)
-        board = leaderboard(book, view)
+        with self._opened.store.snapshot():
+            book = Casebook(self._opened, judge)
+            board, known = leaderboard(book, view), approvals(book, view.set_name)
         self._report(board.warnings)
-        return board_json(intervals(board), approvals(book, view.set_name))
+        return board_json(intervals(board), known)
 
     def close(self) -> None:
         self._opened.close()

@@ -57,6 +57,13 @@ def open_workspace(home: Path | None = None) -> "Workspace":
     return click.get_current_context().with_resource(Workspace(home or home_option(), notify=say))
 
 
+def read_workspace() -> "Workspace":
+    """The same for a command that only reads: it sees one state from its start to its end."""
+    workspace = open_workspace()
+    click.get_current_context().with_resource(workspace.store.snapshot())
+    return workspace
+
+
 def say(text: str) -> None:
     """Progress, notices and errors: to stderr."""
     _PROGRESS_LINE.clear()

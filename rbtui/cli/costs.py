@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rbtui.cli.common import follow, json_option, print_json, say, show
+from rbtui.cli.common import follow, json_option, open_workspace, print_json, say, show
 from rbtui.cli.sections import all_option, print_sections
 from rbtui.cli.view_options import view_options
 from rbtui.flows.casebook import Casebook
@@ -63,7 +63,7 @@ def costs(
     )
     addresses = list(dict.fromkeys(map(workspace.find_agent, agents)))
     if set_default:
-        save_minutes(workspace, minutes)
+        save_minutes(open_workspace(), minutes)  # not through the snapshot that is being read
     study = follow(study_set(book, view))
     found, board = team_costs(study, minutes, addresses), study.board
     if as_json:

@@ -62,9 +62,10 @@ def score(
 
 def print_leaderboard(workspace: Workspace, set_name: str | None = None) -> None:
     """A set's default view."""
-    book = Casebook(workspace)
-    board = leaderboard(book, View(set_name))
-    _print(board, _sections(book, board))
+    with workspace.store.snapshot():
+        book = Casebook(workspace)
+        board = leaderboard(book, View(set_name))
+        _print(board, _sections(book, board))
 
 
 def _sections(
@@ -77,7 +78,7 @@ def _sections(
     if published:
         return [published_section(approvals(book, board.set_name))]
     if not board.rows:
-        others = ", ".join(n for n in book.workspace.store.sets.names() if n != board.set_name)
+        others = ", ".join(n for n in book.sets if n != board.set_name)
         elsewhere = f" Choose another set with --set: {others}." if others else ""
         say(
             "No agent has reviewed this set. Use `rbtui run` or `rbtui import "

@@ -10,7 +10,7 @@ from rbtui.cli.common import (
     exclude_producer_option,
     judge_only_option,
     judge_option,
-    open_workspace,
+    read_workspace,
     set_option,
 )
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED, parse_severity
@@ -90,8 +90,8 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
             rank_by=take("rank_by"),
             shared_only=take("shared"),
         )
-        workspace = open_workspace()
-        workspace.find_set(view.set_name)  # an empty workspace should not choose a judge yet
+        workspace = read_workspace()
+        workspace.find_set(view.set_name)
         book = Casebook(
             workspace,
             take("judge"),

@@ -30,6 +30,7 @@ MEANINGS = {
     "false_alarms_per_pr": "Findings that are false or match a known false finding, for each PR.",
     "duplicates_per_pr": "Findings that repeat an earlier one, for each PR.",
 }
+NOT_BLIND = "not blind"
 UNDEFINED = "–"
 BY_CONSTRUCTION = "n/a"
 BY_CONSTRUCTION_NOTE = (
@@ -44,6 +45,16 @@ def title(column: str, beta: float = 1.0, *, short: bool = False) -> str:
 
 def lower_is_better(column: str) -> bool:
     return column in PER_PR
+
+
+def worse_end(column: str, estimate: Estimate) -> float | None:
+    """What a range ranks by."""
+    return estimate.high if lower_is_better(column) else estimate.low
+
+
+def marked(agent: str, blind: bool | None) -> str:
+    """An agent's name wherever it is ranked."""
+    return f"{agent} ({NOT_BLIND})" if blind is False else agent
 
 
 def figure(column: str, value: float, digits: int = 1) -> str:

@@ -58,7 +58,7 @@ def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Sectio
 
 def _cells(drawn: Intervals, row: Row) -> list[str]:
     board = drawn.board
-    cells = [written_rank(drawn, row), row.agent, str(len(row.runs))]
+    cells = [written_rank(drawn, row), row.title, str(len(row.runs))]
     for column in COLUMNS:
         cell = board.cell(row, column)
         if column == board.view.rank_by:

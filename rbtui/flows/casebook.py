@@ -11,7 +11,7 @@ from rbtui.core.outcomes import Facets, facets_of
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.flows.cases import Case, load_case, with_new_verdicts
 from rbtui.flows.judge_choice import stored_judge
-from rbtui.flows.workspace import Workspace
+from rbtui.flows.workspace import Workspace, choose_set
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,7 +23,9 @@ class Summary:
     reviews: dict[RunKey, Review]  # without their findings
     succeeded: frozenset[RunKey]
     by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
-    networked: frozenset[str]  # agents that were not blind
+    blindness: frozenset[tuple[str, bool | None]]  # of each agent's reviews; None if imported
+    awaiting_code: frozenset[str]  # agents whose scans cannot be limited to the change yet
+    has_golden: bool  # even an empty set
     golden_count: int
     proposal_count: int
     golden_hash: str
@@ -35,7 +37,10 @@ class Summary:
 
 
 class Casebook:
-    """Holds at most `keep` whole cases, so that memory does not grow with the findings."""
+    """Holds at most `keep` whole cases, so that memory does not grow with the findings.
+
+    Make it and read it inside one `store.snapshot()`, so that all that it gives is of one moment.
+    """
 
     def __init__(
         self,
@@ -52,7 +57,11 @@ class Casebook:
                 "Give the start of a producer's name, as `rbtui golden list` shows it.",
             )
         self.workspace = workspace
-        self.judge = stored_judge(workspace, judge)
+        store = workspace.store
+        with store.snapshot():
+            self.judge = stored_judge(workspace, judge)
+            self.sets = {name: store.sets.members(name) for name in store.sets.names()}
+            self._default_set = store.settings.get("default_set")
         self.judge_only = judge_only
         self.exclude_producers = tuple(exclude_producers)
         self.ledger = Ledger()
@@ -60,6 +69,9 @@ class Casebook:
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._summaries: dict[str, Summary] = {}
         self._changes: Counter[str] = Counter()
+
+    def find_set(self, name: str | None = None) -> str:
+        return choose_set(list(self.sets), name, self._default_set)
 
     def read(self, pr_key: str, agent: str | None = None, *, brief: bool = False) -> Case:
         """A case straight from the store. The only method that any thread may call."""
@@ -108,13 +120,16 @@ class Casebook:
             self._summaries[pr_key] = self._summarise(case)
         return case
 
-    def forget(self, pr_key: str, decided: Collection[str] = ()) -> None:
+    def forget(
+        self, pr_key: str, decided: Collection[str] = (), *, keep_summary: bool = False
+    ) -> None:
         """Call after a PR's data changed: it is read again when next needed.
 
         If all that changed is people's verdicts on the findings in `decided`, the rest is kept.
         """
         case = self._cases.pop(pr_key, None)
-        self._summaries.pop(pr_key, None)
+        if not keep_summary:
+            self._summaries.pop(pr_key, None)
         self._changes[pr_key] += 1
         if (
             case
@@ -128,6 +143,7 @@ class Casebook:
         golden = [entry.finding for entry in case.golden]
         producers = frozenset(finding.producer for finding in golden)
         resolved = case.resolved
+        made = [(run, case.reviews[run]) for run in resolved]
         by_agent: dict[str, tuple[int, int]] = {}
         for run, review in resolved.items():
             checked, findings = by_agent.get(run.agent, (0, 0))
@@ -142,9 +158,9 @@ class Casebook:
             },
             succeeded=frozenset(resolved),
             by_agent=by_agent,
-            networked=frozenset(
-                run.agent for run, r in case.reviews.items() if r.details.get("blind") is False
-            ),
+            blindness=frozenset((run.agent, r.details.get("blind")) for run, r in made),
+            awaiting_code=frozenset(run.agent for run, r in made if r.details.get("awaits_code")),
+            has_golden=bool(golden) or self.workspace.store.golden.is_reviewed(case.pr.key),
             golden_count=len(golden),
             proposal_count=case.proposal_count,
             golden_hash=pr_golden_hash(case.golden),

@@ -28,13 +28,13 @@ def conclude(drawn: Intervals) -> Conclusion:
     if not board.prs or not board.rows:
         return Conclusion("There are no results here yet.")
     if not any(row.rank for row in board.rows):
-        return Conclusion("No reviewer is ranked: each has reviews that failed or are missing.")
+        return Conclusion("No reviewer is ranked: the results of each are incomplete.")
     ranked = [row for row in board.rows if row.rank and row.metrics[column].low is not None]
     if not ranked:
         return Conclusion(f"There is nothing to rank on: {metric} is undefined here.")
     first, *others = ranked
     if not others:
-        headline = f"{first.agent} is the only reviewer ranked."
+        headline = f"{first.title} is the only reviewer ranked."
         return Conclusion(headline, (_record(drawn, first),), (first.agent,))
 
     verdicts = {r.agent: drawn.difference(first.agent, r.agent, column).verdict for r in others}
@@ -54,9 +54,9 @@ def conclude(drawn: Intervals) -> Conclusion:
         measure = "" if column == View().rank_by else f", by {metric}"
         but = f", but {second.agent} {quieter[1]}" if quieter and quieter[0] is second else ""
         return Conclusion(
-            f"{first.agent} is the best reviewer here{measure}{but}.", reasons, leaders
+            f"{first.title} is the best reviewer here{measure}{but}.", reasons, leaders
         )
-    tie = f"{listed(leaders, 3)} are too close to call"
+    tie = f"{listed([row.title for row in close], 3)} are too close to call"
     if quieter:
         return Conclusion(f"{tie}, but {quieter[0].agent} {quieter[1]}.", reasons, leaders)
     advice = "Choose among them on cost and noise, or add PRs to tell them apart."

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from rbtui.core.decisions import NOBODY
 from rbtui.core.errors import RbtuiError
-from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.judgments import JUDGED_FIELDS, JudgeIdentity
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.resolution import Resolver
@@ -77,11 +77,14 @@ def judge_workspace(
         else pr_keys
     )
     judged = yield from judge_prs_with(workspace, name, keys)
-    book = Casebook(workspace, name)
-    for set_, keys_in_set in members.items():
-        if not set(keys).isdisjoint(keys_in_set):
-            yield Progress("Storing scores")
-            save_snapshot(book, set_, "judged")
+    yield Progress("Storing scores")
+    with workspace.store.snapshot():
+        book = Casebook(workspace, name)
+        scored = [n for n in members if not set(keys).isdisjoint(book.sets.get(n, ()))]
+        for key in (key for n in scored for key in book.sets[n]):
+            book.summary(key)
+    for set_ in scored:
+        save_snapshot(book, set_, "judged")
     return judged
 
 
@@ -157,14 +160,7 @@ def _changed_notice(earlier: JudgeIdentity, now: JudgeIdentity) -> str:
 
 def _wording(finding: Finding) -> Hashable:
     """All that a judge may see of a finding. Rounds often repeat one word for word."""
-    return (
-        finding.message,
-        finding.file,
-        finding.start_line,
-        finding.end_line,
-        finding.rule,
-        finding.suggestion,
-    )
+    return tuple(getattr(finding, name) for name in JUDGED_FIELDS)
 
 
 def _open_pairs(case: Case) -> list[list[tuple[Finding, Finding]]]:

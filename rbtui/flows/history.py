@@ -114,13 +114,13 @@ def history_section(history: History) -> Section:
         )
         rows.append(
             [
-                split_agent(row.agent)[1] or "(default)",
+                columns.marked(split_agent(row.agent)[1] or "(default)", row.blind),
                 attempt.started_at[:10],
                 str(len(row.runs)),
                 board.cell(row, column),
                 history.drawn.written(row.agent, column),
                 moved or "",
-                attempt.state + ", incomplete" * bool(row.missing_reviews),
+                attempt.state if row.complete else f"{attempt.state}, incomplete",
             ]
         )
     score = columns.title(column, board.view.beta, short=True)
@@ -136,7 +136,8 @@ def _trend_sentence(history: History) -> str:
     if history.trend is None:
         return f"One configuration so far. Run or import another as {history.name}@CONFIG."
     view = history.drawn.board.view
-    scores = [attempt.row.metrics[view.rank_by].low for attempt in history.attempts]
+    figures = (attempt.row.metrics[view.rank_by] for attempt in history.attempts)
+    scores = [columns.worse_end(view.rank_by, figure) for figure in figures]
     gap, interval, verdict = history.trend
     return (
         f"{_sparkline(scores)}  From the first to the last, "

@@ -60,7 +60,7 @@ def create_pack(workspace: Workspace, path: Path, contents: Contents | None = No
         raise RbtuiError(
             f"{path} is the workspace's own file.", "Name another, such as work.rbpack."
         )
-    with frozen(database) as connection:
+    with frozen(workspace.store.connection) as connection:
         scope = _scope(workspace, PullRequests(connection), Sets(connection), contents)
         if not scope["prs"] and not models:
             raise RbtuiError("There is nothing to pack.", "Add PRs first, or name a --model.")

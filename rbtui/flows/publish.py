@@ -60,7 +60,7 @@ class Approvals:
 def _score_now(board: Leaderboard, publication: Publication) -> Estimate:
     """Undefined when the published agent's runs are gone or incomplete."""
     row = next((row for row in board.rows if row.agent == publication.agent), None)
-    return row.metrics[SCORE] if row and not row.missing_reviews else Estimate()
+    return row.metrics[SCORE] if row and row.complete else Estimate()
 
 
 def _same_basis(board: Leaderboard, publication: Publication) -> bool:
@@ -96,6 +96,11 @@ def check_publishable(known: Approvals, agent: str) -> Row:
             f"{agent} has {counted(row.missing_reviews, 'failed or missing review')} on "
             f"{board.set_name}.",
             "Run it again, or import them: a published score covers the whole set.",
+        )
+    if row.awaiting_code:
+        raise RbtuiError(
+            f"{agent}'s scan of {counted(row.awaiting_code, 'PR')} is not limited to the change.",
+            "Bring their code with `rbtui pr fetch`.",
         )
     if score.pending or row.metrics[RECALL].pending:
         raise RbtuiError(
@@ -159,12 +164,14 @@ def publish(book: Casebook, agent: str, set_name: str | None = None) -> Publicat
             grounded_recall=row.metrics[RECALL].value,
             configurations_tried=known.configurations_tried(agent),
             approved_by=workspace.author,
+            blind=row.blind,
         )
 
 
 def published_sentence(publication: Publication) -> str:
     return (
-        f"Published {publication.agent} on {publication.set_name}: grounded F1 "
+        f"Published {columns.marked(publication.agent, publication.blind)} on "
+        f"{publication.set_name}: grounded F1 "
         f"{columns.figure(SCORE, publication.grounded_f)} by judge {publication.judge}, after "
         f"{counted(publication.configurations_tried, 'configuration')}."
     )
@@ -174,6 +181,7 @@ def published_rows(known: Approvals) -> list[dict[str, Any]]:
     """In rank order. A score that no longer holds is unranked, as it cannot be compared."""
     ordered = sorted(known.standing.values(), key=lambda entry: not known.holds(entry))
     scores = [entry.grounded_f for entry in ordered]
+    blind_now = {row.agent: row.blind for row in known.board.rows}  # format 1 did not store it
     return [
         {
             "agent": entry.agent,
@@ -185,6 +193,7 @@ def published_rows(known: Approvals) -> list[dict[str, Any]]:
             "configurations_tried": known.configurations_tried(entry.agent),
             "approved_by": entry.approved_by,
             "published_at": entry.published_at,
+            "blind": blind_now.get(entry.agent) if entry.blind is None else bool(entry.blind),
             "outdated": not known.holds(entry),
             "set": entry.set_name,
             "judge": entry.judge,
@@ -202,7 +211,7 @@ def published_section(known: Approvals) -> Section:
     rows = [
         [
             str(entry["rank"] or columns.UNDEFINED),
-            entry["agent"],
+            columns.marked(entry["agent"], entry["blind"]),
             columns.figure(SCORE, entry[SCORE]),
             columns.figure(RECALL, entry[RECALL]),
             str(entry["configurations_tried"]),

@@ -89,7 +89,18 @@ class Row:
     pending_count: int
     missing_reviews: int  # crashed or absent, over all rounds; any leaves the row unranked
     checked_share: float | None
+    blind: bool | None = None  # None when some review was imported
+    awaiting_code: int = 0  # PRs on which its scan cannot be limited to the change yet
     rank: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        """Only then is it ranked."""
+        return not (self.missing_reviews or self.awaiting_code)
+
+    @property
+    def title(self) -> str:
+        return columns.marked(self.agent, self.blind)
 
     def spread(self, column: str) -> float | None:
         if self.metrics[column].pending:
@@ -145,7 +156,8 @@ class Leaderboard:
             "counts": {
                 n: None if e.value is None else round(e.value) for n, e in row.counts.items()
             },
-            "complete": not row.missing_reviews,
+            "complete": row.complete,
+            "blind": row.blind,
             "missing_reviews": row.missing_reviews,
             "checked_share": row.checked_share,
             "precision_by_construction": self.precision_by_construction,
@@ -165,6 +177,11 @@ class _Extent(NamedTuple):
     golden_hash: str
     false_golden: set[Facets]
     checked_shares: dict[str, float]  # of the agents that have findings
+    blindness: set[tuple[str, bool | None]]
+    awaiting_code: Counter[str]
+
+    def blind(self, agent: str) -> bool | None:
+        return next((s for s in (False, None, True) if (agent, s) in self.blindness), None)
 
 
 @lru_cache(maxsize=2)  # a set, and its PRs that pass the filters
@@ -180,11 +197,13 @@ def _extent(prs: tuple[Summary, ...]) -> _Extent:
         set_golden_hash({summary.pr.key: summary.golden_hash for summary in prs}),
         set[Facets]().union(*(summary.false_golden for summary in prs)),
         {agent: checked[agent] / count for agent, count in findings.items() if count},
+        set[tuple[str, bool | None]]().union(*(summary.blindness for summary in prs)),
+        Counter(agent for summary in prs for agent in summary.awaiting_code),
     )
 
 
 def leaderboard(book: Casebook, view: View) -> Leaderboard:
-    set_name = book.workspace.find_set(view.set_name)
+    set_name = book.find_set(view.set_name)
     in_set, warnings = _scorable(book, set_name)
     runs, golden_hash, *_ = _extent(tuple(in_set))
     prs = [summary for summary in in_set if view.admits(summary.pr)]
@@ -234,10 +253,9 @@ def rescored(board: Leaderboard, view: View) -> Leaderboard:
 
 def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
     """A PR that nobody has labelled is not a clean one, so it is left out beside labelled ones."""
-    store = book.workspace.store
-    summaries = [book.summary(key) for key in store.sets.members(set_name)]
-    reviewed = store.golden.reviewed_prs()
-    labelled = [s for s in summaries if s.golden_count or s.pr.key in reviewed]
+    with book.workspace.store.snapshot():
+        summaries = [book.summary(key) for key in book.sets[set_name]]
+    labelled = [summary for summary in summaries if summary.has_golden]
     if not labelled:
         return summaries, [
             "This set has no golden findings, so recall means nothing yet. See `rbtui golden "
@@ -271,6 +289,7 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
     figures = side_by_side([rounds[column] for column in COLUMNS])  # [run, column]
     by_round = dict(zip(COLUMNS, zip(*figures.estimates(), strict=True), strict=False))
     means = mean_of_rounds(figures, membership).estimates()
+    extent = _extent(tuple(prs))
     return [
         Row(
             agent=agent,
@@ -280,7 +299,9 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
             counts={name: summed[name] for name in _REPORTED_COUNTS},
             pending_count=int(summed["pending_count"].high or 0),
             missing_reviews=len(own) * len(prs) - int(summed["review_count"].low or 0),
-            checked_share=_extent(tuple(prs)).checked_shares.get(agent),
+            checked_share=extent.checked_shares.get(agent),
+            blind=extent.blind(agent),
+            awaiting_code=extent.awaiting_code[agent],
         )
         for place, ((agent, own), summed) in enumerate(
             zip(indices.items(), totals(counts, membership), strict=True)
@@ -289,17 +310,17 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
 
 
 def ranked(rows: list[Row], column: str) -> list[Row]:
-    """By the lower end of a range. Equal rows share a rank, and incomplete ones have none."""
+    """By the worse end of a range. Equal rows share a rank, and incomplete ones have none."""
     sign = 1 if columns.lower_is_better(column) else -1
 
     def standing(row: Row) -> tuple[bool, float]:
-        low = row.metrics[column].low
-        return bool(row.missing_reviews), math.inf if low is None else round(sign * low, 12)
+        end = columns.worse_end(column, row.metrics[column])
+        return not row.complete, math.inf if end is None else round(sign * end, 12)
 
     ordered = sorted(rows, key=lambda row: (standing(row), row.agent))
     standings = [standing(row) for row in ordered]
     return [
-        row if row.missing_reviews else replace(row, rank=standings.index(standing(row)) + 1)
+        replace(row, rank=standings.index(standing(row)) + 1) if row.complete else row
         for row in ordered
     ]
 
@@ -333,19 +354,24 @@ def _warnings(board: Leaderboard) -> list[str]:
             "close reviewers apart."
         )
     producers = {producer for summary in board.prs for producer in summary.golden_producers}
-    networked = {agent for summary in board.prs for agent in summary.networked}
     for row in board.rows:
         if row.missing_reviews:
             warnings.append(
                 f"{row.agent} is unranked: {counted(row.missing_reviews, 'review')} failed or "
                 "missing. Complete its runs, or score only the shared PRs (--shared)."
             )
+        if row.awaiting_code:
+            warnings.append(
+                f"{row.agent} is unranked: its scan of {counted(row.awaiting_code, 'PR')} cannot "
+                "be limited to the change without the code. Run `rbtui pr fetch`, or import it "
+                "with --keep-all."
+            )
         if own := sorted(p for p in producers if _names_agent(p, row.agent)):
             warnings.append(
                 f"{row.agent} supplied golden findings that it is scored on. Leave them out with "
                 f"--exclude-producer {own[0]}."
             )
-        if row.agent in networked:
+        if row.blind is False:
             warnings.append(
                 f"{row.agent} was not blind: it could reach the network or the golden findings."
             )
@@ -361,7 +387,7 @@ def _names_agent(producer: str, agent: str) -> bool:
 
 _SNAPSHOT_KEYS = (
     "judge", "judge_fingerprint", "golden_hash", "agent", "rank", "rounds", "pr_count",
-    "pending_count", *COLUMNS, "bounds", "counts",
+    "pending_count", *COLUMNS, "bounds", "counts", "blind",
 )  # fmt: skip
 
 

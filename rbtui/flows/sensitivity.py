@@ -80,7 +80,7 @@ def sensitivity_sections(board: Leaderboard, boards: list[Leaderboard]) -> list[
             for each in own
         ]
         headers = ["Agent", *(f"β {each.view.beta:g}" for each in own)]
-        rows = [[row.agent, *(of[row.agent] for of in cells)] for row in board.rows]
+        rows = [[row.title, *(of[row.agent] for of in cells)] for row in board.rows]
         sections.append(Section(title, grid=Grid(headers, rows)))
     return sections
 
@@ -92,7 +92,7 @@ def _average(board: Leaderboard) -> str:
 def _sentence(boards: list[Leaderboard]) -> str:
     leads: dict[str, list[Leaderboard]] = defaultdict(list)
     for board in boards:
-        leads[listed([row.agent for row in board.rows if row.rank == 1])].append(board)
+        leads[listed([row.title for row in board.rows if row.rank == 1])].append(board)
     if "" in leads:
         return "No agent is ranked."
     if len(leads) > 1:

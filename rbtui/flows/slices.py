@@ -68,7 +68,7 @@ def breakdown_section(
     rows = [
         ["True golden findings", *(f"{part.golden_tp_count:,}" for part in parts.values())],
         *([["PRs", *(f"{len(part.prs):,}" for part in parts.values())]] * FACETS[facet].of_prs),
-        *([row.agent, *(of[row.agent] for of in cells)] for row in board.rows),
+        *([row.title, *(of[row.agent] for of in cells)] for row in board.rows),
     ]
     headers = ["", *(value + SMALL_MARK * is_small(part) for value, part in parts.items())]
     notes = [SMALL_NOTE] * any(map(is_small, parts.values()))

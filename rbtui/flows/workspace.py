@@ -30,6 +30,20 @@ def models_folder() -> Path:
     return _from_environment("RBTUI_MODELS") or _data_folder("models")
 
 
+def choose_set(names: list[str], name: str | None, default: str | None) -> str:
+    if not names:
+        raise RbtuiError(
+            "This workspace has no PRs to score yet.",
+            "Add some with `rbtui import bench`, `rbtui pr add` or `rbtui golden mine`, or "
+            "try `rbtui demo`.",
+        )
+    if name is None:
+        return default if default and default in names else names[0]
+    if name not in names:
+        raise RbtuiError(f"There is no set named {name!r}.", f"The sets are: {', '.join(names)}.")
+    return name
+
+
 class Workspace:
     """`notify` receives sentences that the user must see, such as which judge was chosen."""
 
@@ -92,21 +106,7 @@ class Workspace:
 
     def find_set(self, name: str | None = None) -> str:
         """A set's name. Without one, the default set: the first, until the user changes that."""
-        names = self.store.sets.names()
-        if not names:
-            raise RbtuiError(
-                "This workspace has no PRs to score yet.",
-                "Add some with `rbtui import bench`, `rbtui pr add` or `rbtui golden mine`, or "
-                "try `rbtui demo`.",
-            )
-        if name is None:
-            default: str = self.store.settings.get("default_set")
-            return default if default in names else names[0]
-        if name not in names:
-            raise RbtuiError(
-                f"There is no set named {name!r}.", f"The sets are: {', '.join(names)}."
-            )
-        return name
+        return choose_set(self.store.sets.names(), name, self.store.settings.get("default_set"))
 
     def find_agent(self, address: str) -> str:
         """An agent that has results. A bare name will do if it has only one configuration."""

@@ -253,6 +253,7 @@ KINDS: dict[str, dict[str, Column]] = {
         **dict.fromkeys(_SCORES.split(), _maybe(NUMBER)),
         "bounds": OBJECT,
         "counts": OBJECT,
+        "blind": _maybe(FLAG),
     },
     "publications": {
         "uid": NAME,
@@ -263,6 +264,7 @@ KINDS: dict[str, dict[str, Column]] = {
         **dict.fromkeys(("grounded_f", "grounded_recall"), NUMBER),
         "approved_by": TEXT,
         "published_at": TIME,
+        "blind": _maybe(FLAG),
     },
 }
 
@@ -274,6 +276,8 @@ _NEW_COLUMNS = {
     "findings": ("details", "tags"),
     "comparisons": ("input_hash",),
     "assessments": ("input_hash", "context_hash"),
+    "score_snapshots": ("blind",),
+    "publications": ("blind",),
 }
 _FORMAT_1 = {
     kind: {

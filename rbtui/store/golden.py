@@ -50,6 +50,9 @@ class Golden:
         """The PRs that have a golden set, even an empty one."""
         return set(self._db.column("SELECT key FROM pull_requests WHERE has_golden"))
 
+    def is_reviewed(self, pr_key: str) -> bool:
+        return bool(self._db.value("SELECT has_golden FROM pull_requests WHERE key = ?", [pr_key]))
+
     def mark_reviewed(self, pr_key: str) -> bool:
         """Say that the PR has a golden set, so that having no findings means that it is clean."""
         sql = "UPDATE pull_requests SET has_golden = 1 WHERE key = ? AND NOT has_golden"

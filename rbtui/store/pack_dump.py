@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any
 
 from rbtui.store.connection import Connection
@@ -49,9 +48,9 @@ _WITHOUT_LOGS = {"log": "''", "output": "x''"}
 
 
 @contextmanager
-def frozen(path: Path) -> Iterator[Connection]:
+def frozen(shared: Connection) -> Iterator[Connection]:
     """A connection of its own, which sees one state for as long as a pack takes to write."""
-    with closing(Connection(path)) as connection, connection.snapshot():
+    with closing(shared.another()) as connection, connection.snapshot():
         yield connection
 
 

@@ -124,12 +124,12 @@ CREATE TABLE pack.score_snapshots (
     pr_count INTEGER, pending_count INTEGER, grounded_precision REAL, grounded_recall REAL,
     grounded_f REAL, augmented_precision REAL, augmented_recall REAL, augmented_f REAL,
     findings_per_pr REAL, hit_rate REAL, false_alarms_per_pr REAL, duplicates_per_pr REAL,
-    bounds TEXT, counts TEXT,
+    bounds TEXT, counts TEXT, blind INTEGER,
     PRIMARY KEY (snapshot, agent)
 );
 
 CREATE TABLE pack.publications (
     uid TEXT PRIMARY KEY, set_name TEXT, name TEXT, agent TEXT, judge TEXT, judge_fingerprint TEXT,
     golden_hash TEXT, rounds INTEGER, pr_count INTEGER, grounded_f REAL, grounded_recall REAL,
-    configurations_tried INTEGER, approved_by TEXT, published_at TEXT
+    configurations_tried INTEGER, approved_by TEXT, published_at TEXT, blind INTEGER
 );

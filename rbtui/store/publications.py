@@ -21,6 +21,7 @@ class Publication(NamedTuple):
     configurations_tried: int
     approved_by: str
     published_at: str
+    blind: bool | None
 
 
 _COLUMNS = ", ".join(Publication._fields)

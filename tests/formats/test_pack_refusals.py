@@ -20,6 +20,7 @@ from tests.support.packs import forge, members, reseal, with_value
 from tests.support.reports import dump
 
 PACK = Path(__file__).parent.parent / "fixtures" / "format_1" / "workspace.rbpack"
+PACK_2 = PACK.parent.with_name("format_2") / PACK.name
 WHOLE, FILES = PACK.read_bytes(), members(PACK)
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
@@ -166,11 +167,12 @@ def test_limits_are_enforced_in_bounded_memory(refused, file, monkeypatch):
 @given(kind=st.sampled_from(list(KINDS)), data=st.data(), value=ANY_JSON)
 def test_a_record_is_refused_or_survives_writing_and_reading(kind, data, value):
     def read(content):
-        return [row for rows in read_records(kind, io.BytesIO(content), "pack") for row in rows]
+        batches = read_records(kind, KINDS[kind], io.BytesIO(content), "pack")
+        return [row for rows in batches for row in rows]
 
     column = data.draw(st.sampled_from(list(KINDS[kind])))
     try:
-        rows = read(with_value(FILES, kind, column, value)[f"records/{kind}.jsonl"])
+        rows = read(with_value(members(PACK_2), kind, column, value)[f"records/{kind}.jsonl"])
     except RbtuiError as error:
         assert "line 2" in error.cause
     else:

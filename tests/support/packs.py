@@ -142,7 +142,8 @@ def facts(workspace):
         "agents": {address: spec for address, (spec, _) in agents.all().items()},
         "attempts": [asdict(a) | {"output": a.output.hex()} for a in agents.attempts(logs=True)],
         "hosted": sorted(HostedCoverage(store.connection).of_judge("hosted").items()),
-        "publications": Publications(store.connection).all(),
+        "publications": [each[:-1] for each in Publications(store.connection).all()],
+        "published blind": [each.blind for each in Publications(store.connection).all()],
         "other rows": list(map(store.connection.rows, _UNREAD)),
         "history": store.connection.rows(
             "SELECT taken_at, set_name, agent, grounded_f FROM score_history"

@@ -101,6 +101,10 @@ CREATE TABLE standing_rules (
     withdrawn_at TEXT
 );
 
+-- 0 if the agent could reach the network or the golden findings; NULL if that is not known.
+ALTER TABLE score_snapshots ADD COLUMN blind INTEGER;
+ALTER TABLE publications ADD COLUMN blind INTEGER;
+
 DROP VIEW overridden_pairs;
 DROP VIEW pair_decisions;
 

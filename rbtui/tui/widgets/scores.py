@@ -37,8 +37,10 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
         )
 
     def agent(row: Row, room: int) -> list[Content]:
-        if row.missing_reviews:
+        if not row.complete:
             return [ink.line(row.agent), ink.line("incomplete", ink.TONES["warning"])]
+        if row.blind is False:
+            return [ink.line(row.agent, "bold"), ink.line(columns.NOT_BLIND, ink.TONES["warning"])]
         rounds = counted(len(row.runs), "round")
         checked = f"{rounds} · {row.checked_share:.0%} checked" if row.checked_share else rounds
         return [ink.line(row.agent, "bold"), ink.muted(checked if len(checked) <= room else rounds)]

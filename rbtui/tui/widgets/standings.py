@@ -10,6 +10,14 @@ from rbtui.tui.widgets.table import Column, Table
 _MOST_ROWS = 12
 
 
+def _agent(row: Row, room: int) -> Content:
+    if row.blind is not False:
+        return ink.line(row.agent)
+    # A narrow column cuts the end, so there the mark comes first.
+    text = row.title if len(row.title) <= room else f"{columns.NOT_BLIND}: {row.agent}"
+    return ink.line(text, ink.TONES["warning"])
+
+
 class Standings(Table[Row], can_focus=False):
     """Changes are measured from the first board that it showed of the same view."""
 
@@ -35,7 +43,7 @@ class Standings(Table[Row], can_focus=False):
         ]
         table: list[Column[Row]] = [
             Column("#", 2, lambda row, _: ink.muted(row.rank or columns.UNDEFINED), right=True),
-            Column("Agent", 8, lambda row, _: ink.line(row.agent), grow=1),
+            Column("Agent", 8, _agent, grow=1),
         ]
         for name in shown:
             table += self._columns(board, name)
@@ -43,12 +51,13 @@ class Standings(Table[Row], can_focus=False):
         self.show(table, board.rows)
 
     def _columns(self, board: Leaderboard, name: str) -> list[Column[Row]]:
-        started = (
-            {row.agent: row.metrics[name].low for row in self._start.rows} if self._start else {}
-        )
+        def ranked_by(row: Row) -> float | None:
+            return columns.worse_end(name, row.metrics[name])
+
+        started = {row.agent: ranked_by(row) for row in self._start.rows} if self._start else {}
 
         def change(row: Row, _width: int) -> Content:
-            was, now = started.get(row.agent), row.metrics[name].low
+            was, now = started.get(row.agent), ranked_by(row)
             if (
                 was is None
                 or now is None
