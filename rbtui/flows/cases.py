@@ -9,6 +9,7 @@ from rbtui.core.golden import GoldenEntry, apply_verdicts, scored
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.workspace import Workspace
 
 
@@ -76,7 +77,7 @@ def load_case(
         pr = workspace.find_pr(pr_key)
         verdicts = Verdicts(store.decisions.of_pr(pr.key))
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
-        reviews = {review.run: review for review in store.reviews.of_pr(pr.key, agent)}
+        reviews = {review.run: review for review in current_reviews(workspace, pr.key, agent)}
         evidence = Evidence(
             (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent),
             store.judges.assessments(judge, pr.key, agent),

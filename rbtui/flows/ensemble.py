@@ -9,7 +9,6 @@ from typing import Any
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import (
-    USAGE_FIELDS,
     PullRequest,
     Review,
     RunKey,
@@ -18,8 +17,17 @@ from rbtui.core.records import (
 )
 from rbtui.core.text import counted
 from rbtui.flows import judge_choice
-from rbtui.flows.agents import agent_lock, foreign_results_error
+from rbtui.flows.agents import agent_lock, count_imported, foreign_results_error
 from rbtui.flows.carry import carry_to_new_results
+from rbtui.flows.ensemble_members import (
+    ARGUMENTS,
+    MERGED,
+    OUTDATED,
+    content_hash,
+    current_reviews,
+    member_agents,
+    with_totals,
+)
 from rbtui.flows.ensemble_votes import elect
 from rbtui.flows.judges import open_judge
 from rbtui.flows.workspace import Workspace
@@ -71,6 +79,8 @@ def make_ensemble(
     keys = workspace.store.sets.members(set_name)
     voters = [_runs_of(workspace, member, keys) for member in members]
     ballots = _ballots(voters, all_rounds)
+    arguments = [*members, *(["--votes", str(votes)] if votes else [])]
+    arguments += ["--all-rounds"] if all_rounds else []
     votes = _checked_votes(workspace, name, ballots, votes)
     judge_name = judge_choice.judge_name(workspace, judge_name)
     summary = EnsembleSummary(name, set_name, judge_name, votes, ballots)
@@ -80,15 +90,13 @@ def make_ensemble(
     ):
         # More rounds of the same agents extend an ensemble; anything else is another one.
         definition = digest(sorted(ballots[0]), votes, judge.identity.fingerprint)[:16]
-        stored = AgentStore(workspace.store).result_details(name)
-        if foreign := sum(details.get("definition") != definition for _, details in stored):
-            if not replace:
-                raise foreign_results_error(name, foreign, "--replace")
-            AgentStore(workspace.store).discard_results(name)
+        _discard_others(workspace, name, definition, replace)
+        judge_choice.settle_judge(workspace, judge_name)
         if sum(map(len, ballots)) < sum(map(len, voters)):
             shared = counted(len(ballots), "round")
             yield Progress("", notice=f"The members share {shared}; their others do not vote.")
         details = {"definition": definition, "votes": votes, "grouped_by": judge_name}
+        details[ARGUMENTS] = arguments
         unreported: set[str] = set()
         for done, key in enumerate(keys):
             yield Progress(f"Merging {name}", done, len(keys))
@@ -106,6 +114,24 @@ def make_ensemble(
             "and merge again.",
         )
     return summary
+
+
+def _discard_others(workspace: Workspace, name: str, definition: str, replace: bool) -> None:
+    """Results of another definition need `replace`, unless their members have changed."""
+    agents = AgentStore(workspace.store)
+    others = [
+        key for key, made in agents.result_details(name) if made.get("definition") != definition
+    ]
+    outdated = any(
+        review.details.get(OUTDATED)
+        for key in set(others)
+        for review in current_reviews(workspace, key, name)
+    )
+    imported = count_imported(workspace, name)
+    if others and not replace and (imported or not outdated):
+        raise foreign_results_error(name, len(others), "--replace")
+    if others:
+        agents.discard_results(name)
 
 
 def _runs_of(workspace: Workspace, member: str, keys: Sequence[str]) -> list[RunKey]:
@@ -140,7 +166,7 @@ def _checked_votes(
         )
     if any(len(set(ballot)) < len(ballot) for ballot in ballots):
         raise RbtuiError("A run would vote twice.", "Name each agent or round once.")
-    if name in {*(run.agent for run in voters), *AgentStore(workspace.store).all()}:
+    if name in {*_agents_behind(workspace, voters), *AgentStore(workspace.store).all()}:
         raise RbtuiError(f"{name} is already an agent.", "Give the ensemble a name of its own.")
     votes = len(voters) // 2 + 1 if votes is None else votes
     if not 1 <= votes <= len(voters):
@@ -151,6 +177,17 @@ def _checked_votes(
     return votes
 
 
+def _agents_behind(workspace: Workspace, voters: Sequence[RunKey]) -> set[str]:
+    """The voters' agents and, where those are ensembles, their members."""
+    found: set[str] = set()
+    new = {run.agent for run in voters}
+    while new:
+        found |= new
+        made = [d for agent in new for _, d in AgentStore(workspace.store).result_details(agent)]
+        new = {agent for details in made for agent in member_agents(details)} - found
+    return found
+
+
 def _merge_pr(
     workspace: Workspace,
     judge: Judge,
@@ -159,11 +196,15 @@ def _merge_pr(
     details: dict[str, Any],
 ) -> set[str]:
     """Store every round of one PR. Gives the agents whose cost is missing from a sum."""
-    stored = {review.run: review for review in workspace.store.reviews.of_pr(pr.key)}
+    stored = {review.run: review for review in current_reviews(workspace, pr.key)}
     merged, unreported = [], set()
     for number, ballot in enumerate(summary.ballots, 1):
         reviews = [stored[run] for run in ballot if run in stored]
-        review = _summed(RunKey(summary.agent, number), pr, reviews, details)
+        made = details | {
+            "members": [voter.run.owner for voter in reviews],
+            MERGED: {run.owner: content_hash(stored.get(run)) for run in ballot},
+        }
+        review = with_totals(Review(RunKey(summary.agent, number), pr.key, details=made), reviews)
         if failed := [run for run in ballot if run not in stored or stored[run].status != "ok"]:
             # A voter that failed did not vote against anything.
             summary.incomplete.add(pr.key)
@@ -176,24 +217,12 @@ def _merge_pr(
         if "cost_usd" in review.usage:
             unreported |= {voter.run.agent for voter in reviews if "cost_usd" not in voter.usage}
         merged.append(review)
+    later = (
+        r for run, r in stored.items() if run.agent == summary.agent and run.round > len(merged)
+    )
     with workspace.store.transaction():
+        if any(review.details.get(OUTDATED) for review in later):  # rounds that its members lost
+            AgentStore(workspace.store).discard_results(summary.agent, [pr.key])
         for review in merged:
             workspace.store.reviews.save(review)
     return unreported
-
-
-def _summed(
-    run: RunKey, pr: PullRequest, reviews: Sequence[Review], details: dict[str, Any]
-) -> Review:
-    """A review without findings that costs what all of its voters cost."""
-    usage = {
-        name: sum(amounts)
-        for name in USAGE_FIELDS
-        if (amounts := [review.usage[name] for review in reviews if name in review.usage])
-    }
-    times = [review.duration_ms for review in reviews if review.duration_ms is not None]
-    details = {**details, "members": [review.run.owner for review in reviews]}
-    blindness = {review.details.get("blind") for review in reviews}
-    if False in blindness or blindness == {True}:
-        details["blind"] = False not in blindness
-    return Review(run, pr.key, (), "ok", sum(times) if times else None, usage, details)
