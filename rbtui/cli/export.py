@@ -10,7 +10,7 @@ from rbtui.cli.common import (
     judge_only_option,
     judge_option,
     only_set_option,
-    open_workspace,
+    read_workspace,
     round_option,
     say,
     set_option,
@@ -54,7 +54,7 @@ def results(
     out: Path,
 ) -> None:
     """Write ReviewBench's results.json and results.details.json for one round."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     workspace.find_agent(agent)  # an empty workspace should not choose a judge yet
     book = Casebook(workspace, judge, judge_only=judge_only, exclude_producers=exclude_producer)
     _report(export_results(book, agent, round_, out, set_name))
@@ -67,7 +67,7 @@ def results(
 @_out_option
 def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
     """Write one ReviewBench candidate file for each PR that has a result."""
-    _report(export_findings(open_workspace(), agent, round_, out, set_name))
+    _report(export_findings(read_workspace(), agent, round_, out, set_name))
 
 
 @click.command()
@@ -76,7 +76,7 @@ def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
 @only_set_option
 def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
     """Print every compared pair as JSON Lines, with the judge's raw decision."""
-    for pair in compared_pairs(open_workspace(), judge, agent, set_name):
+    for pair in compared_pairs(read_workspace(), judge, agent, set_name):
         click.echo(json.dumps(pair))
 
 
@@ -88,4 +88,4 @@ def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
 @_out_option
 def bench(set_name: str | None, test_set: str | None, out: Path) -> None:
     """Write PRs, sets and golden findings in ReviewBench's layout."""
-    _report(export_bench(open_workspace(), out, set_name, test_set))
+    _report(export_bench(read_workspace(), out, set_name, test_set))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rbtui.cli.common import open_workspace, round_option, say
+from rbtui.cli.common import read_workspace, round_option, say
 from rbtui.core.text import counted
 from rbtui.core.triaged import KEPT
 from rbtui.flows.branch_triage import latest_scan
@@ -34,7 +34,7 @@ def kept(
 
     Markdown leaves out those marked false, duplicate or fixed. SARIF holds them as suppressed.
     """
-    workspace = open_workspace()
+    workspace = read_workspace()
     pr = workspace.find_pr(key) if key else latest_scan(workspace, Path.cwd())
     entries = triaged_findings(workspace, pr, agent, round_)
     implied = "sarif" if out and out.suffix.lower() in (".sarif", ".json") else "markdown"

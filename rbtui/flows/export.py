@@ -1,5 +1,6 @@
 """Findings, compared pairs and benchmarks, written for other tools."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ from rbtui.flows.workspace import Workspace
 from rbtui.formats import reviewbench, reviewbench_folder
 from rbtui.formats.benchmark import Benchmark
 from rbtui.formats.writing import write_json_files
+
+_FETCH = "A scan is limited to the change once its PR's code is here. Run `rbtui pr fetch`."
 
 
 @dataclass(slots=True)
@@ -40,41 +43,39 @@ def _keys(workspace: Workspace, set_name: str | None) -> list[str]:
     return store.sets.members(workspace.find_set(set_name)) if set_name else store.prs.keys()
 
 
-def _leftovers(folder: Path, written: list[Path]) -> list[str]:
-    others = set(folder.glob("*.json")) - set(written)
-    note = (
-        f"{folder} holds {counted(len(others), 'other JSON file')}, which ReviewBench and "
-        "`rbtui import` would read too."
-    )
-    return [note] if others else []
-
-
 def export_findings(
     workspace: Workspace, agent: str, round_: int, out: Path, set_name: str | None = None
 ) -> Exported:
-    """A review that failed gets no file: an empty one would say that the PR is clean."""
+    """A review that failed gets no file: an empty one would say that the PR is clean.
+
+    Nor does a scan that is not yet limited to the change, which would read back as a review.
+    """
     store = workspace.store
+    left_out: Counter[str] = Counter()
+
+    def candidate_files() -> Iterator[tuple[str, object]]:
+        keys = _keys(workspace, set_name)
+        any_result = False
+        for review in filter(None, (store.reviews.get(run, key) for key in keys)):
+            if review.status != "ok":
+                left_out["failed review"] += 1
+            elif review.details.get("awaits_code"):
+                left_out["scan"] += 1
+            else:
+                any_result, pr = True, workspace.find_pr(review.pr_key)
+                yield f"{pr.key}.json", reviewbench.candidate_file(pr, review)
+        if not any_result:
+            raise RbtuiError(
+                f"{run.agent} has no result to export in round {round_}.",
+                _FETCH if left_out["scan"] else "Check --set, or run it again.",
+            )
+
     with store.snapshot():
         run = find_run(workspace, agent, round_)
-        statuses = store.reviews.statuses(run)
-        keys = [key for key in _keys(workspace, set_name) if key in statuses]
-        reviews = (store.reviews.get(run, key) for key in keys if statuses[key] == "ok")
-        files = write_json_files(
-            out,
-            (
-                (f"{r.pr_key}.json", reviewbench.candidate_file(workspace.find_pr(r.pr_key), r))
-                for r in reviews
-                if r
-            ),
-        )
-    if not files:
-        raise RbtuiError(
-            f"{run.agent} has no result to export in round {round_}.",
-            "Check --set, or run it again.",
-        )
-    notes = _leftovers(out, files)
-    if failed := len(keys) - len(files):
-        notes.append(f"{counted(failed, 'failed review')} got no file.")
+        files = write_json_files(workspace.home, out, candidate_files(), read_with=["*.json"])
+    notes = [f"{counted(count, what)} got no file." for what, count in left_out.items()]
+    if left_out["scan"]:
+        notes.append(_FETCH)
     return Exported(f"Wrote {counted(len(files), 'candidate file')} to {out}.", files, notes)
 
 
@@ -135,8 +136,13 @@ def export_bench(
             proposals += sum(entry.membership == "proposed" for entry in entries)
             if (golden := [entry.finding for entry in scored(entries)]) or key in reviewed:
                 bench.golden[key] = golden
-    files = write_json_files(out, reviewbench_folder.files(bench, _test_set(sets, first, test_set)))
-    notes = _leftovers(out / reviewbench_folder.GOLDEN, files)
+    files = write_json_files(
+        workspace.home,
+        out,
+        reviewbench_folder.files(bench, _test_set(sets, first, test_set)),
+        read_with=[f"{reviewbench_folder.GOLDEN}/*.json", reviewbench_folder.TEST_LISTS[0]],
+    )
+    notes = []
     if proposals:
         notes.append(f"Left out: {counted(proposals, 'proposal')} that nobody has accepted.")
     if unlabelled := len(bench.prs) - len(bench.golden):

@@ -37,7 +37,7 @@ def export_results(
         board = leaderboard(book, View(set_name or _set_of(book.workspace, run)))
         for key in sorted(summary.pr.key for summary in board.prs):
             case = book.case(key)
-            if run not in case.resolved:
+            if run not in case.resolved or case.reviews[run].details.get("awaits_code"):
                 missing.append(key)
                 continue
             golden = [entry.finding for entry in case.golden]
@@ -70,7 +70,9 @@ def export_results(
         "corpus_stats": _corpus(prs),
         "eval_config": config,
     }
-    files = write_json_files(out, [("results.json", results), (reviewbench_details.FILE, details)])
+    files = write_json_files(
+        book.workspace.home, out, [("results.json", results), (reviewbench_details.FILE, details)]
+    )
     notes = []
     if missing:
         notes.append(f"Incomplete run: left out {counted(len(missing), 'PR')} with no result.")
