@@ -65,7 +65,7 @@ def unbundle(stage: Mirror, file: Path, mirrors: Iterable[Repository] = ()) -> F
 
 def write_bundle(mirror: Mirror, commits: Collection[str], file: Path) -> Flow[None]:
     """A bundle of these commits and the history behind them, and nothing else."""
-    with scratch_mirror(mirror.path.parent) as stage:
+    with scratch_mirror(file.parent) as stage:
         yield from stage.copy_objects(mirror, commits, "Bundling the code")
         (pack,) = (stage.objects_dir / "pack").glob("*.pack")
         refs = lines_of(f"{sha} refs/heads/rbtui/{sha}" for sha in sorted(set(commits)))
