@@ -44,7 +44,7 @@ class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in 
 @click.argument("a")
 @click.argument("b")
 @view_options
-@click.option("--gate", is_flag=True, help="Exit with 3 if A is significantly worse than B.")
+@click.option("--gate", is_flag=True, help="Exit with 3 if A is worse than B, or may be far worse.")
 @click.option(
     "--min",
     "floors",
@@ -80,7 +80,7 @@ def compare(
     agents = [book.workspace.find_agent(name) for name in (a, b)]
     duel = head_to_head(follow(study_set(book, view)), *agents)
     gated = bool(gate or floors or ceilings)
-    failures = gate_failures(duel, floors + ceilings) if gated else []
+    failures = gate_failures(book, duel, floors + ceilings) if gated else []
     if as_json:
         outcome = {"passed": not failures, "failures": failures} if gated else None
         print_json({**duel.as_json(), "gate": outcome})

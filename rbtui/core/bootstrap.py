@@ -147,12 +147,23 @@ class Resampled:
             self._differences[first, second] = self._paired(first, second)
         return self._differences[first, second]
 
-    def _paired(self, first: int, second: int) -> Difference:
+    def prs(self, first: int, second: int) -> int:
+        """How many PRs bear on the difference of two agents."""
+        return min(self._prs[first], self._prs[second])
+
+    def least_gap(self, first: int, second: int) -> float:
+        """Over every resample. It is below zero if the first has less on some PRs."""
+        gaps = self._gaps(first, second)
+        return float(gaps.low[gaps.possibly].min(initial=math.inf))
+
+    def _gaps(self, first: int, second: int) -> Span:
         a, b = self._draws[first], self._draws[second]
         least = a.low - b.high
         most = least if a.decided else a.high - b.low
-        gaps = Span(least, most, a.surely & b.surely, a.possibly & b.possibly)
-        prs = min(self._prs[first], self._prs[second])
+        return Span(least, most, a.surely & b.surely, a.possibly & b.possibly)
+
+    def _paired(self, first: int, second: int) -> Difference:
+        gaps, prs = self._gaps(first, second), self.prs(first, second)
         interval = _interval(gaps, prs)
         verdict = _verdict(gaps, interval, prs)
         if lower_is_better(self._column) and verdict in ("better", "worse"):

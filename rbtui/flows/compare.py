@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rbtui.core import columns
-from rbtui.core.bootstrap import FEWEST_PRS, Difference
+from rbtui.core.bootstrap import FEWEST_PRS, Difference, Verdict
 from rbtui.core.errors import RbtuiError
 from rbtui.core.metrics import Estimate
 from rbtui.core.sections import Grid, Section
@@ -53,19 +53,14 @@ class HeadToHead:
     def sentence(self, question: str = "ranking") -> str:
         measure = self.measures[question]
         what = in_a_sentence(measure.column, self.board.view.beta)
-        return {
-            "better": f"{self.a} is better than {self.b} on {what}.",
-            "worse": f"{self.a} is worse than {self.b} on {what}.",
-            "too close to call": f"{self.a} and {self.b} are too close to call on {what}.",
-            "pending": f"{self.a} against {self.b} on {what} waits for pending findings.",
-            "undefined": f"{self.a} and {self.b} cannot be compared: {what} is undefined here.",
-        }[measure.difference.verdict]
+        return verdict_sentence(measure.difference.verdict, self.a, self.b, what)
 
     def as_json(self) -> dict[str, Any]:
         board, ranking = self.board, self.measures["ranking"].difference.verdict
         return {
             "a": self.a,
             "b": self.b,
+            "blind": {"a": row_of(board, self.a).blind, "b": row_of(board, self.b).blind},
             "verdict": ranking,
             "winner": {"better": self.a, "worse": self.b}.get(ranking),
             **{question: _measure_json(measure) for question, measure in self.measures.items()},
@@ -81,6 +76,16 @@ class HeadToHead:
             "average": "micro" if board.view.micro else "macro",
             "warnings": self.warnings,
         }
+
+
+def verdict_sentence(verdict: Verdict, a: str, b: str, what: str) -> str:
+    return {
+        "better": f"{a} is better than {b} on {what}.",
+        "worse": f"{a} is worse than {b} on {what}.",
+        "too close to call": f"{a} and {b} are too close to call on {what}.",
+        "pending": f"{a} against {b} on {what} waits for pending findings.",
+        "undefined": f"{a} and {b} cannot be compared: {what} is undefined here.",
+    }[verdict]
 
 
 def in_a_sentence(column: str, beta: float) -> str:
@@ -207,7 +212,8 @@ def head_to_head_sections(duel: HeadToHead, limit: int | None = None) -> list[Se
         for column, a, b, (gap, interval, verdict) in dict.fromkeys(duel.measures.values())
     ]
     grid = Grid(["", "A", "B", "A − B", "95% interval", "A is"], rows, words=(0, 5))
-    title = f"{duel.a} (A) against {duel.b} (B), on {counted(duel.pr_count, 'PR')}"
+    a_title, b_title = (row_of(duel.board, agent).title for agent in (duel.a, duel.b))
+    title = f"{a_title} (A) against {b_title} (B), on {counted(duel.pr_count, 'PR')}"
     return [
         Section(title, [duel.sentence()], grid, notes=duel.warnings),
         Section(f"What {duel.b} adds to {duel.a}", [_addition_sentence(duel)]),

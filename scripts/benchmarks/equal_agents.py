@@ -22,23 +22,27 @@ COLUMNS = ("grounded_f", "grounded_recall", "false_alarms_per_pr")
 SCENARIOS = ((8, 4, 3), (8, 4, 1), (30, 3, 1), (30, 12, 3), (30, 0.4, 3), (219, 12, 3))
 
 
-def simulate(random, prs, golden_per_pr, rounds):
-    """Two equal agents' counts and membership."""
+def simulate(random, prs, golden_per_pr, rounds, skill=0.0, noise=1.0, labelled=True):
+    """Two agents' counts and membership.
+
+    They are equal, unless `skill` adds to the first's log-odds of a catch, or `noise` multiplies
+    its false alarms. Unless `labelled`, unmatched findings are pending.
+    """
     size = random.gamma(3, 1 / 3, prs)
     true, false = random.poisson(golden_per_pr * size), random.poisson(golden_per_pr * size / 2)
 
-    def caught(golden, odds):
+    def caught(golden, odds, advantage):
         owner = np.repeat(np.arange(prs), golden)
         ease = random.normal(0, 0.6, prs)[owner] + random.normal(0, 1.2, len(owner))
-        for _agent in range(2):
-            skill = odds + ease + random.normal(0, 0.8, len(owner))
+        for shift in (advantage, 0):
+            chance = odds + shift + ease + random.normal(0, 0.8, len(owner))
             for _ in range(rounds):
-                yield np.bincount(owner, random.logistic(size=len(owner)) < skill, prs)
+                yield np.bincount(owner, random.logistic(size=len(owner)) < chance, prs)
 
-    hits = np.array(list(caught(true, -0.4)))
-    traps = np.array(list(caught(false, -1.8)))
-    chatter = np.repeat(random.gamma(2, 1 / 2, (2, prs)), rounds, axis=0)
-    noise = random.poisson(1.5 * size * chatter)
+    hits = np.array(list(caught(true, -0.4, skill)))
+    traps = np.array(list(caught(false, -1.8, 0 if noise else -np.inf)))
+    chatter = np.repeat(random.gamma(2, 1 / 2, (2, prs)) * [[noise], [1]], rounds, axis=0)
+    unmatched = random.poisson(1.5 * size * chatter)
     known = {
         "review_count": 1,
         "golden_tp_count": true,
@@ -47,11 +51,15 @@ def simulate(random, prs, golden_per_pr, rounds):
         "matched_tp_count": hits,
         "matched_fp_count": traps,
         "matched_count": hits + traps,
-        "false_alarm_count": traps + noise,
+        "false_alarm_count": traps + unmatched,
+        "non_hit_count": traps + unmatched,
+        "candidate_count": hits + traps + unmatched,
     }
     array = np.zeros((len(COUNT_NAMES), 2, 2 * rounds, prs))
     for name, values in known.items():
         array[COUNT_NAMES.index(name)] = values
+    if not labelled:
+        array[COUNT_NAMES.index("false_alarm_count"), 0] = traps
     return Counts(array), np.repeat(np.eye(2), rounds, axis=1)
 
 

@@ -59,7 +59,7 @@ def test_unlabelled_findings_leave_noise_pending(workspace, rbtui):
     prs = add_prs(workspace)
     add_agent(workspace, prs, "a", [0], unlabelled=2)
     add_agent(workspace, prs, "b", [0], false=1)
-    noise = as_json(rbtui("compare", "a", "b", "--json", "--gate"))["noise"]
+    noise = as_json(rbtui("compare", "a", "b", "--json"))["noise"]
     assert (noise["verdict"], noise["a"], noise["bounds"]["difference"]) == (
         "pending",
         None,
@@ -85,7 +85,7 @@ def test_a_crash_is_left_out_of_the_pairing_and_fails_the_gate(prs, workspace, r
     rbtui("compare", "strong", "weak", "--gate", "--shared")
 
 
-def test_the_gate_fails_only_on_a_significant_regression(prs, workspace, rbtui):
+def test_the_gate_passes_a_small_drop_and_fails_a_significant_one(prs, workspace, rbtui):
     add_agent(workspace, prs, "nearly", varied([0, 1], [0, 1, 2], [0, 2]))
     assert "Gate passed" in rbtui("compare", "nearly", "strong", "--gate").stdout
     assert (
