@@ -38,7 +38,7 @@ def kept(
     pr = workspace.find_pr(key) if key else latest_scan(workspace, Path.cwd())
     entries = triaged_findings(workspace, pr, agent, round_)
     implied = "sarif" if out and out.suffix.lower() in (".sarif", ".json") else "markdown"
-    text = kept_as(form or implied, pr, entries)
+    text = kept_as(workspace, form or implied, pr, entries)
     if out is None:
         click.echo(text.encode(), nl=False)
         return

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 MASK = "[secret]"
@@ -30,6 +31,7 @@ _TOKENS = (
     r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
 )
 _TOKEN = re.compile(rf"(?:(?<![A-Za-z0-9-])|(?<=:-)|(?<=\\n))(?:{'|'.join(_TOKENS)})", re.ASCII)
+_MARKER = re.compile(r"-----BEGIN|://.*[@=/]|Bearer|(?i:authorization)")
 _WEBHOOK = re.compile(r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})")
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 # A line of a key, after the quotes, escapes and headers that may stand between two of them.
@@ -105,6 +107,7 @@ def is_literal(value: str) -> bool:
     return not (_STAND_IN.fullmatch(value) or _REFERENCE.match(value) or _PATH.fullmatch(value))
 
 
+@lru_cache(maxsize=8192)
 def secret_name(name: str) -> Literal["always", "perhaps", ""]:
     """How surely a variable, option or key of this name holds a credential."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).strip("_").lower()
@@ -125,21 +128,31 @@ def _names_a_variable(value: str) -> bool:
     return bool(re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value) and secret_name(value))
 
 
+def may_start_a_shape(word: str) -> bool:
+    """False for most words. A text in which it is false for all has nothing for `find_shapes`."""
+    return len(word) > 5 and bool(_TOKEN.search(word) or _MARKER.search(word))
+
+
 def find_shapes(text: str) -> Iterator[Credential]:
     """What is a credential wherever it stands, in prose and in code too."""
     for match in _TOKEN.finditer(text):
         yield Credential(*match.span(), "token")
-    for header in _KEY_HEADER.finditer(text):
-        position = header.end()
-        while line := _KEY_LINE.match(text, position):
-            yield Credential(*line.span(1), "token")
-            position = line.end()
+    for span in private_key_lines(text):
+        yield Credential(*span, "token")
     for match in _SCHEME.finditer(text):
         group = "certain" if match["certain"] else "likely"
         if is_literal(match[group]) and (group == "certain" or looks_random(match[group])):
             yield Credential(*match.span(group), "header", "Authorization")
     if "://" in text:
         yield from _in_urls(text)
+
+
+def private_key_lines(text: str) -> Iterator[tuple[int, int]]:
+    for header in _KEY_HEADER.finditer(text):
+        position = header.end()
+        while line := _KEY_LINE.match(text, position):
+            yield line.span(1)
+            position = line.end()
 
 
 def _in_urls(text: str) -> Iterator[Credential]:

@@ -8,10 +8,12 @@ from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import scored
+from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.core.text import counted
 from rbtui.flows.cases import golden_entries, load_case
 from rbtui.flows.judge_choice import stored_judge
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace
 from rbtui.formats import reviewbench, reviewbench_folder
 from rbtui.formats.benchmark import Benchmark
@@ -93,6 +95,7 @@ def compared_pairs(
             f"Run `rbtui judge --judge {identity.name}`.",
         )
     agent = agent and workspace.find_agent(agent)
+    mask = finish(learn_mask(workspace))
     for key in _keys(workspace, set_name):
         case = load_case(workspace, key, identity)
         for run, review in case.reviews.items():
@@ -105,8 +108,8 @@ def compared_pairs(
                             "pr_url": case.pr.url,
                             "agent": run.agent,
                             "round": run.round,
-                            "candidate": finding.message,
-                            "golden": golden.message,
+                            "candidate": mask.text(finding.message, key),
+                            "golden": mask.text(golden.message, key),
                             "probability": answer.probability,
                             "linked": answer.linked,
                             "candidate_id": finding.id,

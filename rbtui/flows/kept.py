@@ -1,9 +1,13 @@
 """Writing out what people kept of a PR's findings."""
 
+from dataclasses import replace
+
 from rbtui.core.decisions import Verdicts
 from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, split_agent
 from rbtui.core.triaged import Triaged, triaged
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.kept_markdown import write_markdown
 from rbtui.formats.kept_sarif import write_sarif
@@ -33,6 +37,16 @@ def triaged_findings(
     return [triaged(finding, verdicts) for review in wanted for finding in review.findings]
 
 
-def kept_as(form: str, pr: PullRequest, entries: list[Triaged]) -> str:
-    """`form` is "markdown" or "sarif"."""
+def kept_as(workspace: Workspace, form: str, pr: PullRequest, entries: list[Triaged]) -> str:
+    """`form` is "markdown" or "sarif". Secrets are masked."""
+    mask = finish(learn_mask(workspace))
+    pr = replace(pr, title=mask.text(pr.title, pr.key))
+    entries = [
+        replace(
+            entry,
+            finding=mask.finding(entry.finding, pr.key),
+            notes=tuple(mask.text(note, pr.key) for note in entry.notes),
+        )
+        for entry in entries
+    ]
     return write_sarif(entries) if form == "sarif" else write_markdown(pr, entries)

@@ -11,8 +11,10 @@ from typing import NamedTuple
 from rbtui import __version__
 from rbtui.core import bootstrap
 from rbtui.core.agreement import Agreement
+from rbtui.core.credentials import mask_credentials
 from rbtui.core.decisions import LABEL_KINDS, NOBODY, Decision, Verdicts
 from rbtui.core.errors import RbtuiError
+from rbtui.core.masking import Mask
 from rbtui.core.progress import Flow
 from rbtui.core.records import Finding
 from rbtui.core.sections import Grid, Section
@@ -41,6 +43,7 @@ class Ruling(NamedTuple):
 
     decision: Decision
     subject: str
+    reason: str
     before: object  # None when nothing had been said
     disputed: bool
 
@@ -49,7 +52,7 @@ class Ruling(NamedTuple):
         return self.before is not None and self.before != self.decision.change.value
 
 
-def rulings_of(workspace: Workspace, case: Case, redact: bool) -> Iterator[Ruling]:
+def rulings_of(workspace: Workspace, case: Case, redact: bool, mask: Mask) -> Iterator[Ruling]:
     """Those that bear on scores. In a judge-only case, only those on the golden set."""
     history = workspace.store.decisions.of_pr(case.pr.key)
     if not history:
@@ -58,18 +61,24 @@ def rulings_of(workspace: Workspace, case: Case, redact: bool) -> Iterator[Rulin
     stored = workspace.store.golden.stored(case.pr.key)
     names = {entry.finding.id: f"golden finding {n}" for n, entry in enumerate(stored, 1)}
 
-    def named(owner: str, finding: Finding) -> str:
-        quote = one_line(f"{finding.place} {finding.message}", _QUOTED_LENGTH)
-        return owner if redact else f"{owner}: {quote}"
+    def quoted(owner: str, finding: Finding, decision: Decision) -> tuple[str, str]:
+        """The ruling's subject and its reason."""
+        if redact:
+            return owner, ""
+        message, reason = (
+            mask.text(text, case.pr.key) for text in (finding.message, decision.change.reason)
+        )
+        subject = one_line(f"{finding.place} {message}", _QUOTED_LENGTH)
+        return f"{owner}: {subject}", one_line(reason, _QUOTED_LENGTH)
 
     for entry in stored:
         finding = entry.finding
         for (kind, _), standing in verdicts.about(finding.id).items():
             said = entry.membership if kind == "membership" else getattr(finding.label, kind, None)
             for decision in standing.decisions if kind in _SCORED_KINDS else ():
-                subject = named(names[finding.id], finding)
+                texts = quoted(names[finding.id], finding, decision)
                 yield Ruling(
-                    decision, subject, None if said == "proposed" else said, standing.disputed
+                    decision, *texts, None if said == "proposed" else said, standing.disputed
                 )
     for run, review in case.reviews.items():
         for finding in review.findings:
@@ -84,7 +93,9 @@ def rulings_of(workspace: Workspace, case: Case, redact: bool) -> Iterator[Rulin
                         replace(evidence, verdicts=NOBODY).label(finding)[0], kind, None
                     )
                 for decision in standing.decisions if kind in _SCORED_KINDS else ():
-                    yield Ruling(decision, named(owner, finding), before, standing.disputed)
+                    yield Ruling(
+                        decision, *quoted(owner, finding, decision), before, standing.disputed
+                    )
 
 
 def provenance_sections(
@@ -95,7 +106,7 @@ def provenance_sections(
         Section("What was scored", grid=Grid((), _facts(book, board, redact), words=(0, 1))),
         Section("How far the judge can be trusted", agreement),
         _runs_section(board),
-        *_people_sections(rulings, redact),
+        *_people_sections(rulings),
     ]
 
 
@@ -114,7 +125,7 @@ def _facts(book: Casebook, board: Leaderboard, redact: bool) -> list[tuple[str, 
         *((f"Model {name}", str(sha)) for name, sha in details.get("models", {}).items()),
         *((f"Prompt {name}", str(sha)) for name, sha in details.get("prompts", {}).items()),
         ("Prompts", "" if details.get("prompts") or details.get("imported") else "none used"),
-        ("Judge's servers", ", ".join(map(str, details.get("servers", ())))),
+        ("Judge's servers", mask_credentials(", ".join(map(str, details.get("servers", ()))))),
         ("People's verdicts", "ignored" if book.judge_only else "override the judge"),
         ("Average", f"{'micro' if view.micro else 'macro'}, β = {view.beta:g}"),
         (
@@ -168,7 +179,7 @@ def _runs_section(board: Leaderboard) -> Section:
     return Section("Runs", grid=Grid(headers, rows, words=(0, 5)))
 
 
-def _people_sections(rulings: list[Ruling], redact: bool) -> list[Section]:
+def _people_sections(rulings: list[Ruling]) -> list[Section]:
     if not rulings:
         return [Section("Who overrode what", ["Nobody has given a verdict that counts here."])]
     given = Counter(ruling.decision.author for ruling in rulings)
@@ -179,11 +190,10 @@ def _people_sections(rulings: list[Ruling], redact: bool) -> list[Section]:
         decision, change = ruling.decision, ruling.decision.change
         if ruling.overrides or ruling.disputed:
             said = _words(change.kind, change.value) + " (disputed)" * ruling.disputed
-            reason = "" if redact else one_line(change.reason, _QUOTED_LENGTH)
             when = decision.created_at[:16].replace("T", " ")
             before = _words(change.kind, ruling.before)
             what = f"{decision.pr_key}, {ruling.subject}"
-            rows.append([decision.author, when, what, before, said, reason])
+            rows.append([decision.author, when, what, before, said, ruling.reason])
     headers = ["Who", "When (UTC)", "Finding", "Was", "Now", "Reason"]
     return [
         Section("People's verdicts", grid=Grid(["Who", "Verdicts", "Overrides"], totals)),

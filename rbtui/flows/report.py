@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from rbtui.core.credentials import mask_credentials
+from rbtui.core.masking import Mask
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.sections import Section
 from rbtui.flows.board_table import board_heading
@@ -18,6 +20,7 @@ from rbtui.flows.conclusion import conclude
 from rbtui.flows.costs import costs_sections, saved_minutes, team_costs
 from rbtui.flows.history import histories, history_section
 from rbtui.flows.intervals import Intervals, intervals
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.provenance import Ruling, provenance_sections, rulings_of
 from rbtui.flows.publish import Approvals, approvals, published_section
 from rbtui.flows.report_boards import reader_boards
@@ -54,17 +57,18 @@ def write_report(book: Casebook, view: View, path: Path, options: ReportOptions)
     workspace = book.workspace
     in_set = map(workspace.find_pr, workspace.store.sets.members(workspace.find_set(view.set_name)))
     quick, written = sum(map(view.admits, in_set)) > _PARSED_WHOLE, []
+    mask = yield from learn_mask(workspace)
     # Each PR's code is read and its part is written there, while this process goes on scoring.
-    with closing(SideProcess[str](workspace.home)) as writer:
+    with closing(SideProcess[str](workspace.home, mask)) as writer:
 
         def collect(case: Case) -> None:
             if view.admits(pr := case.pr):
-                dossier, excerpts = dossier_of(case, view.slice, options.no_code)
+                dossier, excerpts = dossier_of(case, view.slice, options.no_code, mask)
                 written.append(pr.key)
                 mirror = mirror_path(workspace, pr.nwo)
-                writer.submit(partial(written_with_code, dossier, mirror, pr.head, excerpts, quick))
+                writer.submit(partial(written_with_code, dossier, mirror, pr, excerpts, quick))
 
-        summary, drawn, known, by_facet = yield from analyse(book, view, options, collect)
+        summary, drawn, known, by_facet = yield from analyse(book, view, options, mask, collect)
         board = drawn.board
         boards = yield from reader_boards(book, board, by_facet, known)
         yield Progress("Writing the report")
@@ -80,6 +84,7 @@ def analyse(
     book: Casebook,
     view: View,
     options: ReportOptions,
+    mask: Mask,
     visit: Callable[[Case], object] = lambda _case: None,
 ) -> Flow[Analysis]:
     """All but the charts and the PRs. `visit` sees each case while it is loaded."""
@@ -87,10 +92,10 @@ def analyse(
     rulings: list[Ruling] = []
 
     def read(case: Case) -> None:
-        rulings.extend(rulings_of(workspace, case, redact))
+        rulings.extend(rulings_of(workspace, case, redact, mask))
         visit(case)
 
-    study = yield from study_set(book, view, redact=redact, visit=read)
+    study = yield from study_set(book, view, redact=redact, mask=mask, visit=read)
     board = study.board
     drawn, known = intervals(board), approvals(book, view.set_name)
     scored = {each.pr.key for each in board.prs}
@@ -152,4 +157,4 @@ def caveats(book: Casebook, board: Leaderboard) -> list[str]:
         found.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
     if book.judge_only:
         found.append("People's verdicts are ignored: this is the judge's view alone.")
-    return found + board.warnings
+    return list(map(mask_credentials, found + board.warnings))

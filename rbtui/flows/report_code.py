@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rbtui.core.diffs import split_lines
-from rbtui.core.errors import RbtuiError
-from rbtui.core.patches import decode_code, is_binary
+from rbtui.core.masking import Mask
+from rbtui.core.records import PullRequest
+from rbtui.flows.masking import read_lines
 from rbtui.formats.report_dossier import render_dossier
 from rbtui.formats.report_model import CodeLine, Dossier, Token, Topic
 from rbtui.repos.mirror import Mirror
@@ -30,41 +30,43 @@ class Excerpt(NamedTuple):
 
 
 def written_with_code(
-    dossier: Dossier, mirror_path: Path, head: str, excerpts: list[Excerpt], quick: bool
+    dossier: Dossier,
+    mirror_path: Path,
+    pr: PullRequest,
+    excerpts: list[Excerpt],
+    quick: bool,
+    mask: Mask,
 ) -> str:
     """A PR's part of the page. It needs no workspace, so any process may write it."""
-    add_code(Mirror(mirror_path), head, excerpts, quick)
+    add_code(Mirror(mirror_path), pr, excerpts, quick, mask)
     return render_dossier(dossier)
 
 
-def add_code(mirror: Mirror, head: str, excerpts: list[Excerpt], quick: bool) -> None:
+def add_code(
+    mirror: Mirror, pr: PullRequest, excerpts: list[Excerpt], quick: bool, mask: Mask
+) -> None:
     """`quick` parses little more than the lines on show, and may leave a few names plain."""
     by_file: dict[str, list[Excerpt]] = defaultdict(list)
     for excerpt in excerpts:
         by_file[excerpt.file].append(excerpt)
-    if not (by_file and head and mirror.path.is_dir()):
-        return
-    try:
-        files = mirror.read_many(head, by_file)
-    except RbtuiError:
-        return  # a damaged mirror costs its code, and not the report
-    for path, content in files.items():
-        if content and not is_binary(content):
-            _fill(path, split_lines(decode_code(content)), by_file[path], quick)
+    for path, lines in read_lines(mirror, pr.head, by_file).items():
+        windows = [_window(excerpt, len(lines)) for excerpt in by_file[path]]
+        shown = set[int]().union(*windows)
+        tokens = _highlighted(path, mask.code(lines, shown, pr.key), shown, quick)
+        for (topic, _, start, end), window in zip(by_file[path], windows, strict=True):
+            topic.code = [CodeLine(n, tokens[n], start <= n <= end) for n in window]
 
 
-def _fill(path: str, lines: list[str], excerpts: list[Excerpt], quick: bool) -> None:
-    windows = [_window(excerpt, len(lines)) for excerpt in excerpts]
-    shown = set[int]().union(*windows)
+def _highlighted(
+    path: str, lines: list[str], shown: set[int], quick: bool
+) -> dict[int, Sequence[Token]]:
     parsed = sorted(shown | _delimiting(lines)) if quick else range(1, len(lines) + 1)
     colours = highlight(
         path, "".join([f"{lines[number - 1]}\n" for number in parsed]), outline=False
     )
-    tokens = {
+    return {
         n: _tokens(lines[n - 1], colours, index) for index, n in enumerate(parsed) if n in shown
     }
-    for (topic, _, start, end), window in zip(excerpts, windows, strict=True):
-        topic.code = [CodeLine(n, tokens[n], start <= n <= end) for n in window]
 
 
 def _delimiting(lines: list[str]) -> set[int]:

@@ -1,11 +1,12 @@
 """Each PR's golden findings and agents' findings, side by side, with their code."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeAlias
 
 from rbtui.core.labels import severity_order
+from rbtui.core.masking import Mask
 from rbtui.core.outcomes import ABSENT, EVERYTHING, UNDECIDED, Outcome, Slice, facets_of
 from rbtui.core.records import Finding
 from rbtui.core.resolution import ResolvedFinding
@@ -19,6 +20,7 @@ _TRUTH = {True: "true", False: "known false", None: "unlabelled"}
 _LONGEST_MESSAGE = 3000
 # Code is shown for every golden finding, and for this many other places in each PR.
 _OTHER_PLACES = 12
+_Quote: TypeAlias = Callable[[Finding], tuple[str, str]]
 
 
 class _Said(NamedTuple):
@@ -26,11 +28,14 @@ class _Said(NamedTuple):
     remark: Remark
 
 
-def dossier_of(case: Case, within: Slice, redact: bool) -> tuple[Dossier, list[Excerpt]]:
+def dossier_of(
+    case: Case, within: Slice, redact: bool, mask: Mask
+) -> tuple[Dossier, list[Excerpt]]:
     """The dossier has no code until `add_code` fills in its excerpts."""
-    golden = _golden_topics(case, within, redact)
+    quote = partial(_text, redact, mask, case.pr.key)
+    golden = _golden_topics(case, within, quote)
     unmatched, everything = [], within == EVERYTHING
-    for said in _remarks(case, redact):
+    for said in _remarks(case, quote):
         resolved = said.resolved
         for index in resolved.linked:
             if index in golden:
@@ -50,8 +55,8 @@ def dossier_of(case: Case, within: Slice, redact: bool) -> tuple[Dossier, list[E
     missed = sum(len(topic.missed_by) == len(agents) > 0 for topic in true)
     dossier = Dossier(
         key=case.pr.key,
-        title="" if redact else case.pr.title,
-        about=counted(len(true), "known problem") + f", {missed} missed by all" * bool(missed),
+        title="" if redact else mask.text(case.pr.title, case.pr.key),
+        about=counted(len(true), "known problem") + (f", {missed} missed by all" if missed else ""),
         failures=[
             f"{run.agent}, round {run.round}: {review.status.replace('_', ' ')}"
             for run, review in case.reviews.items()
@@ -66,15 +71,17 @@ def may_count(resolved: ResolvedFinding, within: Slice) -> bool:
     return within.possible_roles(resolved.fate) & ~UNDECIDED != ABSENT
 
 
-def _text(finding: Finding, redact: bool) -> tuple[str, str]:
+def _text(redact: bool, mask: Mask, pr_key: str, finding: Finding) -> tuple[str, str]:
     """Its place and its message."""
-    message = finding.message.strip()
+    if redact:
+        return "", ""
+    message = mask.text(finding.message, pr_key).strip()
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[:_LONGEST_MESSAGE]}… ({len(message):,} characters in all)"
-    return ("", "") if redact else (finding.place, message)
+    return finding.place, message
 
 
-def _golden_topics(case: Case, within: Slice, redact: bool) -> dict[int, Topic]:
+def _golden_topics(case: Case, within: Slice, quote: _Quote) -> dict[int, Topic]:
     covered: dict[str, list[Sequence[bool | None]]] = defaultdict(list)
     for run, review in case.resolved.items():
         covered[run.agent].append(review.covered)
@@ -93,13 +100,13 @@ def _golden_topics(case: Case, within: Slice, redact: bool) -> dict[int, Topic]:
             _TRUTH[label.valid],
             facets.severity,
             facets.category,
-            *_text(entry.finding, redact),
+            *quote(entry.finding),
             missed_by=missed_by,
         )
     return topics
 
 
-def _remarks(case: Case, redact: bool) -> Iterator[_Said]:
+def _remarks(case: Case, quote: _Quote) -> Iterator[_Said]:
     """A finding that comes back word for word in later rounds is given once."""
     round_counts: dict[str, int] = defaultdict(int)
     same: dict[object, tuple[str, ResolvedFinding, list[int]]] = {}
@@ -111,7 +118,7 @@ def _remarks(case: Case, redact: bool) -> Iterator[_Said]:
             same.setdefault(key, (run.agent, one, []))[2].append(run.round)
     for agent, one, rounds in same.values():
         when = _written_rounds(tuple(rounds)) if round_counts[agent] > 1 else ""
-        label, (place, message) = one.label, _text(one.finding, redact)
+        label, (place, message) = one.label, quote(one.finding)
         severity, category = label.severity or "", label.category or ""
         if one.label_source == "golden":
             severity, category, *_ = facets_of(label, golden=True)
@@ -122,7 +129,7 @@ def _remarks(case: Case, redact: bool) -> Iterator[_Said]:
 @lru_cache(maxsize=256)
 def _written_rounds(rounds: tuple[int, ...]) -> str:
     numbers = list(dict.fromkeys(map(str, rounds)))
-    return f"round{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+    return f"{'rounds' if len(numbers) > 1 else 'round'} {', '.join(numbers)}"
 
 
 def _by_place(unmatched: list[_Said], redact: bool) -> list[tuple[Topic, Finding]]:

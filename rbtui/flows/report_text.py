@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rbtui.core.claims import stated_label
+from rbtui.core.masking import Mask
 from rbtui.core.metrics import COLUMNS
 from rbtui.core.outcomes import Slice
 from rbtui.core.progress import Flow
@@ -13,6 +15,7 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case
 from rbtui.flows.costs import costs_json, saved_minutes, team_costs
 from rbtui.flows.intervals import intervals
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.publish import approvals
 from rbtui.flows.report import ReportOptions, analyse
 from rbtui.flows.report_prs import may_count
@@ -28,10 +31,13 @@ _FINDING_COLUMNS = (
     "finding_id", "golden_id",
 )  # fmt: skip
 _QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message")
+# What the filters count, where that differs from what the reviewer or a person said.
+_SCORED_COLUMNS = ("scored_severity", "scored_category")
 
 
 def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
-    summary, drawn, known, _ = yield from analyse(book, view, options)
+    mask = yield from learn_mask(book.workspace)
+    summary, drawn, known, _ = yield from analyse(book, view, options, mask)
     caveats = list(map(Item, summary.caveats))
     blocks = [
         write_sections([Section(summary.title, [summary.heading])], 1),
@@ -46,15 +52,18 @@ def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[st
 def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> Flow[str]:
     """One of CSV_TABLES."""
     findings: list[dict[str, Any]] = []
+    mask = yield from learn_mask(book.workspace)
 
     def collect(case: Case) -> None:
-        findings.extend(_findings(case, view.slice))
+        findings.extend(_findings(case, view.slice, mask))
 
-    study = yield from study_set(book, view, visit=collect if table == "findings" else None)
+    study = yield from study_set(
+        book, view, mask=mask, visit=collect if table == "findings" else None
+    )
     board = study.board
     if table == "findings":
         scored = {summary.pr.key for summary in board.prs}
-        headers = _FINDING_COLUMNS + _QUOTING_COLUMNS * (not no_code)
+        headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS) + _SCORED_COLUMNS
         return _csv(headers, [row for row in findings if row["pr_key"] in scored])
     if table == "costs":
         minutes = saved_minutes(book.workspace)
@@ -71,7 +80,7 @@ def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> F
 
 def save(text: Flow[str], path: Path, *, spreadsheet: bool = False) -> Flow[None]:
     # Excel reads a file as UTF-8 only when it starts with a byte order mark.
-    save_text(path, ["\ufeff" * spreadsheet, (yield from text)])
+    save_text(path, ["\ufeff" if spreadsheet else "", (yield from text)])
 
 
 def _csv(headers: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
@@ -94,18 +103,23 @@ def _uncertainty(row: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
         yield f"{column}_spread", row["spread"][column]
 
 
-def _findings(case: Case, within: Slice) -> list[dict[str, Any]]:
-    rows = []
+def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
+    rows, columns = [], _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS
+    golden_messages = [mask.text(entry.finding.message, case.pr.key) for entry in case.golden]
     for run, review in case.resolved.items():
         for one in review.findings:
             if not may_count(one, within):
                 continue
             finding, label = one.finding, one.label
             golden = None if one.claimed is None else case.golden[one.claimed].finding
+            stated = label if golden else stated_label(finding, case.evidence.verdicts)
             values = (
-                case.pr.key, run.agent, run.round, one.status, one.duplicate, label.severity,
-                label.category, one.checked, finding.id, golden and golden.id, finding.file,
-                finding.start_line, finding.end_line, finding.message, golden and golden.message,
+                case.pr.key, run.agent, run.round, one.status, one.duplicate,
+                stated.severity or label.severity, stated.category or label.category, one.checked,
+                finding.id, golden and golden.id, finding.file, finding.start_line,
+                finding.end_line, mask.text(finding.message, case.pr.key),
+                None if one.claimed is None else golden_messages[one.claimed],
+                label.severity, label.category,
             )  # fmt: skip
-            rows.append(dict(zip(_FINDING_COLUMNS + _QUOTING_COLUMNS, values, strict=True)))
+            rows.append(dict(zip(columns, values, strict=True)))
     return rows

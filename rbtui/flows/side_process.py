@@ -24,9 +24,11 @@ class SideProcess(Generic[Result]):
     """Only saves time: whatever the process did not answer is called here instead.
 
     Answers gather in a nameless file in `folder`, so that the process never waits for this one.
+    Every call gets the `shared` arguments, which are sent only once.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *shared: object) -> None:
+        self._shared = shared
         self._calls: list[bytes] = []
         self._feeder = ThreadPoolExecutor(1)
         self._process: subprocess.Popen[bytes] | None = None
@@ -35,8 +37,9 @@ class SideProcess(Generic[Result]):
             self._process = subprocess.Popen(
                 _COMMAND, stdin=subprocess.PIPE, stdout=self._answers, stderr=subprocess.DEVNULL
             )
+        self._feeder.submit(self._send, pickle.dumps(shared))
 
-    def submit(self, call: Callable[[], Result]) -> None:
+    def submit(self, call: Callable[..., Result]) -> None:
         """`call` and its result must be picklable."""
         self._calls.append(pickle.dumps(call))
         self._feeder.submit(self._send, self._calls[-1])
@@ -56,7 +59,7 @@ class SideProcess(Generic[Result]):
                     results.append(pickle.load(self._answers))
         for call in self._calls[len(results) :]:
             yield Progress(task, len(results), len(self._calls))
-            results.append(pickle.loads(call)())
+            results.append(pickle.loads(call)(*self._shared))
         return results
 
     def close(self) -> None:
@@ -79,8 +82,9 @@ class SideProcess(Generic[Result]):
 
 def _serve() -> None:
     with suppress(EOFError):
+        shared = pickle.load(sys.stdin.buffer)
         while True:
-            pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
+            pickle.dump(pickle.load(sys.stdin.buffer)(*shared), sys.stdout.buffer)
             sys.stdout.buffer.flush()
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from rbtui.core import outcomes as roles
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import severity_order
+from rbtui.core.masking import Mask
 from rbtui.core.outcomes import Fate
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey
@@ -18,6 +19,7 @@ from rbtui.core.text import one_line
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case
 from rbtui.flows.later_changes import LaterChanges
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.results import Leaderboard, Row, View, leaderboard
 from rbtui.flows.slices import narrowed
 
@@ -81,10 +83,15 @@ def study_set(
     view: View,
     *,
     redact: bool = False,
+    mask: Mask | None = None,
     visit: Callable[[Case], object] | None = None,
 ) -> Flow[Study]:
-    """`redact` drops paths and messages. `visit` sees each case, which may be brief."""
+    """`redact` drops paths and messages. `visit` sees each case, which may be brief.
+
+    Secrets are masked in the messages that it keeps. A caller that has the `mask` gives it.
+    """
     workspace = book.workspace
+    mask = mask or (yield from learn_mask(workspace))
     keys = workspace.store.sets.members(workspace.find_set(view.set_name))
     later = LaterChanges(workspace)
     catches: list[Catch] = []
@@ -94,7 +101,7 @@ def study_set(
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
         case = book.study(key)
-        catches += _catches(case, roles_of, redact)
+        catches += _catches(case, roles_of, redact, mask)
         said = {i for i, entry in enumerate(case.golden) if was_said_before(entry.finding)}
         if said:
             commented.add(key)
@@ -117,7 +124,9 @@ def study_set(
     )
 
 
-def _catches(case: Case, roles_of: Callable[[Fate], int], redact: bool) -> Iterator[Catch]:
+def _catches(
+    case: Case, roles_of: Callable[[Fate], int], redact: bool, mask: Mask
+) -> Iterator[Catch]:
     for index, entry in enumerate(case.golden):
         rounds: dict[str, list[bool | None]] = defaultdict(list)
         for run, review in case.resolved.items():
@@ -126,7 +135,7 @@ def _catches(case: Case, roles_of: Callable[[Fate], int], redact: bool) -> Itera
                 break  # false, or outside the slice
             rounds[run.agent].append({roles.CAUGHT: True, roles.MISSED: False}.get(possible))
         if rounds:
-            finding = entry.finding
+            finding = mask.finding(entry.finding, case.pr.key)
             shown = Finding("", label=finding.label, id=finding.id) if redact else finding
             yield Catch(case.pr.key, index + 1, shown, dict(rounds))
 

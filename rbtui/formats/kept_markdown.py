@@ -46,7 +46,9 @@ def _order(entry: Triaged) -> tuple[int, str, int]:
 
 def _item(entry: Triaged) -> str:
     finding = entry.finding
-    facts = ", ".join(filter(None, (entry.severity, entry.tool, finding.rule, finding.cwe)))
+    facts = ", ".join(
+        filter(None, (entry.severity, entry.category, entry.tool, finding.rule, finding.cwe))
+    )
     place = _prose(f"`{finding.place}`") if finding.place else "The whole change"
     blocks = [f"**{place}** ({escape(facts)})"]
     blocks += _paragraphs(finding.message)

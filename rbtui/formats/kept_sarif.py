@@ -46,7 +46,12 @@ def _result(entry: Triaged) -> dict[str, Any]:
         locations=[{"physicalLocation": _location(entry, finding.file)}] if finding.file else None,
         # SARIF wants the list on every result or on none.
         suppressions=[suppression] if entry.status in _SUPPRESSED else [],
-        properties=_known(verdict=entry.status, notes=list(entry.notes) or None, tags=tags),
+        properties=_known(
+            verdict=entry.status,
+            category=entry.category,
+            notes=list(entry.notes) or None,
+            tags=tags,
+        ),
     )
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from rbtui.core.masking import Mask
 from rbtui.flows.code import mirror_of
 from rbtui.flows.report_code import Excerpt, add_code
 from rbtui.formats.report_model import Topic
@@ -20,7 +21,7 @@ def test_excerpts_are_highlighted_as_in_their_file(workspace, tmp_path, quick):
     nothing = [("gone 12", 1), ("lib", 1), ("logo.png", 1), ("empty", 1), ("../x", 1), ("a\nb", 1)]
     places = [*nothing, ("é.txt", 99), ("lib/a b.py", 7), ("lib/a b.py", 24), ("é.txt", 1)]
     excerpts = [Excerpt(Topic(), path, line, line) for path, line in places]
-    add_code(mirror_of(workspace, pr.nwo), pr.head, excerpts, quick)
+    add_code(mirror_of(workspace, pr.nwo), pr, excerpts, quick, Mask())
     *without, docstring, ending, text = (excerpt.topic.code for excerpt in excerpts)
     assert not any(without)
     assert [line.tokens for line in docstring] == [[("    if this were code", "string")]] * 5
