@@ -12,6 +12,7 @@ from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.core.text import counted
 from rbtui.flows.cases import golden_entries, load_case
+from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.judge_choice import stored_judge
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace
@@ -58,7 +59,8 @@ def export_findings(
     def candidate_files() -> Iterator[tuple[str, object]]:
         keys = _keys(workspace, set_name)
         any_result = False
-        for review in filter(None, (store.reviews.get(run, key) for key in keys)):
+        reviews = (one for key in keys for one in current_reviews(workspace, key, run.agent))
+        for review in (one for one in reviews if one.run == run):
             if review.status != "ok":
                 left_out["failed review"] += 1
             elif review.details.get("awaits_code"):
