@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -56,6 +57,11 @@ _NEUTRAL = {
 }
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 _METER = re.compile(r"(?:remote: )?([A-Z][a-z ]+): +(?:\d+% \((\d+)/(\d+)\)|(\d+))")
+_NO_SPACE = re.compile(
+    r"^(?!remote:).*(No space left on device|Out of diskspace|Disk quota exceeded|File too large"
+    r"|died of signal 25\b)",
+    re.MULTILINE,
+)
 _HEARTBEAT_S = 0.2  # how soon a silent command notices that it was cancelled
 _environment_lock = threading.Lock()
 
@@ -71,6 +77,16 @@ class GitError(RbtuiError):
             f"Git failed: {self.said}.",
             "Check that the repository is whole and that the disk has room.",
         )
+
+
+def _failure(code: int, said: str) -> RbtuiError:
+    """A lack of space is no `GitError`, which callers would blame on the source."""
+    if _NO_SPACE.search(said) or -code == getattr(signal, "SIGXFSZ", None):
+        return RbtuiError(
+            "Git ran out of disk space, or reached a quota or a limit on a file's size.",
+            "Free some disk space and run the command again.",
+        )
+    return GitError(said)
 
 
 def without_credentials(text: str) -> str:
@@ -91,7 +107,7 @@ class Command:
         with self._started(subprocess.PIPE) as process:
             stdout, stderr = process.communicate(self.stdin)
         if process.returncode:
-            raise GitError(stderr.decode(errors="replace"))
+            raise _failure(process.returncode, stderr.decode(errors="replace"))
         return stdout
 
     def first_bytes(self, size: int) -> bytes:
@@ -103,7 +119,7 @@ class Command:
                 process.kill()
             stderr = process.communicate()[1]
         if process.returncode and len(start) < size:
-            raise GitError(stderr.decode(errors="replace"))
+            raise _failure(process.returncode, stderr.decode(errors="replace"))
         return start
 
     def watch(self, task: str) -> Flow[None]:
@@ -127,7 +143,7 @@ class Command:
                     yield step
                 process.wait()
         if process.returncode:
-            raise GitError("\n".join(said))
+            raise _failure(process.returncode, "\n".join(said))
 
     @contextmanager
     def _started(self, stdin: int | IO[bytes]) -> Iterator["subprocess.Popen[bytes]"]:

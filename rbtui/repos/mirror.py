@@ -1,21 +1,16 @@
 """The bare repositories in which a workspace keeps code."""
 
 import os
-import shutil
-import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 from rbtui.core.progress import Flow
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.repository import Repository, lines_of
-
-_SCRATCH = ".rbtui-scratch-"
-_ABANDONED_AFTER_S = 2 * 24 * 3600
+from rbtui.repos.scratch import scratch_folder
 
 
 class Mirror(Repository):
@@ -69,9 +64,9 @@ class Mirror(Repository):
         if not held.issuperset(commits):
             wanted = [*commits, *(f"^{sha}" for sha in held)]
             try:
-                yield from self._pack(source, wanted, "--revs").watch(task)
+                yield from self._pack(source, wanted, task, "--revs")
             except GitError:
-                yield from self._pack(source, wanted, "--revs", "--missing=allow-any").watch(task)
+                yield from self._pack(source, wanted, task, "--revs", "--missing=allow-any")
                 self._gap_marker.touch(mode=0o600)
             self.mark_shallow(ours | self.commits_among(theirs))
         if had_gaps:
@@ -79,15 +74,17 @@ class Mirror(Repository):
                 "rev-list", "--objects", "--quiet", "--missing=print", *commits, "--"
             )
             if found := source.kinds_of(listing.replace("?", "").split()):
-                yield from self._pack(source, found).watch(task)
+                yield from self._pack(source, found, task)
 
     def mark_shallow(self, candidates: Iterable[str]) -> None:
         """Record where history is cut off: at those of these commits that lack a parent here."""
         parents = self._parents(candidates)
         present = self.commits_among(sha for shas in parents.values() for sha in shas)
         if cut_off := sorted(commit for commit, shas in parents.items() if shas - present):
-            self.shallow_file.touch(mode=0o600)
-            self.shallow_file.write_bytes(lines_of(cut_off))
+            with scratch_folder(self.path) as aside:  # half a list would break every PR here
+                (draft := aside / "shallow").touch(mode=0o600)
+                draft.write_bytes(lines_of(cut_off))
+                draft.replace(self.shallow_file)
         else:
             self.shallow_file.unlink(missing_ok=True)
 
@@ -96,16 +93,26 @@ class Mirror(Repository):
         """Exists once code came from a source that lacked some files, as a partial clone does."""
         return self.path / "incomplete"
 
-    def _pack(self, source: Repository, wanted: Iterable[str], *options: str) -> Command:
-        return self.command(
-            *("pack-objects", "--progress", "--delta-base-offset", "--non-empty", *options),
-            str(self.objects_dir / "pack" / "pack"),
-            stdin=lines_of(wanted),
-            env={
-                "GIT_ALTERNATE_OBJECT_DIRECTORIES": _quoted(source.objects_dir),
-                "GIT_SHALLOW_FILE": str(source.shallow_file),
-            },
-        )
+    def _pack(
+        self, source: Repository, wanted: Iterable[str], task: str, *options: str
+    ) -> Flow[None]:
+        """Written aside, since git leaves its temporary files wherever it is stopped."""
+        with scratch_folder(self.path) as objects:
+            (objects / "pack").mkdir()
+            readable = (_quoted(one.objects_dir) for one in (self, source))
+            yield from self.command(
+                *("pack-objects", "--progress", "--delta-base-offset", "--non-empty", *options),
+                str(objects / "pack" / "pack"),
+                stdin=lines_of(wanted),
+                env={
+                    "GIT_OBJECT_DIRECTORY": str(objects),
+                    "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(readable),
+                    "GIT_SHALLOW_FILE": str(source.shallow_file),
+                },
+            ).watch(task)
+            # Git sees a pack once its index is there.
+            for file in sorted(objects.glob("pack/pack-*"), key=lambda f: f.suffix == ".idx"):
+                file.replace(self.objects_dir / "pack" / file.name)
 
     def _parents(self, commits: Iterable[str]) -> dict[str, set[str]]:
         """Read from the raw commits, since a history walk hides a shallow commit's parents."""
@@ -122,13 +129,7 @@ class Mirror(Repository):
 @contextmanager
 def scratch_mirror(parent: Path) -> Iterator[Mirror]:
     """An empty mirror under `parent`, deleted afterwards."""
-    parent.mkdir(parents=True, exist_ok=True)
-    for folder in parent.glob(f"{_SCRATCH}*"):  # left by a process that was killed
-        with suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
-                shutil.rmtree(folder)
-    with TemporaryDirectory(prefix=_SCRATCH, dir=parent, ignore_cleanup_errors=True) as name:
-        path = Path(name).absolute() / "git"
+    with scratch_folder(parent) as path:
         # HEAD stays unborn: some versions of git read a bare repository's attributes from it.
         options = ("--bare", "--template=", "--initial-branch=unborn", "--shared=0600")
         Command(["init", *options, str(path)]).output()
