@@ -7,8 +7,9 @@ import click
 
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.flows.models import installed_models
-from rbtui.flows.pack_create import Contents, create_pack
+from rbtui.flows.pack_create import create_pack
 from rbtui.flows.pack_import import Merging, import_pack
+from rbtui.flows.pack_scope import Contents
 
 
 @click.group()
@@ -20,6 +21,16 @@ def pack() -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--set", "sets", metavar="NAME", multiple=True, help="Only this set. Repeatable.")
 @click.option("--pr", "prs", metavar="KEY", multiple=True, help="Only this PR. Repeatable.")
+@click.option(
+    "--scans", is_flag=True, help="Add branch scans, with their uncommitted and untracked files."
+)
+@click.option(
+    "--agent",
+    "agents",
+    metavar="NAME",
+    multiple=True,
+    help="Add an agent that has no results on the chosen PRs. Repeatable.",
+)
 @click.option("--model", "models", metavar="NAME", multiple=True, help="Add a model. Repeatable.")
 @click.option("--models", "all_models", is_flag=True, help="Add every installed model.")
 @click.option("--no-code", is_flag=True, help="Leave out the git objects.")
@@ -28,6 +39,8 @@ def create(
     file: Path,
     sets: tuple[str, ...],
     prs: tuple[str, ...],
+    scans: bool,
+    agents: tuple[str, ...],
     models: tuple[str, ...],
     all_models: bool,
     no_code: bool,
@@ -36,13 +49,15 @@ def create(
     """Write the workspace, or a part of it, to one file.
 
     It holds PRs with the git history behind them, golden findings, runs, judges' answers and
-    people's verdicts. It is not encrypted. Prints the file's SHA-256, for `pack import --sha256`.
+    people's verdicts. It is not encrypted. Says what went in, and prints the file's SHA-256, for
+    `pack import --sha256`.
     """
     workspace = open_workspace()
     if all_models:
         models += tuple(model.name for model in installed_models(workspace))
-    packed = follow(create_pack(workspace, file, Contents(sets, prs, models, not no_code, logs)))
-    say(packed.sentence)
+    contents = Contents(sets, prs, models, not no_code, logs, scans, agents)
+    packed = follow(create_pack(workspace, file, contents))
+    say("\n".join(packed.lines()))
     show(f"{packed.sha256}  {packed.path}")
 
 

@@ -12,8 +12,8 @@ from typing import Any
 import platformdirs
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.workspace_files import CONFIG_FILE as CONFIG_FILE
 
-CONFIG_FILE = "config.toml"
 _EXPECTED: dict[str, tuple[type, str]] = {
     "author": (str, 'author = "your name"'),
     "theme": (str, 'theme = "rbtui-light"'),

@@ -52,6 +52,7 @@ class TeamCosts:
     """An agent's figures by their JSON names. An undefined one is not known here."""
 
     agent: str
+    title: str
     figures: dict[str, Estimate]
     based_on: dict[str, int]  # how many findings or reviews stand behind a partly known figure
     missed_security: list[Catch]  # in at least one round
@@ -101,7 +102,7 @@ def _costs(study: Study, row: Row, minutes: Minutes) -> TeamCosts:
         for catch in study.catches
         if catch.finding.label.category == "security" and False in catch.rounds.get(row.agent, ())
     ]
-    return TeamCosts(row.agent, figures, based_on, missed)
+    return TeamCosts(row.agent, row.title, figures, based_on, missed)
 
 
 def _seconds(review: Review) -> float | None:
@@ -244,7 +245,7 @@ def _table(title: str, costs: list[TeamCosts], wanted: dict[str, _Column], *text
         for name, column in wanted.items()
         if any(agent.figures[name].low is not None for agent in costs)
     }
-    rows = [[c.agent, *(_cell(c.figures[name], known[name]) for name in known)] for c in costs]
+    rows = [[c.title, *(_cell(c.figures[name], known[name]) for name in known)] for c in costs]
     notes = " ".join(
         filter(None, (c.meaning if name in known else c.unknown for name, c in wanted.items()))
     )

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import TypeVar
 
 from rbtui.core.decisions import NOBODY
 from rbtui.core.errors import RbtuiError
-from rbtui.core.judgments import JUDGED_FIELDS, JudgeIdentity
+from rbtui.core.judgments import JUDGED_FIELDS, JudgeIdentity, input_hash
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.resolution import Resolver
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case, load_case
+from rbtui.flows.code import open_code
 from rbtui.flows.judge_choice import LOCAL_JUDGES, judge_name, settle_judge
 from rbtui.flows.judges import open_judge
 from rbtui.flows.results import save_snapshot
@@ -113,6 +113,7 @@ def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flo
     pair_counts, finding_counts = {}, {}
     for done, key in enumerate(pr_keys):
         yield Progress("Looking for work", done, len(pr_keys))
+        judges.drop_assessments(identity, key, _Context(workspace, workspace.find_pr(key)).hash)
         case = load_case(workspace, key, identity)
         pair_counts[key] = len(_open_pairs(case))
         finding_counts[key] = 0 if pair_counts[key] else len(_open_findings(case))
@@ -139,10 +140,13 @@ def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flo
         yield Progress(task, judged.assessed, total)
         case = load_case(workspace, key, identity)
         findings = _open_findings(case)
-        labels = judge.assess(case.pr, [same[0] for same in findings], _code_of(workspace, case.pr))
+        context = _Context(workspace, case.pr)
+        labels = judge.assess(case.pr, [same[0] for same in findings], context.around)
         for labelled in _batches(zip(findings, labels, strict=True)):
             judges.save_assessments(
-                identity, [(f.id, label) for same, label in labelled for f in same]
+                identity,
+                [(f.id, label) for same, label in labelled for f in same],
+                context.hash_when_read,
             )
             judged.assessed += len(labelled)
             judged.decided += sum(answer.label.valid is not None for _, answer in labelled)
@@ -191,16 +195,26 @@ def _open_findings(case: Case) -> list[list[Finding]]:
     return [list(group.values()) for group in groups.values()]
 
 
-def _code_of(workspace: Workspace, pr: PullRequest) -> Callable[[Finding], CodeContext]:
-    """Opens the repository only if the judge asks for code."""
+class _Context:
+    """A PR's description and code. Its repository is opened only if the judge asks for code."""
 
-    @cache
-    def reader() -> Callable[[Finding], CodeContext]:
+    def __init__(self, workspace: Workspace, pr: PullRequest) -> None:
+        self._workspace, self._pr = workspace, pr
+        self._reader: Callable[[Finding], CodeContext] | None = None
+        self.hash_when_read = ""
+
+    def hash(self) -> str:
+        """Either can arrive after judging, and a label given without it is then given again."""
+        pr = self._pr
+        return input_hash(pr.title, pr.body, open_code(self._workspace, pr) is not None)
+
+    def around(self, finding: Finding) -> CodeContext:
         from rbtui.flows.code_context import code_context
 
-        return code_context(workspace, pr)
-
-    return lambda finding: reader()(finding)
+        if self._reader is None:
+            self.hash_when_read = self.hash()
+            self._reader = code_context(self._workspace, self._pr)
+        return self._reader(finding)
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:

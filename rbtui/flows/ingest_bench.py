@@ -8,6 +8,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import GOLDEN_OWNER, Review, RunKey, identify
 from rbtui.core.text import counted
 from rbtui.flows.hosted import register_imported_judge
+from rbtui.flows.ingest_golden import same_golden
 from rbtui.flows.ingest_reviews import save_review
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmark import Benchmark, HostedResults
@@ -81,7 +82,7 @@ def import_bench(
     with store.transaction():
         changes = sum(store.prs.save(pr) for pr in bench.prs.values())
         changes += sum(store.sets.add(name, keys) for name, keys in sets.items())
-        changes += _save_golden(workspace, bench, done)
+        changes += _save_golden(workspace, bench, replace, done)
         if chosen:
             changes += _save_results(workspace, bench, chosen, replace, done)
     done.changed = bool(changes)
@@ -110,14 +111,31 @@ def _choose_results(bench: Benchmark, wanted: str | None) -> HostedResults | Non
     return matches[0]
 
 
-def _save_golden(workspace: Workspace, bench: Benchmark, done: BenchImport) -> int:
-    golden, changes, revised = workspace.store.golden, 0, 0
+def _save_golden(workspace: Workspace, bench: Benchmark, replace: bool, done: BenchImport) -> int:
+    """A new edition replaces a benchmark's earlier one. What came since is not dropped unasked."""
+    golden, changes, revised, kept = workspace.store.golden, 0, 0, 0
     for key, findings in bench.golden.items():
-        earlier = golden.imported(key)
+        earlier, origin = golden.imported(key), golden.last_origin(key)
+        if origin and not replace and not same_golden(earlier, findings):
+            if golden.was_imported(key, findings):
+                kept += 1
+                continue
+            if origin == "file":
+                raise RbtuiError(
+                    f"{key} has other golden findings, which did not come from a benchmark. "
+                    "Nothing was imported.",
+                    "Add --replace to take the benchmark's, or import it into another workspace "
+                    "with --home.",
+                )
         summary = f"Imported {counted(len(findings), 'finding')} from a {bench.kind} folder"
-        if golden.replace(key, findings, workspace.author, summary):
+        if golden.replace(key, findings, workspace.author, summary, "benchmark"):
             changes += 1
             revised += bool(earlier)
+    if kept:
+        done.notes.append(
+            f"The golden findings of {counted(kept, 'PR')} were replaced after this benchmark's "
+            "were imported, and stay as they are. --replace goes back to the benchmark's."
+        )
     if revised:
         done.notes.append(
             f"The golden findings of {counted(revised, 'PR')} differed from those imported "

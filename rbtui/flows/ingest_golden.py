@@ -67,8 +67,9 @@ def import_golden(
     return done
 
 
-def _content(findings: list[Finding]) -> list[object]:
-    return [(wording(finding), finding.label) for finding in findings]
+def same_golden(first: list[Finding], second: list[Finding]) -> bool:
+    """In wording, order and labels, whichever file they came through."""
+    return [(wording(f), f.label) for f in first] == [(wording(f), f.label) for f in second]
 
 
 class _Saver:
@@ -86,7 +87,7 @@ class _Saver:
 
     def replace(self, key: str, findings: list[Finding]) -> bool:
         if self._mode == "new" and (accepted := self._accepted(key)):
-            if _content(findings) in (_content(self._store.imported(key)), _content(accepted)):
+            if same_golden(findings, self._store.imported(key)) or same_golden(findings, accepted):
                 return False
             raise RbtuiError(
                 f"{key} already has other golden findings. Nothing was imported.",

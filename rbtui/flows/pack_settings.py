@@ -1,6 +1,6 @@
 """The settings that travel in a pack. All others name files, servers or checks of one machine."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
@@ -9,6 +9,12 @@ from rbtui.flows.judge_choice import chosen_judge, judge_names
 from rbtui.flows.workspace import Workspace
 
 CARRIED_SETTINGS = ("default_judge", "default_set", "minutes", "audit_seed")
+
+
+def carried_settings(workspace: Workspace, sets: Collection[str]) -> list[str]:
+    """The default set is not named by a pack that does not hold it."""
+    held = workspace.store.settings.get("default_set") in sets
+    return [name for name in CARRIED_SETTINGS if held or name != "default_set"]
 
 
 def adopt_settings(workspace: Workspace, theirs: Mapping[str, Any], had_sets: bool) -> list[str]:

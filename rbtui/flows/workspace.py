@@ -1,7 +1,9 @@
 """A workspace: one folder with a database, mirrors of repositories, and settings."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +12,9 @@ import platformdirs
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
 from rbtui.core.records import PullRequest
+from rbtui.core.workspace_files import DATABASE_FILE as DATABASE_FILE
 from rbtui.flows.config import load_config
 from rbtui.store.store import Store
-
-DATABASE_FILE = "rbtui.db"
 
 
 def _data_folder(name: str) -> Path:
@@ -58,7 +59,7 @@ class Workspace:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.config = load_config(self.home)
-            self.store = Store(self.home / DATABASE_FILE)
+            self.store = Store.open(self.home / DATABASE_FILE)
         except OSError as error:
             raise RbtuiError(
                 f"The workspace {self.home} cannot be opened: {error.strerror or error}.",
@@ -86,7 +87,18 @@ class Workspace:
 
     @property
     def repos_dir(self) -> Path:
-        return self.folder("repos")
+        # A workspace that cannot be written has no mirrors yet, and can still be read.
+        with suppress(OSError):
+            return self.folder("repos")
+        return self.home / "repos"
+
+    @contextmanager
+    def frozen(self) -> Iterator[Self]:
+        """The workspace as it is now, on a connection of its own, while this one goes on."""
+        frozen = copy(self)
+        frozen.store = Store(self.store.connection.another())
+        with frozen, frozen.store.snapshot():
+            yield frozen
 
     def find_pr(self, key: str) -> PullRequest:
         """By its key, or a prefix that only one key has."""

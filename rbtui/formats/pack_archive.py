@@ -113,8 +113,12 @@ def writing_pack(path: Path) -> Iterator[PackWriter]:
     try:
         with replacing(path) as handle, os.fdopen(handle, "w+b") as stream:
             writer = PackWriter(stream)
-            with writer.archive:
+            try:
                 yield writer
+            except BaseException:
+                # After a failed write, zipfile cannot close, and would fail again when collected.
+                writer.archive.fp = None
+                raise
     except OSError as error:
         raise unwritable(path, error) from error
 

@@ -112,6 +112,19 @@ class Judges:
             ),
         )
 
+    def drop_assessments(
+        self, judge: JudgeIdentity, pr_key: str, context: Callable[[], str]
+    ) -> None:
+        """Those for which the judge read another description or other code than `context` gives."""
+        read = f"FROM findings CROSS JOIN assessments ON finding_id = id WHERE {_OF_PR}"
+        scope = {"pr": pr_key, "judge": self._id(judge), "agent": None}
+        if self._db.value(f"SELECT 1 {read} AND context_hash <> '' LIMIT 1", scope):
+            self._db.write(
+                f"""DELETE FROM assessments WHERE judge_id = :judge AND finding_id IN
+                (SELECT id {read} AND context_hash NOT IN ('', :context))""",
+                scope | {"context": context()},
+            )
+
     def comparisons(
         self, judge: JudgeIdentity, pr_key: str, agent: str | None = None
     ) -> dict[str, dict[str, Comparison]]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing, contextmanager
 from typing import Any
 
 from rbtui.store.connection import Connection
@@ -14,7 +13,8 @@ _PRS = "(SELECT value FROM json_each(:prs))"
 _SETS = "(SELECT value FROM json_each(:sets))"
 _WHOLE_SETS = "(SELECT value FROM json_each(:whole_sets))"
 _RUN = "JOIN (SELECT id AS run_id, agent, round FROM runs) USING (run_id)"
-_AGENTS = f"(SELECT agent FROM reviews {_RUN} WHERE pr_key IN {_PRS})"
+_AGENTS = "(SELECT value FROM json_each(:agents))"
+_REVIEWERS = f"(SELECT agent FROM reviews {_RUN} WHERE pr_key IN {_PRS})"
 _OF_FINDINGS = f"finding_id IN (SELECT id FROM findings WHERE pr_key IN {_PRS})"
 _SOURCES = {
     "settings": "settings WHERE name IN (SELECT value FROM json_each(:settings))",
@@ -25,15 +25,23 @@ _SOURCES = {
     "mined_prs": f"mined_prs WHERE pr_key IN {_PRS} ORDER BY rowid",
     "golden": f"findings WHERE run_id IS NULL AND pr_key IN {_PRS}",
     "golden_log": f"golden_log WHERE pr_key IN {_PRS} ORDER BY id",
-    "agents": "agents ORDER BY rowid",
-    "configurations": f"configurations WHERE agent IN {_AGENTS} ORDER BY rowid",
+    "agents": f"agents WHERE address IN {_AGENTS} ORDER BY rowid",
+    "configurations": f"configurations WHERE agent IN {_AGENTS} OR agent IN {_REVIEWERS}",
     "runs": f"runs WHERE id IN (SELECT run_id FROM reviews WHERE pr_key IN {_PRS}) ORDER BY id",
     "reviews": f"reviews {_RUN} WHERE pr_key IN {_PRS}",
     "findings": f"findings {_RUN} WHERE pr_key IN {_PRS}",
     "outside_findings": f"outside_findings {_RUN} WHERE pr_key IN {_PRS}",
     "claims": f"claims WHERE pr_key IN {_PRS}",
     "attempts": f"attempts WHERE pr_key IN {_PRS} ORDER BY id",
-    "judges": "judges ORDER BY id",
+    "judges": f"""judges WHERE name IN (
+            SELECT name FROM judges JOIN (
+                SELECT judge_id FROM comparisons WHERE {_OF_FINDINGS}
+                UNION SELECT judge_id FROM assessments WHERE {_OF_FINDINGS}
+            ) ON judge_id = id
+            UNION SELECT json_extract(value, '$') FROM settings WHERE name = 'default_judge'
+            UNION SELECT judge FROM hosted_coverage WHERE pr_key IN {_PRS}
+            UNION SELECT judge FROM score_snapshots WHERE set_name IN {_WHOLE_SETS}
+        ) ORDER BY id""",
     "comparisons": f"comparisons WHERE {_OF_FINDINGS}",
     "assessments": f"assessments WHERE {_OF_FINDINGS}",
     "hosted_coverage": f"hosted_coverage WHERE pr_key IN {_PRS}",
@@ -47,18 +55,11 @@ _SOURCES = {
 _WITHOUT_LOGS = {"log": "''", "output": "x''"}
 
 
-@contextmanager
-def frozen(shared: Connection) -> Iterator[Connection]:
-    """A connection of its own, which sees one state for as long as a pack takes to write."""
-    with closing(shared.another()) as connection, connection.snapshot():
-        yield connection
-
-
 class Dump:
     """Scores and publications are of a set as a whole, so they go only with `whole_sets`."""
 
     def __init__(self, connection: Connection, logs: bool, **scope: Collection[str]) -> None:
-        """`scope` names the `prs`, `sets`, `whole_sets` and `settings` to give."""
+        """`scope` names the `prs`, `sets`, `whole_sets`, `agents` and `settings` to give."""
         self._db = connection
         self._blank = {} if logs else _WITHOUT_LOGS
         self._scope = {name: json.dumps(list(values)) for name, values in scope.items()}

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -140,6 +141,14 @@ class Reviews:
         """Each run and when it began, oldest first."""
         rows = self._db.rows("SELECT agent, round, created_at FROM runs ORDER BY id")
         return {RunKey(agent, round_): created_at for agent, round_, created_at in rows}
+
+    def agents_of(self, pr_keys: Sequence[str]) -> list[str]:
+        """Those with a review of any of these PRs."""
+        return self._db.column(
+            """SELECT DISTINCT agent FROM reviews JOIN runs ON runs.id = run_id
+            WHERE pr_key IN (SELECT value FROM json_each(?)) ORDER BY agent""",
+            [to_json(pr_keys)],
+        )
 
     def agents(self) -> list[str]:
         return list(dict.fromkeys(run.agent for run in self.runs()))

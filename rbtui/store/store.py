@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Self
 
 from rbtui.store.connection import Connection
 from rbtui.store.decisions import Decisions
@@ -17,13 +18,9 @@ from rbtui.store.snapshots import Snapshots
 class Store:
     """The tables that scoring rests on. Other parts of `store` are built on its `connection`."""
 
-    def __init__(self, path: Path) -> None:
-        self.connection = Connection(path)
-        try:
-            self.backup = migrate(self.connection)
-        except BaseException:
-            self.connection.close()
-            raise
+    def __init__(self, connection: Connection, backup: Path | None = None) -> None:
+        self.connection = connection
+        self.backup = backup  # of the database before this opening upgraded it
         self.prs = PullRequests(self.connection)
         self.sets = Sets(self.connection)
         self.golden = Golden(self.connection)
@@ -32,6 +29,15 @@ class Store:
         self.decisions = Decisions(self.connection)
         self.snapshots = Snapshots(self.connection)
         self.settings = Settings(self.connection)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        connection = Connection(path)
+        try:
+            return cls(connection, migrate(connection))
+        except BaseException:
+            connection.close()
+            raise
 
     def transaction(self) -> AbstractContextManager[None]:
         return self.connection.transaction()

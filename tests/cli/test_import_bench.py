@@ -151,3 +151,22 @@ def test_aacr_rejected_comments_are_false_golden_findings(rbtui, workspace, tmp_
         "broader-project-context",
         None,
     )
+
+
+def test_a_benchmark_never_drops_golden_findings_that_came_since(rbtui, workspace, tmp_path):
+    def load(name, *messages, options=(), code=0):
+        folder = reviewbench_folder(tmp_path / name, {7: list(map(golden, messages))})
+        done = rbtui("import", "bench", folder, "--set", "s", *options, code=code)
+        return done.output, [f.message for f in workspace.store.golden.imported(KEY)]
+
+    load("first", "Old")
+    assert load("second", "Old", "New")[1] == ["Old", "New"]  # a new edition
+    assert load("first", "Old")[1] == ["Old", "New"]
+
+    write(tmp_path / "audit.json", [golden("Audited")])
+    rbtui("import", "golden", tmp_path / "audit.json", "--pr", KEY, "--replace")
+    said, messages = load("second", "Old", "New")
+    assert messages == ["Audited"] and "stay as they are" in said
+    said, messages = load("third", "Newest", code=1)
+    assert messages == ["Audited"] and "--replace" in said
+    assert load("third", "Newest", options=["--replace"])[1] == ["Newest"]

@@ -4,13 +4,16 @@ from contextlib import closing
 import pytest
 
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
+from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.flows import evaluate
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.evaluate import judge_prs, judge_workspace
-from rbtui.flows.judge_choice import chosen_judge
+from rbtui.flows.judge_choice import chosen_judge, set_default_judge
 from rbtui.flows.results import View, leaderboard
+from rbtui.flows.workspace import Workspace
 from rbtui.judge.words import WordsJudge
+from tests.support.git import Repo
 from tests.support.models import install_encoder
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 
@@ -114,3 +117,50 @@ def test_the_first_choice_of_judge_is_announced_and_kept(workspace, pr, rbtui):
             ("words",),
             ("fast",),
         ]
+
+
+@pytest.mark.parametrize(
+    "change", [{"rule": "B608"}, {"cwe": "CWE-89"}, {"suggestion": "Close it"}]
+)
+@pytest.mark.parametrize("side", ["finding", "golden"])
+def test_an_answer_does_not_outlive_a_change_to_what_the_judge_read(workspace, side, change):
+    def recall():
+        return leaderboard(Casebook(workspace), View()).rows[0].metrics["grounded_recall"].value
+
+    pr, message = add_pr(workspace), "`open_socket` leaks the socket on a timeout"
+    add_golden(workspace, pr, golden(message))
+    add_review(workspace, pr, "a", finding(message))
+    finish(judge_workspace(workspace, "words"))
+    set_default_judge(workspace, "words")
+    assert recall() == 1
+    if side == "golden":
+        add_golden(workspace, pr, golden(message, **change))
+    else:
+        add_review(workspace, pr, "a", finding(message, **change))
+    assert recall() is None
+    assert not workspace.store.connection.rows("SELECT * FROM pair_decisions")
+    assert finish(judge_workspace(workspace)).compared == 1
+    assert recall() == 1
+
+
+class Reading(WordsJudge):
+    """Calls a finding true if it is shown code: no small model's label follows from that."""
+
+    def assess(self, pr, findings, code):
+        return (Assessment(Label(bool(code(finding).hunk))) for finding in findings)
+
+
+def test_a_label_given_without_the_code_is_given_again_with_it(workspace, tmp_path):
+    def judge():
+        assessed = finish(judge_prs(workspace, Reading(), [pr.key])).assessed
+        (answer,) = workspace.store.judges.assessments(Reading().identity, pr.key).values()
+        return assessed, answer.label.valid
+
+    repo = Repo(tmp_path / "source")
+    base, head = repo.commit({"app.py": "x = 0\n"}), repo.commit({"app.py": "x = 1\n"})
+    with Workspace(tmp_path / "elsewhere") as elsewhere:
+        workspace.store.prs.save(pr := repo.as_pr(elsewhere, base, head))
+    add_review(workspace, pr, "a", finding("x is wrong"))
+    assert [judge(), judge()] == [(1, False), (0, False)]
+    repo.as_pr(workspace, base, head)
+    assert [judge(), judge()] == [(1, True), (0, True)]

@@ -16,8 +16,10 @@ from rbtui.core.records import RunKey
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import mirror_of, open_code
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge
-from rbtui.flows.pack_create import Contents, create_pack
+from rbtui.flows.models import add_model
+from rbtui.flows.pack_create import create_pack
 from rbtui.flows.pack_import import Merging, import_pack
+from rbtui.flows.pack_scope import Contents
 from rbtui.flows.queue import DISPUTED, questions_of
 from rbtui.flows.results import save_snapshot
 from rbtui.flows.triage import Desk, record
@@ -313,8 +315,9 @@ def test_models_travel_and_never_replace_an_installed_one(workspace, other, tmp_
     assert send(workspace, other, Contents(models=[encoder.stem])) == "Imported 1 model."
     arrived = other.models_dir / encoder.name
     assert arrived.read_bytes() == encoder.read_bytes()
-    with arrived.open("ab") as file:
-        file.write(b"\0")
+    another = tmp_path / arrived.name
+    another.write_bytes(arrived.read_bytes() + b"\0")
+    finish(add_model(other, another, replace=True))
     assert "was kept" in finish(import_pack(other, tmp_path / "sent.rbpack")).lines()[1]
     shutil.rmtree(other.models_dir)
 

@@ -217,3 +217,23 @@ def test_proposals_are_not_scored_and_the_board_says_so(workspace, case):
     workspace.store.golden.add(case[0].key, [golden("maybe")], "proposed", "tester", "Mined")
     assert row(workspace)["grounded_recall"] == 0.5
     assert any("1 proposed golden finding" in warning for warning in board(workspace).warnings)
+
+
+@pytest.mark.parametrize("column", ["false_alarms_per_pr", "augmented_precision"])
+def test_a_range_ranks_by_its_worse_end(workspace, column):
+    pr = add_pr(workspace)
+    goldens = add_golden(workspace, pr, golden("leak"), golden("harmless", False))
+    noisy = add_review(workspace, pr, "noisy", *(finding(f"doubt {n}") for n in range(40)))
+    quiet = add_review(workspace, pr, "quiet", finding("it leaks"), finding("harmless"))
+    add_links(workspace, noisy, goldens, {(0, 0)})
+    add_links(workspace, quiet, goldens, {(0, 0), (1, 1)})
+    rows = board(workspace, View(rank_by=column)).rows
+    assert [(row.agent, row.rank) for row in rows] == [("quiet", 1), ("noisy", 2)]
+
+
+def test_a_scan_that_waits_for_its_code_is_shown_and_unranked(workspace, case):
+    pr, findings, _ = case
+    add_review(workspace, pr, "a", *findings, details={"awaits_code": True})
+    result = row(workspace)
+    assert (result["rank"], result["complete"], result["grounded_recall"]) == (None, False, 0.5)
+    assert any("rbtui pr fetch" in warning for warning in board(workspace).warnings)

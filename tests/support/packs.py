@@ -11,6 +11,7 @@ from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
+from rbtui.flows.branch_triage import open_branch
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code
 from rbtui.flows.costs import Minutes, save_minutes, saved_minutes
@@ -71,6 +72,19 @@ def fill_every_table(workspace, folder):
     for sql in _UNREAD_ROWS:
         store.connection.write(sql, {"key": prs[0].key, "now": now()})
     return prs
+
+
+def add_scan(workspace, folder):
+    """Opens a finding over a checkout with an untracked file. Gives the scan's PR."""
+    repo = Repo(folder / "checkout")
+    repo.commit({"app.py": "limit = 0\n"})
+    (repo.path / ".env").write_text("NAME=untracked-content\n")
+    review = folder / "review.json"
+    review.write_text(json.dumps([{"file": ".env", "line": 1, "message": "Not ignored"}]))
+    pr = finish(open_branch(workspace, repo.path, [review])).pr
+    rule = ["r", pr.nwo, "bandit", "B101", "tests/*", "false", "", "first", now(), None]
+    workspace.store.connection.write(f"INSERT INTO standing_rules VALUES (?{', ?' * 9})", rule)
+    return pr
 
 
 def _review(workspace, pr):

@@ -1,7 +1,9 @@
 """Ctrl-C, a full disk, a read-only folder and bad models each give a clear message."""
 
+import re
 import shutil
 import subprocess
+import tarfile
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +12,7 @@ import pytest
 
 from tests.support import agents
 from tests.support.models import encoder_path, tiny_chat_path
+from tests.support.packs import fill_every_table
 from tests.support.system import fused, need_namespaces, results, run, write_inputs
 
 PACK = Path(__file__).parent.parent / "fixtures" / "format_1" / "workspace.rbpack"
@@ -83,7 +86,6 @@ def test_a_full_disk(imported, workspace, rbtui, disk, tmp_path):
     ]
     elsewhere = [
         ("--home", disk.inside / "new", "pr", "list"),
-        (*home, "score"),
         ("pack", "create", disk.inside / "a.rbpack"),
         ("report", "--out", disk.inside / "a.html"),
     ]
@@ -113,7 +115,53 @@ def test_a_read_only_disk(imported, workspace, disk):
         ("pack", "create", disk.inside / "a.rbpack"),
     ):
         said = run(*command, prefix=disk.enter, code=1)
-        assert "Read-only file system" in said and "writable" in said, said
+        assert "writable" in said, said
+
+
+def assert_rescued(rbtui, home, prefix, expected, out):
+    """The scores, a report and a pack come out of the workspace, and the pack holds it all."""
+    out.mkdir()
+    assert expected in run("--home", home, "score", "--json", prefix=prefix)
+    run("--home", home, "report", "--out", out / "a.html", prefix=prefix)
+    assert "limit = 1" in re.sub("<[^>]*>", "", (out / "a.html").read_text())
+    assert "2 with code" in run("--home", home, "pack", "create", out / "a.rbpack", prefix=prefix)
+    rbtui("--home", out / "home", "pack", "import", out / "a.rbpack")
+    assert rbtui("--home", out / "home", "score", "--json").stdout == expected
+
+
+@pytest.mark.parametrize("state", ["closed", "crashed", "format 1"])
+@pytest.mark.parametrize("trouble", ["full", "read-only"])
+def test_work_can_be_rescued(workspace, rbtui, disk, tmp_path, trouble, state):
+    source = workspace.home
+    if state == "format 1":
+        with tarfile.open(PACK.with_name("workspace.tar.gz")) as tar:
+            tar.extractall(tmp_path, filter="data")
+        source = tmp_path / "workspace"
+    else:
+        fill_every_table(workspace, tmp_path)
+    if state == "closed":
+        workspace.close()
+    # While it is open, its last commits are only in the log, as after a crash.
+    shutil.copytree(source, disk.outside / "home", ignore=shutil.ignore_patterns("*-shm"))
+    expected = rbtui("--home", source, "score", "--json").stdout
+    if trouble == "full":
+        fill(disk, 0)
+    else:
+        subprocess.run([*disk.enter, "mount", "-o", "remount,bind,ro", disk.inside], check=True)
+    assert_rescued(rbtui, disk.inside / "home", disk.enter, expected, tmp_path / "out")
+    said = run("--home", disk.inside / "home", "set", "default", "small", prefix=disk.enter, code=1)
+    assert ("space" if trouble == "full" else "writable") in said
+    assert not list((disk.outside / "home").glob("*.before-*"))
+
+
+def test_a_pack_that_runs_out_of_room_half_way(imported, rbtui, disk, tmp_path):
+    rbtui("judge")
+    rbtui("pack", "create", tmp_path / "whole.rbpack")
+    for share in (0.2, 0.5, 0.8):
+        fill(disk, int((tmp_path / "whole.rbpack").stat().st_size * share))
+        said = run("pack", "create", disk.inside / "a.rbpack", prefix=disk.enter, code=1)
+        assert said.endswith("on a disk with free space.\n"), said
+        assert [path.name for path in disk.outside.iterdir()] == ["filler"]
 
 
 def test_a_folder_without_permission(imported, workspace, tmp_path):
@@ -124,6 +172,7 @@ def test_a_folder_without_permission(imported, workspace, tmp_path):
         locked.chmod(0o500)
         said = run("judge", prefix=ordinary, code=1)
         assert str(workspace.home) in said and "writable" in said, said
+        assert " bot " in run("score", prefix=ordinary)
         subprocess.run(["chmod", "-R", "u+w", workspace.home], check=True)
     run("judge", prefix=ordinary)
 
