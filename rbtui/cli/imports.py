@@ -15,6 +15,7 @@ from rbtui.cli.common import (
     round_option,
     show,
 )
+from rbtui.cli.scan_options import baseline_option
 from rbtui.core.records import RunKey
 from rbtui.core.text import visible_line
 from rbtui.flows import ingest
@@ -37,7 +38,7 @@ _SOURCE_OPTIONS = (
     click.option(
         "--keep-all",
         is_flag=True,
-        help="Also keep scanners' findings on unchanged lines, and comments on the whole PR.",
+        help="Also keep scanners' findings outside the change, and comments on the whole PR.",
     ),
     click.option(
         "--root",
@@ -88,6 +89,8 @@ def bench(folder: Path, set_name: str | None, results: str | None, replace: bool
 @_agent_option
 @round_option
 @_source_options
+@baseline_option
+@click.option("--join", is_flag=True, help="Take a PR's files in a round as parts of one review.")
 @click.option("--replace", is_flag=True, help="Overwrite other findings of this PR and round.")
 @click.option("--merge-authors", is_flag=True, help="Treat all authors of comments as one agent.")
 @click.option(
@@ -111,6 +114,9 @@ def findings(
     PATH is a file, a folder, or - for stdin. The format is detected: SARIF, rdjson, Code Quality,
     GitHub or GitLab comments, ReviewBench, Codex, PR-Agent, JSON Lines, CSV, TSV, or lines of
     `path:line: message`. Comments by several authors become the agents NAME@LOGIN.
+
+    Files and folders in PATH with names like round-2 or run2 are stored as those rounds. --round
+    then moves them up, so that the lowest has that number.
     """
     if set_name and not silent_is_clean:
         raise click.UsageError("--set is only used with --silent-is-clean.")

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
@@ -12,6 +13,8 @@ from rbtui.cli.common import (
     open_workspace,
     print_json,
     print_table,
+    read_workspace,
+    round_option,
     say,
     show,
 )
@@ -19,8 +22,10 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.patches import decode_code
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, one_line, visible
+from rbtui.flows.branch_triage import latest_scan
 from rbtui.flows.carry import carry_verdicts
 from rbtui.flows.code import require_code
+from rbtui.flows.outside import outside_json, outside_the_change
 from rbtui.flows.pull_requests import add_pr, fetch_code, has_code
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -85,7 +90,7 @@ def fetch(keys: tuple[str, ...], source: str | None) -> None:
 @json_option
 def list_prs(set_name: str | None, as_json: bool) -> None:
     """List the PRs."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     store = workspace.store
     members = {name: set(store.sets.members(name)) for name in store.sets.names()}
     wanted = workspace.find_set(set_name) if set_name else None
@@ -120,7 +125,7 @@ def list_prs(set_name: str | None, as_json: bool) -> None:
 @click.argument("key")
 def diff(key: str) -> None:
     """Print a PR's diff. When piped, it is a plain patch."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     patch = require_code(workspace, workspace.find_pr(key)).patch()
     if not sys.stdout.isatty():
         click.echo(patch, nl=False)
@@ -140,6 +145,29 @@ def carry(key: str) -> None:
     workspace = open_workspace()
     result = follow(carry_verdicts(workspace, workspace.find_pr(key)))
     show(result.sentence or "No other revision has a verdict that applies.")
+
+
+@pr.command()
+@click.argument("key", required=False)
+@click.option("--agent", metavar="NAME", help="Only this reviewer's.")
+@round_option
+@json_option
+def outside(key: str | None, agent: str | None, round_: int, as_json: bool) -> None:
+    """List scanners' alarms outside the change: with no KEY, of this checkout's last scan."""
+    workspace = read_workspace()
+    chosen = (
+        workspace.find_pr(key) if key else latest_scan(workspace, Path.cwd(), "give a PR's key")
+    )
+    alarms = outside_the_change(workspace, chosen, agent, round_)
+    if as_json:
+        print_json([outside_json(chosen, run, finding) for run, finding in alarms])
+    elif alarms:
+        print_table(
+            ["Agent", "Place", "Rule", "Message"],
+            [(run.agent, f.place, f.rule, one_line(f.message, 200)) for run, f in alarms],
+        )
+    else:
+        say(f"Nothing is stored as outside the change of {chosen.key} in round {round_}.")
 
 
 def _lines(each: PullRequest) -> str:

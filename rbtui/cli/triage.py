@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from rbtui.cli.common import follow, open_workspace, say, show
+from rbtui.cli.scan_options import baseline_option
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.branch_triage import open_branch
 from rbtui.tui.launch import open_workbench
@@ -16,11 +17,17 @@ from rbtui.tui.launch import open_workbench
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(allow_dash=True))
 @click.option("--base", metavar="REV", help="Compare with this, not with the default branch.")
-@click.option("--keep-all", is_flag=True, help="Keep a scanner's findings on unchanged lines too.")
+@click.option("--keep-all", is_flag=True, help="Keep a scanner's findings outside the change too.")
+@baseline_option
 @click.option("--root", default="", metavar="DIR", help="Where the reviewer ran, if not here.")
 @click.option("--no-tui", is_flag=True, help="Only load the findings, and print the key.")
 def triage(
-    files: tuple[str, ...], base: str | None, keep_all: bool, root: str, no_tui: bool
+    files: tuple[str, ...],
+    base: str | None,
+    keep_all: bool,
+    baselines: tuple[Path, ...],
+    root: str,
+    no_tui: bool,
 ) -> None:
     """Triage findings over the current branch's diff, uncommitted changes included.
 
@@ -33,7 +40,16 @@ def triage(
     paths = [Path(file) for file in files if file != "-"]
     workspace = open_workspace()
     scan = follow(
-        open_branch(workspace, Path.cwd(), paths, piped, base=base, keep_all=keep_all, root=root)
+        open_branch(
+            workspace,
+            Path.cwd(),
+            paths,
+            piped,
+            base=base,
+            keep_all=keep_all,
+            root=root,
+            baselines=baselines,
+        )
     )
     say("\n".join(scan.lines()))
     if no_tui:

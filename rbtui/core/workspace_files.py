@@ -6,9 +6,10 @@ DATABASE_FILE = "rbtui.db"
 CONFIG_FILE = "config.toml"
 MIRRORS = "*-????????.git"  # inside `repos`
 EXPORT_RECORDS = "export-records"
+BASE_SCANS = "base-scans"
 _OWN = (
     *(f"{DATABASE_FILE}*", "rbtui.before-*", "rbtui.lock", CONFIG_FILE),
-    *("locks", "repos", "tmp", EXPORT_RECORDS),
+    *("locks", "repos", "tmp", EXPORT_RECORDS, BASE_SCANS),
 )
 
 

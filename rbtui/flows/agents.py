@@ -27,6 +27,7 @@ from rbtui.agents.version import ENDPOINT, IMAGE, MODEL, Version
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import digest
 from rbtui.core.text import counted
+from rbtui.flows.base_scans import forget_base_scans
 from rbtui.flows.reviewer_version import Outdated, find_outdated, keep_or_discard
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.reading import load_json, read_file
@@ -168,6 +169,7 @@ def remove_agent(workspace: Workspace, address: str, results: bool = False) -> s
         address = find_registered(workspace, address).spec.address
     with agent_lock(workspace, address), workspace.store.transaction():
         agents.remove(address)
+        forget_base_scans(workspace, address)
         if results:
             agents.discard_results(address)
     return address

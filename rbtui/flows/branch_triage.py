@@ -1,15 +1,16 @@
 """Opening findings over the current branch, with no benchmark."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, digest
 from rbtui.core.text import counted
+from rbtui.flows.baseline import Baseline, check_baselines, read_baselines
 from rbtui.flows.carry import Carried, carry_verdicts, scan_key
 from rbtui.flows.code import PrCode, mirror_of, require_code
 from rbtui.flows.ingest_reviews import wording
@@ -25,6 +26,7 @@ from rbtui.repos.working_tree import WorkingTree
 
 _LATEST_SCANS = "latest_scans"  # a setting: for each checkout, by a hash of its path, a PR's key
 _PIPE = "stdin"
+_ByAgent: TypeAlias = dict[str, list[Finding]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +39,9 @@ class Scan:
     def lines(self) -> list[str]:
         files = counted(self.pr.files_changed or 0, "file")
         lines = [f"{self.pr.title}: {files} changed since {self.pr.base[:8]}."]
-        lines += [*self.receipt.lines(), self.carried.sentence]
+        lines += [*self.receipt.lines(), *self.receipt.outside_lines(), self.carried.sentence]
         if self.receipt.outside and not self.receipt.kept:
-            lines.append("Add --keep-all to see those outside the change, or pick a --base.")
+            lines.append("Add --keep-all to triage those too, or pick a --base.")
         return list(filter(None, lines))
 
 
@@ -52,6 +54,7 @@ def open_branch(
     base: str | None = None,
     keep_all: bool = False,
     root: str = "",
+    baselines: Sequence[Path] = (),
 ) -> Flow[Scan]:
     """Store findings on the checkout around `folder`, as it is now, and carry earlier verdicts.
 
@@ -60,27 +63,31 @@ def open_branch(
     tree = WorkingTree(folder)
     fork = tree.base(base)
     # Read first: a reviewer at the other end of a pipe may still be changing the files.
-    readings = yield from _read(files, piped)
+    readings = yield from _read(files, piped, baselines)
+    earlier = read_baselines(baselines)
     source = folder_source(tree.repository)
     nwo, repo = identify_repository(workspace, source, tree.repository, tree.head)
     mirror = mirror_of(workspace, nwo)
-    fork, head = yield from tree.snapshot(mirror, fork, [*files, workspace.home])
+    fork, head = yield from tree.snapshot(mirror, fork, [*files, *baselines, workspace.home])
     title = (tree.branch or "Detached HEAD") + " with uncommitted changes" * (head != tree.head)
     pr = PullRequest(scan_key(nwo, "", head), repo, nwo, 0, fork, head, title, kind="scan")
     code = require_code(workspace, pr)
 
     if not root and (here := folder.resolve()) != tree.root and here.is_relative_to(tree.root):
         root = here.relative_to(tree.root).as_posix()
-    findings, receipt = _place(readings, code, tree.root, keep_all, root)
+    check_baselines(earlier, readings, [pr])
+    findings, outside, receipt = _place(readings, earlier, code, tree.root, keep_all, root)
     check_findings_per_pr(receipt.kept, title)
     said = {agent: [(*wording(f), f.rule) for f in own] for agent, own in findings.items()}
     pr = measured(replace(pr, key=scan_key(nwo, digest(fork, said), head)), code)
-    _store(workspace, pr, findings, tree.root)
+    _store(workspace, pr, findings, outside, tree.root)
     carried = yield from carry_verdicts(workspace, pr)
     return Scan(pr, tree.root, receipt, carried)
 
 
-def latest_scan(workspace: Workspace, folder: Path) -> PullRequest:
+def latest_scan(
+    workspace: Workspace, folder: Path, instead: str = "name a PR with --pr"
+) -> PullRequest:
     """What was last opened for triage in the checkout around `folder`."""
     latest = workspace.store.settings.get(_LATEST_SCANS, {})
     here = folder.resolve()
@@ -89,12 +96,15 @@ def latest_scan(workspace: Workspace, folder: Path) -> PullRequest:
             return workspace.find_pr(key)
     raise RbtuiError(
         f"Nothing has been triaged in {here}.",
-        "Run `rbtui triage FILE` here first, or name a PR with --pr.",
+        f"Run `rbtui triage FILE` here first, or {instead}.",
     )
 
 
-def _read(files: Sequence[Path], piped: BinaryIO | None) -> Flow[list[Reading]]:
+def _read(
+    files: Sequence[Path], piped: BinaryIO | None, baselines: Sequence[Path]
+) -> Flow[list[Reading]]:
     paths = [path for file in files for path in (list_files(file) if file.is_dir() else [file])]
+    paths = [path for path in paths if path.resolve() not in map(Path.resolve, baselines)]
     readings = [read_findings(read_stream(piped, _PIPE), _PIPE)] if piped else []
     if not paths and not readings:
         raise RbtuiError("There are no files to read.", "Name a reviewer's output.")
@@ -105,30 +115,43 @@ def _read(files: Sequence[Path], piped: BinaryIO | None) -> Flow[list[Reading]]:
 
 
 def _place(
-    readings: list[Reading], code: PrCode, checkout: Path, keep_all: bool, root: str
-) -> tuple[dict[str, list[Finding]], Receipt]:
-    """The findings of each agent. Their configuration keeps them apart from scored runs."""
-    findings: dict[str, list[Finding]] = {}
+    readings: list[Reading],
+    baselines: Sequence[Baseline],
+    code: PrCode,
+    checkout: Path,
+    keep_all: bool,
+    root: str,
+) -> tuple[_ByAgent, _ByAgent, Receipt]:
+    """What is kept, and what is outside. A configuration keeps agents apart from scored runs."""
+    findings: _ByAgent = {}
+    outside: _ByAgent = {}
     receipt = Receipt()
+    baselines = [one._replace(root=one.root or str(checkout)) for one in baselines]
     for reading in readings:
         reading.items = [replace(item, root=item.root or str(checkout)) for item in reading.items]
-        placed = place_findings(reading, code.pr, code, keep_all=keep_all, root=root)
+        placed = place_findings(
+            reading, code.pr, code, keep_all=keep_all, root=root, baselines=baselines
+        )
         receipt.add(placed.receipt)
-        for item in placed.items:
-            reviewer = item.author or item.finding.producer or Path(reading.name).stem
-            name = "".join(c for c in reviewer if c.isprintable() and c != "@").strip()[:40]
-            finding = replace(item.finding, producer=item.finding.producer or name)
-            findings.setdefault(f"{name or 'reviewer'}@triage", []).append(finding)
-    return findings, receipt
+        for items, by_agent in ((placed.items, findings), (placed.outside, outside)):
+            for item in items:
+                reviewer = item.author or item.finding.producer or Path(reading.name).stem
+                name = "".join(c for c in reviewer if c.isprintable() and c != "@").strip()[:40]
+                finding = replace(item.finding, producer=item.finding.producer or name)
+                by_agent.setdefault(f"{name or 'reviewer'}@triage", []).append(finding)
+    return findings, outside, receipt
 
 
 def _store(
-    workspace: Workspace, pr: PullRequest, findings: Mapping[str, list[Finding]], checkout: Path
+    workspace: Workspace, pr: PullRequest, findings: _ByAgent, outside: _ByAgent, checkout: Path
 ) -> None:
     store = workspace.store
     with store.transaction():
         store.prs.save(pr)
-        for agent, own in findings.items():
-            store.reviews.save(Review(RunKey(agent), pr.key, tuple(own)))
+        # A scan's key rests on what it kept, so an earlier one may have left other alarms outside.
+        earlier = [review.run.agent for review in store.reviews.of_pr(pr.key)]
+        for agent in dict.fromkeys([*findings, *outside, *(a for a in earlier if "@triage" in a)]):
+            own, beyond = tuple(findings.get(agent, ())), tuple(outside.get(agent, ()))
+            store.reviews.save(Review(RunKey(agent), pr.key, own, outside=beyond))
         latest = store.settings.get(_LATEST_SCANS, {})
         store.settings.set(_LATEST_SCANS, latest | {digest(str(checkout)): pr.key})

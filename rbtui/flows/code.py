@@ -33,6 +33,16 @@ class PrCode:
     def diff(self) -> list[FileDiff]:
         return list(self._files.values())
 
+    @property
+    def complete(self) -> bool:
+        """False if it came from a clone that lacked one of its files."""
+        try:
+            if not self.mirror.whole:
+                self.diff()
+        except RbtuiError:
+            return False
+        return True
+
     def diff_start(self) -> list[FileDiff]:
         """A screenful or two of a diff that is long to parse; nothing of any other."""
         if "_unparsed" in self.__dict__:

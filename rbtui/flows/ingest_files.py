@@ -9,14 +9,16 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
+from rbtui.flows.baseline import Baseline, check_baselines, read_baselines
 from rbtui.flows.code import open_code
+from rbtui.flows.ingest_rounds import Part, round_in
 from rbtui.flows.ingest_routing import PrIndex, only
 from rbtui.flows.placement import Placed, Receipt, place_findings
 from rbtui.flows.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
 from rbtui.formats import reviewbench
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, read_findings
-from rbtui.formats.items import Item, PrHint, Reading
+from rbtui.formats.items import Item, PrHint, Reading, Round
 from rbtui.formats.reading import list_files, read_file
 
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
@@ -32,6 +34,8 @@ class Source:
     keep_all: bool = False
     root: str = ""
     data: bytes | None = None
+    baselines: Sequence[Path] = ()
+    join: bool = False  # a PR's files in one round are parts of one review
 
 
 @dataclass(slots=True)
@@ -39,9 +43,11 @@ class Batch:
     """All that was read for one PR."""
 
     pr: PullRequest
-    items: list[Item] = field(default_factory=list)
-    formats: dict[str, None] = field(default_factory=dict)
-    usage: dict[str, float] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for part in self.parts for item in part.placed.items]
 
 
 @dataclass(slots=True)
@@ -51,13 +57,14 @@ class Gathered:
     brought_by: dict[str, str] = field(default_factory=dict)  # each new PR's file, by key
     receipt: Receipt = field(default_factory=Receipt)
     by_author: bool = False
+    baselines: list[Baseline] = field(default_factory=list)
 
 
 def gather(
     workspace: Workspace, source: Source, *, golden: bool = False, allow_empty: bool = False
 ) -> Flow[Gathered]:
     """`allow_empty` lets a file with nothing in it stand for `[]`."""
-    gathered = Gathered()
+    gathered = Gathered(baselines=read_baselines(source.baselines))
     sorter = _Sorter(workspace, source, gathered)
     files = _files(source, gathered.receipt)
     for done, path in enumerate(files):
@@ -73,18 +80,27 @@ def gather(
             raise reading.label_error
         gathered.by_author |= reading.by_author
         gathered.receipt.add(Receipt(skipped=reading.skipped, notes=reading.notes))
-        for pr, part in sorter.sort(reading, path).items():
+        name = sorter.name_of(path)
+        for (pr, round_), part in sorter.sort(reading, name).items():
+            parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts
             if golden and part.format == reviewbench.FORMAT:  # a golden file is taken as it is
                 placed = Placed(part.items, Receipt(kept=len(part.items)))
             else:
-                code = open_code(workspace, pr) if part.items else None
-                placed = place_findings(part, pr, code, keep_all=source.keep_all, root=source.root)
-            batch = gathered.batches.setdefault(pr.key, Batch(pr))
-            batch.items += placed.items
-            batch.formats[part.format] = None
-            batch.usage = batch.usage or part.usage
+                placed = place_findings(
+                    part,
+                    pr,
+                    open_code(workspace, pr) if part.items else None,
+                    keep_all=source.keep_all,
+                    root=source.root,
+                    baselines=gathered.baselines,
+                    report=len(parts),
+                )
+            parts.append(Part(name, round_, part, placed, sorter.names(pr, name)))
             gathered.receipt.add(placed.receipt)
     sorter.finish()
+    batches = gathered.batches.values()
+    readings = [part.reading for batch in batches for part in batch.parts]
+    check_baselines(gathered.baselines, readings, [batch.pr for batch in batches])
     return gathered
 
 
@@ -92,7 +108,10 @@ def _files(source: Source, receipt: Receipt) -> list[Path]:
     if source.data is not None or not source.path.is_dir():
         return [source.path]
     files = []
+    baselines = {path.resolve() for path in source.baselines}
     for path in list_files(source.path):
+        if baselines and path.resolve() in baselines:
+            continue
         if path.name.lower().startswith(_NOT_REPORTS):
             receipt.notes.append(f"Not read: {path}.")
         else:
@@ -115,14 +134,25 @@ class _Sorter:
         self._inline_announced = 0
         self._coderabbit: set[str] = set()  # which halves of its output were seen
 
-    def sort(self, reading: Reading, path: Path) -> dict[PullRequest, Reading]:
-        """The file's findings by PR. A PR that it is a whole result for is there without any."""
-        name = path.relative_to(self._source.path) if self._in_folder else PurePath(path.name)
-        parts: dict[PullRequest, Reading] = {}
+    def name_of(self, path: Path) -> PurePath:
+        return path.relative_to(self._source.path) if self._in_folder else PurePath(path.name)
 
-        def part(pr: PullRequest) -> Reading:
-            return parts.get(pr) or parts.setdefault(pr, Reading(reading.name, reading.format))
+    def names(self, pr: PullRequest, name: PurePath) -> bool:
+        return pr in self._index.named_in(PurePath(name.name), any_number=True)
 
+    def sort(
+        self, reading: Reading, name: PurePath
+    ) -> dict[tuple[PullRequest, Round | None], Reading]:
+        """The file's findings by PR and round. A whole result is there even without any."""
+        parts: dict[tuple[PullRequest, Round | None], Reading] = defaultdict(
+            lambda: Reading(
+                reading.name,
+                reading.format,
+                repeated=reading.repeated,
+                tools=reading.tools,
+                by_author=reading.by_author,
+            )
+        )
         groups: dict[PrHint | None, list[Item]] = defaultdict(list)
         for item in reading.items:
             groups[item.pr].append(item)
@@ -137,12 +167,18 @@ class _Sorter:
                 self._strays[str(hint or name)] += len(items)
                 self._gathered.receipt.skipped["for other PRs"] += len(items)
                 continue
-            part(pr).items += [item for item in items if self._takes(pr, item)]
-            if hint in reading.covered:
-                part(pr).covered[hint] = reading.covered[hint]
+            named = round_in(name, pr.key) if self._in_folder else None
+            for round_ in dict.fromkeys(item.round or named for item in items) or [named]:
+                if hint in reading.covered:
+                    parts[pr, round_].covered[hint] = reading.covered[hint]
+                parts[pr, round_].items += [
+                    item
+                    for item in items
+                    if (item.round or named) == round_ and self._takes(pr, round_, item)
+                ]
         return parts
 
-    def _takes(self, pr: PullRequest, item: Item) -> bool:
+    def _takes(self, pr: PullRequest, round_: Round | None, item: Item) -> bool:
         finding, skipped = item.finding, self._gathered.receipt.skipped
         author = item.author or finding.producer
         self._authors[author] += 1
@@ -152,7 +188,7 @@ class _Sorter:
         if "coderabbit" in item.author.lower() and item.pr and item.pr.nwo:
             self._coderabbit.add("body" if item.general or item.in_review_body else "inline")
         if item.author and (comment := finding.source.get("comment_id")):
-            identity = (pr.key, comment, finding.place, finding.message)
+            identity = (pr.key, round_, comment, finding.place, finding.message)
             if identity in self._comments:
                 skipped["saved twice"] += 1
                 return False
@@ -166,6 +202,9 @@ class _Sorter:
             return self._route_whole_result(reading, hint)
         named = self._index.named_by(hint) if hint else []
         if self._chosen:
+            plainly = self._index.named_plainly(name) if self._in_folder and not hint else []
+            if plainly and self._chosen not in plainly:
+                return None
             if (
                 not hint
                 or self._chosen in named

@@ -1,6 +1,7 @@
 """Importing a reviewer's findings as one round of an agent."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +12,11 @@ from rbtui.core.text import counted
 from rbtui.flows.carry import Carried, carry_verdicts, revised
 from rbtui.flows.ingest_files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import save_review
+from rbtui.flows.ingest_rounds import Part, by_round
 from rbtui.flows.placement import Receipt
+from rbtui.flows.placement_again import place_again, placement_details
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.items import provenance
+from rbtui.formats.items import Item, provenance
 
 
 @dataclass(slots=True)
@@ -32,6 +35,8 @@ class FindingsImport:
 
     def lines(self) -> list[str]:
         lines = self.receipt.lines()
+        scanned = list(dict.fromkeys(review.pr_key for review in self.reviews if review.outside))
+        lines += self.receipt.outside_lines(scanned[0] if len(scanned) == 1 else "KEY")
         for run, (count, keys) in self._totals().items():
             where = keys[0] if len(keys) == 1 else counted(len(keys), "PR")
             lines.append(f"{run.agent}, round {run.round}: {counted(count, 'finding')} on {where}.")
@@ -57,10 +62,14 @@ def import_findings(
 ) -> Flow[FindingsImport]:
     """Comments by several authors become one agent each, `NAME@author`, unless merged.
 
+    Files that name rounds are stored as those rounds, none of them below `run.round`.
     With `silent_is_clean`, the PRs of the set that have no result are recorded as found clean.
     """
     split_agent(run.agent)
+    yield from place_again(workspace)  # in case that was interrupted when code arrived
     gathered = yield from gather(workspace, source, allow_empty=silent_is_clean)
+    parts = {key: batch.parts for key, batch in gathered.batches.items()}
+    rounds = by_round(parts, run.round, source.join)
     yield Progress("Storing findings")
     done = FindingsImport(gathered.receipt)
     with workspace.store.transaction():
@@ -69,10 +78,15 @@ def import_findings(
         agents = {}
         if not merge_authors:
             agents = _agents_by_author(workspace, gathered, run.agent, len(source.authors) == 1)
-        reviews = _reviews(gathered, run, agents)
+        reviews = [
+            review
+            for number, own in rounds.items()
+            for review in _reviews(gathered, own, RunKey(run.agent, number), agents)
+        ]
         if silent_is_clean:
             keys = _expected_prs(workspace, source, set_name)
-            reviews += _silences(workspace, reviews, run, [*keys, *gathered.batches])
+            numbers = list(rounds) or [run.round]
+            reviews += _silences(workspace, reviews, run.agent, numbers, [*keys, *parts])
         else:
             _report_silence(gathered, reviews)
         for review in reviews:
@@ -136,24 +150,37 @@ def _agents_by_author(
     }
 
 
-def _reviews(gathered: Gathered, run: RunKey, agents: dict[str, str]) -> list[Review]:
+def _reviews(
+    gathered: Gathered, by_pr: Mapping[str, Sequence[Part]], run: RunKey, agents: dict[str, str]
+) -> list[Review]:
     name = split_agent(run.agent)[0]
     author_of = {agent: author for author, agent in agents.items()}
+
+    def signed(item: Item) -> Finding:
+        return replace(item.finding, producer=item.finding.producer or name)
+
     reviews: list[Review] = []
-    for key, batch in gathered.batches.items():
+    for key, parts in by_pr.items():
+        placed = [part.placed for part in parts]
+        outside = tuple(signed(item) for one in placed for item in one.outside)
         # In a discussion, silence may mean that the reviewer never looked.
-        findings: dict[str, list[Finding]] = {} if gathered.by_author else {run.agent: []}
-        for item in batch.items:
-            finding = replace(item.finding, producer=item.finding.producer or name)
-            findings.setdefault(agents.get(item.author, run.agent), []).append(finding)
+        findings: dict[str, list[Finding]] = {}
+        if outside or not gathered.by_author:
+            findings[run.agent] = []
+        for item in (item for one in placed for item in one.items):
+            findings.setdefault(agents.get(item.author, run.agent), []).append(signed(item))
+        usage = next(filter(None, (part.reading.usage for part in parts)), {})
+        formats = ", ".join(dict.fromkeys(part.reading.format for part in parts))
         reviews += (
             Review(
                 RunKey(agent, run.round),
                 key,
                 tuple(own),
-                duration_ms=batch.usage.get("time_in_ms"),
-                usage=batch.usage,
-                details=provenance(format=", ".join(batch.formats), author=author_of.get(agent)),
+                duration_ms=usage.get("time_in_ms"),
+                usage=usage,
+                details=provenance(format=formats, author=author_of.get(agent))
+                | placement_details(placed, gathered.baselines),
+                outside=outside if agent == run.agent else (),
             )
             for agent, own in findings.items()
         )
@@ -167,12 +194,13 @@ def _expected_prs(workspace: Workspace, source: Source, set_name: str | None) ->
 
 
 def _silences(
-    workspace: Workspace, reviews: list[Review], run: RunKey, keys: list[str]
+    workspace: Workspace, reviews: list[Review], agent: str, rounds: list[int], keys: list[str]
 ) -> list[Review]:
     """An empty review wherever a run has no result, not even a failed one."""
     given = {(review.run, review.pr_key) for review in reviews}
     silences: list[Review] = []
-    for own in dict.fromkeys(review.run for review in reviews) or [run]:
+    agents = dict.fromkeys(review.run.agent for review in reviews) or [agent]
+    for own in (RunKey(name, number) for name in agents for number in rounds):
         stored = workspace.store.reviews.statuses(own)
         silences += (
             Review(own, key, details={"silent": True})

@@ -1,10 +1,13 @@
 """Storing imported reviews without overwriting other findings by accident."""
 
+import dataclasses
 from collections.abc import Iterable
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.records import Finding, Review, normalise_path
+from rbtui.flows.placement_again import SCANNED
+from rbtui.flows.placement_written import UNPLACED
 from rbtui.flows.workspace import Workspace
 
 REPLACE_REMEDY = "Add --replace to overwrite them, or import into another round with --round."
@@ -26,14 +29,19 @@ def save_review(
 ) -> tuple[Review, bool]:
     """The review as it is now stored, and whether that is a change."""
     check_findings_per_pr(len(review.findings), review.pr_key)
-    earlier = workspace.store.reviews.get(review.run, review.pr_key)
+    reviews = workspace.store.reviews
+    earlier = reviews.get(review.run, review.pr_key)
+    outside = reviews.outside(review.run, review.pr_key) if earlier else []
     if earlier and earlier.status == "ok" and not replace:
-        if same_findings(earlier.findings, review.findings):
-            return earlier, False
-        raise RbtuiError(
-            f"{review.run.agent} already has other findings for {review.pr_key} in round "
-            f"{review.run.round}. Nothing was imported.",
-            remedy,
-        )
-    saved = workspace.store.reviews.save(review)
-    return saved, saved != earlier
+        if not same_findings(earlier.findings, review.findings):
+            raise RbtuiError(
+                f"{review.run.agent} already has other findings for {review.pr_key} in round "
+                f"{review.run.round}. Nothing was imported.",
+                remedy,
+            )
+        # A scan that waits for code may come again with a baseline, a root or --keep-all.
+        if not (SCANNED in review.details and UNPLACED in earlier.details):
+            review = dataclasses.replace(earlier, outside=review.outside or None)
+    saved = reviews.save(review)
+    same_outside = saved.outside is None or same_findings(saved.outside, outside)
+    return saved, not same_outside or reviews.get(saved.run, saved.pr_key) != earlier

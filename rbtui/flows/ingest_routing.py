@@ -7,14 +7,16 @@ from pathlib import PurePath
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import PullRequest
+from rbtui.flows.ingest_rounds import without_counts
 from rbtui.formats.items import PrHint
 
 _SHORT = 7
 _HEX = re.compile(rf"(?<![0-9a-z])[0-9a-f]{{{_SHORT},64}}(?![0-9a-z])")
 _NAMED_NUMBER = re.compile(
-    r"(?:(?<![a-z])(?:pr|mr|pulls?|requests?)[-_ /#]?|#|^)(\d{1,9})(?![\da-z])"
+    r"(?:(?<![a-z])(?:pr|mr|pulls?|requests?)[-_ /#]?|#)(\d{1,9})(?![\da-z])"
 )
-_NUMBER = re.compile(r"(?<![\da-z])(?<!round[-_])(?<!page[-_])(\d{1,9})(?![\da-z])")
+_LEADING_NUMBER = re.compile(r"^(\d{1,9})(?![\da-z])")
+_NUMBER = re.compile(r"(?<![\da-z])(\d{1,9})(?![\da-z])")
 
 
 def _repository_name(nwo: str) -> str:
@@ -57,16 +59,22 @@ class PrIndex:
         ]
 
     def named_in(self, path: PurePath, any_number: bool) -> list[PullRequest]:
-        """By a key, a head or a number in the file's name, else in a folder's above it."""
+        """As `named_plainly`, else by a number that nothing marks as a PR's."""
+        bare = (_LEADING_NUMBER, _NUMBER) if any_number else (_LEADING_NUMBER,)
+        return self.named_plainly(path) or self._named(path, (_NAMED_NUMBER, *bare))
+
+    def named_plainly(self, path: PurePath) -> list[PullRequest]:
+        """By a key, a head or `pr-12` in the file's name, else in a folder's above it."""
+        return self._named(path, (_NAMED_NUMBER,))
+
+    def _named(self, path: PurePath, patterns: Iterable[re.Pattern[str]]) -> list[PullRequest]:
         for part in (path.stem, *reversed(path.parent.parts)):
             if part in self.by_key:
                 return [self.by_key[part]]
-            text = part.lower()
-            found = [pr for commit in _HEX.findall(text) for pr in self.at(commit)]
+            found = [pr for commit in _HEX.findall(part.lower()) for pr in self.at(commit)]
             if not found:
-                numbers = _NAMED_NUMBER.findall(text) or (
-                    _NUMBER.findall(text) if any_number else []
-                )
+                text = without_counts(part).lower()
+                numbers: list[str] = next(filter(None, (one.findall(text) for one in patterns)), [])
                 found = [pr for n in set(numbers) for pr in self._by_number.get(int(n), [])]
             whole = path.as_posix().lower()
             found = [pr for pr in found if pr.key.lower() in whole] or found

@@ -25,6 +25,7 @@ from rbtui.flows.mine_review import (
     read_comments,
 )
 from rbtui.flows.mine_tracing import Target, trace_fixes
+from rbtui.flows.placement_again import place_again, unlimited_old_scans
 from rbtui.flows.pull_requests import measured
 from rbtui.flows.repositories import identify_repository, open_source
 from rbtui.flows.workspace import Workspace
@@ -114,12 +115,14 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
         done = Mining(name, choice.in_range, prs_left_out=choice.left_out)
         template = PullRequest("", repo, nwo, 0)
         targets = yield from _review(workspace, reader, choice, comments, template, done)
+        old_scans = unlimited_old_scans(workspace, nwo)
         if targets:
             fixes = fixes_in(history, merged, tracker)
             yield from trace_fixes(reader, history, targets, fixes, plan.late_fixes)
             commits = {sha for one in targets for sha in (one.pr.base, one.pr.head, one.last)}
             yield from mirror_of(workspace, nwo).copy_from(origin, commits)
         _store_prs(workspace, targets, choice, plan.seed, done)
+        yield from place_again(workspace, old_scans)
         for count, target in enumerate(targets):
             yield Progress("Merging candidates", count, len(targets))
             done.gathering.left_out += target.left_out

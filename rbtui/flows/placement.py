@@ -1,16 +1,19 @@
 """Putting what a reviewer wrote on a PR's files and lines, with a receipt for every finding."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from rbtui.core.diffs import FileDiff, split_lines
 from rbtui.core.records import Finding, PullRequest
+from rbtui.flows.baseline import Baseline
 from rbtui.flows.code import PrCode
+from rbtui.flows.placement_limit import Limit, Located
 from rbtui.flows.placement_paths import Tree, below, escapes, is_absolute, tidy
+from rbtui.flows.placement_written import UNPLACED, Written
 from rbtui.formats import reviewbench
 from rbtui.formats.items import SUPPRESSED, Item, Reading
 
@@ -22,11 +25,11 @@ _GENERAL = "comments on the whole PR (--keep-all keeps them)"
 _NO_FILE = "Not a file of the PR"
 _ESCAPES = "Outside the repository"
 _AMBIGUOUS = "Could be several files; say where the reviewer ran with --root"
-_ABSOLUTE = "Absolute, and the PR's code is absent; use `rbtui pr fetch` or --root"
+_ABSOLUTE = "Absolute, until `rbtui pr fetch` brings the PR's code"
 _CHANGED = "Kept without lines, which changed after the reviewer saw them"
 _UNMAPPED = "Kept without lines, as their commit or the old side is not in the workspace"
 _ASSUMED = "Lines taken as written, as their commit is not in the workspace"
-_UNCUT = "Not limited to changed lines, as the code is absent; use `rbtui pr fetch`"
+_UNCUT = "Not limited to changed lines, so unranked, until `rbtui pr fetch` brings the code"
 
 
 @dataclass(slots=True)
@@ -78,6 +81,10 @@ class Receipt:
         more = len(remarks) - _MOST_NOTES
         return lines + remarks[:_MOST_NOTES] + [f"And {more:,} more notes."] * (more > 0)
 
+    def outside_lines(self, pr_key: str = "") -> list[str]:
+        command = f"rbtui pr outside {pr_key}".strip()
+        return [f"`{command}` lists those outside the change."] if self.outside else []
+
     def as_json(self) -> dict[str, Any]:
         return {
             "read": self.read,
@@ -93,6 +100,10 @@ class Receipt:
 class Placed(NamedTuple):
     items: list[Item]  # those kept, each with its finding in place
     receipt: Receipt
+    outside: Sequence[Item] = ()
+    # The commits whose arrival would change it; the PR's head, even if unknown, for its code.
+    lacking: frozenset[str] = frozenset()
+    unlimited: bool = False  # a scanner's alarms are all kept, for lack of the code
 
     @property
     def findings(self) -> list[Finding]:
@@ -106,26 +117,84 @@ def place_findings(
     *,
     keep_all: bool = False,
     root: str = "",
+    baselines: Sequence[Baseline] = (),
+    scan_base: Callable[[], Baseline] | None = None,
+    report: int | None = None,
 ) -> Placed:
-    """Resolve paths, move lines to head, and limit a scanner's findings to the changed lines.
+    """Resolve paths, move lines to head, and limit a scanner's findings to the change.
 
     `root` is where the reviewer saw the repository if absolute, else the subfolder it ran in.
+    `scan_base` stands for `baselines`, and is called only if the result depends on it.
+    With `report`, a number for this file among a PR's, findings that lack code keep what
+    `placement_again` needs.
     """
     receipt = Receipt(skipped=Counter(reading.skipped), notes=list(reading.notes))
     placer = _Placer(reading, pr, code, root, receipt)
-    kept = []
+    located: list[Located] = []
     for item in reading.items:
         if item.general and not keep_all:
             receipt.skipped[_GENERAL] += 1
             continue
-        finding, candidates = placer.place(item)
-        if item.scanner and not keep_all and not placer.touches_change(item, finding, candidates):
-            receipt.outside += 1
-            continue
-        receipt.unlocated += len(candidates) != 1
-        kept.append(replace(item, finding=finding))
-    receipt.kept = len(kept)
-    return Placed(kept, receipt)
+        if not item.author and any(one.covers(reading.format, item.finding) for one in baselines):
+            item = replace(item, scanner=True)
+        located.append(Located(item, *placer.place(item)))
+
+    alarms = {n: one for n, one in enumerate(located) if one.item.scanner and not keep_all}
+    outside: set[int] = set()
+    if alarms and code:
+        limit = Limit(code, root, receipt.notes)
+        outside = _outside(alarms, limit, reading.format, baselines, scan_base)
+    elif alarms:
+        receipt.troubles[_UNCUT][pr.key] += len(alarms)
+    lacking = _lacking(located, pr, code)
+    placed = Placed([], receipt, beyond := list[Item](), lacking, bool(alarms) and code is None)
+    for position, (item, finding, files) in enumerate(located):
+        if lacking and report is not None:
+            written = Written(report, position, reading.format, root, keep_all)
+            finding = written.with_item(item).noted_in(finding)
+        elif UNPLACED in finding.source:  # the file was exported from another workspace
+            source = {name: fact for name, fact in finding.source.items() if name != UNPLACED}
+            finding = replace(finding, source=source)
+        (beyond if position in outside else placed.items).append(replace(item, finding=finding))
+        receipt.unlocated += position not in outside and len(files) != 1
+    receipt.kept, receipt.outside = len(placed.items), len(beyond)
+    return placed
+
+
+def _outside(
+    alarms: dict[int, Located],
+    limit: Limit,
+    format_: str,
+    baselines: Sequence[Baseline],
+    scan_base: Callable[[], Baseline] | None,
+) -> set[int]:
+    """The positions of the alarms that are not the change's doing."""
+    # Each scanner is held against its own baselines, by their indices.
+    groups: dict[tuple[int, ...], dict[int, Located]] = defaultdict(dict)
+    for position, one in alarms.items():
+        own = (n for n, baseline in enumerate(baselines) if baseline.covers(format_, one.finding))
+        groups[tuple(own)][position] = one
+    outside: set[int] = set()
+    for indices, group in groups.items():
+        if indices or scan_base:
+            given = [baselines[index] for index in indices]
+            kept = limit.by_baseline(list(group.values()), given, scan_base)
+        else:
+            kept = list(map(limit.by_itself, group.values()))
+        outside.update(position for position, stays in zip(group, kept, strict=True) if not stays)
+    return outside
+
+
+def _lacking(located: Sequence[Located], pr: PullRequest, code: PrCode | None) -> frozenset[str]:
+    if code is None:
+        return frozenset([pr.head] if located else [])
+    commits = {
+        commit
+        for item, *_ in located
+        if not item.old_side and not any(pr.head.startswith(one.commit) for one in item.anchors)
+        for commit, *_ in item.anchors
+    }
+    return frozenset(one for one in commits if _SHA.fullmatch(one) and not code.line_map(one))
 
 
 def _noted(finding: Finding, **facts: Any) -> Finding:
@@ -143,7 +212,6 @@ class _Placer:
         self._pr, self._code, self._root, self._receipt = pr, code, root, receipt
         self._literal = reading.format == reviewbench.FORMAT
         self._changes = {file.path: file for file in code.diff()} if code else {}
-        self._changed_names = {posixpath.basename(path) for path in self._changes}
         self._renamed = {
             file.old_path: file.path for file in self._changes.values() if file.old_path
         }
@@ -153,7 +221,6 @@ class _Placer:
             pr.nwo.rpartition("/")[2],
         )
         self._resolve = cache(self._tree.resolve)
-        self._changed_lines = cache(code.changed_lines) if code else None
         self._line_numbers = cache(self._number_lines)
 
     def _trouble(self, trouble: str, example: str) -> None:
@@ -262,23 +329,6 @@ class _Placer:
             return _at(finding, *span)
         line = _line_in_place_of(change, start)
         return _at(finding, path, line, line)
-
-    def touches_change(self, item: Item, finding: Finding, files: list[str]) -> bool:
-        """What cannot be placed is kept, unless it cannot be in the change wherever it is."""
-        if self._changed_lines is None:
-            self._trouble(_UNCUT, self._pr.key)
-            return True
-        if not item.finding.file:
-            return True
-        if not files:
-            return posixpath.basename(tidy(item.finding.file)) in self._changed_names
-        if finding.start_line is None:
-            return any(path in self._changes for path in [finding.file, *files])
-        start, end = finding.start_line, finding.end_line or finding.start_line
-        changed = self._changed_lines(finding.file or "")
-        if end - start > len(changed):
-            return any(start <= line <= end for line in changed)
-        return not changed.isdisjoint(range(start, end + 1))
 
 
 def _line_in_place_of(change: FileDiff, old: int) -> int | None:

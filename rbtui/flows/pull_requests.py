@@ -10,6 +10,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted
 from rbtui.flows.code import PrCode, mirror_of, open_code, require_code
+from rbtui.flows.placement_again import place_again, unlimited_old_scans
 from rbtui.flows.repositories import OpenSource, identify_repository, open_source
 from rbtui.flows.workspace import Workspace
 from rbtui.repos import revisions
@@ -52,12 +53,14 @@ def add_pr(
             fresh = PullRequest(make_pr_key(nwo, number or 0, head_sha), repo, nwo, number or 0)
             known = _known_without_commits(workspace, fresh) or fresh
         pr = replace(known, base=base_sha, head=head_sha, url=known.url or url)
+        old_scans = unlimited_old_scans(workspace, nwo=pr.nwo)
         pr = yield from _take(opened, pr, recount=pr.base != known.base)
 
     pr = replace(pr, title=title or pr.title, body=body or pr.body)
     with workspace.store.transaction():
         workspace.store.prs.save(pr)
         workspace.store.sets.add(ADDED_SET, [pr.key])
+    yield from place_again(workspace, old_scans)
     return workspace.find_pr(pr.key)
 
 
@@ -93,6 +96,7 @@ def fetch_code(
         else:
             groups.setdefault("" if given else pr.nwo, []).append(pr)
 
+    old_scans = unlimited_old_scans(workspace)
     for group in groups.values():
         sources = [given] if given else _published_at(group)
         for pr in group:
@@ -102,18 +106,13 @@ def fetch_code(
         for origin in sources:
             if pending := [pr for pr in group if pr.key in summary.failed]:
                 yield from _fetch_from(workspace, origin, pending, prs is not None, summary)
+    yield from place_again(workspace, old_scans)
     return summary
 
 
 def has_code(workspace: Workspace, pr: PullRequest) -> bool:
     code = open_code(workspace, pr)
-    if code is None or code.mirror.whole:
-        return code is not None
-    try:
-        code.diff()
-    except RbtuiError:  # it came from a clone that lacked one of its files
-        return False
-    return True
+    return code is not None and code.complete
 
 
 def measured(pr: PullRequest, code: PrCode, recount: bool = True) -> PullRequest:

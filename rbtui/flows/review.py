@@ -22,6 +22,7 @@ from rbtui.flows.agents import (
     find_registered,
     foreign_results_error,
 )
+from rbtui.flows.base_scans import forget_base_scans
 from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.review_command import CommandReviewer
@@ -135,6 +136,8 @@ def run_agent(
             raise foreign_results_error(spec.address, imported, "--fresh")
         queue = yield from _plan(workspace, summary, keys, discarded)
         AgentStore(workspace.store).discard_results(spec.address, discarded)
+        if discarded:
+            forget_base_scans(workspace, spec.address)
         record_parts(workspace, spec, reviewer.version)
         for notice in reviewer.notices():
             yield Progress("", notice=notice)
@@ -298,7 +301,14 @@ def _record(
         **({"error": outcome.error} if outcome.error else {}),
     }
     review = Review(
-        job.run, key, outcome.findings, outcome.status, outcome.duration_ms, outcome.usage, details
+        job.run,
+        key,
+        outcome.findings,
+        outcome.status,
+        outcome.duration_ms,
+        outcome.usage,
+        details,
+        outcome.outside,
     )
     attempt = Attempt(
         *job.run,

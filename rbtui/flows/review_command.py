@@ -2,17 +2,23 @@
 
 import tempfile
 import threading
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rbtui.agents.contract import Task
-from rbtui.agents.launch import Launcher
+from rbtui.agents.launch import Execution, Launcher
 from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.process import Cancelled
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.bundled import bundled
+from rbtui.core.records import PullRequest
+from rbtui.flows.base_scans import BaseScans, may_call_a_model
+from rbtui.flows.baseline import Baseline
 from rbtui.flows.code import PrCode
-from rbtui.flows.review_outcome import Outcome, outcome_of
+from rbtui.flows.review_outcome import Outcome, baseline_of, outcome_of
 from rbtui.flows.workspace import DATABASE_FILE, Workspace
+from rbtui.repos.checkout import show_all_as_added
 
 
 class CommandReviewer:
@@ -31,6 +37,7 @@ class CommandReviewer:
         self.sandbox = self._launcher.sandbox
         self.blind = self._launcher.blind
         self.version = self._launcher.version
+        self._base_scans = BaseScans(workspace, spec, self.version)
 
     def notices(self) -> list[str]:
         spec = self._launcher.spec
@@ -49,13 +56,35 @@ class CommandReviewer:
         return notices
 
     def review(self, code: PrCode, attempt: int, stop: threading.Event) -> Outcome:
+        spec = self._launcher.spec
+        execution = self._run(code, attempt, stop)
+        scan = partial(self._scan_base, code, attempt, stop)
+        scan_base = partial(self._base_scans.get, code.merge_base, scan)
+        return outcome_of(spec, execution, code, None if may_call_a_model(spec) else scan_base)
+
+    def _scan_base(self, code: PrCode, attempt: int, stop: threading.Event) -> Baseline:
+        """It is shared between PRs, so the scanner is told nothing of this one."""
+        spec, base = self._launcher.spec, code.merge_base
+        pr = PullRequest(code.pr.key, code.pr.repo, code.pr.nwo, 0, base, base)
+        # Unconfined, it could hand a whole repository to a model, so it is shown no change.
+        all_added = self.blind and not spec.preset
+        execution = self._run(PrCode(code.mirror, pr, base), attempt, stop, all_added)
+        return baseline_of(spec, execution, base)
+
+    def _run(
+        self, code: PrCode, attempt: int, stop: threading.Event, all_added: bool = False
+    ) -> Execution:
         task = Task(code.pr, attempt, Path(tempfile.mkdtemp(dir=self._scratch, prefix="")))
         try:
-            task.write_inputs(code.patch())
+            patch = code.patch()
             code.checkout(task.checkout)
+            if all_added:
+                empty, patch = show_all_as_added(task.checkout, code.pr.head)
+                task = replace(task, pr=replace(code.pr, base=empty))
+            task.write_inputs(patch)
             if stop.is_set():
                 raise Cancelled
-            return outcome_of(self._launcher.spec, self._launcher.run(task, stop), code)
+            return self._launcher.run(task, stop)
         finally:
             self._launcher.discard(task)
 

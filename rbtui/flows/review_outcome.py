@@ -1,7 +1,7 @@
 """Deciding what an attempt came to. Neither an exit code nor an output is trusted alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,11 +11,12 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import MAX_FILE_BYTES, check_findings_per_pr
 from rbtui.core.records import Finding, PullRequest, ReviewStatus
 from rbtui.core.text import one_line
+from rbtui.flows.baseline import Baseline
 from rbtui.flows.code import PrCode
 from rbtui.flows.placement import place_findings
 from rbtui.formats import reviewbench
 from rbtui.formats.detect import read_findings
-from rbtui.formats.items import Reading
+from rbtui.formats.items import Item, Reading
 from rbtui.formats.reading import check_size
 
 # Most scanners exit with this when they find something. So does a Python program that crashes.
@@ -40,13 +41,44 @@ class Outcome:
     log: str = ""
     output: bytes = b""
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    outside: tuple[Finding, ...] = ()
+
+
+class BaseScanError(RbtuiError):
+    """Without the base's alarms, those that the change caused cannot be told from the rest."""
+
+    def __init__(self, commit: str, complaint: str, log: str) -> None:
+        super().__init__(
+            f"The scan of the base, {commit[:8]}, failed. {complaint}",
+            "It shows which alarms the change caused, so the scanner must work there too. "
+            "`rbtui score --shared` leaves the PR out.",
+        )
+        self.log = log
 
 
 def out_of_time(spec: AgentSpec) -> str:
     return f"It did not finish within {spec.timeout_seconds:g} s. Raise the limit with --timeout."
 
 
-def outcome_of(spec: AgentSpec, execution: Execution, code: PrCode) -> Outcome:
+def baseline_of(spec: AgentSpec, execution: Execution, commit: str) -> Baseline:
+    """What a scanner reported on the base."""
+    _, reading = _read_first_usable(spec, execution)
+    if execution.timed_out:
+        raise BaseScanError(commit, out_of_time(spec), execution.log)
+    complaint = _exit_complaint(spec, execution, reading)
+    if complaint or isinstance(reading, RbtuiError):
+        raise BaseScanError(commit, complaint or str(reading), execution.log)
+    if reading.incomplete:
+        raise BaseScanError(commit, " ".join(reading.notes[-3:]), execution.log)
+    return Baseline.of(reading, execution.root)
+
+
+def outcome_of(
+    spec: AgentSpec,
+    execution: Execution,
+    code: PrCode,
+    scan_base: Callable[[], Baseline] | None = None,
+) -> Outcome:
     source, reading = _read_first_usable(spec, execution)
     ran = Outcome(
         "ok",
@@ -64,14 +96,30 @@ def outcome_of(spec: AgentSpec, execution: Execution, code: PrCode) -> Outcome:
         return replace(ran, status="unparsable", error=str(reading))
     try:
         _check_subject(reading, code.pr)
-        placed = place_findings(reading, code.pr, code, keep_all=spec.keep_all, root=execution.root)
+        placed = place_findings(
+            reading,
+            code.pr,
+            code,
+            keep_all=spec.keep_all,
+            root=execution.root,
+            scan_base=scan_base,
+        )
         check_findings_per_pr(len(placed.findings), code.pr.key)
+    except BaseScanError as error:
+        log = f"{ran.log}[the scan of the base]\n{error.log}"
+        return replace(ran, status="crashed", error=str(error), log=log)
     except RbtuiError as error:
         return replace(ran, status="unparsable", error=str(error))
+
+    def signed(items: Sequence[Item]) -> tuple[Finding, ...]:
+        return tuple(replace(i.finding, producer=i.finding.producer or spec.name) for i in items)
+
+    receipt = [*placed.receipt.lines(), *placed.receipt.outside_lines(code.pr.key)]
     return replace(
         ran,
-        findings=tuple(replace(one, producer=one.producer or spec.name) for one in placed.findings),
-        log="\n".join([f"{ran.log}[receipt]", *placed.receipt.lines(), ""]),
+        findings=signed(placed.items),
+        outside=signed(placed.outside),
+        log="\n".join([f"{ran.log}[receipt]", *receipt, ""]),
         details={"format": reading.format},
     )
 

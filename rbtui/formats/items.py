@@ -80,6 +80,13 @@ class Anchor(NamedTuple):
     end: int
 
 
+class Round(NamedTuple):
+    """A round as a file or its name gives it. A run or a trial is less `certain` to be one."""
+
+    number: int
+    certain: bool = True
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     """A finding with its path as written. `label` is what the file states, and counts only
@@ -96,6 +103,8 @@ class Item:
     scanner: bool = False  # from a tool that reports on unchanged code too
     general: bool = False  # a comment on the PR as a whole: mostly a summary, and not a finding
     in_review_body: bool = False
+    new: bool | None = None  # whether the scanner says that its baseline lacks it
+    round: Round | None = None
 
     def as_golden(self) -> Finding:
         """A list of golden findings that states no labels is a list of true ones."""
@@ -114,6 +123,9 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     # The PRs that the file is a whole result for, even without findings, and their usage.
     covered: dict[PrHint, dict[str, float]] = field(default_factory=dict)
+    incomplete: bool = False  # the scanner says that it failed
+    repeated: bool = False  # it holds several whole results for one PR
+    tools: set[str] = field(default_factory=set)  # who made it, even if they found nothing
     commit: str = ""  # the revision that was scanned
     by_author: bool = False  # a discussion, where having posted nothing proves nothing
     inline_announced: int = 0  # comments that its reviews say were posted on lines

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from rbtui.core.claims import CATEGORY, claimed_label
 from rbtui.core.labels import UNCLASSIFIED, Label, parse_severity
 from rbtui.core.records import USAGE_FIELDS, Finding, PullRequest, Review, make_pr_key
 from rbtui.formats.items import Item, PrHint, Reading, line_range, nwo_of, provenance
 from rbtui.formats.node import Node
-from rbtui.formats.vocabulary import severity_of, validity_of
+from rbtui.formats.vocabulary import category_of, severity_of, validity_of
 
 FORMAT = "ReviewBench"
 _SIZES = ("repo_size_kb", "lines_added", "lines_removed", "files_changed")
@@ -72,6 +73,9 @@ def read_finding(node: Node) -> Finding:
     start, end = line_range((node["start_line"] or node["line"]).line(), node["end_line"].line())
     is_golden = node.has("tp_fp")  # there, `severity` is a label
     claims = node["claims"] if is_golden else node
+    source = node["source"].value if isinstance(node["source"].value, dict) else {}
+    if not is_golden and (category := category_of(node["category"].word())):
+        source = source | {CATEGORY: category}
     return Finding(
         message=node["message"].text(required=True),
         file=(node["file"] or node["path"]).text() or None,
@@ -82,7 +86,7 @@ def read_finding(node: Node) -> Finding:
         rule=claims["rule"].word() or None,
         cwe=claims["cwe"].word() or None,
         suggestion=claims["suggestion"].text() or None,
-        source=node["source"].value if isinstance(node["source"].value, dict) else {},
+        source=source,
     )
 
 
@@ -117,6 +121,9 @@ def _read_usage(node: Node) -> dict[str, float]:
 def read(record: Node, reading: Reading) -> None:
     """A candidate file or a golden file."""
     hint = read_hint(record["pr"], record["pr_key"])
+    reading.repeated |= hint in reading.covered
+    if isinstance(agent := record["agent"].value, str):
+        reading.tools.add(agent)
     reading.covered.setdefault(hint, _read_usage(record["usage"]))
     for node in record["findings"].each(required=True):
         reading.add(node, Item(read_finding(node), hint, label=read_label(node)))
@@ -177,7 +184,10 @@ def usage_of(review: Review) -> Mapping[str, float]:
 def candidate_file(pr: PullRequest, review: Review) -> dict[str, Any]:
     agent = review.run.agent
     findings = [
-        finding_object(finding) | {"producer": finding.producer or agent} | _claims(finding)
+        finding_object(finding)
+        | {"producer": finding.producer or agent}
+        | _claims(finding)
+        | provenance(category=claimed_label(finding).category)
         for finding in review.findings
     ]
     usage = provenance(usage=usage_of(review) or None)

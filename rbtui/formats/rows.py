@@ -13,6 +13,7 @@ from rbtui.formats.items import (
     Item,
     PrHint,
     Reading,
+    Round,
     anchors_at,
     hint_from_url,
     line_range,
@@ -50,16 +51,20 @@ _NAMES = {
     "pr": "pr_url pr pr_number pull_request mr merge_request",
     "repo": "repo repository nwo",
     "commit": "commit commit_sha sha head",
+    "round": "round round_number",
+    "run": "run trial attempt",
 }
 COLUMNS = {field: names.split() for field, names in _NAMES.items()}
 _PLACE_FIELDS = ("file", "start_line")
+_SHARED = ("pr", "repo", "commit", "round", "run")
 _LISTS = ("findings", "results", "issues", "comments")
 _SPAN = r"L?(\d{1,9})(?: ?(?:-|–|—|\.\.|to) ?L?(\d{1,9}))?"
 _LINES = re.compile(rf"(?:lines? ?)?{_SPAN}", re.IGNORECASE | re.ASCII)
 _PLACE = re.compile(rf"(.+?)(?::|#(?=L)){_SPAN}(?::\d{{1,9}})?", re.ASCII)
 _BLANKS = ("-", "–", "—", "n/a", "na", "none", "null", "nan", "#n/a")
-# JSON of ruff, bandit and semgrep, which report on unchanged code too.
-_SCANNER_KEYS = ("noqa_row", "issue_confidence", "check_id")
+# A key in the JSON of each of these scanners, which report on unchanged code too.
+_SCANNERS = {"noqa_row": "ruff", "issue_confidence": "bandit", "check_id": "semgrep"}
+_NUMBERED = re.compile(r"[^\W\d]{0,9}[-_ #]?(\d{1,18})(?:[.,]0)?")
 
 
 def _fields(record: Node) -> dict[str, Node]:
@@ -97,7 +102,7 @@ def read(record: Node, reading: Reading) -> None:
         reading.notes.append(f"{record.name} also lists errors: {one_line(str(errors), 200)}")
     # What the wrapper says of the PR holds for each record in it.
     shared = {} if listed is None else _fields(record)
-    shared = {field: shared[field] for field in ("pr", "repo", "commit") if field in shared}
+    shared = {field: shared[field] for field in _SHARED if field in shared}
     for node in [record] if listed is None else listed.each():
         fields = shared | ({"message": node} if isinstance(node.value, str) else _fields(node))
         if "message" not in fields:
@@ -157,6 +162,16 @@ def _pr(pr: Node, key: Node, repo: Node) -> PrHint | None:
     return hint_from_url(word) or PrHint(key=word)
 
 
+def _round(round_: Node, run: Node) -> Round | None:
+    """`2` or `round 2`. A field called `run` or `trial` may hold anything else."""
+    if not _blank(round_):
+        if match := _NUMBERED.fullmatch(round_.word()):
+            return Round(int(match[1]))
+        raise round_.error(f"{round_.word()[:40]!r} is not a round", "Number the rounds from 1.")
+    match = _NUMBERED.fullmatch(run.word()) if isinstance(run.value, str | int) else None
+    return Round(int(match[1]), certain=False) if match else None
+
+
 def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
     absent = Node(None, record.name)
 
@@ -184,6 +199,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
     if word("severity") and not severity:
         reading.notes.append(f"The severity {word('severity')[:40]!r} is unknown, and stays so.")
     category = category_of(word("category"))
+    tool = next((name for key, name in _SCANNERS.items() if record.has(key)), None)
     finding = Finding(
         message,
         path or None,
@@ -194,7 +210,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         rule=word("rule") or None,
         cwe=cwe_in(word("cwe"), f"cwe-{word('cwe')}"),
         suggestion=word("suggestion") or None,
-        source=provenance(commit=word("commit"), **{claims.CATEGORY: category}),
+        source=provenance(commit=word("commit"), tool=tool, **{claims.CATEGORY: category}),
     )
     label = Label(
         valid=True,
@@ -217,6 +233,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         _pr(cell("pr"), cell("pr_key"), cell("repo")),
         label=label,
         anchors=anchors_at((word("commit"), start, end)),
-        scanner=record.has(*_SCANNER_KEYS),
+        scanner=tool is not None,
+        round=_round(cell("round"), cell("run")),
     )
     reading.add(record, item)

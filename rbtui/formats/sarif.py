@@ -37,6 +37,7 @@ def read(log: Node, reading: Reading) -> None:
         run = _Run(node)
         _check_invocations(node, run.tool, reading)
         reading.commit = reading.commit or run.commit
+        reading.tools.add(run.tool)
         for result in node["results"].each():
             if reason := _reason_to_skip(result):
                 reading.skipped[reason] += 1
@@ -63,6 +64,7 @@ def _check_invocations(run: Node, tool: str, reading: Reading) -> None:
         if success and not success.flag():
             if not run["results"].value:
                 raise invocation.error(f"{tool} failed and reported nothing", _SCAN_AGAIN)
+            reading.incomplete = True
             reading.notes.append(f"{tool} says that it failed, so its findings may be incomplete.")
 
 
@@ -146,7 +148,9 @@ class _Run:
         )
         if not finding.message:
             raise result["message"].error("there is no message, and no rule to take one from")
-        return Item(finding, anchors=anchors_at((self.commit, start, end)), root=root, scanner=True)
+        new = {"new": True, "unchanged": False}.get(result["baselineState"].word().lower())
+        anchors = anchors_at((self.commit, start, end))
+        return Item(finding, anchors=anchors, root=root, scanner=True, new=new)
 
     def _rule(self, result: Node) -> _Rule:
         reference = result["rule"]

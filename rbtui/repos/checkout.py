@@ -36,6 +36,21 @@ def make_checkout(mirror: Mirror, base: str, head: str, dest: Path) -> None:
     copy.run(*in_tree, "checkout-index", "--all", "--force", "--index")
 
 
+def show_all_as_added(dest: Path, head: str) -> tuple[str, bytes]:
+    """Make a checkout's `base` an empty commit right before `head`. Gives it, and the patch.
+
+    A scanner that reads only what changed then reads every file.
+    """
+    copy = Mirror(dest.absolute() / ".git")
+    tree = copy.run("mktree", stdin=b"").decode().strip()
+    who = "rbtui <rbtui@git.example> 0 +0000"
+    commit = f"tree {tree}\nauthor {who}\ncommitter {who}\n\nNothing\n".encode()
+    empty = copy.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=commit).decode().strip()
+    copy.run("update-ref", "refs/heads/base", empty)
+    copy.run("replace", "--graft", head, empty)
+    return empty, copy.run("diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv", empty, head)
+
+
 def _absent_files(copy: Mirror) -> bytes:
     """The names, each ending in NUL, of the head's files whose content no source has supplied."""
     entries = [entry.split(b"\t", 1) for entry in copy.run("ls-tree", "-rzl", "HEAD").split(b"\0")]
