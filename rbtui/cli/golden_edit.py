@@ -11,6 +11,7 @@ import click
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.cli.golden_show import scope_options
 from rbtui.core.candidates import sources_of
+from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
 from rbtui.flows import golden_edit
@@ -74,7 +75,11 @@ def _match(desk: Desk) -> None:
     workspace = desk.workspace
     keys = [key for key in sorted(desk.touched) if workspace.store.reviews.of_pr(key)]
     if keys and chosen_judge(workspace) in LOCAL_JUDGES:
-        say(str(follow(judge_workspace(workspace, pr_keys=keys))))
+        try:
+            say(str(follow(judge_workspace(workspace, pr_keys=keys))))
+        except RbtuiError as error:
+            cause = f"The change is saved, but could not be judged. {error.cause}"
+            raise RbtuiError(cause, error.remedy) from error
 
 
 def _finish(desk: Desk, step: Step) -> None:

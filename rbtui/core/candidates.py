@@ -30,7 +30,7 @@ SOURCE_NAMES = {
     AGENT: "agent",
 }
 SUGGESTED = "suggested_label"
-MERGED_INTO = "merged into "  # a removal's reason, followed by the id of the finding that stays
+MERGED_INTO = "merged into "  # how a removal's reason starts, before the id of what stays
 _SPLIT_FROM = "split_from"
 _CONTENT = ("message", "file", "start_line", "end_line", "producer")
 _EVIDENCE_LINES, _EVIDENCE_WIDTH = 120, 240
@@ -107,7 +107,7 @@ def with_standing_sources(findings: Sequence[Finding], verdicts: Verdicts) -> Se
         if standing := verdicts.get("membership", finding.id):
             reason = standing.decisions[-1].change.reason
             if standing.value == "removed" and reason.startswith(MERGED_INTO):
-                joined[reason.removeprefix(MERGED_INTO)].append(finding)
+                joined[reason.removeprefix(MERGED_INTO).partition(",")[0]].append(finding)
             if whole := finding.source.get(_SPLIT_FROM):
                 gone[str(whole)].update(map(source_id, sources_of(finding)))
 

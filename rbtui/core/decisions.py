@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.labels import Label
+from rbtui.core.succession import Succession
 
 Kind: TypeAlias = Literal[
     "link",  # bool; `other` is the golden finding
@@ -67,25 +68,32 @@ class Standing(NamedTuple):
         return ", ".join(decision.author for decision in self.decisions)
 
 
+def _standing(decisions: Iterable[Decision]) -> Standing:
+    """Of the decisions on one question, oldest first."""
+    latest: dict[str, Decision] = {}
+    overruled: set[str] = set()
+    for decision in decisions:
+        latest.pop(decision.author, None)
+        latest[decision.author] = decision
+        overruled.update(decision.settles)
+    return Standing(tuple(d for d in latest.values() if d.uid not in overruled))
+
+
 class Verdicts:
     """The decisions that stand, out of a PR's whole history."""
 
     def __init__(self, history: Iterable[Decision] = ()) -> None:
         ordered = sorted(history, key=lambda decision: (decision.created_at, decision.uid))
         retracted = {d.change.value for d in ordered if d.change.kind == "retraction"}
-        live = [d for d in ordered if d.change.kind != "retraction" and d.uid not in retracted]
-        overruled = {uid for decision in live for uid in decision.settles}
-        latest: dict[tuple[str, Kind, str], dict[str, Decision]] = defaultdict(dict)
-        for decision in live:
-            change = decision.change
-            by_author = latest[change.subject, change.kind, change.other]
-            by_author.pop(decision.author, None)
-            if decision.uid not in overruled:
-                by_author[decision.author] = decision
+        questions: dict[tuple[str, Kind, str], list[Decision]] = defaultdict(list)
+        for decision in ordered:
+            kind, subject, _, other, _ = decision.change
+            if kind != "retraction" and decision.uid not in retracted:
+                questions[subject, kind, other].append(decision)
+        self.succession = Succession(questions, _standing)
         self._by_subject: dict[str, dict[tuple[Kind, str], Standing]] = {}
-        for (subject, kind, other), by_author in latest.items():
-            if by_author:
-                standing = Standing(tuple(by_author.values()))
+        for (subject, kind, other), decisions in questions.items():
+            if (standing := _standing(decisions)).decisions:
                 self._by_subject.setdefault(subject, {})[kind, other] = standing
 
     def about(self, subject: str) -> dict[tuple[Kind, str], Standing]:

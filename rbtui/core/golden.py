@@ -1,14 +1,16 @@
 """A PR's golden set: what was stored, with people's decisions on top."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from typing import cast
 
 from rbtui.core.candidates import with_standing_sources
 from rbtui.core.decisions import LABEL_KINDS, Verdicts
+from rbtui.core.judgments import Comparison
 from rbtui.core.labels import Label
-from rbtui.core.records import Finding, Membership, digest
+from rbtui.core.likeness import most_alike
+from rbtui.core.records import Finding, Membership, Review, digest
 
 _label_values = attrgetter(*(field.name for field in fields(Label)))
 
@@ -27,8 +29,8 @@ class GoldenEntry:
 
 
 def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: Verdicts) -> list[GoldenEntry]:
-    entries = []
-    for entry in stored:
+    entries, by_id = [], {entry.finding.id: entry for entry in stored}
+    for entry in map(by_id.__getitem__, verdicts.succession.in_order(list(by_id))):
         finding = entry.finding
         if not verdicts.about(finding.id):
             entries.append(entry)
@@ -44,6 +46,32 @@ def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: Verdicts) -> list[Go
         entry if entry.finding is finding else replace(entry, finding=finding)
         for entry, finding in zip(entries, findings, strict=True)
     ]
+
+
+def inherited_answers(
+    answers: Mapping[str, Mapping[str, Comparison]],
+    reviews: Iterable[Review],
+    entries: Iterable[GoldenEntry],
+    verdicts: Verdicts,
+    people: Verdicts,
+) -> Mapping[str, Mapping[str, Comparison]]:
+    """An imported judge's answers, which hold for what each golden finding has become.
+
+    `people` are the verdicts that overrule the judge: `verdicts`, or nobody's.
+    """
+    if not verdicts.succession.replacements:
+        return answers
+    golden = {entry.finding.id: entry.finding for entry in entries}
+
+    def inherited(finding: Finding) -> Mapping[str, Comparison]:
+        def closest(parts: Sequence[str]) -> str | None:
+            known = [golden[part] for part in parts if part in golden]
+            return most_alike(finding, known).id if known else None
+
+        overruled = {other for kind, other in people.about(finding.id) if kind == "link"}
+        return verdicts.succession.answers(answers[finding.id], closest, overruled)
+
+    return {f.id: inherited(f) for review in reviews for f in review.findings if f.id in answers}
 
 
 def scored(

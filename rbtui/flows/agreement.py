@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rbtui.core.agreement import Agreement, Rated, measure_agreement
+from rbtui.core.decisions import Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import Flow, Progress
@@ -84,10 +85,23 @@ def rater(workspace: Workspace, name: str) -> Rater:
 
     def answers(key: str) -> Answers:
         said = _by_judge(load_case(workspace, key, judge, judge_only=True)) if stored else Answers()
-        said.covered |= hosted.get(key, {})
+        said.covered |= _as_reworded(workspace, key, hosted.get(key, {}))
         return said
 
     return Rater(judge, answers)
+
+
+def _as_reworded(
+    workspace: Workspace, key: str, covered: dict[tuple[RunKey, str], bool]
+) -> dict[tuple[RunKey, str], bool]:
+    """What a hosted judge said of a golden finding holds for the finding's later wordings."""
+    for one in Verdicts(workspace.store.decisions.of_pr(key)).succession.replacements:
+        if one.how == "edited":
+            covered = {
+                (run, one.new[0] if id_ == one.old else id_): hit
+                for (run, id_), hit in covered.items()
+            }
+    return covered
 
 
 def compare_judges(

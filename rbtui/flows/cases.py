@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rbtui.core.decisions import NOBODY, Verdicts
-from rbtui.core.golden import GoldenEntry, apply_verdicts, scored
-from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.golden import GoldenEntry, apply_verdicts, inherited_answers, scored
+from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.resolution import Evidence, ResolvedReview, Resolver
 from rbtui.flows.ensemble_members import current_reviews
@@ -78,9 +78,10 @@ def load_case(
         verdicts = Verdicts(store.decisions.of_pr(pr.key))
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
         reviews = {review.run: review for review in current_reviews(workspace, pr.key, agent)}
-        evidence = Evidence(
-            (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent),
-            store.judges.assessments(judge, pr.key, agent),
-            NOBODY if judge_only else verdicts,
-        )
+        people = NOBODY if judge_only else verdicts
+        answers: Mapping[str, Mapping[str, Comparison]]
+        answers = (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent)
+        if judge.details.get("imported"):
+            answers = inherited_answers(answers, reviews.values(), entries, verdicts, people)
+        evidence = Evidence(answers, store.judges.assessments(judge, pr.key, agent), people)
     return Case(pr, entries, scored(entries, exclude_producers), reviews, evidence)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rbtui.core import candidates
-from rbtui.core.decisions import Change
+from rbtui.core.decisions import Change, Verdicts
 from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import GoldenEntry
-from rbtui.core.labels import Label
+from rbtui.core.labels import NO_LABEL, Label
+from rbtui.core.likeness import most_alike
 from rbtui.core.limits import MAX_MESSAGE_CHARS
 from rbtui.core.records import (
     GOLDEN_OWNER,
@@ -19,6 +20,7 @@ from rbtui.core.records import (
     identify,
     normalise_path,
 )
+from rbtui.core.succession import How, replacement_reason
 from rbtui.core.text import counted
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.code import open_code
@@ -78,7 +80,7 @@ def find_rows(workspace: Workspace, ids: Iterable[str]) -> list[Row]:
 
 
 def shown_label(finding: Finding) -> Label:
-    """Its own labels, and the judge's suggestions where it has none: what accepting confirms."""
+    """Its own labels, and the judge's suggestions where it has none."""
     own, (suggested, _) = finding.label, candidates.suggestion(finding)
     return Label(own.valid, own.severity or suggested.severity, own.category or suggested.category)
 
@@ -123,10 +125,9 @@ def accept(
     """
     changes = []
     for row in rows:
-        label = shown_label(row.finding)
-        label = replace(label, valid=label.valid is not False if valid is None else valid)
+        said = row.finding.label.valid is not False if valid is None else valid
         changes += [Change("membership", row.finding.id, "accepted")]
-        changes += label_changes([row.finding], label)
+        changes += [Change("valid", row.finding.id, said)]
     summary = "Rejected as a known false finding" if valid is False else "Accepted"
     return desk.decide(_key(rows), changes, _times(summary, rows), origin)
 
@@ -149,61 +150,110 @@ def write(desk: Desk, pr: PullRequest, finding: Finding) -> Step:
     own = replace(finding, producer="human_review", label=label)
     draft = candidates.candidate(own, candidates.BY_HAND, (own.place, own.message), author=author)
     draft = _reworded(draft, draft.message)
-    return _exchange(desk, pr.key, None, [draft], "accepted", "write", "Added to the golden set")
+    with desk.transaction():
+        known = {entry.finding.id for entry in desk.workspace.store.golden.stored(pr.key)}
+        [new], changes = _bring_in(desk, pr.key, [draft], "accepted")
+        if not changes:
+            raise RbtuiError("The PR has this finding already.", "Give another message or place.")
+        changes += label_changes([new], label) if new.id in known else []
+        return desk.decide(pr.key, changes, "Added to the golden set", "write")
 
 
 def edit(desk: Desk, row: Row, written: Finding) -> Step:
-    """Take another's text, place and known labels. A new text or place makes a new finding."""
-    old = row.finding
-    label = replace(
-        old.label,
-        severity=written.label.severity or old.label.severity,
-        category=written.label.category or old.label.category,
+    """Take another's text, place and known labels.
+
+    A new text or place gives a new id, to which all that was said about the old one applies.
+    """
+    old, given = row.finding, written.label
+    label = Label(
+        severity=None if given.severity == old.label.severity else given.severity,
+        category=None if given.category == old.label.category else given.category,
     )
-    if (written.place, written.message) == (old.place, old.message):
-        if label == old.label:
-            raise RbtuiError("Nothing was changed.", "Give another message, place or label.")
-        return relabel(desk, row, replace(written.label, valid=None))
     new = replace(
         _reworded(old, written.message),
         file=written.file,
         start_line=written.start_line,
         end_line=written.end_line,
-        label=label,
     )
-    return _exchange(desk, row.pr.key, old, [new], row.entry.membership, "edit", "Edited")
+    with desk.transaction():
+        _verdicts_on(desk, [row])
+        if (new.place, new.message) == (old.place, old.message.strip()):
+            if label == NO_LABEL:
+                raise RbtuiError("Nothing was changed.", "Give another message, place or label.")
+            return relabel(desk, row, label)
+        [new], changes = _bring_in(desk, row.pr.key, [new], row.entry.membership)
+        how: How = "edited" if changes else "merged"  # the PR has this wording already
+        changes += label_changes([new], label)
+        reason = replacement_reason(how, [new.id])
+        changes.append(Change("membership", old.id, "removed", reason=reason))
+        return desk.decide(row.pr.key, changes, "Edited", "edit")
 
 
 def merge(desk: Desk, rows: Sequence[Row]) -> Step:
-    """The first finding stays, and takes the others' sources."""
+    """The first finding stays, and takes the others' sources, links and notes."""
     key = _key(rows)
     if len(rows) < 2:
         raise RbtuiError("There is nothing to merge it with.", "Name two findings or more.")
     kept, *others = rows
-    reason = candidates.MERGED_INTO + kept.finding.id
+    reason = replacement_reason("merged", [kept.finding.id])
     changes = [Change("membership", row.finding.id, "removed", reason=reason) for row in others]
     if kept.entry.membership != "accepted" and (
         accepted := [row for row in others if row.entry.membership == "accepted"]
     ):
-        label = replace(shown_label(kept.finding), valid=accepted[0].finding.label.valid)
         changes += [Change("membership", kept.finding.id, "accepted")]
-        changes += label_changes([kept.finding], label)
-    return desk.decide(key, changes, "Merged", "merge")
+        changes += label_changes([kept.finding], Label(accepted[0].finding.label.valid))
+    with desk.transaction():
+        _verdicts_on(desk, rows)
+        return desk.decide(key, changes, "Merged", "merge")
 
 
 def split(desk: Desk, row: Row, messages: Sequence[str] = ()) -> Step:
     """Into one finding for each message or, with none, for each of its sources."""
-    whole = row.finding
+    whole, key = row.finding, row.pr.key
     if messages:
-        parts = [_reworded(whole, message) for message in dict.fromkeys(messages)]
+        parts = [_reworded(whole, text) for text in dict.fromkeys(map(str.strip, messages))]
     else:
         parts = candidates.parts_of(whole)
     if len(parts) < 2:
         raise RbtuiError(
             "This finding has only one wording to split into.", "Write a message for each part."
         )
-    summary = f"Split in {len(parts)}"
-    return _exchange(desk, row.pr.key, whole, parts, row.entry.membership, "split", summary)
+    with desk.transaction():
+        verdicts = _verdicts_on(desk, [row])
+        parts, changes = _bring_in(desk, key, parts, row.entry.membership)
+        # A part that was merged in goes back to what people said about it then.
+        merges = (one for one in verdicts.succession.replacements if one.how == "merged")
+        returning = {one.old for one in merges} & {change.subject for change in changes}
+        for entry in golden_entries(desk.workspace, key):
+            if entry.finding.id in returning and entry.finding.label.valid is None:
+                changes += label_changes([entry.finding], Label(whole.label.valid))
+        heirs = [part for part in parts if part.id not in returning]
+        stays = any(part.id == whole.id for part in parts)
+        if stays and not changes:
+            raise RbtuiError("The PR has these findings already.", "Give other messages.")
+        links = {
+            finding.id: most_alike(finding, parts).id
+            for review in desk.workspace.store.reviews.of_pr(key)
+            for finding in review.findings
+            if verdicts.get("link", finding.id, whole.id)
+        }
+        if not stays or len(heirs) > 1:
+            reason = replacement_reason("split", [part.id for part in heirs or parts], links)
+            membership = row.entry.membership if stays else "removed"
+            changes.append(Change("membership", whole.id, membership, reason=reason))
+        return desk.decide(key, changes, f"Split in {len(parts)}", "split")
+
+
+def _verdicts_on(desk: Desk, rows: Sequence[Row]) -> Verdicts:
+    """Those of the findings' PR. It is an error if one has given way to another."""
+    verdicts = Verdicts(desk.workspace.store.decisions.of_pr(rows[0].pr.key))
+    for row in rows:
+        if gone := verdicts.succession.replacement_of(row.finding.id):
+            ids = " and ".join(new[:ID_SHOWN] for new in gone.new)
+            raise RbtuiError(
+                f"{row.finding.id[:ID_SHOWN]} was {gone.how} into {ids}.", "Change that instead."
+            )
+    return verdicts
 
 
 def _reworded(finding: Finding, message: str) -> Finding:
@@ -217,30 +267,16 @@ def _reworded(finding: Finding, message: str) -> Finding:
     return candidates.with_sources(own, candidates.sources_of(finding))
 
 
-def _exchange(
-    desk: Desk,
-    key: str,
-    old: Finding | None,
-    new: Sequence[Finding],
-    membership: Membership,
-    origin: str,
-    summary: str,
-) -> Step:
-    """Put findings in place of another, which stays if it is among them."""
-    with desk.workspace.store.transaction():
-        standing = {e.finding.id: e.membership for e in golden_entries(desk.workspace, key)}
-        changes, kept = [], set()
-        for finding in new:
-            [named] = identify(GOLDEN_OWNER, key, [finding])
-            kept.add(named.id)
-            if standing.get(named.id) in ("accepted", membership):
-                continue
-            if named.id not in standing:
-                desk.draft_golden(key, finding)
-            changes += [Change("membership", named.id, membership)]
-            changes += label_changes([named], finding.label) * (named.id in standing)
-        if old and old.id not in kept:
-            changes.append(Change("membership", old.id, "removed"))
-        if not changes:
-            raise RbtuiError("The PR has this finding already.", "Give another message or place.")
-        return desk.decide(key, changes, summary, origin)
+def _bring_in(
+    desk: Desk, key: str, findings: Sequence[Finding], membership: Membership
+) -> tuple[list[Finding], list[Change]]:
+    """The findings with their ids, and the changes that admit those which are not in yet."""
+    standing = {e.finding.id: e.membership for e in golden_entries(desk.workspace, key)}
+    named, changes = [], []
+    for finding in findings:
+        named += identify(GOLDEN_OWNER, key, [finding])
+        if named[-1].id not in standing:
+            desk.draft_golden(key, finding)
+        if standing.get(named[-1].id) not in ("accepted", membership):
+            changes.append(Change("membership", named[-1].id, membership))
+    return named, changes

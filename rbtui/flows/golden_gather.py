@@ -23,7 +23,7 @@ from rbtui.flows.code import open_code
 from rbtui.flows.code_context import code_context
 from rbtui.flows.golden_rewrite import FROM_COMMITS, rewritten
 from rbtui.flows.grouping import group_same_issue
-from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, judge_name
+from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, judge_name, settle_judge
 from rbtui.flows.judges import open_judge
 from rbtui.flows.mine_review import in_revision
 from rbtui.flows.mine_tracing import NOT_IN_REVISION
@@ -78,6 +78,7 @@ class Proposer:
             name = best_local_judge(workspace)
         self._workspace = workspace
         self._judge = open_judge(workspace, name)
+        settle_judge(workspace, name)
         self._chat: ChatModel | None = open_chat(workspace) if rewrite else None
 
     def close(self) -> None:
@@ -217,13 +218,15 @@ def _as_found(finding: Finding) -> Finding:
 
 
 def _from_agent(agent: str, finding: Finding) -> Finding:
-    own = replace(finding, producer=f"agent:{agent}", label=Label(severity=finding.severity))
+    own = replace(finding, producer=f"agent:{agent}", label=NO_LABEL)
     identity = (agent, finding.place, finding.message)
     return candidates.candidate(own, candidates.AGENT, identity, agent=agent, rule=finding.rule)
 
 
 def _from_file(path: Path, item: Item) -> Finding:
     finding, label = item.finding, item.label or Label(severity=item.finding.severity)
+    if item.scanner:  # its severity is a claim, and would score as a golden label
+        label = Label(label.valid)
     kind, prefix = (
         (candidates.TOOL, "deterministic_tool") if item.scanner else (candidates.AUDIT,) * 2
     )

@@ -72,10 +72,8 @@ def _query(grammar: Grammar, source: str) -> Query:
 
 @cache
 def _highlights_query(grammar: Grammar) -> Query:
-    module = importlib.import_module(f"tree_sitter_{grammar.package}")
-    installed = Path(module.__path__[0]).parent
     own = _OWN_QUERIES / f"{grammar.package}.scm"
-    files = [own] if own.exists() else [installed / name for name in grammar.query_files]
+    files = [own] if own.exists() else list(grammar.query_files)
     query = _query(grammar, "\n".join(file.read_text("utf-8") for file in files))
     for name in map(query.capture_name, range(query.capture_count)):
         if _letter(name) is None and not name.startswith("_"):
