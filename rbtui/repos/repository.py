@@ -69,18 +69,40 @@ class Repository:
         answers = zip(asked, kinds.decode().splitlines(), strict=True)
         return {sha: kind for sha, kind in answers if kind.isalpha()}  # not "SHA missing"
 
-    def merge_base(self, a: str, b: str) -> str | None:
-        """None when a commit is absent, or when the history here does not join the two."""
-        return self.ask("merge-base", "--end-of-options", a, b) or None
+    def merge_base(self, a: str, *others: str) -> str | None:
+        """None when a commit is absent, or when the history here does not join them.
+
+        Several `others` stand for their merge.
+        """
+        return self.ask("merge-base", "--end-of-options", a, *others) or None
 
     def fork_point(self, base: str, head: str) -> str:
         """The merge base, or an error that says why there is none."""
-        if fork := self.merge_base(base, head):
+        fork = self.merge_base(base, head)
+        if fork and not self.may_hide_fork(fork, base, head):
             return fork
-        raise RbtuiError(
-            f"The history here does not join {base[:8]} and {head[:8]}.",
-            "Check the base. If the clone is shallow, run `git fetch --unshallow` in it first.",
-        )
+        cause = f"The history here does not join {base[:8]} and {head[:8]}"
+        if self.shallow_commits():
+            raise RbtuiError(
+                f"{cause} for certain, since the clone is shallow.",
+                "Run `git fetch --unshallow` in it first.",
+            )
+        raise RbtuiError(f"{cause}.", "Check the base.")
+
+    def may_hide_fork(self, fork: str, *tips: str) -> bool:
+        """Whether the tips may have parted later than at `fork`, in what a shallow clone lacks."""
+        if fork in tips or not (cut := self.shallow_commits()):
+            return False
+        since = self.ask("log", "-1", "--format=%ct", fork, "--")
+        later = self.ask("rev-list", f"--max-age={since}", *tips, f"^{fork}", "--")
+        return not cut.isdisjoint(later.split())
+
+    def setting(self, name: str) -> str:
+        """One of the user's own settings, or nothing."""
+        try:
+            return os.fsdecode(self.command("config", "--get", name, as_user=True).output()).strip()
+        except GitError:
+            return ""
 
     def diff(self, base: str, head: str) -> list[FileDiff]:
         """The three-dot diff: what `head` changed since it left `base`."""

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.merge_messages import merge_mark
+from rbtui.repos.remotes import USUAL_DEFAULTS, Remotes
 from rbtui.repos.repository import Repository
 
 _PR_REFS = ("refs/pull/{}/", "refs/merge-requests/{}/")
 # Where the usual recipes for fetching pull requests into a clone put them.
 _FETCHED_PR_HEADS = ("refs/remotes/origin/pr/{}", "refs/remotes/origin/merge-requests/{}")
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _MESSAGES_IN_BODY = 50
 
 
@@ -52,7 +52,7 @@ def default_branch(repository: Repository) -> dict[str, str]:
         return {origin_head: refs[origin_head]}
     checked_out = repository.ask("symbolic-ref", "HEAD").removeprefix("refs/heads/")
     bare = repository.ask("rev-parse", "--is-bare-repository") == "true"
-    for name in (named, checked_out if bare else "", *_USUAL_DEFAULTS):
+    for name in (named, checked_out if bare else "", *USUAL_DEFAULTS):
         copies = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
         if found := {ref: refs[ref] for ref in copies if ref in refs}:
             return found
@@ -76,15 +76,24 @@ def pr_base(repository: Repository, head: str, number: int | None) -> str | None
                 return repository.merge_base(trial.parents[0], head)
             targets += trial.parents[:1]
     targets += [commit.parents[0] for commit in _landings(repository, head, number)]
-    for tip in default_branch(repository).values():
-        targets.append(_before_merging(repository, tip, head) or tip)
+    remotes, tips = Remotes(repository), default_branch(repository)
+    for ref in list(tips)[:1]:  # a fork's own copy may be far behind the project's
+        tips |= remotes.copies(ref.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/"))
+    targets += [before_merging(repository, tip, head) or tip for tip in tips.values()]
     forks = {repository.merge_base(target, head) for target in targets}
-    return nearest(repository, (fork for fork in forks if fork and fork != head), head)
+    fork = nearest(repository, (fork for fork in forks if fork and fork != head), head)
+    unsure = not fork or repository.may_hide_fork(fork, *targets, head)
+    if unsure and repository.shallow_commits() and remotes.names:
+        raise RbtuiError(
+            f"The clone is shallow, and does not show where the change at {head[:8]} began.",
+            f"Run `{remotes.fetch_command()}` in it, or give --base REV.",
+        )
+    return fork
 
 
-def nearest(repository: Repository, ancestors: Iterable[str], head: str) -> str | None:
+def nearest(repository: Repository, ancestors: Iterable[str], *heads: str) -> str | None:
     def distance(ancestor: str) -> int:
-        return int(repository.run("rev-list", "--count", f"{ancestor}..{head}", "--"))
+        return int(repository.run("rev-list", "--count", *heads, f"^{ancestor}", "--"))
 
     return min(sorted(ancestors), key=distance, default=None)
 
@@ -126,7 +135,7 @@ def _landing_title(commit: Commit, number: int | None) -> str | None:
     return mark.title if mark and mark.number == number else None
 
 
-def _before_merging(repository: Repository, tip: str, head: str) -> str | None:
+def before_merging(repository: Repository, tip: str, head: str) -> str | None:
     """The branch as it was just before it took in `head`; None if it never did."""
     span = (f"{head}..{tip}", "--")
     descendants = set(repository.ask("rev-list", "--ancestry-path", *span).split())

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
+from rbtui.repos.branch_base import Branch
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.repos.repository import Repository
-from rbtui.repos.revisions import default_branch, nearest, require_revision
+from rbtui.repos.revisions import require_revision
 from rbtui.repos.sources import open_folder
 
 # The user's settings that decide what counts as changed or ignored. None names a program.
@@ -37,24 +38,22 @@ class WorkingTree:
             ) from None
         self.root = Path(os.fsdecode(top.removesuffix(b"\n")))
         self.head = self.repository.resolve("HEAD")  # None before the first commit
-        self.branch = self.repository.ask("symbolic-ref", "HEAD").removeprefix("refs/heads/")
+        self._branch = Branch(self.repository, self.head) if self.head else None
+        unborn = self.repository.ask("symbolic-ref", "HEAD").removeprefix("refs/heads/")
+        self.branch = self._branch.name if self._branch else unborn
 
     def base(self, revision: str | None) -> str | None:
-        """Where the branch left `revision`, or else the default branch, or else its last commit."""
-        if revision is not None:
-            tip = require_revision(self.repository, revision, str(self.root))
-            if fork := self.head and self.repository.merge_base(tip, self.head):
-                return fork
-            raise RbtuiError(
-                f"The history here does not join {revision} and the current branch.",
-                "Pick another --base. If the clone is shallow, run `git fetch --unshallow`.",
-            )
-        if not self.head:
+        """Where the branch left `revision`, or else the branch that it is for.
+
+        None before the first commit. Where it cannot be known, that is an error.
+        """
+        if self._branch is None:
+            if revision is not None:
+                require_revision(self.repository, revision, str(self.root))
             return None
-        tips = default_branch(self.repository)
-        tips.pop(f"refs/heads/{self.branch}", None)
-        forks = {self.repository.merge_base(tip, self.head) for tip in tips.values()}
-        return nearest(self.repository, filter(None, forks), self.head) or self.head
+        if revision is None:
+            return self._branch.fork()
+        return self._branch.fork_from(revision, str(self.root))
 
     def snapshot(
         self, mirror: Mirror, base: str | None, leave_out: Collection[Path] = ()
@@ -64,15 +63,16 @@ class WorkingTree:
         Git runs in a scratch repository that defines no filter, hook or monitor, with a copy of
         the user's index. Untracked files under `leave_out` are no part of the change.
         """
-        if self.head and base:
-            yield from mirror.copy_from(self.repository, {base, self.head})
+        parents = self._branch.parents if self._branch else []
+        if parents and base:
+            yield from mirror.copy_from(self.repository, {base, *parents})
         with scratch_mirror(mirror.path.parent) as stage:
             # Not the user's objects yet: git touches a file whose content it is asked to write.
             stage.borrow_objects(mirror)
             tree = yield from self._write_tree(stage, leave_out)
-            parent = self.head or _commit(stage, stage.ask("mktree"), None)
-            clean = tree == stage.ask("rev-parse", f"{parent}^{{tree}}")
-            head = parent if clean else _commit(stage, tree, parent)
+            parent = self.head or _commit(stage, stage.ask("mktree"), [])
+            clean = len(parents) < 2 and tree == stage.ask("rev-parse", f"{parent}^{{tree}}")
+            head = parent if clean else _commit(stage, tree, parents or [parent])
             stage.borrow_objects(mirror, self.repository)  # staged content lies only there
             stage.mark_shallow(mirror.shallow_commits())
             yield from mirror.copy_from(stage, {base or parent, head})
@@ -130,9 +130,9 @@ class WorkingTree:
         return {name for name in names if name.rpartition(b"/")[0] in linked}
 
 
-def _commit(stage: Repository, tree: str, parent: str | None) -> str:
-    parents = f"parent {parent}\n" if parent else ""
-    text = f"tree {tree}\n{parents}author {_STAMP}\ncommitter {_STAMP}\n\nUncommitted changes\n"
+def _commit(stage: Repository, tree: str, parents: list[str]) -> str:
+    lines = "".join(f"parent {parent}\n" for parent in parents)
+    text = f"tree {tree}\n{lines}author {_STAMP}\ncommitter {_STAMP}\n\nUncommitted changes\n"
     written = stage.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode())
     return written.decode().strip()
 
