@@ -180,7 +180,7 @@ class _Sorter:
 
     def _takes(self, pr: PullRequest, round_: Round | None, item: Item) -> bool:
         finding, skipped = item.finding, self._gathered.receipt.skipped
-        author = item.author or finding.producer
+        author = item.author or item.agent or finding.producer
         self._authors[author] += 1
         if self._wanted and _login(author) not in self._wanted:
             skipped["by other authors"] += 1

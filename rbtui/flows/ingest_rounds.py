@@ -90,6 +90,12 @@ def _refuse_whole_reviews(key: str, parts: Sequence[Part]) -> None:
     for part in found:
         if part.reading.repeated:
             raise _several(f"{part.name} holds several reviews", key)
+        if len(agents := sorted({item.agent for item in part.reading.items} - {""})) > 1:
+            raise RbtuiError(
+                f"{part.name} holds reviews of {key} by several agents: {', '.join(agents[:5])}. "
+                "Nothing was imported.",
+                "Import each with --author NAME. If they are parts of one review, add --join.",
+            )
         for mark in _marks(part, found):
             other = seen.setdefault(mark, part)
             if other is not part and not _are_pieces(other.name, part.name):

@@ -91,7 +91,10 @@ def _read(text: str, reading: Reading) -> bool:
 
 def _read_records(documents: list[Node], reading: Reading) -> None:
     formats: dict[str, None] = {}
-    for record in records_of(documents):
+    listed_in: dict[object, Node] = {}  # the document that lists each PR's findings in a round
+    records = records_of(documents)
+    holders = (document for document in documents for _ in records_of([document]))
+    for document, record in zip(holders, records, strict=True):
         if not isinstance(record.value, dict):
             raise record.expected("a finding's object")
         reader = next((reader for reader in _READERS if reader.recognises(record)), None)
@@ -101,6 +104,13 @@ def _read_records(documents: list[Node], reading: Reading) -> None:
         if reader is rows and [record] == documents and not rows.is_finding(record):
             said = one_line(str(record.value), 120)
             raise record.error(f"this is an error report, not a review: {said}", "Export it again.")
+        before = len(reading.items)
         reader.read(record, reading)
+        # Whole lists run together, as by `cat round-*`. Comments come in pages, and scans in parts.
+        if isinstance(document.value, list) or document.has("findings"):
+            for item in reading.items[before:]:
+                if not (item.scanner or item.author):
+                    first = listed_in.setdefault((item.pr, item.round), document)
+                    reading.repeated |= first is not document
         formats[reader.FORMAT] = None
     reading.format = ", ".join(formats) or EMPTY_LIST

@@ -105,6 +105,7 @@ class Item:
     in_review_body: bool = False
     new: bool | None = None  # whether the scanner says that its baseline lacks it
     round: Round | None = None
+    agent: str = ""  # in a table of several agents' reviews
 
     def as_golden(self) -> Finding:
         """A list of golden findings that states no labels is a list of true ones."""

@@ -46,7 +46,8 @@ _NAMES = {
     "rule": "rule rule_id check_id test_id check_name check",
     "cwe": "cwe cwe_id issue_cwe.id",
     "suggestion": "suggestion suggested_fix recommendation remediation",
-    "producer": "producer reviewer author auditor tool agent",
+    "producer": "producer reviewer author auditor tool",
+    "agent": "agent",
     "pr_key": "pr_key",
     "pr": "pr_url pr pr_number pull_request mr merge_request",
     "repo": "repo repository nwo",
@@ -205,7 +206,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         path or None,
         start,
         end,
-        producer=word("producer"),
+        producer=word("producer") or word("agent"),
         severity=severity,
         rule=word("rule") or None,
         cwe=cwe_in(word("cwe"), f"cwe-{word('cwe')}"),
@@ -235,5 +236,6 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         anchors=anchors_at((word("commit"), start, end)),
         scanner=tool is not None,
         round=_round(cell("round"), cell("run")),
+        agent=word("agent"),
     )
     reading.add(record, item)

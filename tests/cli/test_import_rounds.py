@@ -1,5 +1,7 @@
 """Several reviews of one PR are rounds, and are never joined into one."""
 
+import json
+
 import pytest
 
 from rbtui import open_workspace
@@ -135,6 +137,7 @@ ONE, TWO = candidate(finding("A")), candidate(finding("B"))
         {f"{KEY}-a.json": ONE, f"{KEY}-b.json": TWO},
         {"a.json": ONE, "b.json": TWO | {"agent": "other"}},
         {"all.json": [ONE, TWO]},
+        {"pr-7.json": json.dumps([finding("A")]) + json.dumps([finding("B")])},
         {"7/a.sarif": sarif(result(text="A")), "7/b.sarif": sarif(result(text="B"))},
     ],
 )
@@ -161,6 +164,13 @@ def test_whole_reviews_are_joined_only_on_request(take, workspace, files):
 def test_parts_of_one_review_are_joined(take, workspace, files):
     take(files)
     assert stored(workspace) == {(1, 7): ["A", "B"]}
+
+
+def test_a_table_of_several_agents_is_imported_one_at_a_time(take, workspace):
+    table = {"pr-7.csv": "agent,file,message\none,a.py,A\ntwo,a.py,B\n"}
+    assert "several agents: one, two" in take(table, code=1).stderr
+    take({}, "--author", "two")
+    assert stored(workspace) == {(1, 7): ["B"]}
 
 
 def test_a_file_outside_the_rounds_is_refused(take):
