@@ -1,17 +1,19 @@
 """Which findings of a later revision continue those of an earlier one.
 
-Two findings are the same when path, rule or message, and flagged code all agree, and the code is
-the same occurrence of it. Anything less is a likeness, good only for a suggestion.
+Two findings are the same when path, message and flagged code all agree, and the code is the same
+occurrence of it. Anything less is a likeness, good only for a suggestion. `core.surroundings` then
+tells whether the code around them agrees too.
 """
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from rbtui.core.diffs import split_lines
+from rbtui.core.likeness import shared_words
 from rbtui.core.line_map import LineMap
 from rbtui.core.records import Finding
 
@@ -22,6 +24,12 @@ _SIMILAR_CODE = 0.6
 _SIMILAR_WORDS = 0.3
 _CANDIDATES = 8  # earlier findings tried for a likeness, nearest first
 _COMPARED_CHARACTERS = 500
+# "line 12", "lines 3-5 and 9", "L12" or "app.py:12".
+_LINE_NUMBERS = re.compile(
+    r"(?:\b[Ll]ines? |\bL|\.\w+:)\d{1,9}\b(?:(?:-|–|, | to | and )\d{1,9}\b)*"
+)
+
+_Key: TypeAlias = Callable[[Finding], Hashable]
 
 
 class Link(NamedTuple):
@@ -80,16 +88,34 @@ class FilePair:
             after[_lines(finding)].append(finding)
 
         difference = "the file was renamed" if self._renamed else ""
+        # Two rules may share a message, and a rule may have been renamed.
+        keys: list[tuple[_Key, _Key, str]] = [
+            (_rule_and_message, _rule_and_message, ""),
+            (_message, _message, ""),
+            (self._renumbered_message, _message, ""),
+            (_rule, _rule, "the message differs"),
+        ]
         links = []
         for place, arrivals in after.items():
-            for key in (_message, _rule):
-                for old, new in list(_pairs(before[place], arrivals, key)):
-                    links.append(Link(old, new, difference))
+            for earlier_key, later_key, why in keys:
+                for old, new in list(_pairs(before[place], arrivals, earlier_key, later_key)):
+                    links.append(Link(old, new, difference or why))
                     before[place].remove(old)
                     arrivals.remove(new)
         unclaimed = [(old, place) for place, findings in before.items() for old in findings]
         open_findings = (new for arrivals in after.values() for new in arrivals)
         return links + [link for new in open_findings if (link := self._likeness(unclaimed, new))]
+
+    def _renumbered_message(self, finding: Finding) -> str:
+        """With the lines that it names as they are numbered now."""
+
+        def moved(number: re.Match[str]) -> str:
+            span = self._line_map.span(self._path, int(number[0]), int(number[0]))
+            return str(span.start) if span else number[0]
+
+        return _LINE_NUMBERS.sub(
+            lambda named: re.sub(r"\d+\b(?!:)", moved, named[0]), _message(finding)
+        )
 
     def _follow(self, finding: Finding) -> tuple[int | None, int | None] | None:
         """The later lines that hold this very code; None when it changed or cannot be told."""
@@ -143,7 +169,7 @@ class FilePair:
             if difference := self._code_difference(old, new):
                 return Link(old, new, difference)
         for old, place in unclaimed:
-            if place == _lines(new) and _shared_words(old.message, new.message) >= _SIMILAR_WORDS:
+            if place == _lines(new) and shared_words(old.message, new.message) >= _SIMILAR_WORDS:
                 return Link(old, new, "it is worded differently")
         return None
 
@@ -168,22 +194,22 @@ def links_without_code(
 ) -> list[Link]:
     """For findings that name no file, or one that cannot be read."""
     difference = "" if same_commit else "there is no flagged code to compare"
-    pairs = _pairs(earlier, later, _message)
+    pairs = _pairs(earlier, later, _message, _message)
     return [Link(old, new, difference) for old, new in pairs if _lines(old) == _lines(new)]
 
 
 def _pairs(
-    earlier: list[Finding], later: list[Finding], key: Callable[[Finding], str | None]
+    earlier: list[Finding], later: list[Finding], earlier_key: _Key, later_key: _Key
 ) -> Iterator[tuple[Finding, Finding]]:
-    """Findings at one place that agree on `key`. Several pair in order, if none came or went."""
-    groups: defaultdict[str | None, tuple[list[Finding], list[Finding]]]
+    """Findings at one place whose keys agree. Several pair in order, if none came or went."""
+    groups: defaultdict[Hashable, tuple[list[Finding], list[Finding]]]
     groups = defaultdict(lambda: ([], []))
-    for side, findings in enumerate((earlier, later)):
+    for side, (findings, key) in enumerate(((earlier, earlier_key), (later, later_key))):
         for finding in findings:
             groups[key(finding)][side].append(finding)
     groups.pop(None, None)
     for olds, news in groups.values():
-        if len(olds) == len(news) and (len(olds) == 1 or key is _message):
+        if len(olds) == len(news) and (len(olds) == 1 or later_key is not _rule):
             yield from zip(olds, news, strict=True)
 
 
@@ -200,14 +226,13 @@ def _message(finding: Finding) -> str:
     return " ".join(finding.message.split())
 
 
+def _rule_and_message(finding: Finding) -> tuple[str | None, str]:
+    return _rule(finding), _message(finding)
+
+
 def _rule(finding: Finding) -> str | None:
     return finding.rule or None
 
 
 def _agree(old: Finding, new: Finding) -> bool:
     return (bool(old.rule) and old.rule == new.rule) or old.message == new.message
-
-
-def _shared_words(first: str, second: str) -> float:
-    ones, others = (set(re.findall(r"\w{3,}", text.lower())) for text in (first, second))
-    return len(ones & others) / max(len(ones | others), 1)

@@ -1,18 +1,23 @@
 """Carrying people's verdicts from a PR's other revisions to this one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from rbtui.core.decisions import Decision, Verdicts
-from rbtui.core.line_map import LineMap
-from rbtui.core.lineage import FilePair, Link, links_without_code
-from rbtui.core.progress import Flow, Progress
+from rbtui.core.lineage import Link
+from rbtui.core.progress import Flow, Progress, finish
 from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
-from rbtui.flows.code import PrCode, open_code
+from rbtui.core.triaged import triaged
+from rbtui.flows.carry_links import links_between
+from rbtui.flows.code import open_code
 from rbtui.flows.workspace import Workspace
+
+Suggestion: TypeAlias = dict[str, object]
+_CARRIED = "carried"  # the origin of a copied decision
+_SUGGESTED = "suggested"  # a key of a finding's source
 
 
 class Carried(NamedTuple):
@@ -34,51 +39,80 @@ def scan_key(nwo: str, scan: str, head: str) -> str:
     return make_pr_key(f"{nwo}/triage-{scan[:6]}", 0, head)
 
 
-def carry_verdicts(workspace: Workspace, pr: PullRequest) -> Flow[Carried]:
+def carry_verdicts(
+    workspace: Workspace, pr: PullRequest, only: Collection[str] | None = None
+) -> Flow[Carried]:
     """Give a PR's findings the verdicts that the same findings got in its other revisions.
 
-    Call it after storing a review. It is quick when there are none, and safe to repeat.
+    Call it after storing a review. It is quick when there are none, and safe to repeat. With
+    `only`, just the verdicts on those findings are carried.
     """
     store = workspace.store
-    others = [other for other in reversed(store.prs.all()) if _same_pr(pr, other)]
+    others = other_revisions(workspace, pr)[::-1]
     code = open_code(workspace, pr) if others else None
     if code is None:
         return Carried()
     reviews = store.reviews.of_pr(pr.key)
+    histories = {one.key: store.decisions.of_pr(one.key) for one in (pr, *others)}
+    # A verdict is about the code that its author saw, so a copy carries only if that is gone.
+    firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
+    for decision in (d for own in histories.values() for d in own if d.origin != _CARRIED):
+        firsts[_first_uid(decision.uid)][decision.change.subject] = decision.uid
     copies: list[Decision] = []
-    suggestions: dict[str, dict[str, object]] = {}
-    met: set[str] = set()
+    suggestions: dict[str, Suggestion | None] = {}
     for done, other in enumerate(others):
         yield Progress("Carrying verdicts", done, len(others))
-        history = list(filter(_may_carry, store.decisions.of_pr(other.key)))
-        # Verdicts pass from revision to revision, so each counts only in the last that has it.
-        unmet = {d.change.subject for d in history if _first_uid(d.uid) not in met}
-        met.update(_first_uid(decision.uid) for decision in history)
-        if not unmet or not (earlier_code := open_code(workspace, other)):
+        said = defaultdict(list)
+        for decision in filter(_may_carry, histories[other.key]):
+            known = decision.origin == _CARRIED and _first_uid(decision.uid) in firsts
+            if not known and (only is None or decision.change.subject in only):
+                said[decision.change.subject].append(decision)
+        if not said:
             continue
-        verdicts = Verdicts(history)
-        by_subject = defaultdict(list)
-        for decision in history:
-            by_subject[decision.change.subject].append(decision)
-        earlier = store.reviews.of_pr(other.key)
-        for link in _links(earlier_code, code, earlier, reviews, unmet):
-            valid = verdicts.value("valid", link.earlier.id)
-            if not link.difference:
-                copies += (_copy(d, pr, link.later) for d in by_subject[link.earlier.id])
-            elif valid is not None:
-                why = (
-                    f"{link.earlier.place or 'It'} had this verdict before, but {link.difference}."
-                )
-                suggestions.setdefault(link.later.id, {"valid": valid, "why": why})
-    return _save(workspace, pr, copies, suggestions)
+        verdicts, earlier = Verdicts(histories[other.key]), store.reviews.of_pr(other.key)
+        links = links_between(workspace, other, earlier, code, reviews, said.keys())
+        continued = {link.earlier.id for link in links}
+        for link in (link for link in links if link.earlier.id in said):
+            decisions, why = [] if link.difference else said[link.earlier.id], link.difference
+            repeated = _repeated(other, link.earlier, earlier, verdicts)
+            if not why and repeated and repeated.id not in continued:
+                decisions = [d for d in decisions if d.change.kind != "duplicate"]
+                why = "the finding that it repeated is gone"
+            copies += _copies(decisions, pr, link.later, firsts)
+            if not suggestions.get(link.later.id):
+                suggestions[link.later.id] = _suggestion(link, verdicts, why) if why else None
+    return _save(workspace, pr, copies, suggestions, others_stay=only is not None)
 
 
 def carry_to_new_results(workspace: Workspace, keys: Iterable[str]) -> Flow[None]:
-    """Carry verdicts to each of these PRs, with a notice of what was carried."""
-    wanted = set(keys)
-    for pr in revised(workspace, (pr for pr in workspace.store.prs.all() if pr.key in wanted)):
+    """Call it when numbered PRs have gained findings, code or verdicts. All revisions take part."""
+    wanted, prs = set(keys), workspace.store.prs.all()
+    numbers = {(pr.nwo, pr.number) for pr in prs if pr.key in wanted and pr.number}
+    for pr in revised(workspace, (pr for pr in prs if (pr.nwo, pr.number) in numbers)):
         carried = yield from carry_verdicts(workspace, pr)
-        yield Progress("", notice=carried.sentence)
+        yield Progress("", notice=carried.sentence if pr.key in wanted else "")
+
+
+def carry_new_verdicts(workspace: Workspace, pr_key: str, decisions: Iterable[Decision]) -> None:
+    """Call it on storing verdicts, so that no score depends on what arrived first."""
+    if subjects := {decision.change.subject for decision in decisions if _may_carry(decision)}:
+        for other in scored_revisions(workspace, pr_key):
+            finish(carry_verdicts(workspace, other, subjects))
+
+
+def scored_revisions(workspace: Workspace, pr_key: str) -> list[PullRequest]:
+    """The other PRs that a verdict on this one changes. A scan takes verdicts when it is opened."""
+    pr = workspace.store.prs.get(pr_key)
+    return other_revisions(workspace, pr) if pr and pr.number else []
+
+
+def other_revisions(workspace: Workspace, pr: PullRequest) -> list[PullRequest]:
+    """Scans of one repository count as one PR. Other PRs without a number have no revisions."""
+    return [
+        other
+        for other in workspace.store.prs.revisions(pr)
+        if other.key != pr.key and (pr.number or pr.kind == other.kind == "scan")
+    ]
 
 
 def revised(workspace: Workspace, prs: Iterable[PullRequest]) -> list[PullRequest]:
@@ -87,91 +121,81 @@ def revised(workspace: Workspace, prs: Iterable[PullRequest]) -> list[PullReques
     return [pr for pr in prs if revisions[pr.nwo, pr.number] > 1]
 
 
-def _same_pr(pr: PullRequest, other: PullRequest) -> bool:
-    """Scans of one repository count as one PR. Other PRs without a number have no revisions."""
-    if other.key == pr.key or (other.nwo, other.number) != (pr.nwo, pr.number):
-        return False
-    return pr.number != 0 or pr.kind == other.kind == "scan"
-
-
 def _may_carry(decision: Decision) -> bool:
-    """Links belong to one revision's golden set, and what is reported again was not fixed."""
-    change = decision.change
-    fixed = (change.kind, change.value) == ("resolution", "fixed")
-    return change.kind not in ("link", "membership") and not fixed
+    """Links belong to one revision's golden set."""
+    return decision.change.kind not in ("link", "membership")
 
 
 def _first_uid(uid: str) -> str:
     return uid.partition(".")[0]
 
 
-def _copy(decision: Decision, pr: PullRequest, finding: Finding) -> Decision:
-    """The copy keeps its author and time, and its uid derives from the first decision's.
+def _copies(
+    decisions: list[Decision],
+    pr: PullRequest,
+    finding: Finding,
+    firsts: Mapping[str, Mapping[str, str]],
+) -> list[Decision]:
+    """A copy keeps its author and time, and its uid derives from the first decision's.
 
     So copies that arrive by two routes are one, a later word still wins, and undo carries too.
     """
 
     def derived(uid: object) -> str:
-        return f"{_first_uid(str(uid))}.{finding.id}"
+        first = _first_uid(str(uid))
+        return firsts.get(first, {}).get(finding.id, f"{first}.{finding.id}")
 
-    change = decision.change._replace(subject=finding.id)
-    if change.kind == "retraction":
-        change = change._replace(value=derived(change.value))
-    settles = tuple(map(derived, decision.settles))
-    uid = derived(decision.uid)
-    return replace(
-        decision, uid=uid, pr_key=pr.key, change=change, origin="carried", settles=settles
-    )
-
-
-def _links(
-    old: PrCode, new: PrCode, earlier: list[Review], later: list[Review], subjects: set[str]
-) -> Iterator[Link]:
-    """Links from the findings in `subjects`."""
-    paths = {f.file for review in earlier for f in review.findings if f.id in subjects}
-    arrivals = {finding.file for review in later for finding in review.findings}
-    involved = [path for path in paths | arrivals if path]
-    line_map = LineMap(new.mirror.changes(old.pr.head, new.pr.head, involved))
-    afters = [(review, _by_file(review.findings)) for review in later]
-    for before in earlier:
-        for path, findings in _by_file(before.findings).items():
-            new_path = line_map.path(path) if path else None
-            if path not in paths or new_path not in arrivals or (path and not new_path):
-                continue
-            pair = _file_pair(old, new, path, line_map) if path else None
-            for after, files in afters:
-                # An agent's score must not depend on which other agents are loaded.
-                if after.run.agent != before.run.agent and new.pr.kind != "scan":
-                    continue
-                successors = files.get(new_path, [])
-                links = (
-                    pair.links(findings, successors)
-                    if pair
-                    else links_without_code(findings, successors, old.pr.head == new.pr.head)
-                )
-                yield from (link for link in links if link.earlier.id in subjects)
+    copies, resolved = [], False
+    for decision in decisions:
+        change = decision.change._replace(subject=finding.id)
+        if change.kind == "retraction":
+            change = change._replace(value=derived(change.value))
+        elif (change.kind, change.value) == ("resolution", "fixed"):
+            if not resolved:
+                continue  # what is reported again was not fixed
+            change = change._replace(value="open")  # yet it took back a "won't fix"
+        resolved |= change.kind == "resolution"
+        uid, settles = derived(decision.uid), tuple(map(derived, decision.settles))
+        copies.append(
+            replace(
+                decision, uid=uid, pr_key=pr.key, change=change, origin=_CARRIED, settles=settles
+            )
+        )
+    return copies
 
 
-def _file_pair(old: PrCode, new: PrCode, path: str, line_map: LineMap) -> FilePair | None:
-    old_text, new_text = old.new_text(path), new.new_text(line_map.path(path) or path)
-    if old_text is None or new_text is None:
+def _repeated(
+    pr: PullRequest, finding: Finding, reviews: list[Review], verdicts: Verdicts
+) -> Finding | None:
+    """The finding that a duplicate repeats. Its mark does not say, so this takes the nearest."""
+    if not verdicts.value("duplicate", finding.id):
         return None
-    return FilePair(path, old_text, new_text, line_map)
+    others = (
+        other
+        for review in reviews
+        if pr.kind == "scan" or finding in review.findings
+        for other in review.findings
+        if other.file == finding.file and not verdicts.value("duplicate", other.id)
+    )
+    line = finding.start_line or 0
+    return min(others, key=lambda other: abs((other.start_line or 0) - line), default=None)
 
 
-def _by_file(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:
-    files = defaultdict(list)
-    for finding in findings:
-        files[finding.file].append(finding)
-    return files
+def _suggestion(link: Link, verdicts: Verdicts, why: str) -> Suggestion | None:
+    valid, status = verdicts.value("valid", link.earlier.id), triaged(link.earlier, verdicts).status
+    more = {"status": status} if status in ("duplicate", "wont_fix") else {}
+    why = f"{link.earlier.place or 'It'} had this verdict before, but {why}."
+    return {"valid": valid, "why": why, **more} if more or valid is not None else None
 
 
 def _save(
     workspace: Workspace,
     pr: PullRequest,
     copies: list[Decision],
-    suggestions: dict[str, dict[str, object]],
+    suggestions: Mapping[str, Suggestion | None],
+    others_stay: bool,
 ) -> Carried:
+    """With `others_stay`, findings that `suggestions` does not name keep the ones they have."""
     store = workspace.store
     carried = suggested = 0
     with store.transaction():
@@ -181,12 +205,12 @@ def _save(
             findings = []
             for finding in review.findings:
                 words = (d for word in verdicts.about(finding.id).values() for d in word.decisions)
-                carried += any(decision.origin == "carried" for decision in words)
-                source = {
-                    name: fact for name, fact in finding.source.items() if name != "suggested"
-                }
-                if finding.id in suggestions and not verdicts.get("valid", finding.id):
-                    source["suggested"] = suggestions[finding.id]
+                carried += any(decision.origin == _CARRIED for decision in words)
+                source = dict(finding.source)
+                before = source.pop(_SUGGESTED, None)
+                suggestion = suggestions.get(finding.id, before if others_stay else None)
+                if suggestion and triaged(finding, verdicts).status == "unchecked":
+                    source[_SUGGESTED] = suggestion
                     suggested += 1
                 findings.append(replace(finding, source=source))
             store.reviews.save(replace(review, findings=tuple(findings)))

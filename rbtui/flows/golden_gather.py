@@ -19,7 +19,7 @@ from rbtui.core.text import counted
 from rbtui.flows import ingest_files
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.chat import open_chat
-from rbtui.flows.code import open_code
+from rbtui.flows.code import open_code, require_code
 from rbtui.flows.code_context import code_context
 from rbtui.flows.golden_rewrite import FROM_COMMITS, rewritten
 from rbtui.flows.grouping import group_same_issue
@@ -27,6 +27,7 @@ from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, judge_name,
 from rbtui.flows.judges import open_judge
 from rbtui.flows.mine_review import in_revision
 from rbtui.flows.mine_tracing import NOT_IN_REVISION
+from rbtui.flows.placement_again import AWAITS_CODE
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.items import Item
 from rbtui.store.mining import Mined
@@ -192,12 +193,16 @@ def gather(
     for key in keys:
         for agent in addresses:
             for review in store.reviews.of_pr(key, agent):
+                if review.details.get(AWAITS_CODE):  # it holds a whole repository's alarms
+                    require_code(workspace, workspace.find_pr(key))
                 found[key] += [_from_agent(agent, f) for f in review.findings]
     for path in files:
         read = yield from ingest_files.gather(workspace, ingest_files.Source(path, pr), golden=True)
         done.notes += [f"{path.name}: {line}" for line in read.receipt.lines()]
         for key, batch in read.batches.items():
             if key in found:
+                if any(part.placed.unlimited for part in batch.parts):
+                    require_code(workspace, batch.pr)
                 found[key] += [_from_file(path, item) for item in batch.items]
             elif batch.items:
                 done.left_out["for PRs outside the set"] += len(batch.items)

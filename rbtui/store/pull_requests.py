@@ -42,6 +42,11 @@ class PullRequests:
     def keys(self) -> list[str]:
         return self._db.column("SELECT key FROM pull_requests ORDER BY rowid")
 
+    def revisions(self, pr: PullRequest) -> list[PullRequest]:
+        """Those of its repository with its number, itself too, in the order of their arrival."""
+        sql = f"{_SELECT} WHERE nwo = ? AND number = ? ORDER BY rowid"
+        return [PullRequest(*row) for row in self._db.rows(sql, [pr.nwo, pr.number])]
+
     def with_head(self, head: str) -> list[PullRequest]:
         return [PullRequest(*row) for row in self._db.rows(f"{_SELECT} WHERE head = ?", [head])]
 

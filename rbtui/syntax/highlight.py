@@ -3,9 +3,11 @@
 import atexit
 from functools import lru_cache
 
+from rbtui.core.diffs import split_lines
+from rbtui.core.surroundings import Outline
 from rbtui.syntax.languages import language_for
 from rbtui.syntax.supervisor import Supervisor
-from rbtui.syntax.tokens import TOKEN_KINDS, Function, Highlights, Span, TokenKind
+from rbtui.syntax.tokens import TOKEN_KINDS, Analysis, Function, Highlights, Span, TokenKind
 
 __all__ = [
     "TOKEN_KINDS",
@@ -16,6 +18,7 @@ __all__ = [
     "enclosing_function",
     "highlight",
     "language_for",
+    "outline_of",
 ]
 
 MAX_CHARACTERS = 3_000_000
@@ -37,9 +40,14 @@ def highlight(path: str, text: str, outline: bool = True) -> Highlights:
     parsed = None
     if language and len(text) <= min(MAX_CHARACTERS, _MINIFIED_LINE * (breaks + 1)):
         parsed = _supervisor.parse(language, text, outline)
-    return parsed or Highlights("\n" * breaks)
+    return parsed or Highlights(Analysis("\n" * breaks))
 
 
 def enclosing_function(path: str, text: str, line: int) -> Function | None:
     """The innermost named function that holds a line, counted from 1."""
     return highlight(path, text).function_at(line)
+
+
+def outline_of(path: str, text: str) -> Outline:
+    """Where a file's functions and comments are. Of one that cannot be parsed, nothing is known."""
+    return highlight(path, text).outline(split_lines(text))

@@ -9,7 +9,8 @@ from pathlib import Path
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from rbtui.syntax.languages import GRAMMARS, MARKDOWN_INLINE, Grammar, language_named
-from rbtui.syntax.tokens import LETTERS, PLAIN_LETTER, Function, TokenKind
+from rbtui.syntax.scopes import last_line, outermost_functions
+from rbtui.syntax.tokens import LETTERS, PLAIN_LETTER, Analysis, Function, TokenKind
 
 _CAPTURES: dict[TokenKind, str] = {
     "operator": "operator punctuation.special",
@@ -40,7 +41,7 @@ _BINDINGS |= {"field_definition", "public_field_definition"}
 _NAME_TYPES = {"function_name", "simple_name", "object_reference"}
 
 
-def analyse(language: str, text: str, outline: bool = True) -> tuple[str, list[Function]]:
+def analyse(language: str, text: str, outline: bool = True) -> Analysis:
     """The mask of a text's tokens (see `tokens`), and with `outline` its functions."""
     source = text.encode(errors="replace")
     grammar = GRAMMARS[language]
@@ -52,7 +53,13 @@ def analyse(language: str, text: str, outline: bool = True) -> tuple[str, list[F
             painted = _mask(inner, _parse(inner, code), len(code))
             if painted.strip():
                 mask[node.start_byte : node.end_byte] = painted
-    return _by_character(mask, source), list(_functions(grammar, root)) if outline else []
+    found = list(_functions(grammar, root)) if outline else []
+    return Analysis(
+        _by_character(mask, source),
+        [function for _, function in found if function.name],
+        outermost_functions((node, bool(function.name)) for node, function in found),
+        complete=outline and bool(grammar.functions) and not root.has_error,
+    )
 
 
 @cache
@@ -133,7 +140,8 @@ def _fence_language(content: Node) -> str | None:
     return language_named(re.split(r"[\s,{]", info)[0])
 
 
-def _functions(grammar: Grammar, root: Node) -> Iterator[Function]:
+def _functions(grammar: Grammar, root: Node) -> Iterator[tuple[Node, Function]]:
+    """Those without a name too."""
     if not grammar.functions:
         return
     choices = " ".join(f"({node_type})" for node_type in grammar.functions.split())
@@ -141,9 +149,8 @@ def _functions(grammar: Grammar, root: Node) -> Iterator[Function]:
     for node in captures.get("function", []):
         # Dart's grammar puts a signature beside its body, not around it.
         head = node.prev_named_sibling if node.type == "function_body" else node
-        if head and (name := _name(head)):
-            last_row, last_column = node.end_point
-            yield Function(name[:200], head.start_point[0] + 1, last_row + (last_column > 0))
+        if head:
+            yield node, Function(_name(head)[:200], head.start_point[0] + 1, last_line(node))
 
 
 def _name(node: Node) -> str:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 
-from rbtui.syntax.tokens import Function, Highlights
+from rbtui.syntax.tokens import Analysis, Function, Highlights
 
 # -P keeps the current folder, which may be a checkout under review, off the import path.
 _COMMAND = (sys.executable, "-P", "-m", "rbtui.syntax.worker")
@@ -32,13 +32,14 @@ class Supervisor:
         request = json.dumps([language, text, outline, seconds]).encode() + b"\n"
         with self._turn:
             try:
-                mask, functions = json.loads(self._ask(request, seconds))
+                mask, functions, outermost, complete = json.loads(self._ask(request, seconds))
             except (OSError, ValueError):
                 self.close()
                 return None
             if len(text) > _LARGE_FILE:
                 self.close()
-        return Highlights(mask, tuple(Function(*fields) for fields in functions))
+        named = [Function(*fields) for fields in functions]
+        return Highlights(Analysis(mask, named, list(map(tuple, outermost)), complete))
 
     def close(self) -> None:
         process, self._process = self._process, None

@@ -1,8 +1,10 @@
 """What parsing a file gives, as plain records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from rbtui.core.surroundings import Outline
 
 # Weakest first: when a grammar gives one token two kinds, the later one wins.
 TokenKind: TypeAlias = Literal[
@@ -43,13 +45,23 @@ class Function(NamedTuple):
     end_line: int
 
 
+class Analysis(NamedTuple):
+    """What the parsing process answers. The last two are as in `core.surroundings.Outline`."""
+
+    mask: str
+    functions: Sequence[Function] = ()
+    outermost: Sequence[tuple[int, int]] = ()
+    complete: bool = False
+
+
 class Highlights:
     """The spans of each line of a file, by index from 0. A line with none is plain."""
 
-    def __init__(self, mask: str, functions: tuple[Function, ...] = ()) -> None:
-        self._masks = mask.split("\n")
+    def __init__(self, analysis: Analysis) -> None:
+        self._masks = analysis.mask.split("\n")
+        self._outermost, self._complete = analysis.outermost, analysis.complete
         self._functions: list[Function | None] = [None] * (len(self._masks) + 1)
-        for function in sorted(functions, key=lambda f: f.start_line - f.end_line):
+        for function in sorted(analysis.functions, key=lambda f: f.start_line - f.end_line):
             _, start, end = function
             self._functions[start : end + 1] = [function] * (end + 1 - start)
 
@@ -71,6 +83,15 @@ class Highlights:
         for run in _RUN_OR_GAP.findall(mask.ljust(len(line), PLAIN_LETTER)):
             pieces.append((line[start : (start := start + len(run))], _KINDS.get(run[0])))
         return pieces
+
+    def outline(self, lines: Sequence[str]) -> Outline:
+        """Given the file's lines, since a mask does not tell plain code from space."""
+        comments = set()
+        for number, (line, mask) in enumerate(zip(lines, self._masks, strict=False), 1):
+            start, end = len(line) - len(line.lstrip()), len(line.rstrip())
+            if mask[start:end] == LETTERS["comment"] * (end - start):
+                comments.add(number)
+        return Outline(self._outermost, comments, self._complete)
 
     def function_at(self, line: int) -> Function | None:
         """The innermost named function that holds a line, counted from 1."""

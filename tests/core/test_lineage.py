@@ -88,13 +88,28 @@ def test_changed_code_is_alike_and_unrelated_code_is_not(links):
     assert links(["a", E], ["a", "total = sum(map(eval, open(name)))"]) == {}
 
 
-def test_rule_or_message_must_agree(links):
+def test_the_message_must_agree_and_the_rule_need_not(links):
     code = ["a", E]
     earlier = [at(2, "The call to eval runs untrusted input")]
-    assert links(code, code, earlier, [at(2, "Reworded by a new version")]) == {2: (2, True)}
+    assert links(code, code, earlier, [at(2, "About another name")]) == {2: (2, False)}
     assert links(code, code, earlier, [at(2, earlier[0].message, None)]) == {2: (2, True)}
     assert links(code, code, earlier, [at(2, "eval runs untrusted input", None)]) == {2: (2, False)}
     assert links(code, code, earlier, [at(2, "Missing docstring", "D100")]) == {}
+
+
+def test_lines_that_a_message_names_may_have_moved(links):
+    old, new = ["x = 1", "y = 1", E], ["top", "x = 1", "y = 1", E]
+    for wording in ("Set on line {}", "See a.py:{}:1", "Lines {} and {} set it"):
+        earlier = [at(3, wording.format(1, 2))]
+        assert links(old, new, earlier, [at(4, wording.format(2, 3))]) == {4: (3, True)}
+        assert links(old, new, earlier, [at(4, wording.format(3, 3))]) == {4: (3, False)}
+    assert links(old, new, [at(3, "Argument 1")], [at(4, "Argument 2")]) == {4: (3, False)}
+
+
+def test_two_rules_with_one_message_stay_apart():
+    earlier = [at(1, "Unsafe", "A"), at(1, "Unsafe", "B")]
+    pair = FilePair("a.py", E, E, LineMap([]))
+    assert pair.links(earlier, earlier[::-1]) == [(one, one, "") for one in earlier]
 
 
 def test_one_rule_twice_on_a_line_pairs_by_message():

@@ -1,5 +1,6 @@
 """What was said about a golden finding holds for what it is edited, merged or split into."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -209,3 +210,14 @@ def test_an_edited_finding_comes_back_once_with_its_benchmark(bench, rbtui, tmp_
         assert bench.covered(RECORDED.name) == (True, False)
     with pytest.raises(RbtuiError, match="was edited into"):
         golden_edit.edit(bench.desk, stale, replace(stale.finding, message="Again"))
+
+
+def test_a_scan_that_awaits_its_code_is_not_gathered(bench, rbtui, tmp_path):
+    place = {"physicalLocation": {"artifactLocation": {"uri": "a.py"}, "region": {"startLine": 1}}}
+    alarm = {"ruleId": "S307", "message": {"text": "Avoid eval"}, "locations": [place]}
+    run = {"tool": {"driver": {"name": "ruff"}}, "results": [alarm]}
+    (scan := tmp_path / "scan.sarif").write_text(json.dumps({"version": "2.1.0", "runs": [run]}))
+    rbtui("import", "findings", scan, "--agent", "ruff", "--pr", bench.pr.key)
+    for source in (["--agent", "ruff"], ["--from", scan, "--pr", bench.pr.key]):
+        assert "lacks the code" in rbtui("golden", "gather", *source, code=1).stderr
+    assert golden_edit.rows_of(bench.workspace, [bench.pr.key], "proposed") == []
