@@ -105,4 +105,4 @@ class Change:
             for path in (file.old_path, file.path):
                 stem = posixpath.splitext(posixpath.basename(path))[0]
                 message = re.sub(rf"\b{re.escape(stem)}\b", "", message)
-        return alarm.rule, message
+        return alarm.rule, " ".join(message.split())

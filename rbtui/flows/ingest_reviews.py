@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Iterable
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.limits import check_findings_per_pr
+from rbtui.core.limits import MAX_FINDINGS_PER_PR, check_findings_per_pr
 from rbtui.core.records import Finding, Review, normalise_path
-from rbtui.flows.placement_again import SCANNED
+from rbtui.flows.code import require_code
+from rbtui.flows.placement_again import AWAITS_CODE, SCANNED
 from rbtui.flows.placement_written import UNPLACED
 from rbtui.flows.workspace import Workspace
 
@@ -28,6 +29,8 @@ def save_review(
     workspace: Workspace, review: Review, replace: bool, remedy: str = REPLACE_REMEDY
 ) -> tuple[Review, bool]:
     """The review as it is now stored, and whether that is a change."""
+    if review.details.get(AWAITS_CODE) and len(review.findings) > MAX_FINDINGS_PER_PR:
+        require_code(workspace, workspace.find_pr(review.pr_key))  # which would limit the scan
     check_findings_per_pr(len(review.findings), review.pr_key)
     reviews = workspace.store.reviews
     earlier = reviews.get(review.run, review.pr_key)

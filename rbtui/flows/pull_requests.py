@@ -9,6 +9,7 @@ from rbtui.core.languages import main_language
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted
+from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import PrCode, mirror_of, open_code, require_code
 from rbtui.flows.placement_again import place_again, unlimited_old_scans
 from rbtui.flows.repositories import OpenSource, identify_repository, open_source
@@ -61,6 +62,7 @@ def add_pr(
         workspace.store.prs.save(pr)
         workspace.store.sets.add(ADDED_SET, [pr.key])
     yield from place_again(workspace, old_scans)
+    yield from carry_to_new_results(workspace, [pr.key])
     return workspace.find_pr(pr.key)
 
 
@@ -107,6 +109,7 @@ def fetch_code(
             if pending := [pr for pr in group if pr.key in summary.failed]:
                 yield from _fetch_from(workspace, origin, pending, prs is not None, summary)
     yield from place_again(workspace, old_scans)
+    yield from carry_to_new_results(workspace, summary.fetched)
     return summary
 
 

@@ -52,7 +52,10 @@ def test_an_alarm_that_was_deleted_excuses_no_other(kept):
 def test_alarms_follow_renamed_files_and_line_numbers_in_messages(kept, message):
     before, after = {"old.py": PADDING}, {"old.py": None, "new.py": "\n\n" + PADDING}
     head = [("new.py", 7, message.format(n=4, path="new.py")), ("new.py", 8, "Takes 3 arguments")]
-    base = [("old.py", 5, message.format(n=2, path="old.py")), ("old.py", 6, "Takes 2 arguments")]
+    base = [
+        ("old.py", 5, message.format(n=2, path="old.py").replace(" ", "\xa0", 1)),
+        ("old.py", 6, "Takes 2 arguments"),
+    ]
     assert kept(before, after, head, base) == ["new.py:8"]
 
 

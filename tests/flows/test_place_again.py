@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.limits import MAX_FINDINGS_PER_PR
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, make_pr_key
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.triage import record
@@ -124,6 +125,11 @@ def test_only_a_scan_is_unranked_until_the_code_comes(rbtui, take, fetch):
     assert {agent: rank for agent, (rank, _) in board().items()} == {"bot": None, "talker": 1}
     fetch()
     assert board() == {"bot": (1, 1), "talker": (1, 1)}
+
+
+def test_a_scan_too_large_to_wait_asks_for_the_code(rbtui, repo, tmp_path):
+    scan = write(tmp_path / "scan", sarif(*[result()] * (MAX_FINDINGS_PER_PR + 1)))
+    assert "pr fetch" in rbtui("import", "findings", scan, "--agent", "bot", code=1).stderr
 
 
 def test_verdicts_follow_their_findings(take, fetch, repo, workspace):
