@@ -42,11 +42,15 @@ class Workspace:
         round: int = 1,
         pr: str | None = None,
         replace: bool = False,
+        baseline: StrPath | None = None,
+        join: bool = False,
     ) -> None:
         """Import an agent's findings from a file or folder in any supported format."""
         if round < 1:
             raise RbtuiError(f"There is no round {round}.", "Rounds count from 1.")
-        source, run = ingest.Source(Path(path), pr), RunKey(agent, round)
+        baselines = [] if baseline is None else [Path(baseline)]
+        source = ingest.Source(Path(path), pr, baselines=baselines, join=join)
+        run = RunKey(agent, round)
         self._report(
             self._run(ingest.import_findings(self._opened, source, run, replace=replace)).lines()
         )

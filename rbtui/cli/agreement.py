@@ -47,7 +47,8 @@ def agreement(
     if triage and as_json:
         raise click.UsageError("--triage and --json do not go together.")
     workspace = open_workspace()
-    report = follow(compare_judges(workspace, first, second, set_name))
+    with workspace.store.snapshot():
+        report = follow(compare_judges(workspace, first, second, set_name))
     if as_json:
         print_json(
             [

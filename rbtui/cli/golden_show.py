@@ -9,9 +9,9 @@ import click
 from rbtui.cli.common import (
     json_option,
     only_set_option,
-    open_workspace,
     print_json,
     print_table,
+    read_workspace,
     say,
     set_option,
     show,
@@ -68,7 +68,7 @@ def list_findings(
     """List the golden findings, or the proposals."""
     if proposed and discarded:
         raise click.UsageError("Give --proposed or --discarded, not both.")
-    workspace = open_workspace()
+    workspace = read_workspace()
     wanted: Membership = "proposed" if proposed else "removed" if discarded else "accepted"
     everything = rows_of(workspace, keys_in(workspace, set_name, pr))
     rows = [row for row in everything if row.entry.membership == wanted]
@@ -97,7 +97,7 @@ def list_findings(
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def show_findings(ids: tuple[str, ...]) -> None:
     """Print findings with each source's evidence."""
-    for row in find_rows(open_workspace(), ids):
+    for row in find_rows(read_workspace(), ids):
         finding = row.finding
         facts = (finding.id[:ID_SHOWN], row.pr.key, finding.place, state_of(row), *_labels(row))
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")
@@ -111,7 +111,7 @@ def show_findings(ids: tuple[str, ...]) -> None:
 @json_option
 def stats(set_name: str | None, as_json: bool) -> None:
     """Show a set's version, languages, sizes, severities, categories and sources."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     name = workspace.find_set(set_name)
     found = golden_overview.statistics(workspace, keys_in(workspace, name))
     if as_json:
@@ -145,7 +145,7 @@ def stats(set_name: str | None, as_json: bool) -> None:
 @json_option
 def history(set_name: str | None, pr: str | None, as_json: bool) -> None:
     """List who changed what, newest first."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     events = golden_overview.history(workspace, keys_in(workspace, set_name, pr))
     if as_json:
         print_json([event._asdict() for event in events])

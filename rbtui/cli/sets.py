@@ -2,7 +2,14 @@
 
 import click
 
-from rbtui.cli.common import json_option, open_workspace, print_json, print_table, show
+from rbtui.cli.common import (
+    json_option,
+    open_workspace,
+    print_json,
+    print_table,
+    read_workspace,
+    show,
+)
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
 
@@ -16,7 +23,7 @@ def set_group() -> None:
 @json_option
 def list_sets(as_json: bool) -> None:
     """List the sets."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     sets = workspace.store.sets
     members = {name: sets.members(name) for name in sets.names()}
     default = workspace.find_set() if members else None

@@ -10,6 +10,7 @@ from rbtui.core.text import counted
 from rbtui.flows.hosted import register_imported_judge
 from rbtui.flows.ingest_golden import same_golden
 from rbtui.flows.ingest_reviews import save_review
+from rbtui.flows.placement_again import place_again
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmark import Benchmark, HostedResults
 from rbtui.formats.detect_bench import read_benchmark
@@ -86,6 +87,7 @@ def import_bench(
         if chosen:
             changes += _save_results(workspace, bench, chosen, replace, done)
     done.changed = bool(changes)
+    yield from place_again(workspace)
     return done
 
 

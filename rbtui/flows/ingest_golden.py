@@ -12,6 +12,7 @@ from rbtui.core.text import counted, visible_line
 from rbtui.flows.ingest_files import Source, gather, save_new_prs
 from rbtui.flows.ingest_reviews import wording
 from rbtui.flows.placement import Receipt
+from rbtui.flows.placement_again import place_again
 from rbtui.flows.workspace import Workspace
 
 # "new" is for PRs without golden findings, and refuses to touch others.
@@ -64,6 +65,7 @@ def import_golden(
             check_findings_per_pr(len(findings), key)
             save = saver.add if mode in ("add", "propose") else saver.replace
             done.changed |= save(key, findings)
+    yield from place_again(workspace)
     return done
 
 

@@ -17,6 +17,8 @@ from rbtui.core.text import counted
 from rbtui.flows.code import mirror_of, mirror_path
 from rbtui.flows.models import add_model, model_path
 from rbtui.flows.pack_settings import adopt_settings
+from rbtui.flows.placement_again import place_again, unlimited_old_scans
+from rbtui.flows.reviewer_version import mixes_versions
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.pack_archive import PackReader, refusal
 from rbtui.formats.pack_records import KINDS_BY_FORMAT, member_of, read_records
@@ -72,6 +74,7 @@ def import_pack(workspace: Workspace, path: Path, merging: Merging | None = None
         code = yield from _open_code(workspace, pack, incoming, stack)
         models = yield from _open_models(workspace, pack, stack, merged)
 
+        old_scans = unlimited_old_scans(workspace)
         yield Progress("Merging")
         with suppress(_Rehearsal), workspace.store.transaction():
             _merge(workspace, incoming, merging, merged)
@@ -82,6 +85,8 @@ def import_pack(workspace: Workspace, path: Path, merging: Merging | None = None
         except RbtuiError as error:
             rest = "The pack's records are in; importing it again brings its code and models."
             raise RbtuiError(f"{error.cause} {rest}", error.remedy) from error
+    if not merging.dry_run:
+        yield from place_again(workspace, old_scans)
     return merged
 
 
@@ -171,7 +176,8 @@ def _open_models(
 def _merge(workspace: Workspace, incoming: Incoming, merging: Merging, merged: Merged) -> None:
     had_sets = bool(workspace.store.sets.names())
     merge = Merge(incoming)
-    if conflicts := merge.conflicts():
+    conflicts = _settle_versions(workspace, incoming, merging) + merge.conflicts()
+    if conflicts:
         more = len(conflicts) - _CONFLICTS_NAMED
         listed = "; ".join(conflicts[:_CONFLICTS_NAMED]) + f"; and {more:,} more" * (more > 0)
         if merging.conflicts == "stop":
@@ -188,6 +194,20 @@ def _merge(workspace: Workspace, incoming: Incoming, merging: Merging, merged: M
     _merge_agents(workspace, incoming, merged)
     _merge_decisions(workspace, incoming.decisions(), merging.names, merged)
     merged.notices += adopt_settings(workspace, incoming.settings(), had_sets)
+
+
+def _settle_versions(workspace: Workspace, incoming: Incoming, merging: Merging) -> list[str]:
+    """One score never mixes two versions of a reviewer, so one side's results give way whole."""
+    agents, conflicts = AgentStore(workspace.store), []
+    for address, theirs in incoming.result_details().items():
+        ours = [details for _, details in agents.result_details(address)]
+        if mixes_versions([*ours, *theirs]) and not any(map(mixes_versions, (ours, theirs))):
+            conflicts.append(f"the reviewer {address}")
+            if merging.conflicts == "replace":
+                agents.discard_results(address)
+            else:
+                incoming.discard_results(address)
+    return conflicts
 
 
 def _merge_agents(workspace: Workspace, incoming: Incoming, merged: Merged) -> None:

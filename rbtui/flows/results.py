@@ -27,6 +27,7 @@ from rbtui.core.records import PullRequest, RunKey, split_agent
 from rbtui.core.sizes import size_band
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook, Summary
+from rbtui.flows.ensemble_members import outdated_note
 
 # Below this many true golden findings, one finding moves recall by more than three points.
 SMALL_SLICE = 30
@@ -240,6 +241,7 @@ def leaderboard(book: Casebook, view: View) -> Leaderboard:
     if in_set and not prs:
         shared = " and was reviewed by every run" * view.shared_only
         warnings.append(f"No PR passes the filters{shared}, so there is nothing to rank.")
+        warnings += filter(None, (_outdated(in_set, row.agent, set_name) for row in rows))
     else:
         warnings += _warnings(board)
     return board
@@ -355,7 +357,9 @@ def _warnings(board: Leaderboard) -> list[str]:
         )
     producers = {producer for summary in board.prs for producer in summary.golden_producers}
     for row in board.rows:
-        if row.missing_reviews:
+        if row.missing_reviews and (note := _outdated(board.prs, row.agent, board.set_name)):
+            warnings.append(note)
+        elif row.missing_reviews:
             warnings.append(
                 f"{row.agent} is unranked: {counted(row.missing_reviews, 'review')} failed or "
                 "missing. Complete its runs, or score only the shared PRs (--shared)."
@@ -376,6 +380,10 @@ def _warnings(board: Leaderboard) -> list[str]:
                 f"{row.agent} was not blind: it could reach the network or the golden findings."
             )
     return warnings
+
+
+def _outdated(prs: list[Summary], agent: str, set_name: str) -> str:
+    return outdated_note((r for summary in prs for r in summary.reviews.values()), agent, set_name)
 
 
 def _names_agent(producer: str, agent: str) -> bool:

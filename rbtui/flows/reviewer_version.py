@@ -99,9 +99,8 @@ def record_parts(workspace: Workspace, spec: AgentSpec, version: Version) -> Non
                     reviews.save(replace(review, details={**review.details, PARTS: parts}))
 
 
-def mixes_versions(workspace: Workspace, address: str) -> bool:
-    """Whether stored reviews differ among themselves, as they may after a pack is merged."""
-    stored = [details for _, details in AgentStore(workspace.store).result_details(address)]
+def mixes_versions(stored: Collection[Mapping[str, Any]]) -> bool:
+    """Whether reviews with these details differ among themselves, as those of a pack may."""
     kinds = {repr((d.get("definition"), d.get("version"), _parts(d))): d for d in stored}
     written = _written(stored)
 

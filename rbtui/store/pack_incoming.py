@@ -5,6 +5,7 @@ They lie in a temporary database that has no name, so even a killed import leave
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -79,6 +80,21 @@ class Incoming:
 
     def agents(self) -> dict[str, Any]:
         return self._json_by_name("SELECT address, spec FROM pack.agents ORDER BY rowid")
+
+    def result_details(self) -> dict[str, list[dict[str, Any]]]:
+        """The different details of each agent's ok reviews."""
+        found = defaultdict(list)
+        sql = "SELECT DISTINCT agent, details FROM pack.reviews WHERE status = 'ok'"
+        for agent, details in self.db.rows(sql):
+            found[agent].append(json.loads(details))
+        return found
+
+    def discard_results(self, agent: str) -> None:
+        own = "finding_id IN (SELECT id FROM pack.findings WHERE agent = ?)"
+        for kind in ("comparisons", "assessments"):
+            self.db.write(f"DELETE FROM pack.{kind} WHERE {own}", [agent])
+        for kind in ("findings", "outside_findings", "attempts", "reviews", "runs"):
+            self.db.write(f"DELETE FROM pack.{kind} WHERE agent = ?", [agent])
 
     def repositories(self) -> set[str]:
         return set(self.db.column("SELECT DISTINCT nwo FROM pack.pull_requests"))

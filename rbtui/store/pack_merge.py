@@ -241,14 +241,6 @@ class Merge:
             WHERE (log, output) = ('', x'') AND (excluded.log, excluded.output) <> ('', x'')""",
             "attempt",
         )
-        for agent in self._db.column(
-            """SELECT agent FROM main.reviews JOIN main.runs ON id = run_id
-            WHERE status = 'ok' AND agent IN (SELECT agent FROM pack.reviews WHERE standing = 'new')
-            GROUP BY agent HAVING count(DISTINCT json_extract(details, '$.definition')) > 1"""
-        ):
-            self.notices.append(
-                f"{agent} was defined differently on the two sides, and its score now mixes both."
-            )
 
     def _judges(self) -> None:
         self._write(

@@ -21,7 +21,7 @@ COMMANDS = [
     "export csv --table findings",
     "export markdown",
     "export pairs",
-    "report --out /dev/null",
+    "report --out OUT",
     "pr list --json",
     "set list --json",
     "agent list --json",
@@ -67,7 +67,9 @@ def test_a_commit_between_two_reads(command, workspace, rbtui, tmp_path, monkeyp
                 with api.open_workspace(home) as opened:
                     said = str(opened.score())
             else:
-                said = rbtui("--home", home, *command.split()).stdout
+                out = tmp_path / "report.html"
+                said = rbtui("--home", home, *command.replace("OUT", str(out)).split()).stdout
+                said += out.read_text() if "OUT" in command else ""
         return re.sub(r"\d\d:\d\d(:[\d.]+)?", "", said), len(reads)
 
     for pr in fill_every_table(workspace, tmp_path):

@@ -340,3 +340,21 @@ def test_the_commands(workspace, prs, rbtui, tmp_path):
     assert "own file" in rbtui("pack", "create", workspace.home / "rbtui.db", code=1).stderr
     assert "No model named" in rbtui("pack", "create", file, "--model", "x", code=1).stderr
     assert "does not exist" in rbtui("pack", "import", tmp_path / "none", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "differing", [{"definition": "2", "parts": {}}, {"parts": {"review.py": "edited"}}]
+)
+def test_two_versions_of_a_reviewer_are_never_mixed(workspace, prs, twin, differing):
+    def rounds():
+        return [run.round for run in workspace.store.reviews.runs() if run.agent == "script"]
+
+    details = {"definition": "1", "parts": {"review.py": "first"}}
+    add_review(workspace, prs[0], "script", finding("Old"), details=details)
+    add_review(twin, prs[0], "script", finding("New"), round=2, details=details | differing)
+    with pytest.raises(RbtuiError, match="differ on the reviewer script"):
+        send(twin, workspace)
+    send(twin, workspace, conflicts="keep")
+    assert rounds() == [1]
+    send(twin, workspace, conflicts="replace")
+    assert rounds() == [2]

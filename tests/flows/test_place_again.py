@@ -92,7 +92,7 @@ def test_either_order_stores_the_same(take, fetch, repo, workspace, tmp_path, ki
     assert "Nothing changed" in take(content, *options, kind=kind)
 
 
-@pytest.mark.parametrize("route", ["add", "mine"])
+@pytest.mark.parametrize("route", ["add", "mine", "pack"])
 def test_every_route_of_the_code_limits_the_scan(rbtui, take, fetch, repo, tmp_path, route):
     take(SCAN)
     if route == "add":

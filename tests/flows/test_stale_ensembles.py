@@ -36,6 +36,7 @@ def standing(rbtui, agent="both"):
 
 def merge_as_told(workspace, rbtui, pr, agent="both"):
     note = outdated_note(current_reviews(workspace, pr.key), agent, "main")
+    assert note in rbtui("score").output and note in rbtui("score", "--shared", "--json").output
     rbtui(*shlex.split(note.split("`")[1])[1:])
 
 

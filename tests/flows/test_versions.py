@@ -17,6 +17,7 @@ from rbtui.core.records import RunKey, digest
 from rbtui.flows.agents import add_agent, command_spec, find_registered, preset_spec
 from rbtui.flows.review import run_agent
 from rbtui.flows.reviewer_version import mixes_versions
+from rbtui.store.agents import AgentStore
 from tests.support.agents import add_prs, need_sandbox
 
 SITE = f"env/lib/python3.{sys.version_info.minor}/site-packages"
@@ -41,6 +42,10 @@ FILES = {
     "node_modules/@acme/lint/cli.js": "#!/bin/sh\n",
     "node_modules/@acme/lint/lib/rules.js": "x = 1\n",
 }
+
+
+def is_mixed(workspace):
+    return mixes_versions([d for _, d in AgentStore(workspace.store).result_details("bot")])
 
 
 @pytest.fixture
@@ -230,7 +235,7 @@ def test_a_moved_script_is_the_same_reviewer_and_another_script_is_not(bot, tmp_
     (tmp_path / "tools").mkdir()
     bot.script = bot.script.rename(tmp_path / "tools" / "bot.sh")
     bot.add()
-    assert (bot.run(rounds=2).kept, mixes_versions(bot.workspace, "bot")) == (2, False)
+    assert (bot.run(rounds=2).kept, is_mixed(bot.workspace)) == (2, False)
 
     bot.script = tmp_path / "other.sh"
     bot.says("second")
@@ -244,9 +249,9 @@ def test_reviews_from_two_workspaces_can_be_seen_to_differ(bot):
     earlier = reviews.of_run(RunKey("bot"))[0]
     bot.says("second")
     bot.run(fresh=True)
-    assert not mixes_versions(bot.workspace, "bot")
+    assert not is_mixed(bot.workspace)
     reviews.save(earlier)
-    assert mixes_versions(bot.workspace, "bot")
+    assert is_mixed(bot.workspace)
 
 
 def test_reviews_with_the_older_hash_are_kept_and_then_watched(bot):
