@@ -131,7 +131,7 @@ def installed_sha256(model: Path) -> str | None:
 def require_sound(path: Path) -> None:
     """Raise unless the file is whole, and is still what was installed."""
     inspect_gguf(path)
-    if installed_sha256(path) not in (None, file_sha256(path)):
+    if (installed := installed_sha256(path)) and installed != file_sha256(path):
         raise RbtuiError(
             f"{path} is damaged: its SHA-256 is not the one that it was installed with.",
             "Copy or download it again.",

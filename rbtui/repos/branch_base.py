@@ -81,11 +81,15 @@ class Branch:
             alone = remotes.single_branch() and name not in USUAL_DEFAULTS
             if name and remotes.copies(name) and not alone:
                 return [name]
-        branches = [ref.removeprefix("refs/heads/") for ref in self._git.refs("refs/heads")]
         if remotes.names:
             return []
-        first = (name for name in branches if self._was_first(name))
-        return branches if len(branches) == 1 else list(first)[:1]
+        branches = {ref: self._reflog(ref)[-1:] for ref in self._git.refs("refs/heads")}
+        for ref, oldest in branches.items():
+            began = "".join(oldest)
+            only = len(branches) == 1 and not began.startswith(("clone:", "branch:"))
+            if only or began.startswith("commit (initial)"):
+                return [ref.removeprefix("refs/heads/")]
+        return []
 
     def _trusts(self, remote: str, name: str) -> bool:
         """A clone of someone's checkout takes whatever was checked out there for the default."""
@@ -97,10 +101,11 @@ class Branch:
 
     def _unpublished_since(self) -> str:
         """On the default branch, the change is what the project's own copy lacks."""
-        copies, tracked = self._remotes.copies(self.name), self._tracked()
-        copies.pop(f"refs/heads/{self.name}", None)
-        for ref in (f"refs/remotes/upstream/{self.name}", tracked, *copies):
-            if ref in copies:
+        project = self._remotes.default("upstream") or self.name
+        copies = self._remotes.copies(self.name) | self._remotes.copies(project)
+        remote = [ref for ref in copies if ref.startswith("refs/remotes/")]
+        for ref in (f"refs/remotes/upstream/{project}", self._tracked(), *remote):
+            if ref in remote:
                 return self._nearest_fork([copies[ref]], ref.removeprefix("refs/remotes/"))
         return self._head
 
@@ -125,10 +130,6 @@ class Branch:
         latest = self._reflog(f"refs/heads/{self.name}")[:1] if self.name else []
         made_here = any(entry.startswith("commit") for entry in latest)
         return made_here and not self._rebase_state("onto")
-
-    def _was_first(self, name: str) -> bool:
-        oldest = self._reflog(f"refs/heads/{name}")[-1:]
-        return any(entry.startswith("commit (initial)") for entry in oldest)
 
     def _reflog(self, ref: str) -> list[str]:
         """Latest first."""

@@ -227,3 +227,10 @@ def test_unrelated_histories_are_an_error(project, changed):
     project.commit({"own1": "1"})
     with pytest.raises(RbtuiError, match="no commit in common"):
         changed(project)
+
+
+def test_a_lone_branch_that_came_from_elsewhere_is_not_the_default(project, changed):
+    lone = clone(project, "--single-branch", "--branch=feature")
+    lone.git("remote", "remove", "origin")
+    with pytest.raises(RbtuiError, match="base is unknown"):
+        changed(lone)
