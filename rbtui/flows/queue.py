@@ -10,8 +10,9 @@ from rbtui.core.progress import Flow
 from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.resolution import ResolvedFinding
 from rbtui.flows.cases import Case
-from rbtui.flows.grouping import grouping
-from rbtui.flows.judges import encoder_installed, open_judge
+from rbtui.flows.grouping import claim_of, grouping
+from rbtui.flows.judge_choice import matcher_name
+from rbtui.flows.judges import open_judge
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 
@@ -94,11 +95,11 @@ def questions_of(
 
 
 def gathered(questions: Iterable[Question], issues: Mapping[str, Hashable]) -> list[Question]:
-    """One question for each issue. Findings that `issues` lacks go together by exact wording."""
+    """One question for each issue. Findings that `issues` lacks go together as exact repeats."""
     groups: dict[Hashable, list[Question]] = defaultdict(list)
     for question in questions:
         lead = question.lead
-        issue = issues.get(lead.id) or (lead.file, lead.start_line, lead.message)
+        issue = issues.get(lead.id) or claim_of(lead)
         groups[issue, question.asks, question.key[1]].append(question)
     return [group[0] if len(group) == 1 else _as_one(group) for group in groups.values()]
 
@@ -159,12 +160,13 @@ class Grouper:
         self, judge: str, pr: PullRequest, members: Sequence[Member]
     ) -> Flow[dict[str, Hashable]]:
         """The issue of each finding. The chat model is never waited for."""
-        name = "fast" if judge != "words" and encoder_installed(self._workspace) else "words"
+        name = matcher_name(self._workspace, judge)
         if name not in self._matchers:
             self._matchers[name] = open_judge(self._workspace, name)
         run_of = {member.finding.id: member.run for member in members}
         issues: dict[str, Hashable] = {}
-        for group in (yield from grouping(self._matchers[name], pr, [m.finding for m in members])):
+        findings, runs = [m.finding for m in members], [m.run for m in members]
+        for group in (yield from grouping(self._matchers[name], pr, findings, runs)):
             # One review that speaks of two lines means two things, however alike they read.
             places = {(run_of[finding.id], finding.start_line) for finding in group}
             by_line = len(places) > len({run for run, _ in places})

@@ -17,6 +17,7 @@ class WordsJudge:
         weights = fitted("matcher")
         regressions = {name: weights["regressions"][name] for name in ("words", "names")}
         self._matcher = Matcher(regressions)
+        self._read = lru_cache(maxsize=4096)(read_finding)
         self.identity = JudgeIdentity(
             "words",
             digest("words", METHOD_VERSION, regressions),
@@ -26,9 +27,8 @@ class WordsJudge:
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
     ) -> Iterator[Comparison]:
-        read = lru_cache(maxsize=2048)(read_finding)
         for candidate, golden in pairs:
-            seen = observe(read(candidate.message), read(golden.message))
+            seen = observe(self._read(candidate.message), self._read(golden.message))
             yield self._matcher.compare(seen, distance(candidate, golden))
 
     def assess(
@@ -38,4 +38,4 @@ class WordsJudge:
         return (Assessment() for _ in findings)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._read.cache_clear()
