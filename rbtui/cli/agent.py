@@ -11,7 +11,15 @@ import click
 from rbtui.agents.command_line import absolute
 from rbtui.agents.container import ENGINES
 from rbtui.agents.spec import DEFAULT_TIMEOUT_SECONDS, AgentSpec
-from rbtui.cli.common import json_option, open_workspace, print_json, print_table, say, show
+from rbtui.cli.common import (
+    json_option,
+    open_workspace,
+    print_json,
+    print_table,
+    read_workspace,
+    say,
+    show,
+)
 from rbtui.core.credentials import mask_credentials, mask_settings
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import one_line, visible_line
@@ -93,7 +101,7 @@ def agent() -> None:
     help="An exit code that is no failure. Repeatable.",
 )
 @click.option("--allow-empty", is_flag=True, help="Take exit 0 with no output as a clean review.")
-@click.option("--keep-all", is_flag=True, help="Keep a scanner's findings on unchanged lines.")
+@click.option("--keep-all", is_flag=True, help="Keep a scanner's findings outside the change.")
 @_endpoint_option
 @click.option(
     "--allow-host",
@@ -175,7 +183,7 @@ def import_manifest(manifest: Path, replace: bool, **given: Any) -> None:
 @json_option
 def list_agents(as_json: bool) -> None:
     """List the agents: those that can run, and those that only have results."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     registered = {one.spec.address: one for one in agents.list_agents(workspace)}
     runs = list(workspace.store.reviews.runs())
     rows, objects = [], []
@@ -205,7 +213,7 @@ def list_agents(as_json: bool) -> None:
 @click.argument("name")
 def show_agent(name: str) -> None:
     """Print what an agent runs, and all that it is granted."""
-    registered = agents.find_registered(open_workspace(), name)
+    registered = agents.find_registered(read_workspace(), name)
     _describe(registered.spec)
     if not registered.confirmed:
         show(f"Unconfirmed: it runs only after `rbtui agent confirm {registered.spec.address}`.")
@@ -238,7 +246,7 @@ def remove(name: str, results: bool) -> None:
 @json_option
 def attempts(name: str, round_: int | None, key: str | None, as_json: bool) -> None:
     """List each time that an agent was started, oldest first."""
-    found = agents.attempts_of(open_workspace(), name, round_, key)
+    found = agents.attempts_of(read_workspace(), name, round_, key)
     if as_json:
         print_json(
             [{k: v for k, v in asdict(one).items() if k not in ("log", "output")} for one in found]
@@ -258,7 +266,7 @@ def attempts(name: str, round_: int | None, key: str | None, as_json: bool) -> N
 @click.option("--output", is_flag=True, help="Print its raw output instead.")
 def log(name: str, round_: int | None, key: str | None, number: int | None, output: bool) -> None:
     """Print one attempt's log: of the latest review that is still failed, or else the latest."""
-    workspace = open_workspace()
+    workspace = read_workspace()
     found = agents.attempts_of(workspace, name, round_, key)
     latest = {(one.round, one.pr_key): one for one in found if number in (None, one.number)}
     if not latest:
@@ -307,7 +315,7 @@ def _describe(spec: AgentSpec) -> None:
         *([f"from {spec.output}"] if spec.output else []),
         *(f"exit {code} is no failure" for code in spec.ok_exit_codes),
         *(["silence is a clean review"] if spec.allow_empty else []),
-        *(["unchanged lines too"] if spec.keep_all else []),
+        *(["outside the change too"] if spec.keep_all else []),
     ]
     facts = [
         ("Agent", spec.address),

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from rbtui.agents.spec import AgentSpec
 from rbtui.core.progress import finish
 from rbtui.flows.demo import load_demo
 from rbtui.store.agents import AgentStore
@@ -107,3 +108,12 @@ def test_a_manifest_imports_as_windows_saves_it(rbtui, tmp_path):
 )
 def test_bad_usage(rbtui, words):
     rbtui(*words, code=2)
+
+
+def test_a_credential_that_was_stored_earlier_is_not_shown(rbtui, workspace):
+    key = "k9Xw2Lq7Zr4Tb8Nv3Hy6"
+    spec = AgentSpec("bot", ("/bin/true", "--api-key", key), configuration={"token": key})
+    AgentStore(workspace.store).save("bot", spec.to_json(), confirmed=True)
+    for command in (["list"], ["list", "--json"], ["show", "bot"]):
+        shown = rbtui("agent", *command).output
+        assert "--api-key" in shown and key not in shown
