@@ -10,6 +10,7 @@ import pytest
 from rbtui.flows.code import mirror_of
 from rbtui.flows.workspace import Workspace
 from tests.support.contest import add_agent, add_prs
+from tests.support.records import add_review, finding
 
 
 @pytest.fixture
@@ -162,3 +163,13 @@ def test_a_scan_that_waits_for_its_code_is_not_exported_as_a_review(workspace, r
     rbtui("export", "results", "--agent", "scanner", "--out", tmp_path / "results")
     results = json.loads((tmp_path / "results" / "results.json").read_text())
     assert results["missing_prs"] == [prs[1][0].key]
+
+
+def test_an_ensemble_whose_member_changed_is_not_exported(keys, workspace, rbtui, tmp_path):
+    add_agent(workspace, add_prs(workspace, 3), "second", [0], rounds=1)
+    rbtui("ensemble", "both", "wide", "second", "--judge", "words")
+    export = ("export", "findings", "--agent", "both", "--out", tmp_path / "out")
+    rbtui(*export)
+    add_review(workspace, workspace.find_pr(keys[0]), "second", finding("something else"))
+    assert "1 failed review got no file" in rbtui(*export).stderr
+    assert sorted(contents(tmp_path / "out")) == [f"{key}.json" for key in keys[1:]]
