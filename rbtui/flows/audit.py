@@ -15,11 +15,12 @@ from rbtui.core.agreement import Agreement, Rated, measure_agreement
 from rbtui.core.audit import Estimate, Unit, corrected_recall
 from rbtui.core.blinding import blinded
 from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.golden import scored
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, RunKey, digest
-from rbtui.flows.cases import load_case
+from rbtui.flows.cases import golden_entries, load_case
 from rbtui.flows.judge_choice import stored_judge
-from rbtui.flows.triage import Desk
+from rbtui.flows.triage import Desk, Seen, Step
 from rbtui.flows.workspace import Workspace
 
 ORIGIN = "audit"
@@ -56,6 +57,10 @@ class Item(NamedTuple):
     candidate_ids: tuple[str, ...]
     unit: Unit
 
+    @property
+    def key(self) -> tuple[RunKey, str]:
+        return self.run, self.golden_id
+
 
 class Audit:
     """One sitting. Give it the workbench's `desk` to share that undo history."""
@@ -72,47 +77,70 @@ class Audit:
         self.set_name = workspace.find_set(set_name)
         self.judge = stored_judge(workspace, judge)
         self.desk = desk or Desk(workspace)
-        self._skipped: set[int] = set()
-        self._asked: dict[AuditQuestion, int] = {}
+        self._skipped: set[tuple[RunKey, str]] = set()
+        self._asked: dict[AuditQuestion, tuple[Item, Seen]] = {}
         seed = _seed(workspace)
-        self.items = sorted(
-            _items(workspace, self.set_name, self.judge, micro),
-            key=lambda item: digest(seed, item.golden_id, item.run),
-        )
-        self.refresh()
+        with workspace.store.snapshot():
+            self.items = sorted(
+                _items(workspace, self.set_name, self.judge, micro),
+                key=lambda item: digest(seed, item.golden_id, item.run),
+            )
+            self.refresh()
 
     @property
     def answered(self) -> int:
         return sum(item.unit.audited is not None for item in self.items)
 
-    def question(self) -> AuditQuestion | None:
-        """The next one, from an agent with the fewest so far. None when none is left."""
+    def question(self, current: AuditQuestion | None = None) -> AuditQuestion | None:
+        """The next one, from an agent with the fewest so far. None when none is left.
+
+        `current` stays if it is still open. One whose findings were replaced is passed over.
+        """
+        key = self._asked[current][0].key if current else None
+        while item := self._next(key):
+            if question := self._question(item):
+                return question
+            self.items.remove(item)
+        return None
+
+    def _next(self, wanted: tuple[RunKey, str] | None) -> Item | None:
         dealt: Counter[str] = Counter()
-        waiting: dict[str, int] = {}
-        for index, item in enumerate(self.items):
-            if item.unit.audited is not None or index in self._skipped:
+        waiting: dict[str, Item] = {}
+        for item in self.items:
+            if item.unit.audited is not None or item.key in self._skipped:
                 dealt[item.run.agent] += 1
+            elif item.key == wanted:
+                return item
             else:
-                waiting.setdefault(item.run.agent, index)
-        if not waiting:
-            return None
-        index = waiting[min(waiting, key=lambda agent: dealt[agent])]
-        question = self._question(self.items[index])
-        self._asked[question] = index
-        return question
+                waiting.setdefault(item.run.agent, item)
+        return waiting[min(waiting, key=lambda agent: dealt[agent])] if waiting else None
+
+    def go_on_from(self, earlier: "Audit") -> None:
+        """Take over from the sample that was drawn before the workspace changed."""
+        self._skipped, self._asked = earlier._skipped, earlier._asked
+
+    def seen(self, question: AuditQuestion) -> Seen:
+        return self._asked[question][1]
 
     def answer(self, question: AuditQuestion, matching: Collection[str]) -> None:
-        """`matching` holds the ids of the candidates that are the golden finding: often none."""
-        changes = [
-            Change("link", finding.id, finding.id in matching, question.golden.id)
-            for finding in question.candidates
-        ]
-        self.desk.decide(question.pr.key, changes, "Answered an audit question", ORIGIN)
+        self.decide(question, matching)
         self.refresh(question.pr.key)
+
+    def decide(self, question: AuditQuestion, matching: Collection[str]) -> Step:
+        """`matching` holds the ids of candidates that are the golden finding: often none.
+
+        Naming some says nothing of the others, which may repeat them.
+        """
+        changes = [
+            Change("link", finding.id, bool(matching), question.golden.id)
+            for finding in question.candidates
+            if finding.id in matching or not matching
+        ]
+        return self.desk.decide(question.pr.key, changes, "Answered an audit question", ORIGIN)
 
     def skip(self, question: AuditQuestion) -> None:
         """For this sitting. Skipping the hard ones makes the judge look better than it is."""
-        self._skipped.add(self._asked[question])
+        self._skipped.add(self._asked[question][0].key)
 
     def undo(self) -> bool:
         """Take back the desk's last step, if it was an audit answer."""
@@ -133,7 +161,7 @@ class Audit:
             said = [
                 verdicts[item.pr_key].value("link", c, item.golden_id) for c in item.candidate_ids
             ]
-            audited = None if None in said else any(said)
+            audited = any(said) or (None if None in said else False)
             self.items[index] = item._replace(unit=item.unit._replace(audited=audited))
 
     def rows(self) -> list[AuditRow]:
@@ -156,26 +184,28 @@ class Audit:
         history = self.workspace.store.decisions.of_pr(pr_key)
         return Verdicts(d for d in history if d.origin == ORIGIN or d.change.kind == "retraction")
 
-    def _question(self, item: Item) -> AuditQuestion:
+    def _question(self, item: Item) -> AuditQuestion | None:
         store = self.workspace.store
-        review = store.reviews.get(item.run, item.pr_key)
+        with store.snapshot():
+            pr, review = store.prs.get(item.pr_key), store.reviews.get(item.run, item.pr_key)
+            entries = scored(golden_entries(self.workspace, item.pr_key))
         findings = [f for f in review.findings if f.id in item.candidate_ids] if review else []
-        (golden,) = (
-            e.finding for e in store.golden.stored(item.pr_key) if e.finding.id == item.golden_id
-        )
-        return AuditQuestion(
-            self.workspace.find_pr(item.pr_key),
-            blinded(golden),
-            tuple(blinded(finding, [item.run.agent]) for finding in findings),
-        )
+        golden = next((e.finding for e in entries if e.finding.id == item.golden_id), None)
+        if not (pr and golden) or len(findings) < len(item.candidate_ids):
+            return None
+        candidates = tuple(blinded(finding, [item.run.agent]) for finding in findings)
+        question = AuditQuestion(pr, blinded(golden), candidates)
+        seen = Seen(pr.key, [(item.run, finding) for finding in findings], {golden.id: "accepted"})
+        self._asked[question] = item, seen
+        return question
 
 
 def _seed(workspace: Workspace) -> str:
     settings = workspace.store.settings
-    with workspace.store.transaction():
-        if settings.get(_SEED_SETTING) is None:
-            settings.set(_SEED_SETTING, secrets.token_hex(8))
-        return str(settings.get(_SEED_SETTING))
+    if settings.get(_SEED_SETTING) is None:
+        with workspace.store.transaction():
+            settings.set(_SEED_SETTING, settings.get(_SEED_SETTING) or secrets.token_hex(8))
+    return str(settings.get(_SEED_SETTING))
 
 
 def _items(

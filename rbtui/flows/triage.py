@@ -11,6 +11,7 @@ from rbtui.core.decisions import LABEL_KINDS, Change, Decision, Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, RunKey
+from rbtui.flows.carry import carry_new_verdicts, scored_revisions
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.workspace import Workspace
 
@@ -52,6 +53,7 @@ def record(
                 )
             )
         store.decisions.append(decisions)
+        carry_new_verdicts(workspace, pr_key, decisions)
     return decisions
 
 
@@ -110,20 +112,10 @@ class Step:
     summary: str
     decisions: Sequence[Decision]
     seen: Seen | None = None
-    copies: Sequence[Decision] = ()  # earlier decisions, repeated under their own authors
 
     @property
     def subjects(self) -> set[str]:
-        return {decision.change.subject for decision in (*self.decisions, *self.copies)}
-
-
-def _with_new_uids(decisions: Sequence[Decision]) -> list[Decision]:
-    """A retraction names a uid for good, so what is redone needs another."""
-    uids = {decision.uid: uuid.uuid4().hex for decision in decisions}
-    return [
-        replace(d, uid=uids[d.uid], settles=tuple(uids.get(uid, uid) for uid in d.settles))
-        for d in decisions
-    ]
+        return {decision.change.subject for decision in self.decisions}
 
 
 class Desk:
@@ -154,28 +146,19 @@ class Desk:
         return step
 
     def decide(
-        self,
-        pr_key: str,
-        changes: Iterable[Change],
-        summary: str,
-        origin: str = "triage",
-        copies: Sequence[Decision] = (),
+        self, pr_key: str, changes: Iterable[Change], summary: str, origin: str = "triage"
     ) -> Step:
-        with self.workspace.store.transaction():
-            self.workspace.store.decisions.append(copies)
-            decisions = record(self.workspace, pr_key, changes, origin)
-        self.done.append(step := Step(pr_key, summary, decisions, copies=copies))
+        step = Step(pr_key, summary, record(self.workspace, pr_key, changes, origin))
+        self.done.append(step)
         self._undone.clear()
-        self.touched.add(pr_key)
+        self.touched |= {pr_key, *(pr.key for pr in scored_revisions(self.workspace, pr_key))}
         return step
 
     def undo(self) -> Step | None:
         if not self.done:
             return None
         step = self.done[-1]
-        retractions = [
-            Change("retraction", d.change.subject, d.uid) for d in (*step.decisions, *step.copies)
-        ]
+        retractions = [Change("retraction", d.change.subject, d.uid) for d in step.decisions]
         record(self.workspace, step.pr_key, retractions)
         self._undone.append(self.done.pop())
         return step
@@ -189,9 +172,8 @@ class Desk:
         with self.workspace.store.transaction():
             if step.seen:
                 step.seen.check(self.workspace)
-            self.workspace.store.decisions.append(copies := _with_new_uids(step.copies))
             decisions = record(self.workspace, step.pr_key, changes, origin)
-        self.done.append(replace(step, decisions=decisions, copies=copies))
+        self.done.append(replace(step, decisions=decisions))
         return self._undone.pop()
 
     def draft_golden(self, pr_key: str, finding: Finding) -> tuple[Finding, Change]:

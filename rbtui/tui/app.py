@@ -28,11 +28,9 @@ from rbtui.core.text import counted, visible
 from rbtui.flows.demo import DEMO_SET, prepare_demo
 from rbtui.flows.evaluate import judge_prs_with
 from rbtui.flows.judge_choice import LOCAL_JUDGES
-from rbtui.flows.results import Leaderboard
 from rbtui.flows.sitting import Loaded, Sitting
-from rbtui.flows.triage import Desk, Step
 from rbtui.flows.workspace import Workspace
-from rbtui.tui import describe, ink, themes
+from rbtui.tui import ink, themes
 from rbtui.tui.after_frame import AfterFrame, Work
 from rbtui.tui.diff.collector import calm_collector
 from rbtui.tui.idle_loop import idle_loop
@@ -40,6 +38,7 @@ from rbtui.tui.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.launch import Opening
 from rbtui.tui.library import Library
+from rbtui.tui.recorder import Recorder
 from rbtui.tui.screens.audit import AuditPage
 from rbtui.tui.screens.compare import ComparePage
 from rbtui.tui.screens.dialogs import Confirm
@@ -51,7 +50,7 @@ from rbtui.tui.screens.triage import TriagePage
 from rbtui.tui.screens.workspace import WorkspacePage
 from rbtui.tui.type_ahead import TypeAhead
 
-_TICK_SECONDS = 0.25
+_TICK_SECONDS, _WARNING_SECONDS = 0.25, 12
 _OPEN_DEMO = "demo"
 
 
@@ -62,6 +61,7 @@ class Place:
     pr_key: str | None = None
     run: RunKey | None = None
     finding_id: str | None = None
+    golden_id: str | None = None  # of its question, where it has several; empty for none
 
 
 class Workbench(App[str]):
@@ -98,8 +98,10 @@ class Workbench(App[str]):
         self.after_the_frame = AfterFrame(self._run_deferred, self.call_later)
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
+        self.recorder = Recorder(self)
         self.library = Library(self.sitting, self.jobs)
         self.animation_level = "none"
+        self._warned_until: dict[str, float] = {}
         self._loading: Job | None = None
         self._seen_version, self._load_started, self._next_load = -1, 0.0, 0.0
         check_keymap(workspace.config.keys)
@@ -125,6 +127,7 @@ class Workbench(App[str]):
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if not typed or self.type_ahead.admits(event):
             if typed or isinstance(event, events.MouseDown):
+                self.recorder.typed_at = event.time
                 self.after_the_frame.catch_up()
             await super().on_event(event)
 
@@ -161,7 +164,13 @@ class Workbench(App[str]):
             self.page.draw_status()
 
     def warn(self, text: str, title: str = "") -> None:
-        self.notify(visible(text), title=visible(title), severity="error", timeout=12, markup=False)
+        """A key that is held down, and refused each time, warns once."""
+        text, now = visible(text), time.monotonic()
+        if now >= self._warned_until.get(text, now):
+            self._warned_until[text] = now + _WARNING_SECONDS
+            self.notify(
+                text, title=visible(title), severity="error", timeout=_WARNING_SECONDS, markup=False
+            )
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -181,14 +190,19 @@ class Workbench(App[str]):
         advice = "rbtui has a bug here. Your verdicts are saved. Please report the lines above."
         self.panic(Text(visible(traceback.format_exc()) + advice))
 
+    @property
+    def reloading(self) -> bool:
+        return self._loading is not None
+
     def reload(self) -> None:
         """Read the workspace again in the background. The pages go on with what they have."""
         if self._loading:
             self._loading.cancelling = True
         self._seen_version = self.sitting.workspace.store.outside_version()
         self._load_started = time.monotonic()
+        flow = self.sitting.load()
         self._loading = self.jobs.start(
-            "Reading the workspace", self.sitting.load, self._loaded, quiet=True
+            "Reading the workspace", lambda: flow, self._loaded, quiet=True
         )
 
     def _loaded(self, loaded: Loaded) -> None:
@@ -197,11 +211,13 @@ class Workbench(App[str]):
         self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
         if not (self.sitting.ready or self.is_headless):
             calm_collector()
-        self.sitting.adopt(loaded)
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
         self.library.look_for_code_again()
-        self.redraw()
+        with self.recorder.watching_selection():
+            with self.reporting():
+                self.sitting.adopt(loaded)
+            self.redraw()
 
     def _tick(self) -> None:
         if not (self.is_headless or os.isatty(0)):
@@ -235,28 +251,6 @@ class Workbench(App[str]):
     def on_notice(self, event: Notice) -> None:
         self.notify(visible(event.text), timeout=8, markup=False)
 
-    def act(self, make_step: Callable[[Desk], Step | None], prefix: str = "") -> Step | None:
-        """Store a verdict. The caller then redraws, and the scores follow a frame later."""
-        sitting = self.sitting
-        if sitting.judge_only:
-            raise RbtuiError(
-                "This view ignores people's verdicts.",
-                f"Press {self.key_for('judge_only')} on the leaderboard to heed them again.",
-            )
-        before = sitting.board
-        step = make_step(sitting.desk)
-        if step:
-            sitting.refresh(step.pr_key, step.subjects)
-            self.status = done = [ink.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
-            self.after_the_frame(partial(self._show_movement, before, done))
-        return step
-
-    def _show_movement(self, before: Leaderboard | None, done: Sequence[Content]) -> None:
-        if self.page:
-            self.page.draw_scores()
-        if self.status is done and self.current_mode != AuditPage.NAME:  # an audit is blind
-            self.say(*done, *describe.movement(before, self.sitting.board))
-
     def _run_deferred(self, work: Work) -> None:
         with self.reporting():
             work()
@@ -265,18 +259,10 @@ class Workbench(App[str]):
         self.after_the_frame.frame_drawn()
 
     def action_undo(self) -> None:
-        self._step_to(self.act(Desk.undo, "Undid: "), "Nothing to undo.")
+        self.recorder.undo()
 
     def action_redo(self) -> None:
-        self._step_to(self.act(Desk.redo, "Redid: "), "Nothing to redo.")
-
-    def _step_to(self, step: Step | None, otherwise: str) -> None:
-        if step is None:
-            self.say(ink.muted(otherwise))
-            return
-        if step.decisions:
-            self.place.pr_key, self.place.finding_id = step.pr_key, step.decisions[0].change.subject
-        self.redraw()
+        self.recorder.redo()
 
     def judge_in_background(self, pr_keys: Sequence[str]) -> None:
         """Match what a change to the golden set left undecided."""
@@ -284,9 +270,12 @@ class Workbench(App[str]):
         if name in LOCAL_JUDGES:
 
             def judged(_: object) -> None:
-                for key in pr_keys:
-                    self.sitting.refresh(key)
-                self.redraw()
+                with self.recorder.watching_selection():
+                    for key in pr_keys:
+                        self.sitting.refresh(key)
+                    self.redraw()
+                if self.sitting.outdated:
+                    self.reload()
 
             self.jobs.start(
                 "Matching", lambda: judge_prs_with(workspace, name, pr_keys), judged, quiet=True
@@ -349,8 +338,12 @@ class Workbench(App[str]):
         """After the screen is given back: end the jobs, and store the scores."""
         self.jobs.stop_all()
         self.sitting.grouper.close()
-        if not self.sitting.empty:
+        try:
             self.sitting.save_scores()
+        except RbtuiError as error:
+            self.sitting.workspace.notify(
+                f"Your verdicts are saved, but no snapshot of the scores. {error}"
+            )
 
 
 def run_workbench(workspace: Workspace, opening: Opening) -> None:

@@ -1,21 +1,29 @@
 """Findings, labels and score changes in words."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from textual.content import Content
 
-from rbtui.core import columns
-from rbtui.core.decisions import Verdicts
+from rbtui.core import candidates, columns
+from rbtui.core.claims import claimed_label
+from rbtui.core.decisions import LABEL_KINDS, Change, Kind, Verdicts
 from rbtui.core.golden import GoldenEntry
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding
 from rbtui.core.resolution import ResolvedFinding
 from rbtui.core.statuses import Badge, finding_badge
+from rbtui.core.text import counted, one_line
 from rbtui.flows.cases import Case
 from rbtui.flows.results import Leaderboard
+from rbtui.flows.triage import Step
 from rbtui.tui import ink
 
 _RESOLUTIONS = {"fixed": "fixed", "wont_fix": "won't fix"}
+_EARLIER = {**_RESOLUTIONS, "duplicate": "a duplicate"}
+_FACETS: tuple[Kind, ...] = ("severity", "category", "scope")
+_NAME_LENGTH = 36
 _WARNING = ink.TONES["warning"]
 
 
@@ -48,43 +56,49 @@ def _remarks(finding: Finding, verdicts: Verdicts) -> list[Content]:
     ]
 
 
-def shown_label(case: Case, finding: Finding) -> Label:
-    """An unmatched finding's label, filled in from its own claim and the judge's suggestion."""
-    label, _ = case.evidence.label(finding)
-    assessment = case.evidence.assessments.get(finding.id)
-    suggested = assessment.label if assessment else NO_LABEL
-    return Label(
-        label.valid,
-        label.severity or finding.severity or suggested.severity,
-        label.category or suggested.category,
-    )
+def offered(finding: Finding, kind: str, case: Case | None = None) -> str | None:
+    """Where a picker of labels opens. With a case, the finding is an agent's, and else golden."""
+    own, guess = finding.label, candidates.suggestion(finding)[0]
+    if case:
+        assessment = case.evidence.assessments.get(finding.id)
+        own, guess = case.evidence.label(finding)[0], assessment.label if assessment else NO_LABEL
+    values = (getattr(label, kind) for label in (own, claimed_label(finding), guess))
+    return next(filter(None, values), None)
+
+
+def _facets(case: Case, resolved: ResolvedFinding) -> list[Content]:
+    """Severity and category, each with who gave it. A guess shows only where nothing else does."""
+    finding, evidence = resolved.finding, case.evidence
+    assessment = evidence.assessments.get(finding.id)
+    guess, claimed = assessment.label if assessment else NO_LABEL, claimed_label(finding)
+    by_giver: dict[str, list[Content]] = defaultdict(list)
+    guesses = []
+    for kind in _FACETS:
+        if value := getattr(resolved.label, kind):
+            standing = evidence.verdicts.get(kind, finding.id)
+            otherwise = "as recorded" if guess.valid is None else "by the judge"
+            if value != SCOPES[0]:
+                giver = f"set by {standing.authors}" if standing else otherwise
+                by_giver[giver].append(ink.severity(value) or ink.muted(value))
+        elif getattr(guess, kind) and not getattr(claimed, kind):
+            guesses.append(f"{getattr(guess, kind)}?")
+    given = [ink.joined(*values, ink.muted(giver)) for giver, values in by_giver.items()]
+    guessed = f"The judge's guess: {' · '.join(guesses)}"
+    return [*given, ink.line(guessed, f"italic {ink.MUTED}")] if guesses else given
 
 
 def _own_label(case: Case, resolved: ResolvedFinding) -> list[Content]:
     finding, label = resolved.finding, resolved.label
     assessment = case.evidence.assessments.get(finding.id)
     if label.valid is None:
-        shown = shown_label(case, finding)
-        kinds = _label(shown)
-        source = (
-            "set"
-            if (shown.severity, shown.category) == (label.severity, label.category)
-            else "suggested"
-        )
-        parts = [
-            ink.joined(
-                ink.line("Validity pending", _WARNING),
-                kinds and kinds + ink.muted(f"({source})").pad_left(1),
-            )
-        ]
+        parts = [ink.line("Validity pending", _WARNING), *_facets(case, resolved)]
         if assessment and assessment.error:
             parts.append(ink.line(f"The judge failed: {assessment.error}", _WARNING))
         if isinstance(earlier := finding.source.get("suggested"), dict):
-            parts.append(
-                ink.line(
-                    f"Perhaps {str(earlier.get('valid')).lower()}: {earlier.get('why')}", _WARNING
-                )
-            )
+            valid = earlier.get("valid")
+            truth = str(valid).lower() if isinstance(valid, bool) else ""
+            said = _EARLIER.get(str(earlier.get("status"))) or truth or "decided before"
+            parts.append(ink.line(f"Perhaps {said}: {earlier.get('why')}", _WARNING))
         return parts
     standing = case.evidence.verdicts.get("valid", finding.id)
     if standing:
@@ -96,9 +110,17 @@ def _own_label(case: Case, resolved: ResolvedFinding) -> list[Content]:
     else:
         author = "as recorded"
     return [
-        ink.joined(_label(label), ink.muted(author)),
+        ink.joined(_label(Label(label.valid)), ink.muted(author)),
+        *_facets(case, resolved),
         *([ink.prose(label.reason, ink.MUTED)] if label.reason else []),
     ]
+
+
+def claims_text(finding: Finding, label: Label = NO_LABEL) -> str:
+    """The severity and category that its reviewer gave, but for those that `label` has."""
+    claimed = claimed_label(finding)
+    claims = " ".join(filter(None, (getattr(claimed, k) for k in _FACETS if not getattr(label, k))))
+    return f"claims {claims}" if claims else ""
 
 
 def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = None) -> Content:
@@ -107,7 +129,7 @@ def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = 
     if asked:
         elsewhere = resolved.claimed is not None and case.golden[resolved.claimed].finding != asked
         status = ink.muted("Matches another one" * elsewhere)
-    claims = [f"claims {finding.severity}" if finding.severity else None, finding.rule, finding.cwe]
+    claims = [claims_text(finding), finding.rule, finding.cwe]
     heading = ink.joined(status, *(ink.muted(claim) for claim in claims if claim))
     return ink.lines(
         heading or None,
@@ -121,7 +143,11 @@ def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = 
 def golden_text(case: Case, entry: GoldenEntry, status: Badge | None = None) -> Content:
     finding = entry.finding
     return ink.lines(
-        ink.joined(ink.badge(status) if status else None, _label(finding.label)),
+        ink.joined(
+            ink.badge(status) if status else None,
+            _label(finding.label),
+            ink.muted(claims_text(finding, finding.label)),
+        ),
         ink.prose(finding.message),
         ink.prose(finding.label.reason, ink.MUTED) if finding.label.reason else None,
         ink.muted(f"From {finding.producer}") if finding.producer else None,
@@ -156,6 +182,53 @@ def link_text(case: Case, finding: Finding, golden: Finding) -> Content:
     return ink.joined(*parts)
 
 
+def _badges(case: Case) -> dict[str, Badge]:
+    reviews = case.resolved.values()
+    return {one.finding.id: finding_badge(one) for review in reviews for one in review.findings}
+
+
+def _overruled(change: Change, before: Case, after: Case) -> str:
+    """What people had said instead."""
+    was, now = (
+        case.evidence.verdicts.value(change.kind, change.subject, change.other)
+        for case in (before, after)
+    )
+    if was is None or now is None or was == now or change.kind not in ("link", *LABEL_KINDS):
+        return ""
+    linked = "same issue" if was else "different"
+    return f"was {linked if change.kind == 'link' else str(was).lower()}"
+
+
+def effect(step: Step, before: Case | None, after: Case) -> list[Content]:
+    """What became of a step's finding and of others, and which finding that was."""
+    if not step.decisions:
+        return []
+    change = step.decisions[0].change
+    findings = chain(
+        (entry.finding for entry in after.entries),
+        (finding for review in after.reviews.values() for finding in review.findings),
+    )
+    finding = next((one for one in findings if one.id == change.subject), None)
+    name = (
+        one_line(f"{finding.short_place} {finding.message}".strip(), _NAME_LENGTH)
+        if finding
+        else ""
+    )
+    numbers = [
+        f"golden {i + 1}" for i, e in enumerate(after.golden) if e.finding.id == change.other
+    ]
+    facts = []
+    if before:
+        was, now = _badges(before), _badges(after)
+        moved = {id_ for id_, badge in now.items() if was.get(id_, badge) != badge}
+        if change.subject in moved:
+            facts.append(f"{was[change.subject].word} → {now[change.subject].word}")
+        facts.append(_overruled(change, before, after))
+        if others := len(moved - step.subjects):
+            facts.append(f"{counted(others, 'other')} changed")
+    return [ink.joined(*map(ink.line, facts), *map(ink.muted, [name, *numbers]))]
+
+
 def movement(before: Leaderboard | None, after: Leaderboard | None) -> list[Content]:
     """What a verdict did to the leaderboard: places first, then figures."""
     if before is None or after is None:
@@ -173,7 +246,7 @@ def movement(before: Leaderboard | None, after: Leaderboard | None) -> list[Cont
         if old is None:
             continue
         if row.rank and old.rank and row.rank < old.rank:
-            places.append(ink.line(f"▲ {row.agent} rises to #{row.rank}", "bold $text-success"))
+            places.append(ink.line(f"▲ {row.title} rises to #{row.rank}", "bold $text-success"))
         for column in watched:
             was, now = before.cell(old, column), after.cell(row, column)
             if was != now:

@@ -46,7 +46,7 @@ class Library:
 
     def _start(self, pr_key: str) -> None:
         book = self._sitting.book
-        keep = book.keeper(pr_key)
+        keep = self._sitting.keeper(pr_key)
 
         def read() -> Flow[tuple[Case, PrCode | None] | None]:
             try:

@@ -152,7 +152,7 @@ def test_merging_and_splitting_move_sources_and_undo_moves_them_back(rbtui, work
     assert sources() == [[7, 8], [13]]
 
 
-def test_suggestions_are_marked_and_count_only_once_accepted(rbtui, workspace, pr, listed):
+def test_suggestions_are_marked_and_accepting_does_not_adopt_them(rbtui, workspace, pr, listed):
     install_encoder(workspace)
     assert "for 2 proposals" in rbtui("golden", "suggest", "--judge", "fast").stdout
     first = listed("--proposed")[0]
@@ -160,10 +160,8 @@ def test_suggestions_are_marked_and_count_only_once_accepted(rbtui, workspace, p
     assert first["category"] is None and suggested["judge"] == "fast"
     assert f"{suggested['category']}?" in rbtui("golden", "list", "--proposed").stdout
     rbtui("golden", "accept", first["id"])
-    assert [listed()[0][name] for name in ("severity", "category")] == [
-        suggested["severity"],
-        suggested["category"],
-    ]
+    assert [listed()[0][name] for name in ("severity", "category")] == [None, None]
+    assert f"{suggested['category']}?" in rbtui("golden", "list").stdout
 
 
 def test_an_exported_set_comes_back_with_the_same_version(rbtui, pr, listed, tmp_path):

@@ -75,6 +75,16 @@ def test_undo_and_skip(judged):
     assert audit.question() != first and audit.answered == 0
 
 
+def test_naming_one_candidate_says_nothing_of_the_others(judged):
+    audit = Audit(judged)
+    question = audit.question()
+    named, _ = question.candidates
+    audit.answer(question, [named.id])
+    stored = [decision.change[:4] for decision in judged.store.decisions.all()]
+    assert stored == [("link", named.id, True, question.golden.id)]
+    assert audit.answered == 1
+
+
 def test_verdicts_from_triage_are_no_sample(judged):
     question = Audit(judged).question()
     record(judged, question.pr.key, link_changes(question.candidates, question.golden, True))

@@ -1,13 +1,18 @@
 """What a sitting keeps up to date must equal what a fresh reading gives."""
 
 import random
+import sqlite3
+from dataclasses import replace
+
+import pytest
 
 from rbtui.core.decisions import Change
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.sitting import Sitting
-from rbtui.flows.triage import record
+from rbtui.flows.triage import Desk, Seen, record
+from rbtui.flows.workspace import Workspace
 from tests.support.records import (
     RECORDED,
     add_golden,
@@ -93,3 +98,56 @@ def test_a_case_read_ahead_of_a_verdict_is_not_kept(workspace):
     keep, late = book.keeper(pr.key), book.read(pr.key)
     keep(late)
     assert book.case(pr.key) is late
+
+
+def caught_twice(workspace):
+    """Two PRs, in each of which `bot` catches the one golden finding."""
+    found = {}
+    for number in (1, 2):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, golden("leak"))
+        found[pr] = add_review(workspace, pr, "bot", finding("leak"), finding("noise"))
+        add_links(workspace, found[pr], goldens, {(0, 0)})
+    return found
+
+
+def lose_the_catches(found):
+    with Workspace() as other, other.store.transaction():
+        for pr, (_, noise) in found.items():
+            add_review(other, pr, "bot", noise)
+
+
+def recall(sitting):
+    return sitting.board.rows[0].metrics["grounded_recall"].value
+
+
+def test_a_reading_is_of_one_state(workspace):
+    found, sitting = caught_twice(workspace), Sitting(workspace)
+    loaded = finish(sitting.load(), lambda step: step.done and lose_the_catches(found))
+    sitting.adopt(loaded)
+    assert (recall(sitting), sitting.outdated, recall(opened(workspace))) == (1, True, 0)
+
+
+def test_a_verdict_after_an_import_mixes_no_scores(workspace):
+    found = caught_twice(workspace)
+    sitting, (pr, (_, noise)) = opened(workspace), next(iter(found.items()))
+    lose_the_catches(found)
+    step = sitting.desk.decide(pr.key, [Change("valid", noise.id, False)], "")
+    sitting.refresh(pr.key, step.subjects)
+    sitting.view = replace(sitting.view, beta=2)
+    assert recall(sitting) == 1
+    assert [question.pr_key for question in sitting.queue] == [list(found)[1].key]
+    sitting.save_scores()
+    assert workspace.store.connection.column("SELECT grounded_recall FROM score_snapshots") == [0]
+
+
+def test_a_step_whose_commit_fails_is_not_there_to_undo(workspace):
+    pr, (_, noise) = caught_twice(workspace).popitem()
+    desk, raw = Desk(workspace), workspace.store.connection.database.conn
+    raw.set_authorizer(lambda _, word, *rest: sqlite3.SQLITE_DENY if word == "COMMIT" else 0)
+    with pytest.raises(sqlite3.DatabaseError):
+        desk.checked(
+            Seen(pr.key), lambda _: desk.decide(pr.key, [Change("note", noise.id, "x")], "")
+        )
+    raw.set_authorizer(None)
+    assert desk.undo() is None and workspace.store.decisions.all() == []

@@ -138,7 +138,7 @@ def history_chart(history: History, width: int) -> list[Content]:
     column = board.view.rank_by
     if len(history.attempts) < 2 or columns.lower_is_better(column):
         return []
-    names = [one_line(attempt.row.agent, _WIDEST_CELL) for attempt in history.attempts]
+    names = [one_line(attempt.row.title, _WIDEST_CELL) for attempt in history.attempts]
     left = max(map(cell_len, names)) + _GAP
     length = max(10, min(width - left - 12, _WIDEST_CHART))
     lines = []

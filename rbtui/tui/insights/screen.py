@@ -15,7 +15,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.costs import Minutes, save_minutes, saved_minutes
 from rbtui.flows.insights import Insights, gather_insights
-from rbtui.flows.publish import check_publishable, publish, published_sentence
+from rbtui.flows.publish import approvals, check_publishable, publish, published_sentence
 from rbtui.flows.report import ReportOptions
 from rbtui.flows.results import View
 from rbtui.tui import ink
@@ -104,6 +104,10 @@ class InsightsScreen(ModalScreen[None]):
             exclude_producers=book.exclude_producers,
         )
 
+    def _of_one_state(self, work: Callable[[Casebook], Flow[Answer]]) -> Flow[Answer]:
+        with self._book.workspace.store.snapshot():
+            return (yield from work(self._own_book()))
+
     def _read(self) -> None:
         def adopt(insights: Insights) -> None:
             self._insights = insights
@@ -117,7 +121,7 @@ class InsightsScreen(ModalScreen[None]):
         _cancel(self._reading)
         self._reading = self._bench.jobs.start(
             "Reading the results",
-            lambda: gather_insights(self._own_book(), self._view),
+            lambda: self._of_one_state(lambda book: gather_insights(book, self._view)),
             adopt,
             quiet=True,
         )
@@ -226,7 +230,14 @@ class InsightsScreen(ModalScreen[None]):
 
         def approve() -> Flow[str]:
             yield Progress("Publishing")
-            return published_sentence(publish(self._own_book(), agent, known.board.set_name))
+            with self._book.workspace.store.snapshot():
+                now = approvals(book := self._own_book(), known.board.set_name)
+            if now.board.cell(check_publishable(now, agent), "grounded_f") != score:
+                raise RbtuiError(
+                    f"The score of {agent} is no longer {score}, so nothing was published.",
+                    "Open this screen again to see the new one.",
+                )
+            return published_sentence(publish(book, agent, known.board.set_name))
 
         def published(sentence: str) -> None:
             bench.post_message(Notice(sentence))
@@ -264,8 +275,10 @@ class InsightsScreen(ModalScreen[None]):
         pair = (chosen.agent, chosen.rival) if chosen.tab == 0 and chosen.rival else None
         bench.jobs.start(
             f"Writing {path.name}",
-            lambda: export.write(
-                self._own_book(), self._view, path, ReportOptions(export.no_code, pair)
+            lambda: self._of_one_state(
+                lambda book: export.write(
+                    book, self._view, path, ReportOptions(export.no_code, pair)
+                )
             ),
             lambda _: bench.post_message(Notice(f"Wrote {path}.")),
         )

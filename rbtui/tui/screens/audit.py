@@ -1,6 +1,7 @@
 """The blind audit."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
+from contextlib import nullcontext
 from typing import ClassVar
 
 from textual import on
@@ -8,12 +9,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from rbtui.core import columns
+from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
 from rbtui.core.statuses import Badge
 from rbtui.core.text import counted
 from rbtui.flows.audit import Audit, AuditQuestion, AuditRow
 from rbtui.tui import ink
+from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import CodePage, mark
 from rbtui.tui.screens.dialogs import Dialog
@@ -89,6 +92,7 @@ class AuditResults(Dialog[None]):
 
 class AuditPage(CodePage):
     NAME = "audit"
+    BLIND = True
     ABOUT = (
         "A random sample, without the judge's answer or the agent's name. Does any of these "
         "findings raise the golden finding's issue? `t` says that the selected one does, with any "
@@ -103,6 +107,9 @@ class AuditPage(CodePage):
         self._own_text, self._golden_text = TextPane(id="own"), TextPane(id="other")
         self._audit: Audit | None = None
         self._for: object = None
+        self._drawn_from: object = None
+        self._drawing: Job | None = None
+        self._problem = ""
         self._question: AuditQuestion | None = None
         self._steps = -1
         self._ticked: set[str] = set()
@@ -121,20 +128,13 @@ class AuditPage(CodePage):
         board, desk = self.sitting.board, self.sitting.desk
         if board is None:
             return "There is no set to audit."
-        if self._for != (
-            wanted := (board.set_name, board.judge, board.golden_hash, board.view.micro, board.runs)
-        ):
-            self._for, self._audit = wanted, None
-
-            def draw_sample() -> Flow[Audit]:
-                yield Progress("Drawing a sample")
-                return Audit(
-                    self.sitting.workspace, board.set_name, board.judge.name, desk, board.view.micro
-                )
-
-            self.bench.jobs.start("Drawing a sample", draw_sample, self._drawn, quiet=True)
+        if self._for != (wanted := (board.set_name, board.judge.name, board.view.micro)):
+            self._for, self._audit, self._question, self._drawn_from = wanted, None, None, None
+        if self._drawn_from != (state := (self.sitting.book, board.golden_hash)):
+            self._drawn_from = state
+            self._draw_sample(*wanted)
         if self._audit is None:
-            return "Drawing a sample…"
+            return self._problem or "Drawing a sample…"
         if self._steps != len(desk.done):  # after an undo or a redo too
             self._steps = len(desk.done)
             self._audit.refresh(self.bench.place.pr_key if self._question else None)
@@ -145,13 +145,43 @@ class AuditPage(CodePage):
             else f"No question is left.\n\n`{self.bench.key_for('results')}` shows the results."
         )
 
-    def _drawn(self, audit: Audit) -> None:
-        self._audit, self._steps, self._question = audit, -1, None
-        self.bench.redraw()
+    def _draw_sample(self, set_name: str, judge: str, micro: bool) -> None:
+        """The questions on show go on meanwhile."""
+        sitting = self.sitting
 
-    def _next(self) -> None:
-        self._question, self._ticked = self._audit.question() if self._audit else None, set()
-        self._candidates.move_to(0)
+        def draw() -> Flow[Audit | RbtuiError]:
+            yield Progress("Drawing a sample")
+            try:
+                return Audit(sitting.workspace, set_name, judge, sitting.desk, micro)
+            except RbtuiError as error:
+                return error
+
+        if self._drawing:
+            self._drawing.cancelling = True
+        self._problem = ""
+        self._drawing = self.bench.jobs.start("Drawing a sample", draw, self._drawn, quiet=True)
+
+    def _drawn(self, audit: Audit | RbtuiError) -> None:
+        first = self._audit is None
+        with nullcontext() if first else self.bench.recorder.watching_selection():
+            if isinstance(audit, RbtuiError):
+                self._audit, self._question, self._problem = None, None, str(audit)
+            else:
+                audit.go_on_from(self._audit or audit)
+                audit.refresh()
+                self._audit, self._steps = audit, len(self.sitting.desk.done)
+                self._next(self._question)
+            self.bench.redraw()
+
+    def _next(self, current: AuditQuestion | None = None) -> None:
+        before = self._question
+        self._question = self._audit.question(current) if self._audit else None
+        if self._question != before:
+            self._ticked = set()
+            self._candidates.show([], [])
+
+    def subjects(self) -> set[Hashable]:
+        return {self._question} if self._question else set()
 
     def draw(self) -> None:
         assert self._audit and self._question
@@ -211,12 +241,11 @@ class AuditPage(CodePage):
         self._answer(())
 
     def _answer(self, matching: Collection[str]) -> None:
-        if self._audit and (question := self._question):
-            # Not through `bench.act`, which would say whose score moved.
-            self._audit.answer(question, matching)
-            self.sitting.refresh(question.pr.key)
+        if (audit := self._audit) and (question := self._question):
+            self.bench.recorder.decide(
+                audit.seen(question), lambda _: audit.decide(question, matching)
+            )
             self.bench.place.pr_key = question.pr.key
-            self.bench.say(ink.line("✓ Saved", "bold $text-success"))
             self.redraw()
 
     def action_skip(self) -> None:

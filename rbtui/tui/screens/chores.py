@@ -49,6 +49,9 @@ class ChoresPage(Page):
     def started(self) -> None:
         """A job has begun."""
 
+    def registered(self, address: str) -> None:
+        """An agent was added, and is drawn."""
+
     def applies(self, action: str) -> bool:
         return not self.sitting.empty or action not in ("run_judge", "audit", "fetch")
 
@@ -167,6 +170,7 @@ class ChoresPage(Page):
             for notice in agents.add_agent(self.sitting.workspace, spec):
                 self.sitting.workspace.notify(notice)
             self.redraw()
+            self.registered(spec.address)
 
         fields = [
             Field("Name", example="NAME or NAME@CONFIG"),

@@ -12,9 +12,10 @@ from rbtui.core.records import Finding, RunKey
 from rbtui.core.resolution import ResolvedFinding, ResolvedReview
 from rbtui.core.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.cases import Case
+from rbtui.flows.near_misses import asked_golden, nearest_finding, nearest_golden, resolved_finding
 from rbtui.flows.queue import Member, Question
 from rbtui.tui import describe, ink
-from rbtui.tui.diff.view import DiffView
+from rbtui.tui.diff.view import DiffView, Mark
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.screens.code_page import mark
 from rbtui.tui.screens.matrix import Matrix
@@ -24,17 +25,14 @@ from rbtui.tui.widgets.direct import Across, Down
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
-# Below this, the nearest finding on the other side is not worth showing.
-_NEAR_MISS = 0.05
-
 
 class ComparePage(VerdictPage):
     NAME = "compare"
     ABOUT = (
         "One agent's findings on one PR, beside the golden findings. On a match or an unsure "
-        "near miss, `t` and "
-        "`f` say whether it is the same issue; on any other, whether it is true. On a golden "
-        "finding they change its label. A number names the finding on the other side."
+        "near miss, `t` and `f` say whether it is the same issue; on any other, whether it is "
+        "true. On a golden finding they change its label. The cursor moves on once a finding is "
+        "decided. A number names the finding on the other side."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("next_agent", "agent(1)", show=True),
@@ -65,6 +63,7 @@ class ComparePage(VerdictPage):
         self._link = Bar(id="link")
         self._on_golden = False
         self._direction = 1  # in which the user last went through the PRs
+        self._marks: list[Mark] = []
         self._question: Question | None = None
         self._shown: tuple[str | None, RunKey | None] | None = None
 
@@ -104,8 +103,9 @@ class ComparePage(VerdictPage):
     def draw(self) -> None:
         place = self.bench.place
         place.pr_key = place.pr_key or self.sitting.pr_keys[0]
-        self._case = case = self.sitting.book.case(place.pr_key)
+        self._case = case = self.sitting.case(place.pr_key)
         self._run = run = self._nearest_run(case)
+        place.run = place.run or run  # a verdict may change who leads, but not who is on show
         review = self._review
         self._draw_heading(case, run)
         findings, had_findings = review.findings if review else (), bool(self._findings.items)
@@ -115,6 +115,11 @@ class ComparePage(VerdictPage):
             empty = (
                 f"No result: {failed.status.replace('_', ' ')}. {failed.details.get('error', '')}"
             )
+        self._marks = [mark(r.finding, finding_badge(r), run.agent) for r in findings if run]
+        self._marks += [
+            mark(e.finding, self._golden_badge(i), f"golden {i + 1}")
+            for i, e in enumerate(case.golden)
+        ]
         self._findings.show(self._finding_columns(case), findings, empty)
         self._golden.show(
             self._golden_columns(case), [e.finding for e in case.golden], "No golden findings."
@@ -129,8 +134,10 @@ class ComparePage(VerdictPage):
             table = next(
                 (t for t in (self._findings, self._golden) if t.select(place.finding_id)), None
             )
-            self._on_golden, place.finding_id = table is self._golden, None
-            self.set_focus(table)
+            place.finding_id = None
+            if table:
+                self._on_golden = table is self._golden
+                self.set_focus(table)
         elif moved or self.focused is None:
             # An empty list gives the keys to the other one, but only for as long as it is empty.
             self._on_golden = bool(case.golden) and (
@@ -229,23 +236,14 @@ class ComparePage(VerdictPage):
         """The selection, and its match or near miss on the other side."""
         case, findings = self._case, self._findings.items
 
-        def closeness(resolved: ResolvedFinding, index: int) -> float:
-            answer = case.evidence.comparison(resolved.finding, case.golden[index].finding)
-            chance = (answer and answer.probability) or 0
-            return 2 * (resolved.claimed == index) + (index in resolved.linked) + chance
-
         if self._on_golden:
             if not case.golden:
                 return None, None
             row = self._golden.row
-            nearest = max(findings, key=lambda r: closeness(r, row), default=None)
-            return (nearest if nearest and closeness(nearest, row) >= _NEAR_MISS else None), row
+            return nearest_finding(case, findings, row), row
         if (resolved := self._findings.current) is None:
             return None, None
-        index = max(range(len(case.golden)), key=lambda i: closeness(resolved, i), default=None)
-        return resolved, index if index is not None and closeness(
-            resolved, index
-        ) >= _NEAR_MISS else None
+        return resolved, nearest_golden(case, resolved)
 
     def _draw_selection(self) -> None:
         case, run, (resolved, index) = self._case, self._run, self._pair()
@@ -280,13 +278,8 @@ class ComparePage(VerdictPage):
             if resolved and entry
             else []
         )
-        marks = [mark(r.finding, finding_badge(r), run.agent) for r in self._findings.items if run]
-        marks += [
-            mark(e.finding, self._golden_badge(i), f"golden {i + 1}")
-            for i, e in enumerate(case.golden)
-        ]
         selected = entry if self._on_golden else resolved
-        self.show_code(case.pr, marks, selected.finding.id if selected else None)
+        self.show_code(case.pr, self._marks, selected.finding.id if selected else None)
         self._question = self._ask(resolved, index)
         self.selection_changed()
 
@@ -295,19 +288,12 @@ class ComparePage(VerdictPage):
 
     def _ask(self, resolved: ResolvedFinding | None, index: int | None) -> Question | None:
         case, run = self._case, self._run
-        golden = None if index is None else case.golden[index].finding
         if self._on_golden:
+            golden = None if index is None else case.golden[index].finding
             return Question((0, 0), case.pr.key, "golden", (), golden) if golden else None
         if resolved is None or run is None:
             return None
-        if golden and resolved.claimed != index:
-            # An unmatched finding is asked about its near miss only while that is in doubt.
-            answer = case.evidence.comparison(resolved.finding, golden)
-            decided = (
-                case.evidence.verdicts.value("link", resolved.finding.id, golden.id) is not None
-            )
-            golden = golden if answer and answer.unsure and not decided else None
-        members = (Member(run, resolved.finding),)
+        golden, members = asked_golden(case, resolved), (Member(run, resolved.finding),)
         return Question((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
 
     def key_label(self, name: str) -> str | None:
@@ -316,13 +302,27 @@ class ComparePage(VerdictPage):
         )
 
     def advance(self, question: Question) -> None:
-        table: Table[Any] = self._golden if self._on_golden else self._findings
-        table.move_to(table.row + 1)
+        """Not while the finding has a question open: one that lost its match is not yet false."""
+        if self._on_golden or not self._is_open(question):
+            self._table.move_to(self._table.row + 1)
+
+    def _is_open(self, answered: Question) -> bool:
+        case = self.sitting.case(answered.pr_key)
+        if (resolved := resolved_finding(case, answered.members[0])) is None:
+            return False
+        golden = asked_golden(case, resolved)
+        if golden is None:
+            return resolved.label.valid is None
+        said = case.evidence.verdicts.value("link", resolved.finding.id, golden.id)
+        return golden.id != answered.key[1] and said is None
+
+    @property
+    def _table(self) -> Table[Any]:
+        return self._golden if self._on_golden else self._findings
 
     def action_skip(self) -> None:
-        if question := self.question():
-            self.advance(question)
-            self._draw_selection()
+        self._table.move_to(self._table.row + 1)
+        self._draw_selection()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget in (self._findings, self._golden) and self._shown and not self.blank:

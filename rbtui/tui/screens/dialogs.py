@@ -44,6 +44,10 @@ class Dialog(ModalScreen[Answer | None]):
     def hints(self) -> list[Part]:
         return []
 
+    def again(self, answer: Answer, problem: str) -> "Dialog[Answer] | None":
+        """If something was typed: the same dialog with that, and with why it was refused."""
+        return None
+
     def compose(self) -> ComposeResult:
         with Vertical(id="box") as box:
             box.border_title = ink.line(self._heading)
@@ -132,9 +136,8 @@ class Form(Dialog[list[str]]):
             Input(f.value, f.example, compact=True, select_on_focus=False) for f in fields
         ]
 
-    def again(self, values: Sequence[str], problem: str) -> "Form":
-        """The same form with what was typed, and why that was refused."""
-        fields = [f._replace(value=value) for f, value in zip(self._fields, values, strict=True)]
+    def again(self, answer: list[str], problem: str) -> "Form":
+        fields = [f._replace(value=value) for f, value in zip(self._fields, answer, strict=True)]
         form = Form(self._heading, fields, self._intro)
         form._problem = problem
         return form

@@ -11,9 +11,9 @@ from textual.content import Content
 from rbtui.core.records import Membership, PullRequest
 from rbtui.core.text import counted
 from rbtui.flows import golden_overview
-from rbtui.flows.casebook import Summary
 from rbtui.flows.golden_edit import Row, rows_of
 from rbtui.flows.golden_overview import Event, source_names
+from rbtui.flows.sitting import GoldenCounts
 from rbtui.tui import ink
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bindings
@@ -41,7 +41,7 @@ _FINDING_COLUMNS: list[Column[Row]] = [
     Column("", 10, lambda row, _: ink.line(row.finding.message.partition("\n\n")[0]), grow=4),
     Column("", 6, lambda row, _: ink.muted(", ".join(source_names(row.finding))), grow=1, most=16),
 ]
-_PR_COLUMNS: list[Column[Summary]] = [
+_PR_COLUMNS: list[Column[GoldenCounts]] = [
     Column("", _NUMBER_WIDTH, lambda one, _: _number(one.pr), right=True),
     Column("", 10, lambda one, _: ink.line(one.pr.title or one.pr.key), grow=1),
     Column(
@@ -73,8 +73,9 @@ class GoldenPage(GoldenKeys):
     NEEDS_PRS = False
     ABOUT = (
         "Nothing proposed is scored until you accept it: as true, or as a known false finding, "
-        "which costs a reviewer that reports it. Accepting confirms the severity and category on "
-        "show. To write a finding, select lines in the diff; the PRs view has the clean PRs too."
+        "which costs a reviewer that reports it. A suggested or claimed label is not scored until "
+        "you set it. To write a finding, select lines in the diff; the PRs view has the clean PRs "
+        "too."
     )
     BINDINGS: ClassVar[list[BindingType]] = bindings(hidden="golden_view")
     DEFAULT_CSS = """
@@ -108,7 +109,7 @@ class GoldenPage(GoldenKeys):
             identity=lambda row: row.finding.id,
             text=lambda row: f"{row.pr.key} {row.finding.place} {row.finding.message}",
         )
-        self._prs: Table[Summary] = Table(
+        self._prs: Table[GoldenCounts] = Table(
             id="prs",
             identity=lambda one: one.pr.key,
             text=lambda one: f"{one.pr.key} {one.pr.title}",
@@ -116,8 +117,8 @@ class GoldenPage(GoldenKeys):
         self._history: Table[Event] = Table(id="history")
         self._finding, self._evidence = TextPane(id="finding"), TextPane(id="evidence")
         self._statistics, self._done = TextPane(id="statistics"), TextPane(id="done")
-        self._read: dict[str, tuple[Summary, list[Row]]] = {}
-        self._summaries: list[Summary] = []
+        self._read: dict[str, tuple[GoldenCounts, list[Row]]] = {}
+        self._counts: list[GoldenCounts] = []
         self._showing: object = None
         self._wanted: str | None = None
 
@@ -152,18 +153,18 @@ class GoldenPage(GoldenKeys):
         return "undo" if name == "undo" else None
 
     def rows_on(self, pr_key: str) -> Sequence[Row]:
-        """Read again only when the PR's summary is, which every change brings about."""
-        summary = self.sitting.book.summary(pr_key)
-        if pr_key not in self._read or self._read[pr_key][0] is not summary:
+        """Read again only when the PR is, which every change brings about."""
+        counts = self.sitting.golden_counts(pr_key)
+        if pr_key not in self._read or self._read[pr_key][0] is not counts:
             rows = rows_of(self.sitting.workspace, [pr_key], "proposed", "accepted")
             rows.sort(key=lambda row: (row.finding.file or "", row.finding.start_line or 0))
-            self._read[pr_key] = summary, rows
+            self._read[pr_key] = counts, rows
         return self._read[pr_key][1]
 
     def _rows(self, membership: Membership) -> list[Row]:
         return [
             row
-            for one in self._summaries
+            for one in self._counts
             if (one.proposal_count if membership == "proposed" else one.golden_count)
             for row in self.rows_on(one.pr.key)
             if row.entry.membership == membership
@@ -184,10 +185,10 @@ class GoldenPage(GoldenKeys):
 
     def draw(self) -> None:
         keys, place = self.sitting.pr_keys, self.bench.place
-        self._summaries = [self.sitting.book.summary(key) for key in keys]
+        self._counts = [self.sitting.golden_counts(key) for key in keys]
         counts = {
-            "Proposed": sum(one.proposal_count for one in self._summaries),
-            "Accepted": sum(one.golden_count for one in self._summaries),
+            "Proposed": sum(one.proposal_count for one in self._counts),
+            "Accepted": sum(one.golden_count for one in self._counts),
             "PRs": len(keys),
         }
         if not self._view:
@@ -226,19 +227,20 @@ class GoldenPage(GoldenKeys):
 
     def _draw_view(self, keys: Sequence[str]) -> None:
         workspace, board = self.sitting.workspace, self.sitting.board
-        set_name = workspace.find_set(self.sitting.view.set_name) if board else ""
+        set_name = board.set_name if board else ""
         if self._view == "Statistics":
-            members = workspace.store.sets.members(set_name) if set_name else keys
-            found = golden_overview.statistics(workspace, members)
+            with workspace.store.snapshot():
+                found = golden_overview.statistics(workspace, self.sitting.sets.get(set_name, keys))
             self._statistics.entitle("Statistics", set_name)
             self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
         elif self._view == "History":
             self._history.entitle("Who changed what", set_name)
-            events = golden_overview.history(workspace, keys)
+            with workspace.store.snapshot():
+                events = golden_overview.history(workspace, keys)
             self._history.show(_EVENT_COLUMNS, events, "Nothing has changed this golden set yet.")
         elif self._view == "PRs":
             self._prs.entitle("Pull requests", set_name)
-            self._prs.show(_PR_COLUMNS, self._summaries)
+            self._prs.show(_PR_COLUMNS, self._counts)
         else:
             self._findings.show(_FINDING_COLUMNS, self._rows(_MEMBERSHIPS[self._view]))
             self._findings.select(self._wanted)
@@ -246,7 +248,7 @@ class GoldenPage(GoldenKeys):
         self._wanted = None
 
     def _what_next(self) -> str:
-        key, own = self.bench.key_for, sum(one.proposal_count for one in self._summaries)
+        key, own = self.bench.key_for, sum(one.proposal_count for one in self._counts)
         state = (
             "✓ No proposal is waiting." if self._view == "Proposed" else "Nothing is accepted yet."
         )

@@ -44,6 +44,11 @@ class FindingForm(Dialog[Finding]):
         )
         self._problem = Static(id="problem")
 
+    def again(self, answer: Finding, problem: str) -> "FindingForm":
+        form = FindingForm(self._heading, self._workspace, self._pr, answer)
+        form._problem = Static(ink.prose(problem, ink.TONES["error"]), id="problem")
+        return form
+
     def body(self) -> ComposeResult:
         yield Static(ink.line("What is wrong, and what follows from it?"))
         yield self._message

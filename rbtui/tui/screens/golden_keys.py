@@ -1,6 +1,6 @@
 """The keys that change a golden set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -14,9 +14,9 @@ from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
 from rbtui.flows import golden_edit
-from rbtui.flows.golden_edit import Row, shown_label
-from rbtui.flows.triage import Desk, Step
-from rbtui.tui import ink
+from rbtui.flows.golden_edit import Row
+from rbtui.flows.triage import Desk, Seen, Step
+from rbtui.tui import describe, ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import CodePage
 from rbtui.tui.screens.dialogs import Choice, Confirm, Field, Form, Picker, choices
@@ -27,6 +27,10 @@ _ON_A_FINDING = (
     *("true", "false", "discard", "skip", "reword", "merge", "split_finding"),
     *("severity", "category", "copy"),
 )
+
+
+def _seen(*rows: Row) -> Seen:
+    return Seen(rows[0].pr.key, golden={row.finding.id: row.entry.membership for row in rows})
 
 
 class GoldenKeys(CodePage):
@@ -65,13 +69,17 @@ class GoldenKeys(CodePage):
         assert row is not None, "`applies` lets no such key through without one"
         return row
 
-    def _change(self, make_step: Callable[[Desk], Step]) -> None:
-        if step := self.bench.act(make_step):
-            for change in (decision.change for decision in step.decisions):
-                if change.kind == "membership" and change.value != "removed":
-                    self.follow(change.subject)
-                    break
-            self._match([step.pr_key])
+    def subjects(self) -> set[Hashable]:
+        row = None if self.blank else self.selected()
+        return {(row.finding.id, row.entry.membership)} if row else set()
+
+    def _change(self, seen: Seen, make_step: Callable[[Desk], Step]) -> None:
+        step = self.bench.recorder.decide(seen, make_step)
+        for change in (decision.change for decision in step.decisions):
+            if change.kind == "membership" and change.value != "removed":
+                self.follow(change.subject)
+                break
+        self._match([step.pr_key])
         self.redraw()
 
     def _match(self, pr_keys: Sequence[str]) -> None:
@@ -80,13 +88,16 @@ class GoldenKeys(CodePage):
             self.bench.judge_in_background(keys)
 
     def action_true(self) -> None:
-        self._change(partial(golden_edit.accept, rows=[self._row()], valid=True))
+        row = self._row()
+        self._change(_seen(row), partial(golden_edit.accept, rows=[row], valid=True))
 
     def action_false(self) -> None:
-        self._change(partial(golden_edit.accept, rows=[self._row()], valid=False))
+        row = self._row()
+        self._change(_seen(row), partial(golden_edit.accept, rows=[row], valid=False))
 
     def action_discard(self) -> None:
-        self._change(partial(golden_edit.discard, rows=[self._row()]))
+        row = self._row()
+        self._change(_seen(row), partial(golden_edit.discard, rows=[row]))
 
     def action_copy(self) -> None:
         self.bench.copy(self._row().finding)
@@ -100,17 +111,19 @@ class GoldenKeys(CodePage):
     def _pick_label(self, kind: str, values: Sequence[str], label: Callable[[str], Label]) -> None:
         row = self._row()
         self.ask(
-            Picker(
-                f"The finding's {kind}", choices(*values), getattr(shown_label(row.finding), kind)
+            Picker(f"The finding's {kind}", choices(*values), describe.offered(row.finding, kind)),
+            lambda value: self._change(
+                _seen(row), partial(golden_edit.relabel, row=row, label=label(value))
             ),
-            lambda value: self._change(partial(golden_edit.relabel, row=row, label=label(value))),
         )
 
     def action_reword(self) -> None:
         row = self._row()
         self.ask(
             FindingForm("Edit the finding", self.sitting.workspace, row.pr, row.finding),
-            lambda written: self._change(partial(golden_edit.edit, row=row, written=written)),
+            lambda written: self._change(
+                _seen(row), partial(golden_edit.edit, row=row, written=written)
+            ),
         )
 
     def action_write(self) -> None:
@@ -119,7 +132,9 @@ class GoldenKeys(CodePage):
         lines = self.diff.selection() or (location and (*location, location[1])) or ()
         self.ask(
             FindingForm("Write a golden finding", self.sitting.workspace, pr, Finding("", *lines)),
-            lambda written: self._change(partial(golden_edit.write, pr=pr, finding=written)),
+            lambda written: self._change(
+                Seen(pr.key), partial(golden_edit.write, pr=pr, finding=written)
+            ),
         )
 
     def action_merge(self) -> None:
@@ -147,14 +162,14 @@ class GoldenKeys(CodePage):
 
         def merge(other: Row) -> None:
             self.follow(other.finding.id)
-            self._change(partial(golden_edit.merge, rows=[other, row]))
+            self._change(_seen(other, row), partial(golden_edit.merge, rows=[other, row]))
 
         self.ask(Picker("Merge it into which finding? That one's wording stays", options), merge)
 
     def action_split_finding(self) -> None:
         row = self._row()
         if len(candidates.parts_of(row.finding)) > 1:
-            self._change(partial(golden_edit.split, row=row))
+            self._change(_seen(row), partial(golden_edit.split, row=row))
             return
         fields = [
             Field("The first issue", one_line(row.finding.message, 2000)),
@@ -164,7 +179,7 @@ class GoldenKeys(CodePage):
         self.ask(
             Form("Split the finding", fields, "Each part keeps the lines, labels and evidence."),
             lambda parts: self._change(
-                partial(golden_edit.split, row=row, messages=list(filter(None, parts)))
+                _seen(row), partial(golden_edit.split, row=row, messages=list(filter(None, parts)))
             ),
         )
 
@@ -172,18 +187,22 @@ class GoldenKeys(CodePage):
         rows = self.proposals()
 
         def accept(_: bool) -> None:
-            for _key, own in groupby(rows, lambda row: row.pr.key):
-                self.bench.act(
-                    partial(golden_edit.accept, rows=list(own), valid=None, origin="bulk")
-                )
-            self.bench.say(
-                ink.line(f"✓ Accepted {counted(len(rows), 'proposal')}", "bold $text-success")
-            )
-            self._match(list(dict.fromkeys(row.pr.key for row in rows)))
-            self.redraw()
+            done: list[Row] = []
+            try:
+                for own in (list(own) for _, own in groupby(rows, lambda row: row.pr.key)):
+                    step = partial(golden_edit.accept, rows=own, valid=None, origin="bulk")
+                    self.bench.recorder.decide(_seen(*own), step)
+                    done += own
+            finally:
+                if done:
+                    of = f" of {len(rows):,}" if len(done) < len(rows) else ""
+                    said = f"✓ Accepted {counted(len(done), 'proposal')}{of}"
+                    self.bench.say(ink.line(said, "bold $text-success"))
+                    self._match(list(dict.fromkeys(row.pr.key for row in done)))
+                    self.redraw()
 
         question = (
-            f"Accept {counted(len(rows), 'proposal')} unread, with the suggested labels? Agents "
+            f"Accept {counted(len(rows), 'proposal')} unread? Agents "
             "will be scored on every one. Undo takes them back one PR at a time."
         )
         self.ask(Confirm("Accept all", question), accept)

@@ -11,7 +11,7 @@ from rbtui.core.statuses import Badge
 from rbtui.core.text import counted, visible_line
 from rbtui.flows.golden_edit import Row
 from rbtui.flows.golden_overview import Breakdown, Statistics, evidence, state_of
-from rbtui.tui import ink
+from rbtui.tui import describe, ink
 
 _BADGES = {
     "proposed": Badge("◇", "proposed", "warning", ""),
@@ -50,6 +50,7 @@ def finding_text(row: Row) -> Content:
             else None,
             ink.severity(label.severity),
             ink.muted(label.category or ""),
+            ink.muted(describe.claims_text(finding, label)),
             ink.line(f"{judge} suggests: {offer}", f"italic {ink.MUTED}") if offer else None,
         ),
         ink.prose(finding.message),

@@ -21,6 +21,7 @@ from rbtui.flows.explain import PENDING_COLUMN, Behind, findings_behind, recall_
 from rbtui.flows.intervals import Intervals, intervals
 from rbtui.flows.judge_choice import judge_names
 from rbtui.flows.results import Leaderboard, Row, View
+from rbtui.flows.workspace import choose_set
 from rbtui.tui import ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.behind import FindingsBehind
@@ -48,7 +49,7 @@ class LeaderboardPage(Page):
     ABOUT = (
         "Each agent's mean over its rounds, with ± the spread between them. Grounded metrics use "
         "only the golden set; augmented ones also count what matched nothing. A range holds every "
-        "outcome of what is pending, and ranks by its lower end. ≈ marks an agent that is too "
+        "outcome of what is pending, and ranks by its worse end. ≈ marks an agent that is too "
         "close to call against the one above. Enter lists the findings behind a cell."
     )
     BINDINGS: ClassVar[list[BindingType]] = bindings(
@@ -208,7 +209,7 @@ class LeaderboardPage(Page):
             if recall.low is not None and precision.low is not None:
                 points.append(
                     Point(
-                        other.agent,
+                        other.title,
                         recall.low,
                         precision.low,
                         recall.pending or precision.pending,
@@ -227,9 +228,10 @@ class LeaderboardPage(Page):
 
     def _change(self, **changes: Any) -> None:
         """The choice shows at once, however large the workspace, and the ranking a frame later."""
-        board = self._board
+        board = self.sitting.board  # None if the last set went while a dialog was open
         self.sitting.view = view = replace(self.sitting.view, **changes)
-        self._draw_choices(replace(board, view=view))
+        if board:
+            self._draw_choices(replace(board, view=view))
         self.bench.after_the_frame(self.redraw)
 
     def _filter(self, **changes: Any) -> None:
@@ -237,13 +239,14 @@ class LeaderboardPage(Page):
 
     def action_set(self) -> None:
         def chosen(name: str) -> None:
+            choose_set(list(self.sitting.sets), name, None)  # it may have gone meanwhile
             self.bench.place.pr_key = None
             self._change(set_name=name)
 
         self.ask(
             Picker(
                 "Set of PRs",
-                choices(*self.sitting.workspace.store.sets.names()),
+                choices(*self.sitting.sets),
                 self._board.set_name,
             ),
             chosen,
@@ -368,9 +371,10 @@ class LeaderboardPage(Page):
 
         def read() -> Flow[list[Behind]]:
             found: list[Behind] = []
-            for summary in board.prs:
-                yield Progress("Reading findings")
-                found += findings_behind(book, summary.pr.key, row.agent, name, within)
+            with book.workspace.store.snapshot():
+                for summary in board.prs:
+                    yield Progress("Reading findings")
+                    found += findings_behind(book, summary.pr.key, row.agent, name, within)
             return found
 
         title = "Pending" if name == PENDING_COLUMN else columns.title(name, board.view.beta)

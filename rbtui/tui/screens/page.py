@@ -1,12 +1,13 @@
 """What every page shares: the tabs, the status line, the footer and search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -16,7 +17,7 @@ from rbtui.core.text import counted
 from rbtui.flows.sitting import Sitting
 from rbtui.tui import ink
 from rbtui.tui.keys import KEYS, bind, bindings
-from rbtui.tui.screens.dialogs import Dialog, Form
+from rbtui.tui.screens.dialogs import Dialog
 from rbtui.tui.screens.help import Help
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.direct import Backdrop, Box
@@ -52,6 +53,7 @@ class Page(Backdrop, Screen[None]):
     NAME: ClassVar[str]
     ABOUT: ClassVar[str]
     NEEDS_PRS: ClassVar[bool] = True
+    BLIND: ClassVar[bool] = False  # nothing on it may tell whose a finding is, or how it counts
     AUTO_FOCUS = ""  # `redraw` chooses, once there is something to show
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_NARROW_BELOW, "-medium"), (170, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
@@ -101,6 +103,10 @@ class Page(Backdrop, Screen[None]):
         """Whether one of the page's own actions makes sense now."""
         return True
 
+    def subjects(self) -> set[Hashable]:
+        """What a verdict key would decide now."""
+        return set()
+
     def key_label(self, name: str) -> str | None:
         """The footer's word for a key, when it depends on the selection."""
         return None
@@ -113,6 +119,11 @@ class Page(Backdrop, Screen[None]):
         yield self._status
         yield self._search
         yield self._keys
+
+    async def _dispatch_message(self, message: Message) -> None:
+        """Any handler may read the workspace, and an error there would end the app."""
+        with self.bench.reporting():
+            await super()._dispatch_message(message)
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self.draw_keys(), immediate=True)
@@ -257,9 +268,9 @@ class Page(Backdrop, Screen[None]):
                     try:
                         then(answer)
                     except RbtuiError as error:
-                        if not isinstance(dialog, Form):
+                        if (again := dialog.again(answer, str(error))) is None:
                             raise
-                        self.ask(cast("Dialog[Answer]", dialog.again(answer, str(error))), then)
+                        self.ask(again, then)
 
         self.app.push_screen(dialog, answered)
 

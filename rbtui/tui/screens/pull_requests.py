@@ -53,6 +53,7 @@ class PullRequestsPage(Page):
         self._heading, self._about = Bar(id="heading"), TextPane(id="about")
         self._table: Table[Summary] = Table(id="prs", identity=lambda s: s.pr.key, frozen=1)
         self._sought, self._sorted_by, self._reverse = "", "", False
+        self._titles: dict[str, str] = {}  # of the leaderboard's agents, in its order
         self._catches: dict[tuple[str, str], tuple[Estimate, Estimate]] = {}
 
     def body(self) -> ComposeResult:
@@ -64,9 +65,11 @@ class PullRequestsPage(Page):
         sitting = self.sitting
         everything = [sitting.book.summary(key) for key in sitting.pr_keys]
         self._catches = catches(sitting.book, everything)
-        ranked = [row.agent for row in sitting.board.rows] if sitting.board else []
+        self._titles = {row.agent: row.title for row in sitting.board.rows} if sitting.board else {}
         agents = list(
-            dict.fromkeys([*ranked, *sorted({run.agent for s in everything for run in s.reviews})])
+            dict.fromkeys(
+                [*self._titles, *sorted({run.agent for s in everything for run in s.reviews})]
+            )
         )
         self._table.styles.height = len(everything) + 3
         words = self._sought.casefold().split()
@@ -134,12 +137,12 @@ class PullRequestsPage(Page):
         for agent in agents:
             table.append(
                 column(
-                    agent,
+                    title := self._titles.get(agent, agent),
                     _AGENT + agent,
                     max(widest, min(len(agent), 10)) + 1,
                     partial(self._caught, agent, widest),
                     grow=1,
-                    most=max(12, len(agent) + 2),
+                    most=max(12, len(title) + 2),
                 )
             )
         return table

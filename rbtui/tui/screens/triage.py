@@ -14,6 +14,7 @@ from rbtui.core import statuses
 from rbtui.core.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
+from rbtui.flows.near_misses import resolved_finding
 from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Question
 from rbtui.tui import describe, ink
 from rbtui.tui.jobs import Job
@@ -29,6 +30,8 @@ from rbtui.tui.widgets.table import Column, Table
 # Grouping asks the matcher about every pair in a PR, so it is done only just ahead of the cursor.
 _GROUP_AHEAD = 40
 _READ_AHEAD = 4
+# When this many questions in a row are gone, the queue is another one and the row is kept.
+_FOLLOWED = 50
 _ASKED = {
     "link": "Are these the same issue?",
     "valid": "Is this finding true?",
@@ -68,7 +71,7 @@ class TriagePage(VerdictPage):
     ABOUT = (
         "What needs a person: disputes, then unsure matches, least sure first, then unlabelled "
         "findings, worst claimed severity first. A verdict is saved at once for every finding of "
-        "its group (×N), with the severity and category on show."
+        "its group (×N). It sets no severity or category: `S` and `C` do."
     )
     BINDINGS: ClassVar[list[BindingType]] = bindings("ungroup")
 
@@ -81,6 +84,7 @@ class TriagePage(VerdictPage):
         self._own_text, self._other_text = TextPane(id="own"), TextPane(id="other")
         self._standings = Standings(id="standings")
         self._grouping: Job | None = None
+        self._awaits_reading = False
 
     def body(self) -> ComposeResult:
         yield self._heading
@@ -98,6 +102,9 @@ class TriagePage(VerdictPage):
 
     def nothing_to_show(self) -> str:
         sitting, key = self.sitting, self.bench.key_for
+        self._awaits_reading &= self.bench.reloading
+        if self._awaits_reading:
+            return "The findings have changed. Reading the workspace again…"
         if sitting.queue:
             return ""
         if any(sitting.book.summary(pr).unjudged for pr in sitting.pr_keys):
@@ -125,20 +132,29 @@ class TriagePage(VerdictPage):
         self._draw_selection()
 
     def _draw_queue(self) -> None:
-        queue, place = self.sitting.queue, self.bench.place
-        before = self._queue.current
-        self._queue.show(_COLUMNS, queue)
-        # After an undo, the question that came back; else the same one, even if its group grew.
-        wanted = {place.finding_id} if place.finding_id else {before.lead.id} if before else set()
-        golden = before.golden if before and not place.finding_id else None
-        for row, question in enumerate(queue if wanted else ()):
-            if any(f.id in wanted for f in question.findings) and (
-                place.finding_id or question.golden == golden
-            ):
-                self._queue.move_to(row)
-                break
+        sitting, place, row = self.sitting, self.bench.place, None
+        if place.pr_key and place.finding_id:  # after an undo, the question that came back
+            row = sitting.row_of(place.pr_key, {place.finding_id}, place.golden_id)
+            if row is None:
+                row = sitting.row_of(place.pr_key, {place.finding_id}, None)
         place.finding_id = None
-        self._queue.entitle("Queue", f"{len(queue):,} left")
+        row = self._row_now(self._queue.row) if row is None else row
+        self._queue.show(_COLUMNS, sitting.queue)
+        self._queue.move_to(row)
+        self._queue.entitle("Queue", f"{len(sitting.queue):,} left")
+
+    def _row_now(self, start: int) -> int:
+        """Where the question that was drawn on a row is now, or else the first left after it."""
+        drawn = self._queue.items
+        if drawn is not self.sitting.queue:
+            for question in drawn[start : start + _FOLLOWED]:
+                if (row := self._row_of(question)) is not None:
+                    return row
+        return start
+
+    def _row_of(self, question: Question) -> int | None:
+        ids = {finding.id for finding in question.findings or [question.lead]}
+        return self.sitting.row_of(question.pr_key, ids, question.key[1])
 
     def draw_scores(self) -> None:
         self._standings.show_board(self.sitting.board)
@@ -151,13 +167,20 @@ class TriagePage(VerdictPage):
     def _draw_selection(self) -> None:
         if (question := self.question()) is None:
             return
-        case = self.sitting.book.case(question.pr_key)
+        case = self.sitting.case(question.pr_key)
+        if self._queue.items is not self.sitting.queue:  # the PR has changed since it was read
+            if self._row_of(question) is None:  # and so may have any number of the next ones
+                self._awaits_reading = True
+                self.bench.reload()
+            self.redraw()
+            return
         self._draw_heading(question)
-        golden = next((entry for entry in case.golden if entry.finding == question.golden), None)
+        golden = next((entry for entry in case.golden if entry.finding.id == question.key[1]), None)
         marks, others = [], self._others(question, case)
         if question.members:
             run, finding = question.members[0]
-            resolved = next(r for r in case.resolved[run].findings if r.finding.id == finding.id)
+            resolved = resolved_finding(case, question.members[0])
+            assert resolved is not None, "the queue's questions come from this case"
             text = describe.finding_text(case, resolved, asked=golden.finding if golden else None)
             self._own_text.entitle(_raised_by(question), finding.short_place)
             self._own_text.show(
@@ -191,7 +214,7 @@ class TriagePage(VerdictPage):
         self._group_ahead()
 
     def _draw_heading(self, question: Question) -> None:
-        pr = self.sitting.book.case(question.pr_key).pr
+        pr = self.sitting.book.summary(question.pr_key).pr
         done, left = self.sitting.answered_count, len(self.sitting.queue)
         share = done / (done + left)
         progress = ink.joined(
@@ -239,11 +262,10 @@ class TriagePage(VerdictPage):
         return self._queue.current
 
     def advance(self, question: Question) -> None:
-        """A decided question leaves the queue, and the next takes its row."""
-        row, queue = self._queue.row, self.sitting.queue
-        still_open = row < len(queue) and queue[row].key == question.key
+        """To the question that stood next, wherever the verdict has put it."""
+        row, queue = self._row_now(self._queue.row + 1), self.sitting.queue
         # Not drawn yet: the page is drawn again straight after.
-        self._queue.items, self._queue.row = queue, max(0, min(row + still_open, len(queue) - 1))
+        self._queue.items, self._queue.row = queue, max(0, min(row, len(queue) - 1))
 
     def applies(self, action: str) -> bool:
         if action == "ungroup":

@@ -1,6 +1,6 @@
 """The verdict keys, which Compare and Triage share."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -10,10 +10,10 @@ from textual.content import Content
 from rbtui.core.decisions import Change, Kind
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, SEVERITIES
-from rbtui.core.records import Finding
+from rbtui.core.records import Finding, Membership
 from rbtui.flows.cases import Case
 from rbtui.flows.queue import Question
-from rbtui.flows.triage import label_changes, link_changes
+from rbtui.flows.triage import Seen, link_changes
 from rbtui.tui import describe, ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import CodePage
@@ -21,6 +21,14 @@ from rbtui.tui.screens.dialogs import Choice, Field, Form, Picker, choices
 
 _FOR_ANY = ("true", "false", "severity", "category", "fixed", "wont_fix", "note", "copy", "skip")
 _FOR_AGENTS = ("duplicate", "link", "unlink", "promote")
+
+
+def _seen(question: Question, changes: Sequence[Change] = ()) -> Seen:
+    golden = (
+        [c.other for c in changes if c.kind == "link"] if question.members else [question.lead.id]
+    )
+    memberships: dict[str, Membership] = dict.fromkeys(golden, "accepted")
+    return Seen(question.pr_key, question.members, memberships)
 
 
 class VerdictPage(CodePage):
@@ -38,6 +46,11 @@ class VerdictPage(CodePage):
 
     def advance(self, question: Question) -> None:
         raise NotImplementedError
+
+    def subjects(self) -> set[Hashable]:
+        if self.blank or (question := self.question()) is None:
+            return set()
+        return {(f.id, f.rule, question.key[1]) for f in question.findings or [question.lead]}
 
     def selection_changed(self) -> None:
         """Redraws the footer only if other keys apply now, since listing them takes a while."""
@@ -60,14 +73,16 @@ class VerdictPage(CodePage):
     def _selected(self) -> tuple[Question, Case]:
         question = self.question()
         assert question is not None, "`applies` lets no verdict key through without one"
-        return question, self.sitting.book.case(question.pr_key)
+        return question, self.sitting.case(question.pr_key)
 
     def _decide(
-        self, question: Question, changes: Iterable[Change], summary: str, *, advance: bool = False
+        self, question: Question, changes: Sequence[Change], summary: str, *, advance: bool = False
     ) -> None:
         if len(question.members) > 1:
             summary += f" ×{len(question.members)}"
-        self.bench.act(lambda desk: desk.decide(question.pr_key, changes, summary))
+        self.bench.recorder.decide(
+            _seen(question, changes), lambda desk: desk.decide(question.pr_key, changes, summary)
+        )
         if advance:
             self.advance(question)
         self.redraw()
@@ -99,10 +114,7 @@ class VerdictPage(CodePage):
             changes = link_changes(question.findings, question.golden, yes)
             summary = "Same issue" if yes else "Different"
         elif question.asks == "valid":
-            # The severity and category on show are confirmed with it, so that filters stay exact.
-            changes = label_changes(
-                question.findings, replace(describe.shown_label(case, lead), valid=yes)
-            )
+            changes = [Change("valid", finding.id, yes) for finding in question.findings]
         else:
             changes = [Change("valid", lead.id, yes)]
             if case.evidence.verdicts.disputed("membership", lead.id):
@@ -131,11 +143,11 @@ class VerdictPage(CodePage):
         question, case = self._selected()
         whose = "the finding"
         if question.golden:  # a matched finding takes its golden finding's labels
-            label, whose = question.golden.label, "the golden finding"
+            offered, whose = describe.offered(question.golden, kind), "the golden finding"
             question = question._replace(asks="golden", members=())
         else:
-            label = describe.shown_label(case, question.lead)
-        picker = Picker(f"The {kind} of {whose}", choices(*values), getattr(label, kind))
+            offered = describe.offered(question.lead, kind, case)
+        picker = Picker(f"The {kind} of {whose}", choices(*values), offered)
         self.ask(picker, lambda value: self._set(question, kind, value, f"{kind.title()} {value}"))
 
     def action_fixed(self) -> None:
@@ -212,10 +224,14 @@ class VerdictPage(CodePage):
                 "The golden set already has this issue.",
                 "Unlink the finding first if it is another one.",
             )
-        label = describe.shown_label(case, question.lead)
+        # A golden label scores, so neither a claim nor the judge's guess becomes one.
+        label = case.evidence.verdicts.relabel(question.lead.id, question.lead.label)
         label = replace(label, valid=label.valid is not False)
         agent = question.members[0].run.agent
-        self.bench.act(lambda desk: desk.promote(question.pr_key, agent, question.findings, label))
+        self.bench.recorder.decide(
+            _seen(question),
+            lambda desk: desk.promote(question.pr_key, agent, question.findings, label),
+        )
         self.bench.judge_in_background([question.pr_key])
         self.redraw()
 

@@ -25,6 +25,7 @@ _JUDGES = {
     "fast": "Also a small encoder. Suggests category and severity.",
     "full": "Also a chat model, which labels findings. Set up with `rbtui models use`.",
 }
+_JOBS_SHOWN = 4
 _JOB_MARKS = {
     "running": ("⟳ running", "$text-secondary"),
     "done": ("✓ done", ink.TONES["success"]),
@@ -78,14 +79,22 @@ class WorkspacePage(ChoresPage):
     def __init__(self) -> None:
         super().__init__()
         self._heading, self._details = Bar(id="heading"), TextPane(id="details")
-        self._judges: Table[str] = Table(id="judges", cursor=None)
+        self._judges: Table[str] = Table(id="judges", cursor=None, identity=str)
         self._models: Table[ModelStatus] = Table(
-            id="models", cursor=None, text=lambda model: model.name
+            id="models",
+            cursor=None,
+            identity=lambda model: model.name,
+            text=lambda model: model.name,
         )
         self._agents: Table[Agent] = Table(
-            id="agents", cursor=None, text=lambda agent: agent.address
+            id="agents",
+            cursor=None,
+            identity=lambda agent: agent.address,
+            text=lambda agent: agent.address,
         )
-        self._jobs: Table[Job] = Table(id="jobs", cursor=None, text=lambda job: job.title)
+        self._jobs: Table[Job] = Table(
+            id="jobs", cursor=None, identity=id, text=lambda job: job.title
+        )
         self._selected: Table[Any] = self._judges
 
     def body(self) -> ComposeResult:
@@ -99,6 +108,10 @@ class WorkspacePage(ChoresPage):
         yield self._details
 
     def draw(self) -> None:
+        with self.sitting.workspace.store.snapshot():
+            self._draw_lists()
+
+    def _draw_lists(self) -> None:
         workspace, key = self.sitting.workspace, self.bench.key_for
         store, default = workspace.store, chosen_judge(workspace)
         facts = [
@@ -170,6 +183,8 @@ class WorkspacePage(ChoresPage):
             [job for job in reversed(self.bench.jobs.all) if not job.quiet],
             "Nothing has run yet.",
         )
+        # The details get the rest: a failed job's remedy can be long.
+        self._jobs.styles.height = 1 + min(max(1, len(self._jobs.items)), _JOBS_SHOWN)
         self._draw_details()
 
     def show_progress(self) -> None:
@@ -179,9 +194,14 @@ class WorkspacePage(ChoresPage):
             self.draw_keys()
 
     def started(self) -> None:
-        self._jobs.move_to(0)
         self.set_focus(self._jobs)
+        self._draw_jobs()
+        self._jobs.move_to(0)
         self.show_progress()
+
+    def registered(self, address: str) -> None:
+        self._agents.select(address)
+        self._draw_details()
 
     @on(Table.Moved)
     def _draw_details(self) -> None:

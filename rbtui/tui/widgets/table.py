@@ -95,11 +95,9 @@ class Table(LinePane, Generic[Item]):
         return self.items[self.row] if self.row < len(self.items) else None
 
     def show(self, columns: Sequence[Column[Item]], items: Sequence[Item], empty: str = "") -> None:
-        """The cursor stays on its item if that is still there, and else on its row."""
-        before, drawn = (
-            self.current,
-            self._drawn.copy() if self._steady and columns is self.columns else {},
-        )
+        """The cursor stays on its item, or goes to the first that is left of those after it."""
+        following = self.items[self.row :] if self._identity else ()
+        drawn = self._drawn.copy() if self._steady and columns is self.columns else {}
         self.columns, self.items, self.empty = columns, items, empty
         self.header_height = any(c.title for c in columns) + any(c.group for c in columns)
         keys = [column.key for column in columns if column.key]
@@ -107,8 +105,10 @@ class Table(LinePane, Generic[Item]):
             self.column_key = keys[0]
         self.fit()
         self._drawn = drawn
-        if before is None or self._identity is None or not self.select(self._identity(before)):
-            self.move_to(self.row)
+        if following and (identity := self._identity):
+            rows = {identity(item): row for row, item in enumerate(items)}
+            self.row = next((rows[i] for i in map(identity, following) if i in rows), self.row)
+        self.move_to(self.row)
 
     def select(self, identity: Hashable) -> bool:
         """Move to an item, without a message."""

@@ -91,9 +91,8 @@ async def test_keys_that_arrive_together_act_as_if_typed_slowly(workspace, small
     assert stored() == [
         ("note", small.alpha[1].id, "first", ""),
         ("valid", docstring, False, ""),
-        ("severity", docstring, "low", ""),
         ("link", rename, False, small.golden[2].id),
-        ("severity", docstring, "high", ""),
+        ("severity", rename, "high", ""),
     ]
 
 

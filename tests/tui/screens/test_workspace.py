@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 from rbtui.flows.agents import list_agents
@@ -61,6 +62,20 @@ async def test_a_run_leaves_the_rest_usable_and_can_be_cancelled(
         assert "■ stopped" in ui.text
         assert len(stored()) == 1
         assert "slow" not in workspace.store.reviews.agents()
+
+
+async def test_a_reviewer_that_cannot_be_confined_is_refused_with_the_whole_remedy(
+    workspace, small, rbtui, tmp_path, monkeypatch
+):
+    rbtui("agent", "add", "bot", "--command", "true")
+    (bwrap := tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no namespace' >&2; exit 1\n")
+    bwrap.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    async with workbench(workspace, (80, 24), screen="workspace") as ui:
+        await ui.press("tab", "tab", "enter", "enter", "enter")
+        assert "cannot be confined" in ui.toasts and "--no-sandbox" in ui.toasts
+        assert "".join(ui.toasts.split()) in "".join(ui.text.split())
+    assert "bot" not in workspace.store.reviews.agents()
 
 
 async def test_the_judge_changes_only_when_confirmed_and_usable(workspace, small):
