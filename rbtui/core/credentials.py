@@ -55,6 +55,7 @@ _NAME = re.compile(
     r"""(?P<separator>\\?["']\]?[ \t]*[:=][ \t]*|:[-=]|=|:[ \t]*|[ \t]+=[ \t]*(?=\\?["'])|[ \t]+)"""
 )
 _VALUE = re.compile(r"""(\\?["'])(?P<quoted>[^\n]*?)\1|["']?(?P<bare>[^\s"'`]+)""")
+_TELLING_CHARS = 200  # of a value, by which it is judged
 _QUERY_VALUE = re.compile(r"""(?P<bare>[^\s"'`&#<>)]+)""")
 
 _SECRET_WORD = "pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private)key"
@@ -71,7 +72,8 @@ _NEVER = re.compile(
     r"(?:^|_)(?:no|use|ask|prompt|skip|ignore|with|without|allow|check|detect|scan|find|show|hide"
     r"|mask|redact|require|enable|disable|max|min|per|eos|bos|pad|unk|sep|cls|stop|start|end|special"
     r"|first|second|single|multi|one|two|must|sort|cache|project|primary|foreign|partition|public"
-    r"|group|idempotency|hardcoded)_(?:api_)?[a-z]+$"
+    r"|group|idempotency|hardcoded|(?:local)?storage|dict(?:ionary)?|map|translation|lookup|json)"
+    r"_(?:api_)?[a-z]+$"
     r"|_(?:file|path|dir|env|var|variable|name|id|url|uri|endpoint|host|header|type|mode|method"
     r"|cmd|command|helper|provider|stdin|fd|limit|budget|count|length|size|regex|pattern|rules?"
     r"|model|format|field|prefix|sock|version|commit|sha|digest|user|username)$"
@@ -85,7 +87,8 @@ _STAND_IN = re.compile(
     r"|your[-_][a-z_-]+|(?:\[|<)?redacted(?:\]|>)?|x+))|(?P<one>.)|[\W_]*"
 )
 _REFERENCE = re.compile(
-    r"\\?\$(?:[({]|env:|[A-Za-z_]\w*(?![\w$!@#%])|\d$)|%\w+%$|%s$|%\(|`|\{|<.*>$|\[secret\]"
+    r"\\?\$(?:[({]|env:|(?:[A-Z_][A-Z_\d]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+)(?![\w$!@#%])|\d$)"
+    r"""|%\w+%$|%s$|%\(|`|\{(?:[{"']|\\"|[\w.]*\}$)|<[A-Za-z_ /|-]+>$|\[secret\]"""
     r"|(?:env|file|op|vault):|os\.environ|process\.env|[A-Za-z_][\w.]*[(\[](?:[\"')]|$|[\w.]+[)\]])"
     r"|(?:id|src|type)=|\.[*+]|\\[sSwW]|\[\^|\[\w-\w|\(\.|\(\?"
 )
@@ -104,7 +107,11 @@ def looks_random(value: str, shortest: int = 8) -> bool:
 
 def is_literal(value: str) -> bool:
     """Whether a value is itself, rather than a variable, a file or a word for "no key"."""
-    return not (_STAND_IN.fullmatch(value) or _REFERENCE.match(value) or _PATH.fullmatch(value))
+    return not (_STAND_IN.fullmatch(value) or is_reference(value))
+
+
+def is_reference(value: str) -> bool:
+    return bool(_REFERENCE.match(value) or _PATH.fullmatch(value))
 
 
 @lru_cache(maxsize=8192)
@@ -192,22 +199,31 @@ def _named(text: str) -> Iterator[Credential]:
         is_option = name.startswith("-")
         if match.start() < done or (separator.isspace() and not is_option):
             continue
-        if not (secret_name(name) and (found := _VALUE.match(text, match.end()))):
+        if not secret_name(name):
             continue
-        group = "bare" if found["quoted"] is None else "quoted"
-        value = found[group] if group == "quoted" else found[group].rstrip(";,\\")
+        _, value, quoted = _value_at(text, match.end(), match.end() + _TELLING_CHARS)
         if separator.isspace() and value.startswith(("-", "|", "&", ">", "<", "2>")):
             continue
         after_colon = separator.strip() == ":"
         is_header = after_colon and (name.lower() in ("authorization", "cookie") or "-" in name)
         # A sentence may have a colon after "password".
-        if after_colon and group == "bare" and not (is_header or looks_random(value, 6)):
+        if after_colon and not (quoted or is_header or looks_random(value, 6)):
             continue
         if is_credential(name, value):
-            start = found.start(group)
+            start, value, _ = _value_at(text, match.end(), len(text))
             done = start + len(value)
             kind: Any = "option" if is_option else "header" if is_header else "setting"
             yield Credential(start, done, kind, name)
+
+
+def _value_at(text: str, position: int, limit: int) -> tuple[int, str, bool]:
+    """Where the value starts, the value, and whether it is in quotes."""
+    found = _VALUE.match(text, position, limit)
+    if found is None:
+        return position, "", False
+    if found["quoted"] is not None:
+        return found.start("quoted"), found["quoted"], True
+    return found.start("bare"), found["bare"].rstrip(";,\\"), False
 
 
 def mask_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:

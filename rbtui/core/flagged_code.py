@@ -5,12 +5,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from rbtui.core.credentials import find_credentials, is_literal, looks_random, secret_name
+from rbtui.core.credentials import (
+    find_credentials,
+    is_literal,
+    is_reference,
+    looks_random,
+    secret_name,
+)
 from rbtui.core.languages import main_language
 
 Span: TypeAlias = tuple[int, int]
 
-_LONGEST_VALUE_LINES = 100
+_LONGEST_VALUE_LINES, _LONGEST_STATEMENT = 100, 12
 _STRING = (
     r"""(?P<quote>\"\"\"|'''|["`]|(?<![\w&<])'|(?<=\b[bru])')"""
     r"""(?P<text>(?:\\.?|(?!(?P=quote))[^\\])*+)(?P<closed>(?P=quote))?"""
@@ -22,17 +28,22 @@ _NOT_CODE = re.compile(
     r"""|"(?:\\.|[^"\\\n])*+"?|(?<![&<])'(?:\\.|[^'\\\n])*+'?|(?:#|//|-- ).*"""
 )
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
-_ASSIGNED = re.compile(
+_ASSIGNMENT = (
     r"""(?<![\w-])(?P<name>[\w-]++)["'`\]]{0,2}"""
-    r"(?:: ?&?\w+ | string |\[\] ?)? *(?::=|=>|===?|[=:]) *"
-    r"""[bru@]?(?P<quote>["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
+    r"(?:: ?&?\w+ | string |\[\] ?)? *(?::=|=>|===?|[=:]) *[bru@]?"
 )
+_ASSIGNED = re.compile(
+    rf"""{_ASSIGNMENT}(?P<quote>["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
+)
+_ENDS_IN_ASSIGNMENT = re.compile(rf"""{_ASSIGNMENT}["']?$""")
 # A literal here names where the value is looked up, or is a prompt.
 _LOOKUP = re.compile(
     r"(?i:[\w\])]\[|(?:get|getenv|env|environ|fetch|var|pop|getProperty|getString|getHeader"
     r"|getParameter|GetEnvironmentVariable|LookupEnv|config|input|getpass|prompt|open|import"
     r"|require|encode|decode|getBytes|split|startswith|endswith)\(\s*|\b(?:name|key|id|type)=)$"
 )
+# A colon after such a literal ends an `if`, so the literal is no key.
+_BEFORE_A_VALUE = re.compile(r"(?:[=?]|\bin|\bis) *[bru]?$")
 _SETTING = re.compile(
     r"""[\s#;-]*+(?:(?:export|set|ENV|ARG|readonly|local) +)?["']?(?P<name>[\w./@-]++)["']?"""
     r"""(?:(?P<sign>\s*+[:?]?=|:(?!//))|\s)\s*+(?P<value>.*)"""
@@ -42,6 +53,9 @@ _VARIABLE = re.compile(r"[A-Z_]+")
 _BLOCK = re.compile(r"[|>][+-]?\d?")
 _HERE_DOCUMENT = re.compile(r"""<<[<~-]?["']?([A-Z]+)""")
 _WORD_IN_DATA = re.compile(r"""[^\s"'`<>(){}\[\],;:=]++(?:=++(?![\w"']))?""")
+_NUMBERS = re.compile(
+    r"(?:^|[={\[(])\s*+((?:(?:0x[\da-fA-F]+|-?\d+), ?){3,}+(?:0x[\da-fA-F]+|-?\d+)?|\d{5,}+(?=;?$))"
+)
 _AFTER_PASSWORD = re.compile(r"""\bpassword +([^\s"']+)\s*$""")
 
 
@@ -89,6 +103,21 @@ class FlaggedFile:
         """Their other values, for when a finding says that one of them is a credential."""
         return [value for number in self._within(numbers) for value in self._values(number)[1]]
 
+    def is_assigned(self, value: Value) -> bool:
+        """Whether it is all that a credential's name is given, rather than an argument."""
+        before = self.lines[value.line - 1][max(value.start - 80, 0) : value.start]
+        name = _ENDS_IN_ASSIGNMENT.search(before)
+        return bool(name and secret_name(name["name"]) == "always")
+
+    def statement(self, numbers: range) -> range:
+        """These lines, and those on which their last call or list goes on."""
+        stop = numbers.stop
+        for line in self.lines[max(stop - 2, 0) : stop + _LONGEST_STATEMENT]:
+            if not line.rstrip().endswith(("(", ",", "[", "{")):
+                break
+            stop += 1
+        return range(numbers.start, stop)
+
     def _within(self, numbers: range) -> range:
         return range(max(numbers.start, 1), min(numbers.stop, len(self.lines) + 1))
 
@@ -101,16 +130,17 @@ class FlaggedFile:
 
     def _literals(self, number: int) -> Iterator[tuple[Value, bool]]:
         line, done, named = self.lines[number - 1], 0, False
+        in_list = False  # as in `auth = ("shop", "…")`, where the name covers every value
         for match in _LITERAL.finditer(line):
             before, text = line[done : match.start()], match["text"]
             done = match.end()
             after = line[done : done + 8].lstrip()
             clause = re.split(r",|;|\band\b|&&", before)[-1]
             if _has_secret_name(clause):
-                named = True
+                named, in_list = True, clause.rstrip().endswith(("(", "["))
             elif re.search(r"\w{2}\s*[=:]", clause.replace("value=", "")):
                 named = False
-            is_key = after.startswith((":", "=>")) and "?" not in before
+            is_key = after.startswith((":", "=>")) and not _BEFORE_A_VALUE.search(before)
             is_key |= bool(re.match(r"=[^=]", after)) and not self._is_code
             is_lookup = bool(_LOOKUP.search(before[-40:]))
             names_next = after.startswith(",") and before.endswith("(") and not named
@@ -122,11 +152,13 @@ class FlaggedFile:
             start = match.start("text")
             for inner in find_credentials(text):
                 yield Value(number, start + inner.start, start + inner.end), True
-            if is_literal(text) and not _is_login_url(text):
+            # A password may look like a path by chance.
+            by_chance = is_named and looks_random(text, 6) and not re.search("[{$]", text)
+            if (by_chance or not is_reference(text)) and not _is_login_url(text):
                 yield Value(number, *match.span("text")), is_named
             if not match["closed"] and (match["quote"] != "'" or not self._is_code):
                 yield from ((value, is_named) for value in self._until(number, match["quote"]))
-            named = named and not after.startswith((",", ";"))
+            named = named and not after.startswith(";" if in_list else (",", ";"))
         if self._is_code:
             yield from self._continued(number, named or _has_secret_name(line[done:]))
 
@@ -145,18 +177,22 @@ class FlaggedFile:
     def _bare(self, number: int) -> Iterator[tuple[Value, bool]]:
         line = self.lines[number - 1]
         comment = max(line.find("#"), line.find("//"))
-        for start, end, kind, _ in find_credentials(line):
+        found = find_credentials(line)
+        for start, end, kind, _ in found:
             text = line[start:end]
             # In code, what follows `password=` without quotes is mostly a variable.
             in_comment = looks_random(text, 6) and 0 <= comment < start
             if kind != "setting" or not self._is_code or text.isdigit() or in_comment:
                 yield Value(number, start, end), True
-        for match in _WORD_IN_DATA.finditer(line):
+        for match in () if found else _WORD_IN_DATA.finditer(line):
             text = match[0]
             is_random = looks_random(text, 6) and is_literal(text) and not text.startswith("-")
             if is_random and not any(map(self.has_name, re.findall(r"\w+", text))):
                 yield Value(number, *match.span()), False
         if self._is_code:
+            for match in _NUMBERS.finditer(line):
+                before = line[max(match.start() - 80, 0) : match.start()]
+                yield Value(number, *match.span(1)), _has_secret_name(before)
             return
         if last := _AFTER_PASSWORD.search(line):
             yield Value(number, *last.span(1)), True

@@ -8,57 +8,59 @@ from typing import Literal, TypeAlias
 from rbtui.core.credentials import find_credentials, is_literal, looks_random, secret_name
 from rbtui.core.flagged_code import FlaggedFile, assigned_literals
 
-# A finding "reports" a credential in the code, or only "mentions" one, as any about logins does.
-Concern: TypeAlias = Literal["reports", "mentions", ""]
+# A finding "detects" a credential when its rule, tool, CWE or very words say so, and "reports" one
+# when its words suggest it. It only "mentions" one as any finding about logins does.
+Concern: TypeAlias = Literal["detects", "reports", "mentions", ""]
 
-NOUN = (
-    r"pass(?:word|wd|phrase|code)|secret|credential|token|keys?(?![a-z])|pwd|salt(?![a-z])"
-    r"|connection string|dsn(?![a-z])|webhook"
-)
+_PLAIN_NOUNS = ("password", "passwd", "passphrase", "passcode", "pwd", "secret", "credential")
+_NOUNS = ("token", "key", *_PLAIN_NOUNS, "salt", "dsn", "webhook", "connection string")
+NOUN = rf"(?:{'|'.join(_NOUNS)})s?(?![a-z])"
 _CWES = {f"CWE-{number}" for number in (258, 259, 260, 321, 540, 615, 798, 1392, 1393, 1394)}
 _TOOL = re.compile(
     r"(?:git|better)leaks|trufflehog|secret|ggshield|gitguardian|noseyparker|kingfisher|talisman"
 )
 _RULE = re.compile(
     r"(?:^|[:./])(?:[bs]10[5-7]|g101|s2068|s6418|s6437)(?:$|:)"
-    rf"|hard.?cod.*(?:{NOUN})|(?:{NOUN}).*hard.?cod|ckv_secret|^secrets?[:./]|\.secrets\."
+    rf"|hard.?cod.*(?:{'|'.join(_NOUNS)})|{NOUN}.*hard.?cod"
+    r"|ckv_secret|^secrets?[:./]|\.secrets\."
     r"|no-secrets|(?:detected|generic)-.*(?:key|token|secret|password)"
     r"|(?:api|access|private|secret)[-_](?:key|token)(?:-id)?$|-pat$|^jwt(?:-token)?$"
 )
 _SOURCE = r"(?:the |your |our )?(?:source|code|repo|version control|git\b|config|file|image)"
-_IN_THE_CODE = (
-    r"hard.?cod|hard.?wired|committ(?:ed|ing)|\bcommits\b|check(?:ed|ing)[ -]in|embedd|baked"
-    rf"|inlined|(?:(?:plain|clear).?text|stored|written|exposed|visible|directly) in"
-    rf"(?:to)? {_SOURCE}"
-    r"|\brotate|\brevoke (?:it|this|them)|secrets? manager|environment variable|env var"
-    r"|string literal"
-)
-_REPORT = re.compile(
-    rf"{_IN_THE_CODE}|(?:leaked|exposed|literal|default|live|real) (?:[\w-]+ ){{0,2}}(?:{NOUN})"
-    rf"|(?:{NOUN})s? (?:is |was |are |has been )?(?:detected|found|leaked|exposed|literal)"
-    rf"|(?:leaks?|exposes?) (?:the|a|an|your|our) (?:[\w-]+ ){{0,2}}(?:{NOUN})"
-    rf"|(?:detected|found) (?:an? )?(?:[\w-]+ ){{0,2}}(?:{NOUN})|\bsecret .*\n.*\nmatch: "
-)
-_NOUNS = (
-    "passw",
-    "passphrase",
-    "passcode",
-    "secret",
-    "credential",
-    "pwd",
-    "private key",
-    "api key",
-)
-_VAGUE_NOUNS = ("token", "key", "salt", "connection string", "dsn", "webhook")
-# One of these is in every match of _REPORT. Testing for them first is ten times as fast.
-_CUES = (
-    "hard", "commit", "checked in", "checked-in", "checking", "embedd", "baked", "inlined", " in ",
-    " into ", "rotate", "revoke", "manager", "env", "literal", "leaked", "leaks ", "leak the",
-    "leak a ", "leak your", "leak our", "expose", "default", "live ", "real ", "detected",
-    "found", "match: ",
-)  # fmt: skip
+_A_CREDENTIAL = rf" (?:[\w-]+ ){{0,2}}{NOUN}"
+# Near one of the nouns, each says that the credential is in the code. All start with plain text,
+# which is many times faster to look for than a pattern.
+_CUES = {
+    start: re.compile(rf"{start}(?<![a-z]{start}){rest}")
+    for start, rest in {
+        "hard": ".?(?:cod|wired)",
+        "commit": r"(?:ted|ting|s)\b",
+        "check": r"(?:ed|ing|s)[ -]in(?:to)?\b",
+        "embed": "",
+        "baked": "",
+        "inlined": "",
+        "rotate": "",
+        "revoke": " (?:it|this|them)",
+        "vault": "",
+        **dict.fromkeys(("in the source", "in source", "in the repo", "in version control"), ""),
+        "secret": r"(?:s? manager| .*\n.*\nmatch: )",
+        "env": "(?:ironment)? var",
+        "literal": "",
+        "plain": f".?text in {_SOURCE}",
+        "clear": f".?text in {_SOURCE}",
+        **dict.fromkeys(("stored", "written", "visible", "directly"), f" in(?:to)? {_SOURCE}"),
+        **dict.fromkeys(("default", "live", "real", "production"), _A_CREDENTIAL),
+        **dict.fromkeys(("detected", "found"), rf"(?:{_A_CREDENTIAL}|[.:!]|$| in {_SOURCE})"),
+        "leak": rf"(?:ed|(?:s|ing)? (?:the|an?|y?our){_A_CREDENTIAL})",
+        "expos": rf"(?:ed|(?:es?|ing) (?:the|an?|y?our){_A_CREDENTIAL})",
+    }.items()
+}
+_MENTIONS = (*_PLAIN_NOUNS, "private key", "api key", "apikey", "_key", "_token")
+_HARD_CODED = re.compile(rf"hard.?coded (?:\w+ )?(?:{'|'.join(_PLAIN_NOUNS)})")
 _CWE_IN_TEXT = re.compile(r"cwe-(?:259|321|798)\b")
-_CLOSE_BY = re.compile(NOUN)
+_NOUN_IN_CONTEXT = re.compile(
+    rf"(?P<before>\b\w{{1,20}}[ _-])?(?P<noun>{NOUN})(?=(?P<after> \w+)?)"
+)
 
 _WHOLE_VALUE = re.compile(
     r"Possible hardcoded password: '(.*)'|\bRaw(?: result)?: *(\S+)|^Secret: +(\S+)$",
@@ -73,7 +75,7 @@ _UNQUOTED = re.compile(
 )
 _LIST_SEPARATOR = re.compile(r",? (?:and |or )?|/")
 _INTRODUCTION = re.compile(
-    rf"(?:(?:{NOUN})s?\b[`*]*|\b(?:value|string|literal)|hard.?coded(?: as| to)?|set to"
+    rf"(?:{NOUN}[`*]*|\b(?:value|string|literal)|hard.?coded(?: as| to)?|set to"
     r"|defaults? to)(?: (?:is|was|of|value|found|detected|such as))?[ :=(*]*$",
     re.IGNORECASE,
 )
@@ -81,11 +83,12 @@ _NAMING = re.compile(
     r"(?:assigned to[ a-z]*:|variable|constant|field|argument|parameter|named?|commit|file) $",
     re.IGNORECASE,
 )
-_TERM = re.compile(
+# Algorithms, standards, references, calls, URLs, templates, paths and what is masked already.
+TERM = re.compile(
     r"(?i:(?:sha|md|aes|rsa|[hrep]s|base|utf|oauth|pbkdf|argon|ed|x|python|ipv|u?int|cwe|cve|rfc"
     r"|owasp|tls|line|lines|v)[-_ ]?v?\d[\w.:-]{0,12}|\d+[-a-z]{1,12}|[a-z]+-\d{1,4})"
     r"|[A-Z]{1,4}\d{3,4}|.*\w\(.*\)|.*://.*|.*\{\w*\}.*"
-    r"|\*{3,}.*|.*\*{4}|[\w./-]+\.[a-z]{1,5}(?::[\d-]+)?"
+    r"|(?:\\\w+)+|\*{3,}.*|.*\*{4}|[\w./@-]+\.[a-z]{1,8}(?::[\d-]+)?"
 )
 _CONSTANT = re.compile(r"[A-Z]+\d?(?:_[A-Z]*\d?[A-Z]*)+")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)*")
@@ -93,18 +96,27 @@ _DOTTED = re.compile(r"[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)*")
 
 def concern(message: str, producer: str, rule: str | None, cwe: str | None) -> Concern:
     if cwe in _CWES or _by_origin(producer, rule or ""):
-        return "reports"
+        return "detects"
     text = message.lower()
     if "raw result: " in text or ("cwe-" in text and _CWE_IN_TEXT.search(text)):
-        return "reports"
-    plainly = any(map(text.__contains__, _NOUNS))
-    if plainly or any(map(text.__contains__, _VAGUE_NOUNS)):
-        for cue in _REPORT.finditer(text) if any(map(text.__contains__, _CUES)) else ():
-            if _CLOSE_BY.search(text, max(cue.start() - 80, 0), cue.end() + 80):
+        return "detects"
+    if not any(map(text.__contains__, _NOUNS)):
+        return ""
+    if "hard" in text and _HARD_CODED.search(text):
+        return "detects"
+    for start in filter(text.__contains__, _CUES):
+        for cue in _CUES[start].finditer(text):
+            nouns = _NOUN_IN_CONTEXT.finditer(text, max(cue.start() - 80, 0), cue.end() + 80)
+            if any(map(_means_a_credential, nouns)):
                 return "reports"
-        if plainly or "_key" in text or "_token" in text or "apikey" in text:
-            return "mentions"
-    return ""
+    return "mentions" if any(map(text.__contains__, _MENTIONS)) else ""
+
+
+def _means_a_credential(noun: re.Match[str]) -> bool:
+    """A "cache key" and a "token limit" do not."""
+    if not noun["noun"].startswith(("key", "token")):
+        return True
+    return all(map(secret_name, (noun[0], f"token{noun['after'] or ''}")))
 
 
 @lru_cache(maxsize=4096)
@@ -117,12 +129,12 @@ def stated_values(message: str) -> list[str]:
     return [match[match.lastindex or 0] for match in _WHOLE_VALUE.finditer(message)]
 
 
-def quoted_values(message: str, reports: bool, file: FlaggedFile) -> Iterator[str]:
+def quoted_values(message: str, about: Concern, file: FlaggedFile) -> Iterator[str]:
     """The values in a reviewer's prose. A name in the flagged file is none."""
     assigned = [message[start:end] for start, end in assigned_literals(message)]
     settings = [message[one.start : one.end].rstrip(".)") for one in find_credentials(message)]
     yield from (v for v in assigned + settings if looks_random(v, 6) and not _is_name(v, file))
-    if reports:
+    if about != "mentions":
         yield from (*assigned, *_in_quotes(message, file), *_unquoted(message, file))
 
 
@@ -130,7 +142,7 @@ def _in_quotes(message: str, file: FlaggedFile) -> Iterator[str]:
     last_end = None  # of the last value, which may have begun a list
     for match in _QUOTED.finditer(message):
         value, before = match[match.lastgroup or 0], _before(match)
-        if _NAMING.search(before) or not is_literal(value) or _TERM.fullmatch(value):
+        if _NAMING.search(before) or not is_literal(value) or TERM.fullmatch(value):
             continue
         if file.has_name(value) or _CONSTANT.fullmatch(value):
             continue
@@ -167,7 +179,7 @@ def _is_scrambled(value: str) -> bool:
 
 
 def _is_name(value: str, file: FlaggedFile) -> bool:
-    if file.has_name(value) or _TERM.fullmatch(value) or _CONSTANT.fullmatch(value):
+    if file.has_name(value) or TERM.fullmatch(value) or _CONSTANT.fullmatch(value):
         return True
     if not _DOTTED.fullmatch(value) or _is_scrambled(value):
         return False

@@ -25,8 +25,10 @@ _PREFIX, _SHORTENED, _INSIDE_WORDS = 5, 8, 10
 _MOST_REMEMBERED_WORDS = 500_000
 _NEARBY = 60
 _NOUN = re.compile(NOUN, re.IGNORECASE)
-_GIVEN = re.compile(rf"""(?:{NOUN})\w*["'`\]]* *(?:[=:]+>?|\bis) *["'`]?$""", re.IGNORECASE)
-_ELLIPSIS = re.compile(r"""[^\s"'`.…]*(?=\.\.\.|…)""")
+_GIVEN = re.compile(rf"""{NOUN}\w*["'`\]]* *(?:[=:]+>?|\bis) *["'`]?$""", re.IGNORECASE)
+# As in a setting or a sentence. In code, `password = value` names a variable.
+_GIVEN_BARE = re.compile(rf"(?:(?=[A-Z])(?i:{NOUN})[A-Z_]*=|(?i:password|secret)(?:: | is ))$")
+_ELLIPSIS = re.compile(r"""[^\s"'`.…]{0,200}+(?=\.\.\.|…)""")
 _QUOTED_RANDOM = re.compile(r"""["'][^"']*(?:\d|[a-z][A-Z])""")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)*")
 
@@ -34,14 +36,17 @@ _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)*")
 class Mask:
     """The secrets of a workspace. How widely each is masked depends on how unusual it is.
 
-    `s3cr3t-pw` is masked everywhere. `swordfish` is masked as a word in the PRs that flag it.
-    Elsewhere it is, like `admin`, masked only where it stands as a credential's value.
+    `s3cr3t-pw` is masked everywhere. `swordfish` is masked as a word in the PRs that flag it, and
+    in others where it stands as a credential's value. `admin` is masked only where it stands so,
+    in the PRs that flag it.
     """
 
     def __init__(self) -> None:
         self._unusual: set[str] = set()
         self._shortened: set[str] = set()  # how the long ones start
-        self._words: dict[str, set[str]] = {}  # with the PRs in which each is masked as a word
+        # Each of these with the PRs that flag it.
+        self._words: dict[str, set[str]] = defaultdict(set)
+        self._ordinary: dict[str, set[str]] = defaultdict(set)
         self._lines: dict[str, set[Span]] = defaultdict(set)  # by a flagged line's text
         self._lengths: dict[str, set[int]] = defaultdict(set)  # by how a value starts
         self._prefix_sizes: set[int] = set()
@@ -53,10 +58,10 @@ class Mask:
         """`is_name` says that the code has an identifier of the same spelling."""
         for line in filter(None, map(str.strip, value.split("\n"))):
             if is_name or is_ordinary(line) or line.startswith("-----"):
-                self._words.setdefault(line, set())
+                self._ordinary[line].add(pr_key)
                 self._index(line)
             elif _PLAIN_WORDS.fullmatch(line) and len(line) < 16 and not looks_random(line):
-                self._words.setdefault(line, set()).add(pr_key)
+                self._words[line].add(pr_key)
                 self._index(line)
             else:
                 for spelling in _spellings(line):
@@ -139,8 +144,9 @@ class Mask:
                     yield from [(start, rest.end())] if rest else []
 
     def _is_secret(self, text: str, start: int, end: int, pr_key: str) -> bool:
-        value = text[start:end]
-        if end > len(text) or not (value in self._unusual or value in self._words):
+        value = text[start:end] if end <= len(text) else ""
+        is_ordinary_here = pr_key in self._ordinary.get(value, ())
+        if not (is_ordinary_here or value in self._unusual or value in self._words):
             return False
         before, after = text[max(start - _NEARBY, 0) : start], text[end : end + _NEARBY]
         if value in self._unusual:
@@ -148,7 +154,7 @@ class Mask:
             return apart or len(value) >= _INSIDE_WORDS or before.endswith(("-p", "\\n"))
         if re.match(r"\w", before[-1:]) or re.match(r"\w", after):
             return False
-        return pr_key in self._words[value] or _stands_as_value(value, before, after)
+        return pr_key in self._words.get(value, ()) or _stands_as_value(value, before, after)
 
 
 def _may_be_short_value(word: str, index: int, size: int) -> bool:
@@ -164,9 +170,9 @@ def _stands_as_value(value: str, before: str, after: str) -> bool:
     if secret_name(value):
         # Ruff quotes the variable's name where bandit quotes its value, and both may be "password".
         return quoted and mark != "`" and bool(_GIVEN.search(before))
-    if _GIVEN.search(before) and (quoted or not re.match(r" \w", after)):
-        return True
-    return quoted and bool(_NOUN.search(before[-30:]) or _NOUN.search(after[:30]))
+    if not quoted:
+        return bool(_GIVEN_BARE.search(before) and re.match(r"[.`]?(?:$|\s\W|\n)|\. |`", after))
+    return bool(_NOUN.search(before[-30:]) or _NOUN.search(after[:30]))
 
 
 def _spellings(value: str) -> set[str]:

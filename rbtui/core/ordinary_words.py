@@ -23,7 +23,7 @@ _ORDINARY = frozenset(_WORDS.split())
 
 def is_ordinary(value: str) -> bool:
     """Short values, common words, and names made of two of them, such as `access_token`."""
-    if len(value) < 5 or (len(value) == 5 and (value.isalpha() or value.isdigit())):
+    if len(value) < 4 or (len(value) <= 5 and (value.isalpha() or value.isdigit())):
         return True
     if not re.search(r"\w", value):
         return len(set(value)) < 4

@@ -7,6 +7,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, split_agent
 from rbtui.core.triaged import Triaged, triaged
+from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.kept_markdown import write_markdown
@@ -20,7 +21,7 @@ def triaged_findings(
     store = workspace.store
     with store.snapshot():
         verdicts = Verdicts(store.decisions.of_pr(pr.key))
-        reviews = store.reviews.of_pr(pr.key)
+        reviews = current_reviews(workspace, pr.key)
     wanted = [
         review
         for review in reviews

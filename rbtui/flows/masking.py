@@ -27,7 +27,7 @@ def learn_mask(workspace: Workspace) -> Flow[Mask]:
             workspace.store.connection, pr.key
         ):
             if found := concern(message, tool, rule, cwe):
-                by_file[file or ""].add(Flag(message, start, end, found == "reports"))
+                by_file[file or ""].add(Flag(message, start, end, found))
         if by_file:
             mirror = Mirror(mirror_path(workspace, pr.nwo))
             files = read_lines(mirror, pr.head, list(filter(None, by_file)))

@@ -174,7 +174,7 @@ def _runs_section(board: Leaderboard) -> Section:
         reviews = [s.reviews[run] for s in board.prs for run in row.runs if run in s.reviews]
         sandboxes = sorted({str(r.details.get("sandbox", "imported")) for r in reviews})
         counts = len(row.runs), row.missing_reviews, row.pending_count
-        rows.append([row.agent, *map(str, counts), written_checked(row), ", ".join(sandboxes)])
+        rows.append([row.title, *map(str, counts), written_checked(row), ", ".join(sandboxes)])
     headers = ["Agent", "Rounds", "Failed or missing", "Pending", "Checked by people", "Sandbox"]
     return Section("Runs", grid=Grid(headers, rows, words=(0, 5)))
 

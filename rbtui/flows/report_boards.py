@@ -74,7 +74,7 @@ def _standing(drawn: Intervals, known: Approvals, row: Row, leads: bool) -> Stan
     about = [counted(len(row.runs), "round"), known.state(row.agent)]
     return Standing(
         rank=written_rank(drawn, row),
-        agent=row.agent,
+        agent=row.title,
         about=" · ".join(about + [f"{tried} tried"] * (tried > 1)),
         cells={column: board.cell(row, column) for column in COLUMNS},
         interval=drawn.written(row.agent, board.view.rank_by),
@@ -89,7 +89,7 @@ def _chart(drawn: Intervals, column: str, leaders: tuple[str, ...]) -> Chart:
     board = drawn.board
     marks = [
         Mark(
-            row.agent,
+            row.title,
             row.metrics[column],
             board.cell(row, column),
             drawn.of(row.agent, column),

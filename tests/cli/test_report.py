@@ -144,6 +144,14 @@ def test_no_code_leaves_out_all_that_could_hold_a_secret(workspace, rbtui, repor
     assert "Golden finding 1" in redacted and "missed by misser" in redacted
 
 
+def test_a_reviewer_that_was_not_blind_is_marked_in_tables_and_charts(workspace, report):
+    pr, _ = add_prs(workspace)[0]
+    add_review(workspace, pr, "peeker", details={"blind": False})
+    page = report()
+    assert "<b>peeker (not blind)</b>" in page and ">peeker (not blind)</text>" in page
+    assert "<b>peeker</b><small>" not in page
+
+
 def test_the_pair_set_head_to_head_can_be_chosen(workspace, report):
     add_contest(workspace)
     assert "strong (A) against loud (B)" in report()

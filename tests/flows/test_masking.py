@@ -20,10 +20,14 @@ CODE = [
     ("a.py", "app.config['SECRET_KEY'] = b'@'"),
     ("a.py", 'settings = {"user": "shop", "password": "@", "mode": "fast"}'),
     ("a.py", 'if "@" == password:'),
+    ("a.py", 'if password == "@":'),
+    ("a.py", 'connect(host="prod-db01", user="svc001", password="@")'),
     ("a.py", 'password = (\n    "@"\n)'),
     ("a.py", 'SECRET = """\n@\n"""'),
     ("a.py", 'url = "postgres://shop:@%db.example/shop"'),
     ("a.py", 'login("@")'),
+    ("a.py", 'token = jwt.encode(claims, "@", algorithm="HS256")'),
+    ("a.py", 'db = connect(\n    a=1,\n    b=2,\n    c=3,\n    password="@",\n)'),
     ("a.go", 'const apiKey string = "@"'),
     ("a.go", "token := `@`"),
     ("a.js", "const token = process.env.TOKEN || '@';"),
@@ -126,6 +130,10 @@ def test_a_report_is_known_by_its_rule_tool_cwe_or_words(learn, origin):
         "The hard-coded timeout should be a setting.",
         "The password is compared with `==`, which leaks timing. Use `hmac.compare_digest`.",
         "The key 'sha256' is missing from the table.",
+        "The cache key 'users' is hard-coded twice.",
+        "The token limit is hard-coded.",
+        "The password is leaked to the log.",
+        "An unchecked index into the tokens.",
     ],
 )
 def test_other_findings_mask_nothing(learn, message):
@@ -138,6 +146,7 @@ def test_other_findings_mask_nothing(learn, message):
 def test_an_ordinary_value_is_masked_only_as_a_value(learn, value):
     bandit = f"Possible hardcoded password: '{value}'"
     code = f'password = "{value}"\nuse({value}, row["{value}"])  # the {value} page'
+    code += f"\nlogin(password={value})\nself.secret = {value}"
     masked, shown = learn("a.py", code, {"message": bandit, "rule": "B105"})
     assert shown == code.replace(f'= "{value}"', '= "[secret]"')
     assert masked(bandit) == "Possible hardcoded password: '[secret]'"
@@ -148,6 +157,24 @@ def test_an_ordinary_value_is_masked_only_as_a_value(learn, value):
         "The `password` variable holds the admin password.",
     ):
         assert masked(kept) == kept
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ('password = "@"', "$uperS3cret"),
+        ('password = "@"', "{k29a}b!"),
+        ('password = "@"', "dummy"),
+        ('password = "@"', "/Xk29ab"),
+        ('password = "@"', "<b>&amp;é漢字"),
+        ('login("@")', "correct horse battery"),
+        ("pin = @", "483920"),
+        ("key = [@]", "0x01, 0x7f, 0x33, 0x21"),
+    ],
+)
+def test_any_kind_of_value_is_masked(learn, code, value):
+    _, shown = learn("a.py", code.replace("@", value), GITLEAKS)
+    assert shown == code.replace("@", "[secret]")
 
 
 def test_names_in_a_report_stay_readable(learn):
