@@ -107,7 +107,7 @@ def compared_pairs(
                     if (answer := case.evidence.comparison(finding, golden)) is not None:
                         yield {
                             "pr_key": key,
-                            "pr_url": case.pr.url,
+                            "pr_url": mask.text(case.pr.url),
                             "agent": run.agent,
                             "round": run.round,
                             "candidate": mask.text(finding.message, key),

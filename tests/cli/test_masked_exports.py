@@ -81,7 +81,7 @@ def test_what_a_real_scanner_flags_is_masked(workspace, change, handed_over, tmp
 
 
 def test_it_is_masked_wherever_others_repeat_it(workspace, rbtui, change, handed_over):
-    pr = change(f'db = "{VALUE}"\nrun(db)\n', title=f"Use {VALUE}")
+    pr = change(f'db = "{VALUE}"\nrun(db)\n', title=f"Use {VALUE}", url=f"https://me:{VALUE}@a/1")
     # Each of these is cut in the middle of the value somewhere.
     long = [f"{'a' * (length - 7)} {VALUE} and more" for length in (111, 200, 3000)]
     goldens = add_golden(workspace, pr, *(golden(m, line=2, category="security") for m in long))
