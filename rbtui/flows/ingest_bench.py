@@ -7,6 +7,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import GOLDEN_OWNER, Review, RunKey, identify
 from rbtui.core.text import counted
+from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.hosted import register_imported_judge
 from rbtui.flows.ingest_golden import same_golden
 from rbtui.flows.ingest_reviews import save_review
@@ -88,6 +89,7 @@ def import_bench(
             changes += _save_results(workspace, bench, chosen, replace, done)
     done.changed = bool(changes)
     yield from place_again(workspace)
+    yield from carry_to_new_results(workspace, bench.prs)
     return done
 
 

@@ -14,6 +14,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.namesakes import local_names
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.text import counted
+from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import mirror_of, mirror_path
 from rbtui.flows.models import add_model, model_path
 from rbtui.flows.pack_settings import adopt_settings
@@ -87,6 +88,7 @@ def import_pack(workspace: Workspace, path: Path, merging: Merging | None = None
             raise RbtuiError(f"{error.cause} {rest}", error.remedy) from error
     if not merging.dry_run:
         yield from place_again(workspace, old_scans)
+        yield from carry_to_new_results(workspace, workspace.store.prs.keys())
     return merged
 
 
