@@ -1,13 +1,15 @@
 """Which verdicts carry to another revision, and that the order of commands does not matter."""
 
+from dataclasses import replace
+
 import pytest
 
 from rbtui.core.decisions import Change, Verdicts
 from rbtui.core.progress import finish
-from rbtui.core.records import Finding, Review, RunKey
+from rbtui.core.records import Finding, Review, RunKey, make_pr_key
 from rbtui.core.triaged import triaged
 from rbtui.flows.carry import carry_to_new_results
-from rbtui.flows.triage import record
+from rbtui.flows.triage import Desk, record
 from tests.support.git import Repo
 
 SAFE = "def total(request):\n    formula = '1 + 1'\n    return eval(formula)\n"
@@ -83,3 +85,45 @@ def test_fixed_takes_back_wont_fix_and_does_not_carry(revisions):
     revisions.say(first, "resolution", "wont_fix")
     revisions.say(first, "resolution", "fixed")
     assert revisions.status(revisions.add(SAFE)) == "unchecked"
+
+
+def test_a_verdict_reaches_revisions_that_came_before_it(revisions, workspace):
+    first, second, tainted = revisions.add(SAFE), revisions.add(SAFE), revisions.add(TAINTED)
+    desk = Desk(workspace)
+    desk.decide(first.key, [Change("valid", revisions.finding(first).id, False)], "")
+    assert [revisions.status(pr) for pr in (second, tainted)] == ["false", "unchecked"]
+    assert revisions.suggested(tainted)["valid"] is False
+    desk.undo()
+    assert (revisions.status(second), revisions.suggested(tainted)) == ("unchecked", None)
+
+    desk.redo()
+    revisions.say(second, "valid", True, author="ann")
+    assert [revisions.status(pr) for pr in (first, second)] == ["disputed"] * 2
+    revisions.say(second, "valid", True, author="bob")
+    assert [revisions.status(pr) for pr in (first, second)] == ["confirmed"] * 2
+
+
+def test_a_verdict_that_arrives_in_a_pack_carries(revisions, rbtui, workspace, tmp_path):
+    first = revisions.add(SAFE)
+    workspace.store.sets.add("main", [first.key])
+    rbtui("pack", "create", tmp_path / "before.rbpack")
+    revisions.say(first, "valid", False)
+    rbtui("pack", "create", tmp_path / "after.rbpack")
+
+    other = "--home", tmp_path / "other"
+    rbtui(*other, "pack", "import", tmp_path / "before.rbpack")
+    with type(workspace)(other[1]) as revisions.workspace:
+        second = revisions.add(SAFE)
+        rbtui(*other, "pack", "import", tmp_path / "after.rbpack")
+        assert revisions.status(second) == "false"
+
+
+def test_a_verdict_carries_when_the_code_arrives(revisions, rbtui, workspace):
+    first = revisions.add(SAFE)
+    revisions.say(first, "valid", False)
+    head = revisions.repo.commit({"other.py": "pass\n"})
+    second = replace(first, key=make_pr_key(first.nwo, 1, head), head=head)
+    workspace.store.prs.save(second)
+    workspace.store.reviews.save(Review(RunKey("bot"), second.key, (revisions.finding(first),)))
+    rbtui("pr", "fetch", second.key, "--from", revisions.repo.path)
+    assert revisions.status(second) == "false"
