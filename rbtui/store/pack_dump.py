@@ -68,4 +68,6 @@ class Dump:
         selected = ", ".join(self._blank.get(column, column) for column in columns)
         sql = f"SELECT {selected} FROM {_SOURCES[kind]}"
         with self._db.explained():
-            yield from self._db.database.conn.execute(sql, self._scope)
+            cursor = self._db.database.conn.execute(sql, self._scope)
+            # `yield from cursor` would close it when collected, which fails once the database is.
+            yield from iter(cursor.fetchone, None)

@@ -155,6 +155,8 @@ def test_work_can_be_rescued(workspace, rbtui, disk, tmp_path, trouble, state):
 
 
 def test_a_pack_that_runs_out_of_room_half_way(imported, rbtui, disk, tmp_path):
+    for agent in ("second", "third"):  # more rows than one batch
+        rbtui("import", "findings", imported, "--agent", agent)
     rbtui("judge")
     rbtui("pack", "create", tmp_path / "whole.rbpack")
     for share in (0.2, 0.5, 0.8):
