@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.workspace_files import CONFIG_FILE as CONFIG_FILE
+from rbtui.core.workspace_files import CONFIG_FILE
 
 _EXPECTED: dict[str, tuple[type, str]] = {
     "author": (str, 'author = "your name"'),

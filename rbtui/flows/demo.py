@@ -7,8 +7,8 @@ from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, Review, digest, make_pr_key
+from rbtui.core.workspace_files import CONFIG_FILE
 from rbtui.flows.code import PrCode, mirror_of, mirror_path
-from rbtui.flows.config import CONFIG_FILE
 from rbtui.flows.evaluate import Judged, judge_workspace
 from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, chosen_judge, set_default_judge
 from rbtui.flows.models import get_model

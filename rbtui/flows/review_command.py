@@ -13,11 +13,12 @@ from rbtui.agents.process import Cancelled
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.bundled import bundled
 from rbtui.core.records import PullRequest
+from rbtui.core.workspace_files import DATABASE_FILE
 from rbtui.flows.base_scans import BaseScans, may_call_a_model
 from rbtui.flows.baseline import Baseline
 from rbtui.flows.code import PrCode
 from rbtui.flows.review_outcome import Outcome, baseline_of, outcome_of
-from rbtui.flows.workspace import DATABASE_FILE, Workspace
+from rbtui.flows.workspace import Workspace
 from rbtui.repos.checkout import show_all_as_added
 
 

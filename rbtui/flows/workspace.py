@@ -12,7 +12,7 @@ import platformdirs
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
 from rbtui.core.records import PullRequest
-from rbtui.core.workspace_files import DATABASE_FILE as DATABASE_FILE
+from rbtui.core.workspace_files import DATABASE_FILE
 from rbtui.flows.config import load_config
 from rbtui.store.store import Store
 
