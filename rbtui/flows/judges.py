@@ -7,10 +7,6 @@ from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 
 
-def encoder_installed(workspace: Workspace) -> bool:
-    return installed_encoder(workspace) is not None
-
-
 def open_judge(workspace: Workspace, name: str) -> Judge:
     """The named judge, or an error that says what it lacks: never another one. Close it."""
     from rbtui.flows.checks import as_calibrated

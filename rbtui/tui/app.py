@@ -22,12 +22,14 @@ from textual.content import Content
 from textual.screen import Screen
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.masking import Mask
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.text import counted, visible
 from rbtui.flows.demo import DEMO_SET, prepare_demo
 from rbtui.flows.evaluate import judge_prs_with
 from rbtui.flows.judge_choice import LOCAL_JUDGES
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.sitting import Loaded, Sitting
 from rbtui.flows.workspace import Workspace
 from rbtui.tui import ink, themes
@@ -289,9 +291,16 @@ class Workbench(App[str]):
         self.action_page("compare")
         self.redraw()
 
-    def copy(self, finding: Finding) -> None:
-        self.copy_to_clipboard(visible(": ".join(filter(None, [finding.place, finding.message]))))
-        self.say(ink.muted("Copied, if the terminal allows it."))
+    def copy(self, pr_key: str, finding: Finding) -> None:
+        """What is copied gets pasted where others read it, so secrets are masked."""
+
+        def copy_masked(mask: Mask) -> None:
+            parts = [finding.place, mask.text(finding.message, pr_key)]
+            self.copy_to_clipboard(visible(": ".join(filter(None, parts))))
+            self.say(ink.muted("Copied, if the terminal allows it."))
+
+        learn = partial(learn_mask, self.sitting.workspace)
+        self.jobs.start("Copying", learn, copy_masked, quiet=True)
 
     def open_demo(self) -> None:
         """In the demo's own workspace, so that this one stays as it is."""

@@ -21,7 +21,7 @@ from terminal import Terminal, spread
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.outcomes import Slice
 from rbtui.core.progress import finish
-from rbtui.flows.judges import encoder_installed
+from rbtui.flows.models import installed_encoder
 from rbtui.flows.sitting import Sitting
 from rbtui.flows.triage import link_changes
 from rbtui.flows.workspace import Workspace
@@ -113,7 +113,7 @@ def main() -> None:
                 f"{times[1][step] / base:.1f}× |"
             )
         states = {"Without a model": Path(scratch, "no-models")}
-        if encoder_installed(small):
+        if installed_encoder(small):
             states["With the encoder"] = small.models_dir
         small.close()
         for state, models in states.items():

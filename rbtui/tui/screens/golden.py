@@ -183,6 +183,10 @@ class GoldenPage(GoldenKeys):
     def follow(self, finding_id: str) -> None:
         self._wanted = finding_id
 
+    def expect_proposals(self) -> None:
+        if self._view == "PRs":
+            self.action_show_view("Proposed")
+
     def draw(self) -> None:
         keys, place = self.sitting.pr_keys, self.bench.place
         self._counts = [self.sitting.golden_counts(key) for key in keys]

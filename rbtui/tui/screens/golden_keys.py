@@ -57,6 +57,10 @@ class GoldenKeys(CodePage):
         """Keep the cursor on a finding that a change brought in."""
         raise NotImplementedError
 
+    def expect_proposals(self) -> None:
+        """Turn to the proposals, though a reading in the middle of mining found none."""
+        raise NotImplementedError
+
     def applies(self, action: str) -> bool:
         if action in ("accept_all", "suggest"):
             return bool(self.proposals())
@@ -100,7 +104,8 @@ class GoldenKeys(CodePage):
         self._change(_seen(row), partial(golden_edit.discard, rows=[row]))
 
     def action_copy(self) -> None:
-        self.bench.copy(self._row().finding)
+        row = self._row()
+        self.bench.copy(row.pr.key, row.finding)
 
     def action_severity(self) -> None:
         self._pick_label("severity", SEVERITIES, lambda value: Label(severity=value))
@@ -213,6 +218,7 @@ class GoldenKeys(CodePage):
 
         def mined(done: Mining) -> None:
             self.sitting.view = replace(self.sitting.view, set_name=done.set_name)
+            self.expect_proposals()
             self._tell(done.lines())
 
         def start(values: list[str]) -> None:

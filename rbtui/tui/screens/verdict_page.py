@@ -236,4 +236,5 @@ class VerdictPage(CodePage):
         self.redraw()
 
     def action_copy(self) -> None:
-        self.bench.copy(self._selected()[0].lead)
+        question, _ = self._selected()
+        self.bench.copy(question.pr_key, question.lead)

@@ -3,7 +3,7 @@ import sys
 from rbtui.core.progress import finish
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.evaluate import judge_workspace
-from tests.support.records import add_golden, add_pr, add_review, golden
+from tests.support.records import add_golden, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
 
 
@@ -46,6 +46,15 @@ async def test_labels_notes_links_and_copy(workspace, small, stored):
         ("link", subject, True, small.golden[3].id),
         ("link", subject, False, small.golden[3].id),
     ]
+
+
+async def test_a_flagged_password_is_not_copied(workspace):
+    alarm = finding("Possible hardcoded password: 'Tr0ub4dor3xQz'", rule="B105")
+    add_review(workspace, add_pr(workspace), "bandit", alarm)
+    async with workbench(workspace, screen="compare") as ui:
+        await ui.press("y")
+        assert ui.app.clipboard.startswith("app.py:1: Possible hardcoded password")
+        assert "Tr0ub4dor3xQz" not in ui.app.clipboard
 
 
 async def test_a_golden_finding_can_be_relabelled(workspace, small, stored):

@@ -99,3 +99,12 @@ async def test_a_six_digit_pr_number_is_shown_whole(workspace):
         assert "#103633 the socket leaks" in ui.text
         await ui.press("V")
         assert "Pull requests" in ui.text and "#103633" in ui.text
+
+
+async def test_mining_turns_to_its_proposals(workspace, team):
+    add_pr(workspace, 99)
+    async with workbench(workspace, screen="golden") as ui:
+        assert "Pull requests" in ui.text.split("\n")[2]
+        await ui.press("M")
+        await ui.fill(team.path, 50, "")
+        assert "Proposed · 1 of 2" in ui.text
