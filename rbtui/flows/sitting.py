@@ -67,6 +67,7 @@ class Sitting:
         self.only_pr = only_pr
         self.pairs = None if pairs is None else {(found, golden) for _, found, golden in pairs}
         self.ready = False
+        self.next_set: str | None = None  # to show after the next reading, which will have it
         self._view = View(set_name)
         self._loaded = Loaded()
         self._board: Leaderboard | None = None
@@ -101,6 +102,8 @@ class Sitting:
     def adopt(self, loaded: Loaded) -> None:
         self._loaded, self.ready = loaded, True
         self._board = self._queue = None
+        if self.next_set:
+            self._view, self.next_set = replace(self._view, set_name=self.next_set), None
         if self._view.set_name not in self.sets:
             self._view = replace(self._view, set_name=None)
         for key in self._regrouped_while_loading.intersection(loaded.keys):

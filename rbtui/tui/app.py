@@ -245,10 +245,11 @@ class Workbench(App[str]):
         elif job.state == "done" and job.on_done and not (job.quiet and job.cancelling):
             with self.reporting():
                 job.on_done(result)
-        if not job.quiet:
-            self.reload()
-        if self.page:
-            self.page.show_progress()
+        with self.reporting():
+            if not job.quiet:
+                self.reload()
+            if self.page:
+                self.page.show_progress()
 
     def on_notice(self, event: Notice) -> None:
         self.notify(visible(event.text), timeout=8, markup=False)

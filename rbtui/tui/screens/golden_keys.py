@@ -1,7 +1,6 @@
 """The keys that change a golden set."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import ClassVar
@@ -217,7 +216,7 @@ class GoldenKeys(CodePage):
         from rbtui.flows.mine_history import Mining, mine
 
         def mined(done: Mining) -> None:
-            self.sitting.view = replace(self.sitting.view, set_name=done.set_name)
+            self.sitting.next_set = done.set_name
             self.expect_proposals()
             self._tell(done.lines())
 
