@@ -20,6 +20,7 @@ ALL_PAIRS_UP_TO = 200  # findings in a PR; with more, only likely pairs are judg
 # Then a sample of the pairs across two groups stands for all. It must show a clear majority, or
 # chance would join loosely related groups one after another.
 _SAMPLE, _SAMPLE_LINKS = 9, 7
+_REFUSALS = 2  # after these, a group's weaker links to larger ones are not tried
 _STEP = Progress("Grouping")
 
 
@@ -27,6 +28,7 @@ _STEP = Progress("Grouping")
 class _Group:
     members: list[int] = field(default_factory=list)
     marks: Marks = field(default_factory=dict)
+    refusals: int = 0
 
 
 def claim_of(finding: Finding) -> Hashable:
@@ -77,6 +79,8 @@ def grouping(
         attempt = one.members[0], len(one.members), other.members[0], len(other.members)
         if one is other or attempt in refused or not may_join(first, second):
             continue
+        if not few and other.refusals >= _REFUSALS:
+            continue
         total = len(one.members) * len(other.members)
         if few or total <= _SAMPLE:
             across, needed = list(product(one.members, other.members)), total // 2 + 1
@@ -89,6 +93,7 @@ def grouping(
                 group_of[number] = one
         else:
             refused.add(attempt)
+            other.refusals += 1
     groups: dict[int, list[Finding]] = {}
     for number, finding in zip(claim_numbers, findings, strict=True):
         groups.setdefault(group_of[number].members[0], []).append(finding)

@@ -2,23 +2,23 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from heapq import nlargest, nsmallest
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from heapq import nsmallest
+from itertools import chain, groupby, islice
 
 from rbtui.core.records import Finding, normalise_path
 from rbtui.judge.evidence import distance
 from rbtui.judge.matching import NEAR_LINES
 from rbtui.judge.terms import read_finding
 
-_PAIRS_PER_FINDING = 4
-_FURTHER_PAIRS = 2000  # shared among all findings, so that a smaller PR is searched more closely
+_PAIRS_PER_PR = 6000  # shared among its findings, so that a smaller PR is searched more closely
+_LEAST_PAIRS = 2  # that each finding chooses; others choose it too
 _RARE_TERMS = 6  # that a finding is looked up by
 _TERM_TRIPLES = 12  # where every term is common, three of them together are still rare
 _NEIGHBOURS = 4  # on each side, among the findings that share a key
-_SHORTLIST = 10
+_SPARE_CHOICES = 6  # since some will be taken already, or not allowed
 _SAME_WORDING = 0.75
-_ANY_FILE = ""
-_BY_LINE = ()  # the key that all findings share
 
 
 def likely_pairs(
@@ -32,23 +32,10 @@ def likely_pairs(
     terms = [
         by_message[f.message] | {f.rule} if f.rule else by_message[f.message] for f in findings
     ]
-    files = [normalise_path(f.file) if f.file else _ANY_FILE for f in findings]
+    files = [normalise_path(f.file) if f.file else "" for f in findings]
     order = sorted(range(len(findings)), key=lambda n: (files[n], findings[n].start_line or 0))
     frequency = Counter(term for own in terms for term in own)
-    unplaced = _ANY_FILE in files
-
-    # Each list is in line order. A finding looks around its own position in a few of them.
-    lists: dict[Hashable, list[int]] = defaultdict(list)
-    positions: dict[int, list[tuple[list[int], int]]] = {}
-    for index in order:
-        shared = ((frequency[term], term) for term in terms[index] if frequency[term] > 1)
-        rare = [term for _, term in nsmallest(_TERM_TRIPLES + 2, shared)]
-        triples = list(zip(rare, rare[1:], rare[2:], strict=False))
-        searched = (lists[files[index], key] for key in (_BY_LINE, *rare[:_RARE_TERMS], *triples))
-        positions[index] = [(others, len(others)) for others in searched]
-        for file in {files[index], _ANY_FILE} if unplaced else [files[index]]:
-            for key in (_BY_LINE, *terms[index], *triples):
-                lists[file, key].append(index)
+    most = max(_LEAST_PAIRS, _PAIRS_PER_PR // len(findings))
 
     def likeness(one: int, other: int) -> float:
         cosine = len(terms[one] & terms[other]) / math.sqrt(len(terms[one]) * len(terms[other]))
@@ -59,19 +46,40 @@ def likely_pairs(
             return cosine if cosine < _SAME_WORDING else 0.0
         return cosine + 0.2 / (1 + apart.gap)
 
-    most = _PAIRS_PER_FINDING + _FURTHER_PAIRS // len(findings)
     pairs: dict[tuple[int, int], None] = {}
-    for index in order:
-        by_line, *by_terms = (
-            others[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
-            for others, at in positions[index]
-        )
-        hits = Counter(other for others in by_terms for other in others)
-        shortlist = {*by_line, *(other for other, _ in hits.most_common(_SHORTLIST))} - {index}
-        choices = [(min(index, other), max(index, other)) for other in sorted(shortlist)]
-        new = [pair for pair in choices if pair not in pairs and allowed(*pair)]
-        pairs |= dict.fromkeys(nlargest(most, new, key=lambda pair: likeness(*pair)))
+    for file, own in groupby(order, files.__getitem__):
+        among = list(own) if file else order  # a finding with no file is compared with all
+        for index, by_line, by_terms in _neighbours(among, terms, frequency):
+            if files[index] == file:
+                hits = by_terms.most_common(most + _SPARE_CHOICES)
+                shortlist = sorted({*by_line, *(other for other, _ in hits)} - {index})
+                ranked = sorted(shortlist, key=partial(likeness, index), reverse=True)
+                choices = ((min(index, other), max(index, other)) for other in ranked)
+                new = (pair for pair in choices if pair not in pairs and allowed(*pair))
+                pairs |= dict.fromkeys(islice(new, most))
     return list(pairs)
+
+
+def _neighbours(
+    among: Sequence[int], terms: Sequence[frozenset[str]], frequency: Counter[str]
+) -> Iterator[tuple[int, Sequence[int], Counter[int]]]:
+    """Each finding, those next to it in `among`, and how often others share its rarest terms."""
+    holders: dict[Hashable, list[int]] = defaultdict(list)
+    positions = []
+    for index in among:
+        shared = ((frequency[term], term) for term in terms[index] if frequency[term] > 1)
+        rare = [term for _, term in nsmallest(_TERM_TRIPLES + 2, shared)]
+        triples = list(zip(rare, rare[1:], rare[2:], strict=False))
+        positions.append({key: len(holders[key]) for key in (*rare[:_RARE_TERMS], *triples)})
+        for key in (*terms[index], *triples):
+            holders[key].append(index)
+    for at, (index, own) in enumerate(zip(among, positions, strict=True)):
+        sharing = (_around(holders[key], position) for key, position in own.items())
+        yield index, _around(among, at), Counter(chain.from_iterable(sharing))
+
+
+def _around(indices: Sequence[int], at: int) -> Sequence[int]:
+    return indices[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
 
 
 def _terms(message: str) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """How the CPU time of grouping grows with ten times the findings in one PR.
 
-Three reviewers report generated findings of several shapes. Each figure is the least CPU time of
-a few runs of the flow, without starting Python. Exits with 1 if a ratio is above 12.
+Three reviewers report generated findings of several shapes. Each figure is the mean CPU time of the
+flow, without starting Python. Exits with 1 if a ratio is above 12.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey
@@ -89,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--findings", type=int, default=300, help="the smaller size")
     parser.add_argument("--judge", choices=("words", "fast"), default="words")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--shape", choices=SHAPES, action="append")
     options = parser.parse_args()
     sizes = options.findings, 10 * options.findings
@@ -99,7 +100,10 @@ def main() -> None:
     for shape in options.shape or SHAPES:
         for work in (triage, ensemble):
             timed = partial(cpu_seconds, partial(work, judge=options.judge), shape)
-            small, large = (min(timed(size) for _ in range(options.repeats)) for size in sizes)
+            # In turns and for equally long, so that a change in the machine's load meets both.
+            turn = [*[sizes[0]] * 5, sizes[1], *[sizes[0]] * 5]
+            times = [(size, timed(size)) for size in turn * options.repeats]
+            small, large = (fmean(s for size, s in times if size == one) for one in sizes)
             ratios.append(large / small)
             cells = f"{small:.2f} | {large:.2f} | {ratios[-1]:.1f}"
             print(f"| {shape.capitalize()} | {work.__name__} | {cells} |", flush=True)
