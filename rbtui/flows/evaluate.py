@@ -89,17 +89,25 @@ def judge_workspace(
 
 
 def judge_prs_with(workspace: Workspace, name: str, pr_keys: Sequence[str]) -> Flow[Judged]:
-    """Raises when calls failed and nothing was decided."""
+    """Raises when calls failed and nothing was decided, or the chat model answered none."""
     with closing(open_judge(workspace, name)) as judge:
         settle_judge(workspace, name)
         judged = yield from judge_prs(workspace, judge, pr_keys)
-    if judged.failed and not judged.decided:
+    if judged.failed and (not judged.decided or _chat_was_silent(judge)):
+        who = f"The chat model of {name}" if judged.decided else f"Judge {name}"
         raise RbtuiError(
-            f"Judge {name} decided nothing. {counted(judged.failed, 'call')} failed: "
+            f"{who} decided nothing. {counted(judged.failed, 'call')} failed: "
             f"{judged.first_failure}",
-            "What was asked stays pending, and judging again retries it.",
+            "What failed stays pending, and judging again retries it.",
         )
     return judged
+
+
+def _chat_was_silent(judge: Judge) -> bool:
+    """The encoder decides the sure pairs even while the chat model is down."""
+    from rbtui.judge.chat.full import FullJudge
+
+    return isinstance(judge, FullJudge) and not judge.chat_has_answered
 
 
 def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flow[Judged]:

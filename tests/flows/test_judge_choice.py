@@ -7,9 +7,12 @@ import pytest
 from rbtui import RbtuiError, open_workspace
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
+from rbtui.flows.chat import ChatSettings, save_chat_settings
 from rbtui.flows.judge_choice import chosen_judge, matcher_name, set_default_judge
 from rbtui.flows.models import add_model
+from rbtui.judge.chat import server
 from rbtui.judge.words import WordsJudge
+from tests.support.chat import free_port
 from tests.support.models import encoder_path, install_encoder
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 
@@ -105,3 +108,17 @@ def test_judging_fails_when_nothing_could_be_decided(workspace, pr, rbtui, monke
         opened.judge()
     add_review(workspace, pr, "c", finding("Rename the flag"))
     assert "1 call failed and stayed pending" in rbtui("judge").stdout
+
+
+def test_judging_fails_when_the_chat_server_is_down(workspace, pr, rbtui, monkeypatch):
+    add_review(workspace, pr, "c", finding("Rename the flag"))
+    install_encoder(workspace)
+    monkeypatch.setattr(server, "RETRY_PAUSES", ())
+    gone = [f"http://127.0.0.1:{free_port()}"]
+    save_chat_settings(workspace, ChatSettings("gone", servers=gone, weights="w", force=True))
+
+    error = " ".join(rbtui("judge", "--judge", "full", code=1).stderr.split())
+
+    assert "The chat model of full decided nothing" in error and gone[0] in error
+    rows = json.loads(rbtui("score", "--json", "--judge", "full").stdout)
+    assert rows[0]["grounded_recall"] == 1, "what the encoder decided is kept"

@@ -60,6 +60,10 @@ class FullJudge:
             "full", fingerprint, {"models": models, "prompts": used, **self._provenance}
         )
 
+    @property
+    def chat_has_answered(self) -> bool:
+        return self._witness.has_answered
+
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
     ) -> Iterator[Comparison]:

@@ -25,6 +25,7 @@ class Witness:
         self.model = model
         self.rubric = rubric
         self._memory = memory
+        self.has_answered = False
         self.matching_key = digest(model.weights, prompts.matching_hash())
         # The context's size decides how much code the model sees.
         self.labelling_key = digest(
@@ -70,6 +71,7 @@ class Witness:
         for index in range(len(tasks)):
             while index not in arrived:
                 arrived.update([next(arriving)])
+            self.has_answered |= not isinstance(arrived[index], RbtuiError)
             yield arrived.pop(index)
 
     def _margin(self, question: Question, yes_no: Sequence[str]) -> float:
