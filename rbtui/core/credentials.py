@@ -18,7 +18,7 @@ class Credential(NamedTuple):
 
 
 _TOKENS = (
-    r"sk-(?=[\w-]{0,80}\d)[\w-]{16,}",
+    r"sk-(?=[\w-]{0,80}(?:[\dA-Z]|[a-z]{16})|(?:ant|proj|live|test)-)[\w-]{16,}",
     r"[sr]k_(?:live|test)_\w{10,}",
     r"(?:gh[pousr]|hf|npm|gsk|r8|sq[apu]|whsec|shp(?:at|ca|pa|ss)|dop_v1)_[A-Za-z0-9]{20,}",
     r"(?:github|dckr)_pat_[\w-]{20,}",
@@ -61,7 +61,8 @@ _QUERY_VALUE = re.compile(r"""(?P<bare>[^\s"'`&#<>)]+)""")
 _SECRET_WORD = "pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private)key"
 _ALWAYS = re.compile(
     rf"(?:{_SECRET_WORD}|_pass|_pwd?|(?:^|_)(?:authorization|bearer|jwt)"
-    r"|(?:api|access|secret|private|auth|licen[cs]e|subscription|account|master|signing)_key)$"
+    r"|(?:api|access|secret|private|auth|licen[cs]e|subscription|account|master|signing"
+    r"|open_?ai|open_?router|anthropic|claude|gemini|mistral|groq|cohere|azure|llm)_key)$"
 )
 _PERHAPS = re.compile(
     rf"(?:{_SECRET_WORD}|(?:^|_)(?:key|keys|pass|pwd?|pat|auth|cookie|login|cred(?:ential)?s?))"
@@ -71,13 +72,17 @@ _PERHAPS = re.compile(
 _NEVER = re.compile(
     r"(?:^|_)(?:no|use|ask|prompt|skip|ignore|with|without|allow|check|detect|scan|find|show|hide"
     r"|mask|redact|require|enable|disable|max|min|per|eos|bos|pad|unk|sep|cls|stop|start|end|special"
-    r"|first|second|single|multi|one|two|must|sort|cache|project|primary|foreign|partition|public"
-    r"|group|idempotency|hardcoded|(?:local)?storage|dict(?:ionary)?|map|translation|lookup|json)"
-    r"_(?:api_)?[a-z]+$"
+    r"|first|second|single|multi|one|two|must|public|hardcoded)_(?:api_)?[a-z]+$"
+    # A `PROJECT_TOKEN` and a `CACHE_PASSWORD` are credentials, though.
+    r"|(?:^|_)(?:sort|cache|project|primary|foreign|partition|group|idempotency|(?:local)?storage"
+    r"|dict(?:ionary)?|map|translation|lookup|json)_keys?$"
+    r"|(?:^|_)(?:input|output|context)_token$|(?:^|_)(?:review|final|last|third)_pass$"
     r"|_(?:file|path|dir|env|var|variable|name|id|url|uri|endpoint|host|header|type|mode|method"
     r"|cmd|command|helper|provider|stdin|fd|limit|budget|count|length|size|regex|pattern|rules?"
     r"|model|format|field|prefix|sock|version|commit|sha|digest|user|username)$"
 )
+# Not random, yet no name either: a login, a long number or word, or one that says what it is.
+_KEY_LIKE = re.compile(r"\w+:\w+|\d{12,}|[a-z]{16,}|sk-[\w-]+|(?=.{12})[a-z-]*secret[a-z-]*")
 _IN_QUERY = {"key", "sig", "signature", "x-amz-signature", "auth", "pass", "pwd"}
 
 _STAND_IN = re.compile(
@@ -128,7 +133,7 @@ def is_credential(name: str, value: str) -> bool:
     certainty = secret_name(name)
     if not certainty or not is_literal(value) or _names_a_variable(value):
         return False
-    return certainty == "always" or looks_random(value, 7) or bool(re.fullmatch(r"\w+:\w+", value))
+    return certainty == "always" or looks_random(value, 7) or bool(_KEY_LIKE.fullmatch(value))
 
 
 def _names_a_variable(value: str) -> bool:

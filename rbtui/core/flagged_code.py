@@ -36,6 +36,7 @@ _ASSIGNED = re.compile(
     rf"""{_ASSIGNMENT}(?P<quote>["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
 )
 _ENDS_IN_ASSIGNMENT = re.compile(rf"""{_ASSIGNMENT}["']?$""")
+_ENDS_IN_DEFINITION = re.compile(r"""(?:\bENV|#\s*define)\s+(?P<name>\w+)\s+["']?$""")
 # A literal here names where the value is looked up, or is a prompt.
 _LOOKUP = re.compile(
     r"(?i:[\w\])]\[|(?:get|getenv|env|environ|fetch|var|pop|getProperty|getString|getHeader"
@@ -106,7 +107,7 @@ class FlaggedFile:
     def is_assigned(self, value: Value) -> bool:
         """Whether it is all that a credential's name is given, rather than an argument."""
         before = self.lines[value.line - 1][max(value.start - 80, 0) : value.start]
-        name = _ENDS_IN_ASSIGNMENT.search(before)
+        name = _ENDS_IN_ASSIGNMENT.search(before) or _ENDS_IN_DEFINITION.search(before)
         return bool(name and secret_name(name["name"]) == "always")
 
     def statement(self, numbers: range) -> range:

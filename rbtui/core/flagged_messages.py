@@ -20,7 +20,7 @@ _TOOL = re.compile(
     r"(?:git|better)leaks|trufflehog|secret|ggshield|gitguardian|noseyparker|kingfisher|talisman"
 )
 _RULE = re.compile(
-    r"(?:^|[:./])(?:[bs]10[5-7]|g101|s2068|s6418|s6437)(?:$|:)"
+    r"(?:^|[:./])(?:[bs]10[5-7]|g101|s2068|s6418|s6437|cwe-(?:259|321|798))(?:$|:)"
     rf"|hard.?cod.*(?:{'|'.join(_NOUNS)})|{NOUN}.*hard.?cod"
     r"|ckv_secret|^secrets?[:./]|\.secrets\."
     r"|no-secrets|(?:detected|generic)-.*(?:key|token|secret|password)"

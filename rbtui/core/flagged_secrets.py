@@ -62,7 +62,11 @@ def _places(flag: Flag, stated: list[str], file: FlaggedFile) -> list[Value]:
         return named + unusual + [v for v in others if not named and file.text(v) in said]
     if any(value.line in flagged for value in named):
         return named + [value for value in unusual if value.end - value.start >= _LONG_KEY]
-    # With no name to go by, any value on a few lines may be the one that is meant.
+    # With no name to go by, any value on a few lines may be the one that is meant. A scanner often
+    # gives only the first line of a call.
+    if not named:
+        below = file.unnamed(range(flagged.stop, around.stop))
+        others += [value for value in below if not TERM.fullmatch(file.text(value))]
     words = [value for value in others if " " not in file.text(value)]
     return named + (words or (file.unnamed(flagged) if flag.concern == "detects" else []))
 

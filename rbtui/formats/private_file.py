@@ -50,6 +50,10 @@ def protect_workspaces(path: Path) -> None:
             f"{path} is a workspace's own file or a database, so nothing was written.",
             "Name another place for the output.",
         )
+    if real.suffix.lower() == ".gguf" and real.is_file():
+        raise RbtuiError(
+            f"{path} is a model, so nothing was written.", "Name another place for the output."
+        )
 
 
 def _steps(path: Path) -> Iterator[Path]:

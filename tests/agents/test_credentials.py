@@ -14,6 +14,9 @@ HASH = "52f5295a0c1d4e6f8a9b0c1d2e3f4a5b6c7d8e9f"
 LEAKS = {
     "API_KEY=@ review": "API_KEY",
     "OPENAI_KEY=@ review": "OPENAI_KEY",
+    "CODACY_PROJECT_TOKEN=@ review": "CODACY_PROJECT_TOKEN",
+    "review --cache-password @": "CACHE_PASSWORD",
+    "review --project-api-key @": "PROJECT_API_KEY",
     "PGPASSWORD=@ review": "PGPASSWORD",
     "SECRET_KEY_BASE=@ review": "SECRET_KEY_BASE",
     "DATABASE_URL=postgres://me:@%db/shop review": "DATABASE_URL",
@@ -50,6 +53,8 @@ HARMLESS = [
     "trivy fs --scanners secret .",
     "review --no-password src --password-stdin --sort-key line --auth basic --pass 2",
     "review --token --verbose",
+    "review --output-token 4096 --cost-per-input-token 0.00003 --final-pass thorough",
+    "review -Dsonar.projectKey=shop2024 --key severity",
     "OPENAI_API_KEY=not-needed review --api-key EMPTY --token ''",
     'curl -H "Authorization: Bearer $TOKEN" "https://me:$PASS@host/?key=${KEY}&page=2"',
     "review ssh://git@git.example/a http://127.0.0.1:8080/v1 --model sk-learn-based-reviewer",
@@ -99,6 +104,23 @@ def test_a_password_may_be_words_or_digits():
     for value in ("'a long phrase'", "123456", "swordfish", "'pa$$w0rd!'"):
         spec = spec_of(f"review --password {value}")
         assert find_credential(spec) == "a credential in the option --password"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "OPENAI_KEY=abcdefghij review",
+        "review --anthropic-key a-few-words",
+        "review --key=supersecretvalue",
+        "review --key 1234567890123456",
+        "review --key sk-mine",
+        "review -k sk-abcdefghijklmnopqrstuvwx",
+        "review -k sk-proj-some-words-for-a-key",
+    ],
+)
+def test_a_key_need_not_look_random(line):
+    assert find_credential(spec_of(line))
+    assert "[secret]" in mask_credentials(line)
 
 
 def test_labels_and_images_are_checked():

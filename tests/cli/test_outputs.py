@@ -72,6 +72,14 @@ def test_no_file_of_any_workspace_is_overwritten(
     assert (home / "handed-over").stat().st_size
 
 
+def test_no_model_is_overwritten(keys, rbtui, tmp_path):
+    model = tmp_path / "judge.gguf"
+    model.write_bytes(b"GGUF and its weights")
+    for command in (("export", "csv", "--out"), ("pack", "create")):
+        assert "is a model" in rbtui(*command, model, code=1).stderr
+    assert model.read_bytes() == b"GGUF and its weights"
+
+
 def test_no_export_goes_among_the_mirrors(keys, workspace, rbtui):
     said = rbtui("export", "bench", "--out", workspace.repos_dir / "bench", code=1).stderr
     assert "own file" in said

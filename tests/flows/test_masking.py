@@ -33,6 +33,7 @@ CODE = [
     ("a.js", "const token = process.env.TOKEN || '@';"),
     ("A.java", 'source.setPassword("@");'),
     ("A.java", 'props.put("password", "@");'),
+    ("A.java", 'DriverManager.getConnection(url, user,\n    "@");'),
     ("A.java", 'String password =\n    "@";'),
     ("A.cs", 'var db = "Server=db.example;User Id=shop;Password=@;";'),
     ("a.c", '#define PASSWORD "@"'),
@@ -72,6 +73,7 @@ ORIGINS = [
     {"message": 'Possible hardcoded password assigned to: "db"', "rule": "S105"},
     {"message": "Potential hardcoded credentials", "rule": "G101", "producer": "gosec"},
     {"message": "Look at this", "cwe": "CWE-798"},
+    {"message": "Look at this", "rule": "CWE-798"},
     {"message": "Look at this", "rule": "generic.secrets.security.detected-generic-secret"},
     {"message": "Found unverified Postgres result", "producer": "TruffleHog"},
     {"message": "Artifact: a.py\nType: \nSecret GitHub\nSeverity: CRITICAL\nMatch: db = ****"},
@@ -175,6 +177,14 @@ def test_an_ordinary_value_is_masked_only_as_a_value(learn, value):
 def test_any_kind_of_value_is_masked(learn, code, value):
     _, shown = learn("a.py", code.replace("@", value), GITLEAKS)
     assert shown == code.replace("@", "[secret]")
+
+
+@pytest.mark.parametrize(
+    ("path", "code"), [("Dockerfile", "ENV DB_PASSWORD @"), ("a.c", '#define DB_PASSWORD "@"')]
+)
+def test_a_mention_is_enough_for_a_value_that_is_defined_without_a_sign(learn, path, code):
+    _, shown = learn(path, filled(code, "swordfish"), {"message": "Secrets passed at build time"})
+    assert shown == filled(code, "[secret]")
 
 
 def test_names_in_a_report_stay_readable(learn):
