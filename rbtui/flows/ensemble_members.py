@@ -5,12 +5,13 @@ That is worked out on reading, so it holds however the members changed, and if t
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
-from rbtui.core.records import USAGE_FIELDS, Finding, Review, comparable, digest
+from rbtui.core.records import USAGE_FIELDS, Finding, Review, RunKey, comparable, digest
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.terms import read_finding
 
@@ -34,6 +35,8 @@ def current_reviews(workspace: Workspace, pr_key: str, agent: str | None = None)
             review = stored.get(owner)
             if review and (members := _members(review.details)):
                 review = _following(review, {member: current(member) for member in members})
+                if _misses_a_round(review, stored.keys()):
+                    review = _outdated(review)
             settled[owner] = review
         return settled[owner]
 
@@ -110,8 +113,29 @@ def _following(review: Review, members: Mapping[str, Review | None]) -> Review:
             and (summed.duration_ms, summed.usage) == (review.duration_ms, review.usage)
             and _could_elect(voters, review)
         )
-    if same:
-        return summed
+    return summed if same else _outdated(review)
+
+
+def _misses_a_round(review: Review, stored: Collection[str]) -> bool:
+    """Whether its members have gained a round that would vote if they were merged now."""
+    arguments = _texts(review.details.get(ARGUMENTS))
+    merged, agents = _members(review.details), sorted(member_agents(review.details))
+    named = [  # a bare name may have stood for its only configuration
+        next((agent for agent in agents if word in (agent, agent.partition("@")[0])), word)
+        for word in takewhile(lambda word: not word.startswith("--"), arguments)
+    ]
+    rounds: dict[str, list[int]] = defaultdict(list)
+    for agent, _, number in (owner.rpartition("#") for owner in {*stored, *merged}):
+        if agent in named and number.isdecimal():
+            rounds[agent].append(int(number))
+    if len(named) == 1 or "--all-rounds" in arguments:
+        return any(f"{agent}#{n}" not in merged for agent, own in rounds.items() for n in own)
+    # Round by round: a member named with its round leaves the ensemble only one.
+    shared = min((len(rounds.get(agent, [1])) for agent in named), default=0)
+    return shared > review.run.round and RunKey(review.run.agent, shared).owner not in stored
+
+
+def _outdated(review: Review) -> Review:
     error = "Its members' results have changed since it was merged."
     details = {**review.details, OUTDATED: True, "error": error}
     return replace(review, status="crashed", findings=(), details=details)

@@ -124,3 +124,30 @@ def test_an_ensemble_cannot_come_to_depend_on_itself(workspace, rbtui, pr):
     refusal = rbtui("ensemble", "both", "outer", "b", "--replace", code=1)
     assert "name of its own" in refusal.output
     assert standing(rbtui) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("members", "recall"),
+    [(["c"], 1), (["c@1", "b", "--all-rounds"], 1), (["c", "b"], pytest.approx(2 / 3))],
+)
+def test_a_round_that_came_after_the_merge_unranks_it(workspace, rbtui, pr, members, recall):
+    add_review(workspace, pr, "c@1", SQL)
+    for agent in ("c@1", "b"):
+        add_review(workspace, pr, agent, SQL, round=2)
+    rbtui("ensemble", "team", *members, "--votes", 1)
+    assert standing(rbtui, "team") == 0.5
+
+    for agent in ("c@1", "b"):
+        add_review(workspace, pr, agent, SQL, ZERO, round=3)
+    assert standing(rbtui, "team") is None
+
+    merge_as_told(workspace, rbtui, pr, "team")
+    assert standing(rbtui, "team") == recall
+
+
+def test_a_later_round_that_would_not_vote_changes_nothing(workspace, rbtui, pr):
+    rbtui("ensemble", "firsts", "a#1", "b")
+    add_review(workspace, pr, "a", ZERO, round=2)
+    assert standing(rbtui) == 0.5
+    add_review(workspace, pr, "b", ZERO, round=2)
+    assert standing(rbtui, "firsts") == 0.5
