@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from rbtui.core.diffs import split_lines
@@ -15,6 +16,11 @@ _NAME = re.compile(r"[^\W\d]\w*")
 _SETS = re.compile(r"\b(\w+)(?:\[[^\]]*\]|:[^=]*)?\s*[-+|.]?=(?![=>])|#\s*define\s+(\w+)")
 _IMPORT = re.compile(r"(?:import|from|use|using|#\s*include)\b[^*;]*;?")
 _IMPORT_WORDS = {"import", "from", "use", "using", "include", "as"}
+# Python's `from M import NAMES`, and JavaScript's `import NAMES from "M"`.
+_IMPORT_FROM = re.compile(
+    r"^\s*from (\S+) import (\([^()]*\)|.*)|^import ([\w\s{},*]{1,2000}?) from .([^'\"\n]+)", re.M
+)
+_IMPORTED = re.compile(r"(\w+)(?: as (\w+))?")
 _LONGEST_HEAD = 200  # of a line, searched for the name that it sets
 
 
@@ -72,6 +78,15 @@ class _File:
         return values
 
     @cached_property
+    def imports(self) -> dict[str, set[tuple[str, str]]]:
+        """Where each imported name comes from: its module, and its name there."""
+        sources = defaultdict(set)
+        for match in _IMPORT_FROM.finditer("\n".join(self.top_level)):
+            for name, alias in _IMPORTED.findall(match[2] or match[3] or ""):
+                sources[alias or name].add((match[1] or match[4], name))
+        return dict(sources)
+
+    @cached_property
     def _settings(self) -> dict[str, list[str]]:
         """A statement goes on over the lines that are indented further."""
         settings = defaultdict(list)
@@ -110,6 +125,9 @@ class Surroundings:
             return "the function around it has changed"
         before, after = self._old.values_used_by(old), self._new.values_used_by(new)
         changed = sorted(name for name in before | after if before.get(name) != after.get(name))
+        was, now = self._old.imports, self._new.imports
+        used = _names(chain(old, *before.values())) & was.keys() & now.keys()
+        changed += sorted(name for name in used if was[name] != now[name])
         return f"its function uses `{changed[0]}`, which has changed" if changed else ""
 
     @cached_property

@@ -33,6 +33,9 @@ FUNCTIONS = {
 VALUES = {
     "global.py": "A = [\n    OLD,\n]\nB = A[0]\nC = FAR\ndef f():\n    run(B)\n",
     "Field.java": "class A {\n  int q = OLD;\n  int r = FAR;\n  void f() {\n    run(q);\n  }\n}\n",
+    "imported.py": "from OLD import q\nfrom m import FAR, r\ndef f():\n    run(q, r)\n",
+    "alias.py": "from m import (\n    FAR,\n    OLD as q,\n)\nA = q\ndef f():\n    run(A)\n",
+    "imported.js": "import {\n  FAR,\n  q,\n} from 'OLD';\nfunction f() {\n  run(q);\n}\n",
     "macro.c": "#define N OLD\n#define M FAR\nvoid f() {\n  run(N);\n}\n",
 }
 TOP_LEVEL = {
