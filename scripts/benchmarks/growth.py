@@ -21,6 +21,7 @@ from rbtui.core.records import Finding, PullRequest, Review, RunKey
 from rbtui.flows.ensemble import make_ensemble
 from rbtui.flows.queue import Grouper, Member
 from rbtui.flows.workspace import Workspace
+from rbtui.tui.diff.collector import calm_collector
 
 LIMIT = 12
 AGENTS = ("a", "b", "c")
@@ -69,8 +70,13 @@ def fill(workspace: Workspace, shape: str, count: int) -> list[Member]:
 
 
 def triage(workspace: Workspace, members: list[Member], judge: str) -> None:
+    """With the garbage collector set as in the workbench."""
+    thresholds = gc.get_threshold()
+    calm_collector()
     with closing(Grouper(workspace)) as grouper:
         finish(grouper.issues(judge, PR, members))
+    gc.unfreeze()
+    gc.set_threshold(*thresholds)
 
 
 def ensemble(workspace: Workspace, members: list[Member], judge: str) -> None:
