@@ -1,4 +1,5 @@
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -11,7 +12,6 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code
 from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge
-from rbtui.flows.queue import Grouper, Member, gathered, questions_of
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.triage import Desk, link_changes, record
 from rbtui.formats.sample_corpus import read_samples
@@ -51,7 +51,7 @@ def findings_of(case):
 
 
 def ranked(workspace):
-    return leaderboard(Casebook(workspace, "words"), View()).rows
+    return leaderboard(Casebook(workspace), View()).rows
 
 
 def test_the_samples_have_stable_keys_and_every_kind_of_change(workspace):
@@ -137,9 +137,8 @@ def test_a_judge_that_other_sets_use_stays(workspace):
     assert chosen_judge(workspace) == "words"
 
 
-def test_under_the_true_links_the_top_two_are_nearly_tied(workspace):
-    finish(load_demo(workspace))
-    for case in map(Casebook(workspace, "words").case, KEYS):
+def record_true_links(workspace):
+    for case in map(Casebook(workspace).case, KEYS):
         changes = [
             change
             for finding in findings_of(case)
@@ -148,30 +147,37 @@ def test_under_the_true_links_the_top_two_are_nearly_tied(workspace):
             for change in link_changes([finding], entry.finding, one_issue(finding, entry.finding))
         ]
         record(workspace, case.pr.key, changes)
+
+
+def test_under_the_true_links_the_top_two_are_nearly_tied(workspace):
+    finish(load_demo(workspace))
+    record_true_links(workspace)
     first, second, third, _ = (row.metrics["grounded_f"].value for row in ranked(workspace))
     assert first - second < 0.01
     assert second - third > 0.1
 
 
-def test_one_honest_verdict_near_the_head_of_the_queue_swaps_the_top_two(workspace):
+@pytest.mark.parametrize("judge", ["words", "fast", "one that makes no mistake"])
+def test_promoting_one_true_finding_swaps_the_top_two(workspace, judge):
+    if judge == "fast":
+        install_encoder(workspace)
     finish(prepare_demo(workspace))
+    if judge not in ("words", "fast"):
+        record_true_links(workspace)
     first, second, *_ = (row.agent for row in ranked(workspace))
-    book, desk = Casebook(workspace), Desk(workspace)
-    said = [
-        (case.pr, [Member(run, f) for run, review in case.reviews.items() for f in review.findings])
-        for case in map(book.case, KEYS)
-    ]
-    queue = [
-        question
-        for pr, members in said
-        for question in gathered(
-            questions_of(book.case(pr.key)), finish(Grouper(workspace).issues("words", pr, members))
-        )
-    ]
-    for question in sorted(queue, key=lambda question: question.priority)[:10]:
-        same = one_issue(question.lead, question.golden)
-        desk.decide(question.pr_key, link_changes(question.findings, question.golden, same), "")
-        if [(row.agent, row.rank) for row in ranked(workspace)[:2]] == [(second, 1), (first, 2)]:
-            return
-        desk.undo()
-    pytest.fail("No verdict swaps them: adjust the rounds of some reports in sample_prs.")
+    desk, swapping = Desk(workspace), set()
+    for case in map(Casebook(workspace).case, KEYS):
+        lacking = defaultdict(list)
+        for finding in findings_of(case):
+            if finding.label.valid and not any(one_issue(finding, e.finding) for e in case.golden):
+                lacking[ISSUES[finding.message]].append(finding)
+        for issue, group in lacking.items():
+            desk.promote(case.pr.key, group[0].producer, group, group[0].label)
+            if [(row.agent, row.rank) for row in ranked(workspace)[:2]] == [
+                (second, 1),
+                (first, 2),
+            ]:
+                swapping.add(issue)
+            desk.undo()
+    assert swapping, "Adjust the rounds of some reports in sample_prs."
+    assert judge not in ("words", "fast") or "plaintext-token" in swapping  # as docs/demo.md says
