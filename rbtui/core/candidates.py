@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeAlias
 
-from rbtui.core.decisions import Verdicts
+from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.diffs import FileDiff
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, digest

@@ -1,6 +1,6 @@
 """What a reviewer says about its own finding. A claim is shown and exported, and never scores."""
 
-from rbtui.core.decisions import Verdicts
+from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding
 

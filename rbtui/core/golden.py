@@ -6,7 +6,8 @@ from operator import attrgetter
 from typing import cast
 
 from rbtui.core.candidates import with_standing_sources
-from rbtui.core.decisions import LABEL_KINDS, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import LABEL_KINDS
 from rbtui.core.judgments import Comparison
 from rbtui.core.labels import Label
 from rbtui.core.likeness import most_alike

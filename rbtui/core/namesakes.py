@@ -6,7 +6,8 @@ A person's latest word replaces their earlier one, so under one name a disagreem
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from rbtui.core.decisions import Decision, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Decision
 
 
 def local_names(

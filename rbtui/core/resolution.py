@@ -12,7 +12,7 @@ from operator import getitem
 from typing import Literal, TypeAlias
 
 from rbtui.core import outcomes as roles
-from rbtui.core.decisions import NOBODY, Verdicts
+from rbtui.core.current_verdicts import NOBODY, Verdicts
 from rbtui.core.golden import GoldenEntry
 from rbtui.core.judgments import Assessment, Comparison
 from rbtui.core.labels import NO_LABEL, Label

@@ -7,15 +7,13 @@ worked out on reading. So undo, packs and verdicts that arrive late need no code
 import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
+from rbtui.core.decisions import Decision, Kind, Standing, standing_of
 from rbtui.core.judgments import Comparison
 
-if TYPE_CHECKING:
-    from rbtui.core.decisions import Decision, Kind, Standing
-
 How: TypeAlias = Literal["edited", "merged", "split"]
-Question: TypeAlias = tuple[str, "Kind", str]  # subject, kind, other
+Question: TypeAlias = tuple[str, Kind, str]  # subject, kind, other
 _REASON = re.compile(r"(edited|merged|split) into (\w+(?: \w+)*), with its verdicts((?: \w+>\w+)*)")
 _WRITING = ("edit", "split", "write", "promote")  # origins of decisions that write a finding
 _WHICH_PART = Comparison(None, reason="It matched this finding before that was split.")
@@ -34,7 +32,7 @@ class Replacement(NamedTuple):
     old: str
     new: tuple[str, ...]
     links: Mapping[str, str]
-    decision: "Decision"
+    decision: Decision
     until: str | None  # when `old` went back to being a finding of its own
 
     @property
@@ -51,12 +49,8 @@ class Replacement(NamedTuple):
 class Succession:
     """Extends `questions`, each one's decisions in order, with those that it inherits."""
 
-    def __init__(
-        self,
-        questions: dict[Question, list["Decision"]],
-        standing: Callable[[Iterable["Decision"]], "Standing"],
-    ) -> None:
-        self._questions, self._standing = questions, standing
+    def __init__(self, questions: dict[Question, list[Decision]]) -> None:
+        self._questions = questions
         self.replacements: list[Replacement] = []
         self._in_force: dict[str, Replacement] = {}
         words = (d for (_, kind, _), own in questions.items() if kind == "membership" for d in own)
@@ -105,7 +99,7 @@ class Succession:
                 answers.setdefault(new, _WHICH_PART if answer.linked and new != part else answer)
         return answers
 
-    def _read(self, word: "Decision") -> Replacement | None:
+    def _read(self, word: Decision) -> Replacement | None:
         if not (match := _REASON.fullmatch(word.change.reason)):
             return None
         how, old, new = match[1], word.change.subject, tuple(match[2].split())
@@ -144,11 +138,11 @@ class Succession:
                 golden_id = one.new[0]
         return golden_id
 
-    def _reword(self, one: Replacement, question: Question, words: list["Decision"]) -> None:
+    def _reword(self, one: Replacement, question: Question, words: list[Decision]) -> None:
         subject, kind, _ = question
         words = [word for word in words if one.until is None or word.created_at < one.until]
         heirs = one.heirs
-        if kind == "link" and any(word.change.value for word in self._standing(words).decisions):
+        if kind == "link" and any(word.change.value for word in standing_of(words).decisions):
             heirs = [new for new in heirs if new == one.linked_part(one.links.get(subject))]
         for new in heirs:
             self._add(_about(new, question), words)
@@ -156,11 +150,11 @@ class Succession:
             if kind == "membership" and (decided := [d for d in own if not _proposes(d)]):
                 own[:] = decided  # rewording a proposal is no vote against accepting it
 
-    def _merge(self, one: Replacement, question: Question, words: list["Decision"]) -> None:
+    def _merge(self, one: Replacement, question: Question, words: list[Decision]) -> None:
         """A finding that was the same issue as either one is the same issue as both together."""
         kind, merged_at = question[1], one.decision.created_at
-        target, theirs = _about(one.new[0], question), self._standing(words)
-        ours = self._standing(
+        target, theirs = _about(one.new[0], question), standing_of(words)
+        ours = standing_of(
             word for word in self._questions.get(target, ()) if word.created_at < merged_at
         )
         passed, settles = list(theirs.decisions), tuple(word.uid for word in ours.decisions)
@@ -182,14 +176,14 @@ class Succession:
                 ),
             )
 
-    def _add(self, question: Question, words: Iterable["Decision"]) -> None:
+    def _add(self, question: Question, words: Iterable[Decision]) -> None:
         subject, _, other = question
         copies = [replace(d, change=d.change._replace(subject=subject, other=other)) for d in words]
         every = {word.uid: word for word in (*self._questions.get(question, ()), *copies)}
         self._questions[question] = sorted(every.values(), key=_order)
 
 
-def _order(decision: "Decision") -> tuple[str, str]:
+def _order(decision: Decision) -> tuple[str, str]:
     return decision.created_at, decision.uid
 
 
@@ -198,16 +192,16 @@ def _about(golden_id: str, question: Question) -> Question:
     return (subject, kind, golden_id) if kind == "link" else (golden_id, kind, other)
 
 
-def _proposes(decision: "Decision") -> bool:
+def _proposes(decision: Decision) -> bool:
     return decision.change.value == "proposed"
 
 
-def _strength(link: "Standing") -> int:
+def _strength(link: Standing) -> int:
     """0 for no link, 1 for a disputed one, and 2 for one that stands."""
     return any(word.change.value for word in link.decisions) * (1 if link.disputed else 2)
 
 
-def _after_note(earlier: object, note: "Decision") -> "Decision":
+def _after_note(earlier: object, note: Decision) -> Decision:
     """A person has one note on a finding, so their two become one."""
     texts = dict.fromkeys(str(text) for text in (earlier, note.change.value) if text)
     return replace(note, change=note.change._replace(value="\n".join(texts)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rbtui.core.claims import stated_label
-from rbtui.core.decisions import Verdicts
+from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.records import Finding
 
 Status: TypeAlias = Literal[

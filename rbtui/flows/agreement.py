@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rbtui.core.agreement import Agreement, Rated, measure_agreement
-from rbtui.core.decisions import Verdicts
+from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import Flow, Progress

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from rbtui.core.agreement import Agreement, Rated, measure_agreement
 from rbtui.core.audit import Estimate, Unit, corrected_recall
 from rbtui.core.blinding import blinded
-from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Change
 from rbtui.core.golden import scored
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, RunKey, digest

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from rbtui.core.decisions import Decision, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Decision
 from rbtui.core.lineage import Link
 from rbtui.core.progress import Flow, Progress, finish
 from rbtui.core.records import Finding, PullRequest, Review, make_pr_key

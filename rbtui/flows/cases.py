@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rbtui.core.decisions import NOBODY, Verdicts
+from rbtui.core.current_verdicts import NOBODY, Verdicts
 from rbtui.core.golden import GoldenEntry, apply_verdicts, inherited_answers, scored
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey

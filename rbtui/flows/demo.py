@@ -6,22 +6,17 @@ from rbtui.agents.guardian import remove_folder
 from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import PullRequest, Review, digest, make_pr_key
+from rbtui.core.records import PullRequest, Review, digest
 from rbtui.core.workspace_files import CONFIG_FILE
-from rbtui.flows.code import PrCode, mirror_of, mirror_path
+from rbtui.flows.code import mirror_path
 from rbtui.flows.evaluate import Judged, judge_workspace
 from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, chosen_judge, set_default_judge
 from rbtui.flows.models import get_model
-from rbtui.flows.pull_requests import measured
+from rbtui.flows.samples import build_samples
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.sample_corpus import SamplePr, read_samples
-from rbtui.repos.sample_builder import build_commits
 
 DEMO_SET = "demo"
-DISCLAIMER = (
-    "The samples are model-written and model-labelled, and their times and costs are invented. "
-    "Scores are computed live, but say nothing of real reviewers or of the judge's quality."
-)
 _LOADED = "demo_corpus"  # the setting that holds the digest of the corpus last loaded
 _OWN_CHOICE = "demo_judge"  # the setting that holds the judge which the demo itself chose
 _USE_OWN_WORKSPACE = "Unset RBTUI_HOME and leave out --home: the demo has a workspace of its own."
@@ -70,16 +65,6 @@ def load_demo(workspace: Workspace) -> Flow[list[PullRequest]]:
     return [pr for pr, _ in built]
 
 
-def build_samples(workspace: Workspace) -> Flow[list[tuple[PullRequest, SamplePr]]]:
-    """Put the samples' commits in the workspace's mirrors. Nothing enters its database."""
-    samples = read_samples(bundled("sample_prs"))
-    built = []
-    for done, sample in enumerate(samples):
-        yield Progress("Building the sample repositories", done, len(samples))
-        built.append((_build(workspace, sample), sample))
-    return built
-
-
 def demo_home(selected: Path | None, reset: bool = False) -> Path:
     """The selected workspace, else the demo's own. Only its own is ever reset."""
     own = Workspace.demo_home()
@@ -101,23 +86,6 @@ def _empty(home: Path) -> None:
             remove_folder(path)
         elif path.name != CONFIG_FILE:
             path.unlink()
-
-
-def _build(workspace: Workspace, sample: SamplePr) -> PullRequest:
-    mirror = mirror_of(workspace, sample.nwo)
-    base, head = build_commits(mirror, sample.base, sample.head, sample.title)
-    pr = PullRequest(
-        key=make_pr_key(sample.nwo, sample.number, head),
-        repo=f"https://git.example/{sample.nwo}",
-        nwo=sample.nwo,
-        number=sample.number,
-        base=base,
-        head=head,
-        title=sample.title,
-        body=sample.body,
-        language=sample.language,
-    )
-    return measured(pr, PrCode(mirror, pr, base))
 
 
 def _store_sample(workspace: Workspace, pr: PullRequest, sample: SamplePr) -> None:

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from rbtui.core.decisions import NOBODY
+from rbtui.core.current_verdicts import NOBODY
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JUDGED_FIELDS, JudgeIdentity, input_hash
 from rbtui.core.progress import Flow, Progress

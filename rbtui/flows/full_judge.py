@@ -1,12 +1,12 @@
 """Opening `full`. Its chat model does only the jobs that it has qualified for, unless forced."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.chat import ChatSettings, chat_settings, require_chat
 from rbtui.flows.checks import Check, matching_key, stored_check
-from rbtui.flows.judges import open_judge
 from rbtui.flows.models import installed_models
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
@@ -30,9 +30,9 @@ def open_witness(workspace: Workspace, settings: ChatSettings) -> Witness:
     return Witness(require_chat(workspace, settings), settings.rubric, memory)
 
 
-def open_full_judge(workspace: Workspace) -> Judge:
+def open_full_judge(workspace: Workspace, open_fast: Callable[[], Judge]) -> Judge:
     settings = full_settings(workspace)
-    witness, fast = open_witness(workspace, settings), open_judge(workspace, "fast")
+    witness, fast = open_witness(workspace, settings), open_fast()
     checks = {
         "matching": stored_check(workspace, matching_key(fast, witness)),
         "labels": stored_check(workspace, witness.labelling_key),

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rbtui.core import candidates
-from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Change
 from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import GoldenEntry

@@ -25,8 +25,7 @@ from rbtui.flows.golden_rewrite import FROM_COMMITS, rewritten
 from rbtui.flows.grouping import group_same_issue
 from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, judge_name, settle_judge
 from rbtui.flows.judges import open_judge
-from rbtui.flows.mine_review import in_revision
-from rbtui.flows.mine_tracing import NOT_IN_REVISION
+from rbtui.flows.placement import NOT_IN_REVISION, in_revision
 from rbtui.flows.placement_again import AWAITS_CODE
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.items import Item

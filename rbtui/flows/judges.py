@@ -20,7 +20,7 @@ def open_judge(workspace: Workspace, name: str) -> Judge:
     if name == "full":
         from rbtui.flows.full_judge import open_full_judge
 
-        return open_full_judge(workspace)
+        return open_full_judge(workspace, lambda: open_judge(workspace, "fast"))
     raise RbtuiError(
         f"rbtui cannot run a judge named {name!r}.", f"Choose one of {', '.join(LOCAL_JUDGES)}."
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rbtui.core.decisions import Verdicts
+from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, split_agent

@@ -10,7 +10,7 @@ from rbtui.core.records import Finding, PullRequest, comparable
 from rbtui.flows.agreement import PEOPLE, Answers, imported_judges, rater
 from rbtui.flows.cases import Case, load_case
 from rbtui.flows.code_context import code_context
-from rbtui.flows.demo import build_samples
+from rbtui.flows.samples import build_samples
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import CodeContext
 from rbtui.judge.chat.trial import LabelExample, MatchExample

@@ -14,8 +14,8 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
 from rbtui.flows.code import PrCode
 from rbtui.flows.mine_fixes import commit_as_fix, corrections
-from rbtui.flows.mine_tracing import NOT_IN_REVISION, Hit, Target, propose_fix
-from rbtui.flows.placement import place_findings
+from rbtui.flows.mine_tracing import Hit, Target, propose_fix
+from rbtui.flows.placement import NOT_IN_REVISION, in_revision, place_findings
 from rbtui.formats.detect import read_findings
 from rbtui.formats.items import Item, Reading
 from rbtui.formats.reading import list_files, read_file
@@ -72,14 +72,6 @@ def _identity(item: Item) -> tuple[object, ...]:
 def commented_commits(comments: Iterable[Item]) -> list[str]:
     """For each comment, the commit that it was written on."""
     return [sha.lower() for item in comments if (sha := item.finding.source.get("commit"))]
-
-
-def in_revision(finding: Finding, code: PrCode) -> bool:
-    """Whether what a placed finding is about can be seen at the evaluated revision."""
-    if "written_place" in finding.source:
-        return False
-    changed = (file.path for file in code.diff())
-    return not finding.file or finding.file in changed or finding.file in code.paths()
 
 
 def gather_comments(target: Target, code: PrCode, comments: Sequence[Item]) -> None:

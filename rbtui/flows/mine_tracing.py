@@ -19,11 +19,11 @@ from rbtui.flows.code import PrCode
 from rbtui.flows.mine_blame import Blamer
 from rbtui.flows.mine_choice import day_of
 from rbtui.flows.mine_fixes import Corrected, Fix, code_files, corrections
+from rbtui.flows.placement import NOT_IN_REVISION
 from rbtui.repos import history as git
 from rbtui.repos.history import Origin
 from rbtui.repos.mirror import Mirror
 
-NOT_IN_REVISION = "code not in the evaluated revision"
 _DISTINCTIVE = 16  # characters; a shorter line is a lead only in a file of the same name
 _LATE = "fixed long after (--include-late-fixes keeps them)"
 _LATE_SECONDS, _LATE_COMMITS = 183 * 86400, 100

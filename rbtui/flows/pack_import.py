@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from rbtui.agents.spec import AgentSpec
-from rbtui.core.decisions import Decision, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Decision
 from rbtui.core.errors import RbtuiError
 from rbtui.core.namesakes import local_names
 from rbtui.core.progress import Flow, Progress

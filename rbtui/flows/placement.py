@@ -18,6 +18,7 @@ from rbtui.formats import reviewbench
 from rbtui.formats.items import SUPPRESSED, Item, Reading
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
+NOT_IN_REVISION = "code not in the evaluated revision"
 _EXAMPLES = 3
 _MOST_NOTES = 20
 _GENERAL = "comments on the whole PR (--keep-all keeps them)"
@@ -195,6 +196,14 @@ def _lacking(located: Sequence[Located], pr: PullRequest, code: PrCode | None) -
         for commit, *_ in item.anchors
     }
     return frozenset(one for one in commits if _SHA.fullmatch(one) and not code.line_map(one))
+
+
+def in_revision(finding: Finding, code: PrCode) -> bool:
+    """Whether what a placed finding is about can be seen at the evaluated revision."""
+    if "written_place" in finding.source:
+        return False
+    changed = (file.path for file in code.diff())
+    return not finding.file or finding.file in changed or finding.file in code.paths()
 
 
 def _noted(finding: Finding, **facts: Any) -> Finding:

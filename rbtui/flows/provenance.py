@@ -12,7 +12,8 @@ from rbtui import __version__
 from rbtui.core import bootstrap
 from rbtui.core.agreement import Agreement
 from rbtui.core.credentials import mask_credentials
-from rbtui.core.decisions import LABEL_KINDS, NOBODY, Decision, Verdicts
+from rbtui.core.current_verdicts import NOBODY, Verdicts
+from rbtui.core.decisions import LABEL_KINDS, Decision
 from rbtui.core.errors import RbtuiError
 from rbtui.core.masking import Mask
 from rbtui.core.progress import Flow

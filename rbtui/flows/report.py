@@ -27,6 +27,7 @@ from rbtui.flows.report_boards import reader_boards
 from rbtui.flows.report_code import written_with_code
 from rbtui.flows.report_prs import dossier_of
 from rbtui.flows.results import Leaderboard, View
+from rbtui.flows.samples import DISCLAIMER
 from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
 from rbtui.flows.side_process import SideProcess
 from rbtui.flows.slices import Breakdowns, breakdowns, slice_sections
@@ -148,8 +149,6 @@ def caveats(book: Casebook, board: Leaderboard) -> list[str]:
     details = board.judge.details
     found = []
     if any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values()):
-        from rbtui.flows.demo import DISCLAIMER
-
         found.append(DISCLAIMER)
     if details.get("forced"):
         found.append(f"The judge {board.judge.name} was used although it has not qualified.")

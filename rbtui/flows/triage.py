@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from rbtui.core.claims import CATEGORY, claimed_label
-from rbtui.core.decisions import LABEL_KINDS, Change, Decision, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import LABEL_KINDS, Change, Decision
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, RunKey

@@ -8,7 +8,8 @@ from textual.content import Content
 
 from rbtui.core import candidates, columns
 from rbtui.core.claims import claimed_label
-from rbtui.core.decisions import LABEL_KINDS, Change, Kind, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import LABEL_KINDS, Change, Kind
 from rbtui.core.golden import GoldenEntry
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding

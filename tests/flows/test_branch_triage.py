@@ -8,7 +8,8 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Change
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey
 from rbtui.flows.carry import carry_verdicts

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Change
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey, make_pr_key
 from rbtui.core.triaged import triaged

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Change
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.labels import Label

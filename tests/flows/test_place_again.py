@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.decisions import Change, Verdicts
+from rbtui.core.current_verdicts import Verdicts
+from rbtui.core.decisions import Change
 from rbtui.core.limits import MAX_FINDINGS_PER_PR
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, make_pr_key
 from rbtui.flows.cases import golden_entries
