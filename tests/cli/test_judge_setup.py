@@ -48,7 +48,7 @@ def test_a_server_that_stops_leaves_items_pending_until_it_returns(
     with llama_server() as address:
         shown = json.loads(rbtui("models", "use", "--server", address, "--force", "--json").stdout)
     assert (shown["parallel_requests"], shown["context"]) == (2, 2048)
-    rbtui("judge", "--judge", "full")
+    assert "decided nothing" in rbtui("judge", "--judge", "full", code=1).stderr
     assert "did not answer" in labels(workspace, pr)[0].error
     with llama_server(port=int(address.rpartition(":")[2])):
         rbtui("judge", "--judge", "full")
