@@ -7,9 +7,9 @@ from typing import Any, Self, TypeAlias
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, UNCLASSIFIED, parse_severity
-from rbtui.core.outcomes import Slice
 from rbtui.core.progress import Flow, Result, finish
 from rbtui.core.records import RunKey
+from rbtui.core.scoring.outcomes import Slice
 from rbtui.flows import ingest
 from rbtui.flows import workspace as internal
 from rbtui.flows.board_table import board_json

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.spec import VARIABLE_NAME, AgentSpec
-from rbtui.core.credentials import (
+from rbtui.core.errors import RbtuiError
+from rbtui.core.secrets.credentials import (
     Credential,
     find_credentials,
     find_shapes,
@@ -16,7 +17,6 @@ from rbtui.core.credentials import (
     looks_random,
     option_name,
 )
-from rbtui.core.errors import RbtuiError
 
 
 class _Place(NamedTuple):

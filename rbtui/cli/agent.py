@@ -20,8 +20,8 @@ from rbtui.cli.common import (
     say,
     show,
 )
-from rbtui.core.credentials import mask_credentials, mask_settings
 from rbtui.core.errors import RbtuiError
+from rbtui.core.secrets.credentials import mask_credentials, mask_settings
 from rbtui.core.text import one_line, visible_line
 from rbtui.flows import agents
 from rbtui.store.agents import Attempt

@@ -13,8 +13,8 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
-from rbtui.core.agreement import Agreement
 from rbtui.core.text import counted, one_line
+from rbtui.core.trust.agreement import Agreement
 from rbtui.flows.agreement import MATCHING, PEOPLE, AgreementReport, Dispute, compare_judges
 from rbtui.flows.audit import Audit, AuditRow
 from rbtui.tui.launch import open_workbench

@@ -8,7 +8,7 @@ import click
 from rbtui.cli.common import FAILED_GATE, follow, json_option, print_json, say, show
 from rbtui.cli.sections import all_option, print_sections
 from rbtui.cli.view_options import typed_column, view_options
-from rbtui.core.metrics import COLUMNS, PER_PR
+from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.compare import head_to_head, head_to_head_sections
 from rbtui.flows.gate import Threshold, gate_failures

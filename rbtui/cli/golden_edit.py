@@ -10,8 +10,8 @@ import click
 
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.cli.golden_show import scope_options
-from rbtui.core.candidates import sources_of
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.proposals import sources_of
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
 from rbtui.flows import golden_edit

@@ -16,7 +16,7 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
-from rbtui.core import candidates
+from rbtui.core.golden import proposals as candidates
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
 from rbtui.flows import golden_overview

@@ -14,8 +14,8 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
-from rbtui.core.agreement import CHANCE
 from rbtui.core.text import counted
+from rbtui.core.trust.agreement import CHANCE
 from rbtui.flows.qualify import LABELS, MATCHING, CheckReport, CheckRequest, JobResult, check_judge
 
 

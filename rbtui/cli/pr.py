@@ -19,7 +19,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.core.errors import RbtuiError
-from rbtui.core.patches import decode_code
+from rbtui.core.prs.patches import decode_code
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, one_line, visible
 from rbtui.flows.branch_triage import latest_scan

@@ -5,7 +5,7 @@ import click
 from rbtui.cli.common import json_option, print_json, say, show
 from rbtui.cli.sections import print_sections
 from rbtui.cli.view_options import view_options
-from rbtui.core.sections import Section
+from rbtui.core.analysis.sections import Section
 from rbtui.flows.board_table import board_heading, board_json, board_section
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.intervals import intervals

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import click
 
 from rbtui.cli.common import print_table, show
-from rbtui.core.sections import Section
+from rbtui.core.analysis.sections import Section
 from rbtui.core.text import visible_line
 
 # Findings in each list, unless --all is given.

@@ -14,9 +14,9 @@ from rbtui.cli.common import (
     set_option,
 )
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED, parse_severity
-from rbtui.core.metrics import COLUMNS
-from rbtui.core.outcomes import UNKNOWN, Slice
-from rbtui.core.sizes import SIZES
+from rbtui.core.prs.sizes import SIZES
+from rbtui.core.scoring.metrics import COLUMNS
+from rbtui.core.scoring.outcomes import UNKNOWN, Slice
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import View
 

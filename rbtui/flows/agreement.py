@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rbtui.core.agreement import Agreement, Rated, measure_agreement
-from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey, comparable
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
 from rbtui.flows.cases import Case, load_case
 from rbtui.flows.hosted import hosted_coverage, hosted_judges
 from rbtui.flows.judge_choice import LOCAL_JUDGES

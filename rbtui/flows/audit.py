@@ -11,14 +11,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rbtui.core.agreement import Agreement, Rated, measure_agreement
-from rbtui.core.audit import Estimate, Unit, corrected_recall
-from rbtui.core.blinding import blinded
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
-from rbtui.core.golden import scored
+from rbtui.core.golden.entries import scored
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, RunKey, digest
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.verdicts import Change
+from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
+from rbtui.core.trust.audit import Estimate, Unit, corrected_recall
+from rbtui.core.trust.blinding import blinded
 from rbtui.flows.cases import golden_entries, load_case
 from rbtui.flows.judge_choice import stored_judge
 from rbtui.flows.triage import Desk, Seen, Step

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from rbtui.core.alarms import Alarm
 from rbtui.core.errors import RbtuiError
+from rbtui.core.prs.alarms import Alarm
 from rbtui.core.records import Finding, PullRequest
 from rbtui.formats.detect import EMPTY_LIST, read_findings
 from rbtui.formats.items import Reading

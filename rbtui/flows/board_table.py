@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rbtui.core import columns
-from rbtui.core.metrics import COLUMNS
-from rbtui.core.sections import Grid, Section
+from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.text import counted
 from rbtui.flows.intervals import TIE_MARK, Intervals, interval_json
 from rbtui.flows.publish import Approvals

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Decision
-from rbtui.core.lineage import Link
 from rbtui.core.progress import Flow, Progress, finish
+from rbtui.core.prs.lineage import Link
 from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
-from rbtui.core.triaged import triaged
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.triaged import triaged
+from rbtui.core.triage.verdicts import Decision
 from rbtui.flows.carry_links import links_between
 from rbtui.flows.code import open_code
 from rbtui.flows.workspace import Workspace

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from rbtui.core.line_map import LineMap
-from rbtui.core.lineage import FilePair, Link, links_without_code
+from rbtui.core.prs.line_map import LineMap
+from rbtui.core.prs.lineage import FilePair, Link, links_without_code
+from rbtui.core.prs.surroundings import Surroundings
 from rbtui.core.records import Finding, PullRequest, Review
-from rbtui.core.surroundings import Surroundings
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.workspace import Workspace
 from rbtui.syntax.highlight import outline_of

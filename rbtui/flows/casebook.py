@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import pr_golden_hash, scored
-from rbtui.core.ledger import Ledger, Page
-from rbtui.core.outcomes import Facets, facets_of
+from rbtui.core.golden.entries import pr_golden_hash, scored
 from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.core.scoring.counts import Ledger, Page
+from rbtui.core.scoring.outcomes import Facets, facets_of
 from rbtui.flows.cases import Case, load_case, with_new_verdicts
 from rbtui.flows.judge_choice import stored_judge
 from rbtui.flows.workspace import Workspace, choose_set

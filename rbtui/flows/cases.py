@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rbtui.core.current_verdicts import NOBODY, Verdicts
-from rbtui.core.golden import GoldenEntry, apply_verdicts, inherited_answers, scored
+from rbtui.core.golden.entries import GoldenEntry, apply_verdicts, inherited_answers, scored
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
-from rbtui.core.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
 from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.workspace import Workspace
 

@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rbtui.core.diffs import FileDiff
 from rbtui.core.errors import RbtuiError
-from rbtui.core.line_map import LineMap, Span
-from rbtui.core.patches import decode_code, is_binary, parse_diff
+from rbtui.core.prs.diffs import FileDiff
+from rbtui.core.prs.line_map import LineMap, Span
+from rbtui.core.prs.patches import decode_code, is_binary, parse_diff
 from rbtui.core.records import PullRequest, digest
 from rbtui.repos.checkout import make_checkout
 from rbtui.repos.mirror import Mirror

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rbtui.core.diffs import DiffLine, FileDiff, split_lines
+from rbtui.core.prs.diffs import DiffLine, FileDiff, split_lines
 from rbtui.core.records import Finding, PullRequest, normalise_path
 from rbtui.flows.code import PrCode, open_code
 from rbtui.flows.workspace import Workspace

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rbtui.core import columns
-from rbtui.core.bootstrap import FEWEST_PRS, Difference, Verdict
+from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
-from rbtui.core.metrics import Estimate
-from rbtui.core.sections import Grid, Section
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import FEWEST_PRS, Difference, Verdict
+from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.intervals import Intervals, estimate_json, intervals
 from rbtui.flows.results import Leaderboard

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from rbtui.core import columns
-from rbtui.core.sections import listed
+from rbtui.core.analysis.sections import listed
+from rbtui.core.scoring import columns
 from rbtui.core.text import counted
 from rbtui.flows.compare import NOISE, RECALL, in_a_sentence, written_gap
 from rbtui.flows.intervals import Intervals

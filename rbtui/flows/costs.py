@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from rbtui.core import columns
+from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.analysis.tally import Tally, worth
 from rbtui.core.errors import RbtuiError
-from rbtui.core.metrics import Estimate
 from rbtui.core.records import Review
-from rbtui.core.sections import Grid, Section
-from rbtui.core.tally import Tally, worth
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import Estimate
 from rbtui.flows.compare import NOISE, RECALL, in_rounds, more_note, written_count, written_gap
 from rbtui.flows.intervals import estimate_json
 from rbtui.flows.results import Row

@@ -7,13 +7,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from rbtui.core.current_verdicts import NOBODY
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JUDGED_FIELDS, JudgeIdentity, input_hash
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
-from rbtui.core.resolution import Resolver
+from rbtui.core.scoring.resolution import Resolver
 from rbtui.core.text import counted
+from rbtui.core.triage.current_verdicts import NOBODY
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case, load_case
 from rbtui.flows.code import open_code

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rbtui.core.ledger import COUNTED_ROLES, Counts, is_pending
-from rbtui.core.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
-from rbtui.core.outcomes import EVERYTHING, Slice
 from rbtui.core.records import Finding, RunKey
-from rbtui.core.statuses import Badge, finding_badge, golden_badge
+from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
+from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
+from rbtui.core.scoring.outcomes import EVERYTHING, Slice
+from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.casebook import Casebook, Summary
 from rbtui.flows.results import Leaderboard, Row
 

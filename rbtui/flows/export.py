@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import scored
+from rbtui.core.golden.entries import scored
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.core.text import counted

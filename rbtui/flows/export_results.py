@@ -9,11 +9,11 @@ from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import UNCLASSIFIED
-from rbtui.core.ledger import COUNT_NAMES, Counts, count_reviews
-from rbtui.core.metrics import RATIOS, Estimate, ratio, score_rounds, total
-from rbtui.core.outcomes import EVERYTHING, OPEN, UNKNOWN, Slice
 from rbtui.core.records import USAGE_FIELDS, PullRequest, RunKey
-from rbtui.core.resolution import ResolvedReview
+from rbtui.core.scoring.counts import COUNT_NAMES, Counts, count_reviews
+from rbtui.core.scoring.metrics import RATIOS, Estimate, ratio, score_rounds, total
+from rbtui.core.scoring.outcomes import EVERYTHING, OPEN, UNKNOWN, Slice
+from rbtui.core.scoring.resolution import ResolvedReview
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.export import Exported, find_run

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rbtui.core import columns
-from rbtui.core.gate import Objection, objections
-from rbtui.core.metrics import Estimate
+from rbtui.core.analysis.gate import Objection, objections
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.compare import NOISE, RECALL, HeadToHead, in_a_sentence, paired, verdict_sentence

@@ -4,15 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rbtui.core import candidates
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
-from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import GoldenEntry
+from rbtui.core.golden import proposals
+from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.labels import NO_LABEL, Label
-from rbtui.core.likeness import most_alike
 from rbtui.core.limits import MAX_MESSAGE_CHARS
+from rbtui.core.prs.diffs import split_lines
 from rbtui.core.records import (
     GOLDEN_OWNER,
     Finding,
@@ -21,8 +18,11 @@ from rbtui.core.records import (
     identify,
     normalise_path,
 )
-from rbtui.core.succession import How, replacement_reason
 from rbtui.core.text import counted
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.likeness import most_alike
+from rbtui.core.triage.succession import How, replacement_reason
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.code import open_code
 from rbtui.flows.triage import Desk, Step, label_changes
@@ -82,7 +82,7 @@ def find_rows(workspace: Workspace, ids: Iterable[str]) -> list[Row]:
 
 def shown_label(finding: Finding) -> Label:
     """Its own labels, and the judge's suggestions where it has none."""
-    own, (suggested, _) = finding.label, candidates.suggestion(finding)
+    own, (suggested, _) = finding.label, proposals.suggestion(finding)
     return Label(own.valid, own.severity or suggested.severity, own.category or suggested.category)
 
 
@@ -149,7 +149,7 @@ def write(desk: Desk, pr: PullRequest, finding: Finding) -> Step:
     author = desk.workspace.author
     label = replace(finding.label, valid=finding.label.valid is not False)
     own = replace(finding, producer="human_review", label=label)
-    draft = candidates.candidate(own, candidates.BY_HAND, (own.place, own.message), author=author)
+    draft = proposals.candidate(own, proposals.BY_HAND, (own.place, own.message), author=author)
     draft = _reworded(draft, draft.message)
     with desk.transaction():
         known = {entry.finding.id for entry in desk.workspace.store.golden.stored(pr.key)}
@@ -214,7 +214,7 @@ def split(desk: Desk, row: Row, messages: Sequence[str] = ()) -> Step:
     if messages:
         parts = [_reworded(whole, text) for text in dict.fromkeys(map(str.strip, messages))]
     else:
-        parts = candidates.parts_of(whole)
+        parts = proposals.parts_of(whole)
     if len(parts) < 2:
         raise RbtuiError(
             "This finding has only one wording to split into.", "Write a message for each part."
@@ -263,9 +263,9 @@ def _reworded(finding: Finding, message: str) -> Finding:
             f"The message is empty, or longer than {MAX_MESSAGE_CHARS:,} characters.",
             "Say what is wrong in a sentence or two.",
         )
-    suggested = {k: v for k, v in finding.source.items() if k == candidates.SUGGESTED}
+    suggested = {k: v for k, v in finding.source.items() if k == proposals.SUGGESTED}
     own = replace(finding, message=message.strip(), source=suggested)
-    return candidates.with_sources(own, candidates.sources_of(finding))
+    return proposals.with_sources(own, proposals.sources_of(finding))
 
 
 def _bring_in(

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rbtui.core import candidates
-from rbtui.core.candidates import source_name, sources_of
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import GoldenEntry
+from rbtui.core.golden import proposals as candidates
+from rbtui.core.golden.entries import GoldenEntry
+from rbtui.core.golden.proposals import source_name, sources_of
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from rbtui.core.candidates import MERGED_INTO, Source, source_name, sources_of
-from rbtui.core.decisions import LABEL_KINDS, Decision
-from rbtui.core.golden import pr_golden_hash, scored, set_golden_hash
+from rbtui.core.golden.entries import pr_golden_hash, scored, set_golden_hash
+from rbtui.core.golden.proposals import MERGED_INTO, Source, source_name, sources_of
 from rbtui.core.labels import SEVERITIES
-from rbtui.core.outcomes import UNKNOWN
+from rbtui.core.prs.sizes import SIZES, size_band
 from rbtui.core.records import Finding
-from rbtui.core.sizes import SIZES, size_band
+from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.core.text import counted, one_line
+from rbtui.core.triage.verdicts import LABEL_KINDS, Decision
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.golden_edit import Row
 from rbtui.flows.workspace import Workspace

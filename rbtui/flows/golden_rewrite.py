@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rbtui.core import candidates
+from rbtui.core.golden import proposals
 from rbtui.core.records import Finding
 
 if TYPE_CHECKING:
     from rbtui.judge.chat.model import ChatModel
 
-FROM_COMMITS = (candidates.LATER_FIX, candidates.REVERT, candidates.FOLLOW_UP)
+FROM_COMMITS = (proposals.LATER_FIX, proposals.REVERT, proposals.FOLLOW_UP)
 _SYSTEM = (
     "You are given a commit that fixed a defect: its message and its diff. Lines that start with "
     "- are the faulty code, and lines that start with + are the repair. Write the code review "
@@ -30,7 +30,7 @@ _DIFF_LINES = 60
 
 def rewritten(model: "ChatModel", finding: Finding) -> Finding:
     """The fix's own words stay in its source."""
-    source = candidates.sources_of(finding)[0]
+    source = proposals.sources_of(finding)[0]
     message, diff = (
         re.sub(r"<(?=/?(?:message|diff)>)", "‹", text) for text in (finding.message, source["diff"])
     )

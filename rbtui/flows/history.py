@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rbtui.core import columns
-from rbtui.core.bootstrap import Difference
+from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.records import RunKey, split_agent
-from rbtui.core.sections import Grid, Section
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import Difference
 from rbtui.flows.compare import in_a_sentence, paired, written_gap
 from rbtui.flows.intervals import Intervals, interval_json
 from rbtui.flows.publish import Approvals, State

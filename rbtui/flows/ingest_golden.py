@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import scored
+from rbtui.core.golden.entries import scored
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, Membership

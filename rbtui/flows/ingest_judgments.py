@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import GoldenEntry, scored
+from rbtui.core.golden.entries import GoldenEntry, scored
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, Review, RunKey, comparable, split_agent

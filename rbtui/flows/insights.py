@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from rbtui.core.analysis.sections import Section
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.sections import Section
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.conclusion import Conclusion, conclude
 from rbtui.flows.history import History, histories

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rbtui.core import columns
-from rbtui.core.bootstrap import Bootstrap, Difference, Interval
-from rbtui.core.metrics import COLUMNS, Estimate
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import Bootstrap, Difference, Interval
+from rbtui.core.scoring.metrics import COLUMNS, Estimate
 from rbtui.flows.results import Leaderboard
 
 TIE_MARK = "≈"

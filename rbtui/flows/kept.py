@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from rbtui.core.current_verdicts import Verdicts
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, split_agent
-from rbtui.core.triaged import Triaged, triaged
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.triaged import Triaged, triaged
 from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from rbtui.core.analysis.tally import changed_by
 from rbtui.core.records import Finding, PullRequest
-from rbtui.core.tally import changed_by
 from rbtui.flows.workspace import Workspace
 from rbtui.store.mining import Mined
 

@@ -10,9 +10,9 @@ from typing import Any
 from rbtui.agents.process import Cancelled
 from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import Version
-from rbtui.core.diffs import DiffLine, FileDiff
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import SEVERITIES, parse_severity
+from rbtui.core.prs.diffs import DiffLine, FileDiff
 from rbtui.core.records import Finding, digest
 from rbtui.core.text import counted
 from rbtui.flows.chat import open_chat

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
-from rbtui.core.flagged_code import FlaggedFile
-from rbtui.core.flagged_messages import concern
-from rbtui.core.flagged_secrets import Flag, learn_secrets
-from rbtui.core.masking import Mask
-from rbtui.core.patches import decode_code, is_binary
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.prs.diffs import split_lines
+from rbtui.core.prs.patches import decode_code, is_binary
+from rbtui.core.secrets.flagged_code import FlaggedFile
+from rbtui.core.secrets.flagged_messages import concern
+from rbtui.core.secrets.flagged_secrets import Flag, learn_secrets
+from rbtui.core.secrets.masking import Mask
 from rbtui.flows.code import mirror_path
 from rbtui.flows.workspace import Workspace
 from rbtui.repos.mirror import Mirror

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.merges import History
-from rbtui.core.moves import Moves
+from rbtui.core.mining.merges import History
+from rbtui.core.mining.moves import Moves
 from rbtui.repos import history as git
 from rbtui.repos.history import Origin
 from rbtui.repos.repository import Repository

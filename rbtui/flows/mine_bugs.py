@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from rbtui.core.merges import Commit
+from rbtui.core.mining.merges import Commit
 from rbtui.formats.bug_tracker import Bug
 
 _SHORT = 7

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from rbtui.core import sampling
 from rbtui.core.errors import RbtuiError
-from rbtui.core.file_roles import role_of
-from rbtui.core.languages import main_language
-from rbtui.core.merges import History, Listed, Merged
+from rbtui.core.mining import sampling
+from rbtui.core.mining.file_roles import role_of
+from rbtui.core.mining.merges import History, Listed, Merged
+from rbtui.core.mining.sampling import Specimen
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.sampling import Specimen
+from rbtui.core.prs.languages import main_language
 from rbtui.formats.discussion import is_bot
 from rbtui.repos import history as git
 from rbtui.repos.repository import Repository

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rbtui.core.diffs import FileDiff, split_lines
-from rbtui.core.file_roles import role_of
-from rbtui.core.fix_messages import intent
-from rbtui.core.merges import Commit, History, Merged
-from rbtui.core.patches import decode_code
-from rbtui.core.suspects import Suspect, suspects
+from rbtui.core.mining.file_roles import role_of
+from rbtui.core.mining.fix_messages import intent
+from rbtui.core.mining.merges import Commit, History, Merged
+from rbtui.core.mining.suspects import Suspect, suspects
+from rbtui.core.prs.diffs import FileDiff, split_lines
+from rbtui.core.prs.patches import decode_code
 from rbtui.flows.mine_bugs import Tracker
 from rbtui.formats.bug_tracker import Bug
 from rbtui.repos.history import FileCount

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from rbtui.core import sampling
 from rbtui.core.errors import RbtuiError
-from rbtui.core.merges import History, Merged
+from rbtui.core.mining import sampling
+from rbtui.core.mining.merges import History, Merged
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rbtui.core import candidates
 from rbtui.core.errors import RbtuiError
-from rbtui.core.fix_messages import intent
+from rbtui.core.golden import proposals
 from rbtui.core.labels import Label
-from rbtui.core.merges import Merged
+from rbtui.core.mining.fix_messages import intent
+from rbtui.core.mining.merges import Merged
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
 from rbtui.flows.code import PrCode
@@ -82,7 +82,7 @@ def gather_comments(target: Target, code: PrCode, comments: Sequence[Item]) -> N
             continue
         label = Label(severity=item.finding.severity)
         finding = replace(item.finding, producer="human_review", label=label)
-        target.found.append(candidates.candidate(finding, candidates.COMMENT, _identity(written)))
+        target.found.append(proposals.candidate(finding, proposals.COMMENT, _identity(written)))
 
 
 def gather_follow_ups(target: Target, code: PrCode) -> None:
@@ -119,7 +119,7 @@ def gather_follow_ups(target: Target, code: PrCode) -> None:
         ]
         count = len(target.found)
         if hits:
-            propose_fix(target, code, fix, diff, hits, candidates.FOLLOW_UP)
+            propose_fix(target, code, fix, diff, hits, proposals.FOLLOW_UP)
         if len(target.found) > count:
             _settle_follow_up(target, hits, vague=intent(fix.subject) == "unknown")
 
@@ -128,8 +128,8 @@ def _settle_follow_up(target: Target, hits: Sequence[Hit], vague: bool) -> None:
     """A follow-up on commented lines answers the comment, however little its message says."""
     follow_up = target.found[-1]
     for index, other in enumerate(target.found[:-1]):
-        if other.source["type"] == candidates.COMMENT and _close(other, follow_up):
-            target.found[index] = candidates.merged([other, target.found.pop()])
+        if other.source["type"] == proposals.COMMENT and _close(other, follow_up):
+            target.found[index] = proposals.merged([other, target.found.pop()])
             return
     if vague and all(hit.suspect.inserted for hit in hits):
         target.found.pop()  # the author went on writing

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from rbtui.core import candidates
-from rbtui.core.diffs import FileDiff, Hunk, split_lines
-from rbtui.core.file_roles import role_of
-from rbtui.core.fix_messages import fix_message, reformats
+from rbtui.core.golden import proposals
 from rbtui.core.labels import Label
-from rbtui.core.line_map import LineMap, Span
-from rbtui.core.merges import History, Merged
+from rbtui.core.mining.file_roles import role_of
+from rbtui.core.mining.fix_messages import fix_message, reformats
+from rbtui.core.mining.merges import History, Merged
+from rbtui.core.mining.suspects import Suspect, essence, names_in, telling, uses_later_member
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.prs.diffs import FileDiff, Hunk, split_lines
+from rbtui.core.prs.line_map import LineMap, Span
 from rbtui.core.records import Finding, PullRequest
-from rbtui.core.suspects import Suspect, essence, names_in, telling, uses_later_member
 from rbtui.flows.code import PrCode
 from rbtui.flows.mine_blame import Blamer
 from rbtui.flows.mine_choice import day_of
@@ -210,14 +210,14 @@ def propose_fix(
             start, end = first, last
         else:
             elsewhere.append(f"{span.path}:{span.start}")
-    kind = kind or (candidates.REVERT if fix.revert else candidates.LATER_FIX)
+    kind = kind or (proposals.REVERT if fix.revert else proposals.LATER_FIX)
     message, bug = fix_message(fix.subject, fix.body), fix.bug
     if bug and bug.title and bug.title.casefold() not in message.casefold():
         message = f"{bug.title}\n\n{message}"
-    producer = "inferred_author_action" if kind == candidates.FOLLOW_UP else candidates.LATER_FIX
+    producer = "inferred_author_action" if kind == proposals.FOLLOW_UP else proposals.LATER_FIX
     label = Label(severity=bug.severity if bug else None)
     target.found.append(
-        candidates.candidate(
+        proposals.candidate(
             Finding(message, path, start, end, producer, label=label),
             kind,
             fix.commit.sha,
@@ -227,7 +227,7 @@ def propose_fix(
             date=day_of(fix.commit.committed).isoformat(),
             bug=bug and {"id": bug.id, "title": bug.title, "severity": bug.severity},
             also_at=elsewhere,
-            diff=candidates.diff_text(_from_the_fault(diff, main)),
+            diff=proposals.diff_text(_from_the_fault(diff, main)),
         )
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from rbtui.core.records import Finding
-from rbtui.core.resolution import ResolvedFinding
+from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.flows.cases import Case
 from rbtui.flows.queue import Member
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from rbtui.agents.spec import AgentSpec
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Decision
 from rbtui.core.errors import RbtuiError
-from rbtui.core.namesakes import local_names
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.text import counted
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.namesakes import local_names
+from rbtui.core.triage.verdicts import Decision
 from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import mirror_of, mirror_path
 from rbtui.flows.models import add_model, model_path

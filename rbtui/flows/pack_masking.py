@@ -6,7 +6,7 @@ from typing import Any
 
 from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.spec import AgentSpec
-from rbtui.core.credentials import MASK, find_credentials, mask_credentials, mask_settings
+from rbtui.core.secrets.credentials import MASK, find_credentials, mask_credentials, mask_settings
 
 
 def _in_json(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from rbtui.core.diffs import FileDiff, split_lines
+from rbtui.core.prs.diffs import FileDiff, split_lines
 from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.baseline import Baseline
 from rbtui.flows.code import PrCode

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rbtui.core.decisions import Change, Decision
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import GOLDEN_OWNER, Finding, PullRequest, Review, RunKey, digest, identify
 from rbtui.core.text import counted
+from rbtui.core.triage.verdicts import Change, Decision
 from rbtui.flows.baseline import Baseline
 from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.code import PrCode, open_code

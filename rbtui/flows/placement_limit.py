@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rbtui.core.alarms import Alarm, Change
-from rbtui.core.diffs import split_lines
+from rbtui.core.prs.alarms import Alarm, Change
+from rbtui.core.prs.diffs import split_lines
+from rbtui.core.prs.removed_names import RemovedNames
 from rbtui.core.records import Finding
-from rbtui.core.removed_names import RemovedNames
 from rbtui.flows.baseline import Baseline, alarm_of
 from rbtui.flows.code import PrCode
 from rbtui.flows.placement_paths import Tree, is_absolute, tidy

@@ -9,17 +9,17 @@ from importlib import metadata
 from typing import NamedTuple
 
 from rbtui import __version__
-from rbtui.core import bootstrap
-from rbtui.core.agreement import Agreement
-from rbtui.core.credentials import mask_credentials
-from rbtui.core.current_verdicts import NOBODY, Verdicts
-from rbtui.core.decisions import LABEL_KINDS, Decision
+from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
-from rbtui.core.masking import Mask
 from rbtui.core.progress import Flow
 from rbtui.core.records import Finding
-from rbtui.core.sections import Grid, Section
+from rbtui.core.scoring import bootstrap
+from rbtui.core.secrets.credentials import mask_credentials
+from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, one_line
+from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
+from rbtui.core.triage.verdicts import LABEL_KINDS, Decision
+from rbtui.core.trust.agreement import Agreement
 from rbtui.flows.agreement import PEOPLE, compare_judges
 from rbtui.flows.board_table import written_checked
 from rbtui.flows.casebook import Casebook

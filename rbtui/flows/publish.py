@@ -8,11 +8,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from rbtui.core import columns
+from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
-from rbtui.core.metrics import Estimate
 from rbtui.core.records import split_agent
-from rbtui.core.sections import Grid, Section
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.compare import RECALL

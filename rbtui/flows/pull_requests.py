@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.languages import main_language
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.prs.languages import main_language
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted
 from rbtui.flows.carry import carry_to_new_results

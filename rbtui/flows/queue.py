@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from rbtui.core.decisions import LABEL_KINDS
 from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow
 from rbtui.core.records import Finding, PullRequest, RunKey
-from rbtui.core.resolution import ResolvedFinding
+from rbtui.core.scoring.resolution import ResolvedFinding
+from rbtui.core.triage.verdicts import LABEL_KINDS
 from rbtui.flows.cases import Case
 from rbtui.flows.grouping import claim_of, grouping
 from rbtui.flows.judge_choice import matcher_name

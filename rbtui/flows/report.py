@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from rbtui.core.credentials import mask_credentials
-from rbtui.core.masking import Mask
+from rbtui.core.analysis.sections import Section
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.sections import Section
+from rbtui.core.secrets.credentials import mask_credentials
+from rbtui.core.secrets.masking import Mask
 from rbtui.flows.board_table import board_heading
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case

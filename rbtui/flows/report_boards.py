@@ -5,9 +5,9 @@ The page only swaps them, so its figures come from the same code as the command 
 
 from collections.abc import Iterator
 
-from rbtui.core import columns
-from rbtui.core.metrics import COLUMNS, PER_PR
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.core.text import counted
 from rbtui.flows.board_table import written_checked, written_rank, written_spread
 from rbtui.flows.casebook import Casebook

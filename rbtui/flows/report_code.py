@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rbtui.core.masking import Mask
 from rbtui.core.records import PullRequest
+from rbtui.core.secrets.masking import Mask
 from rbtui.flows.masking import read_lines
 from rbtui.formats.report_dossier import render_dossier
 from rbtui.formats.report_model import CodeLine, Dossier, Token, Topic

@@ -6,11 +6,11 @@ from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
 from rbtui.core.labels import severity_order
-from rbtui.core.masking import Mask
-from rbtui.core.outcomes import ABSENT, EVERYTHING, UNDECIDED, Outcome, Slice, facets_of
 from rbtui.core.records import Finding
-from rbtui.core.resolution import ResolvedFinding
-from rbtui.core.statuses import finding_badge
+from rbtui.core.scoring.outcomes import ABSENT, EVERYTHING, UNDECIDED, Outcome, Slice, facets_of
+from rbtui.core.scoring.resolution import ResolvedFinding
+from rbtui.core.scoring.statuses import finding_badge
+from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
 from rbtui.flows.report_code import MOST_LINES, Excerpt

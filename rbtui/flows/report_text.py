@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rbtui.core.claims import stated_label
-from rbtui.core.masking import Mask
-from rbtui.core.metrics import COLUMNS
-from rbtui.core.outcomes import Slice
+from rbtui.core.analysis.sections import Item, Section
 from rbtui.core.progress import Flow
-from rbtui.core.sections import Item, Section
+from rbtui.core.scoring.metrics import COLUMNS
+from rbtui.core.scoring.outcomes import Slice
+from rbtui.core.secrets.masking import Mask
+from rbtui.core.triage.reviewer_labels import stated_label
 from rbtui.flows.board_table import board_json, board_section
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbtui.core import columns
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import set_golden_hash
+from rbtui.core.golden.entries import set_golden_hash
 from rbtui.core.judgments import JudgeIdentity
-from rbtui.core.ledger import COUNT_NAMES, Counts, Floats
-from rbtui.core.metrics import (
+from rbtui.core.prs.sizes import size_band
+from rbtui.core.records import PullRequest, RunKey, split_agent
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.counts import COUNT_NAMES, Counts, Floats
+from rbtui.core.scoring.metrics import (
     COLUMNS,
     Estimate,
     mean_of_rounds,
@@ -22,9 +24,15 @@ from rbtui.core.metrics import (
     spread,
     totals,
 )
-from rbtui.core.outcomes import ABSENT, EVERYTHING, MATCHED_FP, MISSED, Facets, Outcome, Slice
-from rbtui.core.records import PullRequest, RunKey, split_agent
-from rbtui.core.sizes import size_band
+from rbtui.core.scoring.outcomes import (
+    ABSENT,
+    EVERYTHING,
+    MATCHED_FP,
+    MISSED,
+    Facets,
+    Outcome,
+    Slice,
+)
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Casebook, Summary
 from rbtui.flows.ensemble_members import outdated_note

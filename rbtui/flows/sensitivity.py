@@ -5,9 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from rbtui.core import columns
-from rbtui.core.metrics import HEADLINE, f_scores, mean_of_rounds, score_rounds, side_by_side
-from rbtui.core.sections import Grid, Section, listed
+from rbtui.core.analysis.sections import Grid, Section, listed
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import (
+    HEADLINE,
+    f_scores,
+    mean_of_rounds,
+    score_rounds,
+    side_by_side,
+)
 from rbtui.flows.results import Leaderboard, ranked, rescored
 
 BETAS = (0.25, 0.5, 1.0, 2.0, 4.0)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
-from rbtui.core import columns
+from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
-from rbtui.core.outcomes import UNKNOWN
-from rbtui.core.sections import Grid, Section
-from rbtui.core.sizes import SIZES
+from rbtui.core.prs.sizes import SIZES
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import SMALL_SLICE, Leaderboard, View, leaderboard
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from rbtui.core import outcomes as roles
+from rbtui.core.analysis.sections import Item
+from rbtui.core.analysis.tally import Tally, tally_review, was_said_before
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import severity_order
-from rbtui.core.masking import Mask
-from rbtui.core.outcomes import Fate
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey
-from rbtui.core.sections import Item
-from rbtui.core.tally import Tally, tally_review, was_said_before
+from rbtui.core.scoring import outcomes as roles
+from rbtui.core.scoring.outcomes import Fate
+from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import Case

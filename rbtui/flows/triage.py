@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from rbtui.core.claims import CATEGORY, claimed_label
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import LABEL_KINDS, Change, Decision
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, RunKey
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.reviewer_labels import CATEGORY, claimed_label
+from rbtui.core.triage.verdicts import LABEL_KINDS, Change, Decision
 from rbtui.flows.carry import carry_new_verdicts, scored_revisions
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.workspace import Workspace

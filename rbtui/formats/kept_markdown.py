@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rbtui.core.labels import severity_order
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, visible, visible_line
-from rbtui.core.triaged import KEPT, Status, Triaged
+from rbtui.core.triage.triaged import KEPT, Status, Triaged
 from rbtui.formats.markdown_text import escape
 
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from rbtui.core.triaged import Status, Triaged
+from rbtui.core.triage.triaged import Status, Triaged
 from rbtui.formats.writing import json_text
 
 _SCHEMA = (

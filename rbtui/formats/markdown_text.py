@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rbtui.core.sections import Grid, Item, Section
+from rbtui.core.analysis.sections import Grid, Item, Section
 from rbtui.core.text import visible_line
 
 _MARKUP = re.compile(

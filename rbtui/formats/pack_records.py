@@ -12,9 +12,9 @@ from itertools import count, islice
 from typing import IO, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from rbtui.core import limits
-from rbtui.core.decisions import Kind
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Membership, PrKind, ReviewStatus, split_agent
+from rbtui.core.triage.verdicts import Kind
 from rbtui.formats.pack_archive import CHUNK, FORMAT
 from rbtui.formats.reading import parse_json
 

@@ -1,7 +1,7 @@
 """Saved lists of merged PRs: `gh pr list --json`, `glab mr list`, and both hosts' REST APIs."""
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.merges import Listed
+from rbtui.core.mining.merges import Listed
 from rbtui.formats.discussion import is_bot
 from rbtui.formats.node import Node
 from rbtui.formats.reading import load_json_records

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from rbtui.core import columns
+from rbtui.core.scoring import columns
 from rbtui.formats import report_charts
 from rbtui.formats.report_markup import escaped, prose
 from rbtui.formats.report_model import Board, Report

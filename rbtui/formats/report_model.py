@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from rbtui.core.bootstrap import Interval
-from rbtui.core.metrics import Estimate
-from rbtui.core.sections import Section
-from rbtui.core.statuses import Badge
+from rbtui.core.analysis.sections import Section
+from rbtui.core.scoring.bootstrap import Interval
+from rbtui.core.scoring.metrics import Estimate
+from rbtui.core.scoring.statuses import Badge
 
 
 class Mark(NamedTuple):

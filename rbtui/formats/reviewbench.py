@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from rbtui.core.claims import CATEGORY, claimed_label
 from rbtui.core.labels import UNCLASSIFIED, Label, parse_severity
 from rbtui.core.records import USAGE_FIELDS, Finding, PullRequest, Review, make_pr_key
+from rbtui.core.triage.reviewer_labels import CATEGORY, claimed_label
 from rbtui.formats.items import Item, PrHint, Reading, line_range, nwo_of, provenance
 from rbtui.formats.node import Node
 from rbtui.formats.vocabulary import category_of, severity_of, validity_of

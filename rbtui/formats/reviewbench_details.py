@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rbtui.core.labels import UNCLASSIFIED, Label, parse_severity
-from rbtui.core.outcomes import DUPLICATE, MATCHED_FP, MATCHED_TP
 from rbtui.core.records import Finding
-from rbtui.core.resolution import ResolvedFinding, ResolvedReview
+from rbtui.core.scoring.outcomes import DUPLICATE, MATCHED_FP, MATCHED_TP
+from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
 from rbtui.formats.items import check_finding
 from rbtui.formats.node import Node
 from rbtui.formats.reviewbench import finding_object, read_category, read_finding, tp_fp

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from rbtui.core import claims
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import DIFFICULTIES, SCOPES, Label
 from rbtui.core.records import Finding
 from rbtui.core.text import one_line
+from rbtui.core.triage import reviewer_labels
 from rbtui.formats.items import (
     OTHER_TEXT,
     Item,
@@ -211,7 +211,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         rule=word("rule") or None,
         cwe=cwe_in(word("cwe"), f"cwe-{word('cwe')}"),
         suggestion=word("suggestion") or None,
-        source=provenance(commit=word("commit"), tool=tool, **{claims.CATEGORY: category}),
+        source=provenance(commit=word("commit"), tool=tool, **{reviewer_labels.CATEGORY: category}),
     )
     label = Label(
         valid=True,

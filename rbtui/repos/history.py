@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from rbtui.core.diffs import FileDiff
-from rbtui.core.merges import Commit
-from rbtui.core.patches import decode_code, decode_path, parse_diff
+from rbtui.core.mining.merges import Commit
 from rbtui.core.progress import Flow
+from rbtui.core.prs.diffs import FileDiff
+from rbtui.core.prs.patches import decode_code, decode_path, parse_diff
 from rbtui.repos.git import GitError
 from rbtui.repos.mirror import Mirror
 from rbtui.repos.repository import Repository, lines_of

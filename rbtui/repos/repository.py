@@ -7,9 +7,9 @@ from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
-from rbtui.core.diffs import FileDiff
 from rbtui.core.errors import RbtuiError
-from rbtui.core.patches import decode_code, decode_path, parse_diff
+from rbtui.core.prs.diffs import FileDiff
+from rbtui.core.prs.patches import decode_code, decode_path, parse_diff
 from rbtui.repos.git import Command, GitError
 
 _OBJECT_NAME = re.compile(r"[0-9a-fA-F]{7,40}")
@@ -113,7 +113,7 @@ class Repository:
         return parse_diff(self.unparsed_changes(old, new, paths))
 
     def unparsed_changes(self, old: str, new: str, paths: Collection[str] = ()) -> bytes:
-        """The same, as `core.patches` reads it."""
+        """The same, as `core.prs.patches` reads it."""
         usable = len(" ".join(paths)) < _PATHSPEC_CHARACTERS and all(map(_is_plain, paths))
         only = (f":(literal){path}" for path in paths if usable)
         return self._diff(*_PARSABLE, old, new, "--", *only)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.merge_messages import merge_mark
+from rbtui.core.mining.merge_messages import merge_mark
 from rbtui.repos.remotes import USUAL_DEFAULTS, Remotes
 from rbtui.repos.repository import Repository
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rbtui.core.decisions import Change, Decision
+from rbtui.core.triage.verdicts import Change, Decision
 from rbtui.store.connection import Connection, to_json
 from rbtui.store.finding_rows import storable
 

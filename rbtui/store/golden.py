@@ -1,9 +1,9 @@
-"""Golden findings as they were stored. People's decisions are applied on top by `core.golden`."""
+"""Golden findings as they were stored. People's decisions are applied on top by `core.golden.entries`."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from rbtui.core.golden import GoldenEntry
+from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.records import GOLDEN_OWNER, Finding, Membership, digest, identify
 from rbtui.store.connection import Connection, now
 from rbtui.store.finding_rows import (

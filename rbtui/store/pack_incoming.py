@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from rbtui.core import limits
-from rbtui.core.decisions import Decision
 from rbtui.core.errors import RbtuiError
+from rbtui.core.triage.verdicts import Decision
 from rbtui.store.connection import Connection
 from rbtui.store.decisions import decision_from_row
 

@@ -3,8 +3,8 @@
 import atexit
 from functools import lru_cache
 
-from rbtui.core.diffs import split_lines
-from rbtui.core.surroundings import Outline
+from rbtui.core.prs.diffs import split_lines
+from rbtui.core.prs.surroundings import Outline
 from rbtui.syntax.languages import language_for
 from rbtui.syntax.supervisor import Supervisor
 from rbtui.syntax.tokens import TOKEN_KINDS, Analysis, Function, Highlights, Span, TokenKind

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from rbtui.core.surroundings import Outline
+from rbtui.core.prs.surroundings import Outline
 
 # Weakest first: when a grammar gives one token two kinds, the later one wins.
 TokenKind: TypeAlias = Literal[
@@ -46,7 +46,7 @@ class Function(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """What the parsing process answers. The last two are as in `core.surroundings.Outline`."""
+    """What the parsing process answers. The last two are as in `core.prs.surroundings.Outline`."""
 
     mask: str
     functions: Sequence[Function] = ()

@@ -22,9 +22,9 @@ from textual.content import Content
 from textual.screen import Screen
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.masking import Mask
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, RunKey
+from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, visible
 from rbtui.flows.demo import DEMO_SET, prepare_demo
 from rbtui.flows.evaluate import judge_prs_with

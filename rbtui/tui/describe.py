@@ -6,16 +6,17 @@ from itertools import chain
 
 from textual.content import Content
 
-from rbtui.core import candidates, columns
-from rbtui.core.claims import claimed_label
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import LABEL_KINDS, Change, Kind
-from rbtui.core.golden import GoldenEntry
+from rbtui.core.golden import proposals
+from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding
-from rbtui.core.resolution import ResolvedFinding
-from rbtui.core.statuses import Badge, finding_badge
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.resolution import ResolvedFinding
+from rbtui.core.scoring.statuses import Badge, finding_badge
 from rbtui.core.text import counted, one_line
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.reviewer_labels import claimed_label
+from rbtui.core.triage.verdicts import LABEL_KINDS, Change, Kind
 from rbtui.flows.cases import Case
 from rbtui.flows.results import Leaderboard
 from rbtui.flows.triage import Step
@@ -59,7 +60,7 @@ def _remarks(finding: Finding, verdicts: Verdicts) -> list[Content]:
 
 def offered(finding: Finding, kind: str, case: Case | None = None) -> str | None:
     """Where a picker of labels opens. With a case, the finding is an agent's, and else golden."""
-    own, guess = finding.label, candidates.suggestion(finding)[0]
+    own, guess = finding.label, proposals.suggestion(finding)[0]
     if case:
         assessment = case.evidence.assessments.get(finding.id)
         own, guess = case.evidence.label(finding)[0], assessment.label if assessment else NO_LABEL

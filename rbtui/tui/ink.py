@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from textual.content import Content, Span
 
-from rbtui.core.metrics import Estimate
-from rbtui.core.statuses import Badge, Tone
+from rbtui.core.scoring.metrics import Estimate
+from rbtui.core.scoring.statuses import Badge, Tone
 from rbtui.core.text import one_line, visible
 
 MUTED = "$foreground 62%"

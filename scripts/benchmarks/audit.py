@@ -12,8 +12,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from rbtui.core.audit import Unit, corrected_recall
 from rbtui.core.progress import finish
+from rbtui.core.trust.audit import Unit, corrected_recall
 from rbtui.flows.agreement import imported_judges
 from rbtui.flows.audit import Audit
 from rbtui.flows.evaluate import judge_workspace

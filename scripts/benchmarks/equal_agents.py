@@ -12,10 +12,10 @@ from unittest import mock
 
 import numpy as np
 
-from rbtui.core import bootstrap
-from rbtui.core.bootstrap import Bootstrap
-from rbtui.core.ledger import COUNT_NAMES, Counts
-from rbtui.core.metrics import mean_of_rounds, score_rounds
+from rbtui.core.scoring import bootstrap
+from rbtui.core.scoring.bootstrap import Bootstrap
+from rbtui.core.scoring.counts import COUNT_NAMES, Counts
+from rbtui.core.scoring.metrics import mean_of_rounds, score_rounds
 
 COLUMNS = ("grounded_f", "grounded_recall", "false_alarms_per_pr")
 # PRs, true golden findings in each, rounds.

@@ -11,8 +11,8 @@ import argparse
 import numpy as np
 from equal_agents import simulate
 
-from rbtui.core.bootstrap import Bootstrap
-from rbtui.core.gate import objections
+from rbtui.core.analysis.gate import objections
+from rbtui.core.scoring.bootstrap import Bootstrap
 
 # PRs, true golden findings in each, rounds.
 SCENARIOS = (

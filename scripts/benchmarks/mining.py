@@ -18,9 +18,9 @@ from pathlib import Path
 
 import psutil
 
-from rbtui.core.candidates import sources_of
-from rbtui.core.diffs import split_lines
+from rbtui.core.golden.proposals import sources_of
 from rbtui.core.progress import finish
+from rbtui.core.prs.diffs import split_lines
 from rbtui.flows.code import require_code
 from rbtui.flows.golden_edit import rows_of
 from rbtui.flows.mine_choice import Plan

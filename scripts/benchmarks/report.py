@@ -18,7 +18,7 @@ from pathlib import Path
 import synthetic
 from playwright.sync_api import sync_playwright
 
-from rbtui.core.metrics import COLUMNS
+from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.intervals import intervals
 from rbtui.flows.results import View, leaderboard

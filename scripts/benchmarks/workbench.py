@@ -19,8 +19,8 @@ from synthetic import add_code, fill
 from terminal import Terminal, spread
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
-from rbtui.core.outcomes import Slice
 from rbtui.core.progress import finish
+from rbtui.core.scoring.outcomes import Slice
 from rbtui.flows.models import installed_encoder
 from rbtui.flows.sitting import Sitting
 from rbtui.flows.triage import link_changes

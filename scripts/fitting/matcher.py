@@ -9,7 +9,7 @@ from statistics import correlation, fmean
 import numpy as np
 from fitting.data import Data, Pair, Unit, located_pairs
 
-from rbtui.core.agreement import Agreement, Rated, calibration_error, measure_agreement
+from rbtui.core.trust.agreement import Agreement, Rated, calibration_error, measure_agreement
 from rbtui.judge.chat.calibration import fit
 from rbtui.judge.evidence import Distance
 from rbtui.judge.matching import LINK_THRESHOLD, Matcher, Observation

@@ -6,8 +6,8 @@ from rbtui.agents.command_line import split_command
 from rbtui.agents.credentials import find_credential, refuse_credentials
 from rbtui.agents.manifest import manifest_spec
 from rbtui.agents.spec import AgentSpec
-from rbtui.core.credentials import mask_credentials, mask_settings
 from rbtui.core.errors import RbtuiError
+from rbtui.core.secrets.credentials import mask_credentials, mask_settings
 
 VALUE = "hunter2abc"
 HASH = "52f5295a0c1d4e6f8a9b0c1d2e3f4a5b6c7d8e9f"

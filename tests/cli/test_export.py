@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from rbtui.core.decisions import Change
 from rbtui.core.records import Review, RunKey
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.triage import record
 from rbtui.flows.workspace import Workspace

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from rbtui.core import limits
-from rbtui.core.decisions import Change
 from rbtui.core.labels import NO_LABEL
 from rbtui.core.records import PullRequest, RunKey
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.triage import record
 from tests.support.git import Repo

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.decisions import Change
 from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.judge_choice import set_default_judge
 from rbtui.flows.triage import record
 from rbtui.formats.detect import read_findings

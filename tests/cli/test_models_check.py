@@ -3,9 +3,9 @@ from random import Random
 
 import pytest
 
-from rbtui.core.blinding import blinded
 from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
+from rbtui.core.trust.blinding import blinded
 from rbtui.flows.chat import ChatSettings, save_chat_settings
 from rbtui.flows.judges import open_judge
 from rbtui.flows.triage import link_changes, record

@@ -1,6 +1,6 @@
 import pytest
 
-from rbtui.core.decisions import Change
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.triage import record
 from tests.support.contest import add_agent, add_prs, as_json, by_agent
 from tests.support.records import add_review, finding

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.decisions import Change
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import RunKey
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import View, leaderboard, rescored
 from rbtui.flows.sensitivity import under_betas

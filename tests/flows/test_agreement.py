@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from rbtui.core.decisions import Change
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.agreement import compare_judges
 from rbtui.flows.triage import link_changes, record
 from tests.support.records import (

@@ -8,10 +8,10 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.carry import carry_verdicts
 from rbtui.flows.triage import Desk, record
 from rbtui.formats.detect import read_findings

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey, make_pr_key
-from rbtui.core.triaged import triaged
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.triaged import triaged
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.carry import carry_to_new_results
 from rbtui.flows.triage import Desk, record
 from tests.support.git import Repo

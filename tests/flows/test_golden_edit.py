@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows import golden_edit
 from rbtui.flows.agreement import rater
 from rbtui.flows.cases import load_case

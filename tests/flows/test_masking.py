@@ -2,9 +2,9 @@
 
 import pytest
 
-from rbtui.core.masking import Mask
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding
+from rbtui.core.secrets.masking import Mask
 from rbtui.flows.masking import learn_mask
 from tests.support.git import Repo
 from tests.support.records import add_pr, add_review

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rbtui.core.candidates import sources_of
+from rbtui.core.golden.proposals import sources_of
 from tests.support.mining import CART, NO_GUARD, SKIPS_FIRST, Team, mined, places, rows, shop
 
 

@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from rbtui.core.candidates import sources_of
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.proposals import sources_of
 from rbtui.core.progress import finish
 from rbtui.flows import golden_edit
 from rbtui.flows.chat import chat_settings, save_chat_settings, with_model

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import mirror_of, open_code
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.current_verdicts import Verdicts
-from rbtui.core.decisions import Change
 from rbtui.core.limits import MAX_FINDINGS_PER_PR
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, make_pr_key
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.triage import record
 from rbtui.flows.workspace import Workspace

@@ -1,6 +1,6 @@
 import pytest
 
-from rbtui.core.masking import Mask
+from rbtui.core.secrets.masking import Mask
 from rbtui.flows.code import mirror_of
 from rbtui.flows.report_code import Excerpt, add_code
 from rbtui.formats.report_model import Topic

@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from rbtui.core.decisions import Change
 from rbtui.core.labels import Label
-from rbtui.core.outcomes import Slice
+from rbtui.core.scoring.outcomes import Slice
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import View, leaderboard, save_snapshot
 from rbtui.flows.triage import Desk, label_changes, link_changes, record

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from rbtui.core.decisions import Change
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.sitting import Sitting
 from rbtui.flows.triage import Desk, Seen, record

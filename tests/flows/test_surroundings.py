@@ -2,8 +2,8 @@
 
 import pytest
 
+from rbtui.core.prs.surroundings import Surroundings
 from rbtui.core.records import Finding
-from rbtui.core.surroundings import Surroundings
 from rbtui.syntax.highlight import outline_of
 
 

@@ -1,4 +1,4 @@
-from rbtui.core.statuses import Badge
+from rbtui.core.scoring.statuses import Badge
 from rbtui.formats.report_dossier import render_dossier
 from rbtui.formats.report_model import CodeLine, Dossier, Remark, Topic
 

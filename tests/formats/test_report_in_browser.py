@@ -7,7 +7,7 @@ from itertools import cycle
 import pytest
 from playwright.sync_api import sync_playwright
 
-from rbtui.core.decisions import Change
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.triage import record
 from tests.support.contest import add_agent, add_contest
 from tests.support.git import Repo

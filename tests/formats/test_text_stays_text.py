@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from rbtui.core.analysis.sections import Grid, Item, Section
 from rbtui.core.errors import RbtuiError
-from rbtui.core.sections import Grid, Item, Section
 from rbtui.formats.markdown_text import write_sections
 from rbtui.formats.private_file import save_text
 from rbtui.formats.spreadsheet import write_csv

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
-from rbtui.core.patches import decode_code
 from rbtui.core.progress import finish
+from rbtui.core.prs.diffs import split_lines
+from rbtui.core.prs.patches import decode_code
 from rbtui.repos.bundles import unbundle, write_bundle
 from rbtui.repos.checkout import make_checkout
 from rbtui.repos.mirror import Mirror

@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from rbtui.core.decisions import Change
 from rbtui.core.records import RunKey
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.results import save_snapshot
 from rbtui.flows.triage import Desk, record

@@ -6,11 +6,11 @@ import zipfile
 from dataclasses import asdict
 
 from rbtui.agents.spec import AgentSpec
-from rbtui.core.decisions import Change
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
+from rbtui.core.triage.verdicts import Change
 from rbtui.flows.branch_triage import open_branch
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.code import open_code

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from rbtui.core.blinding import blinded
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.chat import prompts
 from rbtui.judge.chat.calibration import Calibration

@@ -7,7 +7,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rbtui.core.agreement import (
+from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import Comparison
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.core.trust.agreement import (
     CHANCE,
     Agreement,
     Rated,
@@ -15,11 +19,7 @@ from rbtui.core.agreement import (
     chance_of_gain,
     measure_agreement,
 )
-from rbtui.core.blinding import blinded
-from rbtui.core.errors import RbtuiError
-from rbtui.core.judgments import Comparison
-from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.chat.calibration import Calibration, at_face_value, fit
 from rbtui.judge.chat.prompts import Case

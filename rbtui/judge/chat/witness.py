@@ -5,11 +5,11 @@ from dataclasses import astuple
 from functools import partial
 from typing import Any, TypeAlias
 
-from rbtui.core.blinding import blinded
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, digest
+from rbtui.core.trust.blinding import blinded
 from rbtui.judge.chat import prompts
 from rbtui.judge.chat.answers import Memory, Task, answer_all
 from rbtui.judge.chat.calibration import Calibration

@@ -13,7 +13,7 @@ from itertools import accumulate
 from operator import attrgetter, itemgetter
 from typing import TypeAlias
 
-from rbtui.core.diffs import DiffLine, Hunk
+from rbtui.core.prs.diffs import DiffLine, Hunk
 from rbtui.tui.diff.model import CodeRow, FoldRow, Row, Side
 from rbtui.tui.diff.words import align
 

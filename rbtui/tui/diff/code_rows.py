@@ -11,7 +11,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from rbtui.core.diffs import DiffLine
+from rbtui.core.prs.diffs import DiffLine
 from rbtui.core.text import cells, visible_line
 from rbtui.tui.diff.lines import LONG_LINE, breaks, cut, fit, styled
 from rbtui.tui.diff.model import CodeRow, Mark, Side

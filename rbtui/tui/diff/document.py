@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from rbtui.core.diffs import FileDiff
+from rbtui.core.prs.diffs import FileDiff
 from rbtui.tui.diff.model import Mark, NoteRow, Row
 from rbtui.tui.diff.section import Section
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from rbtui.core.diffs import Hunk
+from rbtui.core.prs.diffs import Hunk
 from rbtui.tui.diff.blocks import Block, Context, Gap, HunkBlock, Run
 
 CONTEXT = 3

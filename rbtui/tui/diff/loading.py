@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from rbtui.core.diffs import split_lines
 from rbtui.core.errors import RbtuiError
+from rbtui.core.prs.diffs import split_lines
 from rbtui.syntax.highlight import Highlights, highlight
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeSource, Side

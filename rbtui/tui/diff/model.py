@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from rbtui.core.diffs import DiffLine, FileDiff
-from rbtui.core.statuses import Tone
+from rbtui.core.prs.diffs import DiffLine, FileDiff
+from rbtui.core.scoring.statuses import Tone
 
 Side: TypeAlias = Literal["old", "new"]
 

@@ -7,7 +7,7 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
-from rbtui.core.statuses import Tone
+from rbtui.core.scoring.statuses import Tone
 from rbtui.syntax.highlight import TokenKind
 
 Ink: TypeAlias = TokenKind | Tone | Literal["text", "faint", "primary"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from rbtui.core.diffs import FileDiff
+from rbtui.core.prs.diffs import FileDiff
 from rbtui.core.text import counted
 from rbtui.syntax.highlight import Highlights
 from rbtui.tui.diff.blocks import Gap, HunkBlock, Run

@@ -7,8 +7,8 @@ from itertools import zip_longest
 from rich.cells import cell_len
 from textual.content import Content
 
-from rbtui.core import columns
-from rbtui.core.sections import Grid, Item, Section
+from rbtui.core.analysis.sections import Grid, Item, Section
+from rbtui.core.scoring import columns
 from rbtui.core.text import one_line
 from rbtui.flows.compare import HeadToHead, Measure
 from rbtui.flows.history import History

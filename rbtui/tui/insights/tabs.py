@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from textual.content import Content
 
+from rbtui.core.analysis.sections import Grid, Item, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
-from rbtui.core.sections import Grid, Item, Section
 from rbtui.flows.compare import head_to_head, head_to_head_sections
 from rbtui.flows.costs import Minutes, cost_tables, missed_security, team_costs
 from rbtui.flows.history import history_section

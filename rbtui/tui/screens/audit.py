@@ -8,11 +8,11 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from rbtui.core import columns
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
-from rbtui.core.statuses import Badge
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted
 from rbtui.flows.audit import Audit, AuditQuestion, AuditRow
 from rbtui.tui import ink

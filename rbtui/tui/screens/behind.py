@@ -5,7 +5,7 @@ from collections import Counter
 from textual import on
 from textual.app import ComposeResult
 
-from rbtui.core.statuses import BADGES
+from rbtui.core.scoring.statuses import BADGES
 from rbtui.core.text import counted
 from rbtui.flows.explain import Behind
 from rbtui.tui import ink

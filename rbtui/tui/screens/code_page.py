@@ -8,7 +8,7 @@ from textual.binding import BindingType
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding, PullRequest
-from rbtui.core.statuses import Badge
+from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import one_line
 from rbtui.tui.diff.view import CodeSource, DiffView, Mark
 from rbtui.tui.editor import editor_command, file_to_edit, run_editor

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from rbtui.core import statuses
 from rbtui.core.records import Finding, RunKey
-from rbtui.core.resolution import ResolvedFinding, ResolvedReview
-from rbtui.core.statuses import Badge, finding_badge, golden_badge
+from rbtui.core.scoring import statuses
+from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
+from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.cases import Case
 from rbtui.flows.near_misses import asked_golden, nearest_finding, nearest_golden, resolved_finding
 from rbtui.flows.queue import Member, Question

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
-from rbtui.core import candidates
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden import proposals as candidates
 from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line

@@ -5,9 +5,9 @@ from itertools import zip_longest
 
 from textual.content import Content
 
-from rbtui.core import candidates
+from rbtui.core.golden import proposals
 from rbtui.core.records import Finding
-from rbtui.core.statuses import Badge
+from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted, visible_line
 from rbtui.flows.golden_edit import Row
 from rbtui.flows.golden_overview import Breakdown, Statistics, evidence, state_of
@@ -32,7 +32,7 @@ def badge_of(row: Row) -> Badge:
 def finding_text(row: Row) -> Content:
     """The judge's labels are always called suggestions, and never look like a person's."""
     finding = row.finding
-    label, (suggested, judge) = finding.label, candidates.suggestion(finding)
+    label, (suggested, judge) = finding.label, proposals.suggestion(finding)
     waiting = row.entry.membership == "proposed"
     truth = {True: "true", False: "false", None: ""}
     offered = [
@@ -61,7 +61,7 @@ def finding_text(row: Row) -> Content:
 
 def evidence_text(finding: Finding, *, brief: bool = False) -> Content:
     """`brief` leaves out a diff's unchanged lines, where room is short."""
-    sources = candidates.sources_of(finding)
+    sources = proposals.sources_of(finding)
     parts: list[Content] = []
     for source in sources[:_SOURCES_SHOWN]:
         heading, words, facts, diff = evidence(finding, source)

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from rbtui.core.statuses import BADGES
+from rbtui.core.scoring.statuses import BADGES
 from rbtui.tui import ink
 from rbtui.tui.keys import bind
 from rbtui.tui.screens.dialogs import Dialog

@@ -9,12 +9,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from rbtui.core import columns
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
-from rbtui.core.metrics import COLUMNS
-from rbtui.core.outcomes import Slice
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.sizes import SIZES
+from rbtui.core.prs.sizes import SIZES
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import COLUMNS
+from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.text import counted
 from rbtui.flows.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
 from rbtui.flows.intervals import Intervals, intervals

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from rbtui.core import statuses
 from rbtui.core.records import RunKey
-from rbtui.core.statuses import golden_badge
+from rbtui.core.scoring import statuses
+from rbtui.core.scoring.statuses import golden_badge
 from rbtui.flows.cases import Case
 from rbtui.tui import describe, ink
 from rbtui.tui.keys import bind

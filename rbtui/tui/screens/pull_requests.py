@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from rbtui.core.metrics import Estimate
 from rbtui.core.records import RunKey
+from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.casebook import Summary
 from rbtui.flows.explain import catches

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from rbtui.core import statuses
-from rbtui.core.metrics import Estimate
+from rbtui.core.scoring import statuses
+from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
 from rbtui.flows.near_misses import resolved_finding

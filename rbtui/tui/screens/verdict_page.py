@@ -7,10 +7,10 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from rbtui.core.decisions import Change, Kind
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.records import Finding, Membership
+from rbtui.core.triage.verdicts import Change, Kind
 from rbtui.flows.cases import Case
 from rbtui.flows.queue import Question
 from rbtui.flows.triage import Seen, link_changes

@@ -5,7 +5,7 @@ from functools import partial
 from textual.content import Content
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
-from rbtui.core.outcomes import UNKNOWN
+from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.flows.explain import Share
 from rbtui.tui import ink
 from rbtui.tui.widgets.table import Column, Table

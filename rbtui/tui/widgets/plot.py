@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from textual.content import Content
 from textual.strip import Strip
 
-from rbtui.core.metrics import Span, f_score
+from rbtui.core.scoring.metrics import Span, f_score
 from rbtui.core.text import one_line
 from rbtui.tui import ink
 from rbtui.tui.widgets.pane import LinePane

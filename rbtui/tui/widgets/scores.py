@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from rbtui.core import columns
-from rbtui.core.metrics import COLUMNS, HEADLINE, RATIOS
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, RATIOS
 from rbtui.core.text import counted
 from rbtui.flows.explain import PENDING_COLUMN, fraction
 from rbtui.flows.results import Leaderboard, Row

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from rbtui.core import columns
+from rbtui.core.scoring import columns
 from rbtui.flows.results import Leaderboard, Row
 from rbtui.tui import ink
 from rbtui.tui.widgets.table import Column, Table

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from rbtui.core.diffs import split_lines
+from rbtui.core.prs.diffs import split_lines
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, FoldRow
 from tests.support.diff_view import code_of, mark

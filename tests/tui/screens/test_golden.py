@@ -1,6 +1,6 @@
 import pytest
 
-from rbtui.core.candidates import sources_of
+from rbtui.core.golden.proposals import sources_of
 from rbtui.flows.casebook import Casebook
 from tests.support.mining import mined, places, rows, shop
 from tests.support.records import add_golden, add_pr, add_review, finding, golden

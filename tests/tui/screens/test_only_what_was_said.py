@@ -8,7 +8,7 @@ import pytest
 
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
-from rbtui.core.outcomes import Slice
+from rbtui.core.scoring.outcomes import Slice
 from rbtui.flows.casebook import Casebook
 from rbtui.flows.cases import golden_entries
 from rbtui.flows.results import View, leaderboard

@@ -1,0 +1,80 @@
+"""The CI gate's rule: what stands against a candidate, on the PRs it shares with a baseline."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from rbtui.core.scoring.bootstrap import Bootstrap, Resampled
+from rbtui.core.scoring.columns import lower_is_better
+from rbtui.core.scoring.counts import COUNT_NAMES, Counts
+from rbtui.core.scoring.metrics import RATIOS, Estimate
+
+_NOISE = "false_alarms_per_pr"
+# A smaller one would often fail equal reviewers on 50 PRs with one golden finding each.
+_LARGE_DROP = 1 / 3
+_ROUNDING = 1e-9
+
+
+class Objection(NamedTuple):
+    reason: Literal["worse", "pending", "undefined", "too few"]
+    column: str
+    candidate: Estimate
+    baseline: Estimate
+    prs: int  # those that bear on the figure
+
+
+def objections(drawn: Bootstrap, candidate: int, baseline: int, ranking: str) -> list[Objection]:
+    """None, if the candidate passes."""
+    pair = (candidate, baseline)
+    found = [_objection(drawn, column, *pair) for column in (ranking, "grounded_recall")]
+    return list(dict.fromkeys(filter(None, (*found, *_on_noise(drawn, *pair)))))
+
+
+def _on_noise(drawn: Bootstrap, candidate: int, baseline: int) -> Iterator[Objection | None]:
+    """Most judges label no unmatched finding, so pending noise needs a figure to stand in."""
+    gap, _, verdict = drawn.of(_NOISE).difference(candidate, baseline)
+    if not gap.pending or verdict in ("better", "worse"):
+        yield _objection(drawn, _NOISE, candidate, baseline)
+        return
+    known = Bootstrap(_sure_hits(drawn.counts), drawn.membership, drawn.beta, drawn.micro)
+    ours, theirs = (known.of("hit_rate").figure(agent).low for agent in (candidate, baseline))
+    if not ours and not theirs:  # with no hit on either side, all that they say may be noise
+        yield _objection(known, "findings_per_pr", candidate, baseline)
+    elif ours is not None and theirs is not None:
+        yield _objection(known, "hit_rate", candidate, baseline)
+
+
+def _sure_hits(counts: Counts) -> Counts:
+    """Under a filter an unlabelled finding may lie outside it. Here it counts, on both sides."""
+    hits, others, findings = map(COUNT_NAMES.index, RATIOS["hit_rate"])
+    array = counts.array.copy()
+    array[hits, 1] = array[hits, 0]
+    array[[others, findings], 0] = array[[others, findings], 1]
+    return Counts(array)
+
+
+def _objection(drawn: Bootstrap, column: str, candidate: int, baseline: int) -> Objection | None:
+    figures = drawn.of(column)
+    verdict = figures.difference(candidate, baseline).verdict
+    facts = figures.figure(candidate), figures.figure(baseline), figures.prs(candidate, baseline)
+    if verdict == "better":
+        return None
+    if verdict != "too close to call":
+        return Objection(verdict, column, *facts)
+    if _may_be_far_worse(figures, column, candidate, baseline):
+        return Objection("too few", column, *facts)
+    return None
+
+
+def _may_be_far_worse(figures: Resampled, column: str, candidate: int, baseline: int) -> bool:
+    """Whether the candidate lost somewhere, is not ahead, and a large loss is not ruled out."""
+    is_count = lower_is_better(column)
+    pair = (baseline, candidate) if is_count else (candidate, baseline)
+    lead, interval, _ = figures.difference(*pair)  # below zero, the candidate is behind
+    if (lead.low or 0) > _ROUNDING or figures.least_gap(*pair) > -_ROUNDING:
+        return False
+    if interval is None:
+        return True
+    ours, theirs = figures.figure(candidate).low or 0, figures.figure(baseline).low or 0
+    if is_count:  # it may have trebled, or it has doubled; below one for each PR that says little
+        return -interval[0] > 2 * max(theirs, 1) or ours - theirs >= max(theirs, 1) - _ROUNDING
+    return -interval[0] > _LARGE_DROP or ours <= theirs / 2 + _ROUNDING

@@ -1,0 +1,174 @@
+"""Counts for every run and PR at once, fast enough to follow a key press."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbtui.core.records import RunKey
+from rbtui.core.scoring import outcomes as roles
+from rbtui.core.scoring.outcomes import Fate, Outcome, Slice
+from rbtui.core.scoring.possible_outcomes import Fates
+from rbtui.core.scoring.resolution import ResolvedReview
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def _findings(role: int) -> int:
+    return role | role * roles.DUPLICATE
+
+
+_MT, _MF = _findings(roles.MATCHED_TP), _findings(roles.MATCHED_FP)
+_UT, _UF = _findings(roles.NOVEL_TP), _findings(roles.NOVEL_FP)
+_CANDIDATES = _MT | _MF | _UT | _UF
+
+# Each count is the number of items with one of these roles. The first eight are ReviewBench's.
+COUNTED_ROLES = {
+    "candidate_count": _CANDIDATES,
+    "golden_tp_count": roles.CAUGHT | roles.MISSED,
+    "golden_covered_count": roles.CAUGHT,
+    "matched_count": _MT | _MF,
+    "matched_tp_count": _MT,
+    "unmatched_count": _UT | _UF,
+    "unmatched_tp_count": _UT,
+    "unmatched_fp_count": _UF,
+    "matched_fp_count": _MF,
+    "golden_missed_count": roles.MISSED,
+    "true_count": _MT | _UT,
+    "false_alarm_count": _MF | _UF,
+    "non_hit_count": _CANDIDATES & ~_MT,
+    "not_novel_tp_count": _CANDIDATES & ~_UT,
+    "issues_found_count": roles.CAUGHT | _UT,
+    "issues_known_count": roles.CAUGHT | roles.MISSED | _UT,
+    "duplicate_count": _CANDIDATES & ~(roles.DUPLICATE - 1),
+    "review_count": roles.REVIEW,
+}
+COUNT_NAMES = (*COUNTED_ROLES, "pending_count")
+_PLACE_OF_COUNT = {name: place for place, name in enumerate(COUNT_NAMES)}
+_REVIEW_FATE: Fate = (Outcome(roles.REVIEW),)
+
+
+def is_pending(possible: int) -> bool:
+    """Whether an item with these possible roles waits for a judge or a person."""
+    return bool(possible & roles.UNDECIDED or (possible & _CANDIDATES and possible.bit_count() > 1))
+
+
+@cache
+def _contribution(possible: int) -> Floats:
+    """The least and the most that one item adds to each count."""
+    open_roles = possible & ~roles.UNDECIDED
+    bounds = [(not open_roles & ~role, bool(open_roles & role)) for role in COUNTED_ROLES.values()]
+    return np.array([*bounds, (is_pending(possible),) * 2], dtype=np.float64).ravel()
+
+
+class Counts(NamedTuple):
+    """The least and most of each count: an array of [count, bound, run, PR]."""
+
+    array: Floats
+
+    def low(self, name: str) -> Floats:
+        return self.array[_PLACE_OF_COUNT[name], 0]  # type: ignore[no-any-return]
+
+    def high(self, name: str) -> Floats:
+        return self.array[_PLACE_OF_COUNT[name], 1]  # type: ignore[no-any-return]
+
+    def of_runs(self, indices: Sequence[int]) -> "Counts":
+        if list(indices) == list(range(self.array.shape[2])):
+            return self
+        return Counts(self.array.take(np.array(indices, np.intp), axis=2))
+
+    def of_prs(self, indices: Sequence[int]) -> "Counts":
+        return Counts(self.array.take(np.array(indices, np.intp), axis=3))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Page:
+    """One PR's items: the run and the fate of each, as numbers given by a ledger."""
+
+    runs: NDArray[np.int32]
+    fates: NDArray[np.int32]
+
+
+class _Items(NamedTuple):
+    """The items of some pages in one row, each with its cell in a table of [run, PR]."""
+
+    pages: Sequence[Page]
+    runs: Sequence[RunKey]
+    cells: NDArray[np.int32]
+    fates: NDArray[np.int32]
+
+
+class Ledger:
+    """Numbers the distinct fates, which are few, so that a slice is worked out on those."""
+
+    def __init__(self) -> None:
+        self._runs: dict[RunKey, int] = {}
+        self._fates = Fates()
+        self._last_counted: _Items | None = None
+
+    def page(self, reviews: Iterable[ResolvedReview]) -> Page:
+        runs, sizes, fates = [], [], []
+        for resolved in reviews:
+            fates += [_REVIEW_FATE, *[f.fate for f in resolved.findings], *resolved.golden_fates]
+            runs.append(self._runs.setdefault(resolved.review.run, len(self._runs)))
+            sizes.append(1 + len(resolved.findings) + len(resolved.golden_fates))
+        return Page(np.array(runs, np.int32).repeat(sizes), self._fates.numbers(fates))
+
+    def count(self, pages: Sequence[Page], runs: Sequence[RunKey], within: Slice) -> Counts:
+        """A run with no review of a PR has zeros there."""
+        shape = (len(COUNT_NAMES), 2, len(runs), len(pages))
+        if not pages or not self._runs:
+            return Counts(np.zeros(shape))
+        kinds, kind_of_fate = np.unique(self._fates.possible_roles(within), return_inverse=True)
+        items, cells = self._items(pages, runs), (len(runs) + 1) * len(pages)
+        bins = (kind_of_fate * cells).take(items.fates)
+        bins += items.cells
+        histogram = np.bincount(bins, minlength=len(kinds) * cells).reshape(len(kinds), cells)
+        wanted = histogram[:, : -len(pages)].astype(np.float64)
+        contributions = np.array([_contribution(kind) for kind in kinds.tolist()])
+        return Counts((contributions.T @ wanted).reshape(shape))
+
+    def _items(self, pages: Sequence[Page], runs: Sequence[RunKey]) -> _Items:
+        """One slice after another is counted over the same pages."""
+        items = self._last_counted
+        if items is None or (items.pages, items.runs) != (pages, runs):
+            row_of_run = np.full(len(self._runs), len(runs), np.int32)  # a spare row takes the rest
+            for row, run in enumerate(runs):
+                if run in self._runs:
+                    row_of_run[self._runs[run]] = row
+            cells = (row_of_run * len(pages)).take(np.concatenate([page.runs for page in pages]))
+            cells += np.arange(len(pages), dtype=np.int32).repeat([len(p.runs) for p in pages])
+            fates = np.concatenate([page.fates for page in pages])
+            items = self._last_counted = _Items(list(pages), list(runs), cells, fates)
+        return items
+
+    def count_golden(
+        self, pages: Sequence[Page], runs: Sequence[RunKey]
+    ) -> tuple[list[tuple[str, str]], Counts]:
+        """Golden findings of these runs and pages, pooled by (category, severity), not by PR."""
+        wanted = np.zeros(len(self._runs), dtype=bool)
+        wanted[[self._runs[run] for run in runs if run in self._runs]] = True
+        none = np.zeros(0, np.int32)
+        chosen = wanted.take(np.concatenate([none, *(page.runs for page in pages)]))
+        times = np.bincount(np.concatenate([none, *(page.fates for page in pages)])[chosen])
+        tally: Counter[tuple[tuple[str, str], int]] = Counter()
+        for fate, count in zip(times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True):
+            possible, facets = self._fates[fate][0]
+            if facets and possible & (roles.CAUGHT | roles.MISSED):
+                tally[(facets.category, facets.severity), possible] += count
+        kinds = sorted({kind for kind, _ in tally})
+        counts = np.zeros((len(kinds), len(COUNT_NAMES) * 2))
+        for (kind, possible), count in tally.items():
+            counts[kinds.index(kind)] += count * _contribution(possible)
+        return kinds, Counts(counts.T.reshape(len(COUNT_NAMES), 2, 1, len(kinds)))
+
+
+def count_reviews(reviews: Sequence[ResolvedReview], within: Slice) -> Counts:
+    """The counts of one run, given its review of each PR."""
+    ledger = Ledger()
+    pages = [ledger.page([review]) for review in reviews]
+    return ledger.count(pages, [review.review.run for review in reviews[:1]], within)

@@ -1,0 +1,229 @@
+"""Every scoring formula.
+
+They work on bounds, so that pending items widen a result instead of counting as false, and on
+arrays, so that a bootstrap uses the same code as the leaderboard.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbtui.core.scoring.counts import COUNT_NAMES, Counts, Floats
+
+# Each ratio is good / (good + bad), by the names of those two counts and of their sum.
+RATIOS = {
+    "grounded_precision": ("matched_tp_count", "matched_fp_count", "matched_count"),
+    "grounded_recall": ("golden_covered_count", "golden_missed_count", "golden_tp_count"),
+    "augmented_precision": ("true_count", "false_alarm_count", "candidate_count"),
+    "augmented_recall": ("issues_found_count", "golden_missed_count", "issues_known_count"),
+    "hit_rate": ("matched_tp_count", "non_hit_count", "candidate_count"),
+    "novel_tp_yield": ("unmatched_tp_count", "not_novel_tp_count", "candidate_count"),
+}
+# Noise: a count for each reviewed PR, of which less is better.
+PER_PR = {
+    "findings_per_pr": "candidate_count",
+    "false_alarms_per_pr": "false_alarm_count",
+    "duplicates_per_pr": "duplicate_count",
+}
+FAMILIES = ("grounded", "augmented")
+HEADLINE = tuple(f"{family}_{part}" for family in FAMILIES for part in ("precision", "recall", "f"))
+COLUMNS = (*HEADLINE, "findings_per_pr", "hit_rate", "false_alarms_per_pr", "duplicates_per_pr")
+_ROUNDING = 1e-12
+
+
+class Estimate(NamedTuple):
+    """A figure, or the range that holds every possible outcome while items are pending.
+
+    The bounds are None when it is undefined (a zero denominator).
+    """
+
+    low: float | None = None
+    high: float | None = None
+    pending: bool = False
+
+    @property
+    def value(self) -> float | None:
+        return None if self.pending else self.low
+
+
+class Span(NamedTuple):
+    """Arrays of estimates. `surely` and `possibly` say where a value is defined at all."""
+
+    low: Floats
+    high: Floats
+    surely: NDArray[np.bool_]
+    possibly: NDArray[np.bool_]
+
+    @property
+    def decided(self) -> bool:
+        """Where nothing is pending one array may stand for both bounds, which halves the work."""
+        return self.low is self.high
+
+    def at(self, *index: int) -> Estimate:
+        return _estimate(
+            self.low.item(index),
+            self.high.item(index),
+            self.surely.item(index),
+            self.possibly.item(index),
+        )
+
+    def estimates(self) -> list[list[Estimate]]:
+        """Every one of a table, for much less than asking for each."""
+        rows = zip(*(part.tolist() for part in self), strict=True)
+        return [list(map(_estimate, *row)) for row in rows]
+
+
+def _estimate(low: float, high: float, surely: bool, possibly: bool) -> Estimate:
+    if not possibly:
+        return Estimate()
+    pending = high - low > _ROUNDING or not surely
+    return Estimate(low, high if pending else low, pending)
+
+
+def side_by_side(spans: Sequence[Span]) -> Span:
+    """Tables with the same rows, as one."""
+    return Span(*map(np.hstack, zip(*spans, strict=True)))
+
+
+def _divide(top: Floats, bottom: Floats, otherwise: float) -> Floats:
+    # Several times quicker than NumPy's masked division.
+    defined = bottom > 0
+    return np.where(defined, top / (bottom + ~defined), otherwise)
+
+
+def amount(counts: Counts, name: str) -> Span:
+    """One count, for each run and PR."""
+    defined = np.ones(counts.low(name).shape, dtype=bool)
+    return Span(counts.low(name), counts.high(name), defined, defined)
+
+
+def ratio(counts: Counts, name: str) -> Span:
+    """One of RATIOS, for each run and PR."""
+    good, bad, total = RATIOS[name]
+    low = _divide(counts.low(good), counts.low(good) + counts.high(bad), 1.0)
+    high = _divide(counts.high(good), counts.high(good) + counts.low(bad), 0.0)
+    return Span(low, high, counts.low(total) > 0, counts.high(total) > 0)
+
+
+def f_score(precision: Span, recall: Span, beta: float) -> Span:
+    """Fβ, which is 0 when recall is 0 even if precision is undefined."""
+
+    def combine(p: Floats, r: Floats) -> Floats:
+        p = np.where(precision.possibly, p, 0.0)
+        return _divide((1 + beta**2) * p * r, beta**2 * p + r, 0.0)
+
+    low, decided = combine(precision.low, recall.low), precision.decided and recall.decided
+    return Span(
+        low,
+        low if decided else combine(precision.high, recall.high),
+        recall.surely & (precision.surely | (recall.high == 0)),
+        recall.possibly & (precision.possibly | (recall.low == 0)),
+    )
+
+
+def _least_mean(values: Floats, span: Span, weights: Floats, size: Floats) -> Floats:
+    """The least mean over the last axis, when values that may be undefined are free to be."""
+    total = (values * span.surely) @ weights.T
+    optional = span.possibly & ~span.surely
+    # Taking optional values in rising order, each helps only while it is below the mean so far.
+    for value in np.unique(values[optional]) if optional.any() else ():
+        extra = ((optional & (values == value)) @ weights.T) * (
+            value < _divide(total, size, np.inf)
+        )
+        total, size = total + value * extra, size + extra
+    return _divide(total, size, 0.0)
+
+
+def mean_of_defined(span: Span, weights: Floats) -> Span:
+    """[row, item] to [row, weighting]: the mean of the items that are defined."""
+    size = span.surely.astype(np.float64) @ weights.T
+    low, surely = _least_mean(span.low, span, weights, size), size > 0
+    if not (span.possibly & (~span.surely | (span.low != span.high))).any():
+        return Span(low, low, surely, surely)  # nothing is pending
+    possibly = surely if surely.all() else span.possibly @ weights.T > 0
+    return Span(low, 0.0 - _least_mean(-span.high, span, weights, size), surely, possibly)
+
+
+def pool(counts: Counts, weights: Floats | None = None) -> Counts:
+    """Counts summed over PRs, as [run, weighting]."""
+    *rest, prs = counts.array.shape
+    weights = np.ones((1, prs)) if weights is None else weights
+    summed = counts.array.reshape(math.prod(rest), prs) @ weights.T
+    return Counts(summed.reshape(*rest, len(weights)))
+
+
+def total(counts: Counts, name: str) -> Estimate:
+    """One count, summed over all runs and PRs."""
+    low, high = float(counts.low(name).sum()), float(counts.high(name).sum())
+    return Estimate(low, high, high > low)
+
+
+def totals(counts: Counts, membership: Floats) -> list[dict[str, Estimate]]:
+    """Every count of each agent, summed over its runs and all PRs."""
+    by_agent = (pool(counts).array[..., 0] @ membership.T).transpose(2, 0, 1).tolist()
+    return [
+        {
+            name: Estimate(low, high, high > low)
+            for name, (low, high) in zip(COUNT_NAMES, own, strict=True)
+        }
+        for own in by_agent
+    ]
+
+
+def score_rounds(
+    counts: Counts,
+    *,
+    beta: float = 1.0,
+    micro: bool = False,
+    weights: Floats | None = None,
+    only: Collection[str] = (*RATIOS, *PER_PR),
+) -> dict[str, Span]:
+    """Every metric of each run over its PRs, as [run, weighting].
+
+    Each row of `weights` says how many times each PR counts: one resample of a bootstrap.
+    `only` names the ratios and counts to work out. An Fβ comes with its precision and recall.
+    """
+    weights = np.ones((1, counts.array.shape[-1])) if weights is None else weights
+    pooled = pool(counts, weights) if micro else None
+    metrics = {
+        name: ratio(pooled, name) if pooled else mean_of_defined(ratio(counts, name), weights)
+        for name in RATIOS
+        if name in only
+    }
+    metrics |= f_scores(metrics, beta)
+    if per_pr := {name: count for name, count in PER_PR.items() if name in only}:
+        reviews = counts.low("review_count") @ weights.T
+        for name, count in per_pr.items():
+            low, high = (
+                _divide(end(count) @ weights.T, reviews, 0) for end in (counts.low, counts.high)
+            )
+            metrics[name] = Span(low, high, reviews > 0, reviews > 0)
+    return metrics
+
+
+def f_scores(metrics: Mapping[str, Span], beta: float) -> dict[str, Span]:
+    """The Fβ of each family whose precision and recall are there."""
+    return {
+        f"{family}_f": f_score(metrics[f"{family}_precision"], metrics[f"{family}_recall"], beta)
+        for family in FAMILIES
+        if {f"{family}_precision", f"{family}_recall"} <= metrics.keys()
+    }
+
+
+def mean_of_rounds(rounds: Span, membership: Floats) -> Span:
+    """[run, weighting] to [weighting, agent]. `membership[agent, run]` is 1 for an agent's runs."""
+    return mean_of_defined(
+        Span(rounds.low.T, rounds.high.T, rounds.surely.T, rounds.possibly.T), membership
+    )
+
+
+def spread(values: list[float]) -> float | None:
+    """The sample deviation over rounds; there is none below two."""
+    if len(values) < 2:
+        return None
+    return math.dist(values, [math.fsum(values) / len(values)] * len(values)) / math.sqrt(
+        len(values) - 1
+    )

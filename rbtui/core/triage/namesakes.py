@@ -1,0 +1,58 @@
+"""Keeping two people apart when their decisions arrive under one name, such as `root`.
+
+A person's latest word replaces their earlier one, so under one name a disagreement would vanish.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.verdicts import Decision
+
+
+def local_names(
+    ours: Sequence[Decision], theirs: Sequence[Decision], chosen: Mapping[str, str]
+) -> dict[str, str]:
+    """The name here of each author who has new decisions among `theirs`, which is oldest first.
+
+    An author who was renamed before keeps that name, so packs can go back and forth.
+    """
+    author_of = {decision.uid: decision.author for decision in ours}
+    renamed = {
+        d.author: author_of[d.uid] for d in theirs if author_of.get(d.uid, d.author) != d.author
+    }
+    # Where they call our `root` something else, their own `root` is another person.
+    others = _contradicting(ours, theirs) | set(renamed.values())
+    taken = {
+        *author_of.values(),
+        *(renamed.get(d.author, d.author) for d in theirs),
+        *chosen.values(),
+    }
+    names = {}
+    for author in dict.fromkeys(d.author for d in theirs if d.uid not in author_of):
+        name = chosen.get(author) or renamed.get(author)
+        if name is None and author in others:
+            name = next(new for n in count(2) if (new := f"{author} ({n})") not in taken)
+            taken.add(name)
+        names[author] = name or author
+    return names
+
+
+def _contradicting(ours: Sequence[Decision], theirs: Sequence[Decision]) -> set[str]:
+    """The names that answered one question in two ways, neither having seen the other answer."""
+    our_uids, their_uids = {d.uid for d in ours}, {d.uid for d in theirs}
+    here, there = Verdicts(ours), Verdicts(theirs)
+    names = set()
+    for subject in {decision.change.subject for decision in theirs}:
+        for (kind, other), standing in there.about(subject).items():
+            local = here.get(kind, subject, other)
+            names |= {
+                new.author
+                for new in standing.decisions
+                for own in (local.decisions if local else ())
+                if new.author == own.author
+                and new.change.value != own.change.value
+                and new.uid not in our_uids
+                and own.uid not in their_uids
+            }
+    return names
