@@ -13,7 +13,7 @@ from rbtui.judge.base import Judge
 from rbtui.judge.chat.calibration import Calibration, at_face_value
 from rbtui.judge.chat.full import FullJudge
 from rbtui.judge.chat.witness import Witness
-from rbtui.store.chat_answers import ChatAnswers
+from rbtui.store.judges.chat_answers import ChatAnswers
 
 
 def full_settings(workspace: Workspace) -> ChatSettings:

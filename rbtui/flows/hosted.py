@@ -7,7 +7,7 @@ from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import digest
 from rbtui.flows.judge_choice import LOCAL_JUDGES
 from rbtui.flows.workspace import Workspace
-from rbtui.store.hosted import HostedCoverage
+from rbtui.store.judges.hosted import HostedCoverage
 
 
 def register_imported_judge(workspace: Workspace, name: str, **details: Any) -> JudgeIdentity:

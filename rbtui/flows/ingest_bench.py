@@ -16,7 +16,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmark import Benchmark, HostedResults
 from rbtui.formats.detect_bench import read_benchmark
 from rbtui.formats.reviewbench_folder import TEST_SUFFIX
-from rbtui.store.hosted import HostedCoverage
+from rbtui.store.judges.hosted import HostedCoverage
 
 _OTHER_FOLDER = (
     "Each judge folder words the tools' findings anew. `rbtui agreement` compares the folders as "

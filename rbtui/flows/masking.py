@@ -14,7 +14,7 @@ from rbtui.core.secrets.masking import Mask
 from rbtui.flows.code import mirror_path
 from rbtui.flows.workspace import Workspace
 from rbtui.repos.mirror import Mirror
-from rbtui.store.finding_texts import finding_texts
+from rbtui.store.findings.texts import finding_texts
 
 
 def learn_mask(workspace: Workspace) -> Flow[Mask]:

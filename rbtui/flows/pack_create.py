@@ -26,7 +26,7 @@ from rbtui.judge.gguf_file import inspect_gguf
 from rbtui.repos.bundles import write_bundle
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.store.connection import now
-from rbtui.store.pack_dump import Dump
+from rbtui.store.packs.dump import Dump
 
 _SPARE_BYTES = 16 * 1024**2
 _names = ", ".join

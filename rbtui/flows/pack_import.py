@@ -29,8 +29,8 @@ from rbtui.judge.model_folder import is_sound
 from rbtui.repos.bundles import unbundle
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.store.agents import AgentStore
-from rbtui.store.pack_incoming import Incoming, inconsistent, receiving
-from rbtui.store.pack_merge import Merge
+from rbtui.store.packs.incoming import Incoming, inconsistent, receiving
+from rbtui.store.packs.merge import Merge
 
 _PLURALS = {"judge's answer": "judges' answers"}
 _CONFLICTS_NAMED = 5

@@ -19,7 +19,7 @@ from rbtui.flows.placement_written import UNPLACED, Written, written_of
 from rbtui.flows.workspace import Workspace
 from rbtui.formats import code_quality, rdjson, sarif
 from rbtui.formats.items import Item, Reading, anchors_at
-from rbtui.store.unplaced import Unplaced
+from rbtui.store.findings.unplaced import Unplaced
 
 AWAITS_CODE = "awaits_code"  # in a review's details: a scan that is not limited yet, so unranked
 SCANNED = "scanned"  # in those of every imported scan but the ones stored in format 1

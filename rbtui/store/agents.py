@@ -7,7 +7,7 @@ from typing import Any
 
 from rbtui.core.records import ReviewStatus
 from rbtui.store.connection import now, to_json
-from rbtui.store.finding_rows import storable
+from rbtui.store.findings.rows import storable
 from rbtui.store.store import Store
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rbtui.core.triage.verdicts import Change, Decision
 from rbtui.store.connection import Connection, to_json
-from rbtui.store.finding_rows import storable
+from rbtui.store.findings.rows import storable
 
 
 def decision_from_row(row: Sequence[Any]) -> Decision:

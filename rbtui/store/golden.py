@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.records import GOLDEN_OWNER, Finding, Membership, digest, identify
 from rbtui.store.connection import Connection, now
-from rbtui.store.finding_rows import (
+from rbtui.store.findings.rows import (
     FINDING_COLUMNS,
     SAVE_FINDING,
     finding_from_row,

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 
 from rbtui.core.records import PullRequest
 from rbtui.store.connection import Connection
-from rbtui.store.finding_rows import storable
+from rbtui.store.findings.rows import storable
 
 _NAMES = [field.name for field in fields(PullRequest)]
 _SELECT = f"SELECT {', '.join(_NAMES)} FROM pull_requests"

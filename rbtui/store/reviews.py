@@ -8,7 +8,7 @@ from typing import Any
 
 from rbtui.core.records import Finding, Review, ReviewStatus, RunKey, identify, split_agent
 from rbtui.store.connection import Connection, now, to_json
-from rbtui.store.finding_rows import (
+from rbtui.store.findings.rows import (
     CONTENT_COLUMNS,
     FINDING_COLUMNS,
     SAVE_CLAIMS,

@@ -7,12 +7,12 @@ from typing import Self
 from rbtui.store.connection import Connection
 from rbtui.store.decisions import Decisions
 from rbtui.store.golden import Golden
-from rbtui.store.judges import Judges
+from rbtui.store.judges.judgments import Judges
+from rbtui.store.judges.snapshots import Snapshots
 from rbtui.store.migrations import migrate
 from rbtui.store.pull_requests import PullRequests, Sets
 from rbtui.store.reviews import Reviews
 from rbtui.store.settings import Settings
-from rbtui.store.snapshots import Snapshots
 
 
 class Store:

@@ -16,7 +16,7 @@ from rbtui.flows.cases import load_case
 from rbtui.flows.evaluate import judge_workspace
 from rbtui.flows.triage import Desk, record
 from rbtui.flows.workspace import Workspace
-from rbtui.store.hosted import HostedCoverage
+from rbtui.store.judges.hosted import HostedCoverage
 from tests.support.records import RECORDED, add_golden, add_links, add_pr, add_review, finding
 from tests.support.records import golden as true_finding
 

@@ -22,7 +22,7 @@ from rbtui.flows.triage import Desk, record
 from rbtui.formats.pack_archive import MANIFEST, seal
 from rbtui.store.agents import AgentStore, Attempt
 from rbtui.store.connection import now
-from rbtui.store.hosted import HostedCoverage
+from rbtui.store.judges.hosted import HostedCoverage
 from rbtui.store.mining import Mined
 from rbtui.store.publications import Publications
 from tests.support.git import Repo

@@ -8,7 +8,7 @@ from functools import partial
 
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.store.connection import Connection, to_json
-from rbtui.store.finding_rows import label_from_json, label_to_json, storable
+from rbtui.store.findings.rows import label_from_json, label_to_json, storable
 
 _OF_REVIEWS = """pr_key = :pr
     AND (:agent IS NULL OR run_id IN (SELECT id FROM runs WHERE agent = :agent))"""

@@ -18,7 +18,7 @@ from rbtui.store.connection import Connection
 from rbtui.store.decisions import decision_from_row
 
 _SCHEMA = Path(__file__).with_suffix(".sql")
-_FROM_FORMAT_1 = _SCHEMA.with_name("pack_format_1.sql")
+_FROM_FORMAT_1 = _SCHEMA.with_name("format_1.sql")
 
 
 def inconsistent(problem: str) -> RbtuiError:

@@ -4,8 +4,8 @@ from collections import Counter
 
 from rbtui.core.text import counted
 from rbtui.store.connection import now
-from rbtui.store.finding_rows import CONTENT_COLUMNS, INPUT_HASH, SAVE_CLAIMS
-from rbtui.store.pack_incoming import Incoming
+from rbtui.store.findings.rows import CONTENT_COLUMNS, INPUT_HASH, SAVE_CLAIMS
+from rbtui.store.packs.incoming import Incoming
 
 _PR_BLANKS = """repo base head title body url language lines_added lines_removed files_changed
 repo_size_kb landed""".split()  # noqa: SIM905

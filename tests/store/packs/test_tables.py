@@ -1,8 +1,8 @@
 """A new table or column must be packed, or be listed as staying behind."""
 
 from rbtui.formats.pack_records import KINDS
-from rbtui.store.pack_dump import LOCAL_TABLES
-from rbtui.store.pack_incoming import receiving
+from rbtui.store.packs.dump import LOCAL_TABLES
+from rbtui.store.packs.incoming import receiving
 
 # Row numbers that mean nothing in another workspace, a hash that is worked out again, and an
 # approval that must be given again.

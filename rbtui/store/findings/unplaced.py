@@ -6,7 +6,7 @@ from typing import Any
 
 from rbtui.core.records import Finding, RunKey
 from rbtui.store.connection import Connection
-from rbtui.store.finding_rows import SAVE_FINDING, finding_values
+from rbtui.store.findings.rows import SAVE_FINDING, finding_values
 
 
 class Unplaced:
