@@ -21,8 +21,8 @@ from rbtui.flows.workspace import Workspace
 from rbtui.formats.detect import read_findings
 from rbtui.formats.items import Reading
 from rbtui.formats.reading import list_files, read_file, read_stream
+from rbtui.repos.branch.working_tree import WorkingTree
 from rbtui.repos.sources import folder_source
-from rbtui.repos.working_tree import WorkingTree
 
 _LATEST_SCANS = "latest_scans"  # a setting: for each checkout, by a hash of its path, a PR's key
 _PIPE = "stdin"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.mining.merge_messages import merge_mark
-from rbtui.repos.remotes import USUAL_DEFAULTS, Remotes
+from rbtui.repos.branch.remotes import USUAL_DEFAULTS, Remotes
 from rbtui.repos.repository import Repository
 
 _PR_REFS = ("refs/pull/{}/", "refs/merge-requests/{}/")

@@ -4,8 +4,8 @@ import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
+from rbtui.repos.branch.working_tree import WorkingTree
 from rbtui.repos.mirror import Mirror
-from rbtui.repos.working_tree import WorkingTree
 from tests.support.git import Repo, git
 
 

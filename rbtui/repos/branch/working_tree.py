@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
-from rbtui.repos.branch_base import Branch
+from rbtui.repos.branch.base import Branch
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.repos.repository import Repository

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
-from rbtui.repos.remotes import USUAL_DEFAULTS, Remotes
+from rbtui.repos.branch.remotes import USUAL_DEFAULTS, Remotes
 from rbtui.repos.repository import Repository
 from rbtui.repos.revisions import before_merging, nearest, require_revision
 
