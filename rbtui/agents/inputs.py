@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rbtui.agents.command_line import is_general_tool, is_granted, split_option
-from rbtui.agents.programs import Needs, expand_home, start_of
-from rbtui.agents.python_packages import find_module
-from rbtui.agents.sandbox import SYSTEM_FOLDERS
+from rbtui.agents.sandbox.bubblewrap import SYSTEM_FOLDERS
+from rbtui.agents.sandbox.programs import Needs, expand_home, start_of
+from rbtui.agents.sandbox.python_packages import find_module
 from rbtui.agents.spec import AgentSpec
 
 # "granted" is a folder or file that nothing names, so that all of it counts.

@@ -8,15 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from rbtui.agents import container
 from rbtui.agents.command_line import fill_variables, is_granted, search_path, split_option
 from rbtui.agents.contract import FINDINGS_FILE, INPUTS, OUT, REPO, WORK, Task
-from rbtui.agents.guardian import remove_folder
 from rbtui.agents.masking import Secrets
 from rbtui.agents.process import LOG_BYTES, Finished, last_lines, run_tree
-from rbtui.agents.programs import find_needs
-from rbtui.agents.relay import INSIDE, Relay, own_python
-from rbtui.agents.sandbox import (
+from rbtui.agents.reaper import remove_folder
+from rbtui.agents.sandbox import container
+from rbtui.agents.sandbox.bubblewrap import (
     SYSTEM_PATH,
     Mount,
     bubblewrap_command,
@@ -24,7 +22,9 @@ from rbtui.agents.sandbox import (
     system_paths,
     views_of,
 )
-from rbtui.agents.sandbox_remedy import sandbox_remedy
+from rbtui.agents.sandbox.programs import find_needs
+from rbtui.agents.sandbox.relay import INSIDE, Relay, own_python
+from rbtui.agents.sandbox.remedy import sandbox_remedy
 from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import Version
 from rbtui.core.errors import RbtuiError

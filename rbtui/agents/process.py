@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from rbtui.agents import guardian
+from rbtui.agents import reaper
 
 LOG_BYTES = 512 * 1024
 
@@ -33,7 +33,7 @@ class Finished:
 def start_guardian(order: Mapping[str, Any], output: int) -> "subprocess.Popen[bytes]":
     """Closing the guardian's stdin makes it clean up. Its own session keeps Ctrl-C from it."""
     process = subprocess.Popen(
-        [sys.executable, "-I", "-S", guardian.__file__],
+        [sys.executable, "-I", "-S", reaper.__file__],
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=output,

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from rbtui.agents.guardian import remove_folder
 from rbtui.agents.process import dismiss, start_guardian
+from rbtui.agents.reaper import remove_folder
 from rbtui.core.records import digest
 
 

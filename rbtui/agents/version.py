@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from rbtui.agents.inputs import Role, files_under, find_inputs
-from rbtui.agents.programs import Needs, find_needs
+from rbtui.agents.sandbox.programs import Needs, find_needs
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.records import digest
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from rbtui.agents.command_line import absolute
-from rbtui.agents.container import ENGINES
+from rbtui.agents.sandbox.container import ENGINES
 from rbtui.agents.spec import DEFAULT_TIMEOUT_SECONDS, AgentSpec
 from rbtui.cli.common import (
     json_option,

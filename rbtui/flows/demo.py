@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rbtui.agents.guardian import remove_folder
+from rbtui.agents.reaper import remove_folder
 from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress

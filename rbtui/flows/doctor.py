@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from rbtui.agents.sandbox import sandbox_problem
-from rbtui.agents.sandbox_remedy import sandbox_remedy
+from rbtui.agents.sandbox.bubblewrap import sandbox_problem
+from rbtui.agents.sandbox.remedy import sandbox_remedy
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest

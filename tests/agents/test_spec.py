@@ -7,7 +7,7 @@ import pytest
 
 from rbtui.agents.command_line import fill_variables
 from rbtui.agents.manifest import manifest_spec
-from rbtui.agents.relay import Relay
+from rbtui.agents.sandbox.relay import Relay
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.agents import command_spec

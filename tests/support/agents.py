@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from rbtui.agents.sandbox import sandbox_problem
+from rbtui.agents.sandbox.bubblewrap import sandbox_problem
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.flows.agents import add_agent, command_spec

@@ -15,7 +15,7 @@ from rbtui.agents.command_line import (
     program_positions,
     script_position,
 )
-from rbtui.agents.python_packages import find_editable, find_module, package_folders
+from rbtui.agents.sandbox.python_packages import find_editable, find_module, package_folders
 from rbtui.core.errors import RbtuiError
 
 # One of these under a program's prefix shows that the prefix is a runtime's installation.

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rbtui.agents import sandbox_remedy as remedies
+from rbtui.agents.sandbox import remedy as remedies
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.flows.agents import add_agent, attempts_of, command_spec

@@ -19,7 +19,7 @@ from types import TracebackType
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from rbtui.agents import doorway
+from rbtui.agents.sandbox import relay_ports
 from rbtui.agents.spec import AgentSpec
 
 # Where the relay's folder is mounted inside.
@@ -94,7 +94,7 @@ class Relay:
 
     def __enter__(self) -> Self:
         self.folder.mkdir()
-        shutil.copyfile(doorway.__file__, self.folder / "doorway.py")
+        shutil.copyfile(relay_ports.__file__, self.folder / "relay_ports.py")
         self.hosts_file.write_text(f"127.0.0.1 {' '.join(self.local_names)}\n")
         self.hosts_file.chmod(0o644)  # for an image that runs as another user
         self._door = _listen_at(self.folder)

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from rbtui.agents.guardian import remove_folder
-from rbtui.agents.programs import find_needs
-from rbtui.agents.relay import INSIDE, Relay, own_python
-from rbtui.agents.sandbox import SYSTEM_FOLDERS, Mount
+from rbtui.agents.reaper import remove_folder
+from rbtui.agents.sandbox.bubblewrap import SYSTEM_FOLDERS, Mount
+from rbtui.agents.sandbox.programs import find_needs
+from rbtui.agents.sandbox.relay import INSIDE, Relay, own_python
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
 
