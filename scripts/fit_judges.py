@@ -18,12 +18,12 @@ from fitting.data import load, located_pairs
 
 from rbtui.cli.common import print_table
 from rbtui.flows.workspace import models_folder
-from rbtui.judge.catalogue import ENCODER
-from rbtui.judge.encoder import Encoder
-from rbtui.judge.fast import PROBE, observe_texts, read_texts
-from rbtui.judge.fitted import WEIGHTS_DIR
-from rbtui.judge.matching import observe
-from rbtui.judge.meaning import MeaningReader
+from rbtui.judge.matchers.fast import PROBE, observe_texts, read_texts
+from rbtui.judge.matchers.fitted import WEIGHTS_DIR
+from rbtui.judge.matchers.matching import observe
+from rbtui.judge.matchers.meaning import MeaningReader
+from rbtui.judge.models.catalogue import ENCODER
+from rbtui.judge.models.encoder import Encoder
 
 
 class CachingEncoder(Encoder):

@@ -8,11 +8,11 @@ from rbtui.core.errors import RbtuiError
 from rbtui.flows.models import model_path
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.reading import decode_text, read_file
-from rbtui.judge.chat.local import DEFAULT_CONTEXT, LocalBackend, can_use_gpu
+from rbtui.judge.backends.local import DEFAULT_CONTEXT, LocalBackend, can_use_gpu
+from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, server_address
 from rbtui.judge.chat.model import ChatModel
 from rbtui.judge.chat.prompts import default_rubric
-from rbtui.judge.chat.server import Server, ServerBackend, is_loopback, server_address
-from rbtui.judge.gguf_file import file_sha256
+from rbtui.judge.models.gguf_file import file_sha256
 
 __all__ = [
     "ChatSettings",

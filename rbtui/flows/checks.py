@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from rbtui.core.records import digest
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
-from rbtui.judge.chat.calibration import Calibration
-from rbtui.judge.chat.recalibrated import Recalibrated
-from rbtui.judge.chat.witness import Witness
+from rbtui.judge.calibration import Calibration
+from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.trust.recalibrated import Recalibrated
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,9 +18,9 @@ from rbtui.core.text import counted
 from rbtui.flows.code import mirror_path
 from rbtui.flows.judge_choice import chosen_judge
 from rbtui.flows.workspace import Workspace, models_folder
-from rbtui.judge.catalogue import ENCODER, catalogue
-from rbtui.judge.gguf_file import file_sha256, inspect_gguf, require_kind, stream_sha256
-from rbtui.judge.model_folder import ModelFolder, installed_sha256, is_sound
+from rbtui.judge.models.catalogue import ENCODER, catalogue
+from rbtui.judge.models.folder import ModelFolder, installed_sha256, is_sound
+from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, require_kind, stream_sha256
 from rbtui.judge.processor import processor_features, try_llama
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.mirror import Mirror

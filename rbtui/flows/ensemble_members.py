@@ -13,7 +13,7 @@ from typing import Any
 
 from rbtui.core.records import USAGE_FIELDS, Finding, Review, RunKey, comparable, digest
 from rbtui.flows.workspace import Workspace
-from rbtui.judge.terms import read_finding
+from rbtui.judge.matchers.terms import read_finding
 
 # Keys in the details of an ensemble's review. The last one is never stored.
 MERGED, ARGUMENTS, OUTDATED = "merged", "arguments", "outdated"

@@ -10,9 +10,9 @@ from rbtui.flows.checks import Check, matching_key, stored_check
 from rbtui.flows.models import installed_models
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
-from rbtui.judge.chat.calibration import Calibration, at_face_value
+from rbtui.judge.calibration import Calibration, at_face_value
 from rbtui.judge.chat.full import FullJudge
-from rbtui.judge.chat.witness import Witness
+from rbtui.judge.chat.scorer import Witness
 from rbtui.store.judges.chat_answers import ChatAnswers
 
 

@@ -12,7 +12,7 @@ def open_judge(workspace: Workspace, name: str) -> Judge:
     from rbtui.flows.checks import as_calibrated
 
     if name == "words":
-        from rbtui.judge.words import WordsJudge
+        from rbtui.judge.matchers.words import WordsJudge
 
         return as_calibrated(workspace, WordsJudge())
     if name == "fast":
@@ -27,7 +27,7 @@ def open_judge(workspace: Workspace, name: str) -> Judge:
 
 
 def _open_fast(workspace: Workspace) -> Judge:
-    from rbtui.judge.fast import FastJudge, check_encoder
+    from rbtui.judge.matchers.fast import FastJudge, check_encoder
 
     path = installed_encoder(workspace)
     if path is None:

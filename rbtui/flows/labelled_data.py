@@ -13,7 +13,7 @@ from rbtui.flows.code_context import code_context
 from rbtui.flows.samples import build_samples
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import CodeContext
-from rbtui.judge.chat.trial import LabelExample, MatchExample
+from rbtui.judge.trust.trial import LabelExample, MatchExample
 
 
 @dataclass

@@ -8,9 +8,9 @@ from heapq import nsmallest
 from itertools import chain, groupby, islice
 
 from rbtui.core.records import Finding, normalise_path
-from rbtui.judge.evidence import distance
-from rbtui.judge.matching import NEAR_LINES
-from rbtui.judge.terms import read_finding
+from rbtui.judge.matchers.evidence import distance
+from rbtui.judge.matchers.matching import NEAR_LINES
+from rbtui.judge.matchers.terms import read_finding
 
 _PAIRS_PER_PR = 6000  # shared among its findings, so that a smaller PR is searched more closely
 _LEAST_PAIRS = 2  # that each finding chooses; others choose it too

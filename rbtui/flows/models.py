@@ -7,9 +7,9 @@ from pathlib import Path
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.workspace import Workspace
-from rbtui.judge.catalogue import ENCODER, CatalogueEntry, catalogue
-from rbtui.judge.gguf_file import file_sha256, inspect_gguf, stream_sha256
-from rbtui.judge.model_folder import MEGABYTE, ModelFolder, is_sound, require_sound
+from rbtui.judge.models.catalogue import ENCODER, CatalogueEntry, catalogue
+from rbtui.judge.models.folder import MEGABYTE, ModelFolder, is_sound, require_sound
+from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, stream_sha256
 
 __all__ = [
     "ENCODER",
@@ -166,7 +166,7 @@ def _lone_gguf(folder: Path) -> Path | None:
 
 def _name_for_kind(path: Path, name: str) -> str:
     """The fast judge finds its encoder by name, so that model alone takes the name, always."""
-    from rbtui.judge.fast import check_encoder
+    from rbtui.judge.matchers.fast import check_encoder
 
     kind = inspect_gguf(path).kind
     if kind == "other":

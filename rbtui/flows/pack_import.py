@@ -24,8 +24,8 @@ from rbtui.flows.reviewer_version import mixes_versions
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.pack_archive import PackReader, refusal
 from rbtui.formats.pack_records import KINDS_BY_FORMAT, member_of, read_records
-from rbtui.judge.gguf_file import file_sha256, inspect_gguf
-from rbtui.judge.model_folder import is_sound
+from rbtui.judge.models.folder import is_sound
+from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf
 from rbtui.repos.bundles import unbundle
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.store.agents import AgentStore

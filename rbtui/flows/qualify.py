@@ -14,8 +14,8 @@ from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge
 from rbtui.flows.judges import open_judge
 from rbtui.flows.labelled_data import LabelledData, holds_only_samples, sample_data, workspace_data
 from rbtui.flows.workspace import Workspace
-from rbtui.judge.chat.recalibrated import Recalibrated
-from rbtui.judge.chat.trial import Trial, try_chat_labels, try_chat_matching, try_matcher
+from rbtui.judge.trust.recalibrated import Recalibrated
+from rbtui.judge.trust.trial import Trial, try_chat_labels, try_chat_matching, try_matcher
 
 MATCHING, LABELS = "matching", "labels"
 

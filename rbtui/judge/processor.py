@@ -59,8 +59,8 @@ def try_llama(encoder: Path | None) -> Trial:
 
 
 def _trial(encoder: Path | None) -> Trial:
-    from rbtui.judge.fast import check_encoder
-    from rbtui.judge.runtime import built_with
+    from rbtui.judge.matchers.fast import check_encoder
+    from rbtui.judge.models.runtime import built_with
 
     try:
         built_for = list(filter(built_with, _FEATURES))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.workspace import Workspace
-from rbtui.judge.runtime import one_core_free
+from rbtui.judge.models.runtime import one_core_free
 
 # At its default of 60, Textual holds a finished frame back for up to 17 ms.
 FRAMES_PER_SECOND = "240"

@@ -20,7 +20,7 @@ from rbtui.flows.judges import open_judge
 from rbtui.flows.models import get_model
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.chat import prompts
-from rbtui.judge.runtime import default_threads, quiet_llama
+from rbtui.judge.models.runtime import default_threads, quiet_llama
 
 Pair = tuple[Finding, Finding]
 # The shape of ReviewBench's own reply: the reasoning, then the verdict.

@@ -26,12 +26,12 @@ from rbtui.core.network import NetworkPolicy
 from rbtui.flows.evaluate import judge_workspace
 from rbtui.flows.workspace import Workspace
 from rbtui.formats import aacr, martian
-from rbtui.judge.catalogue import CatalogueEntry, PublishedFile
-from rbtui.judge.download import download
-from rbtui.judge.encoder import WINDOW, Encoder, default_workers
-from rbtui.judge.model_folder import ModelFolder
-from rbtui.judge.prose import read_sentences
-from rbtui.judge.runtime import quiet_llama
+from rbtui.judge.matchers.prose import read_sentences
+from rbtui.judge.models.catalogue import CatalogueEntry, PublishedFile
+from rbtui.judge.models.download import download
+from rbtui.judge.models.encoder import WINDOW, Encoder, default_workers
+from rbtui.judge.models.folder import ModelFolder
+from rbtui.judge.models.runtime import quiet_llama
 
 MINILM = CatalogueEntry(
     "minilm-l6",

@@ -9,8 +9,8 @@ from pathlib import Path
 from rbtui.core.records import Finding, comparable, digest
 from rbtui.formats import aacr, martian, reviewbench_folder
 from rbtui.formats.benchmark import Benchmark
-from rbtui.judge.evidence import Distance, distance
-from rbtui.judge.matching import NEAR_LINES
+from rbtui.judge.matchers.evidence import Distance, distance
+from rbtui.judge.matchers.matching import NEAR_LINES
 
 HERE = Path(__file__).parent
 

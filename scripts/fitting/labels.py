@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from fitting.data import Data, golden_findings, table
 
-from rbtui.judge.suggest import Suggester
+from rbtui.judge.matchers.suggest import Suggester
 
 # AACR has four categories. Each of its broad two stands for any of ReviewBench's finer ones.
 _FINER = {

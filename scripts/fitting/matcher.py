@@ -10,9 +10,9 @@ import numpy as np
 from fitting.data import Data, Pair, Unit, located_pairs
 
 from rbtui.core.trust.agreement import Agreement, Rated, calibration_error, measure_agreement
-from rbtui.judge.chat.calibration import fit
-from rbtui.judge.evidence import Distance
-from rbtui.judge.matching import LINK_THRESHOLD, Matcher, Observation
+from rbtui.judge.calibration import fit
+from rbtui.judge.matchers.evidence import Distance
+from rbtui.judge.matchers.matching import LINK_THRESHOLD, Matcher, Observation
 
 # Length comes first in each, and the evidence that not every pair has comes last.
 FEATURES = {

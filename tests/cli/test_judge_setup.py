@@ -7,8 +7,8 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.chat import chat_settings, open_chat, save_chat_settings, with_servers
 from rbtui.flows.judges import open_judge
-from rbtui.judge.chat.backend import Dialect
-from rbtui.judge.chat.server import Served, Server
+from rbtui.judge.backends.backend import Dialect
+from rbtui.judge.backends.server import Served, Server
 from tests.support.chat import llama_server
 from tests.support.models import install_encoder, tiny_chat_path
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
@@ -44,7 +44,7 @@ def test_a_forced_model_stores_labels_and_reasons(workspace, rbtui, pr):
 def test_a_server_that_stops_leaves_items_pending_until_it_returns(
     workspace, rbtui, pr, monkeypatch
 ):
-    monkeypatch.setattr("rbtui.judge.chat.server.RETRY_PAUSES", (0.01,))
+    monkeypatch.setattr("rbtui.judge.backends.server.RETRY_PAUSES", (0.01,))
     with llama_server() as address:
         shown = json.loads(rbtui("models", "use", "--server", address, "--force", "--json").stdout)
     assert (shown["parallel_requests"], shown["context"]) == (2, 2048)

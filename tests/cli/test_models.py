@@ -6,8 +6,8 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.judges import open_judge
 from rbtui.flows.models import installed_encoder
-from rbtui.judge.catalogue import ENCODER, catalogue
-from rbtui.judge.convert import convert_weights
+from rbtui.judge.models.catalogue import ENCODER, catalogue
+from rbtui.judge.models.convert import convert_weights
 from tests.support.hub import entry_for, serve, tiny_bert, write_folder
 from tests.support.models import encoder_path, install_encoder, tiny_chat_path
 

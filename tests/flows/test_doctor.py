@@ -13,7 +13,7 @@ from rbtui.core.progress import finish
 from rbtui.flows import doctor
 from rbtui.flows.code import mirror_path
 from rbtui.flows.judge_choice import set_default_judge
-from rbtui.judge.gguf_file import file_sha256
+from rbtui.judge.models.gguf_file import file_sha256
 from rbtui.syntax import readiness
 from rbtui.syntax.languages import GRAMMARS
 from tests.support.agents import add_prs

@@ -5,7 +5,7 @@ from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.flows.ensemble import make_ensemble
-from rbtui.judge.words import WordsJudge
+from rbtui.judge.matchers.words import WordsJudge
 from tests.support.records import add_pr, add_review, finding
 
 INJECTION = finding("The query concatenates user_id into SQL, allowing SQL injection", 10)

@@ -12,7 +12,7 @@ from rbtui.flows.evaluate import judge_prs, judge_workspace
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
-from rbtui.judge.words import WordsJudge
+from rbtui.judge.matchers.words import WordsJudge
 from tests.support.git import Repo
 from tests.support.models import install_encoder
 from tests.support.records import add_golden, add_pr, add_review, finding, golden

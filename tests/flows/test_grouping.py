@@ -9,7 +9,7 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.ensemble_votes import elect
 from rbtui.flows.grouping import group_same_issue
 from rbtui.flows.queue import Grouper, gathered, questions_of
-from rbtui.judge.words import WordsJudge
+from rbtui.judge.matchers.words import WordsJudge
 from tests.support.records import add_pr, add_review
 
 PR = PullRequest("acme_shop_1-00000000", "", "acme/shop", 1)

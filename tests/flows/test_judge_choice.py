@@ -10,8 +10,8 @@ from rbtui.core.progress import finish
 from rbtui.flows.chat import ChatSettings, save_chat_settings
 from rbtui.flows.judge_choice import chosen_judge, matcher_name, set_default_judge
 from rbtui.flows.models import add_model
-from rbtui.judge.chat import server
-from rbtui.judge.words import WordsJudge
+from rbtui.judge.backends import server
+from rbtui.judge.matchers.words import WordsJudge
 from tests.support.chat import free_port
 from tests.support.models import encoder_path, install_encoder
 from tests.support.records import add_golden, add_pr, add_review, finding, golden

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.network import NetworkPolicy
-from rbtui.judge.chat.server import Server
+from rbtui.judge.backends.server import Server
 from tests.support.models import tiny_chat_path
 from tests.support.needs import need
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from rbtui.judge.catalogue import CatalogueEntry, PublishedFile
+from rbtui.judge.models.catalogue import CatalogueEntry, PublishedFile
 
 WIDTH = 32
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "lock", "race", "##s", "cache"]

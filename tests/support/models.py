@@ -8,8 +8,8 @@ from pathlib import Path
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
 from rbtui.core.progress import finish
-from rbtui.judge.catalogue import ENCODER, catalogue
-from rbtui.judge.model_folder import ModelFolder
+from rbtui.judge.models.catalogue import ENCODER, catalogue
+from rbtui.judge.models.folder import ModelFolder
 from tests.support.needs import need
 
 MODELS_DIR = Path(os.environ["RBTUI_TEST_MODELS"])

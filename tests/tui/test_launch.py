@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from rbtui.judge.runtime import default_threads
+from rbtui.judge.models.runtime import default_threads
 from rbtui.tui.launch import open_workbench
 
 

@@ -9,9 +9,9 @@ from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
+from rbtui.judge.calibration import Calibration
 from rbtui.judge.chat import prompts
-from rbtui.judge.chat.calibration import Calibration
-from rbtui.judge.chat.witness import Witness
+from rbtui.judge.chat.scorer import Witness
 from rbtui.judge.odds import log_odds
 
 

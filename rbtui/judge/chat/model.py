@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 from typing import Any
 
-from rbtui.judge.chat.backend import Backend, ChatError
-from rbtui.judge.chat.template import frame_of
-from rbtui.judge.runtime import quiet_llama
+from rbtui.judge.backends.backend import Backend, ChatError
+from rbtui.judge.backends.template import frame_of
+from rbtui.judge.models.runtime import quiet_llama
 
 # llama.cpp reads a model's added tokens (<think>, <tool_call>) even in plain text.
 _MARKUP = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{2,40}\]")

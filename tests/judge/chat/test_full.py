@@ -2,12 +2,12 @@ import pytest
 
 from rbtui.core.labels import CATEGORIES, SCOPES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest
+from rbtui.judge.backends.local import LocalBackend
 from rbtui.judge.base import CodeContext
-from rbtui.judge.chat.calibration import Calibration, at_face_value
+from rbtui.judge.calibration import Calibration, at_face_value
 from rbtui.judge.chat.full import FullJudge
-from rbtui.judge.chat.local import LocalBackend
 from rbtui.judge.chat.model import ChatModel
-from rbtui.judge.chat.witness import Witness
+from rbtui.judge.chat.scorer import Witness
 from tests.support.chat import DictMemory, ScriptedModel, StatedJudge
 from tests.support.models import tiny_chat_path
 

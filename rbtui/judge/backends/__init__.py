@@ -1,0 +1,1 @@
+"""What runs a chat model: this process, or a server."""

@@ -1,0 +1,78 @@
+"""What two findings have in common, as numbers. Every measure is the same in either order."""
+
+import math
+from itertools import starmap
+from typing import NamedTuple
+
+from rbtui.core.records import Finding, comparable
+from rbtui.judge.matchers.terms import Passage, Reading
+
+Evidence = dict[str, float]
+
+# It takes about this many words to state an issue. A finding with fewer, such as "null check",
+# is not fully answered just because a longer one uses them.
+LEAST_MASS = 4.0
+
+
+class Distance(NamedTuple):
+    gap: int  # lines from one range to the other; 0 if they overlap
+    span: int = 1  # lines in the longer range
+
+
+class Overlap(NamedTuple):
+    """The passage of each finding that is most like the other, and the terms they share."""
+
+    first: Passage
+    second: Passage
+    shared: dict[str, float]
+
+
+def closest_passages(first: Reading, second: Reading) -> Overlap:
+    """A long finding may raise several points, so it is judged by its best passage.
+
+    One of the two is always a whole finding or its opening. Two later passages that agree are
+    more often a stock footer than an issue.
+    """
+    choices = [(one, other) for one in first.passages[:2] for other in second.passages]
+    choices += [(one, other) for one in first.passages[2:] for other in second.passages[:2]]
+    return max(starmap(_overlap, choices), key=_cosine)
+
+
+def _overlap(one: Passage, other: Passage) -> Overlap:
+    ours, theirs = one.weights, other.weights
+    return Overlap(one, other, {t: ours[t] * theirs[t] for t in ours.keys() & theirs.keys()})
+
+
+def _cosine(overlap: Overlap) -> tuple[float, float]:
+    """Of two that are equally close, the longer is the better evidence."""
+    mass = overlap.first.mass * overlap.second.mass
+    return math.fsum(overlap.shared.values()) / math.sqrt(mass), mass
+
+
+def word_evidence(first: Reading, second: Reading, overlap: Overlap) -> Evidence:
+    one, other, shared = overlap
+    common = math.fsum(shared.values())
+    lighter, heavier = sorted((one.mass, other.mass))
+    of_heavier = math.sqrt(common / heavier)
+    of_lighter = math.sqrt(common / max(lighter, min(heavier, LEAST_MASS)))
+    return {
+        "words": (of_heavier + of_lighter) / 2,
+        "sameness": of_heavier,
+        "shared_names": math.log1p(len(one.names & other.names)),
+        "own_names": math.log1p(min(len(one.names - other.names), len(other.names - one.names))),
+        "passages": math.log(len(first.passages) * len(second.passages)),
+    }
+
+
+def distance(first: Finding, second: Finding) -> Distance | None:
+    """None unless both have lines in one file."""
+    if not (first.file and second.file and comparable(first, second)):
+        return None
+    if first.start_line is None or second.start_line is None:
+        return None
+    first_end = max(first.start_line, first.end_line or 0)
+    second_end = max(second.start_line, second.end_line or 0)
+    return Distance(
+        gap=max(0, first.start_line - second_end, second.start_line - first_end),
+        span=1 + max(first_end - first.start_line, second_end - second.start_line),
+    )

@@ -1,0 +1,177 @@
+"""The judge that adds an encoder's sense of each word to the evidence of `words`."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
+from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.judge.base import CodeContext
+from rbtui.judge.matchers.evidence import distance
+from rbtui.judge.matchers.fitted import fitted
+from rbtui.judge.matchers.languages import ENGLISH
+from rbtui.judge.matchers.matching import METHOD_VERSION, Matcher, Observation, observe
+from rbtui.judge.matchers.meaning import MAX_TOKENS, Meaning, MeaningReader, meaning_evidence
+from rbtui.judge.matchers.suggest import Suggester
+from rbtui.judge.matchers.terms import Reading, read_finding
+from rbtui.judge.models.catalogue import ENCODER
+from rbtui.judge.models.encoder import Encoder, default_workers
+from rbtui.judge.models.gguf_file import file_sha256, require_kind
+
+Question = TypeVar("Question", bound=tuple[Finding, ...])
+
+PROBE = "The lock is released before the cache is written, so two requests can race."
+_MIN_PROBE_COSINE = 0.99  # a quantized copy passes, and another model does not
+_CACHED_WORDS = 80_000  # about 170 MB
+_TEXTS_PER_WORKER = 8  # encoded between two answers
+
+
+class Text(NamedTuple):
+    """`meaning` is None for a text that is not in English."""
+
+    reading: Reading
+    meaning: Meaning | None
+
+
+def observe_texts(first: Text, second: Text) -> Observation:
+    """The evidence of `words`, and the encoder's where it could read both passages."""
+    seen = observe(first.reading, second.reading)
+    one, other = first.meaning, second.meaning
+    if one is None or other is None:
+        caveat = "compared by words alone, as the encoder reads only English"
+        return seen._replace(caveat=seen.caveat or caveat)
+    if not (one.reaches(seen.overlap.first) and other.reaches(seen.overlap.second)):
+        caveat = f"compared by words alone, as the encoder reads the first {MAX_TOKENS:,} tokens"
+        return seen._replace(caveat=caveat)
+    seen.evidence.update(meaning_evidence(one, other, seen.overlap))
+    return seen
+
+
+def read_texts(reader: MeaningReader, messages: Iterable[str]) -> dict[str, Text]:
+    readings = {message: read_finding(message) for message in messages}
+    english = {message: one for message, one in readings.items() if one.language == ENGLISH}
+    meanings = dict(zip(english, reader.read(list(english.values())), strict=True))
+    return {message: Text(one, meanings.get(message)) for message, one in readings.items()}
+
+
+def check_encoder(path: Path) -> None:
+    """Raise unless the file is the encoder that the weights were fitted to."""
+    _open_encoder(path).close()
+
+
+def _open_encoder(path: Path) -> Encoder:
+    expected = np.array(fitted("matcher")["probe"])
+    encoder = Encoder(path)
+    if encoder.width == len(expected):
+        (probe,) = MeaningReader(encoder).read([read_finding(PROBE)])
+        if probe.gist @ expected >= _MIN_PROBE_COSINE:
+            return encoder
+    encoder.close()
+    raise RbtuiError(
+        f"{path} is not {ENCODER}, the only encoder that the fast judge is calibrated for.",
+        "Get that one with `rbtui models get`, after deleting this file if it is in the model "
+        "folder.",
+    )
+
+
+class FastJudge:
+    def __init__(self, encoder_path: Path) -> None:
+        require_kind(encoder_path, "encoder")
+        self._path = encoder_path
+        self._encoder: Encoder | None = None
+        self._reader: MeaningReader | None = None
+        self._recent: OrderedDict[str, Text] = OrderedDict()
+        self._recent_words = 0
+        # Labelling comes after all matching. Kept apart from `_recent`, these spare it a
+        # second encoding of every text.
+        self._suggestions: dict[bytes, Assessment] = {}
+
+        weights, labels, sha256 = fitted("matcher"), fitted("labels"), file_sha256(encoder_path)
+        self._matcher = Matcher(weights["regressions"])
+        self._suggester = Suggester(labels)
+        self.identity = JudgeIdentity(
+            "fast",
+            digest("fast", METHOD_VERSION, weights["regressions"], labels, sha256),
+            {"models": {ENCODER: sha256}, "agreement": weights["agreement"]["fast"]},
+        )
+
+    def compare(
+        self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
+    ) -> Iterator[Comparison]:
+        answered = 0
+        try:
+            for block in _blocks(pairs, self._recent.__contains__):
+                texts = self._read(finding.message for pair in block for finding in pair)
+                for candidate, golden in block:
+                    seen = observe_texts(texts[candidate.message], texts[golden.message])
+                    yield self._matcher.compare(seen, distance(candidate, golden))
+                    answered += 1
+        except RbtuiError as error:
+            yield from [Comparison(None, reason=str(error))] * (len(pairs) - answered)
+
+    def assess(
+        self, pr: PullRequest, findings: Sequence[Finding], code: Callable[[Finding], CodeContext]
+    ) -> Iterator[Assessment]:
+        """Suggests a category and a severity. Text cannot tell whether a finding is valid."""
+
+        def known(message: str) -> bool:
+            return _key(message) in self._suggestions
+
+        answered = 0
+        try:
+            for block in _blocks([(finding,) for finding in findings], known):
+                self._read(finding.message for (finding,) in block if not known(finding.message))
+                yield from (self._suggestions[_key(finding.message)] for (finding,) in block)
+                answered += len(block)
+        except RbtuiError as error:
+            yield from [Assessment(error=str(error))] * (len(findings) - answered)
+
+    def close(self) -> None:
+        if self._encoder:
+            self._encoder.close()
+        self._encoder = self._reader = None
+
+    def _read(self, messages: Iterable[str]) -> dict[str, Text]:
+        wanted = dict.fromkeys(messages)
+        if new := [message for message in wanted if message not in self._recent]:
+            if self._reader is None:
+                self._encoder = _open_encoder(self._path)
+                self._reader = MeaningReader(self._encoder)
+            for message, text in read_texts(self._reader, new).items():
+                self._recent[message] = text
+                self._recent_words += len(text.reading.words)
+                self._suggestions[_key(message)] = (
+                    self._suggester.suggest(text.meaning.gist) if text.meaning else Assessment()
+                )
+        texts = {message: self._recent[message] for message in wanted}
+        for message in wanted:
+            self._recent.move_to_end(message)
+        while self._recent_words > _CACHED_WORDS:
+            self._recent_words -= len(self._recent.popitem(last=False)[1].reading.words)
+        return texts
+
+
+def _key(message: str) -> bytes:
+    return hashlib.blake2b(message.encode(errors="replace"), digest_size=12).digest()
+
+
+def _blocks(
+    questions: Sequence[Question], known: Callable[[str], bool]
+) -> Iterator[list[Question]]:
+    """Runs of questions with enough new texts to keep every core busy, and no more."""
+    block: list[Question] = []
+    new: set[str] = set()
+    enough = _TEXTS_PER_WORKER * default_workers()
+    for question in questions:
+        block.append(question)
+        new.update(finding.message for finding in question if not known(finding.message))
+        if len(new) >= enough:
+            yield block
+            block, new = [], set()
+    if block:
+        yield block

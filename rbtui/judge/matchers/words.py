@@ -1,0 +1,41 @@
+"""The judge that needs no model: terms, names and distance."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
+from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.judge.base import CodeContext
+from rbtui.judge.matchers.evidence import distance
+from rbtui.judge.matchers.fitted import fitted
+from rbtui.judge.matchers.matching import METHOD_VERSION, Matcher, observe
+from rbtui.judge.matchers.terms import read_finding
+
+
+class WordsJudge:
+    def __init__(self) -> None:
+        weights = fitted("matcher")
+        regressions = {name: weights["regressions"][name] for name in ("words", "names")}
+        self._matcher = Matcher(regressions)
+        self._read = lru_cache(maxsize=4096)(read_finding)
+        self.identity = JudgeIdentity(
+            "words",
+            digest("words", METHOD_VERSION, regressions),
+            {"agreement": weights["agreement"]["words"]},
+        )
+
+    def compare(
+        self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
+    ) -> Iterator[Comparison]:
+        for candidate, golden in pairs:
+            seen = observe(self._read(candidate.message), self._read(golden.message))
+            yield self._matcher.compare(seen, distance(candidate, golden))
+
+    def assess(
+        self, pr: PullRequest, findings: Sequence[Finding], code: Callable[[Finding], CodeContext]
+    ) -> Iterator[Assessment]:
+        """Words cannot tell whether a finding is valid, so that stays pending."""
+        return (Assessment() for _ in findings)
+
+    def close(self) -> None:
+        self._read.cache_clear()

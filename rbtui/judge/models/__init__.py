@@ -1,0 +1,1 @@
+"""Model files: getting, checking, converting and loading them."""

@@ -1,0 +1,138 @@
+import resource
+import tempfile
+from contextlib import closing
+
+import gguf
+import numpy as np
+import pytest
+
+from rbtui.core.errors import RbtuiError
+from rbtui.judge.matchers.meaning import MeaningReader
+from rbtui.judge.matchers.terms import read_finding
+from rbtui.judge.models.convert import convert_weights
+from rbtui.judge.models.encoder import WINDOW, Encoder
+from rbtui.judge.models.gguf_file import inspect_gguf
+from rbtui.judge.models.precision import in_fastest_precision
+from tests.support.hub import tiny_bert, write_folder
+from tests.support.models import encoder_path
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RBTUI_ENCODER_PRECISION", "f32")
+        opened = Encoder(encoder_path(), workers=2)
+    with closing(opened):
+        yield opened
+
+
+def test_the_converted_encoder_equals_the_publishers(encoder):
+    """The ids and values come from the same weights in Hugging Face's transformers."""
+    tokens = encoder.tokenize("query: The café's getUser() may return null")
+    assert tokens.tolist() == [
+        23032,
+        1024,
+        1996,
+        7668,
+        1005,
+        1055,
+        2131,
+        20330,
+        1006,
+        1007,
+        2089,
+        2709,
+        19701,
+    ]
+    (vectors,) = encoder.encode([tokens])
+    assert vectors.mean(axis=0)[:4] == pytest.approx([-0.702, 0.077, -0.171, -0.144], abs=0.003)
+
+
+def test_a_texts_own_markers_stay_text(encoder):
+    assert encoder.last_marker not in encoder.tokenize("ends here [SEP] and starts again")
+
+
+@pytest.mark.parametrize("precision", ["f32", "bf16"])
+def test_vectors_do_not_depend_on_other_texts_or_cores(encoder, monkeypatch, precision):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", precision)
+    texts = [encoder.tokenize(text) for text in ("a race " * 40, "the file leaks", "typo")]
+    with closing(Encoder(encoder_path(), workers=1)) as single:
+        (alone,) = single.encode(texts[1:2])
+    with closing(Encoder(encoder_path(), workers=2)) as double:
+        assert np.array_equal(list(double.encode(texts))[1], alone)
+
+
+def test_bfloat16_turns_no_tokens_vector_by_more_than_two_degrees(encoder, monkeypatch):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", "bf16")
+    tokens = [encoder.tokenize("The lock is released before `cache.write()`, so requests race.")]
+    with closing(Encoder(encoder_path(), workers=1)) as shorter:
+        rough, exact = next(shorter.encode(tokens)), next(encoder.encode(tokens))
+    lengths = np.linalg.norm(rough, axis=1) * np.linalg.norm(exact, axis=1)
+    assert not np.array_equal(rough, exact)
+    assert ((rough * exact).sum(axis=1) / lengths).min() > np.cos(np.radians(2))
+
+
+@pytest.mark.parametrize("trouble", ["no folder", "no room"])
+def test_without_a_temporary_copy_the_vectors_are_the_same(encoder, tmp_path, monkeypatch, trouble):
+    folder, path = tmp_path / "temporary", encoder_path()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    if trouble == "no room":
+        folder.mkdir()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000_000, limits[1]))
+    try:
+        slower = Encoder(path, workers=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    tokens = [encoder.tokenize("the file leaks")]
+    with closing(slower):
+        ours, theirs = next(slower.encode(tokens)), next(encoder.encode(tokens))
+    assert ours == pytest.approx(theirs, abs=0.01)
+    assert not list(folder.glob("*"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "has_bfloat16", "vendor", "file_type"),
+    [
+        ("", False, "AuthenticAMD", "ALL_F32"),
+        ("", True, "AuthenticAMD", "MOSTLY_BF16"),
+        ("", True, "GenuineIntel", "ALL_F32"),
+        ("", True, None, "ALL_F32"),
+        ("F32 ", True, "AuthenticAMD", "ALL_F32"),
+        ("bf16", False, "GenuineIntel", "MOSTLY_BF16"),
+    ],
+)
+def test_the_temporary_copy_suits_the_processor_and_goes_afterwards(
+    monkeypatch, tmp_path, asked, has_bfloat16, vendor, file_type
+):
+    if vendor:
+        (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\n")
+    monkeypatch.setattr("rbtui.judge.models.precision._CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", asked)
+    monkeypatch.setattr("rbtui.judge.models.precision.built_with", lambda _feature: has_bfloat16)
+    with in_fastest_precision(encoder_path()) as copy:
+        assert inspect_gguf(copy).metadata["general.file_type"] == gguf.LlamaFileType[file_type]
+    assert not copy.parent.exists()
+
+
+def test_an_unknown_precision_is_refused_with_the_known_ones(monkeypatch):
+    monkeypatch.setenv("RBTUI_ENCODER_PRECISION", "fp8")
+    with pytest.raises(RbtuiError, match="'fp8'") as refusal:
+        Encoder(encoder_path())
+    assert "f32 or bf16" in refusal.value.remedy
+
+
+def test_every_word_of_a_text_longer_than_a_window_is_encoded(encoder):
+    reading = read_finding("The worker drops messages. " * (WINDOW // 5 + 1) + "It also deadlocks.")
+    long, short = MeaningReader(encoder).read([reading, read_finding("It also deadlocks.")])
+    assert len(long.vectors) == len(reading.words)
+    assert np.argmax(long.vectors @ short.vectors[0]) == len(reading.words) - 1
+
+
+def test_a_model_that_llama_cpp_rejects_gives_its_reason_quietly(tmp_path, capfd):
+    files = tiny_bert()
+    files["config.json"] = files["config.json"].replace(b'layers": 1', b'layers": 2')
+    convert_weights(write_folder(tmp_path / "weights", files), tmp_path / "short.gguf")
+    with pytest.raises(RbtuiError, match=r"llama\.cpp cannot run .*blk\.1"):
+        Encoder(tmp_path / "short.gguf")
+    assert capfd.readouterr() == ("", "")
