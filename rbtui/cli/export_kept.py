@@ -9,7 +9,7 @@ from rbtui.core.text import counted
 from rbtui.core.triage.triaged import KEPT
 from rbtui.flows.branch_triage import latest_scan
 from rbtui.flows.kept import kept_as, triaged_findings
-from rbtui.formats.private_file import save_text
+from rbtui.formats.common.private_file import save_text
 
 
 @click.command()

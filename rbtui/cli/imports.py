@@ -20,7 +20,7 @@ from rbtui.core.records import RunKey
 from rbtui.core.text import visible_line
 from rbtui.flows import ingest
 from rbtui.flows.ingest_golden import Mode
-from rbtui.formats.reading import read_stream
+from rbtui.formats.common.reading import read_stream
 
 _agent_option = click.option(
     "--agent", required=True, metavar="NAME", help="The reviewer: NAME or NAME@CONFIG."

@@ -30,7 +30,7 @@ from rbtui.core.text import counted
 from rbtui.flows.base_scans import forget_base_scans
 from rbtui.flows.reviewer_version import Outdated, find_outdated, keep_or_discard
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.reading import load_json, read_file
+from rbtui.formats.common.reading import load_json, read_file
 from rbtui.store.agents import AgentStore, Attempt
 
 

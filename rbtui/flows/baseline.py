@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.alarms import Alarm
 from rbtui.core.records import Finding, PullRequest
+from rbtui.formats.common.items import Reading
+from rbtui.formats.common.reading import read_file
 from rbtui.formats.detect import EMPTY_LIST, read_findings
-from rbtui.formats.items import Reading
-from rbtui.formats.reading import read_file
 
 
 def alarm_of(finding: Finding) -> Alarm:

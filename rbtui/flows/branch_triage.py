@@ -18,9 +18,9 @@ from rbtui.flows.placement import Receipt, place_findings
 from rbtui.flows.pull_requests import measured
 from rbtui.flows.repositories import identify_repository
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.common.items import Reading
+from rbtui.formats.common.reading import list_files, read_file, read_stream
 from rbtui.formats.detect import read_findings
-from rbtui.formats.items import Reading
-from rbtui.formats.reading import list_files, read_file, read_stream
 from rbtui.repos.branch.working_tree import WorkingTree
 from rbtui.repos.sources import folder_source
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.models import model_path
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.reading import decode_text, read_file
+from rbtui.formats.common.reading import decode_text, read_file
 from rbtui.judge.backends.local import DEFAULT_CONTEXT, LocalBackend, can_use_gpu
 from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, server_address
 from rbtui.judge.chat.model import ChatModel

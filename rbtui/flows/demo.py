@@ -14,7 +14,7 @@ from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, chosen_judg
 from rbtui.flows.models import get_model
 from rbtui.flows.samples import build_samples
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.sample_corpus import SamplePr, read_samples
+from rbtui.formats.benchmarks.sample_corpus import SamplePr, read_samples
 
 DEMO_SET = "demo"
 _LOADED = "demo_corpus"  # the setting that holds the digest of the corpus last loaded

@@ -16,9 +16,10 @@ from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.judge_choice import stored_judge
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace
-from rbtui.formats import reviewbench, reviewbench_folder
-from rbtui.formats.benchmark import Benchmark
-from rbtui.formats.writing import write_json_files
+from rbtui.formats.benchmarks import reviewbench_folder
+from rbtui.formats.benchmarks.benchmark import Benchmark
+from rbtui.formats.common.writing import write_json_files
+from rbtui.formats.reviews import reviewbench
 
 _FETCH = "A scan is limited to the change once its PR's code is here. Run `rbtui pr fetch`."
 

@@ -19,8 +19,9 @@ from rbtui.flows.casebook import Casebook
 from rbtui.flows.export import Exported, find_run
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
-from rbtui.formats import reviewbench, reviewbench_details
-from rbtui.formats.writing import json_text, write_json_files
+from rbtui.formats.benchmarks import reviewbench_details
+from rbtui.formats.common.writing import json_text, write_json_files
+from rbtui.formats.reviews import reviewbench
 
 _COUNTS = {name: name for name in COUNT_NAMES[:8]} | {"novel_tp_count": "unmatched_tp_count"}
 _RATIOS = [name for name in RATIOS if name != "hit_rate"]

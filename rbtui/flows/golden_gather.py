@@ -28,7 +28,7 @@ from rbtui.flows.judges import open_judge
 from rbtui.flows.placement import NOT_IN_REVISION, in_revision
 from rbtui.flows.placement_again import AWAITS_CODE
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.items import Item
+from rbtui.formats.common.items import Item
 from rbtui.store.mining import Mined
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from rbtui.flows.ingest_golden import same_golden
 from rbtui.flows.ingest_reviews import save_review
 from rbtui.flows.placement_again import place_again
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.benchmark import Benchmark, HostedResults
+from rbtui.formats.benchmarks.benchmark import Benchmark, HostedResults
+from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX
 from rbtui.formats.detect_bench import read_benchmark
-from rbtui.formats.reviewbench_folder import TEST_SUFFIX
 from rbtui.store.judges.hosted import HostedCoverage
 
 _OTHER_FOLDER = (

@@ -16,10 +16,10 @@ from rbtui.flows.ingest_routing import PrIndex, only
 from rbtui.flows.placement import Placed, Receipt, place_findings
 from rbtui.flows.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
-from rbtui.formats import reviewbench
+from rbtui.formats.common.items import Item, PrHint, Reading, Round
+from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, read_findings
-from rbtui.formats.items import Item, PrHint, Reading, Round
-from rbtui.formats.reading import list_files, read_file
+from rbtui.formats.reviews import reviewbench
 
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 

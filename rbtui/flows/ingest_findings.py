@@ -16,7 +16,7 @@ from rbtui.flows.ingest_rounds import Part, by_round
 from rbtui.flows.placement import Receipt
 from rbtui.flows.placement_again import place_again, placement_details
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.items import Item, provenance
+from rbtui.formats.common.items import Item, provenance
 
 
 @dataclass(slots=True)

@@ -15,9 +15,9 @@ from rbtui.flows.cases import golden_entries
 from rbtui.flows.hosted import register_imported_judge
 from rbtui.flows.ingest_reviews import same_findings, save_review, wording
 from rbtui.flows.workspace import Workspace
-from rbtui.formats import reviewbench_details
-from rbtui.formats.reading import load_json_file
-from rbtui.formats.reviewbench_details import PrJudgments
+from rbtui.formats.benchmarks import reviewbench_details
+from rbtui.formats.benchmarks.reviewbench_details import PrJudgments
+from rbtui.formats.common.reading import load_json_file
 
 _OTHER_GOLDEN = (
     "The file was judged against another golden set. Import that revision of it, and give the "

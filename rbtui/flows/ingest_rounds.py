@@ -9,8 +9,8 @@ from typing import NamedTuple
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.baseline import tools_of
 from rbtui.flows.placement import Placed
-from rbtui.formats import reviewbench
-from rbtui.formats.items import Reading, Round
+from rbtui.formats.common.items import Reading, Round
+from rbtui.formats.reviews import reviewbench
 
 _LAST_ROUND = 1000
 _ROUND = re.compile(

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import PullRequest
 from rbtui.flows.ingest_rounds import without_counts
-from rbtui.formats.items import PrHint
+from rbtui.formats.common.items import PrHint
 
 _SHORT = 7
 _HEX = re.compile(rf"(?<![0-9a-z])[0-9a-f]{{{_SHORT},64}}(?![0-9a-z])")

@@ -10,8 +10,8 @@ from rbtui.core.triage.triaged import Triaged, triaged
 from rbtui.flows.ensemble_members import current_reviews
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.kept_markdown import write_markdown
-from rbtui.formats.kept_sarif import write_sarif
+from rbtui.formats.reports.kept_markdown import write_markdown
+from rbtui.formats.reports.kept_sarif import write_sarif
 
 
 def triaged_findings(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from rbtui.core.mining.merges import Commit
-from rbtui.formats.bug_tracker import Bug
+from rbtui.formats.mining.bug_tracker import Bug
 
 _SHORT = 7
 _KEY = re.compile(r"(?<![\w-])[A-Za-z][A-Za-z0-9_]*-\d+(?!\d)")

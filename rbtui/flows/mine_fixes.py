@@ -12,7 +12,7 @@ from rbtui.core.mining.suspects import Suspect, suspects
 from rbtui.core.prs.diffs import FileDiff, split_lines
 from rbtui.core.prs.patches import decode_code
 from rbtui.flows.mine_bugs import Tracker
-from rbtui.formats.bug_tracker import Bug
+from rbtui.formats.mining.bug_tracker import Bug
 from rbtui.repos.history import FileCount
 from rbtui.repos.repository import Repository
 from rbtui.syntax.highlight import highlight, language_for

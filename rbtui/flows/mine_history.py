@@ -29,10 +29,10 @@ from rbtui.flows.placement_again import place_again, unlimited_old_scans
 from rbtui.flows.pull_requests import measured
 from rbtui.flows.repositories import identify_repository, open_source
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.bug_tracker import read_bugs
-from rbtui.formats.pr_lists import read_pr_list
-from rbtui.formats.reading import read_file
-from rbtui.formats.reviewbench_folder import TEST_SUFFIX
+from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX
+from rbtui.formats.common.reading import read_file
+from rbtui.formats.mining.bug_tracker import read_bugs
+from rbtui.formats.mining.pr_lists import read_pr_list
 from rbtui.repos import history as git
 from rbtui.repos import revisions
 from rbtui.repos.mirror import Mirror, scratch_mirror

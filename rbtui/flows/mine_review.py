@@ -16,9 +16,9 @@ from rbtui.flows.code import PrCode
 from rbtui.flows.mine_fixes import commit_as_fix, corrections
 from rbtui.flows.mine_tracing import Hit, Target, propose_fix
 from rbtui.flows.placement import NOT_IN_REVISION, in_revision, place_findings
+from rbtui.formats.common.items import Item, Reading
+from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import read_findings
-from rbtui.formats.items import Item, Reading
-from rbtui.formats.reading import list_files, read_file
 from rbtui.repos import history as git
 from rbtui.repos.history import Origin
 

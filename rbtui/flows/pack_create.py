@@ -20,8 +20,8 @@ from rbtui.flows.pack_masking import CredentialMask
 from rbtui.flows.pack_scope import Contents, Scope, choose_scope
 from rbtui.flows.pack_settings import carried_settings
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.pack_archive import PackWriter, writing_pack
-from rbtui.formats.pack_records import KINDS, member_of, write_records
+from rbtui.formats.packs.archive import PackWriter, writing_pack
+from rbtui.formats.packs.records import KINDS, member_of, write_records
 from rbtui.judge.models.gguf_file import inspect_gguf
 from rbtui.repos.bundles import write_bundle
 from rbtui.repos.mirror import Mirror, scratch_mirror

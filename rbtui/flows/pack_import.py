@@ -22,8 +22,8 @@ from rbtui.flows.pack_settings import adopt_settings
 from rbtui.flows.placement_again import place_again, unlimited_old_scans
 from rbtui.flows.reviewer_version import mixes_versions
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.pack_archive import PackReader, refusal
-from rbtui.formats.pack_records import KINDS_BY_FORMAT, member_of, read_records
+from rbtui.formats.packs.archive import PackReader, refusal
+from rbtui.formats.packs.records import KINDS_BY_FORMAT, member_of, read_records
 from rbtui.judge.models.folder import is_sound
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf
 from rbtui.repos.bundles import unbundle

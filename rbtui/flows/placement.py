@@ -14,8 +14,8 @@ from rbtui.flows.code import PrCode
 from rbtui.flows.placement_limit import Limit, Located
 from rbtui.flows.placement_paths import Tree, below, escapes, is_absolute, tidy
 from rbtui.flows.placement_written import UNPLACED, Written
-from rbtui.formats import reviewbench
-from rbtui.formats.items import SUPPRESSED, Item, Reading
+from rbtui.formats.common.items import SUPPRESSED, Item, Reading
+from rbtui.formats.reviews import reviewbench
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
 NOT_IN_REVISION = "code not in the evaluated revision"

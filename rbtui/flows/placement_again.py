@@ -17,8 +17,8 @@ from rbtui.flows.placement import Placed, Receipt, place_findings
 from rbtui.flows.placement_paths import Tree
 from rbtui.flows.placement_written import UNPLACED, Written, written_of
 from rbtui.flows.workspace import Workspace
-from rbtui.formats import code_quality, rdjson, sarif
-from rbtui.formats.items import Item, Reading, anchors_at
+from rbtui.formats.common.items import Item, Reading, anchors_at
+from rbtui.formats.scanners import code_quality, rdjson, sarif
 from rbtui.store.findings.unplaced import Unplaced
 
 AWAITS_CODE = "awaits_code"  # in a review's details: a scan that is not limited yet, so unranked

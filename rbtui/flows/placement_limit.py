@@ -12,7 +12,7 @@ from rbtui.core.records import Finding
 from rbtui.flows.baseline import Baseline, alarm_of
 from rbtui.flows.code import PrCode
 from rbtui.flows.placement_paths import Tree, is_absolute, tidy
-from rbtui.formats.items import Item
+from rbtui.formats.common.items import Item
 
 
 class Located(NamedTuple):

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from rbtui.formats.items import path_of_uri
+from rbtui.formats.common.items import path_of_uri
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|https?:/")
 _DIFF_PREFIXES = ("a/", "b/")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from rbtui.core.records import Finding
-from rbtui.formats.items import Item, anchors_at
+from rbtui.formats.common.items import Item, anchors_at
 
 UNPLACED = "unplaced"  # the key, in a finding's source and in its review's details
 _PLACEMENT_KEYS = (UNPLACED, "written_place", "alignment", "old_lines")

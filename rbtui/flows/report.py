@@ -32,8 +32,8 @@ from rbtui.flows.sensitivity import sensitivity, sensitivity_sections
 from rbtui.flows.side_process import SideProcess
 from rbtui.flows.slices import Breakdowns, breakdowns, slice_sections
 from rbtui.flows.study import Study, study_set
-from rbtui.formats.private_file import save_text
-from rbtui.formats.report_model import Chapter, Report, Summary
+from rbtui.formats.common.private_file import save_text
+from rbtui.formats.reports.model import Chapter, Report, Summary
 
 # Up to this many PRs, whole files are parsed. Beyond, that would take most of the time.
 _PARSED_WHOLE = 50
@@ -53,7 +53,7 @@ class Analysis(NamedTuple):
 
 
 def write_report(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[Summary]:
-    from rbtui.formats.report_html import render_boards, render_report
+    from rbtui.formats.reports.html import render_boards, render_report
 
     workspace = book.workspace
     in_set = map(workspace.find_pr, workspace.store.sets.members(workspace.find_set(view.set_name)))

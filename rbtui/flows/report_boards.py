@@ -18,7 +18,7 @@ from rbtui.flows.publish import Approvals
 from rbtui.flows.results import Leaderboard, Row
 from rbtui.flows.sensitivity import betas_with, under_betas
 from rbtui.flows.slices import Breakdowns, breakdown
-from rbtui.formats.report_model import Board, Chart, Mark, Standing
+from rbtui.formats.reports.model import Board, Chart, Mark, Standing
 
 
 def reader_boards(

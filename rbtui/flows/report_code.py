@@ -9,8 +9,8 @@ from typing import NamedTuple
 from rbtui.core.records import PullRequest
 from rbtui.core.secrets.masking import Mask
 from rbtui.flows.masking import read_lines
-from rbtui.formats.report_dossier import render_dossier
-from rbtui.formats.report_model import CodeLine, Dossier, Token, Topic
+from rbtui.formats.reports.model import CodeLine, Dossier, Token, Topic
+from rbtui.formats.reports.pr_detail import render_dossier
 from rbtui.repos.mirror import Mirror
 from rbtui.syntax.highlight import Highlights, highlight
 

@@ -14,7 +14,7 @@ from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted
 from rbtui.flows.cases import Case
 from rbtui.flows.report_code import MOST_LINES, Excerpt
-from rbtui.formats.report_model import Dossier, Remark, Topic
+from rbtui.formats.reports.model import Dossier, Remark, Topic
 
 _TRUTH = {True: "true", False: "known false", None: "unlabelled"}
 _LONGEST_MESSAGE = 3000

@@ -21,9 +21,9 @@ from rbtui.flows.report import ReportOptions, analyse
 from rbtui.flows.report_prs import may_count
 from rbtui.flows.results import View
 from rbtui.flows.study import study_set
-from rbtui.formats.markdown_text import write_sections
-from rbtui.formats.private_file import save_text
-from rbtui.formats.spreadsheet import write_csv
+from rbtui.formats.common.private_file import save_text
+from rbtui.formats.reports.markdown_text import write_sections
+from rbtui.formats.reports.spreadsheet import write_csv
 
 CSV_TABLES = ("scores", "costs", "findings")
 _FINDING_COLUMNS = (

@@ -14,10 +14,10 @@ from rbtui.core.text import one_line
 from rbtui.flows.baseline import Baseline
 from rbtui.flows.code import PrCode
 from rbtui.flows.placement import place_findings
-from rbtui.formats import reviewbench
+from rbtui.formats.common.items import Item, Reading
+from rbtui.formats.common.reading import check_size
 from rbtui.formats.detect import read_findings
-from rbtui.formats.items import Item, Reading
-from rbtui.formats.reading import check_size
+from rbtui.formats.reviews import reviewbench
 
 # Most scanners exit with this when they find something. So does a Python program that crashes.
 _FOUND_SOMETHING = 1

@@ -6,7 +6,7 @@ from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.flows.code import PrCode, mirror_of
 from rbtui.flows.pull_requests import measured
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.sample_corpus import SamplePr, read_samples
+from rbtui.formats.benchmarks.sample_corpus import SamplePr, read_samples
 from rbtui.repos.sample_builder import build_commits
 
 DISCLAIMER = (

@@ -4,21 +4,11 @@ import re
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import one_line
-from rbtui.formats import (
-    code_quality,
-    codex,
-    github,
-    gitlab,
-    plain_list,
-    pr_agent,
-    rdjson,
-    reviewbench,
-    rows,
-    sarif,
-)
-from rbtui.formats.items import Reading
-from rbtui.formats.node import Node
-from rbtui.formats.reading import decode_text, parse_json, records_of
+from rbtui.formats.common.items import Reading
+from rbtui.formats.common.node import Node
+from rbtui.formats.common.reading import decode_text, parse_json, records_of
+from rbtui.formats.reviews import codex, github, gitlab, plain_list, pr_agent, reviewbench, rows
+from rbtui.formats.scanners import code_quality, rdjson, sarif
 
 EMPTY_LIST = "empty list"
 # From the most particular to the most general. Each record is recognised by itself, so a file

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
-from rbtui.formats import aacr, martian, reviewbench_folder
-from rbtui.formats.benchmark import Benchmark
+from rbtui.formats.benchmarks import aacr, martian, reviewbench_folder
+from rbtui.formats.benchmarks.benchmark import Benchmark
 
 # Each layout, and the subfolder in which its publisher keeps it.
 _LAYOUTS = (

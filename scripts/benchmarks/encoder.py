@@ -25,7 +25,7 @@ from rbtui.cli.common import follow, print_table
 from rbtui.core.network import NetworkPolicy
 from rbtui.flows.evaluate import judge_workspace
 from rbtui.flows.workspace import Workspace
-from rbtui.formats import aacr, martian
+from rbtui.formats.benchmarks import aacr, martian
 from rbtui.judge.matchers.prose import read_sentences
 from rbtui.judge.models.catalogue import CatalogueEntry, PublishedFile
 from rbtui.judge.models.download import download

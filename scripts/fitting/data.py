@@ -7,8 +7,8 @@ from itertools import combinations
 from pathlib import Path
 
 from rbtui.core.records import Finding, comparable, digest
-from rbtui.formats import aacr, martian, reviewbench_folder
-from rbtui.formats.benchmark import Benchmark
+from rbtui.formats.benchmarks import aacr, martian, reviewbench_folder
+from rbtui.formats.benchmarks.benchmark import Benchmark
 from rbtui.judge.matchers.evidence import Distance, distance
 from rbtui.judge.matchers.matching import NEAR_LINES
 

@@ -9,7 +9,7 @@ from rbtui.core.trust.blinding import blinded
 from rbtui.flows.chat import ChatSettings, save_chat_settings
 from rbtui.flows.judges import open_judge
 from rbtui.flows.triage import link_changes, record
-from rbtui.formats.sample_corpus import read_samples
+from rbtui.formats.benchmarks.sample_corpus import read_samples
 from tests.support.chat import ScriptedModel, StatedJudge
 from tests.support.models import TINY_CHAT, install_encoder, tiny_chat_path
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden

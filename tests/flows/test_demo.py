@@ -14,7 +14,7 @@ from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
 from rbtui.flows.judge_choice import chosen_judge, set_default_judge
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.triage import Desk, link_changes, record
-from rbtui.formats.sample_corpus import read_samples
+from rbtui.formats.benchmarks.sample_corpus import read_samples
 from tests.support.models import install_encoder
 
 KEYS = [

@@ -25,7 +25,7 @@ from rbtui.flows.queue import DISPUTED, questions_of
 from rbtui.flows.results import save_snapshot
 from rbtui.flows.triage import Desk, record
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.pack_records import KINDS
+from rbtui.formats.packs.records import KINDS
 from rbtui.store.agents import AgentStore
 from rbtui.store.mining import Mined
 from tests.support.git import Repo, git

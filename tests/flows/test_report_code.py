@@ -3,7 +3,7 @@ import pytest
 from rbtui.core.secrets.masking import Mask
 from rbtui.flows.code import mirror_of
 from rbtui.flows.report_code import Excerpt, add_code
-from rbtui.formats.report_model import Topic
+from rbtui.formats.reports.model import Topic
 from tests.support.git import Repo
 
 SOURCE = (

@@ -19,7 +19,7 @@ from rbtui.flows.judge_choice import chosen_judge
 from rbtui.flows.publish import publish
 from rbtui.flows.results import View, leaderboard
 from rbtui.flows.triage import Desk, record
-from rbtui.formats.pack_archive import MANIFEST, seal
+from rbtui.formats.packs.archive import MANIFEST, seal
 from rbtui.store.agents import AgentStore, Attempt
 from rbtui.store.connection import now
 from rbtui.store.judges.hosted import HostedCoverage

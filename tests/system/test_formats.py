@@ -12,7 +12,7 @@ from rbtui.core.progress import finish
 from rbtui.core.records import claim_id
 from rbtui.flows.pack_import import import_pack
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.pack_archive import FORMAT
+from rbtui.formats.packs.archive import FORMAT
 from rbtui.store.mining import Mined
 from tests.support.packs import facts, forge, members, with_value
 

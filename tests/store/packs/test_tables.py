@@ -1,6 +1,6 @@
 """A new table or column must be packed, or be listed as staying behind."""
 
-from rbtui.formats.pack_records import KINDS
+from rbtui.formats.packs.records import KINDS
 from rbtui.store.packs.dump import LOCAL_TABLES
 from rbtui.store.packs.incoming import receiving
 

@@ -1,0 +1,89 @@
+"""The report as one HTML file, whose policy lets it load and run nothing but itself."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from rbtui.core.scoring import columns
+from rbtui.formats.reports import charts as report_charts
+from rbtui.formats.reports.markup import escaped, prose
+from rbtui.formats.reports.model import Board, Report
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render_boards(boards: Sequence[Board], said: Sequence[str]) -> list[Markup]:
+    """`said` holds the warnings that the top of the page gives already."""
+    macros: Any = _environment().get_template("board.html").module
+    # Most charts are the same under every β.
+    charts = cache(macros.interval_chart), cache(macros.trade_off_chart)
+    return [macros.board_view(board, said, *charts) for board in boards]
+
+
+def render_report(report: Report, board_views: Sequence[Markup]) -> Iterator[str]:
+    style, script = ((_TEMPLATES / f"report.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    policy = (
+        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    boards = report.boards
+    page = _environment().get_template("report.html")
+    return page.generate(
+        report=report,
+        board_views=board_views,
+        policy=Markup(policy),
+        style=Markup(style),
+        script=Markup(script),
+        severities=list(dict.fromkeys(board.severity for board in boards if board.severity)),
+        categories=list(dict.fromkeys(board.category for board in boards if board.category)),
+        betas=sorted({board.beta for board in boards}, key=float),
+    )
+
+
+def _allowed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(prose=lambda text: Markup(prose(text)), naming=_naming)
+    environment.globals.update(charts=report_charts, meanings=columns.MEANINGS, title=columns.title)
+    return environment
+
+
+def _shown(value: object) -> object:
+    """Every value, on its way into the page, is escaped, with controls and bidi made visible.
+
+    So the templates' long loops can turn autoescaping off, which would copy each value again.
+    """
+    return value if isinstance(value, (int, Markup)) else _escaped(str(value))
+
+
+@lru_cache(maxsize=8192)
+def _escaped(text: str) -> Markup:
+    return Markup(escaped(text))
+
+
+def _naming(text: str, agents: Sequence[str]) -> Markup:
+    """Sets off agents' names, which may be ordinary words."""
+    names = "|".join(map(re.escape, sorted(agents, key=len, reverse=True))) or "(?!)"
+    parts = enumerate(re.split(rf"(?<![\w@-])({names})(?![\w@-])", text))
+    return Markup("").join(
+        Markup("<em>{}</em>").format(_escaped(part)) if index % 2 else _escaped(part)
+        for index, part in parts
+    )

@@ -1,0 +1,89 @@
+"""PR-Agent's review and code suggestions, as YAML or JSON, read."""
+
+import re
+
+from rbtui.core import limits
+from rbtui.core.errors import RbtuiError
+from rbtui.core.records import Finding
+from rbtui.formats.common.items import Item, Reading, line_range, paragraphs, provenance
+from rbtui.formats.common.node import Node, fold
+from rbtui.formats.common.reading import check_size, too_deep
+
+FORMAT = "PR-Agent"
+_YAML_KEY = re.compile(
+    r"^ *(?:key_issues_to_review|code_suggestions|security_concerns):", re.M | re.I
+)
+_NO_CONCERN = re.compile(r"no\b[ .]*(?:$|security|\n)|none\b|false$|n/a$|null$", re.IGNORECASE)
+
+
+def is_yaml(text: str) -> bool:
+    key = _YAML_KEY.search(text)
+    return key is not None and "```" not in text[: key.start()]
+
+
+def parse_yaml(text: str, name: str) -> Node:
+    """Scalars stay text, so that `No` is not false. Aliases, which can explode, are refused."""
+    import yaml
+
+    check_size(len(text), name, limits.MAX_YAML_BYTES)
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.MAX_NESTING:
+                raise too_deep(name)
+            if isinstance(event, yaml.AliasEvent):
+                raise RbtuiError(f"{name} uses YAML aliases.", "Write their values out.")
+        value = yaml.load(text, yaml.BaseLoader)
+        _check_encodable(value)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = Node(None, name, f"line {mark.line + 1}" if mark else "")
+        problem = getattr(error, "problem", None) or "a character is not allowed"
+        raise where.error(f"not valid YAML ({problem})") from None
+    return Node(value, name)
+
+
+def _check_encodable(value: object) -> None:
+    """YAML's escapes can spell half a surrogate pair, which nothing can store."""
+    if isinstance(value, str):
+        value.encode()
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check_encodable(inner)
+
+
+def recognises(record: Node) -> bool:
+    keys = ("key_issues_to_review", "security_concerns")
+    return record.has("code_suggestions", *keys) or (
+        record.has("review") and record["review"].has(*keys)
+    )
+
+
+def _entries(node: Node) -> list[Node]:
+    """A model writes `No` or nothing where it means an empty list."""
+    is_word = isinstance(node.value, str) and fold(node.value) in ("", "no", "none", "null")
+    return [] if is_word else list(node.each())
+
+
+def read(record: Node, reading: Reading) -> None:
+    review = record["review"] or record
+    for node in _entries(review["key_issues_to_review"]):
+        message = paragraphs(node["issue_header"].text(), node["issue_content"].text(required=True))
+        lines = line_range(node["start_line"].line(), node["end_line"].line())
+        reading.add(node, Item(Finding(message, node["relevant_file"].word() or None, *lines)))
+    concerns = review["security_concerns"]
+    if concerns.word() and not _NO_CONCERN.match(concerns.word()):
+        reading.add(concerns, Item(Finding(concerns.word())))
+    for node in _entries(record["code_suggestions"]):
+        finding = Finding(
+            paragraphs(
+                node["one_sentence_summary"].text(), node["suggestion_content"].text(required=True)
+            ),
+            node["relevant_file"].word() or None,
+            *line_range(node["relevant_lines_start"].line(), node["relevant_lines_end"].line()),
+            suggestion=node["improved_code"].text().rstrip("\n") or None,
+            source=provenance(score=(node["suggestion_score"] or node["score"]).number()),
+        )
+        reading.add(node, Item(finding))

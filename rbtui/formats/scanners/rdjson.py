@@ -1,0 +1,53 @@
+"""reviewdog's rdjson and rdjsonl, read."""
+
+from rbtui.core.records import Finding
+from rbtui.formats.common.items import Item, Reading, line_range, provenance
+from rbtui.formats.common.node import Node
+from rbtui.formats.common.vocabulary import cwe_in
+
+FORMAT = "rdjson"
+_SEVERITIES = {"ERROR": "high", "WARNING": "medium", "INFO": "low"}
+_BY_NUMBER = {"1": "ERROR", "2": "WARNING", "3": "INFO"}
+
+
+def recognises(record: Node) -> bool:
+    if record.has("diagnostics"):
+        return True
+    if not record.has("message"):  # protobuf's JSON leaves an empty list out
+        return record.has("source") and record["source"].has("name") and len(record.value) <= 2
+    location = record["location"]
+    if location.has("path"):
+        return not location.has("line", "lines", "start_line")
+    named = record["source"].has("name") or record["code"].has("value")
+    return named and not (location or record.has("file", "path"))
+
+
+def read(record: Node, reading: Reading) -> None:
+    diagnostics = [record] if record.has("message") else record["diagnostics"].each()
+    for node in diagnostics:
+        reading.add(node, Item(_finding(node, record), scanner=True))
+
+
+def _severity(node: Node) -> str | None:
+    word = node["severity"].word().upper()
+    return _SEVERITIES.get(_BY_NUMBER.get(word, word))
+
+
+def _finding(node: Node, result: Node) -> Finding:
+    span = node["location"]["range"]
+    start, end = span["start"]["line"].line(), span["end"]["line"].line()
+    if start and end and end > start and span["end"]["column"].integer() == 1:
+        end -= 1  # with columns, the end is exclusive
+    tool = (node["source"] or result["source"])["name"].word()[:200]
+    rule = node["code"]["value"].word()
+    return Finding(
+        node["message"].text(required=True).strip(),
+        node["location"]["path"].text() or None,
+        *line_range(start, end),
+        producer=tool,
+        severity=_severity(node) or _severity(result),
+        rule=rule or None,
+        cwe=cwe_in(rule),
+        suggestion=node["suggestions"].at(0)["text"].text() or None,
+        source=provenance(type="tool", tool=tool, rule_id=rule, url=node["code"]["url"].text()),
+    )
