@@ -12,12 +12,12 @@ from rbtui.core.records import RunKey
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.flows import ingest
 from rbtui.flows import workspace as internal
-from rbtui.flows.board_table import board_json
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.evaluate import judge_workspace
-from rbtui.flows.intervals import intervals
-from rbtui.flows.publish import approvals
-from rbtui.flows.results import View, leaderboard
+from rbtui.flows.analysis.board_table import board_json
+from rbtui.flows.analysis.publish import approvals
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.evaluate import judge_workspace
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import View, leaderboard
 
 __all__ = ["RbtuiError", "Workspace", "open_workspace"]
 

@@ -19,10 +19,10 @@ from fuzz_imports import mutate, mutate_bytes
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.flows.pack_create import create_pack
-from rbtui.flows.pack_import import import_pack
-from rbtui.flows.report import ReportOptions, write_report
-from rbtui.flows.sitting import Sitting
+from rbtui.flows.packs.create import create_pack
+from rbtui.flows.packs.merge import import_pack
+from rbtui.flows.reports.build import ReportOptions, write_report
+from rbtui.flows.triage.workbench_state import Sitting
 from rbtui.flows.workspace import Workspace
 from tests.support.packs import forge, members, reseal
 from tests.support.reports import dump

@@ -23,7 +23,7 @@ from rbtui.cli.common import (
 from rbtui.core.errors import RbtuiError
 from rbtui.core.secrets.credentials import mask_credentials, mask_settings
 from rbtui.core.text import one_line, visible_line
-from rbtui.flows import agents
+from rbtui.flows.agents import registration as agents
 from rbtui.store.agents import Attempt
 
 

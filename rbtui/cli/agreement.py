@@ -15,8 +15,8 @@ from rbtui.cli.common import (
 )
 from rbtui.core.text import counted, one_line
 from rbtui.core.trust.agreement import Agreement
-from rbtui.flows.agreement import MATCHING, PEOPLE, AgreementReport, Dispute, compare_judges
-from rbtui.flows.audit import Audit, AuditRow
+from rbtui.flows.trust.agreement import MATCHING, PEOPLE, AgreementReport, Dispute, compare_judges
+from rbtui.flows.trust.audit import Audit, AuditRow
 from rbtui.tui.launch import open_workbench
 
 AGREEMENT_HEADERS = ("Count", "Agreement", "κ", "95% interval")

@@ -9,11 +9,11 @@ from rbtui.cli.common import FAILED_GATE, follow, json_option, print_json, say, 
 from rbtui.cli.sections import all_option, print_sections
 from rbtui.cli.view_options import typed_column, view_options
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.compare import head_to_head, head_to_head_sections
-from rbtui.flows.gate import Threshold, gate_failures
-from rbtui.flows.results import View
-from rbtui.flows.study import study_set
+from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
+from rbtui.flows.analysis.gate import Threshold, gate_failures
+from rbtui.flows.analysis.set_analysis import study_set
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
 
 
 class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in later clicks

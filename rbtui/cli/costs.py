@@ -8,8 +8,7 @@ import click
 from rbtui.cli.common import follow, json_option, open_workspace, print_json, say, show
 from rbtui.cli.sections import all_option, print_sections
 from rbtui.cli.view_options import view_options
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.costs import (
+from rbtui.flows.analysis.costs import (
     MOST_MINUTES,
     Minutes,
     costs_json,
@@ -18,8 +17,9 @@ from rbtui.flows.costs import (
     saved_minutes,
     team_costs,
 )
-from rbtui.flows.results import View
-from rbtui.flows.study import study_set
+from rbtui.flows.analysis.set_analysis import study_set
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
 
 
 def _minutes_option(kind: str, effect: str) -> Callable[[Any], Any]:

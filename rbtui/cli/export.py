@@ -16,9 +16,9 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.export import Exported, compared_pairs, export_bench, export_findings
-from rbtui.flows.export_results import export_results
+from rbtui.flows.reports.export import Exported, compared_pairs, export_bench, export_findings
+from rbtui.flows.reports.export_results import export_results
+from rbtui.flows.scoring.case_cache import Casebook
 
 _agent_option = click.option("--agent", required=True, metavar="NAME", help="The reviewer.")
 _out_option = click.option(

@@ -7,8 +7,8 @@ import click
 from rbtui.cli.common import read_workspace, round_option, say
 from rbtui.core.text import counted
 from rbtui.core.triage.triaged import KEPT
-from rbtui.flows.branch_triage import latest_scan
-from rbtui.flows.kept import kept_as, triaged_findings
+from rbtui.flows.branch.kept import kept_as, triaged_findings
+from rbtui.flows.branch.scan import latest_scan
 from rbtui.formats.common.private_file import save_text
 
 

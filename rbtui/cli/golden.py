@@ -19,7 +19,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.core.text import counted
-from rbtui.flows.golden_edit import keys_in, rows_of
+from rbtui.flows.golden.edit import keys_in, rows_of
 from rbtui.flows.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -87,14 +87,14 @@ def mine(
     and, with --comments, from reviews and the commits that followed them. Mining again adds only
     what is new.
     """
-    from rbtui.flows import mine_history
-    from rbtui.flows.mine_choice import Plan
+    from rbtui.flows.mining import history
+    from rbtui.flows.mining.choice import Plan
 
     if since and until and since > until:
         raise click.UsageError("--since is after --until.")
     plan |= {"since": since and since.date(), "until": until and until.date()}
     workspace = open_workspace()
-    done = follow(mine_history.mine(workspace, Plan(**plan, rewrite=not no_rewrite)))
+    done = follow(history.mine(workspace, Plan(**plan, rewrite=not no_rewrite)))
     _report(workspace, done.lines(), done.pr_keys, as_json)
     if done.pr_keys and (default := workspace.find_set()) != done.set_name:
         say(f"The default set is {default}. `rbtui set default {done.set_name}` changes that.")
@@ -114,7 +114,7 @@ def gather(agents: tuple[str, ...], files: tuple[Path, ...], as_json: bool, **sc
 
     One that is the same issue as a golden or proposed finding becomes another source of that.
     """
-    from rbtui.flows import golden_gather
+    from rbtui.flows.golden import gather as golden_gather
 
     if not agents and not files:
         raise click.UsageError("Give --agent NAME or --from PATH.")
@@ -130,7 +130,7 @@ def gather(agents: tuple[str, ...], files: tuple[Path, ...], as_json: bool, **sc
 @judge_option
 def suggest(set_name: str | None, pr: str | None, judge: str | None) -> None:
     """Have a judge suggest labels for the proposals. Suggestions are never scored."""
-    from rbtui.flows import golden_gather
+    from rbtui.flows.golden import gather as golden_gather
 
     workspace = open_workspace()
     count = follow(golden_gather.suggest(workspace, keys_in(workspace, set_name, pr), judge))

@@ -14,9 +14,9 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.proposals import sources_of
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
-from rbtui.flows import golden_edit
-from rbtui.flows.golden_edit import ID_SHOWN, Row, find_rows, keys_in, place_in, rows_of
-from rbtui.flows.triage import Desk, Step
+from rbtui.flows.golden import edit as golden_edit
+from rbtui.flows.golden.edit import ID_SHOWN, Row, find_rows, keys_in, place_in, rows_of
+from rbtui.flows.triage.verdicts import Desk, Step
 
 _PLACE_HELP = "Its file and lines, such as src/app.py:12-15."
 
@@ -69,8 +69,8 @@ def _produced_by(row: Row, prefix: str) -> bool:
 
 def _match(desk: Desk) -> None:
     """Bring every agent's score up to date. Only what the change touched is compared."""
-    from rbtui.flows.evaluate import judge_workspace
-    from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge
+    from rbtui.flows.judges.choice import LOCAL_JUDGES, chosen_judge
+    from rbtui.flows.scoring.evaluate import judge_workspace
 
     workspace = desk.workspace
     keys = [key for key in sorted(desk.touched) if workspace.store.reviews.of_pr(key)]

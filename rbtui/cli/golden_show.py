@@ -19,9 +19,9 @@ from rbtui.cli.common import (
 from rbtui.core.golden import proposals as candidates
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
-from rbtui.flows import golden_overview
-from rbtui.flows.golden_edit import ID_SHOWN, Row, find_rows, keys_in, rows_of, shown_label
-from rbtui.flows.golden_overview import state_of
+from rbtui.flows.golden import overview
+from rbtui.flows.golden.edit import ID_SHOWN, Row, find_rows, keys_in, rows_of, shown_label
+from rbtui.flows.golden.overview import state_of
 
 _BAR = 30
 
@@ -102,7 +102,7 @@ def show_findings(ids: tuple[str, ...]) -> None:
         facts = (finding.id[:ID_SHOWN], row.pr.key, finding.place, state_of(row), *_labels(row))
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")
         for source in candidates.sources_of(finding):
-            evidence = golden_overview.evidence(finding, source)
+            evidence = overview.evidence(finding, source)
             show("\n".join(filter(None, (f"From: {evidence.heading}", *evidence[1:]))) + "\n")
 
 
@@ -113,7 +113,7 @@ def stats(set_name: str | None, as_json: bool) -> None:
     """Show a set's version, languages, sizes, severities, categories and sources."""
     workspace = read_workspace()
     name = workspace.find_set(set_name)
-    found = golden_overview.statistics(workspace, keys_in(workspace, name))
+    found = overview.statistics(workspace, keys_in(workspace, name))
     if as_json:
         breakdowns = {
             one.name: [
@@ -146,7 +146,7 @@ def stats(set_name: str | None, as_json: bool) -> None:
 def history(set_name: str | None, pr: str | None, as_json: bool) -> None:
     """List who changed what, newest first."""
     workspace = read_workspace()
-    events = golden_overview.history(workspace, keys_in(workspace, set_name, pr))
+    events = overview.history(workspace, keys_in(workspace, set_name, pr))
     if as_json:
         print_json([event._asdict() for event in events])
     elif events:

@@ -19,7 +19,7 @@ from rbtui.cli.scan_options import baseline_option
 from rbtui.core.records import RunKey
 from rbtui.core.text import visible_line
 from rbtui.flows import ingest
-from rbtui.flows.ingest_golden import Mode
+from rbtui.flows.imports.golden import Mode
 from rbtui.formats.common.reading import read_stream
 
 _agent_option = click.option(

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rbtui.cli.common import json_option, open_workspace, print_json, print_table, say, show
-from rbtui.flows.chat import (
+from rbtui.flows.judges.chat import (
     ChatSettings,
     can_use_gpu,
     chat_settings,

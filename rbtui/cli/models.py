@@ -5,8 +5,15 @@ from pathlib import Path
 import click
 
 from rbtui.cli.common import follow, json_option, open_workspace, print_json, print_table, say, show
-from rbtui.flows.judge_choice import chosen_judge
-from rbtui.flows.models import ENCODER, MEGABYTE, ModelStatus, add_model, get_model, known_models
+from rbtui.flows.judges.choice import chosen_judge
+from rbtui.flows.judges.models import (
+    ENCODER,
+    MEGABYTE,
+    ModelStatus,
+    add_model,
+    get_model,
+    known_models,
+)
 from rbtui.flows.workspace import Workspace
 
 

@@ -16,7 +16,14 @@ from rbtui.cli.common import (
 )
 from rbtui.core.text import counted
 from rbtui.core.trust.agreement import CHANCE
-from rbtui.flows.qualify import LABELS, MATCHING, CheckReport, CheckRequest, JobResult, check_judge
+from rbtui.flows.trust.qualify import (
+    LABELS,
+    MATCHING,
+    CheckReport,
+    CheckRequest,
+    JobResult,
+    check_judge,
+)
 
 
 @click.command()

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from rbtui.cli.common import follow, open_workspace, say, show
-from rbtui.flows.models import installed_models
-from rbtui.flows.pack_create import create_pack
-from rbtui.flows.pack_import import Merging, import_pack
-from rbtui.flows.pack_scope import Contents
+from rbtui.flows.judges.models import installed_models
+from rbtui.flows.packs.create import create_pack
+from rbtui.flows.packs.merge import Merging, import_pack
+from rbtui.flows.packs.scope import Contents
 
 
 @click.group()

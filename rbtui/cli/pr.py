@@ -22,11 +22,11 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.patches import decode_code
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, one_line, visible
-from rbtui.flows.branch_triage import latest_scan
-from rbtui.flows.carry import carry_verdicts
-from rbtui.flows.code import require_code
-from rbtui.flows.outside import outside_json, outside_the_change
-from rbtui.flows.pull_requests import add_pr, fetch_code, has_code
+from rbtui.flows.branch.scan import latest_scan
+from rbtui.flows.prs.carry import carry_verdicts
+from rbtui.flows.prs.code import require_code
+from rbtui.flows.prs.placement.outside import outside_json, outside_the_change
+from rbtui.flows.prs.pull_requests import add_pr, fetch_code, has_code
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _FAILURES_SHOWN = 10

@@ -15,11 +15,11 @@ from rbtui.cli.sections import print_sections
 from rbtui.cli.view_options import view_options
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
-from rbtui.flows import publish as publishing
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.history import histories, history_json, history_section
-from rbtui.flows.intervals import intervals
-from rbtui.flows.results import View, leaderboard
+from rbtui.flows.analysis import publish as publishing
+from rbtui.flows.analysis.history import histories, history_json, history_section
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import View, leaderboard
 
 
 @click.command()

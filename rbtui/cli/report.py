@@ -8,10 +8,10 @@ import click
 from rbtui.cli.common import follow, say, show
 from rbtui.cli.view_options import view_options
 from rbtui.core.progress import Flow
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.report import ReportOptions, write_report
-from rbtui.flows.report_text import CSV_TABLES, csv_text, markdown_text, save
-from rbtui.flows.results import View
+from rbtui.flows.reports.build import ReportOptions, write_report
+from rbtui.flows.reports.text import CSV_TABLES, csv_text, markdown_text, save
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _optional_out = click.option("--out", type=_FILE, help="Write this file, not stdout.")

@@ -3,7 +3,7 @@
 import click
 
 from rbtui.cli.common import follow, judge_option, open_workspace, say, set_option, show
-from rbtui.flows.review import DEFAULT_RETRIES, DEFAULT_ROUNDS, run_agent
+from rbtui.flows.agents.run import DEFAULT_RETRIES, DEFAULT_ROUNDS, run_agent
 
 _NEXT = "Next: `rbtui judge`, then `rbtui score`."
 
@@ -118,7 +118,7 @@ def ensemble(
     rbtui ensemble steady my-agent --votes 2
     rbtui ensemble scanners ruff bandit --votes 1
     """
-    from rbtui.flows.ensemble import make_ensemble
+    from rbtui.flows.agents.ensemble import make_ensemble
 
     workspace = open_workspace()
     flow = make_ensemble(

@@ -6,13 +6,13 @@ from rbtui.cli.common import json_option, print_json, say, show
 from rbtui.cli.sections import print_sections
 from rbtui.cli.view_options import view_options
 from rbtui.core.analysis.sections import Section
-from rbtui.flows.board_table import board_heading, board_json, board_section
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.intervals import intervals
-from rbtui.flows.publish import approvals, published_rows, published_section
-from rbtui.flows.results import Leaderboard, View, leaderboard
-from rbtui.flows.sensitivity import sensitivity, sensitivity_json, sensitivity_sections
-from rbtui.flows.slices import FACETS, breakdown, breakdown_section
+from rbtui.flows.analysis.board_table import board_heading, board_json, board_section
+from rbtui.flows.analysis.publish import approvals, published_rows, published_section
+from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_json, sensitivity_sections
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
+from rbtui.flows.scoring.slices import FACETS, breakdown, breakdown_section
 from rbtui.flows.workspace import Workspace
 
 

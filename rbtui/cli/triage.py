@@ -10,7 +10,7 @@ import click
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.cli.scan_options import baseline_option
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.branch_triage import open_branch
+from rbtui.flows.branch.scan import open_branch
 from rbtui.tui.launch import open_workbench
 
 

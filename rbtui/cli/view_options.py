@@ -17,8 +17,8 @@ from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSI
 from rbtui.core.prs.sizes import SIZES
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import UNKNOWN, Slice
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.results import View
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
 
 
 def typed_column(name: str) -> str:

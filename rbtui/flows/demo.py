@@ -8,11 +8,16 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, Review, digest
 from rbtui.core.workspace_files import CONFIG_FILE
-from rbtui.flows.code import mirror_path
-from rbtui.flows.evaluate import Judged, judge_workspace
-from rbtui.flows.judge_choice import LOCAL_JUDGES, best_local_judge, chosen_judge, set_default_judge
-from rbtui.flows.models import get_model
-from rbtui.flows.samples import build_samples
+from rbtui.flows.judges.choice import (
+    LOCAL_JUDGES,
+    best_local_judge,
+    chosen_judge,
+    set_default_judge,
+)
+from rbtui.flows.judges.models import get_model
+from rbtui.flows.prs.code import mirror_path
+from rbtui.flows.prs.samples import build_samples
+from rbtui.flows.scoring.evaluate import Judged, judge_workspace
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.sample_corpus import SamplePr, read_samples
 

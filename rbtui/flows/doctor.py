@@ -15,8 +15,8 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
-from rbtui.flows.code import mirror_path
-from rbtui.flows.judge_choice import chosen_judge
+from rbtui.flows.judges.choice import chosen_judge
+from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.workspace import Workspace, models_folder
 from rbtui.judge.models.catalogue import ENCODER, catalogue
 from rbtui.judge.models.folder import ModelFolder, installed_sha256, is_sound

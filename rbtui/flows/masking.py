@@ -11,7 +11,7 @@ from rbtui.core.secrets.flagged_code import FlaggedFile
 from rbtui.core.secrets.flagged_messages import concern
 from rbtui.core.secrets.flagged_secrets import Flag, learn_secrets
 from rbtui.core.secrets.masking import Mask
-from rbtui.flows.code import mirror_path
+from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.workspace import Workspace
 from rbtui.repos.mirror import Mirror
 from rbtui.store.findings.texts import finding_texts

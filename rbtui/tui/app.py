@@ -27,10 +27,10 @@ from rbtui.core.records import Finding, RunKey
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, visible
 from rbtui.flows.demo import DEMO_SET, prepare_demo
-from rbtui.flows.evaluate import judge_prs_with
-from rbtui.flows.judge_choice import LOCAL_JUDGES
+from rbtui.flows.judges.choice import LOCAL_JUDGES
 from rbtui.flows.masking import learn_mask
-from rbtui.flows.sitting import Loaded, Sitting
+from rbtui.flows.scoring.evaluate import judge_prs_with
+from rbtui.flows.triage.workbench_state import Loaded, Sitting
 from rbtui.flows.workspace import Workspace
 from rbtui.tui import ink, themes
 from rbtui.tui.after_frame import AfterFrame, Work

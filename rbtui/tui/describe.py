@@ -17,9 +17,9 @@ from rbtui.core.text import counted, one_line
 from rbtui.core.triage.current_verdicts import Verdicts
 from rbtui.core.triage.reviewer_labels import claimed_label
 from rbtui.core.triage.verdicts import LABEL_KINDS, Change, Kind
-from rbtui.flows.cases import Case
-from rbtui.flows.results import Leaderboard
-from rbtui.flows.triage import Step
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.triage.verdicts import Step
 from rbtui.tui import ink
 
 _RESOLUTIONS = {"fixed": "fixed", "wont_fix": "won't fix"}

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.code import PrCode
+from rbtui.flows.prs.code import PrCode
 
 _GOTO_FLAG = ("code", "code-insiders", "codium", "cursor")
 _COLON_FORM = ("subl", "zed", "hx", "helix")

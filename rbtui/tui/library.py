@@ -7,9 +7,9 @@ from textual.cache import LRUCache
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
-from rbtui.flows.cases import Case
-from rbtui.flows.code import PrCode, open_code
-from rbtui.flows.sitting import Sitting
+from rbtui.flows.prs.code import PrCode, open_code
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.workbench_state import Sitting
 from rbtui.tui.jobs import Job, Jobs
 
 

@@ -9,10 +9,10 @@ from textual.content import Content
 from textual.message import Message
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.carry import scored_revisions
-from rbtui.flows.cases import Case
-from rbtui.flows.results import Leaderboard
-from rbtui.flows.triage import Desk, FindingChanged, Seen, Step
+from rbtui.flows.prs.carry import scored_revisions
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.triage.verdicts import Desk, FindingChanged, Seen, Step
 from rbtui.tui import describe, ink
 
 if TYPE_CHECKING:

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from rbtui.core.progress import finish
 from rbtui.core.trust.audit import Unit, corrected_recall
-from rbtui.flows.agreement import imported_judges
-from rbtui.flows.audit import Audit
-from rbtui.flows.evaluate import judge_workspace
-from rbtui.flows.hosted import hosted_coverage
-from rbtui.flows.ingest_bench import import_bench
-from rbtui.flows.models import get_model
+from rbtui.flows.imports.bench import import_bench
+from rbtui.flows.judges.hosted import hosted_coverage
+from rbtui.flows.judges.models import get_model
+from rbtui.flows.scoring.evaluate import judge_workspace
+from rbtui.flows.trust.agreement import imported_judges
+from rbtui.flows.trust.audit import Audit
 from rbtui.flows.workspace import Workspace
 
 ANSWERS_PER_AGENT = (5, 10, 20, 40)

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, digest
-from rbtui.flows.chat import ChatSettings
-from rbtui.flows.full_judge import open_witness
-from rbtui.flows.ingest_bench import import_bench
-from rbtui.flows.judges import open_judge
-from rbtui.flows.models import get_model
+from rbtui.flows.imports.bench import import_bench
+from rbtui.flows.judges.chat import ChatSettings
+from rbtui.flows.judges.full import open_witness
+from rbtui.flows.judges.models import get_model
+from rbtui.flows.judges.registry import open_judge
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.chat import prompts
 from rbtui.judge.models.runtime import default_threads, quiet_llama

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from terminal import Terminal, spread
 
 from rbtui.core.records import PullRequest
-from rbtui.flows.code import PrCode
+from rbtui.flows.prs.code import PrCode
 from rbtui.repos.mirror import Mirror
 from rbtui.tui.launch import FRAMES_PER_SECOND
 

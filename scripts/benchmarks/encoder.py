@@ -23,7 +23,7 @@ from platformdirs import user_cache_path
 
 from rbtui.cli.common import follow, print_table
 from rbtui.core.network import NetworkPolicy
-from rbtui.flows.evaluate import judge_workspace
+from rbtui.flows.scoring.evaluate import judge_workspace
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks import aacr, martian
 from rbtui.judge.matchers.prose import read_sentences

@@ -16,8 +16,8 @@ from terminal import Terminal
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey
-from rbtui.flows.evaluate import judge_workspace
-from rbtui.flows.pull_requests import add_pr
+from rbtui.flows.prs.pull_requests import add_pr
+from rbtui.flows.scoring.evaluate import judge_workspace
 from rbtui.flows.workspace import Workspace
 
 COUNTS, LARGEST_RATIO = (300, 3000), 12

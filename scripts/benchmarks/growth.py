@@ -18,8 +18,8 @@ from statistics import fmean
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey
-from rbtui.flows.ensemble import make_ensemble
-from rbtui.flows.queue import Grouper, Member
+from rbtui.flows.agents.ensemble import make_ensemble
+from rbtui.flows.triage.queue import Grouper, Member
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.diff.collector import calm_collector
 

@@ -21,10 +21,10 @@ import psutil
 from rbtui.core.golden.proposals import sources_of
 from rbtui.core.progress import finish
 from rbtui.core.prs.diffs import split_lines
-from rbtui.flows.code import require_code
-from rbtui.flows.golden_edit import rows_of
-from rbtui.flows.mine_choice import Plan
-from rbtui.flows.mine_history import mine
+from rbtui.flows.golden.edit import rows_of
+from rbtui.flows.mining.choice import Plan
+from rbtui.flows.mining.history import mine
+from rbtui.flows.prs.code import require_code
 from rbtui.flows.workspace import Workspace
 
 FILES, FIX_SHARE, MERGE_SHARE, RENAME_SHARE = 300, 0.25, 0.3, 0.01

@@ -19,9 +19,9 @@ import synthetic
 from playwright.sync_api import sync_playwright
 
 from rbtui.core.scoring.metrics import COLUMNS
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.intervals import intervals
-from rbtui.flows.results import View, leaderboard
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
 
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]

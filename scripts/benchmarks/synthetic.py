@@ -6,8 +6,8 @@ from dataclasses import replace
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, comparable, make_pr_key
-from rbtui.flows.code import mirror_of
-from rbtui.flows.judge_choice import set_default_judge
+from rbtui.flows.judges.choice import set_default_judge
+from rbtui.flows.prs.code import mirror_of
 from rbtui.flows.workspace import Workspace
 from rbtui.repos.sample_builder import build_commits
 

@@ -21,9 +21,9 @@ from terminal import Terminal, spread
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.progress import finish
 from rbtui.core.scoring.outcomes import Slice
-from rbtui.flows.models import installed_encoder
-from rbtui.flows.sitting import Sitting
-from rbtui.flows.triage import link_changes
+from rbtui.flows.judges.models import installed_encoder
+from rbtui.flows.triage.verdicts import link_changes
+from rbtui.flows.triage.workbench_state import Sitting
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.diff.collector import calm_collector
 

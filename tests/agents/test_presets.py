@@ -3,7 +3,7 @@
 import pytest
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.agents import add_agent, command_spec, preset_spec
+from rbtui.flows.agents.registration import add_agent, command_spec, preset_spec
 from tests.support.agents import add_prs, run_once
 
 # All that a PR could add to silence a scanner.

@@ -10,7 +10,7 @@ from rbtui.agents.manifest import manifest_spec
 from rbtui.agents.sandbox.relay import Relay
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.agents import command_spec
+from rbtui.flows.agents.registration import command_spec
 
 MANIFEST = {
     "name": "acme-bot",

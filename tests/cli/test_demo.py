@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from rbtui.core.labels import Label
-from rbtui.flows.triage import label_changes, record
+from rbtui.flows.triage.verdicts import label_changes, record
 from rbtui.flows.workspace import Workspace
 
 

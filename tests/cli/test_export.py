@@ -5,8 +5,8 @@ import pytest
 
 from rbtui.core.records import Review, RunKey
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.cases import golden_entries
-from rbtui.flows.triage import record
+from rbtui.flows.scoring.cases import golden_entries
+from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
 from tests.support.reports import (
     KEY,

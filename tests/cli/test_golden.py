@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rbtui.flows import golden_edit
-from rbtui.flows.triage import Desk
+from rbtui.flows.golden import edit as golden_edit
+from rbtui.flows.triage.verdicts import Desk
 from tests.support.mining import comment, rows, saved, shop
 from tests.support.models import install_encoder
 from tests.support.records import add_review, finding

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from rbtui.core.records import RunKey
-from rbtui.flows.hosted import hosted_coverage, hosted_judges
-from rbtui.flows.judge_choice import chosen_judge
+from rbtui.flows.judges.choice import chosen_judge
+from rbtui.flows.judges.hosted import hosted_coverage, hosted_judges
 from tests.support.reports import (
     KEY,
     aacr_folder,

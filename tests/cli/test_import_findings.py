@@ -6,8 +6,8 @@ from rbtui.core import limits
 from rbtui.core.labels import NO_LABEL
 from rbtui.core.records import PullRequest, RunKey
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.cases import golden_entries
-from rbtui.flows.triage import record
+from rbtui.flows.scoring.cases import golden_entries
+from rbtui.flows.triage.verdicts import record
 from tests.support.git import Repo
 from tests.support.reports import (
     BASE,

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.chat import chat_settings, open_chat, save_chat_settings, with_servers
-from rbtui.flows.judges import open_judge
+from rbtui.flows.judges.chat import chat_settings, open_chat, save_chat_settings, with_servers
+from rbtui.flows.judges.registry import open_judge
 from rbtui.judge.backends.backend import Dialect
 from rbtui.judge.backends.server import Served, Server
 from tests.support.chat import llama_server

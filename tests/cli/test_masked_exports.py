@@ -11,8 +11,8 @@ import pytest
 
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.judge_choice import set_default_judge
-from rbtui.flows.triage import record
+from rbtui.flows.judges.choice import set_default_judge
+from rbtui.flows.triage.verdicts import record
 from rbtui.formats.detect import read_findings
 from tests.support.git import Repo
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden

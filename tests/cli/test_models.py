@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.judges import open_judge
-from rbtui.flows.models import installed_encoder
+from rbtui.flows.judges.models import installed_encoder
+from rbtui.flows.judges.registry import open_judge
 from rbtui.judge.models.catalogue import ENCODER, catalogue
 from rbtui.judge.models.convert import convert_weights
 from tests.support.hub import entry_for, serve, tiny_bert, write_folder

@@ -6,9 +6,9 @@ import pytest
 from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.trust.blinding import blinded
-from rbtui.flows.chat import ChatSettings, save_chat_settings
-from rbtui.flows.judges import open_judge
-from rbtui.flows.triage import link_changes, record
+from rbtui.flows.judges.chat import ChatSettings, save_chat_settings
+from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.triage.verdicts import link_changes, record
 from rbtui.formats.benchmarks.sample_corpus import read_samples
 from tests.support.chat import ScriptedModel, StatedJudge
 from tests.support.models import TINY_CHAT, install_encoder, tiny_chat_path
@@ -40,7 +40,7 @@ def benchmark(workspace):
 def script(workspace, monkeypatch, margin):
     model = ScriptedModel(margin)
     save_chat_settings(workspace, ChatSettings("scripted"))
-    monkeypatch.setattr("rbtui.flows.full_judge.require_chat", lambda *_: model)
+    monkeypatch.setattr("rbtui.flows.judges.full.require_chat", lambda *_: model)
     for module in ("full_judge", "qualify"):
         monkeypatch.setattr(f"rbtui.flows.{module}.open_judge", lambda *_: StatedJudge())
     return model

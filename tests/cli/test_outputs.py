@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rbtui.flows.code import mirror_of
+from rbtui.flows.prs.code import mirror_of
 from rbtui.flows.workspace import Workspace
 from tests.support.contest import add_agent, add_prs
 from tests.support.records import add_review, finding

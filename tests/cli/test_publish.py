@@ -1,7 +1,7 @@
 import pytest
 
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.triage import record
+from rbtui.flows.triage.verdicts import record
 from tests.support.contest import add_agent, add_prs, as_json, by_agent
 from tests.support.records import add_review, finding
 

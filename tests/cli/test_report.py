@@ -8,10 +8,10 @@ import pytest
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.results import View, leaderboard, rescored
-from rbtui.flows.sensitivity import under_betas
-from rbtui.flows.triage import record
+from rbtui.flows.analysis.sensitivity import under_betas
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View, leaderboard, rescored
+from rbtui.flows.triage.verdicts import record
 from tests.support.contest import add_agent, add_contest, add_prs, as_json, by_agent
 from tests.support.git import Repo
 from tests.support.records import RECORDED, add_golden, add_links, add_review, finding, golden

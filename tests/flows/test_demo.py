@@ -8,12 +8,12 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, comparable
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.code import open_code
 from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
-from rbtui.flows.judge_choice import chosen_judge, set_default_judge
-from rbtui.flows.results import View, leaderboard
-from rbtui.flows.triage import Desk, link_changes, record
+from rbtui.flows.judges.choice import chosen_judge, set_default_judge
+from rbtui.flows.prs.code import open_code
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.triage.verdicts import Desk, link_changes, record
 from rbtui.formats.benchmarks.sample_corpus import read_samples
 from tests.support.models import install_encoder
 

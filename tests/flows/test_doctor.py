@@ -11,8 +11,8 @@ import pytest
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import finish
 from rbtui.flows import doctor
-from rbtui.flows.code import mirror_path
-from rbtui.flows.judge_choice import set_default_judge
+from rbtui.flows.judges.choice import set_default_judge
+from rbtui.flows.prs.code import mirror_path
 from rbtui.judge.models.gguf_file import file_sha256
 from rbtui.syntax import readiness
 from rbtui.syntax.languages import GRAMMARS

@@ -198,7 +198,7 @@ def test_a_source_that_lacks_a_file_still_serves_and_a_whole_one_fills_the_gap(r
 
 def test_gitpython_loads_lazily_and_a_missing_git_is_explained(tmp_path):
     script = (
-        "import sys, pathlib, rbtui.flows.code as code\n"
+        "import sys, pathlib, rbtui.flows.prs.code as code\n"
         "assert 'git' not in sys.modules\n"
         "code.Mirror.create(pathlib.Path('m.git'))"
     )

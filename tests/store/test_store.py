@@ -6,7 +6,7 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Review, RunKey
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.triage import record
+from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 

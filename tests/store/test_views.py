@@ -3,9 +3,9 @@ from pathlib import Path
 
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.results import save_snapshot
-from rbtui.flows.triage import Desk, record
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import save_snapshot
+from rbtui.flows.triage.verdicts import Desk, record
 from tests.support.contest import add_agent, add_contest, add_prs, as_json
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")

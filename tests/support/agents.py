@@ -14,8 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from rbtui.agents.sandbox.bubblewrap import sandbox_problem
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.flows.agents import add_agent, command_spec
-from rbtui.flows.review import run_agent
+from rbtui.flows.agents.registration import add_agent, command_spec
+from rbtui.flows.agents.run import run_agent
 from tests.support.git import Repo
 from tests.support.needs import need
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from textual.app import App
 
-from rbtui.flows.code import open_code
+from rbtui.flows.prs.code import open_code
 from rbtui.tui.diff.view import DiffView, Mark
 from tests.support.git import Repo
 

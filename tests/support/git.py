@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, make_pr_key
-from rbtui.flows.code import mirror_of
+from rbtui.flows.prs.code import mirror_of
 from rbtui.repos.repository import Repository
 
 

@@ -3,9 +3,9 @@
 import json
 
 from rbtui.core.progress import finish
-from rbtui.flows.golden_edit import rows_of
-from rbtui.flows.mine_choice import Plan
-from rbtui.flows.mine_history import mine
+from rbtui.flows.golden.edit import rows_of
+from rbtui.flows.mining.choice import Plan
+from rbtui.flows.mining.history import mine
 from tests.support.git import Repo
 
 CART = '''\

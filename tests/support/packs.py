@@ -11,14 +11,14 @@ from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.branch_triage import open_branch
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.code import open_code
-from rbtui.flows.costs import Minutes, save_minutes, saved_minutes
-from rbtui.flows.judge_choice import chosen_judge
-from rbtui.flows.publish import publish
-from rbtui.flows.results import View, leaderboard
-from rbtui.flows.triage import Desk, record
+from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
+from rbtui.flows.analysis.publish import publish
+from rbtui.flows.branch.scan import open_branch
+from rbtui.flows.judges.choice import chosen_judge
+from rbtui.flows.prs.code import open_code
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.triage.verdicts import Desk, record
 from rbtui.formats.packs.archive import MANIFEST, seal
 from rbtui.store.agents import AgentStore, Attempt
 from rbtui.store.connection import now

@@ -3,7 +3,7 @@
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, make_pr_key
-from rbtui.flows.judge_choice import set_default_judge
+from rbtui.flows.judges.choice import set_default_judge
 
 RECORDED = JudgeIdentity("recorded", "fixed", {"imported": True})
 

@@ -10,7 +10,7 @@ import pytest
 
 from rbtui.core.progress import finish
 from rbtui.core.records import claim_id
-from rbtui.flows.pack_import import import_pack
+from rbtui.flows.packs.merge import import_pack
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.packs.archive import FORMAT
 from rbtui.store.mining import Mined

@@ -7,8 +7,8 @@ import signal
 import pytest
 
 from rbtui.core.progress import finish
-from rbtui.flows.code import open_code
-from rbtui.flows.pack_create import create_pack
+from rbtui.flows.packs.create import create_pack
+from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
 from tests.support import agents
 from tests.support.packs import fill_every_table

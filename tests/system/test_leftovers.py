@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from rbtui.flows.code import mirror_of
+from rbtui.flows.prs.code import mirror_of
 from rbtui.repos.mirror import scratch_mirror
 from tests.support.git import Repo
 from tests.support.system import run

@@ -10,8 +10,8 @@ from textual.content import Content
 from rbtui.core.analysis.sections import Grid, Item, Section
 from rbtui.core.scoring import columns
 from rbtui.core.text import one_line
-from rbtui.flows.compare import HeadToHead, Measure
-from rbtui.flows.history import History
+from rbtui.flows.analysis.compare import HeadToHead, Measure
+from rbtui.flows.analysis.history import History
 from rbtui.tui import ink
 
 _GAP, _GUTTER, _TWO_COLUMNS = 2, 4, 160

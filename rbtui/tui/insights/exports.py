@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rbtui.core.progress import Flow
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.report import ReportOptions, write_report
-from rbtui.flows.report_text import csv_text, markdown_text, save
-from rbtui.flows.results import View
+from rbtui.flows.reports.build import ReportOptions, write_report
+from rbtui.flows.reports.text import csv_text, markdown_text, save
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
 
 
 class Export(NamedTuple):

@@ -12,12 +12,12 @@ from textual.screen import ModalScreen
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.costs import Minutes, save_minutes, saved_minutes
-from rbtui.flows.insights import Insights, gather_insights
-from rbtui.flows.publish import approvals, check_publishable, publish, published_sentence
-from rbtui.flows.report import ReportOptions
-from rbtui.flows.results import View
+from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
+from rbtui.flows.analysis.publish import approvals, check_publishable, publish, published_sentence
+from rbtui.flows.reports.build import ReportOptions
+from rbtui.flows.reports.insights import Insights, gather_insights
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
 from rbtui.tui import ink
 from rbtui.tui.insights.exports import EXPORTS, Export
 from rbtui.tui.insights.tabs import TABS, Choices

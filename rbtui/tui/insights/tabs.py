@@ -9,11 +9,11 @@ from textual.content import Content
 from rbtui.core.analysis.sections import Grid, Item, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
-from rbtui.flows.compare import head_to_head, head_to_head_sections
-from rbtui.flows.costs import Minutes, cost_tables, missed_security, team_costs
-from rbtui.flows.history import history_section
-from rbtui.flows.insights import Insights
-from rbtui.flows.publish import published_section
+from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
+from rbtui.flows.analysis.costs import Minutes, cost_tables, missed_security, team_costs
+from rbtui.flows.analysis.history import history_section
+from rbtui.flows.analysis.publish import published_section
+from rbtui.flows.reports.insights import Insights
 from rbtui.tui.insights.drawing import (
     column_width,
     draw_sections,

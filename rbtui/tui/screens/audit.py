@@ -14,7 +14,7 @@ from rbtui.core.records import Finding
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted
-from rbtui.flows.audit import Audit, AuditQuestion, AuditRow
+from rbtui.flows.trust.audit import Audit, AuditQuestion, AuditRow
 from rbtui.tui import ink
 from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from rbtui.core.scoring.statuses import BADGES
 from rbtui.core.text import counted
-from rbtui.flows.explain import Behind
+from rbtui.flows.scoring.explain import Behind
 from rbtui.tui import ink
 from rbtui.tui.screens.dialogs import Dialog
 from rbtui.tui.widgets.bars import Bar, Part, hint

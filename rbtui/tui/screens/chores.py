@@ -10,13 +10,14 @@ from textual.binding import BindingType
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import RunKey
-from rbtui.flows import agents, ingest
-from rbtui.flows.evaluate import judge_workspace
-from rbtui.flows.judge_choice import LOCAL_JUDGES, judge_name, set_default_judge
-from rbtui.flows.judges import open_judge
-from rbtui.flows.models import ModelStatus, get_model
-from rbtui.flows.pull_requests import add_pr, fetch_code
-from rbtui.flows.review import DEFAULT_ROUNDS, run_agent
+from rbtui.flows import ingest
+from rbtui.flows.agents import registration
+from rbtui.flows.agents.run import DEFAULT_ROUNDS, run_agent
+from rbtui.flows.judges.choice import LOCAL_JUDGES, judge_name, set_default_judge
+from rbtui.flows.judges.models import ModelStatus, get_model
+from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.prs.pull_requests import add_pr, fetch_code
+from rbtui.flows.scoring.evaluate import judge_workspace
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.dialogs import Confirm, Field, Form
 from rbtui.tui.screens.page import Page
@@ -163,11 +164,11 @@ class ChoresPage(Page):
         def add(values: list[str]) -> None:
             name, command = values
             spec = (
-                agents.preset_spec(name, command)
-                if command in agents.PRESETS
-                else agents.command_spec(name, command)
+                registration.preset_spec(name, command)
+                if command in registration.PRESETS
+                else registration.command_spec(name, command)
             )
-            for notice in agents.add_agent(self.sitting.workspace, spec):
+            for notice in registration.add_agent(self.sitting.workspace, spec):
                 self.sitting.workspace.notify(notice)
             self.redraw()
             self.registered(spec.address)
@@ -187,7 +188,7 @@ class ChoresPage(Page):
 
     def run_agent(self, address: str) -> None:
         workspace = self.sitting.workspace
-        agents.find_registered(workspace, address)
+        registration.find_registered(workspace, address)
 
         def run(values: list[str]) -> None:
             set_name, rounds = workspace.find_set(values[0]), _number(values[1], "count of rounds")

@@ -11,9 +11,14 @@ from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
-from rbtui.flows.cases import Case
-from rbtui.flows.near_misses import asked_golden, nearest_finding, nearest_golden, resolved_finding
-from rbtui.flows.queue import Member, Question
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.near_misses import (
+    asked_golden,
+    nearest_finding,
+    nearest_golden,
+    resolved_finding,
+)
+from rbtui.flows.triage.queue import Member, Question
 from rbtui.tui import describe, ink
 from rbtui.tui.diff.view import DiffView, Mark
 from rbtui.tui.keys import bind, bindings

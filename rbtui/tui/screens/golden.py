@@ -10,10 +10,10 @@ from textual.content import Content
 
 from rbtui.core.records import Membership, PullRequest
 from rbtui.core.text import counted
-from rbtui.flows import golden_overview
-from rbtui.flows.golden_edit import Row, rows_of
-from rbtui.flows.golden_overview import Event, source_names
-from rbtui.flows.sitting import GoldenCounts
+from rbtui.flows.golden import overview
+from rbtui.flows.golden.edit import Row, rows_of
+from rbtui.flows.golden.overview import Event, source_names
+from rbtui.flows.triage.workbench_state import GoldenCounts
 from rbtui.tui import ink
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bindings
@@ -234,13 +234,13 @@ class GoldenPage(GoldenKeys):
         set_name = board.set_name if board else ""
         if self._view == "Statistics":
             with workspace.store.snapshot():
-                found = golden_overview.statistics(workspace, self.sitting.sets.get(set_name, keys))
+                found = overview.statistics(workspace, self.sitting.sets.get(set_name, keys))
             self._statistics.entitle("Statistics", set_name)
             self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
         elif self._view == "History":
             self._history.entitle("Who changed what", set_name)
             with workspace.store.snapshot():
-                events = golden_overview.history(workspace, keys)
+                events = overview.history(workspace, keys)
             self._history.show(_EVENT_COLUMNS, events, "Nothing has changed this golden set yet.")
         elif self._view == "PRs":
             self._prs.entitle("Pull requests", set_name)

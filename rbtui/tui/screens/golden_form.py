@@ -10,7 +10,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, Label, parse_severity
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import visible, visible_line
-from rbtui.flows.golden_edit import place_in
+from rbtui.flows.golden.edit import place_in
 from rbtui.flows.workspace import Workspace
 from rbtui.tui import ink
 from rbtui.tui.screens.dialogs import Dialog

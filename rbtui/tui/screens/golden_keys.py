@@ -12,9 +12,9 @@ from rbtui.core.golden import proposals as candidates
 from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
-from rbtui.flows import golden_edit
-from rbtui.flows.golden_edit import Row
-from rbtui.flows.triage import Desk, Seen, Step
+from rbtui.flows.golden import edit
+from rbtui.flows.golden.edit import Row
+from rbtui.flows.triage.verdicts import Desk, Seen, Step
 from rbtui.tui import describe, ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import CodePage
@@ -92,15 +92,15 @@ class GoldenKeys(CodePage):
 
     def action_true(self) -> None:
         row = self._row()
-        self._change(_seen(row), partial(golden_edit.accept, rows=[row], valid=True))
+        self._change(_seen(row), partial(edit.accept, rows=[row], valid=True))
 
     def action_false(self) -> None:
         row = self._row()
-        self._change(_seen(row), partial(golden_edit.accept, rows=[row], valid=False))
+        self._change(_seen(row), partial(edit.accept, rows=[row], valid=False))
 
     def action_discard(self) -> None:
         row = self._row()
-        self._change(_seen(row), partial(golden_edit.discard, rows=[row]))
+        self._change(_seen(row), partial(edit.discard, rows=[row]))
 
     def action_copy(self) -> None:
         row = self._row()
@@ -117,7 +117,7 @@ class GoldenKeys(CodePage):
         self.ask(
             Picker(f"The finding's {kind}", choices(*values), describe.offered(row.finding, kind)),
             lambda value: self._change(
-                _seen(row), partial(golden_edit.relabel, row=row, label=label(value))
+                _seen(row), partial(edit.relabel, row=row, label=label(value))
             ),
         )
 
@@ -125,9 +125,7 @@ class GoldenKeys(CodePage):
         row = self._row()
         self.ask(
             FindingForm("Edit the finding", self.sitting.workspace, row.pr, row.finding),
-            lambda written: self._change(
-                _seen(row), partial(golden_edit.edit, row=row, written=written)
-            ),
+            lambda written: self._change(_seen(row), partial(edit.edit, row=row, written=written)),
         )
 
     def action_write(self) -> None:
@@ -136,9 +134,7 @@ class GoldenKeys(CodePage):
         lines = self.diff.selection() or (location and (*location, location[1])) or ()
         self.ask(
             FindingForm("Write a golden finding", self.sitting.workspace, pr, Finding("", *lines)),
-            lambda written: self._change(
-                Seen(pr.key), partial(golden_edit.write, pr=pr, finding=written)
-            ),
+            lambda written: self._change(Seen(pr.key), partial(edit.write, pr=pr, finding=written)),
         )
 
     def action_merge(self) -> None:
@@ -166,14 +162,14 @@ class GoldenKeys(CodePage):
 
         def merge(other: Row) -> None:
             self.follow(other.finding.id)
-            self._change(_seen(other, row), partial(golden_edit.merge, rows=[other, row]))
+            self._change(_seen(other, row), partial(edit.merge, rows=[other, row]))
 
         self.ask(Picker("Merge it into which finding? That one's wording stays", options), merge)
 
     def action_split_finding(self) -> None:
         row = self._row()
         if len(candidates.parts_of(row.finding)) > 1:
-            self._change(_seen(row), partial(golden_edit.split, row=row))
+            self._change(_seen(row), partial(edit.split, row=row))
             return
         fields = [
             Field("The first issue", one_line(row.finding.message, 2000)),
@@ -183,7 +179,7 @@ class GoldenKeys(CodePage):
         self.ask(
             Form("Split the finding", fields, "Each part keeps the lines, labels and evidence."),
             lambda parts: self._change(
-                _seen(row), partial(golden_edit.split, row=row, messages=list(filter(None, parts)))
+                _seen(row), partial(edit.split, row=row, messages=list(filter(None, parts)))
             ),
         )
 
@@ -194,7 +190,7 @@ class GoldenKeys(CodePage):
             done: list[Row] = []
             try:
                 for own in (list(own) for _, own in groupby(rows, lambda row: row.pr.key)):
-                    step = partial(golden_edit.accept, rows=own, valid=None, origin="bulk")
+                    step = partial(edit.accept, rows=own, valid=None, origin="bulk")
                     self.bench.recorder.decide(_seen(*own), step)
                     done += own
             finally:
@@ -212,8 +208,8 @@ class GoldenKeys(CodePage):
         self.ask(Confirm("Accept all", question), accept)
 
     def action_mine(self) -> None:
-        from rbtui.flows.mine_choice import DEFAULT_COUNT, Plan
-        from rbtui.flows.mine_history import Mining, mine
+        from rbtui.flows.mining.choice import DEFAULT_COUNT, Plan
+        from rbtui.flows.mining.history import Mining, mine
 
         def mined(done: Mining) -> None:
             self.sitting.next_set = done.set_name
@@ -236,7 +232,7 @@ class GoldenKeys(CodePage):
         self.ask(Form("Mine a history", fields, intro), start)
 
     def action_gather(self) -> None:
-        from rbtui.flows.golden_gather import gather
+        from rbtui.flows.golden.gather import gather
 
         workspace, set_name = self.sitting.workspace, self.sitting.view.set_name
         if not (agents := workspace.store.reviews.agents()):
@@ -251,7 +247,7 @@ class GoldenKeys(CodePage):
         )
 
     def action_suggest(self) -> None:
-        from rbtui.flows.golden_gather import suggest
+        from rbtui.flows.golden.gather import suggest
 
         keys = list(dict.fromkeys(row.pr.key for row in self.proposals()))
         self.bench.jobs.start(

@@ -9,8 +9,8 @@ from rbtui.core.golden import proposals
 from rbtui.core.records import Finding
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted, visible_line
-from rbtui.flows.golden_edit import Row
-from rbtui.flows.golden_overview import Breakdown, Statistics, evidence, state_of
+from rbtui.flows.golden.edit import Row
+from rbtui.flows.golden.overview import Breakdown, Statistics, evidence, state_of
 from rbtui.tui import describe, ink
 
 _BADGES = {

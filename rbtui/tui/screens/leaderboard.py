@@ -16,11 +16,11 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.text import counted
-from rbtui.flows.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
-from rbtui.flows.intervals import Intervals, intervals
-from rbtui.flows.judge_choice import judge_names
-from rbtui.flows.results import Leaderboard, Row, View
-from rbtui.flows.samples import DISCLAIMER
+from rbtui.flows.judges.choice import judge_names
+from rbtui.flows.prs.samples import DISCLAIMER
+from rbtui.flows.scoring.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
+from rbtui.flows.scoring.intervals import Intervals, intervals
+from rbtui.flows.scoring.results import Leaderboard, Row, View
 from rbtui.flows.workspace import choose_set
 from rbtui.tui import ink
 from rbtui.tui.keys import bindings

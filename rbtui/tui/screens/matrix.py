@@ -11,7 +11,7 @@ from textual.content import Content
 from rbtui.core.records import RunKey
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.statuses import golden_badge
-from rbtui.flows.cases import Case
+from rbtui.flows.scoring.cases import Case
 from rbtui.tui import describe, ink
 from rbtui.tui.keys import bind
 from rbtui.tui.screens.dialogs import Dialog

@@ -14,7 +14,7 @@ from textual.widgets import Input, Static
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
-from rbtui.flows.sitting import Sitting
+from rbtui.flows.triage.workbench_state import Sitting
 from rbtui.tui import ink
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.screens.dialogs import Dialog

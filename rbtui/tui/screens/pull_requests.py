@@ -12,8 +12,8 @@ from textual.content import Content
 from rbtui.core.records import RunKey
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
-from rbtui.flows.casebook import Summary
-from rbtui.flows.explain import catches
+from rbtui.flows.scoring.case_cache import Summary
+from rbtui.flows.scoring.explain import catches
 from rbtui.tui import ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.page import Page

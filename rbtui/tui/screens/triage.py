@@ -13,9 +13,9 @@ from textual.content import Content
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
-from rbtui.flows.cases import Case
-from rbtui.flows.near_misses import resolved_finding
-from rbtui.flows.queue import DISPUTED, DUPLICATE, UNSURE, Question
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.near_misses import resolved_finding
+from rbtui.flows.triage.queue import DISPUTED, DUPLICATE, UNSURE, Question
 from rbtui.tui import describe, ink
 from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings

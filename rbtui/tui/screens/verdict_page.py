@@ -11,9 +11,9 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.records import Finding, Membership
 from rbtui.core.triage.verdicts import Change, Kind
-from rbtui.flows.cases import Case
-from rbtui.flows.queue import Question
-from rbtui.flows.triage import Seen, link_changes
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.queue import Question
+from rbtui.flows.triage.verdicts import Seen, link_changes
 from rbtui.tui import describe, ink
 from rbtui.tui.keys import bindings
 from rbtui.tui.screens.code_page import CodePage

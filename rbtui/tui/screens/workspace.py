@@ -8,9 +8,9 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from rbtui.core.text import counted
-from rbtui.flows.agents import RegisteredAgent, list_agents
-from rbtui.flows.judge_choice import LOCAL_JUDGES, chosen_judge, judge_names
-from rbtui.flows.models import ModelStatus, known_models
+from rbtui.flows.agents.registration import RegisteredAgent, list_agents
+from rbtui.flows.judges.choice import LOCAL_JUDGES, chosen_judge, judge_names
+from rbtui.flows.judges.models import ModelStatus, known_models
 from rbtui.tui import ink
 from rbtui.tui.jobs import Job
 from rbtui.tui.keys import bindings

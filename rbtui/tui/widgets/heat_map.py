@@ -6,7 +6,7 @@ from textual.content import Content
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.scoring.outcomes import UNKNOWN
-from rbtui.flows.explain import Share
+from rbtui.flows.scoring.explain import Share
 from rbtui.tui import ink
 from rbtui.tui.widgets.table import Column, Table
 

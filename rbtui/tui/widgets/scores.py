@@ -8,8 +8,8 @@ from textual.content import Content
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, RATIOS
 from rbtui.core.text import counted
-from rbtui.flows.explain import PENDING_COLUMN, fraction
-from rbtui.flows.results import Leaderboard, Row
+from rbtui.flows.scoring.explain import PENDING_COLUMN, fraction
+from rbtui.flows.scoring.results import Leaderboard, Row
 from rbtui.tui import ink
 from rbtui.tui.widgets.table import Column
 

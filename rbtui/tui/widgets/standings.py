@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from rbtui.core.scoring import columns
-from rbtui.flows.results import Leaderboard, Row
+from rbtui.flows.scoring.results import Leaderboard, Row
 from rbtui.tui import ink
 from rbtui.tui.widgets.table import Column, Table
 

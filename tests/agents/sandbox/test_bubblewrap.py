@@ -10,7 +10,7 @@ import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
-from rbtui.flows.agents import add_agent, attempts_of, command_spec
+from rbtui.flows.agents.registration import add_agent, attempts_of, command_spec
 from tests.support.agents import (
     add_prs,
     loopback_server,

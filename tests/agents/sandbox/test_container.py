@@ -10,8 +10,14 @@ import pytest
 
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.agents import add_agent, attempts_of, command_spec, confirm_agent, read_manifest
-from rbtui.flows.review import run_agent
+from rbtui.flows.agents.registration import (
+    add_agent,
+    attempts_of,
+    command_spec,
+    confirm_agent,
+    read_manifest,
+)
+from rbtui.flows.agents.run import run_agent
 from tests.support.agents import add_prs, loopback_server, run_once, running, wait_until
 from tests.support.needs import need
 

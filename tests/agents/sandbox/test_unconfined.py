@@ -11,7 +11,7 @@ import pytest
 from rbtui.agents.sandbox import remedy as remedies
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.flows.agents import add_agent, attempts_of, command_spec
+from rbtui.flows.agents.registration import add_agent, attempts_of, command_spec
 from rbtui.flows.doctor import examine
 from tests.support.agents import add_prs, register
 

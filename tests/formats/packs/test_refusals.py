@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.flows.pack_import import import_pack
+from rbtui.flows.packs.merge import import_pack
 from rbtui.formats.packs.records import KINDS, read_records, write_records
 from tests.support.packs import forge, members, reseal, with_value
 from tests.support.reports import dump

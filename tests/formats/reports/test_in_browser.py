@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.triage import record
+from rbtui.flows.triage.verdicts import record
 from tests.support.contest import add_agent, add_contest
 from tests.support.git import Repo
 from tests.support.needs import need

@@ -1,6 +1,6 @@
 import pytest
 
-from rbtui.flows.costs import Minutes, saved_minutes
+from rbtui.flows.analysis.costs import Minutes, saved_minutes
 from rbtui.tui.insights.screen import InsightsScreen
 from tests.support.contest import add_agent, add_contest, add_prs, by_agent
 from tests.support.workbench import workbench

@@ -79,7 +79,7 @@ async def test_redo_is_refused_once_its_finding_is_gone(workspace, small, stored
 async def test_triage_survives_prs_that_changed_before_they_were_read(
     workspace, rbtui, stored, monkeypatch
 ):
-    monkeypatch.setattr("rbtui.flows.sitting._CASES_IN_MEMORY", 2)
+    monkeypatch.setattr("rbtui.flows.triage.workbench_state._CASES_IN_MEMORY", 2)
     for number in range(1, 301):
         add_review(workspace, add_pr(workspace, number), "bot", finding("doubt"))
     async with workbench(workspace, screen="triage") as ui:

@@ -1,8 +1,8 @@
 import sys
 
 from rbtui.core.progress import finish
-from rbtui.flows.cases import golden_entries
-from rbtui.flows.evaluate import judge_workspace
+from rbtui.flows.scoring.cases import golden_entries
+from rbtui.flows.scoring.evaluate import judge_workspace
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
 

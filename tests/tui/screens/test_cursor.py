@@ -1,7 +1,7 @@
 """The cursor follows the finding, and the status line says what a verdict changed."""
 
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.triage import record
+from rbtui.flows.triage.verdicts import record
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
 

@@ -1,7 +1,7 @@
 import pytest
 
 from rbtui.core.golden.proposals import sources_of
-from rbtui.flows.casebook import Casebook
+from rbtui.flows.scoring.case_cache import Casebook
 from tests.support.mining import mined, places, rows, shop
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench

@@ -9,9 +9,9 @@ import pytest
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.scoring.outcomes import Slice
-from rbtui.flows.casebook import Casebook
-from rbtui.flows.cases import golden_entries
-from rbtui.flows.results import View, leaderboard
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.cases import golden_entries
+from rbtui.flows.scoring.results import View, leaderboard
 from tests.support.records import RECORDED, add_golden, add_links, add_pr, add_review, finding
 from tests.support.workbench import workbench
 

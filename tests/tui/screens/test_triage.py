@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 from rbtui.core.triage.verdicts import Change
-from rbtui.flows.triage import record
+from rbtui.flows.triage.verdicts import record
 from tests.support.records import add_pr, add_review, finding
 from tests.support.workbench import workbench
 

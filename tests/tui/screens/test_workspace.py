@@ -2,8 +2,8 @@ import json
 import os
 import sys
 
-from rbtui.flows.agents import list_agents
-from rbtui.flows.judge_choice import chosen_judge
+from rbtui.flows.agents.registration import list_agents
+from rbtui.flows.judges.choice import chosen_judge
 from tests.support.git import Repo
 from tests.support.workbench import workbench
 

@@ -1,0 +1,187 @@
+"""Deciding what an attempt came to. Neither an exit code nor an output is trusted alone."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rbtui.agents.launch import RB_OUT, STDOUT, Execution
+from rbtui.agents.spec import AgentSpec
+from rbtui.core.errors import RbtuiError
+from rbtui.core.limits import MAX_FILE_BYTES, check_findings_per_pr
+from rbtui.core.records import Finding, PullRequest, ReviewStatus
+from rbtui.core.text import one_line
+from rbtui.flows.prs.code import PrCode
+from rbtui.flows.prs.placement.baseline import Baseline
+from rbtui.flows.prs.placement.findings import place_findings
+from rbtui.formats.common.items import Item, Reading
+from rbtui.formats.common.reading import check_size
+from rbtui.formats.detect import read_findings
+from rbtui.formats.reviews import reviewbench
+
+# Most scanners exit with this when they find something. So does a Python program that crashes.
+_FOUND_SOMETHING = 1
+_TRACEBACK = "Traceback (most recent call last)"
+_MISSES_A_FILE = re.compile("No module named|Cannot find module|No such file|: not found")
+_MISSES_THE_NETWORK = re.compile(
+    "Connection refused|ECONNREFUSED|Network is unreachable|name resolution|resolve host"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One attempt's result. `output` is what the agent wrote, before it was read."""
+
+    status: ReviewStatus
+    findings: tuple[Finding, ...] = ()
+    error: str = ""
+    exit_code: int | None = None
+    duration_ms: float | None = None
+    usage: Mapping[str, float] = field(default_factory=dict, hash=False)
+    log: str = ""
+    output: bytes = b""
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    outside: tuple[Finding, ...] = ()
+
+
+class BaseScanError(RbtuiError):
+    """Without the base's alarms, those that the change caused cannot be told from the rest."""
+
+    def __init__(self, commit: str, complaint: str, log: str) -> None:
+        super().__init__(
+            f"The scan of the base, {commit[:8]}, failed. {complaint}",
+            "It shows which alarms the change caused, so the scanner must work there too. "
+            "`rbtui score --shared` leaves the PR out.",
+        )
+        self.log = log
+
+
+def out_of_time(spec: AgentSpec) -> str:
+    return f"It did not finish within {spec.timeout_seconds:g} s. Raise the limit with --timeout."
+
+
+def baseline_of(spec: AgentSpec, execution: Execution, commit: str) -> Baseline:
+    """What a scanner reported on the base."""
+    _, reading = _read_first_usable(spec, execution)
+    if execution.timed_out:
+        raise BaseScanError(commit, out_of_time(spec), execution.log)
+    complaint = _exit_complaint(spec, execution, reading)
+    if complaint or isinstance(reading, RbtuiError):
+        raise BaseScanError(commit, complaint or str(reading), execution.log)
+    if reading.incomplete:
+        raise BaseScanError(commit, " ".join(reading.notes[-3:]), execution.log)
+    return Baseline.of(reading, execution.root)
+
+
+def outcome_of(
+    spec: AgentSpec,
+    execution: Execution,
+    code: PrCode,
+    scan_base: Callable[[], Baseline] | None = None,
+) -> Outcome:
+    source, reading = _read_first_usable(spec, execution)
+    ran = Outcome(
+        "ok",
+        exit_code=execution.exit_code,
+        duration_ms=execution.duration_ms,
+        usage=reading.usage if isinstance(reading, Reading) else {},
+        log=execution.log,
+        output=execution.outputs.get(source) or b"",
+    )
+    if execution.timed_out:
+        return replace(ran, status="timed_out", exit_code=None, error=out_of_time(spec))
+    if complaint := _exit_complaint(spec, execution, reading):
+        return replace(ran, status="crashed", error=complaint)
+    if isinstance(reading, RbtuiError):
+        return replace(ran, status="unparsable", error=str(reading))
+    try:
+        _check_subject(reading, code.pr)
+        placed = place_findings(
+            reading,
+            code.pr,
+            code,
+            keep_all=spec.keep_all,
+            root=execution.root,
+            scan_base=scan_base,
+        )
+        check_findings_per_pr(len(placed.findings), code.pr.key)
+    except BaseScanError as error:
+        log = f"{ran.log}[the scan of the base]\n{error.log}"
+        return replace(ran, status="crashed", error=str(error), log=log)
+    except RbtuiError as error:
+        return replace(ran, status="unparsable", error=str(error))
+
+    def signed(items: Sequence[Item]) -> tuple[Finding, ...]:
+        return tuple(replace(i.finding, producer=i.finding.producer or spec.name) for i in items)
+
+    receipt = [*placed.receipt.lines(), *placed.receipt.outside_lines(code.pr.key)]
+    return replace(
+        ran,
+        findings=signed(placed.items),
+        outside=signed(placed.outside),
+        log="\n".join([f"{ran.log}[receipt]", *receipt, ""]),
+        details={"format": reading.format},
+    )
+
+
+def _read_first_usable(spec: AgentSpec, execution: Execution) -> tuple[str, Reading | RbtuiError]:
+    outputs = execution.outputs
+    if RB_OUT in outputs:  # then its stdout is only a log, even when that file is bad
+        outputs = {RB_OUT: outputs[RB_OUT]}
+    failures = []
+    for source, data in outputs.items():
+        try:
+            check_size(MAX_FILE_BYTES + 1 if data is None else len(data), source)
+            if data and data.strip():
+                return source, read_findings(data, source)
+        except RbtuiError as error:
+            failures.append((source, error))
+    if failures:
+        return failures[0]
+    if spec.allow_empty and outputs and execution.exit_code == 0:
+        return STDOUT, Reading(STDOUT, "no output")
+    where = spec.output or f"{RB_OUT} or {STDOUT}"
+    return STDOUT, RbtuiError(
+        f"It wrote nothing to {where}, and silence is not a clean review.",
+        "If it is a scanner that is silent on clean code, register it with --allow-empty.",
+    )
+
+
+def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | RbtuiError) -> str:
+    code = execution.exit_code
+    if code == 0 or code in spec.ok_exit_codes:
+        return ""
+    found_something = (
+        isinstance(reading, Reading)
+        and reading.format != reviewbench.FORMAT  # the contract asks for exit 0
+        and bool(reading.items or reading.skipped)
+        and _TRACEBACK not in execution.stderr
+    )
+    if found_something and code == _FOUND_SOMETHING:
+        return ""
+    ending = f"It was ended by signal {-code}." if code < 0 else f"It exited with code {code}."
+    if found_something and code > 0:
+        return f"{ending} If that only means that it found something, use --ok-exit {code}."
+    last_words = one_line(execution.stderr.rpartition("\n")[2], 200)
+    return f"{ending} {last_words}".strip() + _sandbox_hint(spec, execution)
+
+
+def _sandbox_hint(spec: AgentSpec, execution: Execution) -> str:
+    said = execution.stderr[-2000:] if execution.confined else ""
+    if _MISSES_A_FILE.search(said):
+        return "\nThe sandbox shows only its own program: grant other files with --folder."
+    if _MISSES_THE_NETWORK.search(said) and not (spec.network or spec.endpoint or spec.hosts):
+        return "\nThe sandbox has no network: grant a server with --endpoint or --allow-host."
+    return ""
+
+
+def _check_subject(reading: Reading, pr: PullRequest) -> None:
+    if reading.format != reviewbench.FORMAT:
+        return
+    for hint in reading.covered:
+        if (hint.number, hint.head) != (pr.number, pr.head):
+            raise RbtuiError(
+                f"Its findings are for PR {hint.number} at {hint.head or 'no head'}, "
+                f"not PR {pr.number} at {pr.head}.",
+                "Copy RB_PR_NUMBER and RB_HEAD into `pr`.",
+            )

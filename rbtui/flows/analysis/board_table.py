@@ -1,0 +1,85 @@
+"""The leaderboard with its intervals, ties and approvals, as a table and as JSON."""
+
+from typing import Any
+
+from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import COLUMNS
+from rbtui.core.text import counted
+from rbtui.flows.analysis.publish import Approvals
+from rbtui.flows.scoring.intervals import TIE_MARK, Intervals, interval_json
+from rbtui.flows.scoring.results import Leaderboard, Row
+from rbtui.flows.scoring.slices import is_small
+
+_LEGEND = (
+    "G grounded, A augmented; P precision, R recall, in percent. ± is the deviation over rounds. "
+    "A range holds every outcome of what is pending."
+)
+TIE_NOTE = f"{TIE_MARK} is too close to call against the row above, on the same PRs."
+
+
+def board_heading(board: Leaderboard) -> str:
+    return (
+        f"{board.heading} · {counted(board.golden_tp_count, 'true golden finding')} · ranked by "
+        f"{columns.title(board.view.rank_by, board.view.beta)}"
+    )
+
+
+def written_rank(drawn: Intervals, row: Row) -> str:
+    return f"{TIE_MARK * drawn.tied_with_above(row.agent)}{row.rank or columns.UNDEFINED}"
+
+
+def written_spread(row: Row, column: str) -> str:
+    deviation = row.spread(column)
+    return "" if deviation is None else f"±{columns.figure(column, deviation)}"
+
+
+def written_checked(row: Row) -> str:
+    return columns.UNDEFINED if row.checked_share is None else f"{row.checked_share:.0%}"
+
+
+def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Section:
+    board = drawn.board
+    view = board.view
+    headers = ["#", "Agent", "Rounds"]
+    for column in COLUMNS:
+        headers.append(columns.title(column, view.beta, short=True))
+        headers += ["95% interval"] * (column == view.rank_by)
+    headers += ["Pending", "Checked"]
+    rows = [_cells(drawn, row) for row in board.rows]
+    # Until something is published or tuned, every row would say "draft" and "1".
+    if known.standing or any(known.configurations_tried(row.agent) > 1 for row in board.rows):
+        headers += ["Tried", "State"]
+        for cells, row in zip(rows, board.rows, strict=True):
+            cells += [str(known.configurations_tried(row.agent)), known.state(row.agent)]
+    ties = [TIE_NOTE] * any(cells[0].startswith(TIE_MARK) for cells in rows)
+    return Section(title, grid=Grid(headers, rows, words=(1,)), notes=[_LEGEND, *ties])
+
+
+def _cells(drawn: Intervals, row: Row) -> list[str]:
+    board = drawn.board
+    cells = [written_rank(drawn, row), row.title, str(len(row.runs))]
+    for column in COLUMNS:
+        cell = board.cell(row, column)
+        if column == board.view.rank_by:
+            with_spread = f"{cell} {written_spread(row, column)}".rstrip()
+            cells += [with_spread, drawn.written(row.agent, column)]
+        else:
+            cells.append(cell)
+    return [*cells, str(row.pending_count), written_checked(row)]
+
+
+def board_json(drawn: Intervals, known: Approvals) -> list[dict[str, Any]]:
+    board = drawn.board
+    return [
+        {
+            **board.row_json(row),
+            "intervals": interval_json(drawn, row.agent),
+            "tied_with_above": drawn.tied_with_above(row.agent),
+            "true_golden_count": board.golden_tp_count,
+            "small_slice": is_small(board),
+            "state": known.state(row.agent),
+            "configurations_tried": known.configurations_tried(row.agent),
+        }
+        for row in board.rows
+    ]

@@ -1,0 +1,250 @@
+"""Two agents on the same PRs: who is better, and who caught what."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.errors import RbtuiError
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import FEWEST_PRS, Difference, Verdict
+from rbtui.core.scoring.metrics import Estimate
+from rbtui.core.text import counted
+from rbtui.flows.analysis.set_analysis import Catch, Study, row_of
+from rbtui.flows.scoring.intervals import Intervals, estimate_json, intervals
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.slices import is_small
+
+RECALL, NOISE = "grounded_recall", "false_alarms_per_pr"
+# Hit rate tells of noise without a label on each unmatched finding, which false alarms need.
+_QUESTIONS = {"recall": RECALL, "noise": NOISE, "hit_rate": "hit_rate"}
+
+
+class Measure(NamedTuple):
+    column: str
+    a: Estimate
+    b: Estimate
+    difference: Difference  # A minus B
+
+
+class Addition(NamedTuple):
+    """True golden findings in an average round: one agent's, and those that another adds."""
+
+    alone: Estimate
+    added: Estimate
+    added_high_severity: Estimate
+    findings_per_pr: Estimate  # the other's, which the team would also read
+    false_alarms_per_pr: Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class HeadToHead:
+    board: Leaderboard
+    a: str
+    b: str
+    pr_count: int  # those that every run of both reviewed
+    golden_count: int
+    measures: dict[str, Measure]  # "ranking", then each of _QUESTIONS
+    only_a: list[Catch]
+    only_b: list[Catch]
+    b_adds: Addition
+    warnings: list[str]
+
+    def sentence(self, question: str = "ranking") -> str:
+        measure = self.measures[question]
+        what = in_a_sentence(measure.column, self.board.view.beta)
+        return verdict_sentence(measure.difference.verdict, self.a, self.b, what)
+
+    def as_json(self) -> dict[str, Any]:
+        board, ranking = self.board, self.measures["ranking"].difference.verdict
+        return {
+            "a": self.a,
+            "b": self.b,
+            "blind": {"a": row_of(board, self.a).blind, "b": row_of(board, self.b).blind},
+            "verdict": ranking,
+            "winner": {"better": self.a, "worse": self.b}.get(ranking),
+            **{question: _measure_json(measure) for question, measure in self.measures.items()},
+            "only_a": [catch.as_json(self.a) for catch in self.only_a],
+            "only_b": [catch.as_json(self.b) for catch in self.only_b],
+            "b_adds": estimate_json(self.b_adds._asdict()),
+            "pr_count": self.pr_count,
+            "true_golden_count": self.golden_count,
+            "set": board.set_name,
+            "judge": board.judge.name,
+            "golden_hash": board.golden_hash,
+            "beta": board.view.beta,
+            "average": "micro" if board.view.micro else "macro",
+            "warnings": self.warnings,
+        }
+
+
+def verdict_sentence(verdict: Verdict, a: str, b: str, what: str) -> str:
+    return {
+        "better": f"{a} is better than {b} on {what}.",
+        "worse": f"{a} is worse than {b} on {what}.",
+        "too close to call": f"{a} and {b} are too close to call on {what}.",
+        "pending": f"{a} against {b} on {what} waits for pending findings.",
+        "undefined": f"{a} and {b} cannot be compared: {what} is undefined here.",
+    }[verdict]
+
+
+def in_a_sentence(column: str, beta: float) -> str:
+    title = columns.title(column, beta)
+    return title[0].lower() + title[1:]
+
+
+def paired(board: Leaderboard, a: str, b: str) -> tuple[Intervals, set[str]]:
+    """A bootstrap over the PRs that every run of both agents reviewed, and their keys."""
+    runs = {*row_of(board, a).runs, *row_of(board, b).runs}
+    keys = {summary.pr.key for summary in board.prs if runs <= summary.succeeded}
+    return intervals(board, [a, b], keys), keys
+
+
+def head_to_head(study: Study, a: str, b: str) -> HeadToHead:
+    """Verdicts are on A."""
+    if a == b:
+        raise RbtuiError(f"Both agents are {a}.", "Name two agents, or two configurations of one.")
+    board = study.board
+    drawn, keys = paired(board, a, b)
+    if not keys:
+        raise RbtuiError(
+            f"There is no PR here that every run of {a} and {b} reviewed.",
+            "Complete their runs, or use fewer filters.",
+        )
+    measures = {
+        question: Measure(
+            column, drawn.figure(a, column), drawn.figure(b, column), drawn.difference(a, b, column)
+        )
+        for question, column in {"ranking": board.view.rank_by, **_QUESTIONS}.items()
+    }
+    catches = [catch for catch in study.catches if catch.pr_key in keys]
+    high = [catch for catch in catches if catch.finding.label.severity == "high"]
+    return HeadToHead(
+        board=board,
+        a=a,
+        b=b,
+        pr_count=len(keys),
+        golden_count=len(catches),
+        measures=measures,
+        only_a=[catch for catch in catches if catch.share(a)[0] and not catch.share(b)[1]],
+        only_b=[catch for catch in catches if catch.share(b)[0] and not catch.share(a)[1]],
+        b_adds=Addition(
+            alone=_summed(catch.share(a) for catch in catches),
+            added=_added(catches, a, b),
+            added_high_severity=_added(high, a, b),
+            findings_per_pr=drawn.figure(b, "findings_per_pr"),
+            false_alarms_per_pr=measures["noise"].b,
+        ),
+        warnings=_warnings(board, len(keys), measures),
+    )
+
+
+def _summed(bounds: Iterable[tuple[float, float]]) -> Estimate:
+    low, high = map(sum, zip((0.0, 0.0), *bounds, strict=True))
+    return Estimate(low, high, high > low)
+
+
+def _added(catches: list[Catch], a: str, b: str) -> Estimate:
+    """Caught by B and missed by A, as a mean over every pairing of their rounds."""
+    shares = ((catch.share(a), catch.share(b)) for catch in catches)
+    return _summed((of_b[0] * (1 - of_a[1]), of_b[1] * (1 - of_a[0])) for of_a, of_b in shares)
+
+
+def _warnings(board: Leaderboard, shared: int, measures: dict[str, Measure]) -> list[str]:
+    warnings = []
+    if left_out := len(board.prs) - shared:
+        warnings.append(
+            f"Left out because a review failed or is missing: {counted(left_out, 'PR')}."
+        )
+    ranking = measures["ranking"].difference
+    if ranking.verdict == "too close to call" and ranking.interval is None:
+        warnings.append(f"A verdict needs at least {FEWEST_PRS} PRs with findings to compare.")
+    elif is_small(board):
+        warnings.append(
+            f"With only {counted(board.golden_tp_count, 'true golden finding')}, just a wide gap "
+            "can show."
+        )
+    if any(measure.difference.verdict == "pending" for measure in measures.values()):
+        warnings.append(
+            "A verdict is pending when findings that are not matched or labelled yet could decide "
+            "it. Judge or triage them."
+        )
+    return warnings
+
+
+def _measure_json(measure: Measure) -> dict[str, Any]:
+    gap, interval, verdict = measure.difference
+    return {
+        "column": measure.column,
+        "verdict": verdict,
+        **estimate_json({"a": measure.a, "b": measure.b, "difference": gap}),
+        "interval": interval,
+    }
+
+
+def written_gap(column: str, low: float | None, high: float | None) -> str:
+    """'+4.2', or '−1.0 to +9.5'."""
+    if low is None or high is None:
+        return columns.UNDEFINED
+    ends = (
+        f"{float(columns.figure(column, end)) + 0:+.1f}".replace("-", "−") for end in (low, high)
+    )
+    return " to ".join(dict.fromkeys(ends))
+
+
+def written_count(estimate: Estimate) -> str:
+    """A mean count, or its range."""
+    return columns.written("findings_per_pr", estimate)
+
+
+def head_to_head_sections(duel: HeadToHead, limit: int | None = None) -> list[Section]:
+    """`limit` shortens each list of findings."""
+    beta = duel.board.view.beta
+    rows = [
+        [
+            columns.title(column, beta),
+            columns.written(column, a),
+            columns.written(column, b),
+            written_gap(column, gap.low, gap.high),
+            written_gap(column, *(interval or (None, None))),
+            verdict,
+        ]
+        for column, a, b, (gap, interval, verdict) in dict.fromkeys(duel.measures.values())
+    ]
+    grid = Grid(["", "A", "B", "A − B", "95% interval", "A is"], rows, words=(0, 5))
+    a_title, b_title = (row_of(duel.board, agent).title for agent in (duel.a, duel.b))
+    title = f"{a_title} (A) against {b_title} (B), on {counted(duel.pr_count, 'PR')}"
+    return [
+        Section(title, [duel.sentence()], grid, notes=duel.warnings),
+        Section(f"What {duel.b} adds to {duel.a}", [_addition_sentence(duel)]),
+        _only_section(duel.a, duel.only_a, limit),
+        _only_section(duel.b, duel.only_b, limit),
+    ]
+
+
+def _addition_sentence(duel: HeadToHead) -> str:
+    alone, added, high, findings, false_alarms = map(written_count, duel.b_adds)
+    return (
+        f"In an average round, {duel.a} catches {alone} of "
+        f"{counted(duel.golden_count, 'true golden finding')}. Running {duel.b} as well adds "
+        f"{added} ({high} of high severity), for {findings} more findings to read on each PR, of "
+        f"which {false_alarms} are false alarms."
+    )
+
+
+def _only_section(agent: str, catches: list[Catch], limit: int | None) -> Section:
+    items = [catch.item(in_rounds(catch.rounds[agent], True)) for catch in catches[:limit]]
+    return Section(
+        f"Only {agent} caught: {len(catches):,}", items=items, notes=more_note(catches, limit)
+    )
+
+
+def in_rounds(rounds: list[bool | None], outcome: bool) -> str:
+    """'in 2 of 3 rounds'; nothing when it was so in all."""
+    times = rounds.count(outcome)
+    return "" if times == len(rounds) else f"in {times} of {len(rounds)} rounds"
+
+
+def more_note(catches: list[Catch], limit: int | None) -> list[str]:
+    hidden = len(catches) - len(catches[:limit])
+    return [f"And {hidden:,} more, of the same or lower severity."] if hidden else []

@@ -1,0 +1,1 @@
+"""Importing benchmarks, findings, golden findings and judgments."""

@@ -1,0 +1,1 @@
+"""Finding PRs and golden findings in a repository's history."""

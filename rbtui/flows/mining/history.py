@@ -1,0 +1,276 @@
+"""Mining a history: choose merged PRs, gather candidates for each, and store them as proposals."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.mining import sampling
+from rbtui.core.mining.merges import History, Merged
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import PullRequest, make_pr_key
+from rbtui.core.text import counted
+from rbtui.flows.golden.gather import Gathering, Proposer, tally
+from rbtui.flows.mining.bugs import Tracker
+from rbtui.flows.mining.choice import (
+    Choice,
+    Plan,
+    choose,
+    find_merged,
+    last_revision,
+    most_commented,
+)
+from rbtui.flows.mining.fixes import fixes_in
+from rbtui.flows.mining.review import (
+    Comments,
+    commented_commits,
+    files_in,
+    gather_comments,
+    gather_follow_ups,
+    read_comments,
+)
+from rbtui.flows.mining.tracing import Target, trace_fixes
+from rbtui.flows.prs.code import mirror_of
+from rbtui.flows.prs.placement.again import place_again, unlimited_old_scans
+from rbtui.flows.prs.pull_requests import measured
+from rbtui.flows.prs.repositories import identify_repository, open_source
+from rbtui.flows.workspace import Workspace
+from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX
+from rbtui.formats.common.reading import read_file
+from rbtui.formats.mining.bug_tracker import read_bugs
+from rbtui.formats.mining.pr_lists import read_pr_list
+from rbtui.repos import history as git
+from rbtui.repos import revisions
+from rbtui.repos.mirror import Mirror, scratch_mirror
+from rbtui.repos.repository import Repository
+from rbtui.repos.sources import find_source
+from rbtui.store.mining import Mined
+
+_SHALLOW = "This clone is shallow, so older PRs are missing. `git fetch --unshallow` brings them."
+_MORE_SOURCES = (
+    "Saved comments (--comments), --bugs and `rbtui golden gather` give more candidates."
+)
+_NO_MARKS = (
+    "No merge commit, `(#N)` or ref marks a PR here, so each commit is taken as one. If PRs were "
+    "fast-forwarded, give their saved list with --prs."
+)
+
+
+@dataclass(slots=True)
+class Mining:
+    """What one run did."""
+
+    set_name: str
+    merged: int = 0
+    pr_keys: list[str] = field(default_factory=list)
+    test_keys: list[str] = field(default_factory=list)
+    prs_left_out: Counter[str] = field(default_factory=Counter)
+    gathering: Gathering = field(default_factory=Gathering)
+    notes: list[str] = field(default_factory=list)
+    superseded: list[str] = field(default_factory=list)  # keys of revisions chosen before
+
+    def lines(self) -> list[str]:
+        test = f", and {len(self.test_keys):,} of them for {self.set_name}{TEST_SUFFIX}"
+        return [
+            f"Chose {len(self.pr_keys):,} of {counted(self.merged, 'merged PR')} for the set "
+            f"{self.set_name}{test * bool(self.test_keys)}.",
+            *[f"PRs passed over: {tally(self.prs_left_out)}."] * bool(self.prs_left_out),
+            *self.gathering.lines(),
+            *self.notes,
+        ]
+
+
+def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
+    """Safe to repeat: it adds only what is new, and leaves out what people have removed."""
+    source = find_source(plan.source)
+    if plan.set_name is not None and not (plan.set_name.strip() and plan.set_name.isprintable()):
+        raise RbtuiError(f"{plan.set_name!r} cannot name a set.", "Use printable text.")
+    saved = [pr for p in files_in(plan.pr_lists) for pr in read_pr_list(read_file(p), str(p))]
+    tracker = Tracker([b for p in files_in(plan.bugs) for b in read_bugs(read_file(p), str(p))])
+    comments = yield from read_comments(plan.comments)
+    with (
+        closing(Proposer(workspace, plan.judge, plan.rewrite)) as proposer,
+        open_source(workspace, source) as opened,
+        scratch_mirror(workspace.repos_dir) as reader,
+    ):
+        yield from opened.load_branches()
+        origin = opened.repository
+        tip = _tip(origin, plan.branch, source.label)
+        # Read through a repository of our own, so that the source's settings alter nothing.
+        reader.borrow_objects(origin)
+        reader.mark_shallow(origin.shallow_commits())
+        yield Progress("Reading the history", notice=_SHALLOW * bool(reader.shallow_commits()))
+        history = History(git.read_history(reader, tip))
+        merged = find_merged(reader, history, saved, git.pr_heads(origin))
+        if not merged:
+            merged = _without_marks(history, source.label, bool(plan.pr_lists))
+            yield Progress("", notice=_NO_MARKS)
+        yield from git.speed_up_walks(reader, tip)
+        choice = yield from choose(reader, merged, plan)
+        if source.kind == "url":  # a squashed PR's own commits are only under its ref
+            yield from opened.load_branches([pr.number for pr in choice.prs if pr.number])
+            again = find_merged(reader, history, saved, git.pr_heads(origin))
+            listed = {pr.landed.sha: pr.listed for pr in again}
+            choice.prs = {
+                replace(pr, listed=listed.get(pr.landed.sha)): size
+                for pr, size in choice.prs.items()
+            }
+
+        nwo, repo = identify_repository(workspace, source, origin, tip)
+        name = plan.set_name or _set_name(workspace, nwo)
+        done = Mining(name, choice.in_range, prs_left_out=choice.left_out)
+        template = PullRequest("", repo, nwo, 0)
+        targets = yield from _review(workspace, reader, choice, comments, template, done)
+        old_scans = unlimited_old_scans(workspace, nwo)
+        if targets:
+            fixes = fixes_in(history, merged, tracker)
+            yield from trace_fixes(reader, history, targets, fixes, plan.late_fixes)
+            commits = {sha for one in targets for sha in (one.pr.base, one.pr.head, one.last)}
+            yield from mirror_of(workspace, nwo).copy_from(origin, commits)
+        _store_prs(workspace, targets, choice, plan.seed, done)
+        yield from place_again(workspace, old_scans)
+        for count, target in enumerate(targets):
+            yield Progress("Merging candidates", count, len(targets))
+            done.gathering.left_out += target.left_out
+            yield from proposer.propose(target.pr, target.found, done.gathering, source.name)
+    done.notes += _unused(plan, tracker, comments, merged)
+    if targets and not done.gathering.found:
+        done.notes.append(_MORE_SOURCES)
+    return done
+
+
+def _tip(repository: Repository, branch: str | None, label: str) -> str:
+    if branch is not None:
+        return revisions.require_revision(repository, branch, label)
+    copies = list(revisions.default_branch(repository).values())
+    # The local branch may be behind the origin's, or ahead of it.
+    if len(copies) > 1 and repository.merge_base(*copies[:2]) == copies[0]:
+        return copies[1]
+    if tip := next(iter(copies), None) or repository.resolve("HEAD"):
+        return tip
+    raise RbtuiError(f"{label} has no commits on a default branch.", "Name one with --branch.")
+
+
+def _without_marks(history: History, label: str, listed: bool) -> list[Merged]:
+    if listed:
+        raise RbtuiError(
+            f"None of the listed PRs was merged into this branch of {label}.",
+            "Check --branch, and that the list is this repository's.",
+        )
+    if changes := history.single_commits():
+        return changes
+    raise RbtuiError(
+        f"{label} has only one commit, and so no change to mine.",
+        "If the clone is shallow, run `git fetch --unshallow` in it.",
+    )
+
+
+def _set_name(workspace: Workspace, nwo: str) -> str:
+    """The repository's short name, unless another repository's PRs have it."""
+    name, store = nwo.rpartition("/")[2], workspace.store
+    others = (workspace.find_pr(key).nwo != nwo for key in store.sets.members(name))
+    return nwo if any(others) else name
+
+
+def _review(
+    workspace: Workspace,
+    reader: Mirror,
+    choice: Choice,
+    comments: Comments,
+    template: PullRequest,
+    done: Mining,
+) -> Flow[list[Target]]:
+    """Settle each PR's revision, and gather what its own review found."""
+    store, targets, pinned = workspace.store, [], 0
+    mined = Mined(store.connection)
+    members = set(store.sets.members(done.set_name))
+    earlier = mined.keys_by_landing(done.set_name) if members else {}
+    for count, (merged, specimen) in enumerate(choice.prs.items()):
+        yield Progress("Choosing revisions", count, len(choice.prs))
+        known = store.prs.get(earlier.get(merged.landed.sha, ""))
+        if known and known.key not in members:
+            done.prs_left_out["taken out of the set before"] += 1
+            continue
+        left_out: Counter[str] = Counter()
+        said = comments.on(merged, left_out)
+        last = last_revision(reader, merged)
+        head = most_commented(reader, merged, last, commented_commits(said))
+        # Comments may move a PR to another revision, until some work rests on the first one.
+        if known and known.head != head and reader.has_commit(known.head):
+            if said and mined.is_untouched(known.key):
+                done.superseded.append(known.key)
+            else:
+                head = known.head
+                pinned += bool(said)
+        if (base := reader.merge_base(merged.before, head)) is None:
+            done.prs_left_out["history missing from the clone"] += 1
+            continue
+        key = make_pr_key(template.nwo, merged.number, head)
+        pr = store.prs.get(key) or replace(template, key=key, number=merged.number, head=head)
+        listed = merged.listed
+        pr = replace(
+            pr,
+            base=pr.base if reader.has_commit(pr.base) else base,
+            title=(listed and listed.title) or pr.title or merged.title,
+            body=(listed and listed.body) or pr.body or merged.body,
+            url=(listed and listed.url) or pr.url,
+            language=pr.language or specimen.language,
+        )
+        target = Target(merged, pr, last, left_out=left_out)
+        try:
+            code = target.code(reader)
+            target.pr = measured(pr, code)
+            gather_comments(target, code, said)
+        except RbtuiError:
+            done.prs_left_out["files missing from the clone"] += 1
+            continue
+        gather_follow_ups(target, code)
+        targets.append(target)
+    if pinned:
+        done.notes.append(
+            f"Not moved to the most commented revision, as reviews or verdicts rest on the one "
+            f"mined before: {counted(pinned, 'PR')}."
+        )
+    return targets
+
+
+def _store_prs(
+    workspace: Workspace, targets: Sequence[Target], choice: Choice, seed: int, done: Mining
+) -> None:
+    store, test_set = workspace.store, done.set_name + TEST_SUFFIX
+    done.pr_keys = [target.pr.key for target in targets]
+    few = sampling.representatives([choice.prs[target.merged] for target in targets], seed)
+    mined = Mined(store.connection)
+    with store.transaction():
+        was_tested = {
+            landed
+            for landed, key in mined.keys_by_landing(done.set_name).items()
+            if key in done.superseded and key in store.sets.members(test_set)
+        }
+        few = was_tested if store.sets.members(test_set) else few
+        for key in filter(mined.is_untouched, done.superseded):
+            mined.withdraw(key)
+        for target in targets:
+            store.prs.save(target.pr)
+            store.golden.mark_reviewed(target.pr.key)
+            mined.record(done.set_name, target.pr.key, target.merged.landed.sha, target.last)
+        if targets:
+            store.sets.add(done.set_name, done.pr_keys)
+        if few:
+            store.sets.add(test_set, [t.pr.key for t in targets if t.merged.landed.sha in few])
+        done.test_keys = [key for key in store.sets.members(test_set) if key in done.pr_keys]
+
+
+def _unused(
+    plan: Plan, tracker: Tracker, comments: Comments, merged: Sequence[Merged]
+) -> list[str]:
+    """A file that matches nothing is most likely another repository's."""
+    notes = []
+    if unmatched := len(set(tracker.bugs) - tracker.matched):
+        notes.append(f"No commit of this branch matches {counted(unmatched, 'tracker item')}.")
+    if plan.comments and not any(pr.number in comments.by_number for pr in merged):
+        notes.append("None of the saved comments is on a merged PR of this branch.")
+    if plan.pr_lists and not any(pr.listed and pr.listed.title for pr in merged):
+        notes.append("The saved list gives the title of no merged PR of this branch.")
+    return notes

@@ -1,0 +1,218 @@
+"""Carrying people's verdicts from a PR's other revisions to this one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+from rbtui.core.progress import Flow, Progress, finish
+from rbtui.core.prs.lineage import Link
+from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
+from rbtui.core.text import counted
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.triaged import triaged
+from rbtui.core.triage.verdicts import Decision
+from rbtui.flows.prs.carry_links import links_between
+from rbtui.flows.prs.code import open_code
+from rbtui.flows.workspace import Workspace
+
+Suggestion: TypeAlias = dict[str, object]
+_CARRIED = "carried"  # the origin of a copied decision
+_SUGGESTED = "suggested"  # a key of a finding's source
+
+
+class Carried(NamedTuple):
+    """Counts of findings."""
+
+    carried: int = 0
+    suggested: int = 0
+
+    @property
+    def sentence(self) -> str:
+        """Empty when there is nothing to say."""
+        carried = f"Earlier verdicts carried to {counted(self.carried, 'finding')}."
+        suggested = f"A verdict is suggested for {counted(self.suggested, 'similar finding')}."
+        return " ".join([carried] * bool(self.carried) + [suggested] * bool(self.suggested))
+
+
+def scan_key(nwo: str, scan: str, head: str) -> str:
+    """The key of a branch opened for triage. Each scan has its own, so none replaces another."""
+    return make_pr_key(f"{nwo}/triage-{scan[:6]}", 0, head)
+
+
+def carry_verdicts(
+    workspace: Workspace, pr: PullRequest, only: Collection[str] | None = None
+) -> Flow[Carried]:
+    """Give a PR's findings the verdicts that the same findings got in its other revisions.
+
+    Call it after storing a review. It is quick when there are none, and safe to repeat. With
+    `only`, just the verdicts on those findings are carried.
+    """
+    store = workspace.store
+    others = other_revisions(workspace, pr)[::-1]
+    code = open_code(workspace, pr) if others else None
+    if code is None:
+        return Carried()
+    reviews = store.reviews.of_pr(pr.key)
+    histories = {one.key: store.decisions.of_pr(one.key) for one in (pr, *others)}
+    # A verdict is about the code that its author saw, so a copy carries only if that is gone.
+    firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
+    for decision in (d for own in histories.values() for d in own if d.origin != _CARRIED):
+        firsts[_first_uid(decision.uid)][decision.change.subject] = decision.uid
+    copies: list[Decision] = []
+    suggestions: dict[str, Suggestion | None] = {}
+    for done, other in enumerate(others):
+        yield Progress("Carrying verdicts", done, len(others))
+        said = defaultdict(list)
+        for decision in filter(_may_carry, histories[other.key]):
+            known = decision.origin == _CARRIED and _first_uid(decision.uid) in firsts
+            if not known and (only is None or decision.change.subject in only):
+                said[decision.change.subject].append(decision)
+        if not said:
+            continue
+        verdicts, earlier = Verdicts(histories[other.key]), store.reviews.of_pr(other.key)
+        links = links_between(workspace, other, earlier, code, reviews, said.keys())
+        continued = {link.earlier.id for link in links}
+        for link in (link for link in links if link.earlier.id in said):
+            decisions, why = [] if link.difference else said[link.earlier.id], link.difference
+            repeated = _repeated(other, link.earlier, earlier, verdicts)
+            if not why and repeated and repeated.id not in continued:
+                decisions = [d for d in decisions if d.change.kind != "duplicate"]
+                why = "the finding that it repeated is gone"
+            copies += _copies(decisions, pr, link.later, firsts)
+            if not suggestions.get(link.later.id):
+                suggestions[link.later.id] = _suggestion(link, verdicts, why) if why else None
+    return _save(workspace, pr, copies, suggestions, others_stay=only is not None)
+
+
+def carry_to_new_results(workspace: Workspace, keys: Iterable[str]) -> Flow[None]:
+    """Call it when numbered PRs have gained findings, code or verdicts. All revisions take part."""
+    wanted, prs = set(keys), workspace.store.prs.all()
+    numbers = {(pr.nwo, pr.number) for pr in prs if pr.key in wanted and pr.number}
+    for pr in revised(workspace, (pr for pr in prs if (pr.nwo, pr.number) in numbers)):
+        carried = yield from carry_verdicts(workspace, pr)
+        yield Progress("", notice=carried.sentence if pr.key in wanted else "")
+
+
+def carry_new_verdicts(workspace: Workspace, pr_key: str, decisions: Iterable[Decision]) -> None:
+    """Call it on storing verdicts, so that no score depends on what arrived first."""
+    if subjects := {decision.change.subject for decision in decisions if _may_carry(decision)}:
+        for other in scored_revisions(workspace, pr_key):
+            finish(carry_verdicts(workspace, other, subjects))
+
+
+def scored_revisions(workspace: Workspace, pr_key: str) -> list[PullRequest]:
+    """The other PRs that a verdict on this one changes. A scan takes verdicts when it is opened."""
+    pr = workspace.store.prs.get(pr_key)
+    return other_revisions(workspace, pr) if pr and pr.number else []
+
+
+def other_revisions(workspace: Workspace, pr: PullRequest) -> list[PullRequest]:
+    """Scans of one repository count as one PR. Other PRs without a number have no revisions."""
+    return [
+        other
+        for other in workspace.store.prs.revisions(pr)
+        if other.key != pr.key and (pr.number or pr.kind == other.kind == "scan")
+    ]
+
+
+def revised(workspace: Workspace, prs: Iterable[PullRequest]) -> list[PullRequest]:
+    """Those that may have another revision here, found without reading every PR for each."""
+    revisions = Counter((pr.nwo, pr.number) for pr in workspace.store.prs.all())
+    return [pr for pr in prs if revisions[pr.nwo, pr.number] > 1]
+
+
+def _may_carry(decision: Decision) -> bool:
+    """Links belong to one revision's golden set."""
+    return decision.change.kind not in ("link", "membership")
+
+
+def _first_uid(uid: str) -> str:
+    return uid.partition(".")[0]
+
+
+def _copies(
+    decisions: list[Decision],
+    pr: PullRequest,
+    finding: Finding,
+    firsts: Mapping[str, Mapping[str, str]],
+) -> list[Decision]:
+    """A copy keeps its author and time, and its uid derives from the first decision's.
+
+    So copies that arrive by two routes are one, a later word still wins, and undo carries too.
+    """
+
+    def derived(uid: object) -> str:
+        first = _first_uid(str(uid))
+        return firsts.get(first, {}).get(finding.id, f"{first}.{finding.id}")
+
+    copies, resolved = [], False
+    for decision in decisions:
+        change = decision.change._replace(subject=finding.id)
+        if change.kind == "retraction":
+            change = change._replace(value=derived(change.value))
+        elif (change.kind, change.value) == ("resolution", "fixed"):
+            if not resolved:
+                continue  # what is reported again was not fixed
+            change = change._replace(value="open")  # yet it took back a "won't fix"
+        resolved |= change.kind == "resolution"
+        uid, settles = derived(decision.uid), tuple(map(derived, decision.settles))
+        copies.append(
+            replace(
+                decision, uid=uid, pr_key=pr.key, change=change, origin=_CARRIED, settles=settles
+            )
+        )
+    return copies
+
+
+def _repeated(
+    pr: PullRequest, finding: Finding, reviews: list[Review], verdicts: Verdicts
+) -> Finding | None:
+    """The finding that a duplicate repeats. Its mark does not say, so this takes the nearest."""
+    if not verdicts.value("duplicate", finding.id):
+        return None
+    others = (
+        other
+        for review in reviews
+        if pr.kind == "scan" or finding in review.findings
+        for other in review.findings
+        if other.file == finding.file and not verdicts.value("duplicate", other.id)
+    )
+    line = finding.start_line or 0
+    return min(others, key=lambda other: abs((other.start_line or 0) - line), default=None)
+
+
+def _suggestion(link: Link, verdicts: Verdicts, why: str) -> Suggestion | None:
+    valid, status = verdicts.value("valid", link.earlier.id), triaged(link.earlier, verdicts).status
+    more = {"status": status} if status in ("duplicate", "wont_fix") else {}
+    why = f"{link.earlier.place or 'It'} had this verdict before, but {why}."
+    return {"valid": valid, "why": why, **more} if more or valid is not None else None
+
+
+def _save(
+    workspace: Workspace,
+    pr: PullRequest,
+    copies: list[Decision],
+    suggestions: Mapping[str, Suggestion | None],
+    others_stay: bool,
+) -> Carried:
+    """With `others_stay`, findings that `suggestions` does not name keep the ones they have."""
+    store = workspace.store
+    carried = suggested = 0
+    with store.transaction():
+        store.decisions.append(copies)
+        verdicts = Verdicts(store.decisions.of_pr(pr.key))
+        for review in store.reviews.of_pr(pr.key):
+            findings = []
+            for finding in review.findings:
+                words = (d for word in verdicts.about(finding.id).values() for d in word.decisions)
+                carried += any(decision.origin == _CARRIED for decision in words)
+                source = dict(finding.source)
+                before = source.pop(_SUGGESTED, None)
+                suggestion = suggestions.get(finding.id, before if others_stay else None)
+                if suggestion and triaged(finding, verdicts).status == "unchecked":
+                    source[_SUGGESTED] = suggestion
+                    suggested += 1
+                findings.append(replace(finding, source=source))
+            store.reviews.save(replace(review, findings=tuple(findings)))
+    return Carried(carried, suggested)

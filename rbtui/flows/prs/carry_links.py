@@ -1,0 +1,85 @@
+"""Pairing the findings of two revisions of a PR, by their code."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from rbtui.core.prs.line_map import LineMap
+from rbtui.core.prs.lineage import FilePair, Link, links_without_code
+from rbtui.core.prs.surroundings import Surroundings
+from rbtui.core.records import Finding, PullRequest, Review
+from rbtui.flows.prs.code import PrCode, open_code
+from rbtui.flows.workspace import Workspace
+from rbtui.syntax.highlight import outline_of
+
+
+def links_between(
+    workspace: Workspace,
+    old_pr: PullRequest,
+    earlier: list[Review],
+    new: PrCode,
+    later: list[Review],
+    subjects: Collection[str],
+) -> list[Link]:
+    """Links from all earlier findings in the files that hold `subjects`."""
+    decided = [f for review in earlier for f in review.findings if f.id in subjects]
+    paths, messages = {f.file for f in decided}, {f.message for f in decided}
+    reported = [finding for review in later for finding in review.findings]
+    # Most old scans share nothing with this one, and git need not be asked about them.
+    if not any(f.file in paths or f.message in messages for f in reported):
+        return []
+    if (old := open_code(workspace, old_pr)) is None:
+        return []
+    arrivals = {finding.file for finding in reported}
+    involved = [path for path in paths | arrivals if path]
+    line_map = LineMap(new.mirror.changes(old_pr.head, new.pr.head, involved))
+    afters = [(review, _by_file(review.findings)) for review in later]
+    files: dict[str | None, _File] = {}
+    links = []
+    for before in earlier:
+        for path, findings in _by_file(before.findings).items():
+            new_path = line_map.path(path) if path else None
+            if path not in paths or new_path not in arrivals or (path and not new_path):
+                continue
+            if path not in files:
+                files[path] = _File(old, new, path or "", line_map)
+            for after, successors in afters:
+                # An agent's score must not depend on which other agents are loaded.
+                if after.run.agent == before.run.agent or new.pr.kind == "scan":
+                    links += files[path].links(findings, successors.get(new_path, []))
+    return links
+
+
+class _File:
+    """`path` is empty for findings that name no file."""
+
+    def __init__(self, old: PrCode, new: PrCode, path: str, line_map: LineMap) -> None:
+        self._path, self._same_commit = path, old.pr.head == new.pr.head
+        before = old.new_text(path) if path else None
+        after = new.new_text(line_map.path(path) or path) if path else None
+        self._texts = before or "", after or ""
+        unread = before is None or after is None
+        self._pair = None if unread else FilePair(path, *self._texts, line_map)
+
+    def links(self, earlier: list[Finding], later: list[Finding]) -> list[Link]:
+        if self._pair is None:
+            return links_without_code(earlier, later, self._same_commit)
+        links = self._pair.links(earlier, later)
+        if self._texts[0] == self._texts[1]:
+            return links
+        return [
+            Link(old, new, difference or self._surroundings.difference(old, new))
+            for old, new, difference in links
+        ]
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        old, new = ((text, outline_of(self._path, text)) for text in self._texts)
+        return Surroundings(old, new)
+
+
+def _by_file(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:
+    files = defaultdict(list)
+    for finding in findings:
+        files[finding.file].append(finding)
+    return files

@@ -1,0 +1,245 @@
+"""Placing again what was imported before its code, so that the order of commands never counts."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import GOLDEN_OWNER, Finding, PullRequest, Review, RunKey, digest, identify
+from rbtui.core.text import counted
+from rbtui.core.triage.verdicts import Change, Decision
+from rbtui.flows.prs.carry import carry_to_new_results
+from rbtui.flows.prs.code import PrCode, open_code
+from rbtui.flows.prs.placement.baseline import Baseline
+from rbtui.flows.prs.placement.findings import Placed, Receipt, place_findings
+from rbtui.flows.prs.placement.paths import Tree
+from rbtui.flows.prs.placement.written import UNPLACED, Written, written_of
+from rbtui.flows.workspace import Workspace
+from rbtui.formats.common.items import Item, Reading, anchors_at
+from rbtui.formats.scanners import code_quality, rdjson, sarif
+from rbtui.store.findings.unplaced import Unplaced
+
+AWAITS_CODE = "awaits_code"  # in a review's details: a scan that is not limited yet, so unranked
+SCANNED = "scanned"  # in those of every imported scan but the ones stored in format 1
+_SCAN_FORMATS = (sarif.FORMAT, rdjson.FORMAT, code_quality.FORMAT)
+
+
+def placement_details(placed: Sequence[Placed], baselines: Sequence[Baseline]) -> dict[str, Any]:
+    """What a review's details must hold about how its files were placed."""
+    details: dict[str, Any] = {}
+    if any(item.scanner for one in placed for item in (*one.items, *one.outside)):
+        details[SCANNED] = True
+    if lacking := sorted({commit for one in placed for commit in one.lacking}):
+        details[UNPLACED] = {"commits": lacking, "baselines": list(baselines)}
+    if any(one.unlimited for one in placed):
+        details[AWAITS_CODE] = True
+    return details
+
+
+def unlimited_old_scans(workspace: Workspace, nwo: str | None = None) -> set[tuple[RunKey, str]]:
+    """Scans from a workspace of format 1 that were imported without their code, as far as that
+    can be told: one kept whole by --keep-all looks the same. Ask before more code arrives."""
+    found = set()
+    for run, key, details in Unplaced(workspace.store.connection).reviews(_SCAN_FORMATS):
+        pr = workspace.find_pr(key)
+        if details.keys() != {"format"} or nwo not in (None, pr.nwo):
+            continue
+        code, review = _whole_code(workspace, pr), workspace.store.reviews.get(run, key)
+        if review and review.findings and (code is None or _lost_slash(review.findings, code)):
+            found.add((run, key))
+    return found
+
+
+def place_again(workspace: Workspace, old_scans: Collection[tuple[RunKey, str]] = ()) -> Flow[None]:
+    """Call it whenever code may have arrived. It is quick when nothing waits, and safe to repeat.
+
+    `old_scans` is what `unlimited_old_scans` gave before.
+    """
+    unplaced = Unplaced(workspace.store.connection)
+    runs: dict[str, list[RunKey]] = {key: [] for key in unplaced.golden_prs(UNPLACED)}
+    waiting = [(run, key) for run, key, _ in unplaced.reviews([f'"{UNPLACED}"'])]
+    for run, key in [*waiting, *sorted(old_scans)]:
+        runs.setdefault(key, []).append(run)
+    changed = []
+    for done, (key, own) in enumerate(runs.items()):
+        if (code := _whole_code(workspace, workspace.find_pr(key))) is None:
+            continue
+        yield Progress("Placing findings in their code", done, len(runs))
+        with workspace.store.transaction():
+            moved = [_place_review(workspace, code, run, (run, key) in old_scans) for run in own]
+            moved.append(_place_golden(workspace, code))
+            ids = {old: new for one in moved for old, new in one.items()}
+            workspace.store.decisions.append(_following(workspace.store.decisions.of_pr(key), ids))
+        if ids:
+            changed.append(key)
+    if changed:
+        yield Progress(
+            "",
+            notice=f"The findings of {counted(len(changed), 'PR')} came before their code, and are "
+            "placed in it now. `rbtui judge` decides those that moved.",
+        )
+        yield from carry_to_new_results(workspace, changed)
+
+
+def _whole_code(workspace: Workspace, pr: PullRequest) -> PrCode | None:
+    code = open_code(workspace, pr)
+    return code if code and code.complete else None
+
+
+def _place_review(workspace: Workspace, code: PrCode, run: RunKey, old: bool) -> dict[str, str]:
+    """Gives the new id of each finding that it held, by the old one."""
+    reviews, key = workspace.store.reviews, code.pr.key
+    review = reviews.get(run, key)
+    if review is None:
+        return {}
+    findings = [*review.findings, *reviews.outside(run, key)]
+    baselines: list[Baseline] = []
+    if UNPLACED in review.details:
+        commits, baselines = _awaited(review)
+        if not any(not commit or code.mirror.has_commit(commit) for commit in commits):
+            return {}
+    elif old and SCANNED not in review.details:
+        findings = _as_written(findings, code)
+    else:
+        return {}
+    placed = _placed(findings, code, baselines)
+    kept, outside = _findings(p.items for p in placed), _findings(p.outside for p in placed)
+    details = {n: fact for n, fact in review.details.items() if n not in (UNPLACED, AWAITS_CODE)}
+    details |= placement_details(placed, baselines)
+    beyond = tuple(replace(finding, id="") for finding in outside)
+    reviews.save(replace(review, findings=tuple(kept), details=details, outside=beyond))
+    # One that is outside now has its verdict again if the scan is ever imported whole.
+    return _new_ids(run.owner, key, [*kept, *outside])
+
+
+def _awaited(review: Review) -> tuple[list[str], list[Baseline]]:
+    try:
+        facts = review.details[UNPLACED]
+        return list(map(str, facts["commits"])), list(map(Baseline.from_json, facts["baselines"]))
+    except (KeyError, TypeError, ValueError) as error:  # details can come in anybody's pack
+        raise RbtuiError(
+            f"The review of {review.pr_key} by {review.run.agent} is damaged.",
+            "Import it again with --replace, or remove the agent.",
+        ) from error
+
+
+def _place_golden(workspace: Workspace, code: PrCode) -> dict[str, str]:
+    golden, key = workspace.store.golden, code.pr.key
+    stored = {entry.finding.id: entry.finding for entry in golden.stored(key)}
+    imported = golden.imported(key)
+    imported_ids = {finding.id for finding in imported}
+    added = [one for one in stored.values() if one.id not in imported_ids and written_of(one)]
+    decided = {decision.change.subject for decision in workspace.store.decisions.of_pr(key)}
+    moved: dict[str, Finding | None] = {}
+    for group in (imported, added):
+        if not any(map(written_of, group)):
+            continue
+        placed = _placed(group, code, ())
+        outside = _findings(one.outside for one in placed)
+        moved |= dict.fromkeys(finding.id for finding in outside)
+        kept = _findings(one.items for one in placed) + [f for f in outside if f.id in decided]
+        # As in an import that adds, one that repeats a stored finding becomes that finding.
+        together = defaultdict(list)
+        for finding in kept:
+            together["" if group is imported else stored[finding.id].place].append(finding)
+        for own in together.values():
+            moved |= zip((one.id for one in own), identify(GOLDEN_OWNER, key, own), strict=True)
+    moved = {id_: finding for id_, finding in moved.items() if finding != stored[id_]}
+    Unplaced(workspace.store.connection).move_golden(key, moved)
+    return {id_: finding.id if finding else id_ for id_, finding in moved.items()}
+
+
+def _placed(
+    findings: Sequence[Finding], code: PrCode, baselines: Sequence[Baseline]
+) -> list[Placed]:
+    """Each file's findings, as its import would place them now. They keep their old ids."""
+    reports: dict[tuple[int, str, str, bool], list[tuple[int, Item]]] = defaultdict(list)
+    placed: list[tuple[int, Placed]] = []
+    report = 0
+    for finding in findings:
+        if written := written_of(finding):
+            report = written.report
+            reports[report, written.format, written.root, written.keep_all].append(
+                (written.position, written.item(finding))
+            )
+        else:  # its own file lacked nothing
+            kept, outside = ([Item(finding)], []) if finding.id else ([], [Item(finding)])
+            placed.append((report, Placed(kept, Receipt(), outside)))
+    for (report, format_, root, keep_all), items in reports.items():
+        reading = Reading("", format_, [item for _, item in sorted(items, key=lambda one: one[0])])
+        own = place_findings(
+            reading, code.pr, code, keep_all=keep_all, root=root, baselines=baselines, report=report
+        )
+        placed.append((report, own))
+    return [own for _, own in sorted(placed, key=lambda one: one[0])]
+
+
+def _findings(groups: Iterable[Sequence[Item]]) -> list[Finding]:
+    return [item.finding for items in groups for item in items]
+
+
+def _new_ids(owner: str, pr_key: str, findings: Sequence[Finding]) -> dict[str, str]:
+    pairs = zip(findings, identify(owner, pr_key, findings), strict=True)
+    return {old.id: new.id for old, new in pairs if old.id}
+
+
+def _following(history: Sequence[Decision], new_ids: Mapping[str, str]) -> list[Decision]:
+    """People's decisions again, on their findings' new ids, by the same authors at the same times.
+
+    The uids are derived, so two workspaces that did this apart still merge into one history.
+    """
+    moved = {old: new for old, new in new_ids.items() if old != new}
+    reused = moved.keys() & moved.values()
+    uids: dict[str, str] = {}
+    changes: list[tuple[Decision, Change]] = []
+    for decision in sorted(history, key=lambda one: one.change.kind == "retraction"):
+        change = decision.change
+        subject, other = (
+            moved.get(change.subject, change.subject),
+            moved.get(change.other, change.other),
+        )
+        value = change.value
+        if change.kind == "retraction":
+            value = uids.get(str(value), value)
+        if (copy := change._replace(subject=subject, other=other, value=value)) != change:
+            uids[decision.uid] = _derived(decision.uid, subject, other)
+            changes.append((decision, copy))
+    copies = []
+    for decision, change in changes:
+        settles = tuple(uids.get(uid, uid) for uid in decision.settles)
+        copies.append(replace(decision, uid=uids[decision.uid], change=change, settles=settles))
+        was = decision.change
+        if was.kind != "retraction" and reused & {was.subject, was.other}:  # another's id now
+            undone = Change("retraction", was.subject, decision.uid)
+            uid = _derived(decision.uid, "retraction")
+            copies.append(replace(decision, uid=uid, change=undone, settles=()))
+    return copies
+
+
+def _derived(uid: str, *parts: str) -> str:
+    """Like a carried verdict's, it starts with the first decision's."""
+    return f"{uid.partition('.')[0]}.{digest(uid, parts)[:20]}"
+
+
+def _lost_slash(findings: Sequence[Finding], code: PrCode) -> bool:
+    """Without code, format 1 stored an absolute path less its first slash."""
+    paths = {finding.file for finding in findings if finding.file}
+    tree = Tree(code.paths(), (f"/{path}" for path in paths))
+    return not any(map(tree.resolve, paths)) and any(tree.resolve(f"/{path}") for path in paths)
+
+
+def _as_written(findings: Sequence[Finding], code: PrCode) -> list[Finding]:
+    """An old scan's findings, with what an import without code notes in them today."""
+    slash = "/" if _lost_slash(findings, code) else ""
+    noted = []
+    for position, finding in enumerate(findings):
+        commit = str(finding.source.get("commit", ""))
+        item = Item(
+            replace(finding, file=finding.file and slash + finding.file),
+            anchors=anchors_at((commit, finding.start_line, finding.end_line)),
+            scanner=finding.source.get("type") == "tool",
+        )
+        noted.append(Written(position=position).with_item(item).noted_in(finding))
+    return noted

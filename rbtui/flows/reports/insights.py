@@ -1,0 +1,45 @@
+"""All that the workbench's decision screen shows, read once."""
+
+from dataclasses import dataclass
+
+from rbtui.core.analysis.sections import Section
+from rbtui.core.progress import Flow, Progress
+from rbtui.flows.analysis.conclusion import Conclusion, conclude
+from rbtui.flows.analysis.history import History, histories
+from rbtui.flows.analysis.publish import Approvals, approvals
+from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
+from rbtui.flows.analysis.set_analysis import Study, study_set
+from rbtui.flows.reports.build import caveats
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import View
+from rbtui.flows.scoring.slices import breakdowns, slice_sections
+
+
+@dataclass(frozen=True, slots=True)
+class Insights:
+    study: Study
+    conclusion: Conclusion
+    caveats: list[str]
+    slices: list[Section]
+    sensitivity: list[Section]
+    approvals: Approvals
+    histories: dict[str, History]  # by name
+
+
+def gather_insights(book: Casebook, view: View) -> Flow[Insights]:
+    study = yield from study_set(book, view)
+    board = study.board
+    yield Progress("Drawing intervals")
+    drawn, known = intervals(board), approvals(book, view.set_name)
+    found = histories(drawn, known, book.workspace.store.reviews.runs())
+    yield Progress("Scoring each slice")
+    return Insights(
+        study,
+        conclude(drawn),
+        caveats(book, board),
+        slice_sections(board, breakdowns(book, board), view.rank_by),
+        sensitivity_sections(board, sensitivity(board)),
+        known,
+        {history.name: history for history in found},
+    )

@@ -1,0 +1,210 @@
+"""What an auditor needs: what was scored, by which judge, and who overrode it."""
+
+import platform
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import NamedTuple
+
+from rbtui import __version__
+from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow
+from rbtui.core.records import Finding
+from rbtui.core.scoring import bootstrap
+from rbtui.core.secrets.credentials import mask_credentials
+from rbtui.core.secrets.masking import Mask
+from rbtui.core.text import counted, one_line
+from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
+from rbtui.core.triage.verdicts import LABEL_KINDS, Decision
+from rbtui.core.trust.agreement import Agreement
+from rbtui.flows.analysis.board_table import written_checked
+from rbtui.flows.judges.hosted import hosted_judges
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.trust.agreement import PEOPLE, compare_judges
+from rbtui.flows.workspace import Workspace
+
+_PACKAGES = ("llama-cpp-python", "numpy", "tree-sitter")
+_SCORED_KINDS = (*LABEL_KINDS, "link", "membership", "duplicate")
+_YES_AND_NO = {
+    "link": ("same issue", "not the same issue"),
+    "valid": ("true", "false"),
+    "actionable": ("actionable", "not actionable"),
+    "duplicate": ("a duplicate", "no duplicate"),
+}
+_QUOTED_LENGTH = 120
+
+
+class Ruling(NamedTuple):
+    """A person's decision that stands, beside what the judge or the golden set had said."""
+
+    decision: Decision
+    subject: str
+    reason: str
+    before: object  # None when nothing had been said
+    disputed: bool
+
+    @property
+    def overrides(self) -> bool:
+        return self.before is not None and self.before != self.decision.change.value
+
+
+def rulings_of(workspace: Workspace, case: Case, redact: bool, mask: Mask) -> Iterator[Ruling]:
+    """Those that bear on scores. In a judge-only case, only those on the golden set."""
+    history = workspace.store.decisions.of_pr(case.pr.key)
+    if not history:
+        return
+    evidence, verdicts = case.evidence, Verdicts(history)
+    stored = workspace.store.golden.stored(case.pr.key)
+    names = {entry.finding.id: f"golden finding {n}" for n, entry in enumerate(stored, 1)}
+
+    def quoted(owner: str, finding: Finding, decision: Decision) -> tuple[str, str]:
+        """The ruling's subject and its reason."""
+        if redact:
+            return owner, ""
+        message, reason = (
+            mask.text(text, case.pr.key) for text in (finding.message, decision.change.reason)
+        )
+        subject = one_line(f"{finding.place} {message}", _QUOTED_LENGTH)
+        return f"{owner}: {subject}", one_line(reason, _QUOTED_LENGTH)
+
+    for entry in stored:
+        finding = entry.finding
+        for (kind, _), standing in verdicts.about(finding.id).items():
+            said = entry.membership if kind == "membership" else getattr(finding.label, kind, None)
+            for decision in standing.decisions if kind in _SCORED_KINDS else ():
+                texts = quoted(names[finding.id], finding, decision)
+                yield Ruling(
+                    decision, *texts, None if said == "proposed" else said, standing.disputed
+                )
+    for run, review in case.reviews.items():
+        for finding in review.findings:
+            for (kind, other), standing in evidence.verdicts.about(finding.id).items():
+                owner = f"{run.agent}, round {run.round}"
+                if kind == "link":
+                    owner += f", against {names.get(other, 'a golden finding')}"
+                    answer = evidence.comparisons.get(finding.id, {}).get(other)
+                    before = answer.linked if answer else None
+                else:
+                    before = getattr(
+                        replace(evidence, verdicts=NOBODY).label(finding)[0], kind, None
+                    )
+                for decision in standing.decisions if kind in _SCORED_KINDS else ():
+                    yield Ruling(
+                        decision, *quoted(owner, finding, decision), before, standing.disputed
+                    )
+
+
+def provenance_sections(
+    book: Casebook, board: Leaderboard, rulings: list[Ruling], redact: bool
+) -> Flow[list[Section]]:
+    agreement = yield from _agreement(book, board, rulings)
+    return [
+        Section("What was scored", grid=Grid((), _facts(book, board, redact), words=(0, 1))),
+        Section("How far the judge can be trusted", agreement),
+        _runs_section(board),
+        *_people_sections(rulings),
+    ]
+
+
+def _facts(book: Casebook, board: Leaderboard, redact: bool) -> list[tuple[str, str]]:
+    details, view = board.judge.details, board.view
+    versions = [f"rbtui {__version__}", f"Python {platform.python_version()}"]
+    versions += [f"{name} {metadata.version(name)}" for name in _PACKAGES]
+    facts = [
+        ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by {book.workspace.author}"),
+        ("Set", f"{board.set_name}, {counted(len(board.prs), 'PR')}"),
+        ("Only", ", ".join(view.filters + ["PRs that every run reviewed"] * view.shared_only)),
+        ("Golden set SHA-256", board.golden_hash),
+        ("Golden producers left out", ", ".join(book.exclude_producers)),
+        ("Judge", board.judge.name + " (decisions imported)" * bool(details.get("imported"))),
+        ("Judge fingerprint", board.judge.fingerprint or "none: it has not judged here"),
+        *((f"Model {name}", str(sha)) for name, sha in details.get("models", {}).items()),
+        *((f"Prompt {name}", str(sha)) for name, sha in details.get("prompts", {}).items()),
+        ("Prompts", "" if details.get("prompts") or details.get("imported") else "none used"),
+        ("Judge's servers", mask_credentials(", ".join(map(str, details.get("servers", ()))))),
+        ("People's verdicts", "ignored" if book.judge_only else "override the judge"),
+        ("Average", f"{'micro' if view.micro else 'macro'}, β = {view.beta:g}"),
+        (
+            "Intervals",
+            f"95%, from {bootstrap.RESAMPLES:,} resamples of PRs with seed {bootstrap.SEED}, "
+            "widened for small sets",
+        ),
+        ("Versions", ", ".join(versions)),
+        ("Left out of this report", "code, paths, messages, PR titles and reasons" * redact),
+    ]
+    return [(name, value) for name, value in facts if value]
+
+
+def _agreement(book: Casebook, board: Leaderboard, rulings: list[Ruling]) -> Flow[list[str]]:
+    workspace, judge = book.workspace, board.judge
+    sentences = [str(judge.details["agreement"])] if judge.details.get("agreement") else []
+    rivals = {name: None for name in hosted_judges(workspace) if name != judge.name}
+    ruled_on = sorted({ruling.decision.pr_key for ruling in rulings})
+    for rival, keys in {**rivals, **({PEOPLE: ruled_on} if ruled_on else {})}.items():
+        try:
+            found = yield from compare_judges(
+                workspace, judge.name, rival, board.set_name, pr_keys=keys
+            )
+        except RbtuiError:
+            continue  # they have answered no question in common
+        for question, agreement in found.by_question.items():
+            sentences.append(f"With {rival}, on {question} in this set: {_written(agreement)}.")
+    if any(sentence.startswith(f"With {PEOPLE},") for sentence in sentences):
+        sentences.append(
+            "People mostly check what looks doubtful. `rbtui audit` draws a fair sample."
+        )
+    return sentences or ["Its agreement has not been measured here. `rbtui audit` measures it."]
+
+
+def _written(agreement: Agreement) -> str:
+    text = f"{agreement.share:.0%} of {counted(agreement.count, 'answer')} agree"
+    if agreement.kappa is None or agreement.interval is None:
+        return text
+    low, high = agreement.interval
+    return f"{text}, κ {agreement.kappa:.2f} (95% interval {low:.2f} to {high:.2f})"
+
+
+def _runs_section(board: Leaderboard) -> Section:
+    rows = []
+    for row in board.rows:
+        reviews = [s.reviews[run] for s in board.prs for run in row.runs if run in s.reviews]
+        sandboxes = sorted({str(r.details.get("sandbox", "imported")) for r in reviews})
+        counts = len(row.runs), row.missing_reviews, row.pending_count
+        rows.append([row.title, *map(str, counts), written_checked(row), ", ".join(sandboxes)])
+    headers = ["Agent", "Rounds", "Failed or missing", "Pending", "Checked by people", "Sandbox"]
+    return Section("Runs", grid=Grid(headers, rows, words=(0, 5)))
+
+
+def _people_sections(rulings: list[Ruling]) -> list[Section]:
+    if not rulings:
+        return [Section("Who overrode what", ["Nobody has given a verdict that counts here."])]
+    given = Counter(ruling.decision.author for ruling in rulings)
+    overrode = Counter(ruling.decision.author for ruling in rulings if ruling.overrides)
+    totals = [[author, f"{count:,}", f"{overrode[author]:,}"] for author, count in given.items()]
+    rows = []
+    for ruling in sorted(rulings, key=lambda ruling: ruling.decision.created_at):
+        decision, change = ruling.decision, ruling.decision.change
+        if ruling.overrides or ruling.disputed:
+            said = _words(change.kind, change.value) + " (disputed)" * ruling.disputed
+            when = decision.created_at[:16].replace("T", " ")
+            before = _words(change.kind, ruling.before)
+            what = f"{decision.pr_key}, {ruling.subject}"
+            rows.append([decision.author, when, what, before, said, ruling.reason])
+    headers = ["Who", "When (UTC)", "Finding", "Was", "Now", "Reason"]
+    return [
+        Section("People's verdicts", grid=Grid(["Who", "Verdicts", "Overrides"], totals)),
+        Section("Who overrode what", grid=Grid(headers, rows, words=range(len(headers))))
+        if rows
+        else Section("Who overrode what", ["No verdict goes against the judge or the golden set."]),
+    ]
+
+
+def _words(kind: str, value: object) -> str:
+    if isinstance(value, bool) and kind in _YES_AND_NO:
+        return _YES_AND_NO[kind][not value]
+    return "undecided" if value is None else str(value)

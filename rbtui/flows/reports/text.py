@@ -1,0 +1,125 @@
+"""The report as Markdown, and its tables as CSV."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rbtui.core.analysis.sections import Item, Section
+from rbtui.core.progress import Flow
+from rbtui.core.scoring.metrics import COLUMNS
+from rbtui.core.scoring.outcomes import Slice
+from rbtui.core.secrets.masking import Mask
+from rbtui.core.triage.reviewer_labels import stated_label
+from rbtui.flows.analysis.board_table import board_json, board_section
+from rbtui.flows.analysis.costs import costs_json, saved_minutes, team_costs
+from rbtui.flows.analysis.publish import approvals
+from rbtui.flows.analysis.set_analysis import study_set
+from rbtui.flows.masking import learn_mask
+from rbtui.flows.reports.build import ReportOptions, analyse
+from rbtui.flows.reports.prs import may_count
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import View
+from rbtui.formats.common.private_file import save_text
+from rbtui.formats.reports.markdown_text import write_sections
+from rbtui.formats.reports.spreadsheet import write_csv
+
+CSV_TABLES = ("scores", "costs", "findings")
+_FINDING_COLUMNS = (
+    "pr_key", "agent", "round", "status", "duplicate", "severity", "category", "checked",
+    "finding_id", "golden_id",
+)  # fmt: skip
+_QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message")
+# What the filters count, where that differs from what the reviewer or a person said.
+_SCORED_COLUMNS = ("scored_severity", "scored_category")
+
+
+def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
+    mask = yield from learn_mask(book.workspace)
+    summary, drawn, known, _ = yield from analyse(book, view, options, mask)
+    caveats = list(map(Item, summary.caveats))
+    blocks = [
+        write_sections([Section(summary.title, [summary.heading])], 1),
+        write_sections([Section(summary.headline, summary.reasons, items=caveats)], 2),
+        write_sections([board_section(drawn, known, "Leaderboard")], 2),
+    ]
+    for chapter in [*summary.chapters, summary.provenance]:
+        blocks += [write_sections([Section(chapter.title)], 2), write_sections(chapter.sections, 3)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> Flow[str]:
+    """One of CSV_TABLES."""
+    findings: list[dict[str, Any]] = []
+    mask = yield from learn_mask(book.workspace)
+
+    def collect(case: Case) -> None:
+        findings.extend(_findings(case, view.slice, mask))
+
+    study = yield from study_set(
+        book, view, mask=mask, visit=collect if table == "findings" else None
+    )
+    board = study.board
+    if table == "findings":
+        scored = {summary.pr.key for summary in board.prs}
+        headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS) + _SCORED_COLUMNS
+        return _csv(headers, [row for row in findings if row["pr_key"] in scored])
+    if table == "costs":
+        minutes = saved_minutes(book.workspace)
+        rows = [
+            _flat(costs_json(study, costs, minutes), list(costs.figures))
+            | {"missed_security_count": len(costs.missed_security)}
+            for costs in team_costs(study, minutes)
+        ]
+    else:
+        scores = board_json(intervals(board), approvals(book, view.set_name))
+        rows = [_flat(row, COLUMNS) | dict(_uncertainty(row)) for row in scores]
+    return _csv(list(rows[0]) if rows else ["agent"], rows)
+
+
+def save(text: Flow[str], path: Path, *, spreadsheet: bool = False) -> Flow[None]:
+    # Excel reads a file as UTF-8 only when it starts with a byte order mark.
+    save_text(path, ["\ufeff" if spreadsheet else "", (yield from text)])
+
+
+def _csv(headers: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
+    return write_csv(headers, ([row[name] for name in headers] for row in rows))
+
+
+def _flat(row: Mapping[str, Any], figures: Sequence[str]) -> dict[str, Any]:
+    """A JSON row's plain values, then each figure's least and most, which differ while pending."""
+    flat = {name: value for name, value in row.items() if not isinstance(value, dict | list)}
+    for name in figures:
+        flat[f"{name}_least"], flat[f"{name}_most"] = row["bounds"].get(name, [row[name]] * 2)
+    return flat
+
+
+def _uncertainty(row: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
+    for column in COLUMNS:
+        low, high = row["intervals"][column] or (None, None)
+        yield f"{column}_interval_low", low
+        yield f"{column}_interval_high", high
+        yield f"{column}_spread", row["spread"][column]
+
+
+def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
+    rows, columns = [], _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS
+    golden_messages = [mask.text(entry.finding.message, case.pr.key) for entry in case.golden]
+    for run, review in case.resolved.items():
+        for one in review.findings:
+            if not may_count(one, within):
+                continue
+            finding, label = one.finding, one.label
+            golden = None if one.claimed is None else case.golden[one.claimed].finding
+            stated = label if golden else stated_label(finding, case.evidence.verdicts)
+            values = (
+                case.pr.key, run.agent, run.round, one.status, one.duplicate,
+                stated.severity or label.severity, stated.category or label.category, one.checked,
+                finding.id, golden and golden.id, finding.file, finding.start_line,
+                finding.end_line, mask.text(finding.message, case.pr.key),
+                None if one.claimed is None else golden_messages[one.claimed],
+                label.severity, label.category,
+            )  # fmt: skip
+            rows.append(dict(zip(columns, values, strict=True)))
+    return rows

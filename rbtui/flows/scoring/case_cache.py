@@ -1,0 +1,177 @@
+"""A workspace's cases under one judge, loaded once and then kept up to date PR by PR."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.entries import pr_golden_hash, scored
+from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.core.scoring.counts import Ledger, Page
+from rbtui.core.scoring.outcomes import Facets, facets_of
+from rbtui.flows.judges.choice import stored_judge
+from rbtui.flows.scoring.cases import Case, load_case, with_new_verdicts
+from rbtui.flows.workspace import Workspace, choose_set
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summary:
+    """What a leaderboard needs of a case. Small, so that one is kept for every PR."""
+
+    pr: PullRequest
+    page: Page
+    reviews: dict[RunKey, Review]  # without their findings
+    succeeded: frozenset[RunKey]
+    by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
+    blindness: frozenset[tuple[str, bool | None]]  # of each agent's reviews; None if imported
+    awaiting_code: frozenset[str]  # agents whose scans cannot be limited to the change yet
+    has_golden: bool  # even an empty set
+    golden_count: int
+    proposal_count: int
+    golden_hash: str
+    true_golden: tuple[Facets, ...]  # undecided ones too
+    false_golden: frozenset[Facets]
+    golden_producers: frozenset[str]
+    excluded_producers: frozenset[str]
+    unjudged: bool  # some link is undecided
+
+
+class Casebook:
+    """Holds at most `keep` whole cases, so that memory does not grow with the findings.
+
+    Make it and read it inside one `store.snapshot()`, so that all that it gives is of one moment.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        judge: str | None = None,
+        *,
+        judge_only: bool = False,
+        exclude_producers: Sequence[str] = (),
+        keep: int = 8,
+    ) -> None:
+        if any(not prefix.strip() or prefix.startswith("-") for prefix in exclude_producers):
+            raise RbtuiError(
+                "A producer to exclude is blank or starts with '-'.",
+                "Give the start of a producer's name, as `rbtui golden list` shows it.",
+            )
+        self.workspace = workspace
+        store = workspace.store
+        with store.snapshot():
+            self.judge = stored_judge(workspace, judge)
+            self.sets = {name: store.sets.members(name) for name in store.sets.names()}
+            self._default_set = store.settings.get("default_set")
+        self.judge_only = judge_only
+        self.exclude_producers = tuple(exclude_producers)
+        self.ledger = Ledger()
+        self._keep = keep
+        self._cases: OrderedDict[str, Case] = OrderedDict()
+        self._summaries: dict[str, Summary] = {}
+        self._changes: Counter[str] = Counter()
+
+    def find_set(self, name: str | None = None) -> str:
+        return choose_set(list(self.sets), name, self._default_set)
+
+    def read(self, pr_key: str, agent: str | None = None, *, brief: bool = False) -> Case:
+        """A case straight from the store. The only method that any thread may call."""
+        return load_case(
+            self.workspace,
+            pr_key,
+            self.judge,
+            judge_only=self.judge_only,
+            exclude_producers=self.exclude_producers,
+            agent=agent,
+            brief=brief,
+        )
+
+    def case(self, pr_key: str) -> Case:
+        case = self._cases.pop(pr_key, None)
+        return self._hold(case or self.read(pr_key))
+
+    def holds(self, pr_key: str) -> bool:
+        return pr_key in self._cases
+
+    def keeper(self, pr_key: str) -> Callable[[Case], None]:
+        """Takes the case that another thread is about to read, unless the PR changes meanwhile."""
+        changes = self._changes[pr_key]
+
+        def keep(case: Case) -> None:
+            if changes == self._changes[pr_key] and not self.holds(pr_key):
+                self._hold(case)
+
+        return keep
+
+    def _hold(self, case: Case) -> Case:
+        self._cases[case.pr.key] = case
+        if len(self._cases) > self._keep:
+            self._cases.popitem(last=False)
+        return case
+
+    def summary(self, pr_key: str) -> Summary:
+        if pr_key not in self._summaries:
+            self.study(pr_key)
+        return self._summaries[pr_key]
+
+    def study(self, pr_key: str) -> Case:
+        """Summarise a PR, and give its case, which may be a brief one."""
+        case = self._cases.get(pr_key) or self.read(pr_key, brief=True)
+        if pr_key not in self._summaries:
+            self._summaries[pr_key] = self._summarise(case)
+        return case
+
+    def forget(
+        self, pr_key: str, decided: Collection[str] = (), *, keep_summary: bool = False
+    ) -> None:
+        """Call after a PR's data changed: it is read again when next needed.
+
+        If all that changed is people's verdicts on the findings in `decided`, the rest is kept.
+        """
+        case = self._cases.pop(pr_key, None)
+        if not keep_summary:
+            self._summaries.pop(pr_key, None)
+        self._changes[pr_key] += 1
+        if (
+            case
+            and decided
+            and not self.judge_only
+            and (updated := with_new_verdicts(self.workspace, case, decided))
+        ):
+            self._cases[pr_key] = updated
+
+    def _summarise(self, case: Case) -> Summary:
+        golden = [entry.finding for entry in case.golden]
+        producers = frozenset(finding.producer for finding in golden)
+        resolved = case.resolved
+        made = [(run, case.reviews[run]) for run in resolved]
+        by_agent: dict[str, tuple[int, int]] = {}
+        for run, review in resolved.items():
+            checked, findings = by_agent.get(run.agent, (0, 0))
+            checked += sum([finding.checked for finding in review.findings])
+            by_agent[run.agent] = checked, findings + len(review.findings)
+        return Summary(
+            pr=case.pr,
+            page=self.ledger.page(resolved.values()),
+            reviews={
+                run: Review(run, r.pr_key, (), r.status, r.duration_ms, r.usage, r.details)
+                for run, r in case.reviews.items()
+            },
+            succeeded=frozenset(resolved),
+            by_agent=by_agent,
+            blindness=frozenset((run.agent, r.details.get("blind")) for run, r in made),
+            awaiting_code=frozenset(run.agent for run, r in made if r.details.get("awaits_code")),
+            has_golden=bool(golden) or self.workspace.store.golden.is_reviewed(case.pr.key),
+            golden_count=len(golden),
+            proposal_count=case.proposal_count,
+            golden_hash=pr_golden_hash(case.golden),
+            true_golden=tuple(
+                facets_of(f.label, golden=True) for f in golden if f.label.valid is not False
+            ),
+            false_golden=frozenset(
+                facets_of(f.label, golden=True) for f in golden if not f.label.valid
+            ),
+            golden_producers=producers,
+            excluded_producers=frozenset(e.finding.producer for e in scored(case.entries))
+            - producers,
+            unjudged=any(f.undecided for r in resolved.values() for f in r.findings),
+        )

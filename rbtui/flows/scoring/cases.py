@@ -1,0 +1,87 @@
+"""A case: all that is known about one PR under one judge."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rbtui.core.golden.entries import GoldenEntry, apply_verdicts, inherited_answers, scored
+from rbtui.core.judgments import Comparison, JudgeIdentity
+from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
+from rbtui.flows.scoring.ensemble_members import current_reviews
+from rbtui.flows.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Case:
+    pr: PullRequest
+    entries: list[GoldenEntry]  # proposed and removed ones too
+    golden: list[GoldenEntry]  # the scored ones; resolved findings index this list
+    reviews: dict[RunKey, Review]  # failed ones too
+    evidence: Evidence
+    unchanged: Mapping[RunKey, ResolvedReview] = field(default_factory=dict)  # resolved before
+
+    @property
+    def proposal_count(self) -> int:
+        return sum(entry.membership == "proposed" for entry in self.entries)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.golden, self.evidence)
+
+    @cached_property
+    def resolved(self) -> dict[RunKey, ResolvedReview]:
+        """The reviews that succeeded."""
+        return {
+            run: self.unchanged.get(run) or self.resolver.resolve(review)
+            for run, review in self.reviews.items()
+            if review.status == "ok"
+        }
+
+
+def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str]) -> Case | None:
+    """The case after decisions on some agents' findings; None if a subject is no such finding."""
+    run_of = {f.id: run for run, review in case.reviews.items() for f in review.findings}
+    if not all(subject in run_of for subject in subjects):
+        return None
+    touched = {run_of[subject] for subject in subjects}
+    verdicts = Verdicts(workspace.store.decisions.of_pr(case.pr.key))
+    unchanged = {run: review for run, review in case.resolved.items() if run not in touched}
+    return replace(case, evidence=replace(case.evidence, verdicts=verdicts), unchanged=unchanged)
+
+
+def golden_entries(workspace: Workspace, pr_key: str) -> list[GoldenEntry]:
+    """A PR's golden findings as they stand, whatever their membership. Needs no judge."""
+    store = workspace.store
+    return apply_verdicts(store.golden.stored(pr_key), Verdicts(store.decisions.of_pr(pr_key)))
+
+
+def load_case(
+    workspace: Workspace,
+    pr_key: str,
+    judge: JudgeIdentity,
+    *,
+    judge_only: bool = False,
+    exclude_producers: Sequence[str] = (),
+    agent: str | None = None,
+    brief: bool = False,
+) -> Case:
+    """`judge_only` ignores people's links and labels, but not their work on the golden set.
+
+    With `agent`, only its reviews are loaded. A `brief` case scores the same, but its comparisons
+    lack their probabilities and reasons.
+    """
+    store = workspace.store
+    with store.snapshot():
+        pr = workspace.find_pr(pr_key)
+        verdicts = Verdicts(store.decisions.of_pr(pr.key))
+        entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
+        reviews = {review.run: review for review in current_reviews(workspace, pr.key, agent)}
+        people = NOBODY if judge_only else verdicts
+        answers: Mapping[str, Mapping[str, Comparison]]
+        answers = (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent)
+        if judge.details.get("imported"):
+            answers = inherited_answers(answers, reviews.values(), entries, verdicts, people)
+        evidence = Evidence(answers, store.judges.assessments(judge, pr.key, agent), people)
+    return Case(pr, entries, scored(entries, exclude_producers), reviews, evidence)

@@ -1,0 +1,103 @@
+"""Why a number is what it is: its counts, and the findings behind it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rbtui.core.records import Finding, RunKey
+from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
+from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
+from rbtui.core.scoring.outcomes import EVERYTHING, Slice
+from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
+from rbtui.flows.scoring.case_cache import Casebook, Summary
+from rbtui.flows.scoring.results import Leaderboard, Row
+
+PENDING_COLUMN = "pending_count"
+
+
+class Share(NamedTuple):
+    """A ratio of counts that are pooled over PRs and rounds."""
+
+    part: Estimate
+    whole: Estimate
+    ratio: Estimate
+
+
+class Behind(NamedTuple):
+    pr_key: str
+    run: RunKey
+    finding: Finding
+    badge: Badge
+    golden: bool
+
+
+def fraction(board: Leaderboard, row: Row, column: str) -> tuple[Estimate, Estimate] | None:
+    """The pooled numerator and denominator of a cell. F has none."""
+    counts = board.counts.of_runs([board.runs.index(run) for run in row.runs])
+    if column in PER_PR:
+        return total(counts, PER_PR[column]), total(counts, "review_count")
+    if column in RATIOS:
+        return total(counts, RATIOS[column][0]), total(counts, RATIOS[column][2])
+    return None
+
+
+def recall_by_kind(book: Casebook, board: Leaderboard, row: Row) -> dict[tuple[str, str], Share]:
+    """An agent's grounded recall by (category, severity), whatever the board's slice."""
+    kinds, counts = book.ledger.count_golden([summary.page for summary in board.prs], row.runs)
+    part, _, whole = RATIOS["grounded_recall"]
+    figures = (amount(counts, part), amount(counts, whole), ratio(counts, "grounded_recall"))
+    return dict(zip(kinds, map(Share, *(span.estimates()[0] for span in figures)), strict=True))
+
+
+def _roles_behind(column: str) -> int:
+    if column in PER_PR:
+        return COUNTED_ROLES[PER_PR[column]]
+    if column in RATIOS:
+        return COUNTED_ROLES[RATIOS[column][2]]
+    family = column.removesuffix("_f")
+    return _roles_behind(f"{family}_precision") | _roles_behind(f"{family}_recall")
+
+
+def findings_behind(
+    book: Casebook, pr_key: str, agent: str, column: str, within: Slice
+) -> Iterator[Behind]:
+    """What counts, or may count, in one of an agent's figures on a PR. Any thread may ask."""
+
+    def counts(possible: int) -> bool:
+        return (
+            is_pending(possible)
+            if column == PENDING_COLUMN
+            else bool(possible & _roles_behind(column))
+        )
+
+    case = book.read(pr_key, agent)
+    for run, review in case.resolved.items():
+        for resolved in review.findings:
+            if counts(within.possible_roles(resolved.fate)):
+                yield Behind(pr_key, run, resolved.finding, finding_badge(resolved), False)
+        for entry, covered, fate in zip(
+            case.golden, review.covered, review.golden_fates, strict=True
+        ):
+            if counts(within.possible_roles(fate)):
+                yield Behind(pr_key, run, entry.finding, golden_badge(entry, covered), True)
+
+
+def catches(
+    book: Casebook, prs: Sequence[Summary]
+) -> dict[tuple[str, str], tuple[Estimate, Estimate]]:
+    """By (PR key, agent): the true golden findings caught and missed, as the mean of its rounds."""
+    runs = sorted({run for summary in prs for run in summary.reviews})
+    counts = book.ledger.count([summary.page for summary in prs], runs, EVERYTHING)
+    found = {}
+    for agent in {run.agent for run in runs}:
+        own = Counts(
+            counts.of_runs([i for i, r in enumerate(runs) if r.agent == agent]).array.sum(axis=2)
+        )
+        names = ("golden_covered_count", "golden_missed_count")
+        bounds = [(own.low(name).tolist(), own.high(name).tolist()) for name in names]
+        for at, rounds in enumerate(own.low("review_count").tolist()):
+            if rounds:
+                caught, missed = (
+                    Estimate(lo[at] / rounds, hi[at] / rounds, hi[at] > lo[at]) for lo, hi in bounds
+                )
+                found[prs[at].pr.key, agent] = caught, missed
+    return found

@@ -1,0 +1,88 @@
+"""A leaderboard for each severity, category, scope, context, language or PR size."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
+from rbtui.core.prs.sizes import SIZES
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.outcomes import UNKNOWN
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import SMALL_SLICE, Leaderboard, View, leaderboard
+
+Breakdowns: TypeAlias = dict[str, dict[str, Leaderboard]]  # by facet, then by value
+SMALL_MARK = "*"
+SMALL_NOTE = (
+    f"{SMALL_MARK} Fewer than {SMALL_SLICE} true golden findings: too few to tell close reviewers "
+    "apart."
+)
+
+
+class Facet(NamedTuple):
+    title: str
+    field: str  # of a view's slice or, for a property of PRs, of the view
+    values: tuple[str, ...]
+    of_prs: bool = False
+
+
+FACETS = {
+    "severity": Facet("severity", "severities", (*SEVERITIES, UNKNOWN)),
+    "category": Facet("category", "categories", (*CATEGORIES, UNCLASSIFIED)),
+    "scope": Facet("scope", "scopes", SCOPES),
+    "context": Facet("context required", "contexts", CONTEXTS),
+    "language": Facet("language", "languages", (), of_prs=True),
+    "size": Facet("PR size", "sizes", SIZES, of_prs=True),
+}
+
+
+def narrowed(view: View, facet: str, value: str) -> View:
+    """The view with one value in place of its own filter on that facet."""
+    change: dict[str, Any] = {FACETS[facet].field: (value,)}
+    if FACETS[facet].of_prs:
+        return replace(view, **change)
+    return replace(view, slice=replace(view.slice, **change))
+
+
+def is_small(board: Leaderboard) -> bool:
+    return board.golden_tp_count < SMALL_SLICE
+
+
+def breakdown(book: Casebook, board: Leaderboard, facet: str) -> dict[str, Leaderboard]:
+    """A board for each value, within the board's own filters, that has true golden findings."""
+    view, about = board.view, FACETS[facet]
+    chosen = getattr(view if about.of_prs else view.slice, about.field)
+    languages = {s.pr.language.lower(): s.pr.language for s in board.prs if s.pr.language}
+    values = chosen or about.values or sorted(languages.values())
+    boards = {value: leaderboard(book, narrowed(view, facet, value)) for value in values}
+    return {value: part for value, part in boards.items() if part.golden_tp_count}
+
+
+def breakdown_section(
+    board: Leaderboard, facet: str, parts: dict[str, Leaderboard], column: str
+) -> Section:
+    title = f"{columns.title(column, board.view.beta)} by {FACETS[facet].title}"
+    if not parts:
+        return Section(title, [f"No golden finding here has a known {FACETS[facet].title}."])
+    cells = [{row.agent: part.cell(row, column) for row in part.rows} for part in parts.values()]
+    rows = [
+        ["True golden findings", *(f"{part.golden_tp_count:,}" for part in parts.values())],
+        *([["PRs", *(f"{len(part.prs):,}" for part in parts.values())]] * FACETS[facet].of_prs),
+        *([row.title, *(of[row.agent] for of in cells)] for row in board.rows),
+    ]
+    headers = ["", *(value + SMALL_MARK * is_small(part) for value, part in parts.items())]
+    notes = [SMALL_NOTE] * any(map(is_small, parts.values()))
+    return Section(title, grid=Grid(headers, rows), notes=notes)
+
+
+def breakdowns(book: Casebook, board: Leaderboard) -> Breakdowns:
+    return {facet: breakdown(book, board, facet) for facet in FACETS}
+
+
+def slice_sections(board: Leaderboard, by_facet: Breakdowns, column: str) -> list[Section]:
+    """A facet with one value would only repeat the leaderboard."""
+    return [
+        breakdown_section(board, facet, parts, column)
+        for facet, parts in by_facet.items()
+        if len(parts) > 1
+    ]

@@ -1,0 +1,218 @@
+"""How well two judges, or a judge and people, agree, and where they do not."""
+
+from collections.abc import Callable, Collection, Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.progress import Flow, Progress
+from rbtui.core.records import Finding, RunKey, comparable
+from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
+from rbtui.flows.judges.choice import LOCAL_JUDGES
+from rbtui.flows.judges.hosted import hosted_coverage, hosted_judges
+from rbtui.flows.scoring.cases import Case, load_case
+from rbtui.flows.workspace import Workspace
+
+PEOPLE = "people"
+MATCHING, VALIDITY = "matching", "validity"
+
+
+@dataclass
+class Answers:
+    """What one side has decided about one PR. Keys hold finding ids."""
+
+    covered: dict[tuple[RunKey, str], bool] = field(default_factory=dict)
+    links: dict[tuple[str, str], bool] = field(default_factory=dict)
+    likelihood: dict[tuple[str, str], float] = field(default_factory=dict)
+    valid: dict[str, bool] = field(default_factory=dict)
+
+
+class Rater(NamedTuple):
+    """A judge, or people. `judge` has no fingerprint where the store holds none of its answers."""
+
+    judge: JudgeIdentity
+    answers: Callable[[str], Answers]
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    """`golden` is None for validity. `finding` is None when the review has none to compare."""
+
+    question: str
+    pr_key: str
+    run: RunKey
+    finding: Finding | None
+    golden: Finding | None
+    first_says: bool
+
+
+@dataclass(frozen=True, slots=True)
+class AgreementReport:
+    set_name: str
+    by_question: dict[str, Agreement]
+    disputes: list[Dispute]
+
+    @property
+    def triage_pairs(self) -> list[tuple[str, str, str]]:
+        return [
+            (dispute.pr_key, dispute.finding.id, dispute.golden.id if dispute.golden else "")
+            for dispute in self.disputes
+            if dispute.finding
+        ]
+
+
+def imported_judges(workspace: Workspace) -> list[str]:
+    stored = [judge.name for judge in workspace.store.judges.all() if judge.details.get("imported")]
+    return list(dict.fromkeys([*stored, *hosted_judges(workspace)]))
+
+
+def rater(workspace: Workspace, name: str) -> Rater:
+    stored = workspace.store.judges.current(name)
+    judge = stored or JudgeIdentity(name, "")
+    if name == PEOPLE:
+        return Rater(judge, lambda key: _by_people(load_case(workspace, key, judge)))
+    coverage = hosted_coverage(workspace, name)
+    if stored is None and coverage is None:
+        if name in LOCAL_JUDGES:
+            raise RbtuiError(f"{name} has not judged yet.", f"Run `rbtui judge --judge {name}`.")
+        known = ", ".join([*LOCAL_JUDGES, *imported_judges(workspace), PEOPLE])
+        raise RbtuiError(f"There is no judge named {name!r}.", f"Choose from: {known}.")
+    hosted: dict[str, dict[tuple[RunKey, str], bool]] = {}
+    for (pr_key, agent, golden_id), covered in (coverage or {}).items():
+        hosted.setdefault(pr_key, {})[RunKey(agent), golden_id] = covered
+
+    def answers(key: str) -> Answers:
+        said = _by_judge(load_case(workspace, key, judge, judge_only=True)) if stored else Answers()
+        said.covered |= _as_reworded(workspace, key, hosted.get(key, {}))
+        return said
+
+    return Rater(judge, answers)
+
+
+def _as_reworded(
+    workspace: Workspace, key: str, covered: dict[tuple[RunKey, str], bool]
+) -> dict[tuple[RunKey, str], bool]:
+    """What a hosted judge said of a golden finding holds for the finding's later wordings."""
+    for one in Verdicts(workspace.store.decisions.of_pr(key)).succession.replacements:
+        if one.how == "edited":
+            covered = {
+                (run, one.new[0] if id_ == one.old else id_): hit
+                for (run, id_), hit in covered.items()
+            }
+    return covered
+
+
+def compare_judges(
+    workspace: Workspace,
+    first: str,
+    second: str,
+    set_name: str | None = None,
+    pr_keys: Collection[str] | None = None,
+) -> Flow[AgreementReport]:
+    """Over the questions that both have answered. A judge's answers ignore people's verdicts.
+
+    Judges are asked whether a review covers a golden finding, which is all that some imported
+    ones record. People answer pair by pair, so against them the question is the pair.
+    """
+    if first == second:
+        raise RbtuiError(f"{first} is named twice.", f"Name two judges, or a judge and {PEOPLE}.")
+    set_name = workspace.find_set(set_name)
+    raters = rater(workspace, first), rater(workspace, second)
+    matching = _pair_questions if PEOPLE in (first, second) else _coverage_questions
+    keys = [
+        key for key in workspace.store.sets.members(set_name) if pr_keys is None or key in pr_keys
+    ]
+    rated: dict[str, list[Rated]] = {MATCHING: [], VALIDITY: []}
+    disputes = []
+    for done, key in enumerate(keys):
+        yield Progress("Comparing answers", done, len(keys))
+        case = load_case(workspace, key, JudgeIdentity("", ""))
+        one, other = (side.answers(key) for side in raters)
+        for asked, second_says in (*matching(case, one, other), *_validity(case, one, other)):
+            rated[asked.question].append(Rated(key, asked.first_says, second_says))
+            if asked.first_says != second_says:
+                disputes.append(asked)
+    if not any(rated.values()):
+        raise RbtuiError(
+            f"{first} and {second} have answered no question in common in the set {set_name}.",
+            "Run `rbtui judge` with each, or give verdicts in `rbtui audit` or in triage.",
+        )
+    by_question = {name: measure_agreement(rows) for name, rows in rated.items() if rows}
+    return AgreementReport(set_name, by_question, disputes)
+
+
+def _by_people(case: Case) -> Answers:
+    said = Answers()
+    for _, finding in _findings(case):
+        for (kind, other), standing in case.evidence.verdicts.about(finding.id).items():
+            if kind == "link" and not standing.disputed:
+                said.links[finding.id, other] = bool(standing.value)
+            elif kind == "valid" and not standing.disputed:
+                said.valid[finding.id] = bool(standing.value)
+    return said
+
+
+def _by_judge(case: Case) -> Answers:
+    said = Answers()
+    for run, resolved in case.resolved.items():
+        if resolved.findings and not case.evidence.comparisons:
+            continue  # it never saw this PR, so even its "nothing to compare" is no answer
+        for entry, covered in zip(case.golden, resolved.covered, strict=True):
+            if covered is not None:
+                said.covered[run, entry.finding.id] = covered
+    for finding_id, by_golden in case.evidence.comparisons.items():
+        for golden_id, answer in by_golden.items():
+            if answer.linked is not None:
+                said.links[finding_id, golden_id] = answer.linked
+                said.likelihood[finding_id, golden_id] = answer.linked + (answer.probability or 0)
+    for finding_id, assessment in case.evidence.assessments.items():
+        if assessment.label.valid is not None:
+            said.valid[finding_id] = assessment.label.valid
+    return said
+
+
+def _findings(case: Case) -> Iterator[tuple[RunKey, Finding]]:
+    for run, review in case.reviews.items():
+        for finding in review.findings if review.status == "ok" else ():
+            yield run, finding
+
+
+def _coverage_questions(case: Case, one: Answers, other: Answers) -> Iterator[tuple[Dispute, bool]]:
+    for run, review in case.reviews.items():
+        for golden in (entry.finding for entry in case.golden):
+            unit = run, golden.id
+            if unit not in one.covered or unit not in other.covered:
+                continue
+            # The finding to look at: the one that the side saying yes linked, else the likeliest.
+            sides = (one, other) if one.covered[unit] else (other, one)
+            ranked = [
+                ([side.likelihood.get((finding.id, golden.id), 0) for side in sides], finding)
+                for finding in review.findings
+                if comparable(finding, golden)
+            ]
+            finding = max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+            asked = Dispute(MATCHING, case.pr.key, run, finding, golden, one.covered[unit])
+            yield asked, other.covered[unit]
+
+
+def _pair_questions(case: Case, one: Answers, other: Answers) -> Iterator[tuple[Dispute, bool]]:
+    """A verdict on a group is stored for each finding in it, and counts once for each wording."""
+    asked: dict[Hashable, tuple[Dispute, bool]] = {}
+    for run, finding in _findings(case):
+        for golden in (entry.finding for entry in case.golden):
+            pair = finding.id, golden.id
+            if pair in one.links and pair in other.links:
+                question = Dispute(MATCHING, case.pr.key, run, finding, golden, one.links[pair])
+                asked[finding.place, finding.message, golden.id] = question, other.links[pair]
+    yield from asked.values()
+
+
+def _validity(case: Case, one: Answers, other: Answers) -> Iterator[tuple[Dispute, bool]]:
+    asked: dict[Hashable, tuple[Dispute, bool]] = {}
+    for run, finding in _findings(case):
+        if finding.id in one.valid and finding.id in other.valid:
+            question = Dispute(VALIDITY, case.pr.key, run, finding, None, one.valid[finding.id])
+            asked[finding.place, finding.message] = question, other.valid[finding.id]
+    yield from asked.values()

@@ -1,0 +1,153 @@
+"""What a sitting keeps up to date must equal what a fresh reading gives."""
+
+import random
+import sqlite3
+from dataclasses import replace
+
+import pytest
+
+from rbtui.core.judgments import Comparison
+from rbtui.core.progress import finish
+from rbtui.core.triage.verdicts import Change
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.triage.verdicts import Desk, Seen, record
+from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.flows.workspace import Workspace
+from tests.support.records import (
+    RECORDED,
+    add_golden,
+    add_links,
+    add_pr,
+    add_review,
+    finding,
+    golden,
+)
+
+
+def fill(workspace, rng):
+    for number in (1, 2):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, *(golden(f"issue {n}", n != 2) for n in range(3)))
+        for agent, round_ in (("a", 1), ("a", 2), ("b", 1)):
+            said = [finding(f"remark {n}") for n in rng.sample(range(6), 4)]
+            found = add_review(workspace, pr, agent, *said, round=round_)
+            chance = {
+                (i, j): rng.choice([0, 0, 0, 0.4, 0.6, 1]) for i in range(4) for j in range(3)
+            }
+            add_links(workspace, found, goldens, {k for k, p in chance.items() if p > 0.5}, chance)
+    return pr, found, goldens
+
+
+def opened(workspace):
+    sitting = Sitting(workspace)
+    sitting.adopt(finish(sitting.load()))
+    return sitting
+
+
+def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace):
+    rng = random.Random(3)
+    fill(workspace, rng)
+    sitting = opened(workspace)
+    steps = 0
+    while sitting.queue:
+        question = rng.choice(sitting.queue)
+        other = question.golden.id if question.golden else ""
+        changes = [
+            Change(question.asks, f.id, rng.random() < 0.5, other) for f in question.findings
+        ]
+        undo = sitting.desk.done and rng.random() < 0.2
+        step = sitting.desk.undo() if undo else sitting.desk.decide(question.pr_key, changes, "")
+        sitting.refresh(step.pr_key, step.subjects)
+        fresh, steps = opened(workspace), steps + 1
+        assert sitting.queue == fresh.queue
+        assert sitting.board.rows == fresh.board.rows
+    assert steps > 20
+
+
+def test_a_group_that_is_split_keeps_its_place(workspace):
+    pr = add_pr(workspace)
+    for agent in "ab":
+        add_review(workspace, pr, agent, *(finding(f"remark {n}") for n in range(3)))
+    sitting = opened(workspace)
+    first = sitting.queue[0]
+    sitting.split(first)
+    assert sitting.queue[0].findings == first.findings[:1]
+    assert len(sitting.queue) == 4
+
+
+def test_a_brief_case_resolves_as_a_whole_one(workspace):
+    pr, found, goldens = fill(workspace, random.Random(1))
+    failed = (found[0].id, goldens[0].id, Comparison(None, reason="out of memory"))
+    workspace.store.judges.save_comparisons(RECORDED, [failed])
+    add_review(workspace, pr, "unjudged", finding("new"))
+    book = Casebook(workspace)
+    for agent in (None, "b"):
+        assert book.read(pr.key, agent, brief=True).resolved == book.read(pr.key, agent).resolved
+    book.summary(pr.key)
+    assert book.case(pr.key).evidence.comparison(found[0], goldens[0]) == failed[2]
+
+
+def test_a_case_read_ahead_of_a_verdict_is_not_kept(workspace):
+    pr, found, _ = fill(workspace, random.Random(1))
+    book = Casebook(workspace)
+    keep, early = book.keeper(pr.key), book.read(pr.key)
+    record(workspace, pr.key, [Change("valid", found[0].id, True)])
+    book.forget(pr.key, {found[0].id})
+    keep(early)
+    assert not book.holds(pr.key)
+    keep, late = book.keeper(pr.key), book.read(pr.key)
+    keep(late)
+    assert book.case(pr.key) is late
+
+
+def caught_twice(workspace):
+    """Two PRs, in each of which `bot` catches the one golden finding."""
+    found = {}
+    for number in (1, 2):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, golden("leak"))
+        found[pr] = add_review(workspace, pr, "bot", finding("leak"), finding("noise"))
+        add_links(workspace, found[pr], goldens, {(0, 0)})
+    return found
+
+
+def lose_the_catches(found):
+    with Workspace() as other, other.store.transaction():
+        for pr, (_, noise) in found.items():
+            add_review(other, pr, "bot", noise)
+
+
+def recall(sitting):
+    return sitting.board.rows[0].metrics["grounded_recall"].value
+
+
+def test_a_reading_is_of_one_state(workspace):
+    found, sitting = caught_twice(workspace), Sitting(workspace)
+    loaded = finish(sitting.load(), lambda step: step.done and lose_the_catches(found))
+    sitting.adopt(loaded)
+    assert (recall(sitting), sitting.outdated, recall(opened(workspace))) == (1, True, 0)
+
+
+def test_a_verdict_after_an_import_mixes_no_scores(workspace):
+    found = caught_twice(workspace)
+    sitting, (pr, (_, noise)) = opened(workspace), next(iter(found.items()))
+    lose_the_catches(found)
+    step = sitting.desk.decide(pr.key, [Change("valid", noise.id, False)], "")
+    sitting.refresh(pr.key, step.subjects)
+    sitting.view = replace(sitting.view, beta=2)
+    assert recall(sitting) == 1
+    assert [question.pr_key for question in sitting.queue] == [list(found)[1].key]
+    sitting.save_scores()
+    assert workspace.store.connection.column("SELECT grounded_recall FROM score_snapshots") == [0]
+
+
+def test_a_step_whose_commit_fails_is_not_there_to_undo(workspace):
+    pr, (_, noise) = caught_twice(workspace).popitem()
+    desk, raw = Desk(workspace), workspace.store.connection.database.conn
+    raw.set_authorizer(lambda _, word, *rest: sqlite3.SQLITE_DENY if word == "COMMIT" else 0)
+    with pytest.raises(sqlite3.DatabaseError):
+        desk.checked(
+            Seen(pr.key), lambda _: desk.decide(pr.key, [Change("note", noise.id, "x")], "")
+        )
+    raw.set_authorizer(None)
+    assert desk.undo() is None and workspace.store.decisions.all() == []
