@@ -32,25 +32,25 @@ from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.evaluate import judge_prs_with
 from rbtui.flows.triage.workbench_state import Loaded, Sitting
 from rbtui.flows.workspace import Workspace
-from rbtui.tui import ink, themes
-from rbtui.tui.after_frame import AfterFrame, Work
-from rbtui.tui.diff.collector import calm_collector
-from rbtui.tui.idle_loop import idle_loop
-from rbtui.tui.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.launch import Opening
-from rbtui.tui.library import Library
-from rbtui.tui.recorder import Recorder
-from rbtui.tui.screens.audit import AuditPage
-from rbtui.tui.screens.compare import ComparePage
-from rbtui.tui.screens.dialogs import Confirm
-from rbtui.tui.screens.golden import GoldenPage
-from rbtui.tui.screens.leaderboard import LeaderboardPage
-from rbtui.tui.screens.page import TABS, Page
-from rbtui.tui.screens.pull_requests import PullRequestsPage
-from rbtui.tui.screens.triage import TriagePage
-from rbtui.tui.screens.workspace import WorkspacePage
-from rbtui.tui.type_ahead import TypeAhead
+from rbtui.tui.pages.audit import AuditPage
+from rbtui.tui.pages.golden.page import GoldenPage
+from rbtui.tui.pages.page import TABS, Page
+from rbtui.tui.pages.pull_requests import PullRequestsPage
+from rbtui.tui.pages.scoring.leaderboard import LeaderboardPage
+from rbtui.tui.pages.triage.compare import ComparePage
+from rbtui.tui.pages.triage.queue import TriagePage
+from rbtui.tui.pages.workspace.page import WorkspacePage
+from rbtui.tui.render import styled_text, themes
+from rbtui.tui.runtime.after_frame import AfterFrame, Work
+from rbtui.tui.runtime.collector import calm_collector
+from rbtui.tui.runtime.idle_loop import idle_loop
+from rbtui.tui.runtime.jobs import Job, JobEnded, Jobs, Notice
+from rbtui.tui.runtime.prefetch import Library
+from rbtui.tui.runtime.type_ahead import TypeAhead
+from rbtui.tui.runtime.verdict_guard import Recorder
+from rbtui.tui.widgets.dialogs import Confirm
 
 _TICK_SECONDS, _WARNING_SECONDS = 0.25, 12
 _OPEN_DEMO = "demo"
@@ -298,7 +298,7 @@ class Workbench(App[str]):
         def copy_masked(mask: Mask) -> None:
             parts = [finding.place, mask.text(finding.message, pr_key)]
             self.copy_to_clipboard(visible(": ".join(filter(None, parts))))
-            self.say(ink.muted("Copied, if the terminal allows it."))
+            self.say(styled_text.muted("Copied, if the terminal allows it."))
 
         learn = partial(learn_mask, self.sitting.workspace)
         self.jobs.start("Copying", learn, copy_masked, quiet=True)

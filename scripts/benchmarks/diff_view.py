@@ -77,8 +77,8 @@ def serve(folder: str, base: str, head: str) -> None:
     from textual.app import App, ComposeResult
     from textual.widgets import Footer
 
-    from rbtui.tui.diff.collector import calm_collector
     from rbtui.tui.diff.view import DiffView
+    from rbtui.tui.runtime.collector import calm_collector
 
     mirror = Mirror(Path(folder))
     # As when the workbench opens a PR, git has already run once.

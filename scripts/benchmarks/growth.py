@@ -21,7 +21,7 @@ from rbtui.core.records import Finding, PullRequest, Review, RunKey
 from rbtui.flows.agents.ensemble import make_ensemble
 from rbtui.flows.triage.queue import Grouper, Member
 from rbtui.flows.workspace import Workspace
-from rbtui.tui.diff.collector import calm_collector
+from rbtui.tui.runtime.collector import calm_collector
 
 LIMIT = 12
 AGENTS = ("a", "b", "c")

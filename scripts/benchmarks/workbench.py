@@ -25,7 +25,7 @@ from rbtui.flows.judges.models import installed_encoder
 from rbtui.flows.triage.verdicts import link_changes
 from rbtui.flows.triage.workbench_state import Sitting
 from rbtui.flows.workspace import Workspace
-from rbtui.tui.diff.collector import calm_collector
+from rbtui.tui.runtime.collector import calm_collector
 
 PRS = 219
 # What to time: the page's key, and the keys pressed on it.

@@ -13,11 +13,11 @@ from textual.strip import Strip
 
 from rbtui.core.prs.diffs import DiffLine
 from rbtui.core.text import cells, visible_line
-from rbtui.tui.diff.lines import LONG_LINE, breaks, cut, fit, styled
 from rbtui.tui.diff.model import CodeRow, Mark, Side
 from rbtui.tui.diff.palette import Ink, Lift, Palette, Paper
 from rbtui.tui.diff.section import LANES, Section
 from rbtui.tui.diff.words import changed_words
+from rbtui.tui.render.lines import LONG_LINE, breaks, cut, fit, styled
 
 Line = list[Segment]
 T = TypeVar("T")

@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right
 
 from textual import events
 
-from rbtui.tui.diff.lines import column_of
 from rbtui.tui.diff.model import CodeRow
 from rbtui.tui.diff.viewport import Landing, Viewport
+from rbtui.tui.render.lines import column_of
 
 _SIDEWAYS = 8
 

@@ -11,12 +11,12 @@ from textual.strip import Strip
 from rbtui.core.text import counted, one_line, visible_line
 from rbtui.tui.diff.code_rows import CodePainter, Line, Look, glyph_of, left_width, number_columns
 from rbtui.tui.diff.document import Document
-from rbtui.tui.diff.lines import breaks, column_of, fit, shortened
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Ink, Lift, Paper
-from rbtui.tui.diff.recent import Recent
 from rbtui.tui.diff.section import LANES, Section
-from rbtui.tui.widgets.direct import LightStrip
+from rbtui.tui.render.direct import LightStrip
+from rbtui.tui.render.lines import breaks, column_of, fit, shortened
+from rbtui.tui.render.recent import Recent
 
 Drawn = Recent[Hashable, list[Strip]]
 

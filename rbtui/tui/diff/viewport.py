@@ -16,9 +16,9 @@ from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, HeaderRow
 from rbtui.tui.diff.painter import Drawn, Painter
 from rbtui.tui.diff.palette import Lift, Palette
-from rbtui.tui.diff.recent import Recent
 from rbtui.tui.diff.section import Section
-from rbtui.tui.widgets.direct import DirectView
+from rbtui.tui.render.direct import DirectView
+from rbtui.tui.render.recent import Recent
 
 # Where a row that was out of view ends up: just inside, a third of the way down, or first.
 Landing = Literal["near", "third", "top"]

@@ -10,9 +10,9 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from rbtui.tui import ink
-from rbtui.tui.widgets.direct import filtered
-from rbtui.tui.widgets.styling import Styling
+from rbtui.tui.render import styled_text
+from rbtui.tui.render.direct import filtered
+from rbtui.tui.render.styling import Styling
 
 
 class Part(NamedTuple):
@@ -22,7 +22,7 @@ class Part(NamedTuple):
 
 def hint(key: str, label: str, action: str = "") -> Part:
     """A key and what it does."""
-    return Part(Content.assemble((key, ink.KEY), " ", ink.muted(label)), action)
+    return Part(Content.assemble((key, styled_text.KEY), " ", styled_text.muted(label)), action)
 
 
 class Bar(Styling, Widget):

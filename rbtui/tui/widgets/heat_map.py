@@ -7,14 +7,14 @@ from textual.content import Content
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.flows.scoring.explain import Share
-from rbtui.tui import ink
+from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column, Table
 
 _TALLEST_ROW = 3
 
 
 def _counts(share: Share) -> str:
-    return f"{ink.count(share.part)}/{ink.count(share.whole)}"
+    return f"{styled_text.count(share.part)}/{styled_text.count(share.whole)}"
 
 
 class HeatMap(Table[str]):
@@ -43,16 +43,17 @@ class HeatMap(Table[str]):
 
     def _in_middle(self, text: Content) -> list[Content]:
         return [
-            text if y == (self.row_height - 1) // 2 else ink.BLANK for y in range(self.row_height)
+            text if y == (self.row_height - 1) // 2 else styled_text.BLANK
+            for y in range(self.row_height)
         ]
 
     def _category(self, category: str, _width: int) -> list[Content]:
-        return self._in_middle(ink.line(category))
+        return self._in_middle(styled_text.line(category))
 
     def _cell(self, severity: str, category: str, width: int) -> list[Content]:
         share = self._cells.get((category, severity))
         if share is None or share.ratio.low is None:
-            return self._in_middle(Content.styled("·".center(width), ink.FAINT))
+            return self._in_middle(Content.styled("·".center(width), styled_text.FAINT))
         low, counts = share.ratio.low, Content.styled(_counts(share), "$foreground 78%")
         percent = Content.styled(f"{low:.0%}{'+' * share.ratio.pending}", "bold")
         if self.row_height == 2:

@@ -13,11 +13,11 @@ from textual.content import Content
 from textual.geometry import Region, Size
 from textual.strip import Strip
 
-from rbtui.tui import ink
-from rbtui.tui.diff.lines import cut, fitting
 from rbtui.tui.keys import SCROLLING
-from rbtui.tui.widgets.direct import DirectView
-from rbtui.tui.widgets.styling import Styling
+from rbtui.tui.render import styled_text
+from rbtui.tui.render.direct import DirectView
+from rbtui.tui.render.lines import cut, fitting
+from rbtui.tui.render.styling import Styling
 
 
 class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
@@ -39,7 +39,7 @@ class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id)
         self.room = Size(0, 0)
         self._sought = ""
-        self._heading = ink.BLANK
+        self._heading = styled_text.BLANK
 
     def line(self, y: int) -> Strip:
         raise NotImplementedError
@@ -49,7 +49,7 @@ class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
 
     def entitle(self, *parts: object) -> None:
         """Set the title in the pane's top rule."""
-        if not (heading := ink.title(*parts)).is_same(self._heading):
+        if not (heading := styled_text.title(*parts)).is_same(self._heading):
             self._heading = heading
             self.set_title(heading)
 
@@ -127,7 +127,7 @@ class TextPane(LinePane):
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.text = ink.BLANK
+        self.text = styled_text.BLANK
         self._strips: list[Strip] = []
         self._blank = Strip([])
 
@@ -140,7 +140,7 @@ class TextPane(LinePane):
 
     def fit(self) -> None:
         if (width := self.room.width) > 1:
-            self._blank, margin = self.strip(ink.BLANK), Segment(" ", self.style_of())
+            self._blank, margin = self.strip(styled_text.BLANK), Segment(" ", self.style_of())
             segments = self.segments(self.text)
             self._strips = [
                 self.strip_of([margin, *cut(segments, start, end)], width)

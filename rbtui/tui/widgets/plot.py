@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from rbtui.core.scoring.metrics import Span, f_score
 from rbtui.core.text import one_line
-from rbtui.tui import ink
+from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.pane import LinePane
 
 _MARGIN = 5
@@ -76,12 +76,12 @@ class Plot(LinePane, can_focus=False):
         self._strips = list(map(self.strip, self._draw()))
 
     def line(self, y: int) -> Strip:
-        return self._strips[y] if y < len(self._strips) else self.strip(ink.BLANK)
+        return self._strips[y] if y < len(self._strips) else self.strip(styled_text.BLANK)
 
     def _draw(self) -> list[Content]:
         width, height = self.room.width - _MARGIN - 1, self.room.height - 2
         if not self._points or width < 12 or height < 3:
-            return [ink.muted("Nothing to plot yet." if not self._points else "")]
+            return [styled_text.muted("Nothing to plot yet." if not self._points else "")]
         across, up = (
             _axis([p.recall for p in self._points]),
             _axis([p.precision for p in self._points]),
@@ -101,7 +101,7 @@ class Plot(LinePane, can_focus=False):
         lines = []
         for row, marks in enumerate(self._marks(width, height, across, up)):
             tick = f"{ticks[row]:.0%} ┤" if row in ticks else "│"
-            parts, edge = [Content.styled(tick.rjust(_MARGIN + 1), ink.MUTED)], 0
+            parts, edge = [Content.styled(tick.rjust(_MARGIN + 1), styled_text.MUTED)], 0
             for column, mark in sorted(marks.items()):
                 parts += [Content.styled(behind[row][edge:column], "$foreground 16%"), mark]
                 edge = column + mark.cell_length
@@ -109,7 +109,7 @@ class Plot(LinePane, can_focus=False):
         ends = f"{across[0]:.0%}", f"{across[1]:.0%}"
         scale = ends[0] + "recall".center(width + 1 - len(ends[0]) - len(ends[1])) + ends[1]
         axis = ("└" + "─" * width, scale)
-        return lines + [Content.styled(" " * _MARGIN + text, ink.MUTED) for text in axis]
+        return lines + [Content.styled(" " * _MARGIN + text, styled_text.MUTED) for text in axis]
 
     def _marks(self, width: int, height: int, across: Range, up: Range) -> list[dict[int, Content]]:
         """For each row, what starts at each column: the points, then the names that fit."""

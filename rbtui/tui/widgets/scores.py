@@ -10,7 +10,7 @@ from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, RATIOS
 from rbtui.core.text import counted
 from rbtui.flows.scoring.explain import PENDING_COLUMN, fraction
 from rbtui.flows.scoring.results import Leaderboard, Row
-from rbtui.tui import ink
+from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column
 
 _BAR_STYLES = {"grounded": "$primary", "augmented": "$secondary", "hit": "$accent"}
@@ -30,24 +30,34 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
 
     def place(row: Row, _: int) -> Content:
         if row.metrics[board.view.rank_by].low is None:
-            return ink.muted(columns.UNDEFINED)
-        return ink.line(
+            return styled_text.muted(columns.UNDEFINED)
+        return styled_text.line(
             f"{'≈' * (row.agent in tied)}{row.rank or columns.UNDEFINED}",
-            "bold" if row.rank == 1 else ink.MUTED,
+            "bold" if row.rank == 1 else styled_text.MUTED,
         )
 
     def agent(row: Row, room: int) -> list[Content]:
         if not row.complete:
-            return [ink.line(row.agent), ink.line("incomplete", ink.TONES["warning"])]
+            return [
+                styled_text.line(row.agent),
+                styled_text.line("incomplete", styled_text.TONES["warning"]),
+            ]
         if row.blind is False:
-            return [ink.line(row.agent, "bold"), ink.line(columns.NOT_BLIND, ink.TONES["warning"])]
+            return [
+                styled_text.line(row.agent, "bold"),
+                styled_text.line(columns.NOT_BLIND, styled_text.TONES["warning"]),
+            ]
         rounds = counted(len(row.runs), "round")
         checked = f"{rounds} · {row.checked_share:.0%} checked" if row.checked_share else rounds
-        return [ink.line(row.agent, "bold"), ink.muted(checked if len(checked) <= room else rounds)]
+        return [
+            styled_text.line(row.agent, "bold"),
+            styled_text.muted(checked if len(checked) <= room else rounds),
+        ]
 
     def pending(row: Row, _: int) -> Content:
-        return ink.line(
-            f"{row.pending_count:,}", ink.TONES["warning"] if row.pending_count else ink.MUTED
+        return styled_text.line(
+            f"{row.pending_count:,}",
+            styled_text.TONES["warning"] if row.pending_count else styled_text.MUTED,
         )
 
     longest = max(10, *(len(row.agent) for row in board.rows))
@@ -99,14 +109,17 @@ def _figure_columns(
     def cell(name: str, row: Row, width: int) -> list[Content]:
         estimate, (text, spread) = row.metrics[name], figures[name][row.agent]
         if text == columns.BY_CONSTRUCTION:
-            return [ink.muted(text), ink.muted("no false golden" if width > 15 else "")]
-        style = ink.TONES["warning"] if estimate.pending else ""
-        figure = ink.line(text, f"bold {style}" if name == board.view.rank_by else style)
-        beside = ink.muted(spread * with_spread)
+            return [
+                styled_text.muted(text),
+                styled_text.muted("no false golden" if width > 15 else ""),
+            ]
+        style = styled_text.TONES["warning"] if estimate.pending else ""
+        figure = styled_text.line(text, f"bold {style}" if name == board.view.rank_by else style)
+        beside = styled_text.muted(spread * with_spread)
         if name not in RATIOS and name not in HEADLINE:
             return [figure, beside]
-        bar = ink.bar(estimate, width - (width > 6), _BAR_STYLES[name.partition("_")[0]])
-        return [ink.joined(figure, beside if name in HEADLINE else None, gap=" "), bar]
+        bar = styled_text.bar(estimate, width - (width > 6), _BAR_STYLES[name.partition("_")[0]])
+        return [styled_text.joined(figure, beside if name in HEADLINE else None, gap=" "), bar]
 
     widths = {name: max(needed(name, f) for f in figures[name].values()) for name in COLUMNS}
     if roomy:  # bars of one length
@@ -135,37 +148,46 @@ def _figure_columns(
 def explanation(
     board: Leaderboard, row: Row, name: str, interval: tuple[float, float] | None
 ) -> Content:
-    who = ink.line(row.agent, "bold $text-accent")
+    who = styled_text.line(row.agent, "bold $text-accent")
     if name == PENDING_COLUMN:
         meaning = (
             "Findings that wait for a judge or a person. Figures that depend on them are ranges."
         )
-        return ink.lines(
-            ink.joined(who, ink.line(f"{row.pending_count:,} pending", "bold")), ink.muted(meaning)
+        return styled_text.lines(
+            styled_text.joined(who, styled_text.line(f"{row.pending_count:,} pending", "bold")),
+            styled_text.muted(meaning),
         )
     parts = [
         who,
-        ink.line(
+        styled_text.line(
             f"{columns.title(name, board.view.beta)} {board.cell(row, name)}",
             "bold",
         ),
     ]
     if name == "grounded_precision" and board.precision_by_construction:
-        return ink.lines(ink.joined(*parts), ink.muted(columns.BY_CONSTRUCTION_NOTE))
+        return styled_text.lines(
+            styled_text.joined(*parts), styled_text.muted(columns.BY_CONSTRUCTION_NOTE)
+        )
     if interval:
         parts.append(
-            ink.line("95% interval " + " to ".join(columns.figure(name, end) for end in interval))
+            styled_text.line(
+                "95% interval " + " to ".join(columns.figure(name, end) for end in interval)
+            )
         )
     if counts := fraction(board, row, name):
         word = "of" if name in RATIOS else "in"
         parts.append(
-            ink.line(
-                f"{ink.count(counts[0])} {word} {ink.count(counts[1])}{' reviews' * (word == 'in')}"
+            styled_text.line(
+                f"{styled_text.count(counts[0])} {word} {styled_text.count(counts[1])}{' reviews' * (word == 'in')}"
             )
         )
     if len(row.runs) > 1:
         parts.append(
-            ink.muted("rounds " + ", ".join(columns.written(name, r) for r in row.by_round[name]))
+            styled_text.muted(
+                "rounds " + ", ".join(columns.written(name, r) for r in row.by_round[name])
+            )
         )
     averaged = " Each PR weighs the same." if name in RATIOS and not board.view.micro else ""
-    return ink.lines(ink.joined(*parts), ink.muted(columns.MEANINGS[name] + averaged))
+    return styled_text.lines(
+        styled_text.joined(*parts), styled_text.muted(columns.MEANINGS[name] + averaged)
+    )

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from rbtui.core.scoring import columns
 from rbtui.flows.scoring.results import Leaderboard, Row
-from rbtui.tui import ink
+from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column, Table
 
 _MOST_ROWS = 12
@@ -12,10 +12,10 @@ _MOST_ROWS = 12
 
 def _agent(row: Row, room: int) -> Content:
     if row.blind is not False:
-        return ink.line(row.agent)
+        return styled_text.line(row.agent)
     # A narrow column cuts the end, so there the mark comes first.
     text = row.title if len(row.title) <= room else f"{columns.NOT_BLIND}: {row.agent}"
-    return ink.line(text, ink.TONES["warning"])
+    return styled_text.line(text, styled_text.TONES["warning"])
 
 
 class Standings(Table[Row], can_focus=False):
@@ -42,7 +42,9 @@ class Standings(Table[Row], can_focus=False):
             "augmented_f" if board.view.rank_by != "augmented_f" else "grounded_f",
         ]
         table: list[Column[Row]] = [
-            Column("#", 2, lambda row, _: ink.muted(row.rank or columns.UNDEFINED), right=True),
+            Column(
+                "#", 2, lambda row, _: styled_text.muted(row.rank or columns.UNDEFINED), right=True
+            ),
             Column("Agent", 8, _agent, grow=1),
         ]
         for name in shown:
@@ -63,9 +65,11 @@ class Standings(Table[Row], can_focus=False):
                 or now is None
                 or not float(size := columns.figure(name, abs(now - was)))
             ):
-                return ink.BLANK
+                return styled_text.BLANK
             better = (now < was) == columns.lower_is_better(name)
-            return ink.line("▼▲"[now > was] + size, ink.TONES["success" if better else "error"])
+            return styled_text.line(
+                "▼▲"[now > was] + size, styled_text.TONES["success" if better else "error"]
+            )
 
         title = columns.title(name, board.view.beta, short=True)
         width = max(
@@ -75,7 +79,7 @@ class Standings(Table[Row], can_focus=False):
             Column(
                 title,
                 width,
-                lambda row, _: ink.line(board.cell(row, name, compact=True)),
+                lambda row, _: styled_text.line(board.cell(row, name, compact=True)),
                 right=True,
             ),
             Column("", 5, change),

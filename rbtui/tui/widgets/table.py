@@ -14,9 +14,9 @@ from textual.message import Message
 from textual.strip import Strip
 
 from rbtui.core.text import cells
-from rbtui.tui import ink
 from rbtui.tui.keys import bind
-from rbtui.tui.widgets.direct import LightStrip
+from rbtui.tui.render import styled_text
+from rbtui.tui.render.direct import LightStrip
 from rbtui.tui.widgets.pane import LinePane, nearest_match
 
 Item = TypeVar("Item")
@@ -259,7 +259,9 @@ class Table(LinePane, Generic[Item]):
     def line(self, y: int) -> Strip:
         if not self.items:
             rows = textwrap.wrap(self.empty, max(1, self.room.width - 2))
-            return self.strip(ink.muted(rows[y]).pad_left(1) if y < len(rows) else ink.BLANK)
+            return self.strip(
+                styled_text.muted(rows[y]).pad_left(1) if y < len(rows) else styled_text.BLANK
+            )
         if y < self.header_height:
             return self._lines(-1)[y]
         row, part = divmod(y - self.header_height + round(self.scroll_y), self.row_height)
@@ -278,14 +280,16 @@ class Table(LinePane, Generic[Item]):
             elif row < 0:
                 lines = list(map(self.strip, self._header()))
             else:
-                lines = [self.strip(ink.BLANK)] * self.row_height
+                lines = [self.strip(styled_text.BLANK)] * self.row_height
             self._drawn[key] = item, lines
         return self._drawn[key][1]
 
     def _header(self) -> list[Content]:
         titles = []
         for column, width in self._placed:
-            title = ink.line(column.title, ink.KEY if column.marked else f"bold {ink.MUTED}")
+            title = styled_text.line(
+                column.title, styled_text.KEY if column.marked else f"bold {styled_text.MUTED}"
+            )
             gap = max(0, width - title.cell_length)
             before = gap if column.right else gap // 2 * column.centred
             titles.append(title.truncate(width, ellipsis=True).pad(before, gap - before))
@@ -296,7 +300,9 @@ class Table(LinePane, Generic[Item]):
             groups = []
             for name, members in groupby(self._placed, lambda placed: placed[0].group):
                 width = sum(width + 1 for _, width in members) - 1
-                rule = Content.assemble(ink.muted(name), (" " + "─" * width, ink.FAINT))
+                rule = Content.assemble(
+                    styled_text.muted(name), (" " + "─" * width, styled_text.FAINT)
+                )
                 groups.append(
                     rule.truncate(width - 1).pad_right(1) if name else Content(" " * width)
                 )
@@ -317,9 +323,9 @@ class Table(LinePane, Generic[Item]):
             under = ["on $primary 40%"] if pointed else shade
             ground = self.style_of(*under) if pointed else plain
             for line, part in zip_longest(lines, parts[: self.row_height]):
-                content = part or ink.BLANK
+                content = part or styled_text.BLANK
                 if (spare := width - cells(content.plain)) < 0:
-                    content, spare = ink.cut(content, width), 0
+                    content, spare = styled_text.cut(content, width), 0
                 stress = ["bold underline"] if pointed and line is lines[0] else []
                 text = self.segments(content, *under, *stress)
                 if spare:

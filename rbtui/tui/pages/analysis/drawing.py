@@ -1,0 +1,158 @@
+"""Sections and small charts, as styled text of a given width."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from rbtui.core.analysis.sections import Grid, Item, Section
+from rbtui.core.scoring import columns
+from rbtui.core.text import one_line
+from rbtui.flows.analysis.compare import HeadToHead, Measure
+from rbtui.flows.analysis.history import History
+from rbtui.tui.render import styled_text
+
+_GAP, _GUTTER, _TWO_COLUMNS = 2, 4, 160
+_WIDEST_TEXT, _WIDEST_CELL, _WIDEST_CHART = 120, 30, 61
+_WIDEST_VERDICT = len("  too close to call")
+_TONES = {
+    "better": styled_text.TONES["success"],
+    "published": styled_text.TONES["success"],
+    "worse": styled_text.TONES["error"],
+    "pending": styled_text.TONES["warning"],
+    "#1": f"bold {styled_text.TONES['success']}",
+}
+_VERDICT = re.compile(r"(?:better|published|worse|pending|#1)$")
+
+
+def draw_sections(sections: Sequence[Section], width: int) -> list[Content]:
+    """Each section ends with a blank line."""
+    lines: list[Content] = []
+    for section in sections:
+        lines += _wrapped(styled_text.line(section.title, "bold $text-primary"), width)
+        for sentence in section.text:
+            lines += _wrapped(styled_text.prose(sentence), width)
+        if section.grid:
+            lines += _grid(section.grid, width)
+        for item in section.items:
+            lines += _item(item, width)
+        for note in section.notes:
+            lines += _wrapped(styled_text.prose(note, styled_text.MUTED), width)
+        lines.append(styled_text.BLANK)
+    return lines
+
+
+def column_width(width: int) -> int:
+    """The width to draw for: half of a wide screen."""
+    return (width - _GUTTER) // 2 if width >= _TWO_COLUMNS else width
+
+
+def side_by_side(left: list[Content], right: list[Content], width: int) -> list[Content]:
+    """Two parts drawn for `column_width`. A narrow screen has one under the other."""
+    if width < _TWO_COLUMNS:
+        return left + right
+    start = column_width(width) + _GUTTER
+    pairs = zip_longest(left, right, fillvalue=styled_text.BLANK)
+    return [first.truncate(start, pad=True) + second for first, second in pairs]
+
+
+def _wrapped(text: Content, width: int) -> list[Content]:
+    return text.wrap(max(1, min(width, _WIDEST_TEXT)))
+
+
+def _item(item: Item, width: int) -> Iterator[Content]:
+    text = styled_text.joined(
+        styled_text.severity(item.severity),
+        styled_text.muted(item.kind),
+        styled_text.prose(item.text),
+        gap=" ",
+    )
+    detail = _wrapped(styled_text.muted(item.detail), width - 2) if item.detail else []
+    for number, line in enumerate([*_wrapped(text, width - 2), *detail]):
+        yield Content.styled("  " if number else "• ", styled_text.MUTED) + line
+
+
+def _grid(grid: Grid, width: int) -> Iterator[Content]:
+    """Columns that do not fit continue below, under the same row names."""
+    rows = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in (grid.headers, *grid.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    blocks = [[0]]
+    for index in range(1, len(widths)):
+        used = sum(widths[i] + _GAP for i in blocks[-1])
+        if len(blocks[-1]) > 1 and used + widths[index] > width:
+            blocks.append([0])
+        blocks[-1].append(index)
+    for block in blocks:
+        if block is not blocks[0]:
+            yield styled_text.BLANK
+        for number, row in enumerate(rows):
+            cells = (_cell(row[i], widths[i], i in grid.words, number == 0, i == 0) for i in block)
+            yield Content(" " * _GAP).join(cells).rstrip()
+
+
+def _cell(text: str, width: int, is_words: bool, is_header: bool, is_name: bool) -> Content:
+    verdict = None if is_name else _VERDICT.search(text)
+    styled = Content.styled(
+        text, styled_text.MUTED if is_header else _TONES[verdict[0]] if verdict else ""
+    )
+    room = width - cell_len(text)
+    return styled.pad_right(room) if is_words else styled.pad_left(room)
+
+
+def gap_chart(duel: HeadToHead, width: int) -> list[Content]:
+    """Each gap's 95% interval, which is a verdict when it stays clear of the middle."""
+    measures = list(dict.fromkeys(duel.measures.values()))
+    titles = [columns.title(measure.column, duel.board.view.beta) for measure in measures]
+    left = max(map(len, titles)) + _GAP
+    half = max(12, (min(width - left - _WIDEST_VERDICT, _WIDEST_CHART) - 1) // 2)
+    lines = [
+        Content.styled(" " * left + f"{'B is better ':>{half}}│ A is better", styled_text.MUTED)
+    ]
+    for title, measure in zip(titles, measures, strict=True):
+        verdict = measure.difference.verdict
+        said = f"A is {verdict}" if verdict in ("better", "worse") else verdict
+        bar = _interval_bar(measure, half)
+        lines.append(
+            Content.assemble(title.ljust(left), bar, "  ", (said, _TONES.get(verdict, "")))
+        )
+    return [*lines, styled_text.BLANK]
+
+
+def _interval_bar(measure: Measure, half: int) -> Content:
+    """On a scale of its own, since the measures have different units."""
+    gap, interval, verdict = measure.difference
+    cells = [("│" if index == half else "─", styled_text.FAINT) for index in range(2 * half + 1)]
+    if interval and gap.low is not None and gap.high is not None:
+        reach = max(*map(abs, interval), 1e-9) * (
+            -1 if columns.lower_is_better(measure.column) else 1
+        )
+        style = _TONES.get(verdict, styled_text.MUTED)
+        for glyph, ends in (("━", interval), ("●", (gap.low, gap.high))):
+            first, last = sorted(half + round(end / reach * half) for end in ends)
+            for index in range(first, last + 1):
+                if index != half or glyph == "●":
+                    cells[index] = glyph, style
+                elif verdict not in ("better", "worse"):
+                    cells[index] = "┿", style
+    return Content.assemble(*cells)
+
+
+def history_chart(history: History, width: int) -> list[Content]:
+    """A bar for each configuration, oldest first."""
+    board = history.drawn.board
+    column = board.view.rank_by
+    if len(history.attempts) < 2 or columns.lower_is_better(column):
+        return []
+    names = [one_line(attempt.row.title, _WIDEST_CELL) for attempt in history.attempts]
+    left = max(map(cell_len, names)) + _GAP
+    length = max(10, min(width - left - 12, _WIDEST_CHART))
+    lines = []
+    for name, attempt in zip(names, history.attempts, strict=True):
+        bar = styled_text.bar(
+            attempt.row.metrics[column], length, _TONES.get(attempt.state, "$text-primary")
+        )
+        label = Content(name).truncate(left, pad=True)
+        lines.append(Content.assemble(label, bar, " ", board.cell(attempt.row, column)))
+    return [*lines, styled_text.BLANK]

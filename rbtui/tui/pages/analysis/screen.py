@@ -1,0 +1,316 @@
+"""Head to head, team costs, slices, sensitivity, history and the report, over the leaderboard."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow, Progress
+from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
+from rbtui.flows.analysis.publish import approvals, check_publishable, publish, published_sentence
+from rbtui.flows.reports.build import ReportOptions
+from rbtui.flows.reports.insights import Insights, gather_insights
+from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.results import View
+from rbtui.tui.keys import KEYS, bind, bindings
+from rbtui.tui.pages.analysis.exports import EXPORTS, Export
+from rbtui.tui.pages.analysis.tabs import TABS, Choices
+from rbtui.tui.render import styled_text
+from rbtui.tui.runtime.jobs import Job, Notice
+from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.dialogs import Choice, Confirm, Dialog, Field, Form, Picker
+from rbtui.tui.widgets.help import Help
+from rbtui.tui.widgets.pane import TextPane
+
+if TYPE_CHECKING:
+    from rbtui.tui.app import Workbench
+
+Answer = TypeVar("Answer")
+_TICK_SECONDS = 0.25
+_OF_ONE_TAB = {name for tab in TABS for name in tab.keys}
+_ABOUT = (
+    "From scores to a decision, under the leaderboard's set, judge and filters. Verdicts pair the "
+    "same PRs: a gap is real when its 95% interval stays clear of zero. A digit opens that tab."
+)
+
+
+class InsightsScreen(ModalScreen[None]):
+    """It only reads the settings of `book`, which belongs to the interface's thread."""
+
+    DEFAULT_CSS = """
+    InsightsScreen { background: $background; }
+    InsightsScreen #tabs { background: $panel; padding: 0 1 0 0; }
+    InsightsScreen #heading { background: $surface; }
+    InsightsScreen TextPane { height: 1fr; }
+    InsightsScreen.-tall TextPane { padding-top: 1; }
+    InsightsScreen #keys { background: $panel; }
+    """
+    AUTO_FOCUS = "TextPane"
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *bindings("next_agent next_rival swap minutes publish write_report"),
+        *bindings(hidden="previous_agent previous_rival help"),
+        *(bind(name, "turn(1)") for name in ("next_pane", "right")),
+        *(bind(name, "turn(-1)") for name in ("previous_pane", "left")),
+        *(Binding(str(index + 1), f"tab({index})", show=False) for index in range(len(TABS))),
+        bind("theme", "app.toggle_dark"),
+        Binding("escape,q", "dismiss", show=False),
+    ]
+
+    def __init__(self, book: Casebook, view: View, agent: str) -> None:
+        super().__init__()
+        self._book, self._view = book, view
+        self._chosen = Choices(0, agent, "", saved_minutes(book.workspace), 0)
+        self._insights: Insights | None = None
+        self._reading: Job | None = None
+        self._drawing: Job | None = None
+        self._tabs, self._heading = Bar(id="tabs", gap=0), Bar(id="heading")
+        self._pane, self._keys = TextPane(), Bar(id="keys")
+
+    @property
+    def _bench(self) -> "Workbench":
+        return cast("Workbench", self.app)
+
+    @property
+    def _agents(self) -> list[str]:
+        return [row.agent for row in self._insights.study.board.rows] if self._insights else []
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._heading, self._pane, self._keys)
+
+    def on_mount(self) -> None:
+        self.set_interval(_TICK_SECONDS, self._draw_heading)
+        self._read()
+
+    def on_resize(self) -> None:
+        self._choose(width=self.size.width - 3)
+
+    def on_unmount(self) -> None:
+        _cancel(self._reading, self._drawing)
+
+    def _own_book(self) -> Casebook:
+        """For one job."""
+        book = self._book
+        return Casebook(
+            book.workspace,
+            book.judge.name,
+            judge_only=book.judge_only,
+            exclude_producers=book.exclude_producers,
+        )
+
+    def _of_one_state(self, work: Callable[[Casebook], Flow[Answer]]) -> Flow[Answer]:
+        with self._book.workspace.store.snapshot():
+            return (yield from work(self._own_book()))
+
+    def _read(self) -> None:
+        def adopt(insights: Insights) -> None:
+            self._insights = insights
+            agents, chosen = self._agents, self._chosen
+            if chosen.agent not in agents:  # its runs were deleted meanwhile
+                self.dismiss()
+                return
+            others = [agent for agent in agents if agent != chosen.agent]
+            self._choose(rival=chosen.rival if chosen.rival in others else next(iter(others), ""))
+
+        _cancel(self._reading)
+        self._reading = self._bench.jobs.start(
+            "Reading the results",
+            lambda: self._of_one_state(lambda book: gather_insights(book, self._view)),
+            adopt,
+            quiet=True,
+        )
+        self._choose()
+
+    def _choose(self, **changes: Any) -> None:
+        chosen = self._chosen = self._chosen._replace(**changes)
+        self._draw_tabs()
+        self._draw_heading()
+        self._draw_keys()
+        if (insights := self._insights) is None:
+            return
+
+        def draw() -> Flow[Content]:
+            yield Progress("")
+            return styled_text.lines(*TABS[chosen.tab].draw(insights, chosen))
+
+        _cancel(self._drawing)
+        self._drawing = self._bench.jobs.start("Comparing", draw, self._pane.show, quiet=True)
+
+    def _draw_tabs(self) -> None:
+        parts = []
+        for index, tab in enumerate(TABS):
+            current = index == self._chosen.tab
+            title = tab.short_title if self.size.width < 90 else tab.title
+            label = Content.assemble(
+                (f" {index + 1} ", styled_text.KEY if current else styled_text.MUTED),
+                (title, "bold underline" if current else styled_text.MUTED),
+                " ",
+            )
+            parts.append(Part(label.stylize_before("on $background" * current), f"tab({index})"))
+        self._tabs.show(parts)
+
+    def _draw_heading(self) -> None:
+        jobs = [job for job in self._bench.jobs.running if not job.quiet or job is self._reading]
+        busy = [Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary")) for job in jobs[-1:]]
+        named = styled_text.line(
+            self._chosen.agent * ("next_agent" in TABS[self._chosen.tab].keys), "bold"
+        )
+        heading = self._insights.study.board.heading if self._insights else ""
+        self._heading.show([Part(named), Part(styled_text.muted(heading))], busy)
+
+    def _draw_keys(self) -> None:
+        key = self._bench.key_for
+        names = [name for name in TABS[self._chosen.tab].keys if not name.startswith("previous")]
+        parts = [hint(key(name), KEYS[name].label, name) for name in (*names, "write_report")]
+        parts += [hint(key("next_pane"), "next", "turn(1)"), hint("esc", "back", "dismiss")]
+        self._keys.show(parts, [hint(key("help"), "help", "help")])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in _OF_ONE_TAB:
+            return self._insights is not None and action in TABS[self._chosen.tab].keys
+        return True
+
+    def _ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
+        if page := self._bench.page:
+            page.ask(dialog, then)
+
+    def action_tab(self, index: int) -> None:
+        self._choose(tab=index)
+
+    def action_turn(self, step: int) -> None:
+        self._choose(tab=(self._chosen.tab + step) % len(TABS))
+
+    def action_next_agent(self, step: int = 1) -> None:
+        before = self._chosen
+        agent = _neighbour(self._agents, before.agent, step)
+        self._choose(agent=agent, rival=before.agent if agent == before.rival else before.rival)
+
+    def action_previous_agent(self) -> None:
+        self.action_next_agent(-1)
+
+    def action_next_rival(self, step: int = 1) -> None:
+        if others := [agent for agent in self._agents if agent != self._chosen.agent]:
+            self._choose(rival=_neighbour(others, self._chosen.rival, step))
+
+    def action_previous_rival(self) -> None:
+        self.action_next_rival(-1)
+
+    def action_swap(self) -> None:
+        if self._chosen.rival:
+            self._choose(agent=self._chosen.rival, rival=self._chosen.agent)
+
+    def action_minutes(self) -> None:
+        def answered(texts: list[str]) -> None:
+            minutes = Minutes(*map(_number, texts))
+            save_minutes(self._book.workspace, minutes)
+            self._choose(minutes=minutes)
+
+        now = self._chosen.minutes
+        fields = [
+            Field("Minutes that a true finding saves", f"{now.per_true:g}"),
+            Field("Minutes that a false finding wastes", f"{now.per_false:g}"),
+        ]
+        self._ask(
+            Form("Reviewer time", fields, "Kept for this workspace and its reports."), answered
+        )
+
+    def action_publish(self) -> None:
+        assert self._insights is not None
+        if self._book.judge_only:
+            raise RbtuiError(
+                "This view ignores people's verdicts, and a published score heeds them.",
+                f"Press {self._bench.key_for('judge_only')} on the leaderboard first.",
+            )
+        bench, agent, known = self._bench, self._chosen.agent, self._insights.approvals
+        score = known.board.cell(check_publishable(known, agent), "grounded_f")
+
+        def approve() -> Flow[str]:
+            yield Progress("Publishing")
+            with self._book.workspace.store.snapshot():
+                now = approvals(book := self._own_book(), known.board.set_name)
+            if now.board.cell(check_publishable(now, agent), "grounded_f") != score:
+                raise RbtuiError(
+                    f"The score of {agent} is no longer {score}, so nothing was published.",
+                    "Open this screen again to see the new one.",
+                )
+            return published_sentence(publish(book, agent, known.board.set_name))
+
+        def published(sentence: str) -> None:
+            bench.post_message(Notice(sentence))
+            if self.is_attached:
+                self._read()
+
+        question = (
+            f"Approve {agent}, with grounded F1 {score} on the whole of {known.board.set_name}, as "
+            f"{self._book.workspace.author}? It cannot be taken back."
+        )
+        self._ask(
+            Confirm("Publish", question),
+            lambda _: bench.jobs.start("Publishing", approve, published),
+        )
+
+    def action_write_report(self) -> None:
+        def picked(export: Export) -> None:
+            field = Field("File", str(Path.cwd() / export.file_name))
+            self._ask(Form(export.title, [field]), lambda texts: named(export, texts[0]))
+
+        def named(export: Export, text: str) -> None:
+            path = Path(os.path.expanduser(text))  # noqa: PTH111 (an unknown ~name is no error)
+            if path.exists():
+                self._ask(
+                    Confirm("Replace", f"Replace {path}?"), lambda _: self._write(export, path)
+                )
+            else:
+                self._write(export, path)
+
+        self._ask(
+            Picker("Write", [Choice(each, styled_text.line(each.title)) for each in EXPORTS]),
+            picked,
+        )
+
+    def _write(self, export: Export, path: Path) -> None:
+        """The job outlives the screen. On the first tab, it takes the pair on show."""
+        bench, chosen = self._bench, self._chosen
+        pair = (chosen.agent, chosen.rival) if chosen.tab == 0 and chosen.rival else None
+        bench.jobs.start(
+            f"Writing {path.name}",
+            lambda: self._of_one_state(
+                lambda book: export.write(
+                    book, self._view, path, ReportOptions(export.no_code, pair)
+                )
+            ),
+            lambda _: bench.post_message(Notice(f"Wrote {path}.")),
+        )
+
+    def action_help(self) -> None:
+        key = self._bench.key_for
+        names = (*TABS[self._chosen.tab].keys, "write_report")
+        moving = [
+            (f"{key('next_pane')} {key('left')} {key('right')}", "Go to another tab"),
+            (f"{key('down')} {key('up')}", "Scroll"),
+            ("esc q", "Go back to the leaderboard"),
+        ]
+        listed = {"This tab": [(key(name), KEYS[name].help) for name in names], "Moving": moving}
+        self.app.push_screen(Help("deciding", _ABOUT, listed))
+
+
+def _cancel(*jobs: Job | None) -> None:
+    for job in filter(None, jobs):
+        job.cancelling = True
+
+
+def _neighbour(agents: list[str], current: str, step: int) -> str:
+    return agents[(agents.index(current) + step) % len(agents)]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise RbtuiError(f"{text!r} is not a number.", "Give minutes, such as 7.5.") from None

@@ -1,0 +1,353 @@
+"""The golden set: proposals with their evidence, what was accepted, statistics and history."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from rbtui.core.records import Membership, PullRequest
+from rbtui.core.text import counted
+from rbtui.flows.golden import overview
+from rbtui.flows.golden.edit import Row, rows_of
+from rbtui.flows.golden.overview import Event, source_names
+from rbtui.flows.triage.workbench_state import GoldenCounts
+from rbtui.tui.diff.view import DiffView
+from rbtui.tui.keys import bindings
+from rbtui.tui.pages.code_page import mark
+from rbtui.tui.pages.golden import text as golden_text
+from rbtui.tui.pages.golden.actions import GoldenKeys
+from rbtui.tui.pages.golden.text import badge_of
+from rbtui.tui.render import styled_text
+from rbtui.tui.render.direct import Box
+from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.table import Column, Table
+
+_VIEWS = ("Proposed", "Accepted", "PRs", "Statistics", "History")
+_MEMBERSHIPS: dict[str, Membership] = {"Proposed": "proposed", "Accepted": "accepted"}
+_NUMBER_WIDTH = len("#123456")
+
+
+def _number(pr: PullRequest) -> Content:
+    return styled_text.muted(f"#{pr.number}" if pr.number else pr.head[:_NUMBER_WIDTH])
+
+
+_FINDING_COLUMNS: list[Column[Row]] = [
+    Column("", 1, lambda row, _: styled_text.badge(badge_of(row), word=False)),
+    Column("", _NUMBER_WIDTH, lambda row, _: _number(row.pr), right=True),
+    Column(
+        "", 10, lambda row, _: styled_text.line(row.finding.message.partition("\n\n")[0]), grow=4
+    ),
+    Column(
+        "",
+        6,
+        lambda row, _: styled_text.muted(", ".join(source_names(row.finding))),
+        grow=1,
+        most=16,
+    ),
+]
+_PR_COLUMNS: list[Column[GoldenCounts]] = [
+    Column("", _NUMBER_WIDTH, lambda one, _: _number(one.pr), right=True),
+    Column("", 10, lambda one, _: styled_text.line(one.pr.title or one.pr.key), grow=1),
+    Column(
+        "",
+        9,
+        lambda one, _: styled_text.joined(
+            styled_text.line(
+                f"◆ {one.golden_count}" * bool(one.golden_count), styled_text.TONES["success"]
+            ),
+            styled_text.line(
+                f"◇ {one.proposal_count}" * bool(one.proposal_count), styled_text.TONES["warning"]
+            ),
+            gap=" ",
+        ),
+        right=True,
+    ),
+]
+_EVENT_COLUMNS: list[Column[Event]] = [
+    Column("When (UTC)", 16, lambda event, _: styled_text.muted(event.when)),
+    Column("Who", 8, lambda event, _: styled_text.line(event.author), grow=1, most=20),
+    Column("PR", 14, lambda event, width: styled_text.tail(event.pr_key, width), grow=1, most=40),
+    Column(
+        "What",
+        20,
+        lambda e, _: (
+            styled_text.muted(f"(undone) {e.summary}") if e.undone else styled_text.line(e.summary)
+        ),
+        grow=6,
+    ),
+]
+
+
+class GoldenPage(GoldenKeys):
+    NAME = "golden"
+    NEEDS_PRS = False
+    ABOUT = (
+        "Nothing proposed is scored until you accept it: as true, or as a known false finding, "
+        "which costs a reviewer that reports it. A suggested or claimed label is not scored until "
+        "you set it. To write a finding, select lines in the diff; the PRs view has the clean PRs "
+        "too."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings(hidden="golden_view")
+    DEFAULT_CSS = """
+    GoldenPage #sheet {
+        height: 1fr; layout: grid; grid-gutter: 0 1;
+        grid-size: 2 2; grid-columns: 11fr 9fr; grid-rows: 3fr 7fr;
+    }
+    GoldenPage.-narrow #sheet { grid-size: 1 3; grid-columns: 1fr; grid-rows: 4fr 8fr 8fr; }
+    GoldenPage.-narrow.-prs #sheet { grid-size: 1 2; grid-rows: 3fr 7fr; }
+    GoldenPage.-prs #diff { column-span: 2; }
+    GoldenPage.-narrow.-prs #diff { column-span: 1; }
+    GoldenPage #statistics, GoldenPage #history, GoldenPage #done { height: 1fr; }
+    GoldenPage #done { padding: 1; }
+
+    GoldenPage #prs, GoldenPage #statistics, GoldenPage #history, GoldenPage #done,
+    GoldenPage.-narrow #evidence, GoldenPage.-narrow.-prs #finding,
+    GoldenPage.-prs #evidence, GoldenPage.-prs #findings,
+    GoldenPage.-statistics #sheet, GoldenPage.-history #sheet, GoldenPage.-done #sheet,
+    GoldenPage.-zoomed #body #sheet LinePane { display: none; }
+    GoldenPage.-prs #prs, GoldenPage.-statistics #statistics, GoldenPage.-history #history,
+    GoldenPage.-done #done { display: block; }
+    GoldenPage.-zoomed #body #sheet { layout: vertical; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._view = ""  # chosen once the workspace has been read
+        self._heading = Bar(id="heading", gap=0)
+        self._findings: Table[Row] = Table(
+            id="findings",
+            identity=lambda row: row.finding.id,
+            text=lambda row: f"{row.pr.key} {row.finding.place} {row.finding.message}",
+        )
+        self._prs: Table[GoldenCounts] = Table(
+            id="prs",
+            identity=lambda one: one.pr.key,
+            text=lambda one: f"{one.pr.key} {one.pr.title}",
+        )
+        self._history: Table[Event] = Table(id="history")
+        self._finding, self._evidence = TextPane(id="finding"), TextPane(id="evidence")
+        self._statistics, self._done = TextPane(id="statistics"), TextPane(id="done")
+        self._read: dict[str, tuple[GoldenCounts, list[Row]]] = {}
+        self._counts: list[GoldenCounts] = []
+        self._showing: object = None
+        self._wanted: str | None = None
+
+    def body(self) -> ComposeResult:
+        yield self._heading
+        with Box(id="sheet"):
+            yield from (self._findings, self._prs, self._finding, self.diff, self._evidence)
+        yield from (self._done, self._statistics, self._history)
+
+    def nothing_to_show(self) -> str:
+        if not self.sitting.empty:
+            return ""
+        return (
+            "Build a benchmark from your own merged PRs.\n\n"
+            f"`{self.bench.key_for('mine')}`  mines a repository's history for later fixes"
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action == "mine" or super().check_action(action, parameters)
+
+    def applies(self, action: str) -> bool:
+        in_code = action in ("in_diff", "zoom", "editor")
+        return self.selected_pr() is not None if in_code else super().applies(action)
+
+    def key_label(self, name: str) -> str | None:
+        if name in ("true", "false"):
+            return "accept" if name == "true" else "known false"
+        if name in ("mine", "gather") and not self.selected_pr():
+            return name
+        if name == "choose" and self._view == "PRs":
+            return "select lines" if self._prs.has_focus else None
+        return "undo" if name == "undo" else None
+
+    def rows_on(self, pr_key: str) -> Sequence[Row]:
+        """Read again only when the PR is, which every change brings about."""
+        counts = self.sitting.golden_counts(pr_key)
+        if pr_key not in self._read or self._read[pr_key][0] is not counts:
+            rows = rows_of(self.sitting.workspace, [pr_key], "proposed", "accepted")
+            rows.sort(key=lambda row: (row.finding.file or "", row.finding.start_line or 0))
+            self._read[pr_key] = counts, rows
+        return self._read[pr_key][1]
+
+    def _rows(self, membership: Membership) -> list[Row]:
+        return [
+            row
+            for one in self._counts
+            if (one.proposal_count if membership == "proposed" else one.golden_count)
+            for row in self.rows_on(one.pr.key)
+            if row.entry.membership == membership
+        ]
+
+    def proposals(self) -> Sequence[Row]:
+        return self._rows("proposed")
+
+    def selected(self) -> Row | None:
+        return self._findings.current if self._view in _MEMBERSHIPS else None
+
+    def selected_pr(self) -> PullRequest | None:
+        selected = self._prs.current if self._view == "PRs" else self.selected()
+        return selected.pr if selected else None
+
+    def follow(self, finding_id: str) -> None:
+        self._wanted = finding_id
+
+    def expect_proposals(self) -> None:
+        if self._view == "PRs":
+            self.action_show_view("Proposed")
+
+    def draw(self) -> None:
+        keys, place = self.sitting.pr_keys, self.bench.place
+        self._counts = [self.sitting.golden_counts(key) for key in keys]
+        counts = {
+            "Proposed": sum(one.proposal_count for one in self._counts),
+            "Accepted": sum(one.golden_count for one in self._counts),
+            "PRs": len(keys),
+        }
+        if not self._view:
+            self._view = next((view for view, count in counts.items() if count), "PRs")
+        if place.finding_id and place.pr_key in keys:  # an undo: show what came back
+            for row in self.rows_on(place.pr_key):
+                if row.finding.id == place.finding_id and self._view in _MEMBERSHIPS:
+                    self._view = row.entry.membership.title()
+                    self._wanted = row.finding.id
+        place.finding_id = None
+        for view in _VIEWS:
+            self.set_class(view == self._view, f"-{view.lower()}")
+        self.set_class(self._view in _MEMBERSHIPS and not counts[self._view], "-done")
+        self._draw_heading(counts)
+        self._draw_view(keys)
+        self._draw_selection()
+        if self.focused not in self.focus_chain:
+            self.set_focus(next(iter(self.focus_chain), None))
+
+    def _draw_heading(self, counts: dict[str, int]) -> None:
+        tabs = [
+            Part(
+                Content.assemble(
+                    (view, "bold $text-accent" if view == self._view else styled_text.MUTED),
+                    (
+                        f" {counts[view]:,}" if view in counts else "",
+                        "" if view == self._view else styled_text.MUTED,
+                    ),
+                    "   ",
+                ),
+                f"show_view('{view}')",
+            )
+            for view in _VIEWS
+        ]
+        self._heading.show(tabs, [hint(self.bench.key_for("golden_view"), "view", "golden_view")])
+
+    def _draw_view(self, keys: Sequence[str]) -> None:
+        workspace, board = self.sitting.workspace, self.sitting.board
+        set_name = board.set_name if board else ""
+        if self._view == "Statistics":
+            with workspace.store.snapshot():
+                found = overview.statistics(workspace, self.sitting.sets.get(set_name, keys))
+            self._statistics.entitle("Statistics", set_name)
+            self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
+        elif self._view == "History":
+            self._history.entitle("Who changed what", set_name)
+            with workspace.store.snapshot():
+                events = overview.history(workspace, keys)
+            self._history.show(_EVENT_COLUMNS, events, "Nothing has changed this golden set yet.")
+        elif self._view == "PRs":
+            self._prs.entitle("Pull requests", set_name)
+            self._prs.show(_PR_COLUMNS, self._counts)
+        else:
+            self._findings.show(_FINDING_COLUMNS, self._rows(_MEMBERSHIPS[self._view]))
+            self._findings.select(self._wanted)
+            self._done.show(styled_text.prose(self._what_next()))
+        self._wanted = None
+
+    def _what_next(self) -> str:
+        key, own = self.bench.key_for, sum(one.proposal_count for one in self._counts)
+        state = (
+            "✓ No proposal is waiting." if self._view == "Proposed" else "Nothing is accepted yet."
+        )
+        if elsewhere := self.sitting.proposal_count - own:
+            state += (
+                f" Other sets have {counted(elsewhere, 'proposal')}: `{key('leaderboard')}` then "
+                f"`{key('set')}` chooses the set."
+            )
+        return (
+            f"{state}\n\n"
+            f"`{key('golden_view')}`  shows the next view; under PRs, `{key('write')}` writes a "
+            "finding\n"
+            f"`{key('gather')}`  proposes an agent's findings\n"
+            f"`{key('mine')}`  mines a repository's history\n"
+            f"`{key('leaderboard')}`  shows the leaderboard"
+        )
+
+    def _draw_selection(self) -> None:
+        pr, row = self.selected_pr(), self.selected()
+        if pr is None:
+            return
+        if row:
+            finding, narrow = row.finding, self.has_class("-narrow")
+            position = f"{self._findings.row + 1:,} of {len(self._findings.items):,}"
+            self._findings.entitle(self._view, position, pr.title)
+            evidence = golden_text.evidence_text(finding, brief=narrow)
+            self._finding.entitle("Finding", finding.short_place)
+            self._finding.show(
+                styled_text.lines(golden_text.finding_text(row), evidence if narrow else None)
+            )
+            self._evidence.entitle("Evidence", *source_names(finding))
+            self._evidence.show(evidence)
+        else:
+            key = self.bench.key_for
+            how = (
+                f"In the diff, `{key('range')}` selects lines and `{key('write')}` writes a "
+                "finding."
+            )
+            self._finding.entitle(pr.key)
+            self._finding.show(
+                styled_text.lines(
+                    styled_text.line(pr.title, "bold"),
+                    styled_text.prose(how, styled_text.MUTED),
+                    styled_text.prose(pr.body),
+                )
+            )
+        marks = [
+            mark(one.finding, badge_of(one), source_names(one.finding)[0])
+            for one in self.rows_on(pr.key)
+        ]
+        # A redraw that changes nothing must not take the cursor from someone selecting lines.
+        showing = (self.bench.library.code(pr), pr.key, marks, row and row.finding.id)
+        if showing != self._showing:
+            self._showing = showing
+            self.show_code(pr, marks, row.finding.id if row else None)
+        self.draw_keys()
+
+    def action_show_view(self, view: str) -> None:
+        self._view = view
+        self.remove_class("-zoomed")
+        self.set_focus(None)
+        self.redraw()
+
+    def action_golden_view(self) -> None:
+        self.action_show_view(_VIEWS[(_VIEWS.index(self._view) + 1) % len(_VIEWS)])
+
+    def action_skip(self) -> None:
+        self._findings.action_step(1)
+
+    @on(Table.Moved, "#findings, #prs")
+    def _moved(self) -> None:
+        self._draw_selection()
+
+    @on(Table.Chosen, "#findings, #prs")
+    def _chosen(self) -> None:
+        self.diff.focus()
+
+    @on(DiffView.MarkChosen)
+    def _mark_chosen(self, event: DiffView.MarkChosen) -> None:
+        pr = self.selected_pr()
+        for row in self.rows_on(pr.key) if pr else ():
+            if row.finding.id == event.id:
+                self._view, self._wanted = row.entry.membership.title(), event.id
+                self.redraw()

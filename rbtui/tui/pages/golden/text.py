@@ -1,0 +1,144 @@
+"""What the Golden page writes: a finding, its evidence, and a set's statistics."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from textual.content import Content
+
+from rbtui.core.golden import proposals
+from rbtui.core.records import Finding
+from rbtui.core.scoring.statuses import Badge
+from rbtui.core.text import counted, visible_line
+from rbtui.flows.golden.edit import Row
+from rbtui.flows.golden.overview import Breakdown, Statistics, evidence, state_of
+from rbtui.tui.render import describe, styled_text
+
+_BADGES = {
+    "proposed": Badge("◇", "proposed", "warning", ""),
+    "true": Badge("◆", "true", "success", ""),
+    "known false": Badge("✗", "known false", "error", ""),
+    "undecided": Badge("?", "undecided", "warning", ""),
+    "disputed": Badge("!", "disputed", "error", ""),
+}
+_DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$text-secondary"}
+_SOURCES_SHOWN = 12
+_CHART_WIDTH, _CHART_GAP, _NAME_WIDTH, _VALUES_SHOWN = 37, 3, 16, 12
+
+
+def badge_of(row: Row) -> Badge:
+    return _BADGES[state_of(row)]
+
+
+def finding_text(row: Row) -> Content:
+    """The judge's labels are always called suggestions, and never look like a person's."""
+    finding = row.finding
+    label, (suggested, judge) = finding.label, proposals.suggestion(finding)
+    waiting = row.entry.membership == "proposed"
+    truth = {True: "true", False: "false", None: ""}
+    offered = [
+        truth[suggested.valid] * waiting,
+        (suggested.severity or "") * (not label.severity),
+        (suggested.category or "") * (not label.category),
+    ]
+    offer = " · ".join(filter(None, offered))
+    model = finding.source.get("rewritten_by")
+    return styled_text.lines(
+        styled_text.joined(
+            styled_text.badge(badge_of(row)),
+            styled_text.muted(f"its source says {truth[label.valid]}")
+            if waiting and label.valid is not None
+            else None,
+            styled_text.severity(label.severity),
+            styled_text.muted(label.category or ""),
+            styled_text.muted(describe.claims_text(finding, label)),
+            styled_text.line(f"{judge} suggests: {offer}", f"italic {styled_text.MUTED}")
+            if offer
+            else None,
+        ),
+        styled_text.prose(finding.message),
+        styled_text.muted(f"Worded by {model}") if model else None,
+        styled_text.prose(suggested.reason, f"italic {styled_text.MUTED}") if offered[0] else None,
+    )
+
+
+def evidence_text(finding: Finding, *, brief: bool = False) -> Content:
+    """`brief` leaves out a diff's unchanged lines, where room is short."""
+    sources = proposals.sources_of(finding)
+    parts: list[Content] = []
+    for source in sources[:_SOURCES_SHOWN]:
+        heading, words, facts, diff = evidence(finding, source)
+        parts += [styled_text.BLANK] * bool(parts) + [
+            styled_text.line(heading, "bold $text-accent")
+        ]
+        parts += [styled_text.prose(words)] * bool(words)
+        parts += [styled_text.prose(facts, styled_text.MUTED)] * bool(facts and not brief)
+        for hunk in f"\n{diff}".split("\n@@ ")[1:]:
+            parts += _hunk(hunk.split("\n"), brief)
+    if (more := len(sources) - _SOURCES_SHOWN) > 0:
+        parts.append(styled_text.muted(f"… and {counted(more, 'more source')}"))
+    return styled_text.lines(*parts)
+
+
+def _hunk(lines: Sequence[str], brief: bool) -> list[Content]:
+    """Without the indentation that all of its lines share."""
+    shown = [
+        (line[:1], visible_line(line[1:]))
+        for line in lines[1:]
+        if not brief or (line[:1] != " " and line[1:].strip())
+    ]
+    indent = min((len(text) - len(text.lstrip()) for _, text in shown if text.strip()), default=0)
+    return [
+        styled_text.line(lines[0], _DIFF_STYLES["@"]),
+        *(
+            Content.styled(f"{kind} {text[indent:]}", _DIFF_STYLES.get(kind, styled_text.MUTED))
+            for kind, text in shown
+        ),
+    ]
+
+
+def statistics_text(found: Statistics, width: int) -> Content:
+    """As many charts side by side as fit."""
+    across = max(1, min(3, (width + _CHART_GAP) // (_CHART_WIDTH + _CHART_GAP)))
+    each = (width + _CHART_GAP) // across - _CHART_GAP
+    charts = [_chart(one, each) for one in found.breakdowns if one.counts]
+    lines = [styled_text.line(found.sentence)]
+    if found.proposed_count:
+        lines.append(
+            Content.assemble(
+                ("━", styled_text.TONES["accent"]),
+                (" counted   ", styled_text.MUTED),
+                ("┅", styled_text.TONES["warning"]),
+                (" proposed, and not scored yet", styled_text.MUTED),
+            )
+        )
+    for first in range(0, len(charts), across):
+        lines.append(styled_text.BLANK)
+        for cells in zip_longest(*charts[first : first + across], fillvalue=styled_text.BLANK):
+            padded = (cell.pad_right(each - cell.cell_length) for cell in cells)
+            lines.append(Content(" " * _CHART_GAP).join(padded))
+    return styled_text.lines(*lines)
+
+
+def _chart(breakdown: Breakdown, width: int) -> list[Content]:
+    rows = list(breakdown.counts.items())
+    figures = {
+        name: f"{count:,}" + f"+{breakdown.proposed.get(name, 0):,}" * (name in breakdown.proposed)
+        for name, count in rows
+    }
+    digits = max(map(len, figures.values()))
+    room = max(1, width - _NAME_WIDTH - digits - 3)
+    lines = [styled_text.line(breakdown.name.title(), "bold")]
+    for name, count in rows[:_VALUES_SHOWN]:
+        waiting = breakdown.proposed.get(name, 0)
+        solid, dashed = (-(-room * n // breakdown.most) for n in (count, waiting))
+        label = styled_text.muted(name).truncate(_NAME_WIDTH, ellipsis=True, pad=True)
+        lines.append(
+            Content.assemble(
+                label,
+                f" {figures[name]:>{digits}} ",
+                ("━" * solid, styled_text.TONES["accent"]),
+                ("┅" * dashed, styled_text.TONES["warning"]),
+            )
+        )
+    more = len(rows) - _VALUES_SHOWN
+    return lines + [styled_text.muted(f"… and {more:,} more")] * (more > 0)

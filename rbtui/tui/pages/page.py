@@ -1,0 +1,323 @@
+"""What every page shares: the tabs, the status line, the footer and search."""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.text import counted
+from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.tui.keys import KEYS, bind, bindings
+from rbtui.tui.render import styled_text
+from rbtui.tui.render.direct import Backdrop, Box
+from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.dialogs import Dialog
+from rbtui.tui.widgets.help import Help
+
+if TYPE_CHECKING:
+    from rbtui.tui.app import Workbench
+
+Answer = TypeVar("Answer")
+TABS = {
+    "leaderboard": ("Leaderboard", "Board"),
+    "pull_requests": ("Pull requests", "PRs"),
+    "compare": ("Compare", "Compare"),
+    "triage": ("Triage", "Triage"),
+    "workspace": ("Workspace", "Work"),
+    "golden": ("Golden", "Golden"),
+}
+
+_NARROW_BELOW = 110
+_MOVING = ("next_pane", "previous_pane", "search", "next_match", "previous_match")
+_FIRST_IN_FOOTER = ("choose", "true", "false", "duplicate", "skip", "undo")
+_LAST_IN_FOOTER = ("editor", "zoom", "next_pane", "quit")
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    def search(self, text: str) -> int: ...
+    def next_match(self, step: int = 1) -> int: ...
+
+
+class Page(Backdrop, Screen[None]):
+    """Subclasses give `body`, and `draw` it whenever the workspace or the view has changed."""
+
+    NAME: ClassVar[str]
+    ABOUT: ClassVar[str]
+    NEEDS_PRS: ClassVar[bool] = True
+    BLIND: ClassVar[bool] = False  # nothing on it may tell whose a finding is, or how it counts
+    AUTO_FOCUS = ""  # `redraw` chooses, once there is something to show
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_NARROW_BELOW, "-medium"), (170, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("next_pane", "app.focus_next"),
+        bind("previous_pane", "app.focus_previous"),
+        bind("next_match", "match(1)"),
+        bind("previous_match", "match(-1)"),
+        *bindings("demo", "search"),
+        Binding("escape", "escape", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tabs, self._status, self._keys = (
+            Bar(id="tabs", gap=0),
+            Bar(id="status"),
+            Bar(id="keys"),
+        )
+        self._search = Input(id="search", placeholder="Search", compact=True)
+        self._searched: Searchable | None = None
+        self._return_to: Widget | None = None
+        self._placeholder = Static(id="placeholder")
+
+    @property
+    def bench(self) -> "Workbench":
+        return cast("Workbench", self.app)
+
+    @property
+    def sitting(self) -> Sitting:
+        return self.bench.sitting
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def draw_scores(self) -> None:
+        """For a page whose `draw` does not wait for the leaderboard after a verdict."""
+
+    def nothing_to_show(self) -> str:
+        """What to do next, when the page would be blank although there are PRs."""
+        return ""
+
+    def applies(self, action: str) -> bool:
+        """Whether one of the page's own actions makes sense now."""
+        return True
+
+    def subjects(self) -> set[Hashable]:
+        """What a verdict key would decide now."""
+        return set()
+
+    def key_label(self, name: str) -> str | None:
+        """The footer's word for a key, when it depends on the selection."""
+        return None
+
+    def compose(self) -> ComposeResult:
+        yield self._tabs
+        with Box(id="body"):
+            yield from self.body()
+        yield self._placeholder
+        yield self._status
+        yield self._search
+        yield self._keys
+
+    async def _dispatch_message(self, message: Message) -> None:
+        """Any handler may read the workspace, and an error there would end the app."""
+        with self.bench.reporting():
+            await super()._dispatch_message(message)
+
+    def on_mount(self) -> None:
+        self.bindings_updated_signal.subscribe(self, lambda _: self.draw_keys(), immediate=True)
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+        self.draw_keys()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.redraw)
+
+    @property
+    def narrow(self) -> bool:
+        return self.size.width < _NARROW_BELOW
+
+    @property
+    def blank(self) -> bool:
+        return self.has_class("-blank")
+
+    def redraw(self) -> None:
+        if not self.is_mounted:
+            return
+        sitting, instead = self.sitting, ""
+        if not sitting.ready:
+            instead = "Reading the workspace…"
+        elif sitting.empty and self.NEEDS_PRS:
+            instead = self._welcome()
+        else:
+            instead = self.nothing_to_show()
+        self.set_class(bool(instead), "-blank")
+        if instead:
+            self._placeholder.update(styled_text.prose(instead))
+            self.set_focus(None)
+        else:
+            self.draw()
+            if self.focused is None:
+                self.focus_next()
+        self.draw_status()
+        self.bench.after_the_frame(self.draw_keys)  # listing them takes a while
+
+    def _welcome(self) -> str:
+        key = self.bench.key_for
+        return (
+            "This workspace is empty.\n\n"
+            f"`{key('demo')}`  opens the demo: sample PRs, and four reviewers to rank\n"
+            f"`{key('workspace')}`  adds a PR, or imports a benchmark or findings\n\n"
+            "Or, from a shell:\n\n"
+            "`rbtui golden mine PATH`  builds a benchmark from a repository's history\n"
+            "`rbtui triage FILE`       triages a scanner's findings on your branch"
+        )
+
+    def show_progress(self) -> None:
+        """Called a few times a second while jobs run, and when one ends."""
+        if self.is_mounted:
+            self.draw_status()
+
+    def draw_status(self) -> None:
+        """The tabs and the status line, which also follow running jobs."""
+        bench, sitting, short = self.bench, self.sitting, self.narrow
+        tabs = [Part(Content.styled("rbtui ", "bold $text-accent"))] * (not short)
+        waiting = {"triage": len(sitting.queue), "golden": sitting.proposal_count}
+        for name, titles in TABS.items():
+            current = name == self.NAME
+            title = titles[short and not current]
+            tab = Content.assemble(
+                (f" {bench.key_for(name)} ", styled_text.KEY if current else styled_text.MUTED),
+                (title, "bold underline" if current else styled_text.MUTED),
+                (f" {waiting[name]:,}" if waiting.get(name) else "", "$text-warning"),
+                " ",
+            )
+            tabs.append(
+                Part(tab.stylize_before("on $background" if current else ""), f"app.page('{name}')")
+            )
+        judge = "" if sitting.empty else sitting.book.judge.name + " only" * sitting.judge_only
+        named = (
+            Content.assemble(styled_text.muted("judge"), " ", styled_text.line(judge, "bold"))
+            if judge
+            else styled_text.BLANK
+        )
+        self._tabs.show(tabs, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
+        jobs = [job for job in bench.jobs.running if not job.quiet or job.step.total]
+        busy = [
+            Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
+            for job in jobs[-1:]
+        ]
+        self._status.show([Part(part) for part in bench.status], busy)
+
+    def draw_keys(self) -> None:
+        parts: dict[str, Part] = {}
+        for node, binding, _, _ in self.active_bindings.values():
+            name = binding.id or binding.key
+            label = self.key_label(name)
+            if (label or (binding.show and label is None)) and name not in parts:
+                action = (
+                    "focused." if node is self.focused else "app." * (node is self.app)
+                ) + binding.action
+                parts[name] = hint(
+                    self.app.get_key_display(binding),
+                    label or (KEYS[name].label if name in KEYS else binding.description),
+                    action,
+                )
+        if self.blank:
+            parts.pop("next_pane", None)
+        if self.focused is self._search:
+            parts = {"enter": hint("enter", "done"), "escape": hint("esc", "clear")}
+            parts["found"] = Part(styled_text.joined(*self.bench.status))
+        first = [parts.pop(name) for name in _FIRST_IN_FOOTER if name in parts]
+        last = [parts.pop(name) for name in _LAST_IN_FOOTER if name in parts]
+        self._keys.show(
+            [*first, *parts.values(), *last], [hint(self.bench.key_for("help"), "help", "app.help")]
+        )
+
+    def help(self) -> Help:
+        sections: dict[str, dict[str, tuple[list[str], str]]] = {
+            "This page": {},
+            "Moving": {},
+            "Everywhere": {},
+        }
+        for node, binding, _, _ in self.active_bindings.values():
+            if binding.id in KEYS:
+                own = node is self and binding.id not in _MOVING
+                place = "Everywhere" if node is self.app else "This page" if own else "Moving"
+                keys, _ = sections[place].setdefault(binding.id, ([], KEYS[binding.id].help))
+                keys.append(self.app.get_key_display(binding))
+        listed = {
+            name: [(" ".join(keys), text) for keys, text in rows.values()]
+            for name, rows in sections.items()
+        }
+        return Help(self.NAME.replace("_", " "), self.ABOUT, listed)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "demo":
+            return self.sitting.ready and self.sitting.empty
+        return action == "escape" or (not self.blank and self.applies(action))
+
+    def ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
+        """Open a dialog, and go on only if it is answered. A refused form comes back as typed."""
+
+        def answered(answer: Any) -> None:
+            if answer is not None:
+                with self.bench.reporting():
+                    try:
+                        then(answer)
+                    except RbtuiError as error:
+                        if (again := dialog.again(answer, str(error))) is None:
+                            raise
+                        self.ask(again, then)
+
+        self.app.push_screen(dialog, answered)
+
+    def action_demo(self) -> None:
+        self.bench.open_demo()
+
+    def action_search(self) -> None:
+        self._searched = self.focused if isinstance(self.focused, Searchable) else None
+        self._return_to = self.focused
+        self.add_class("-searching")
+        self.set_focus(self._search)
+        self._search.select_all()
+        self.bench.say()
+
+    def search(self, text: str) -> int | None:
+        """Called as the user types. Gives the number of matches."""
+        return self._searched.search(text) if self._searched else None
+
+    def action_match(self, step: int) -> None:
+        if isinstance(self.focused, Searchable):
+            if self.focused is not self._searched:
+                self._searched = self.focused
+                self.focused.search(self._search.value)
+            self._say_matches(self.focused.next_match(step))
+
+    def action_escape(self) -> None:
+        self._search.value = ""
+        self._end_search()
+        self.bench.say()
+
+    @on(Input.Changed, "#search")
+    def _typed(self, event: Input.Changed) -> None:
+        self._say_matches(self.search(event.value))
+        self.draw_keys()
+
+    @on(Input.Submitted, "#search")
+    def _end_search(self) -> None:
+        if self.has_class("-searching"):
+            self.set_focus(self._return_to)
+            self.remove_class("-searching")
+
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        if event.widget is self._search:
+            self.remove_class("-searching")
+
+    def _say_matches(self, count: int | None) -> None:
+        if count is not None and (text := self._search.value):
+            self.bench.say(styled_text.muted(f"/{text}: {counted(count, 'match', 'matches')}"))
+        elif self.has_class("-searching"):
+            self.bench.say()

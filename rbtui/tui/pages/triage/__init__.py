@@ -1,0 +1,1 @@
+"""People's verdicts, and the questions that ask for them."""

@@ -1,0 +1,382 @@
+"""An agent's findings beside the golden ones, over the diff."""
+
+from typing import Any, ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from rbtui.core.records import Finding, RunKey
+from rbtui.core.scoring import statuses
+from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
+from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.near_misses import (
+    asked_golden,
+    nearest_finding,
+    nearest_golden,
+    resolved_finding,
+)
+from rbtui.flows.triage.queue import Member, Question
+from rbtui.tui.diff.view import DiffView, Mark
+from rbtui.tui.keys import bind, bindings
+from rbtui.tui.pages.code_page import mark
+from rbtui.tui.pages.triage.matrix import Matrix
+from rbtui.tui.pages.triage.verdict_page import VerdictPage
+from rbtui.tui.render import describe, styled_text
+from rbtui.tui.render.direct import Across, Down
+from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.table import Column, Table
+
+
+class ComparePage(VerdictPage):
+    NAME = "compare"
+    ABOUT = (
+        "One agent's findings on one PR, beside the golden findings. On a match or an unsure "
+        "near miss, `t` and `f` say whether it is the same issue; on any other, whether it is "
+        "true. On a golden finding they change its label. The cursor moves on once a finding is "
+        "decided. A number names the finding on the other side."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("next_agent", "agent(1)", show=True),
+        bind("previous_agent", "agent(-1)"),
+        bind("next_pr", "pr(1)"),
+        bind("previous_pr", "pr(-1)"),
+        bind("left", "side(False)"),
+        bind("right", "side(True)"),
+        *bindings("round matrix"),
+    ]
+
+    # As of the last `draw`, like the tables' rows, which may be painted again at any time.
+    _case: Case
+    _run: RunKey | None = None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading = Bar(id="heading")
+        self._findings: Table[ResolvedFinding] = Table(
+            id="findings",
+            identity=lambda r: r.finding.id,
+            text=lambda r: f"{r.finding.place} {r.finding.message}",
+        )
+        self._golden: Table[Finding] = Table(
+            id="golden", identity=lambda f: f.id, text=lambda f: f"{f.place} {f.message}"
+        )
+        self._own_text, self._golden_text = TextPane(id="own"), TextPane(id="other")
+        self._link = Bar(id="link")
+        self._on_golden = False
+        self._direction = 1  # in which the user last went through the PRs
+        self._marks: list[Mark] = []
+        self._question: Question | None = None
+        self._shown: tuple[str | None, RunKey | None] | None = None
+
+    def body(self) -> ComposeResult:
+        yield self._heading
+        with Down(id="findings-area"):
+            with Across(id="lists"):
+                yield self._findings
+                yield self._golden
+            with Across(id="texts"):
+                yield self._own_text
+                yield self._golden_text
+            yield self._link
+        yield self.diff
+
+    def _nearest_run(self, case: Case) -> RunKey | None:
+        """The chosen run if it can show what is wanted, else its agent's or the leader's."""
+        place = self.bench.place
+        chosen = place.run
+        if place.finding_id:  # after an undo it may be another agent's
+            for run, review in case.reviews.items():
+                if any(finding.id == place.finding_id for finding in review.findings):
+                    chosen = place.run = run
+        if chosen in case.reviews:
+            return chosen
+        board = None if chosen else self.sitting.board
+        agent = chosen.agent if chosen else board.rows[0].agent if board and board.rows else ""
+        return min(case.reviews, key=lambda run: run.agent != agent, default=None)
+
+    @property
+    def _review(self) -> ResolvedReview | None:
+        return self._case.resolved.get(run) if (run := self._run) else None
+
+    def nothing_to_show(self) -> str:
+        return "" if self.bench.place.pr_key or self.sitting.pr_keys else "This set has no PRs."
+
+    def draw(self) -> None:
+        place = self.bench.place
+        place.pr_key = place.pr_key or self.sitting.pr_keys[0]
+        self._case = case = self.sitting.case(place.pr_key)
+        self._run = run = self._nearest_run(case)
+        place.run = place.run or run  # a verdict may change who leads, but not who is on show
+        review = self._review
+        self._draw_heading(case, run)
+        findings, had_findings = review.findings if review else (), bool(self._findings.items)
+        empty = "It found nothing." if review else "No agent has reviewed this PR."
+        if run and not review:
+            failed = case.reviews[run]
+            empty = (
+                f"No result: {failed.status.replace('_', ' ')}. {failed.details.get('error', '')}"
+            )
+        self._marks = [mark(r.finding, finding_badge(r), run.agent) for r in findings if run]
+        self._marks += [
+            mark(e.finding, self._golden_badge(i), f"golden {i + 1}")
+            for i, e in enumerate(case.golden)
+        ]
+        self._findings.show(self._finding_columns(case), findings, empty)
+        self._golden.show(
+            self._golden_columns(case), [e.finding for e in case.golden], "No golden findings."
+        )
+        if moved := self._shown != (case.pr.key, run):
+            if self._shown is None or self._shown[0] != case.pr.key:
+                self._golden.move_to(0)
+            self._findings.move_to(0)
+            self._shown = (case.pr.key, run)
+            self.bench.after_the_frame(self._read_ahead)
+        if place.finding_id:
+            table = next(
+                (t for t in (self._findings, self._golden) if t.select(place.finding_id)), None
+            )
+            place.finding_id = None
+            if table:
+                self._on_golden = table is self._golden
+                self.set_focus(table)
+        elif moved or self.focused is None:
+            # An empty list gives the keys to the other one, but only for as long as it is empty.
+            self._on_golden = bool(case.golden) and (
+                not findings or (self._on_golden and had_findings)
+            )
+            if self.focused in (None, self._findings, self._golden):
+                self.set_focus(self._golden if self._on_golden else self._findings)
+        self._draw_selection()
+
+    def _read_ahead(self) -> None:
+        if (key := self._case.pr.key) in (keys := self.sitting.pr_keys):
+            steps = (keys.index(key) + self._direction * step for step in (1, 2))
+            self.bench.library.read_ahead([keys[step % len(keys)] for step in steps])
+
+    def _draw_heading(self, case: Case, run: RunKey | None) -> None:
+        pr, keys, key_for = case.pr, self.sitting.pr_keys, self.bench.key_for
+        position = f"PR {keys.index(pr.key) + 1}/{len(keys)}" if pr.key in keys else "PR"
+        title = styled_text.joined(
+            styled_text.line(pr.title or pr.key, "bold"), styled_text.muted(f"{pr.nwo}#{pr.number}")
+        )
+        self._heading.show(
+            [Part(title)],
+            [hint(f"{key_for('previous_pr')} {key_for('next_pr')}", position, "pr(1)")],
+        )
+        rounds = [other.round for other in case.reviews if run and other.agent == run.agent]
+        self._findings.entitle(
+            f"{run.agent} · round {run.round} of {max(rounds)}" if run else "Findings"
+        )
+        badges = [self._golden_badge(index) for index in range(len(case.golden))]
+        true = sum(entry.finding.label.valid is True for entry in case.golden)
+        caught = (
+            f" · caught {badges.count(statuses.MATCHED)} of {true}" if self._review and true else ""
+        )
+        self._golden.entitle(f"Golden{caught}")
+
+    def _golden_badge(self, index: int) -> Badge:
+        review = self._review
+        return (
+            golden_badge(self._case.golden[index], review.covered[index])
+            if review
+            else statuses.UNREVIEWED
+        )
+
+    def _finding_columns(self, case: Case) -> list[Column[ResolvedFinding]]:
+        width, digits = self.size.width, len(str(len(case.golden)))
+
+        def partner(resolved: ResolvedFinding, _: int) -> Content:
+            index = (
+                resolved.claimed
+                if resolved.claimed is not None
+                else next(iter(resolved.linked), None)
+            )
+            if index is None:
+                return styled_text.BLANK
+            golden, number = case.golden[index].finding, styled_text.line(f"→{index + 1}")
+            number = number.truncate(digits + 1, pad=True)
+            answer = case.evidence.comparison(resolved.finding, golden)
+            if case.evidence.verdicts.get("link", resolved.finding.id, golden.id):
+                return styled_text.joined(number, styled_text.muted("seen"), gap=" ")
+            chance = (
+                f"{answer.probability:.2f}" if answer and answer.probability is not None else ""
+            )
+            style = styled_text.TONES["warning"] if answer and answer.unsure else styled_text.MUTED
+            return styled_text.joined(number, styled_text.line(chance, style), gap=" ")
+
+        columns: list[Column[ResolvedFinding]] = [
+            Column(
+                "",
+                1 if self.narrow else 13,
+                lambda r, w: styled_text.badge(finding_badge(r), word=w > 1),
+            ),
+            Column("", digits + 6, partner),
+            Column("", 10, lambda r, _: styled_text.line(r.finding.message), grow=1),
+        ]
+        if width >= 150 and any(entry.finding.file for entry in case.golden):
+            columns.append(
+                Column("", 18, lambda r, w: styled_text.tail(r.finding.short_place, w), right=True)
+            )
+        return columns
+
+    def _golden_columns(self, case: Case) -> list[Column[Finding]]:
+        width = self.size.width
+        index = {entry.finding.id: i for i, entry in enumerate(case.golden)}
+        badges = [self._golden_badge(i) for i in range(len(case.golden))]
+        columns: list[Column[Finding]] = [
+            Column("", 2, lambda f, _: styled_text.muted(index[f.id] + 1), right=True),
+            Column(
+                "",
+                1 if self.narrow else 13,
+                lambda f, w: styled_text.badge(badges[index[f.id]], word=w > 1),
+            ),
+            Column("", 6, lambda f, _: styled_text.severity(f.label.severity)),
+            Column("", 10, lambda f, _: styled_text.line(f.message), grow=1),
+        ]
+        if width >= 150 and any(entry.finding.file for entry in case.golden):
+            columns.append(
+                Column("", 18, lambda f, w: styled_text.tail(f.short_place, w), right=True)
+            )
+        return columns
+
+    def _pair(self) -> tuple[ResolvedFinding | None, int | None]:
+        """The selection, and its match or near miss on the other side."""
+        case, findings = self._case, self._findings.items
+
+        if self._on_golden:
+            if not case.golden:
+                return None, None
+            row = self._golden.row
+            return nearest_finding(case, findings, row), row
+        if (resolved := self._findings.current) is None:
+            return None, None
+        return resolved, nearest_golden(case, resolved)
+
+    def _draw_selection(self) -> None:
+        case, run, (resolved, index) = self._case, self._run, self._pair()
+        entry = None if index is None else case.golden[index]
+        linked = resolved is not None and index in resolved.linked
+        if resolved and index is not None:
+            self._findings.select(resolved.finding.id)
+            self._golden.move_to(index)
+        # The other side has a cursor only where there is a partner to point at.
+        self._findings.show_cursor(resolved is not None)
+        self._golden.show_cursor(entry is not None)
+        self._own_text.show(
+            describe.finding_text(case, resolved)
+            if resolved
+            else styled_text.muted("No finding is like this one." if entry else "")
+        )
+        self._golden_text.show(
+            describe.golden_text(case, entry, self._golden_badge(index) if run else None)
+            if entry and index is not None
+            else styled_text.muted("No golden finding is like this one." if resolved else "")
+        )
+        near = ["nearest, not linked"] if resolved and entry and not linked else []
+        own = [resolved.finding.short_place] if resolved else []
+        self._own_text.entitle("Finding", *(near if self._on_golden else own))
+        other = [entry.finding.short_place] if entry else []
+        number = "" if index is None else index + 1
+        self._golden_text.entitle(
+            f"Golden {number}", *(other if self._on_golden else near or other)
+        )
+        self._link.show(
+            [Part(describe.link_text(case, resolved.finding, entry.finding))]
+            if resolved and entry
+            else []
+        )
+        selected = entry if self._on_golden else resolved
+        self.show_code(case.pr, self._marks, selected.finding.id if selected else None)
+        self._question = self._ask(resolved, index)
+        self.selection_changed()
+
+    def question(self) -> Question | None:
+        return self._question
+
+    def _ask(self, resolved: ResolvedFinding | None, index: int | None) -> Question | None:
+        case, run = self._case, self._run
+        if self._on_golden:
+            golden = None if index is None else case.golden[index].finding
+            return Question((0, 0), case.pr.key, "golden", (), golden) if golden else None
+        if resolved is None or run is None:
+            return None
+        golden, members = asked_golden(case, resolved), (Member(run, resolved.finding),)
+        return Question((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
+
+    def key_label(self, name: str) -> str | None:
+        return super().key_label(name) or {"link": "link", "next_pane": "pane", "zoom": "zoom"}.get(
+            name
+        )
+
+    def advance(self, question: Question) -> None:
+        """Not while the finding has a question open: one that lost its match is not yet false."""
+        if self._on_golden or not self._is_open(question):
+            self._table.move_to(self._table.row + 1)
+
+    def _is_open(self, answered: Question) -> bool:
+        case = self.sitting.case(answered.pr_key)
+        if (resolved := resolved_finding(case, answered.members[0])) is None:
+            return False
+        golden = asked_golden(case, resolved)
+        if golden is None:
+            return resolved.label.valid is None
+        said = case.evidence.verdicts.value("link", resolved.finding.id, golden.id)
+        return golden.id != answered.key[1] and said is None
+
+    @property
+    def _table(self) -> Table[Any]:
+        return self._golden if self._on_golden else self._findings
+
+    def action_skip(self) -> None:
+        self._table.move_to(self._table.row + 1)
+        self._draw_selection()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if event.widget in (self._findings, self._golden) and self._shown and not self.blank:
+            self._on_golden = event.widget is self._golden
+            self._draw_selection()
+
+    @on(Table.Moved)
+    def _moved(self) -> None:
+        self._draw_selection()
+
+    @on(Table.Chosen)
+    def _chosen(self) -> None:
+        self.diff.focus()
+
+    @on(DiffView.MarkChosen)
+    def _mark_chosen(self, event: DiffView.MarkChosen) -> None:
+        self._on_golden = self._golden.select(event.id) or not self._findings.select(event.id)
+        self._draw_selection()
+
+    def action_side(self, golden: bool) -> None:
+        self.set_focus(self._golden if golden else self._findings)
+
+    def action_agent(self, step: int) -> None:
+        if run := self._run:
+            agents = list(dict.fromkeys(other.agent for other in self._case.reviews))
+            self.bench.place.run = RunKey(
+                agents[(agents.index(run.agent) + step) % len(agents)], run.round
+            )
+            self.redraw()
+
+    def action_round(self) -> None:
+        if run := self._run:
+            runs = [other for other in self._case.reviews if other.agent == run.agent]
+            self.bench.place.run = runs[(runs.index(run) + 1) % len(runs)]
+            self.redraw()
+
+    def action_pr(self, step: int) -> None:
+        place, keys = self.bench.place, self.sitting.pr_keys
+        if keys:
+            at = keys.index(place.pr_key) + step if place.pr_key in keys else 0
+            place.run, place.pr_key, self._direction = self._run, keys[at % len(keys)], step
+            self.redraw()
+
+    def action_matrix(self) -> None:
+        case = self._case
+        self.ask(Matrix(case), lambda chosen: self.bench.compare(case.pr.key, *chosen))

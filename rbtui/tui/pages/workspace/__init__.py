@@ -1,0 +1,1 @@
+"""The Workspace page: judges, models, agents and jobs."""

@@ -1,0 +1,1 @@
+"""Text and code in the workbench's styles."""

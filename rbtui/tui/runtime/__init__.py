@@ -1,0 +1,1 @@
+"""Background work, and the order in which keys take effect."""

@@ -1,0 +1,124 @@
+"""Storing a verdict from any page, undoing it, and saying what it changed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+from textual.message import Message
+
+from rbtui.core.errors import RbtuiError
+from rbtui.flows.prs.carry import scored_revisions
+from rbtui.flows.scoring.cases import Case
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.triage.verdicts import Desk, FindingChanged, Seen, Step
+from rbtui.tui.render import describe, styled_text
+
+if TYPE_CHECKING:
+    from rbtui.tui.app import Workbench
+
+# A key that comes sooner after the selection was replaced was meant for the one before.
+REACTION_SECONDS = 1.0
+_REPLACED = "The selection has just changed, as the workspace did."
+
+
+def _agents_findings(case: Case) -> set[tuple[str, str | None]]:
+    return {(f.id, f.rule) for review in case.reviews.values() for f in review.findings}
+
+
+class Recorder:
+    def __init__(self, bench: "Workbench") -> None:
+        self._bench, self._sitting = bench, bench.sitting
+        self.typed_at = 0.0  # of the key or click that is being handled
+        self._replaced_at: float | None = None
+
+    def selection_replaced(self) -> None:
+        """Keys that are already typed, or about to be, must not decide what took its place."""
+        self._replaced_at = Message().time  # the clock that keys are timed by
+
+    @contextmanager
+    def watching_selection(self) -> Iterator[None]:
+        """Around a change that the person did not make, and the drawing of it."""
+        page = self._bench.page
+        before = page.subjects() if page and self._sitting.ready else None
+        yield
+        if page and before is not None and (after := page.subjects()) and before.isdisjoint(after):
+            self.selection_replaced()
+            self._bench.say(styled_text.line(_REPLACED, styled_text.TONES["warning"]))
+
+    def decide(self, seen: Seen, make_step: Callable[[Desk], Step]) -> Step:
+        """Store a verdict. The caller then redraws, and the scores follow a frame later."""
+        with self._saving():
+            if self._replaced_at and self.typed_at < self._replaced_at + REACTION_SECONDS:
+                raise RbtuiError(_REPLACED, "Read what is selected now, and decide again.")
+            before = self._sitting.board
+            step = self._sitting.desk.checked(seen, make_step)
+        self._show(step, before)
+        return step
+
+    def undo(self) -> None:
+        self._repeat(Desk.undo, "Undid: ", "Nothing to undo.")
+
+    def redo(self) -> None:
+        self._repeat(Desk.redo, "Redid: ", "Nothing to redo.")
+
+    def _repeat(self, make_step: Callable[[Desk], Step | None], prefix: str, none: str) -> None:
+        with self._saving():
+            before = self._sitting.board
+            step = make_step(self._sitting.desk)
+        if step is None:
+            self._bench.say(styled_text.muted(none))
+            return
+        self._show(step, before, prefix)
+        if step.decisions:
+            place, change = self._bench.place, step.decisions[0].change
+            place.pr_key, place.finding_id = step.pr_key, change.subject
+            place.golden_id = change.other
+        self._bench.redraw()
+
+    @property
+    def _blind(self) -> bool:
+        return bool(self._bench.page and self._bench.page.BLIND)
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        bench = self._bench
+        if self._sitting.judge_only and not self._blind:
+            raise RbtuiError(
+                "This view ignores people's verdicts.",
+                f"Press {bench.key_for('judge_only')} on the leaderboard to heed them again.",
+            )
+        try:
+            yield
+        except RbtuiError as error:
+            if isinstance(error, FindingChanged):
+                bench.reload()
+                with self.watching_selection(), bench.reporting():
+                    self._sitting.refresh(error.pr_key)
+                    bench.redraw()
+            bench.say(
+                styled_text.line("✗ Not saved", "bold $text-error"), styled_text.muted(error.cause)
+            )
+            raise RbtuiError(f"The verdict was not saved. {error.cause}", error.remedy) from error
+
+    def _show(self, step: Step, before: Leaderboard | None, prefix: str = "") -> None:
+        bench, sitting, key = self._bench, self._sitting, step.pr_key
+        earlier = sitting.case(key) if sitting.book.holds(key) else None
+        with sitting.workspace.store.snapshot():
+            for revision in scored_revisions(sitting.workspace, key):  # the verdict carried there
+                sitting.refresh(revision.key)
+            sitting.refresh(key, step.subjects)
+        case = sitting.case(key)
+        if earlier and sitting.outdated and _agents_findings(earlier) - _agents_findings(case):
+            self.selection_replaced()  # the cursor is about to move to one of the others
+        said = [styled_text.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
+        bench.status = done = said if self._blind else said + describe.effect(step, earlier, case)
+        bench.after_the_frame(partial(self._show_movement, before, done))
+
+    def _show_movement(self, before: Leaderboard | None, done: Sequence[Content]) -> None:
+        bench = self._bench
+        if bench.page:
+            bench.page.draw_scores()
+        if bench.status is done and not self._blind:
+            bench.say(*done, *describe.movement(before, self._sitting.board))
