@@ -60,26 +60,26 @@ class LazyGroup(click.Group):
 
 COMMANDS = {
     "demo": Entry("demo:demo", "Load, judge and open the sample PRs."),
-    "pr": Entry("pr:pr", "Add, fetch, list and show pull requests."),
-    "set": Entry("sets:set_group", "Name lists of PRs, and choose the default."),
+    "pr": Entry("prs.pr:pr", "Add, fetch, list and show pull requests."),
+    "set": Entry("prs.sets:set_group", "Name lists of PRs, and choose the default."),
     "import": Entry("imports:import_group", "Bring in benchmarks, findings and judgments."),
-    "golden": Entry("golden:golden", "Build a golden set from your history."),
-    "agent": Entry("agent:agent", "Register reviewers."),
-    "run": Entry("run:run", "Run a reviewer on a set of PRs."),
-    "ensemble": Entry("run:ensemble", "Merge rounds or agents into a new agent."),
-    "triage": Entry("triage:triage", "Triage findings over the current branch."),
-    "judge": Entry("judge:judge", "Decide what is undecided."),
-    "score": Entry("score:score", "Print the leaderboard."),
-    "compare": Entry("compare:compare", "Say whether one agent beats another."),
-    "costs": Entry("costs:costs", "Show what each agent would cost a team."),
-    "history": Entry("publish:history", "Show an agent's configurations over time."),
-    "publish": Entry("publish:publish", "Approve a result for the published board."),
-    "report": Entry("report:report", "Write one HTML file to hand over."),
+    "golden": Entry("golden.propose:golden", "Build a golden set from your history."),
+    "agent": Entry("agents.agent:agent", "Register reviewers."),
+    "run": Entry("agents.run:run", "Run a reviewer on a set of PRs."),
+    "ensemble": Entry("agents.run:ensemble", "Merge rounds or agents into a new agent."),
+    "triage": Entry("branch.triage:triage", "Triage findings over the current branch."),
+    "judge": Entry("judges.judge:judge", "Decide what is undecided."),
+    "score": Entry("scoring.score:score", "Print the leaderboard."),
+    "compare": Entry("analysis.compare:compare", "Say whether one agent beats another."),
+    "costs": Entry("analysis.costs:costs", "Show what each agent would cost a team."),
+    "history": Entry("analysis.publish:history", "Show an agent's configurations over time."),
+    "publish": Entry("analysis.publish:publish", "Approve a result for the published board."),
+    "report": Entry("reports.report:report", "Write one HTML file to hand over."),
     "export": Entry("commands:export", "Write results and findings for other tools."),
-    "agreement": Entry("agreement:agreement", "Compare two judges, or a judge and people."),
-    "audit": Entry("agreement:audit", "Check the judge on a blind sample."),
+    "agreement": Entry("trust.agreement:agreement", "Compare two judges, or a judge and people."),
+    "audit": Entry("trust.agreement:audit", "Check the judge on a blind sample."),
     "models": Entry("commands:models", "Get, add and check model files."),
-    "pack": Entry("pack:pack", "Carry a workspace across an air gap."),
+    "pack": Entry("packs:pack", "Carry a workspace across an air gap."),
     "doctor": Entry("doctor:doctor", "Check that everything is ready."),
     "completion": Entry("completion:completion", "Print a shell's completion script."),
 }
@@ -88,13 +88,19 @@ export = LazyGroup(
     "export",
     help="Write results and findings for other tools.",
     entries={
-        "results": Entry("export:results", "ReviewBench's results.json and results.details.json."),
-        "findings": Entry("export:findings", "One ReviewBench candidate file for each PR."),
-        "pairs": Entry("export:pairs", "Every compared pair, as JSON Lines."),
-        "bench": Entry("export:bench", "A set and its golden findings, in ReviewBench's layout."),
-        "kept": Entry("export_kept:kept", "Triaged findings, as Markdown or SARIF."),
-        "markdown": Entry("report:markdown", "The conclusion and leaderboard, as Markdown."),
-        "csv": Entry("report:csv", "The leaderboard or the findings, for a spreadsheet."),
+        "results": Entry(
+            "reports.export:results", "ReviewBench's results.json and results.details.json."
+        ),
+        "findings": Entry("reports.export:findings", "One ReviewBench candidate file for each PR."),
+        "pairs": Entry("reports.export:pairs", "Every compared pair, as JSON Lines."),
+        "bench": Entry(
+            "reports.export:bench", "A set and its golden findings, in ReviewBench's layout."
+        ),
+        "kept": Entry("branch.export_kept:kept", "Triaged findings, as Markdown or SARIF."),
+        "markdown": Entry(
+            "reports.report:markdown", "The conclusion and leaderboard, as Markdown."
+        ),
+        "csv": Entry("reports.report:csv", "The leaderboard or the findings, for a spreadsheet."),
     },
 )
 
@@ -102,10 +108,10 @@ models = LazyGroup(
     "models",
     help="Get, add and check model files.",
     entries={
-        "list": Entry("models:list_models", "The catalogue, and what is installed."),
-        "get": Entry("models:get", "Download a model and check its SHA-256."),
-        "add": Entry("models:add", "Install a GGUF or a weights folder carried in by hand."),
-        "use": Entry("judge_setup:use", "Choose the model or servers of the full judge."),
-        "check": Entry("models_check:check", "Calibrate and measure a judge."),
+        "list": Entry("judges.models:list_models", "The catalogue, and what is installed."),
+        "get": Entry("judges.models:get", "Download a model and check its SHA-256."),
+        "add": Entry("judges.models:add", "Install a GGUF or a weights folder carried in by hand."),
+        "use": Entry("judges.setup:use", "Choose the model or servers of the full judge."),
+        "check": Entry("trust.models_check:check", "Calibrate and measure a judge."),
     },
 )

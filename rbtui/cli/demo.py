@@ -5,7 +5,7 @@ import sys
 import click
 
 from rbtui.cli.common import follow, home_option, open_workspace, say
-from rbtui.cli.score import print_leaderboard
+from rbtui.cli.scoring.score import print_leaderboard
 from rbtui.flows.demo import DEMO_SET, demo_home, prepare_demo
 from rbtui.flows.prs.samples import DISCLAIMER
 

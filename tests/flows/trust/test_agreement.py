@@ -84,7 +84,9 @@ def test_the_command(rbtui, two_judges, monkeypatch):
     assert row["kappa_low"] < row["kappa"] == pytest.approx(0.4)
     assert [dispute["golden"] for dispute in row["disputes"]] == ["race"]
     opened = {}
-    monkeypatch.setattr("rbtui.cli.agreement.open_workbench", lambda _, **how: opened.update(how))
+    monkeypatch.setattr(
+        "rbtui.cli.trust.agreement.open_workbench", lambda _, **how: opened.update(how)
+    )
     printed = rbtui("agreement", "recorded", "other", "--triage").stdout
     assert "only other says a match" in printed and "␛[2J" in printed
     assert opened["pairs"] == [(pr.key, findings[1].id, goldens[1].id)]

@@ -11,8 +11,8 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
+from rbtui.cli.scoring.view_options import view_options
 from rbtui.cli.sections import print_sections
-from rbtui.cli.view_options import view_options
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
 from rbtui.flows.analysis import publish as publishing

@@ -3,8 +3,8 @@
 import click
 
 from rbtui.cli.common import json_option, print_json, say, show
+from rbtui.cli.scoring.view_options import view_options
 from rbtui.cli.sections import print_sections
-from rbtui.cli.view_options import view_options
 from rbtui.core.analysis.sections import Section
 from rbtui.flows.analysis.board_table import board_heading, board_json, board_section
 from rbtui.flows.analysis.publish import approvals, published_rows, published_section

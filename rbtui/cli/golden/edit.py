@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from rbtui.cli.common import follow, open_workspace, say, show
-from rbtui.cli.golden_show import scope_options
+from rbtui.cli.golden.show import scope_options
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.proposals import sources_of
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from rbtui.cli.common import follow, json_option, open_workspace, print_json, say, show
+from rbtui.cli.scoring.view_options import view_options
 from rbtui.cli.sections import all_option, print_sections
-from rbtui.cli.view_options import view_options
 from rbtui.flows.analysis.costs import (
     MOST_MINUTES,
     Minutes,

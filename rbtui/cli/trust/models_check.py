@@ -2,7 +2,6 @@
 
 import click
 
-from rbtui.cli.agreement import AGREEMENT_HEADERS, agreement_cells
 from rbtui.cli.common import (
     FAILED_GATE,
     follow,
@@ -14,6 +13,7 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
+from rbtui.cli.trust.agreement import AGREEMENT_HEADERS, agreement_cells
 from rbtui.core.text import counted
 from rbtui.core.trust.agreement import CHANCE
 from rbtui.flows.trust.qualify import (

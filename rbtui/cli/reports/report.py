@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rbtui.cli.common import follow, say, show
-from rbtui.cli.view_options import view_options
+from rbtui.cli.scoring.view_options import view_options
 from rbtui.core.progress import Flow
 from rbtui.flows.reports.build import ReportOptions, write_report
 from rbtui.flows.reports.text import CSV_TABLES, csv_text, markdown_text, save

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from rbtui.cli.common import FAILED_GATE, follow, json_option, print_json, say, show
+from rbtui.cli.scoring.view_options import typed_column, view_options
 from rbtui.cli.sections import all_option, print_sections
-from rbtui.cli.view_options import typed_column, view_options
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
 from rbtui.flows.analysis.gate import Threshold, gate_failures

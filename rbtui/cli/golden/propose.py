@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import click
 
-from rbtui.cli import golden_edit, golden_show
 from rbtui.cli.common import (
     follow,
     json_option,
@@ -18,6 +17,8 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
+from rbtui.cli.golden import edit
+from rbtui.cli.golden import show as golden_show
 from rbtui.core.text import counted
 from rbtui.flows.golden.edit import keys_in, rows_of
 from rbtui.flows.workspace import Workspace
@@ -149,5 +150,5 @@ def review(set_name: str | None) -> None:
     open_workbench(workspace, "golden", set_name=workspace.find_set(set_name))
 
 
-for _command in (*golden_show.COMMANDS, *golden_edit.COMMANDS):
+for _command in (*golden_show.COMMANDS, *edit.COMMANDS):
     golden.add_command(_command)

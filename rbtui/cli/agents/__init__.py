@@ -1,0 +1,1 @@
+"""Registering, running and combining reviewers."""

@@ -1,0 +1,1 @@
+"""What the scores mean for a choice: comparisons, costs and history."""

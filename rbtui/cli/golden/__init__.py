@@ -1,0 +1,1 @@
+"""The golden set: proposals, and people's changes to it."""

@@ -1,0 +1,1 @@
+"""Judges, their models and their answers."""

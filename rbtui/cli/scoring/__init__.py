@@ -1,0 +1,1 @@
+"""From links and labels to the leaderboard."""
