@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 
-class Entry(NamedTuple):
+class CommandEntry(NamedTuple):
     target: str  # "module:attribute" inside rbtui.cli
     summary: str
 
@@ -35,7 +35,7 @@ def _accept_home(command: click.Command) -> None:
 class LazyGroup(click.Group):
     """Lists its commands in the given order, without importing them."""
 
-    def __init__(self, *args: Any, entries: Mapping[str, Entry], **kwargs: Any) -> None:
+    def __init__(self, *args: Any, entries: Mapping[str, CommandEntry], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.entries = entries
         for name, entry in entries.items():
@@ -59,48 +59,58 @@ class LazyGroup(click.Group):
 
 
 COMMANDS = {
-    "demo": Entry("demo:demo", "Load, judge and open the sample PRs."),
-    "pr": Entry("prs.pr:pr", "Add, fetch, list and show pull requests."),
-    "set": Entry("prs.sets:set_group", "Name lists of PRs, and choose the default."),
-    "import": Entry("imports:import_group", "Bring in benchmarks, findings and judgments."),
-    "golden": Entry("golden.propose:golden", "Build a golden set from your history."),
-    "agent": Entry("agents.agent:agent", "Register reviewers."),
-    "run": Entry("agents.run:run", "Run a reviewer on a set of PRs."),
-    "ensemble": Entry("agents.run:ensemble", "Merge rounds or agents into a new agent."),
-    "triage": Entry("branch.triage:triage", "Triage findings over the current branch."),
-    "judge": Entry("judges.judge:judge", "Decide what is undecided."),
-    "score": Entry("scoring.score:score", "Print the leaderboard."),
-    "compare": Entry("analysis.compare:compare", "Say whether one agent beats another."),
-    "costs": Entry("analysis.costs:costs", "Show what each agent would cost a team."),
-    "history": Entry("analysis.publish:history", "Show an agent's configurations over time."),
-    "publish": Entry("analysis.publish:publish", "Approve a result for the published board."),
-    "report": Entry("reports.report:report", "Write one HTML file to hand over."),
-    "export": Entry("commands:export", "Write results and findings for other tools."),
-    "agreement": Entry("trust.agreement:agreement", "Compare two judges, or a judge and people."),
-    "audit": Entry("trust.agreement:audit", "Check the judge on a blind sample."),
-    "models": Entry("commands:models", "Get, add and check model files."),
-    "pack": Entry("packs:pack", "Carry a workspace across an air gap."),
-    "doctor": Entry("doctor:doctor", "Check that everything is ready."),
-    "completion": Entry("completion:completion", "Print a shell's completion script."),
+    "demo": CommandEntry("demo:demo", "Load, judge and open the sample PRs."),
+    "pr": CommandEntry("prs.pr:pr", "Add, fetch, list and show pull requests."),
+    "set": CommandEntry("prs.sets:set_group", "Name lists of PRs, and choose the default."),
+    "import": CommandEntry("imports:import_group", "Bring in benchmarks, findings and judgments."),
+    "golden": CommandEntry("golden.propose:golden", "Build a golden set from your history."),
+    "agent": CommandEntry("agents.agent:agent", "Register reviewers."),
+    "run": CommandEntry("agents.run:run", "Run a reviewer on a set of PRs."),
+    "ensemble": CommandEntry("agents.run:ensemble", "Merge rounds or agents into a new agent."),
+    "triage": CommandEntry("branch.triage:triage", "Triage findings over the current branch."),
+    "judge": CommandEntry("judges.judge:judge", "Decide what is undecided."),
+    "score": CommandEntry("scoring.score:score", "Print the leaderboard."),
+    "compare": CommandEntry("analysis.compare:compare", "Say whether one agent beats another."),
+    "costs": CommandEntry("analysis.costs:costs", "Show what each agent would cost a team."),
+    "history": CommandEntry(
+        "analysis.publish:history", "Show an agent's configurations over time."
+    ),
+    "publish": CommandEntry(
+        "analysis.publish:publish", "Approve a result for the published board."
+    ),
+    "report": CommandEntry("reports.report:report", "Write one HTML file to hand over."),
+    "export": CommandEntry("commands:export", "Write results and findings for other tools."),
+    "agreement": CommandEntry(
+        "trust.agreement:agreement", "Compare two judges, or a judge and people."
+    ),
+    "audit": CommandEntry("trust.agreement:audit", "Check the judge on a blind sample."),
+    "models": CommandEntry("commands:models", "Get, add and check model files."),
+    "pack": CommandEntry("packs:pack", "Carry a workspace across an air gap."),
+    "doctor": CommandEntry("doctor:doctor", "Check that everything is ready."),
+    "completion": CommandEntry("completion:completion", "Print a shell's completion script."),
 }
 
 export = LazyGroup(
     "export",
     help="Write results and findings for other tools.",
     entries={
-        "results": Entry(
+        "results": CommandEntry(
             "reports.export:results", "ReviewBench's results.json and results.details.json."
         ),
-        "findings": Entry("reports.export:findings", "One ReviewBench candidate file for each PR."),
-        "pairs": Entry("reports.export:pairs", "Every compared pair, as JSON Lines."),
-        "bench": Entry(
+        "findings": CommandEntry(
+            "reports.export:findings", "One ReviewBench candidate file for each PR."
+        ),
+        "pairs": CommandEntry("reports.export:pairs", "Every compared pair, as JSON Lines."),
+        "bench": CommandEntry(
             "reports.export:bench", "A set and its golden findings, in ReviewBench's layout."
         ),
-        "kept": Entry("branch.export_kept:kept", "Triaged findings, as Markdown or SARIF."),
-        "markdown": Entry(
+        "kept": CommandEntry("branch.export_kept:kept", "Triaged findings, as Markdown or SARIF."),
+        "markdown": CommandEntry(
             "reports.report:markdown", "The conclusion and leaderboard, as Markdown."
         ),
-        "csv": Entry("reports.report:csv", "The leaderboard or the findings, for a spreadsheet."),
+        "csv": CommandEntry(
+            "reports.report:csv", "The leaderboard or the findings, for a spreadsheet."
+        ),
     },
 )
 
@@ -108,10 +118,12 @@ models = LazyGroup(
     "models",
     help="Get, add and check model files.",
     entries={
-        "list": Entry("judges.models:list_models", "The catalogue, and what is installed."),
-        "get": Entry("judges.models:get", "Download a model and check its SHA-256."),
-        "add": Entry("judges.models:add", "Install a GGUF or a weights folder carried in by hand."),
-        "use": Entry("judges.setup:use", "Choose the model or servers of the full judge."),
-        "check": Entry("trust.models_check:check", "Calibrate and measure a judge."),
+        "list": CommandEntry("judges.models:list_models", "The catalogue, and what is installed."),
+        "get": CommandEntry("judges.models:get", "Download a model and check its SHA-256."),
+        "add": CommandEntry(
+            "judges.models:add", "Install a GGUF or a weights folder carried in by hand."
+        ),
+        "use": CommandEntry("judges.setup:use", "Choose the model or servers of the full judge."),
+        "check": CommandEntry("trust.models_check:check", "Calibrate and measure a judge."),
     },
 )

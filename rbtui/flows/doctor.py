@@ -31,7 +31,7 @@ _OLDEST_GIT = (2, 32)
 _LITTLE_SPACE = 500e6
 
 
-class Check(NamedTuple):
+class DoctorCheck(NamedTuple):
     """A warning limits what rbtui can do here; a failure is something broken."""
 
     name: str
@@ -42,16 +42,16 @@ class Check(NamedTuple):
 
 def examine(
     home: Path | None = None, notify: Callable[[str], object] | None = None
-) -> Flow[list[Check]]:
+) -> Flow[list[DoctorCheck]]:
     """Every check, even if the workspace cannot be opened."""
-    checks: list[Check] = []
+    checks: list[DoctorCheck] = []
 
-    def run(name: str, examination: Iterator[Check]) -> Flow[None]:
+    def run(name: str, examination: Iterator[DoctorCheck]) -> Flow[None]:
         yield Progress(f"Checking {name}")
         try:
             checks.extend(examination)
         except RbtuiError as error:
-            checks.append(Check(name, "failed", error.cause, error.remedy))
+            checks.append(DoctorCheck(name, "failed", error.cause, error.remedy))
 
     yield from run("git", _git())
     yield from run("grammars", _grammars())
@@ -59,7 +59,7 @@ def examine(
     try:
         workspace = Workspace(home, notify)
     except RbtuiError as error:
-        checks.append(Check("workspace", "failed", error.cause, error.remedy))
+        checks.append(DoctorCheck("workspace", "failed", error.cause, error.remedy))
         yield from run("models", _models(None))
         return checks
     with workspace:
@@ -73,65 +73,67 @@ def examine(
     return checks
 
 
-def _git() -> Iterator[Check]:
+def _git() -> Iterator[DoctorCheck]:
     said = Command(["version"]).output().decode(errors="replace").strip()
     if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
         needed = ".".join(map(str, _OLDEST_GIT))
-        yield Check("git", "failed", f"{said} is too old.", f"Install git {needed} or later.")
+        yield DoctorCheck("git", "failed", f"{said} is too old.", f"Install git {needed} or later.")
     else:
-        yield Check("git", "ok", said)
+        yield DoctorCheck("git", "ok", said)
 
 
-def _grammars() -> Iterator[Check]:
+def _grammars() -> Iterator[DoctorCheck]:
     works = dict(try_grammars())
     if broken := [language for language, loaded in works.items() if not loaded]:
-        yield Check(
+        yield DoctorCheck(
             "grammars",
             "failed",
             f"These do not load, so their code is shown plain: {', '.join(broken)}.",
             "Install rbtui again, with its tree-sitter packages.",
         )
     else:
-        yield Check("grammars", "ok", f"All {len(works)} load.")
+        yield DoctorCheck("grammars", "ok", f"All {len(works)} load.")
 
 
-def _sandbox() -> Iterator[Check]:
+def _sandbox() -> Iterator[DoctorCheck]:
     if problem := sandbox_problem():
         detail = f"Commands cannot be confined, so `rbtui run` refuses them: {problem}."
-        yield Check("sandbox", "warning", detail, sandbox_remedy(problem))
+        yield DoctorCheck("sandbox", "warning", detail, sandbox_remedy(problem))
     else:
-        yield Check("sandbox", "ok", "bubblewrap works.")
+        yield DoctorCheck("sandbox", "ok", "bubblewrap works.")
 
 
-def _folder(workspace: Workspace) -> Iterator[Check]:
+def _folder(workspace: Workspace) -> Iterator[DoctorCheck]:
     home, free = workspace.home, shutil.disk_usage(workspace.home).free
     inside = [workspace.store.connection.path, workspace.repos_dir]
     exposed = os.name == "posix" and home.stat().st_mode & 0o011
     if exposed and any(path.stat().st_mode & 0o077 for path in inside):
-        yield Check(
+        yield DoctorCheck(
             "workspace", "warning", f"Other users can read {home}.", f"Run `chmod -R go= {home}`."
         )
     elif free < _LITTLE_SPACE:
-        yield Check(
+        yield DoctorCheck(
             "workspace",
             "warning",
             f"{home} has only {free / 1e6:,.0f} MB free.",
             "Free some space.",
         )
     else:
-        yield Check("workspace", "ok", f"{home}, with {free / 1e9:,.1f} GB free.")
+        yield DoctorCheck("workspace", "ok", f"{home}, with {free / 1e9:,.1f} GB free.")
 
 
-def _database(workspace: Workspace) -> Iterator[Check]:
+def _database(workspace: Workspace) -> Iterator[DoctorCheck]:
     if faults := database_faults(workspace.store.connection):
         raise RbtuiError(
             f"It is damaged: {'; '.join(' '.join(fault.split())[:200] for fault in faults[:3])}.",
             "Restore it from a backup, or import your latest pack into a new workspace (--home).",
         )
-    yield Check("database", "ok", f"Whole, with {counted(len(workspace.store.prs.keys()), 'PR')}.")
+    yield DoctorCheck(
+        "database", "ok", f"Whole, with {counted(len(workspace.store.prs.keys()), 'PR')}."
+    )
 
 
-def _commits(workspace: Workspace) -> Iterator[Check]:
+def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
     by_mirror: dict[Path, list[PullRequest]] = defaultdict(list)
     prs = workspace.store.prs.all()
     named = [pr for pr in prs if pr.base and pr.head]
@@ -150,14 +152,14 @@ def _commits(workspace: Workspace) -> Iterator[Check]:
         missing += [pr.key for pr in its_prs if not {pr.base, pr.head} <= held]
     bring = "`rbtui pr fetch` (add `--from SOURCE` for a clone or a bundle), or a pack"
     for path in damaged:
-        yield Check(
+        yield DoctorCheck(
             "commits",
             "failed",
             f"{path} is damaged.",
             f"Delete it, and bring the code with {bring}.",
         )
     if missing:
-        yield Check(
+        yield DoctorCheck(
             "commits",
             "warning",
             f"The code of {counted(len(missing), 'PR')} is missing, such as {missing[0]}. Scores "
@@ -166,12 +168,12 @@ def _commits(workspace: Workspace) -> Iterator[Check]:
         )
     elif not damaged:
         unnamed = f" No commits are known for {len(prs) - len(named):,}." * (prs != named)
-        yield Check(
+        yield DoctorCheck(
             "commits", "ok", f"{counted(len(named), 'PR')} with code, none missing.{unnamed}"
         )
 
 
-def _models(workspace: Workspace | None) -> Iterator[Check]:
+def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
     installed = ModelFolder(models_folder()).installed()
     encoder = installed.get(ENCODER)
     trial = try_llama(encoder if encoder and is_sound(encoder) else None)
@@ -180,7 +182,7 @@ def _models(workspace: Workspace | None) -> Iterator[Check]:
     processor = f"{platform.machine()} with {', '.join(features) or 'no vector extensions'}"
     if trial.failure or lacking:
         problem = trial.failure or f"It was built for {', '.join(lacking)}."
-        yield Check(
+        yield DoctorCheck(
             "processor",
             "failed",
             f"llama.cpp cannot run on this {processor}. {problem}",
@@ -188,18 +190,18 @@ def _models(workspace: Workspace | None) -> Iterator[Check]:
             "`--judge words` works without it.",
         )
     elif "AVX2" in features and "AVX2" not in trial.built_for:
-        yield Check(
+        yield DoctorCheck(
             "processor",
             "warning",
             f"{processor}. llama.cpp runs, but slowly: it was built without AVX2.",
             "For speed, install it again on this machine, without `--baseline`.",
         )
     else:
-        yield Check("processor", "ok", f"{processor}. llama.cpp runs.")
+        yield DoctorCheck("processor", "ok", f"{processor}. llama.cpp runs.")
 
     if encoder is None:
         needed = workspace is not None and chosen_judge(workspace) in ("fast", "full")
-        yield Check(
+        yield DoctorCheck(
             f"model {ENCODER}",
             "failed" if needed else "warning",
             f"It is not in {models_folder()}, so only `words` can judge.",
@@ -212,7 +214,7 @@ def _models(workspace: Workspace | None) -> Iterator[Check]:
         yield _model(name, path, used.get(name), failure)
 
 
-def _model(name: str, path: Path, judged_with: str | None, failure: str) -> Check:
+def _model(name: str, path: Path, judged_with: str | None, failure: str) -> DoctorCheck:
     """The file is hashed afresh, and compared with every record of what it should be."""
     entry, title = catalogue().get(name), f"model {name}"
     try:
@@ -226,23 +228,23 @@ def _model(name: str, path: Path, judged_with: str | None, failure: str) -> Chec
             failure = f"Its SHA-256, {sha256}, is not the one recorded for it."
     if failure:
         again = f"`rbtui models get {name}` or " if entry else ""
-        return Check(
+        return DoctorCheck(
             title,
             "failed",
             failure,
             f"Delete {path}, and install it with {again}`rbtui models add`.",
         )
     if judged_with not in (None, sha256):
-        return Check(
+        return DoctorCheck(
             title,
             "warning",
             f"Its SHA-256 is {sha256}, and this workspace was judged with {judged_with}.",
             "Install that file, or run `rbtui judge` to judge again with this one.",
         )
-    return Check(title, "ok", f"{info.kind.capitalize()}, SHA-256 {sha256}.")
+    return DoctorCheck(title, "ok", f"{info.kind.capitalize()}, SHA-256 {sha256}.")
 
 
-def _network(workspace: Workspace) -> Iterator[Check]:
+def _network(workspace: Workspace) -> Iterator[DoctorCheck]:
     policy = workspace.network
     allowed = f", except for {', '.join(policy.allowed)}" if policy.allowed else ""
     detail = (
@@ -250,4 +252,4 @@ def _network(workspace: Workspace) -> Iterator[Check]:
         if policy.offline
         else "Used only when you ask. `offline = true` in config.toml refuses even that."
     )
-    yield Check("network", "ok", detail)
+    yield DoctorCheck("network", "ok", detail)

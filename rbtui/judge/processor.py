@@ -29,7 +29,7 @@ _FEATURES = {
 _PATIENCE_SECONDS = 300
 
 
-class Trial(NamedTuple):
+class ProcessorTrial(NamedTuple):
     built_for: list[str]
     failure: str  # empty when llama.cpp loaded
     encoder_failure: str
@@ -42,7 +42,7 @@ def processor_features() -> list[str]:
     return [name for name, numpys in _FEATURES.items() if __cpu_features__.get(numpys)]
 
 
-def try_llama(encoder: Path | None) -> Trial:
+def try_llama(encoder: Path | None) -> ProcessorTrial:
     """Load llama.cpp and, if there is an encoder, encode a sentence with it."""
     command = [sys.executable, "-P", "-m", __name__, *([str(encoder)] if encoder else [])]
     try:
@@ -50,28 +50,28 @@ def try_llama(encoder: Path | None) -> Trial:
             command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_PATIENCE_SECONDS
         )
     except subprocess.TimeoutExpired:
-        return Trial([], f"It gave no answer in {_PATIENCE_SECONDS} s.", "")
+        return ProcessorTrial([], f"It gave no answer in {_PATIENCE_SECONDS} s.", "")
     with suppress(ValueError, TypeError, IndexError):
-        return Trial(*json.loads(done.stdout.splitlines()[-1]))
+        return ProcessorTrial(*json.loads(done.stdout.splitlines()[-1]))
     said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
     reason = "an illegal instruction" if done.returncode in (-4, 0xC000001D) else said
-    return Trial([], f"It crashed here ({reason or f'exit code {done.returncode}'}).", "")
+    return ProcessorTrial([], f"It crashed here ({reason or f'exit code {done.returncode}'}).", "")
 
 
-def _trial(encoder: Path | None) -> Trial:
+def _trial(encoder: Path | None) -> ProcessorTrial:
     from rbtui.judge.matchers.fast import check_encoder
     from rbtui.judge.models.runtime import built_with
 
     try:
         built_for = list(filter(built_with, _FEATURES))
     except RbtuiError as error:
-        return Trial([], error.cause, "")
+        return ProcessorTrial([], error.cause, "")
     try:
         if encoder:
             check_encoder(encoder)
     except RbtuiError as error:
-        return Trial(built_for, "", error.cause)
-    return Trial(built_for, "", "")
+        return ProcessorTrial(built_for, "", error.cause)
+    return ProcessorTrial(built_for, "", "")
 
 
 if __name__ == "__main__":

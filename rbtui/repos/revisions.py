@@ -14,7 +14,7 @@ _FETCHED_PR_HEADS = ("refs/remotes/origin/pr/{}", "refs/remotes/origin/merge-req
 _MESSAGES_IN_BODY = 50
 
 
-class Commit(NamedTuple):
+class CommitMessage(NamedTuple):
     parents: list[str]
     subject: str
     body: str
@@ -117,7 +117,7 @@ def describe(repository: Repository, base: str, head: str, number: int | None) -
     return title, "\n".join(items)
 
 
-def _landings(repository: Repository, head: str, number: int | None) -> list[Commit]:
+def _landings(repository: Repository, head: str, number: int | None) -> list[CommitMessage]:
     """Merge and squash commits whose message, as a host writes it, names the PR. Oldest first."""
     if not number:
         return []
@@ -129,7 +129,7 @@ def _landings(repository: Repository, head: str, number: int | None) -> list[Com
     ]
 
 
-def _landing_title(commit: Commit, number: int | None) -> str | None:
+def _landing_title(commit: CommitMessage, number: int | None) -> str | None:
     """None when the commit did not land this PR; empty when it did, and gives no title."""
     mark = merge_mark(commit.subject, commit.body)
     return mark.title if mark and mark.number == number else None
@@ -144,8 +144,10 @@ def before_merging(repository: Repository, tip: str, head: str) -> str | None:
     return next((row[1] for row in rows if row[0] in descendants), None)
 
 
-def _log(repository: Repository, *args: str) -> list[Commit]:
+def _log(repository: Repository, *args: str) -> list[CommitMessage]:
     form = ("-z", "--basic-regexp", "--encoding=UTF-8", "--format=%P%x00%s%x00%b")
     fields = repository.ask("log", *form, *args, "--").split("\0")
     rows = zip(fields[0::3], fields[1::3], fields[2::3], strict=False)
-    return [Commit(parents.split(), subject, body.strip()) for parents, subject, body in rows]
+    return [
+        CommitMessage(parents.split(), subject, body.strip()) for parents, subject, body in rows
+    ]

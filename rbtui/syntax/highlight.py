@@ -7,13 +7,13 @@ from rbtui.core.prs.diffs import split_lines
 from rbtui.core.prs.surroundings import Outline
 from rbtui.syntax.languages import language_for
 from rbtui.syntax.supervisor import Supervisor
-from rbtui.syntax.tokens import TOKEN_KINDS, Analysis, Function, Highlights, Span, TokenKind
+from rbtui.syntax.tokens import TOKEN_KINDS, Analysis, Function, Highlights, TokenKind
 
 __all__ = [
     "TOKEN_KINDS",
     "Function",
     "Highlights",
-    "Span",
+    "TokenSpan",
     "TokenKind",
     "enclosing_function",
     "highlight",

@@ -29,7 +29,7 @@ _RUN_OR_GAP = re.compile(f"{PLAIN_LETTER}+|{_RUN.pattern}")
 _HIGHLIGHTED_COLUMNS = 10_000
 
 
-class Span(NamedTuple):
+class TokenSpan(NamedTuple):
     """A token's place in its line, as a slice of characters."""
 
     start: int
@@ -68,13 +68,13 @@ class Highlights:
     def __len__(self) -> int:
         return len(self._masks)
 
-    def __iter__(self) -> Iterator[tuple[Span, ...]]:
+    def __iter__(self) -> Iterator[tuple[TokenSpan, ...]]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, index: int) -> tuple[Span, ...]:
+    def __getitem__(self, index: int) -> tuple[TokenSpan, ...]:
         mask = self._masks[index] if 0 <= index < len(self._masks) else ""
         runs = _RUN.finditer(mask, 0, _HIGHLIGHTED_COLUMNS)
-        return tuple([Span._make((*run.span(), _KINDS[run[0][0]])) for run in runs])
+        return tuple([TokenSpan._make((*run.span(), _KINDS[run[0][0]])) for run in runs])
 
     def pieces(self, index: int, line: str) -> list[tuple[str, TokenKind | None]]:
         """A line, or its start, cut where its kind changes."""

@@ -5,7 +5,7 @@ import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Review, RunKey
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
@@ -19,7 +19,7 @@ def test_wal_and_foreign_keys_are_on(workspace):
 
 
 def test_decisions_cannot_be_changed_or_deleted(workspace):
-    record(workspace, add_pr(workspace).key, [Change("valid", "id", True)])
+    record(workspace, add_pr(workspace).key, [NewVerdict("valid", "id", True)])
     for sql in ("DELETE FROM decisions", "UPDATE decisions SET value = 'false'"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             workspace.store.connection.write(sql)

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from rbtui.core.records import RunKey
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import save_snapshot
 from rbtui.flows.triage.verdicts import Desk, record
@@ -18,7 +18,9 @@ def test_people_appear_with_their_last_word_beside_the_judge(workspace):
     rows = workspace.store.connection.rows
 
     def say(author, linked):
-        record(workspace, pr.key, [Change("link", found.id, linked, goldens[0].id)], author=author)
+        record(
+            workspace, pr.key, [NewVerdict("link", found.id, linked, goldens[0].id)], author=author
+        )
 
     def words():
         sql = "SELECT decided_by, linked FROM pair_decisions WHERE golden_id = ? ORDER BY 1"
@@ -31,11 +33,11 @@ def test_people_appear_with_their_last_word_beside_the_judge(workspace):
         ("first", "recorded", "bot saw 0")
     ]
     desk = Desk(workspace)
-    desk.decide(pr.key, [Change("link", found.id, True, goldens[0].id)], "Linked")
+    desk.decide(pr.key, [NewVerdict("link", found.id, True, goldens[0].id)], "Linked")
     assert words() == [("first", 0), ("recorded", 1), ("tester", 1)]
     say("third", True)  # settles the dispute
     assert words() == [("recorded", 1), ("third", 1)]
-    desk.decide(pr.key, [Change("link", found.id, False, goldens[0].id)], "Unlinked")
+    desk.decide(pr.key, [NewVerdict("link", found.id, False, goldens[0].id)], "Unlinked")
     desk.undo()
     assert words() == [("recorded", 1), ("third", 1)]
     assert rows("SELECT * FROM overridden_pairs") == []

@@ -10,7 +10,7 @@ from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
 from rbtui.flows.analysis.publish import publish
 from rbtui.flows.branch.scan import open_branch
@@ -113,10 +113,13 @@ def _review(workspace, pr):
     )
     coverage = {(pr.key, "bot@v1", goldens[0].id): True}
     HostedCoverage(store.connection).save("hosted", coverage)
-    changes = [Change("valid", found[1].id, True, reason="Seen"), Change("note", found[1].id, "Hm")]
+    changes = [
+        NewVerdict("valid", found[1].id, True, reason="Seen"),
+        NewVerdict("note", found[1].id, "Hm"),
+    ]
     record(workspace, pr.key, changes, author="first")
     desk = Desk(workspace)
-    desk.decide(pr.key, [Change("link", found[0].id, True, goldens[1].id)], "")
+    desk.decide(pr.key, [NewVerdict("link", found[0].id, True, goldens[1].id)], "")
     desk.undo()
 
 

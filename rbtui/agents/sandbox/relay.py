@@ -86,7 +86,7 @@ class Relay:
     @property
     def doorway_command(self) -> list[str]:
         ports = ",".join(map(str, self._routes))
-        return [own_python(), "-I", "-S", f"{INSIDE}/doorway.py", f"{INSIDE}/socket", ports]
+        return [own_python(), "-I", "-S", f"{INSIDE}/relay_ports.py", f"{INSIDE}/socket", ports]
 
     @property
     def hosts_file(self) -> Path:

@@ -15,7 +15,7 @@ from rbtui.core.golden.proposals import sources_of
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
 from rbtui.flows.golden import edit as golden_edit
-from rbtui.flows.golden.edit import ID_SHOWN, Row, find_rows, keys_in, place_in, rows_of
+from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, find_rows, keys_in, place_in, rows_of
 from rbtui.flows.triage.verdicts import Desk, Step
 
 _PLACE_HELP = "Its file and lines, such as src/app.py:12-15."
@@ -63,7 +63,7 @@ def _decide_each(
     _match(desk)
 
 
-def _produced_by(row: Row, prefix: str) -> bool:
+def _produced_by(row: GoldenRow, prefix: str) -> bool:
     return any(str(one.get("producer", "")).startswith(prefix) for one in sources_of(row.finding))
 
 

@@ -20,7 +20,7 @@ from rbtui.core.golden import proposals as candidates
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import overview
-from rbtui.flows.golden.edit import ID_SHOWN, Row, find_rows, keys_in, rows_of, shown_label
+from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, find_rows, keys_in, rows_of, shown_label
 from rbtui.flows.golden.overview import state_of
 
 _BAR = 30
@@ -31,7 +31,7 @@ def scope_options(command: Callable[..., None]) -> Callable[..., None]:
     return only_set_option(command)
 
 
-def finding_json(row: Row) -> dict[str, Any]:
+def finding_json(row: GoldenRow) -> dict[str, Any]:
     finding = row.finding
     return {
         "id": finding.id,
@@ -50,7 +50,7 @@ def finding_json(row: Row) -> dict[str, Any]:
     }
 
 
-def _labels(row: Row) -> list[str]:
+def _labels(row: GoldenRow) -> list[str]:
     """Severity and category. A suggestion ends in a question mark."""
     own, shown = row.finding.label, shown_label(row.finding)
     pairs = ((own.severity, shown.severity), (own.category, shown.category))

@@ -26,7 +26,7 @@ def typed_column(name: str) -> str:
     return name.lower().replace("-", "_").removesuffix("1")
 
 
-class _Column(click.Choice[str]):
+class _ColumnChoice(click.Choice[str]):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return super().convert(typed_column(str(value)), param, ctx)
 
@@ -62,7 +62,7 @@ _OPTIONS = (
     click.option("--micro", is_flag=True, help="Pool counts over PRs, instead of averaging PRs."),
     click.option(
         "--rank-by",
-        type=_Column(COLUMNS),
+        type=_ColumnChoice(COLUMNS),
         default="grounded_f",
         metavar="COLUMN",
         help=f"One of {', '.join(COLUMNS)}.  [default: grounded_f]",

@@ -17,7 +17,7 @@ class Grid:
     words: Collection[int] = (0,)
 
 
-class Item(NamedTuple):
+class ListItem(NamedTuple):
     """An entry of a list. The other fields are set off from its text."""
 
     text: str
@@ -39,7 +39,7 @@ class Section:
     title: str
     text: Sequence[str] = ()
     grid: Grid | None = None
-    items: Sequence[Item] = ()
+    items: Sequence[ListItem] = ()
     notes: Sequence[str] = ()
 
 

@@ -9,7 +9,7 @@ from rbtui.core.golden.proposals import with_standing_sources
 from rbtui.core.judgments import Comparison
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, Review, digest
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.likeness import most_alike
 from rbtui.core.triage.verdicts import LABEL_KINDS
 
@@ -29,7 +29,7 @@ class GoldenEntry:
     disputed: frozenset[str] = frozenset()
 
 
-def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: Verdicts) -> list[GoldenEntry]:
+def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: CurrentVerdicts) -> list[GoldenEntry]:
     entries, by_id = [], {entry.finding.id: entry for entry in stored}
     for entry in map(by_id.__getitem__, verdicts.succession.in_order(list(by_id))):
         finding = entry.finding
@@ -53,8 +53,8 @@ def inherited_answers(
     answers: Mapping[str, Mapping[str, Comparison]],
     reviews: Iterable[Review],
     entries: Iterable[GoldenEntry],
-    verdicts: Verdicts,
-    people: Verdicts,
+    verdicts: CurrentVerdicts,
+    people: CurrentVerdicts,
 ) -> Mapping[str, Mapping[str, Comparison]]:
     """An imported judge's answers, which hold for what each golden finding has become.
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from rbtui.core.labels import Label
 from rbtui.core.prs.diffs import FileDiff
 from rbtui.core.records import Finding, digest
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 
 Source: TypeAlias = Mapping[str, Any]
 
@@ -99,7 +99,9 @@ def parts_of(whole: Finding) -> list[Finding]:
     return list(parts.values())
 
 
-def with_standing_sources(findings: Sequence[Finding], verdicts: Verdicts) -> Sequence[Finding]:
+def with_standing_sources(
+    findings: Sequence[Finding], verdicts: CurrentVerdicts
+) -> Sequence[Finding]:
     """Sources follow people's merges and splits, so undoing one puts them back too."""
     joined: dict[str, list[Finding]] = defaultdict(list)
     gone: dict[object, set[str]] = defaultdict(set)

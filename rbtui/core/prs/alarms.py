@@ -29,7 +29,7 @@ class Alarm(NamedTuple):
     message: str
 
 
-class Change:
+class CodeChange:
     """A diff, as it bears on alarms."""
 
     def __init__(self, diff: Sequence[FileDiff]) -> None:

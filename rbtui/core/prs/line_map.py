@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rbtui.core.prs.diffs import FileDiff
 
 
-class Span(NamedTuple):
+class LineSpan(NamedTuple):
     path: str
     start: int
     end: int
@@ -30,16 +30,16 @@ class LineMap:
         edits = self._edits.get(path)
         return edits.new_path if edits else path
 
-    def span(self, path: str, start: int, end: int) -> Span | None:
+    def span(self, path: str, start: int, end: int) -> LineSpan | None:
         """From the first to the last of these lines that survive unchanged; None if none does."""
         edits = self._edits.get(path)
         if edits is None:
-            return Span(path, start, end)
+            return LineSpan(path, start, end)
         first = start - bisect_left(edits.removed, start)
         last = end - bisect_right(edits.removed, end)
         if edits.new_path is None or last < first:
             return None
-        return Span(
+        return LineSpan(
             edits.new_path,
             first + bisect_left(edits.insertions, first),
             last + bisect_left(edits.insertions, last),

@@ -14,8 +14,8 @@ from rbtui.core.scoring.counts import Counts, Floats
 from rbtui.core.scoring.metrics import (
     PER_PR,
     RATIOS,
+    Bounds,
     Estimate,
-    Span,
     f_scores,
     mean_of_rounds,
     score_rounds,
@@ -30,7 +30,7 @@ _Z = NormalDist().inv_cdf(1 - _TAIL)
 _ROUNDING = 1e-9
 
 Interval: TypeAlias = tuple[float, float]
-Verdict: TypeAlias = Literal["better", "worse", "too close to call", "pending", "undefined"]
+Significance: TypeAlias = Literal["better", "worse", "too close to call", "pending", "undefined"]
 
 
 class Difference(NamedTuple):
@@ -38,7 +38,7 @@ class Difference(NamedTuple):
 
     gap: Estimate
     interval: Interval | None
-    verdict: Verdict
+    verdict: Significance
 
 
 @lru_cache(maxsize=4)
@@ -69,7 +69,7 @@ def small_set_stretch(prs: int) -> float:
     return math.sqrt(prs / freedom) * sum(term / freedom**i for i, term in enumerate(terms))
 
 
-def _interval(draws: Span, prs: int) -> Interval | None:
+def _interval(draws: Bounds, prs: int) -> Interval | None:
     """From one figure under every weighting. It holds the interval of every pending outcome."""
     if prs < FEWEST_PRS or not draws.possibly[0]:
         return None
@@ -82,13 +82,13 @@ def _interval(draws: Span, prs: int) -> Interval | None:
     return min(low, least), max(high, most)
 
 
-def _sorted_resamples(draws: Span) -> tuple[Floats, Floats]:
+def _sorted_resamples(draws: Bounds) -> tuple[Floats, Floats]:
     defined = draws.possibly[1:]
     lows = np.sort(draws.low[1:][defined])
     return lows, lows if draws.decided else np.sort(draws.high[1:][defined])
 
 
-def _verdict(gaps: Span, interval: Interval | None, prs: int) -> Verdict:
+def _verdict(gaps: Bounds, interval: Interval | None, prs: int) -> Significance:
     """Where a gap above zero is better."""
     if not gaps.possibly[0]:
         return "undefined"
@@ -115,10 +115,10 @@ class Resampled:
     `prs` says, for each agent, how many PRs bear on the figure: in a narrow slice, few do.
     """
 
-    def __init__(self, column: str, means: Span, prs: Sequence[int]) -> None:
+    def __init__(self, column: str, means: Bounds, prs: Sequence[int]) -> None:
         self._column, self._prs = column, prs
         low, high, surely, possibly = (list(np.ascontiguousarray(part.T)) for part in means)
-        self._draws = list(map(Span, low, low if means.decided else high, surely, possibly))
+        self._draws = list(map(Bounds, low, low if means.decided else high, surely, possibly))
         self._intervals: dict[int, Interval | None] = {}
         self._differences: dict[tuple[int, int], Difference] = {}
 
@@ -156,11 +156,11 @@ class Resampled:
         gaps = self._gaps(first, second)
         return float(gaps.low[gaps.possibly].min(initial=math.inf))
 
-    def _gaps(self, first: int, second: int) -> Span:
+    def _gaps(self, first: int, second: int) -> Bounds:
         a, b = self._draws[first], self._draws[second]
         least = a.low - b.high
         most = least if a.decided else a.high - b.low
-        return Span(least, most, a.surely & b.surely, a.possibly & b.possibly)
+        return Bounds(least, most, a.surely & b.surely, a.possibly & b.possibly)
 
     def _paired(self, first: int, second: int) -> Difference:
         gaps, prs = self._gaps(first, second), self.prs(first, second)
@@ -184,7 +184,7 @@ class Bootstrap:
     membership: Floats
     beta: float
     micro: bool
-    _rounds: dict[str, Span] = field(default_factory=dict)  # [run, weighting]
+    _rounds: dict[str, Bounds] = field(default_factory=dict)  # [run, weighting]
     _columns: dict[str, Resampled] = field(default_factory=dict)
 
     def with_beta(self, beta: float) -> "Bootstrap":

@@ -86,7 +86,7 @@ class Counts(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Page:
+class PrOutcomes:
     """One PR's items: the run and the fate of each, as numbers given by a ledger."""
 
     runs: NDArray[np.int32]
@@ -96,7 +96,7 @@ class Page:
 class _Items(NamedTuple):
     """The items of some pages in one row, each with its cell in a table of [run, PR]."""
 
-    pages: Sequence[Page]
+    pages: Sequence[PrOutcomes]
     runs: Sequence[RunKey]
     cells: NDArray[np.int32]
     fates: NDArray[np.int32]
@@ -110,15 +110,15 @@ class Ledger:
         self._fates = Fates()
         self._last_counted: _Items | None = None
 
-    def page(self, reviews: Iterable[ResolvedReview]) -> Page:
+    def page(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
         runs, sizes, fates = [], [], []
         for resolved in reviews:
             fates += [_REVIEW_FATE, *[f.fate for f in resolved.findings], *resolved.golden_fates]
             runs.append(self._runs.setdefault(resolved.review.run, len(self._runs)))
             sizes.append(1 + len(resolved.findings) + len(resolved.golden_fates))
-        return Page(np.array(runs, np.int32).repeat(sizes), self._fates.numbers(fates))
+        return PrOutcomes(np.array(runs, np.int32).repeat(sizes), self._fates.numbers(fates))
 
-    def count(self, pages: Sequence[Page], runs: Sequence[RunKey], within: Slice) -> Counts:
+    def count(self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
         shape = (len(COUNT_NAMES), 2, len(runs), len(pages))
         if not pages or not self._runs:
@@ -132,7 +132,7 @@ class Ledger:
         contributions = np.array([_contribution(kind) for kind in kinds.tolist()])
         return Counts((contributions.T @ wanted).reshape(shape))
 
-    def _items(self, pages: Sequence[Page], runs: Sequence[RunKey]) -> _Items:
+    def _items(self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey]) -> _Items:
         """One slice after another is counted over the same pages."""
         items = self._last_counted
         if items is None or (items.pages, items.runs) != (pages, runs):
@@ -147,7 +147,7 @@ class Ledger:
         return items
 
     def count_golden(
-        self, pages: Sequence[Page], runs: Sequence[RunKey]
+        self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey]
     ) -> tuple[list[tuple[str, str]], Counts]:
         """Golden findings of these runs and pages, pooled by (category, severity), not by PR."""
         wanted = np.zeros(len(self._runs), dtype=bool)

@@ -49,7 +49,7 @@ class Estimate(NamedTuple):
         return None if self.pending else self.low
 
 
-class Span(NamedTuple):
+class Bounds(NamedTuple):
     """Arrays of estimates. `surely` and `possibly` say where a value is defined at all."""
 
     low: Floats
@@ -83,9 +83,9 @@ def _estimate(low: float, high: float, surely: bool, possibly: bool) -> Estimate
     return Estimate(low, high if pending else low, pending)
 
 
-def side_by_side(spans: Sequence[Span]) -> Span:
+def side_by_side(spans: Sequence[Bounds]) -> Bounds:
     """Tables with the same rows, as one."""
-    return Span(*map(np.hstack, zip(*spans, strict=True)))
+    return Bounds(*map(np.hstack, zip(*spans, strict=True)))
 
 
 def _divide(top: Floats, bottom: Floats, otherwise: float) -> Floats:
@@ -94,21 +94,21 @@ def _divide(top: Floats, bottom: Floats, otherwise: float) -> Floats:
     return np.where(defined, top / (bottom + ~defined), otherwise)
 
 
-def amount(counts: Counts, name: str) -> Span:
+def amount(counts: Counts, name: str) -> Bounds:
     """One count, for each run and PR."""
     defined = np.ones(counts.low(name).shape, dtype=bool)
-    return Span(counts.low(name), counts.high(name), defined, defined)
+    return Bounds(counts.low(name), counts.high(name), defined, defined)
 
 
-def ratio(counts: Counts, name: str) -> Span:
+def ratio(counts: Counts, name: str) -> Bounds:
     """One of RATIOS, for each run and PR."""
     good, bad, total = RATIOS[name]
     low = _divide(counts.low(good), counts.low(good) + counts.high(bad), 1.0)
     high = _divide(counts.high(good), counts.high(good) + counts.low(bad), 0.0)
-    return Span(low, high, counts.low(total) > 0, counts.high(total) > 0)
+    return Bounds(low, high, counts.low(total) > 0, counts.high(total) > 0)
 
 
-def f_score(precision: Span, recall: Span, beta: float) -> Span:
+def f_score(precision: Bounds, recall: Bounds, beta: float) -> Bounds:
     """Fβ, which is 0 when recall is 0 even if precision is undefined."""
 
     def combine(p: Floats, r: Floats) -> Floats:
@@ -116,7 +116,7 @@ def f_score(precision: Span, recall: Span, beta: float) -> Span:
         return _divide((1 + beta**2) * p * r, beta**2 * p + r, 0.0)
 
     low, decided = combine(precision.low, recall.low), precision.decided and recall.decided
-    return Span(
+    return Bounds(
         low,
         low if decided else combine(precision.high, recall.high),
         recall.surely & (precision.surely | (recall.high == 0)),
@@ -124,7 +124,7 @@ def f_score(precision: Span, recall: Span, beta: float) -> Span:
     )
 
 
-def _least_mean(values: Floats, span: Span, weights: Floats, size: Floats) -> Floats:
+def _least_mean(values: Floats, span: Bounds, weights: Floats, size: Floats) -> Floats:
     """The least mean over the last axis, when values that may be undefined are free to be."""
     total = (values * span.surely) @ weights.T
     optional = span.possibly & ~span.surely
@@ -137,14 +137,14 @@ def _least_mean(values: Floats, span: Span, weights: Floats, size: Floats) -> Fl
     return _divide(total, size, 0.0)
 
 
-def mean_of_defined(span: Span, weights: Floats) -> Span:
+def mean_of_defined(span: Bounds, weights: Floats) -> Bounds:
     """[row, item] to [row, weighting]: the mean of the items that are defined."""
     size = span.surely.astype(np.float64) @ weights.T
     low, surely = _least_mean(span.low, span, weights, size), size > 0
     if not (span.possibly & (~span.surely | (span.low != span.high))).any():
-        return Span(low, low, surely, surely)  # nothing is pending
+        return Bounds(low, low, surely, surely)  # nothing is pending
     possibly = surely if surely.all() else span.possibly @ weights.T > 0
-    return Span(low, 0.0 - _least_mean(-span.high, span, weights, size), surely, possibly)
+    return Bounds(low, 0.0 - _least_mean(-span.high, span, weights, size), surely, possibly)
 
 
 def pool(counts: Counts, weights: Floats | None = None) -> Counts:
@@ -180,7 +180,7 @@ def score_rounds(
     micro: bool = False,
     weights: Floats | None = None,
     only: Collection[str] = (*RATIOS, *PER_PR),
-) -> dict[str, Span]:
+) -> dict[str, Bounds]:
     """Every metric of each run over its PRs, as [run, weighting].
 
     Each row of `weights` says how many times each PR counts: one resample of a bootstrap.
@@ -200,11 +200,11 @@ def score_rounds(
             low, high = (
                 _divide(end(count) @ weights.T, reviews, 0) for end in (counts.low, counts.high)
             )
-            metrics[name] = Span(low, high, reviews > 0, reviews > 0)
+            metrics[name] = Bounds(low, high, reviews > 0, reviews > 0)
     return metrics
 
 
-def f_scores(metrics: Mapping[str, Span], beta: float) -> dict[str, Span]:
+def f_scores(metrics: Mapping[str, Bounds], beta: float) -> dict[str, Bounds]:
     """The Fβ of each family whose precision and recall are there."""
     return {
         f"{family}_f": f_score(metrics[f"{family}_precision"], metrics[f"{family}_recall"], beta)
@@ -213,10 +213,10 @@ def f_scores(metrics: Mapping[str, Span], beta: float) -> dict[str, Span]:
     }
 
 
-def mean_of_rounds(rounds: Span, membership: Floats) -> Span:
+def mean_of_rounds(rounds: Bounds, membership: Floats) -> Bounds:
     """[run, weighting] to [weighting, agent]. `membership[agent, run]` is 1 for an agent's runs."""
     return mean_of_defined(
-        Span(rounds.low.T, rounds.high.T, rounds.surely.T, rounds.possibly.T), membership
+        Bounds(rounds.low.T, rounds.high.T, rounds.surely.T, rounds.possibly.T), membership
     )
 
 

@@ -17,7 +17,7 @@ from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.records import Finding, Review, comparable
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.outcomes import OPEN, Facets, Fate, Outcome, facets_of
-from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
+from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 
 Status: TypeAlias = Literal["matched_tp", "matched_fp", "novel_tp", "novel_fp", "pending"]
 LabelSource: TypeAlias = Literal["golden", "person", "judge", "recorded", ""]
@@ -35,7 +35,7 @@ class Evidence:
 
     comparisons: Mapping[str, Mapping[str, Comparison]] = field(default_factory=dict)
     assessments: Mapping[str, Assessment] = field(default_factory=dict)
-    verdicts: Verdicts = NOBODY
+    verdicts: CurrentVerdicts = NOBODY
 
     def comparison(self, finding: Finding, golden: Finding) -> Comparison | None:
         return self.comparisons.get(finding.id, {}).get(golden.id)

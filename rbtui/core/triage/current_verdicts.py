@@ -6,31 +6,38 @@ from dataclasses import replace
 
 from rbtui.core.labels import Label
 from rbtui.core.triage.succession import Succession
-from rbtui.core.triage.verdicts import LABEL_KINDS, Decision, Kind, Standing, Value, standing_of
+from rbtui.core.triage.verdicts import (
+    LABEL_KINDS,
+    CurrentVerdict,
+    Kind,
+    Value,
+    Verdict,
+    standing_of,
+)
 
 
-class Verdicts:
+class CurrentVerdicts:
     """The decisions that stand, out of a PR's whole history."""
 
-    def __init__(self, history: Iterable[Decision] = ()) -> None:
+    def __init__(self, history: Iterable[Verdict] = ()) -> None:
         ordered = sorted(history, key=lambda decision: (decision.created_at, decision.uid))
         retracted = {d.change.value for d in ordered if d.change.kind == "retraction"}
-        questions: dict[tuple[str, Kind, str], list[Decision]] = defaultdict(list)
+        questions: dict[tuple[str, Kind, str], list[Verdict]] = defaultdict(list)
         for decision in ordered:
             kind, subject, _, other, _ = decision.change
             if kind != "retraction" and decision.uid not in retracted:
                 questions[subject, kind, other].append(decision)
         self.succession = Succession(questions)
-        self._by_subject: dict[str, dict[tuple[Kind, str], Standing]] = {}
+        self._by_subject: dict[str, dict[tuple[Kind, str], CurrentVerdict]] = {}
         for (subject, kind, other), decisions in questions.items():
             if (standing := standing_of(decisions)).decisions:
                 self._by_subject.setdefault(subject, {})[kind, other] = standing
 
-    def about(self, subject: str) -> dict[tuple[Kind, str], Standing]:
+    def about(self, subject: str) -> dict[tuple[Kind, str], CurrentVerdict]:
         """Every standing decision on a finding, by (kind, other)."""
         return self._by_subject.get(subject, {})
 
-    def get(self, kind: Kind, subject: str, other: str = "") -> Standing | None:
+    def get(self, kind: Kind, subject: str, other: str = "") -> CurrentVerdict | None:
         return self.about(subject).get((kind, other))
 
     def value(self, kind: Kind, subject: str, other: str = "") -> Value | None:
@@ -58,4 +65,4 @@ class Verdicts:
         return label
 
 
-NOBODY = Verdicts()
+NOBODY = CurrentVerdicts()

@@ -6,12 +6,12 @@ A person's latest word replaces their earlier one, so under one name a disagreem
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from rbtui.core.triage.current_verdicts import Verdicts
-from rbtui.core.triage.verdicts import Decision
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import Verdict
 
 
 def local_names(
-    ours: Sequence[Decision], theirs: Sequence[Decision], chosen: Mapping[str, str]
+    ours: Sequence[Verdict], theirs: Sequence[Verdict], chosen: Mapping[str, str]
 ) -> dict[str, str]:
     """The name here of each author who has new decisions among `theirs`, which is oldest first.
 
@@ -38,10 +38,10 @@ def local_names(
     return names
 
 
-def _contradicting(ours: Sequence[Decision], theirs: Sequence[Decision]) -> set[str]:
+def _contradicting(ours: Sequence[Verdict], theirs: Sequence[Verdict]) -> set[str]:
     """The names that answered one question in two ways, neither having seen the other answer."""
     our_uids, their_uids = {d.uid for d in ours}, {d.uid for d in theirs}
-    here, there = Verdicts(ours), Verdicts(theirs)
+    here, there = CurrentVerdicts(ours), CurrentVerdicts(theirs)
     names = set()
     for subject in {decision.change.subject for decision in theirs}:
         for (kind, other), standing in there.about(subject).items():

@@ -2,7 +2,7 @@
 
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 
 CATEGORY = "category"  # its key in a finding's `source`
 
@@ -14,7 +14,7 @@ def claimed_label(finding: Finding) -> Label:
     )
 
 
-def stated_label(finding: Finding, verdicts: Verdicts) -> Label:
+def stated_label(finding: Finding, verdicts: CurrentVerdicts) -> Label:
     """The severity and category that a person set, else the reviewer's own. Never a judge's."""
     said, claimed = verdicts.relabel(finding.id, Label()), claimed_label(finding)
     return Label(

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.judgments import Comparison
-from rbtui.core.triage.verdicts import Decision, Kind, Standing, standing_of
+from rbtui.core.triage.verdicts import CurrentVerdict, Kind, Verdict, standing_of
 
 How: TypeAlias = Literal["edited", "merged", "split"]
 Question: TypeAlias = tuple[str, Kind, str]  # subject, kind, other
@@ -32,7 +32,7 @@ class Replacement(NamedTuple):
     old: str
     new: tuple[str, ...]
     links: Mapping[str, str]
-    decision: Decision
+    decision: Verdict
     until: str | None  # when `old` went back to being a finding of its own
 
     @property
@@ -49,7 +49,7 @@ class Replacement(NamedTuple):
 class Succession:
     """Extends `questions`, each one's decisions in order, with those that it inherits."""
 
-    def __init__(self, questions: dict[Question, list[Decision]]) -> None:
+    def __init__(self, questions: dict[Question, list[Verdict]]) -> None:
         self._questions = questions
         self.replacements: list[Replacement] = []
         self._in_force: dict[str, Replacement] = {}
@@ -99,7 +99,7 @@ class Succession:
                 answers.setdefault(new, _WHICH_PART if answer.linked and new != part else answer)
         return answers
 
-    def _read(self, word: Decision) -> Replacement | None:
+    def _read(self, word: Verdict) -> Replacement | None:
         if not (match := _REASON.fullmatch(word.change.reason)):
             return None
         how, old, new = match[1], word.change.subject, tuple(match[2].split())
@@ -138,7 +138,7 @@ class Succession:
                 golden_id = one.new[0]
         return golden_id
 
-    def _reword(self, one: Replacement, question: Question, words: list[Decision]) -> None:
+    def _reword(self, one: Replacement, question: Question, words: list[Verdict]) -> None:
         subject, kind, _ = question
         words = [word for word in words if one.until is None or word.created_at < one.until]
         heirs = one.heirs
@@ -150,7 +150,7 @@ class Succession:
             if kind == "membership" and (decided := [d for d in own if not _proposes(d)]):
                 own[:] = decided  # rewording a proposal is no vote against accepting it
 
-    def _merge(self, one: Replacement, question: Question, words: list[Decision]) -> None:
+    def _merge(self, one: Replacement, question: Question, words: list[Verdict]) -> None:
         """A finding that was the same issue as either one is the same issue as both together."""
         kind, merged_at = question[1], one.decision.created_at
         target, theirs = _about(one.new[0], question), standing_of(words)
@@ -176,14 +176,14 @@ class Succession:
                 ),
             )
 
-    def _add(self, question: Question, words: Iterable[Decision]) -> None:
+    def _add(self, question: Question, words: Iterable[Verdict]) -> None:
         subject, _, other = question
         copies = [replace(d, change=d.change._replace(subject=subject, other=other)) for d in words]
         every = {word.uid: word for word in (*self._questions.get(question, ()), *copies)}
         self._questions[question] = sorted(every.values(), key=_order)
 
 
-def _order(decision: Decision) -> tuple[str, str]:
+def _order(decision: Verdict) -> tuple[str, str]:
     return decision.created_at, decision.uid
 
 
@@ -192,16 +192,16 @@ def _about(golden_id: str, question: Question) -> Question:
     return (subject, kind, golden_id) if kind == "link" else (golden_id, kind, other)
 
 
-def _proposes(decision: Decision) -> bool:
+def _proposes(decision: Verdict) -> bool:
     return decision.change.value == "proposed"
 
 
-def _strength(link: Standing) -> int:
+def _strength(link: CurrentVerdict) -> int:
     """0 for no link, 1 for a disputed one, and 2 for one that stands."""
     return any(word.change.value for word in link.decisions) * (1 if link.disputed else 2)
 
 
-def _after_note(earlier: object, note: Decision) -> Decision:
+def _after_note(earlier: object, note: Verdict) -> Verdict:
     """A person has one note on a finding, so their two become one."""
     texts = dict.fromkeys(str(text) for text in (earlier, note.change.value) if text)
     return replace(note, change=note.change._replace(value="\n".join(texts)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rbtui.core.records import Finding
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.reviewer_labels import stated_label
 
 Status: TypeAlias = Literal[
@@ -26,7 +26,7 @@ class Triaged:
         return self.finding.producer or "reviewer"
 
 
-def triaged(finding: Finding, verdicts: Verdicts) -> Triaged:
+def triaged(finding: Finding, verdicts: CurrentVerdicts) -> Triaged:
     label = stated_label(finding, verdicts)
     validity = verdicts.get("valid", finding.id)
     reasons = [(d.author, d.change.reason) for d in (validity.decisions if validity else ())]
@@ -40,7 +40,7 @@ def triaged(finding: Finding, verdicts: Verdicts) -> Triaged:
     )
 
 
-def _status(subject: str, verdicts: Verdicts) -> Status:
+def _status(subject: str, verdicts: CurrentVerdicts) -> Status:
     valid, resolution = verdicts.value("valid", subject), verdicts.value("resolution", subject)
     if valid is False:
         return "false"

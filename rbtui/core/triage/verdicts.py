@@ -23,7 +23,7 @@ Value: TypeAlias = bool | str
 LABEL_KINDS: tuple[Kind, ...] = ("valid", "severity", "category", "scope", "actionable")
 
 
-class Change(NamedTuple):
+class NewVerdict(NamedTuple):
     """One thing that a person says about the finding whose id is `subject`."""
 
     kind: Kind
@@ -34,22 +34,22 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
+class Verdict:
     """A change as it is stored. Decisions are only ever appended."""
 
     uid: str
     pr_key: str
-    change: Change
+    change: NewVerdict
     author: str
     created_at: str
     origin: str = "triage"  # how it was made: triage, audit, bulk, carried, ...
     settles: tuple[str, ...] = ()  # the disagreeing decisions that its author saw and overruled
 
 
-class Standing(NamedTuple):
+class CurrentVerdict(NamedTuple):
     """Each person's latest word on one question, oldest first."""
 
-    decisions: tuple[Decision, ...]
+    decisions: tuple[Verdict, ...]
 
     @property
     def disputed(self) -> bool:
@@ -64,12 +64,12 @@ class Standing(NamedTuple):
         return ", ".join(decision.author for decision in self.decisions)
 
 
-def standing_of(decisions: Iterable[Decision]) -> Standing:
+def standing_of(decisions: Iterable[Verdict]) -> CurrentVerdict:
     """Of the decisions on one question, oldest first."""
-    latest: dict[str, Decision] = {}
+    latest: dict[str, Verdict] = {}
     overruled: set[str] = set()
     for decision in decisions:
         latest.pop(decision.author, None)
         latest[decision.author] = decision
         overruled.update(decision.settles)
-    return Standing(tuple(d for d in latest.values() if d.uid not in overruled))
+    return CurrentVerdict(tuple(d for d in latest.values() if d.uid not in overruled))

@@ -19,13 +19,13 @@ class Unit(NamedTuple):
     audited: bool | None = None
 
 
-class Estimate(NamedTuple):
+class CorrectedRecall(NamedTuple):
     value: float
     low: float
     high: float
 
 
-def corrected_recall(units: Sequence[Unit]) -> Estimate:
+def corrected_recall(units: Sequence[Unit]) -> CorrectedRecall:
     """An estimate of the recall that auditing every unit would give, with a 95% interval.
 
     Audited units count as the person answered. The rest are split by the judge's answer, and
@@ -46,4 +46,4 @@ def corrected_recall(units: Sequence[Unit]) -> Estimate:
             draws += weight * random.binomial(count, rates)
     low, high = np.quantile(draws, [CHANCE, 1 - CHANCE])
     value = min(float(value), 1.0)
-    return Estimate(value, min(float(low), value), min(max(float(high), value), 1.0))
+    return CorrectedRecall(value, min(float(low), value), min(max(float(high), value), 1.0))

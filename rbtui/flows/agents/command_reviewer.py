@@ -15,7 +15,7 @@ from rbtui.core.bundled import bundled
 from rbtui.core.records import PullRequest
 from rbtui.core.workspace_files import DATABASE_FILE
 from rbtui.flows.agents.base_scans import BaseScans, may_call_a_model
-from rbtui.flows.agents.outcome import Outcome, baseline_of, outcome_of
+from rbtui.flows.agents.outcome import AttemptResult, baseline_of, outcome_of
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline
 from rbtui.flows.workspace import Workspace
@@ -56,7 +56,7 @@ class CommandReviewer:
             notices.append(f"{spec.address} has the whole network, so this run is not blind.")
         return notices
 
-    def review(self, code: PrCode, attempt: int, stop: threading.Event) -> Outcome:
+    def review(self, code: PrCode, attempt: int, stop: threading.Event) -> AttemptResult:
         spec = self._launcher.spec
         execution = self._run(code, attempt, stop)
         scan = partial(self._scan_base, code, attempt, stop)

@@ -15,7 +15,7 @@ from rbtui.core.labels import SEVERITIES, parse_severity
 from rbtui.core.prs.diffs import DiffLine, FileDiff
 from rbtui.core.records import Finding, digest
 from rbtui.core.text import counted
-from rbtui.flows.agents.outcome import Outcome, out_of_time
+from rbtui.flows.agents.outcome import AttemptResult, out_of_time
 from rbtui.flows.judges.chat import open_chat
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.workspace import Workspace
@@ -117,20 +117,20 @@ class LocalReviewer:
     def notices(self) -> list[str]:
         return ["The built-in reviewer does not sample: its rounds differ only in their timing."]
 
-    def review(self, code: PrCode, attempt: int, stop: threading.Event) -> Outcome:
+    def review(self, code: PrCode, attempt: int, stop: threading.Event) -> AttemptResult:
         """The time limit and a cancellation take effect between chunks."""
         self._chat.count_tokens(INSTRUCTIONS)  # loads the model, which is not the PR's time
         started = time.monotonic()
         findings: list[Finding] = []
         answers: list[str] = []
         usage = {"prompt_tokens": 0, "completion_tokens": 0}
-        outcome = Outcome("ok")
+        outcome = AttemptResult("ok")
         try:
             for chunk, question in self._questions(code):
                 if stop.is_set():
                     raise Cancelled
                 if time.monotonic() - started > self._spec.timeout_seconds:
-                    outcome = Outcome("timed_out", error=out_of_time(self._spec))
+                    outcome = AttemptResult("timed_out", error=out_of_time(self._spec))
                     break
                 answer = self._chat.complete_json(
                     INSTRUCTIONS, question, _schema(chunk), self._answer_tokens
@@ -140,7 +140,7 @@ class LocalReviewer:
                 usage["prompt_tokens"] += self._chat.count_tokens(INSTRUCTIONS + question)
                 usage["completion_tokens"] += self._chat.count_tokens(json.dumps(answer))
         except RbtuiError as error:  # a review with a chunk missing would pass for a whole one
-            outcome = Outcome("unparsable", error=str(error))
+            outcome = AttemptResult("unparsable", error=str(error))
         return replace(
             outcome,
             findings=tuple(dict.fromkeys(findings)) if outcome.status == "ok" else (),

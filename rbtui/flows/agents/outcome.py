@@ -14,7 +14,7 @@ from rbtui.core.text import one_line
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline
 from rbtui.flows.prs.placement.findings import place_findings
-from rbtui.formats.common.items import Item, Reading
+from rbtui.formats.common.items import ParsedFinding, Reading
 from rbtui.formats.common.reading import check_size
 from rbtui.formats.detect import read_findings
 from rbtui.formats.reviews import reviewbench
@@ -29,7 +29,7 @@ _MISSES_THE_NETWORK = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class AttemptResult:
     """One attempt's result. `output` is what the agent wrote, before it was read."""
 
     status: ReviewStatus
@@ -78,9 +78,9 @@ def outcome_of(
     execution: Execution,
     code: PrCode,
     scan_base: Callable[[], Baseline] | None = None,
-) -> Outcome:
+) -> AttemptResult:
     source, reading = _read_first_usable(spec, execution)
-    ran = Outcome(
+    ran = AttemptResult(
         "ok",
         exit_code=execution.exit_code,
         duration_ms=execution.duration_ms,
@@ -111,7 +111,7 @@ def outcome_of(
     except RbtuiError as error:
         return replace(ran, status="unparsable", error=str(error))
 
-    def signed(items: Sequence[Item]) -> tuple[Finding, ...]:
+    def signed(items: Sequence[ParsedFinding]) -> tuple[Finding, ...]:
         return tuple(replace(i.finding, producer=i.finding.producer or spec.name) for i in items)
 
     receipt = [*placed.receipt.lines(), *placed.receipt.outside_lines(code.pr.key)]

@@ -17,7 +17,7 @@ from rbtui.core.records import Review, RunKey
 from rbtui.core.text import counted
 from rbtui.flows.agents.base_scans import forget_base_scans
 from rbtui.flows.agents.command_reviewer import CommandReviewer
-from rbtui.flows.agents.outcome import Outcome
+from rbtui.flows.agents.outcome import AttemptResult
 from rbtui.flows.agents.registration import (
     agent_lock,
     check_grants,
@@ -50,7 +50,7 @@ class Reviewer(Protocol):
 
     def notices(self) -> list[str]: ...
 
-    def review(self, code: PrCode, attempt: int, stop: threading.Event) -> Outcome:
+    def review(self, code: PrCode, attempt: int, stop: threading.Event) -> AttemptResult:
         """Called from worker threads. Raises `Cancelled` soon after `stop` is set."""
         ...
 
@@ -238,16 +238,16 @@ def _work(
     summary: RunSummary,
 ) -> Flow[None]:
     task, total = f"Running {spec.address}", len(queue)
-    running: dict[Future[Outcome], _Job] = {}
+    running: dict[Future[AttemptResult], _Job] = {}
     stop = threading.Event()
 
-    def attempt(job: _Job) -> Outcome:
+    def attempt(job: _Job) -> AttemptResult:
         # A copy, so that the diffs and files that it loads go when the attempt is over.
         code = PrCode(job.code.mirror, job.code.pr, job.code.merge_base)
         try:
             return reviewer.review(code, job.attempt, stop)
         except RbtuiError as error:  # such as a damaged mirror: the other PRs can go on
-            return Outcome("crashed", error=f"rbtui could not start it. {error}")
+            return AttemptResult("crashed", error=f"rbtui could not start it. {error}")
 
     with ThreadPoolExecutor(jobs) as pool:
         try:
@@ -286,7 +286,7 @@ def _record(
     spec: AgentSpec,
     reviewer: Reviewer,
     job: _Job,
-    outcome: Outcome,
+    outcome: AttemptResult,
     final: bool,
 ) -> Review:
     """An attempt and the review that it settles are stored together or not at all."""

@@ -8,7 +8,7 @@ from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.text import counted
 from rbtui.flows.analysis.publish import Approvals
 from rbtui.flows.scoring.intervals import TIE_MARK, Intervals, interval_json
-from rbtui.flows.scoring.results import Leaderboard, Row
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 from rbtui.flows.scoring.slices import is_small
 
 _LEGEND = (
@@ -25,16 +25,16 @@ def board_heading(board: Leaderboard) -> str:
     )
 
 
-def written_rank(drawn: Intervals, row: Row) -> str:
+def written_rank(drawn: Intervals, row: ScoreRow) -> str:
     return f"{TIE_MARK * drawn.tied_with_above(row.agent)}{row.rank or columns.UNDEFINED}"
 
 
-def written_spread(row: Row, column: str) -> str:
+def written_spread(row: ScoreRow, column: str) -> str:
     deviation = row.spread(column)
     return "" if deviation is None else f"±{columns.figure(column, deviation)}"
 
 
-def written_checked(row: Row) -> str:
+def written_checked(row: ScoreRow) -> str:
     return columns.UNDEFINED if row.checked_share is None else f"{row.checked_share:.0%}"
 
 
@@ -56,7 +56,7 @@ def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Sectio
     return Section(title, grid=Grid(headers, rows, words=(1,)), notes=[_LEGEND, *ties])
 
 
-def _cells(drawn: Intervals, row: Row) -> list[str]:
+def _cells(drawn: Intervals, row: ScoreRow) -> list[str]:
     board = drawn.board
     cells = [written_rank(drawn, row), row.title, str(len(row.runs))]
     for column in COLUMNS:

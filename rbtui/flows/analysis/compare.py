@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.scoring import columns
-from rbtui.core.scoring.bootstrap import FEWEST_PRS, Difference, Verdict
+from rbtui.core.scoring.bootstrap import FEWEST_PRS, Difference, Significance
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.analysis.set_analysis import Catch, Study, row_of
@@ -78,7 +78,7 @@ class HeadToHead:
         }
 
 
-def verdict_sentence(verdict: Verdict, a: str, b: str, what: str) -> str:
+def verdict_sentence(verdict: Significance, a: str, b: str, what: str) -> str:
     return {
         "better": f"{a} is better than {b} on {what}.",
         "worse": f"{a} is worse than {b} on {what}.",

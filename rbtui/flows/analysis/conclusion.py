@@ -7,7 +7,7 @@ from rbtui.core.scoring import columns
 from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import NOISE, RECALL, in_a_sentence, written_gap
 from rbtui.flows.scoring.intervals import Intervals
-from rbtui.flows.scoring.results import Row, View
+from rbtui.flows.scoring.results import ScoreRow, View
 
 _QUIETER = {
     NOISE: "raises clearly fewer false alarms",
@@ -63,7 +63,7 @@ def conclude(drawn: Intervals) -> Conclusion:
     return Conclusion(f"{tie}.", (*reasons, advice), leaders)
 
 
-def _gap(drawn: Intervals, first: Row, second: Row, metric: str) -> str:
+def _gap(drawn: Intervals, first: ScoreRow, second: ScoreRow, metric: str) -> str:
     board = drawn.board
     column = board.view.rank_by
     _, interval, verdict = drawn.difference(first.agent, second.agent, column)
@@ -78,7 +78,7 @@ def _gap(drawn: Intervals, first: Row, second: Row, metric: str) -> str:
     return f"{scores} The gap's 95% interval is {written_gap(column, *interval)}, {luck}."
 
 
-def _record(drawn: Intervals, row: Row) -> str:
+def _record(drawn: Intervals, row: ScoreRow) -> str:
     board = drawn.board
     wrote = f"{board.cell(row, 'findings_per_pr')} findings per PR"
     if noise_is_known([row]):
@@ -91,13 +91,13 @@ def _record(drawn: Intervals, row: Row) -> str:
     return f"{row.agent} caught {caught}% of the known problems and wrote {wrote}."
 
 
-def noise_is_known(rows: list[Row]) -> bool:
+def noise_is_known(rows: list[ScoreRow]) -> bool:
     """Whether so few findings are pending that the range of false alarms says something."""
     findings = sum(row.counts["candidate_count"].high or 0 for row in rows)
     return sum(row.pending_count for row in rows) <= findings / 10
 
 
-def _quietest(drawn: Intervals, rows: list[Row]) -> tuple[Row, str] | None:
+def _quietest(drawn: Intervals, rows: list[ScoreRow]) -> tuple[ScoreRow, str] | None:
     """The one that beats each of the others on noise, and how."""
     column = NOISE if noise_is_known(rows) else "hit_rate"
     for row in rows:

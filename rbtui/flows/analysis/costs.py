@@ -22,7 +22,7 @@ from rbtui.flows.analysis.compare import (
 )
 from rbtui.flows.analysis.set_analysis import Catch, Study, row_of
 from rbtui.flows.scoring.intervals import estimate_json
-from rbtui.flows.scoring.results import Row
+from rbtui.flows.scoring.results import ScoreRow
 from rbtui.flows.workspace import Workspace
 
 MOST_MINUTES = 10_000
@@ -71,7 +71,7 @@ def team_costs(study: Study, minutes: Minutes, agents: Sequence[str] = ()) -> li
     return [_costs(study, row, minutes) for row in rows]
 
 
-def _costs(study: Study, row: Row, minutes: Minutes) -> TeamCosts:
+def _costs(study: Study, row: ScoreRow, minutes: Minutes) -> TeamCosts:
     reviews = [
         (summary.reviews[run], study.tallies[summary.pr.key, run])
         for summary in study.board.prs
@@ -165,7 +165,7 @@ def costs_json(study: Study, costs: TeamCosts, minutes: Minutes) -> dict[str, An
     }
 
 
-class _Column(NamedTuple):
+class _CostColumn(NamedTuple):
     header: str
     write: Callable[[Estimate], str]
     meaning: str = ""
@@ -198,29 +198,31 @@ def _ranged(write: Callable[[float], str]) -> Callable[[Estimate], str]:
 
 _TIME, _MONEY, _WHOLE = map(_ranged, (_duration, _dollars, "{:,.0f}".format))
 _FELT = {
-    "high_severity_recall": _Column(
+    "high_severity_recall": _CostColumn(
         "High severity",
         _percent,
         "High severity is the recall of such findings.",
         "No true golden finding is of high severity.",
     ),
-    NOISE: _Column("False alarms", written_count, "False alarms and duplicates are for each PR."),
-    "duplicates_per_pr": _Column(
+    NOISE: _CostColumn(
+        "False alarms", written_count, "False alarms and duplicates are for each PR."
+    ),
+    "duplicates_per_pr": _CostColumn(
         "Duplicates", written_count, "A duplicate repeats the agent itself."
     ),
-    "already_said_per_pr": _Column(
+    "already_said_per_pr": _CostColumn(
         "Already said",
         written_count,
         "Already said: findings on each PR that people or linters had raised.",
         "The golden set does not say what people or linters had raised.",
     ),
-    "actionable_share": _Column(
+    "actionable_share": _CostColumn(
         "Actionable",
         _percent,
         "Actionable is a share of the findings labelled either way.",
         "No finding is labelled as actionable or not.",
     ),
-    "acted_on_share": _Column(
+    "acted_on_share": _CostColumn(
         "Acted on",
         _percent,
         "Acted on: the author went on to change the lines, where that history is known.",
@@ -228,25 +230,27 @@ _FELT = {
     ),
 }
 _SAVED = {
-    "estimated_minutes_saved_per_pr": _Column(
+    "estimated_minutes_saved_per_pr": _CostColumn(
         "Minutes saved per PR", lambda saved: written_gap(NOISE, saved.low, saved.high)
     )
 }
 _SPENT = {
-    "seconds_per_review": _Column("Time", _TIME, unknown="No review was timed."),
-    "tokens_per_review": _Column("Tokens", _WHOLE, unknown="No review reported tokens."),
-    "cost_usd_per_review": _Column("Cost", _MONEY, unknown="No review reported a cost."),
-    "seconds_per_true_finding": _Column("Time/true", _TIME),
-    "tokens_per_true_finding": _Column("Tokens/true", _WHOLE),
-    "cost_usd_per_true_finding": _Column("Cost/true", _MONEY),
+    "seconds_per_review": _CostColumn("Time", _TIME, unknown="No review was timed."),
+    "tokens_per_review": _CostColumn("Tokens", _WHOLE, unknown="No review reported tokens."),
+    "cost_usd_per_review": _CostColumn("Cost", _MONEY, unknown="No review reported a cost."),
+    "seconds_per_true_finding": _CostColumn("Time/true", _TIME),
+    "tokens_per_true_finding": _CostColumn("Tokens/true", _WHOLE),
+    "cost_usd_per_true_finding": _CostColumn("Cost/true", _MONEY),
 }
 
 
-def _cell(figure: Estimate, column: _Column) -> str:
+def _cell(figure: Estimate, column: _CostColumn) -> str:
     return columns.UNDEFINED if figure.low is None else column.write(figure)
 
 
-def _table(title: str, costs: list[TeamCosts], wanted: dict[str, _Column], *text: str) -> Section:
+def _table(
+    title: str, costs: list[TeamCosts], wanted: dict[str, _CostColumn], *text: str
+) -> Section:
     known = {
         name: column
         for name, column in wanted.items()

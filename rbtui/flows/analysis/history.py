@@ -11,7 +11,7 @@ from rbtui.core.scoring.bootstrap import Difference
 from rbtui.flows.analysis.compare import in_a_sentence, paired, written_gap
 from rbtui.flows.analysis.publish import Approvals, State
 from rbtui.flows.scoring.intervals import Intervals, interval_json
-from rbtui.flows.scoring.results import Row
+from rbtui.flows.scoring.results import ScoreRow
 
 _BARS = "▁▂▃▄▅▆▇█"
 _TRENDS = {
@@ -24,45 +24,45 @@ _TRENDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
-    row: Row
+class ScoredConfiguration:
+    row: ScoreRow
     started_at: str
     state: State
     change: Difference | None  # from the configuration before, on the ranking column
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class AgentHistory:
     name: str
     drawn: Intervals
-    attempts: list[Attempt]
+    attempts: list[ScoredConfiguration]
     trend: Difference | None  # from the first configuration to the last
     tried: int  # on any set, with those since deleted
 
 
 def histories(
     drawn: Intervals, known: Approvals, started: Mapping[RunKey, str], name: str | None = None
-) -> list[History]:
+) -> list[AgentHistory]:
     """One for each name on the board. `started` says when each run began."""
     board = drawn.board
 
-    def first_run(row: Row) -> str:
+    def first_run(row: ScoreRow) -> str:
         return min(started[run] for run in row.runs)
 
-    def change(later: Row, earlier: Row) -> Difference:
+    def change(later: ScoreRow, earlier: ScoreRow) -> Difference:
         incomplete = later.missing_reviews or earlier.missing_reviews
         test = paired(board, later.agent, earlier.agent)[0] if incomplete else drawn
         return test.difference(later.agent, earlier.agent, board.view.rank_by)
 
-    by_name: dict[str, list[Row]] = {}
+    by_name: dict[str, list[ScoreRow]] = {}
     for row in sorted(board.rows, key=first_run):
         by_name.setdefault(split_agent(row.agent)[0], []).append(row)
     return [
-        History(
+        AgentHistory(
             own_name,
             drawn,
             [
-                Attempt(
+                ScoredConfiguration(
                     row,
                     first_run(row),
                     known.state(row.agent),
@@ -78,7 +78,7 @@ def histories(
     ]
 
 
-def history_json(history: History) -> list[dict[str, Any]]:
+def history_json(history: AgentHistory) -> list[dict[str, Any]]:
     board = history.drawn.board
     return [
         {
@@ -103,7 +103,7 @@ def _difference_json(difference: Difference | None) -> dict[str, Any] | None:
     return {"difference": gap.value, "interval": interval, "verdict": verdict}
 
 
-def history_section(history: History) -> Section:
+def history_section(history: AgentHistory) -> Section:
     board = history.drawn.board
     column = board.view.rank_by
     rows = []
@@ -132,7 +132,7 @@ def history_section(history: History) -> Section:
     )
 
 
-def _trend_sentence(history: History) -> str:
+def _trend_sentence(history: AgentHistory) -> str:
     if history.trend is None:
         return f"One configuration so far. Run or import another as {history.name}@CONFIG."
     view = history.drawn.board.view

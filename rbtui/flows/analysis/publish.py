@@ -17,7 +17,7 @@ from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import RECALL
 from rbtui.flows.analysis.set_analysis import row_of
 from rbtui.flows.scoring.case_cache import Casebook
-from rbtui.flows.scoring.results import Leaderboard, Row, View, leaderboard, save_snapshot
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View, leaderboard, save_snapshot
 from rbtui.store.publications import Publication, Publications
 
 ROUNDS = 3
@@ -80,7 +80,7 @@ def approvals(book: Casebook, set_name: str | None = None) -> Approvals:
     )
 
 
-def check_publishable(known: Approvals, agent: str) -> Row:
+def check_publishable(known: Approvals, agent: str) -> ScoreRow:
     """The agent's row, or an error that says why it stays a draft."""
     board = known.board
     row = row_of(board, agent)

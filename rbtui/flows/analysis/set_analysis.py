@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from rbtui.core.analysis.sections import Item
+from rbtui.core.analysis.sections import ListItem
 from rbtui.core.analysis.tally import Tally, tally_review, was_said_before
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import severity_order
@@ -20,7 +20,7 @@ from rbtui.flows.analysis.later_changes import LaterChanges
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.scoring.results import Leaderboard, Row, View, leaderboard
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View, leaderboard
 from rbtui.flows.scoring.slices import narrowed
 
 _NAME_LENGTH = 200
@@ -41,9 +41,9 @@ class Catch:
         caught = rounds.count(True)
         return caught / len(rounds), (caught + rounds.count(None)) / len(rounds)
 
-    def item(self, remark: str) -> Item:
+    def item(self, remark: str) -> ListItem:
         finding, label = self.finding, self.finding.label
-        return Item(
+        return ListItem(
             one_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}",
             label.severity or "",
             label.category or "",
@@ -140,7 +140,7 @@ def _catches(
             yield Catch(case.pr.key, index + 1, shown, dict(rounds))
 
 
-def row_of(board: Leaderboard, agent: str) -> Row:
+def row_of(board: Leaderboard, agent: str) -> ScoreRow:
     for row in board.rows:
         if row.agent == agent:
             return row

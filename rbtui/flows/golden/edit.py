@@ -19,10 +19,10 @@ from rbtui.core.records import (
     normalise_path,
 )
 from rbtui.core.text import counted
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.likeness import most_alike
 from rbtui.core.triage.succession import How, replacement_reason
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage.verdicts import Desk, Step, label_changes
@@ -32,7 +32,7 @@ ID_SHOWN = 8
 _SHORTEST_ID = 4
 
 
-class Row(NamedTuple):
+class GoldenRow(NamedTuple):
     """A golden finding, as it stands, with its PR."""
 
     pr: PullRequest
@@ -51,18 +51,18 @@ def keys_in(workspace: Workspace, set_name: str | None = None, pr: str | None = 
     return store.sets.members(workspace.find_set(set_name)) if set_name else store.prs.keys()
 
 
-def rows_of(workspace: Workspace, pr_keys: Iterable[str], *wanted: Membership) -> list[Row]:
+def rows_of(workspace: Workspace, pr_keys: Iterable[str], *wanted: Membership) -> list[GoldenRow]:
     """With the given memberships, or with any."""
     with workspace.store.snapshot():
         return [
-            Row(pr, entry)
+            GoldenRow(pr, entry)
             for pr in map(workspace.find_pr, pr_keys)
             for entry in golden_entries(workspace, pr.key)
             if not wanted or entry.membership in wanted
         ]
 
 
-def find_rows(workspace: Workspace, ids: Iterable[str]) -> list[Row]:
+def find_rows(workspace: Workspace, ids: Iterable[str]) -> list[GoldenRow]:
     """By their ids, or by prefixes that only one id has."""
     rows, found = rows_of(workspace, keys_in(workspace)), {}
     for prefix in ids:
@@ -107,18 +107,18 @@ def place_in(workspace: Workspace, pr: PullRequest, place: str) -> Finding:
     return Finding("", path or None, min(numbers, default=None), max(numbers, default=None))
 
 
-def _key(rows: Sequence[Row]) -> str:
+def _key(rows: Sequence[GoldenRow]) -> str:
     if len({row.pr.key for row in rows}) > 1:
         raise RbtuiError("These findings are on different PRs.", "Name findings of one PR.")
     return rows[0].pr.key
 
 
-def _times(summary: str, rows: Sequence[Row]) -> str:
+def _times(summary: str, rows: Sequence[GoldenRow]) -> str:
     return summary + f" ×{len(rows)}" * (len(rows) > 1)
 
 
 def accept(
-    desk: Desk, rows: Sequence[Row], valid: bool | None = True, origin: str = "triage"
+    desk: Desk, rows: Sequence[GoldenRow], valid: bool | None = True, origin: str = "triage"
 ) -> Step:
     """Put findings of one PR in the golden set: as true, or as known false findings.
 
@@ -127,19 +127,19 @@ def accept(
     changes = []
     for row in rows:
         said = row.finding.label.valid is not False if valid is None else valid
-        changes += [Change("membership", row.finding.id, "accepted")]
-        changes += [Change("valid", row.finding.id, said)]
+        changes += [NewVerdict("membership", row.finding.id, "accepted")]
+        changes += [NewVerdict("valid", row.finding.id, said)]
     summary = "Rejected as a known false finding" if valid is False else "Accepted"
     return desk.decide(_key(rows), changes, _times(summary, rows), origin)
 
 
-def discard(desk: Desk, rows: Sequence[Row], origin: str = "triage") -> Step:
+def discard(desk: Desk, rows: Sequence[GoldenRow], origin: str = "triage") -> Step:
     """Neither true nor false: it is not scored, and not proposed again."""
-    changes = [Change("membership", row.finding.id, "removed") for row in rows]
+    changes = [NewVerdict("membership", row.finding.id, "removed") for row in rows]
     return desk.decide(_key(rows), changes, _times("Discarded", rows), origin)
 
 
-def relabel(desk: Desk, row: Row, label: Label) -> Step:
+def relabel(desk: Desk, row: GoldenRow, label: Label) -> Step:
     named = " ".join(filter(None, (label.severity, label.category)))
     return desk.decide(row.pr.key, label_changes([row.finding], label), f"Labelled {named}")
 
@@ -160,7 +160,7 @@ def write(desk: Desk, pr: PullRequest, finding: Finding) -> Step:
         return desk.decide(pr.key, changes, "Added to the golden set", "write")
 
 
-def edit(desk: Desk, row: Row, written: Finding) -> Step:
+def edit(desk: Desk, row: GoldenRow, written: Finding) -> Step:
     """Take another's text, place and known labels.
 
     A new text or place gives a new id, to which all that was said about the old one applies.
@@ -186,29 +186,29 @@ def edit(desk: Desk, row: Row, written: Finding) -> Step:
         how: How = "edited" if changes else "merged"  # the PR has this wording already
         changes += label_changes([new], label)
         reason = replacement_reason(how, [new.id])
-        changes.append(Change("membership", old.id, "removed", reason=reason))
+        changes.append(NewVerdict("membership", old.id, "removed", reason=reason))
         return desk.decide(row.pr.key, changes, "Edited", "edit")
 
 
-def merge(desk: Desk, rows: Sequence[Row]) -> Step:
+def merge(desk: Desk, rows: Sequence[GoldenRow]) -> Step:
     """The first finding stays, and takes the others' sources, links and notes."""
     key = _key(rows)
     if len(rows) < 2:
         raise RbtuiError("There is nothing to merge it with.", "Name two findings or more.")
     kept, *others = rows
     reason = replacement_reason("merged", [kept.finding.id])
-    changes = [Change("membership", row.finding.id, "removed", reason=reason) for row in others]
+    changes = [NewVerdict("membership", row.finding.id, "removed", reason=reason) for row in others]
     if kept.entry.membership != "accepted" and (
         accepted := [row for row in others if row.entry.membership == "accepted"]
     ):
-        changes += [Change("membership", kept.finding.id, "accepted")]
+        changes += [NewVerdict("membership", kept.finding.id, "accepted")]
         changes += label_changes([kept.finding], Label(accepted[0].finding.label.valid))
     with desk.transaction():
         _verdicts_on(desk, rows)
         return desk.decide(key, changes, "Merged", "merge")
 
 
-def split(desk: Desk, row: Row, messages: Sequence[str] = ()) -> Step:
+def split(desk: Desk, row: GoldenRow, messages: Sequence[str] = ()) -> Step:
     """Into one finding for each message or, with none, for each of its sources."""
     whole, key = row.finding, row.pr.key
     if messages:
@@ -241,13 +241,13 @@ def split(desk: Desk, row: Row, messages: Sequence[str] = ()) -> Step:
         if not stays or len(heirs) > 1:
             reason = replacement_reason("split", [part.id for part in heirs or parts], links)
             membership = row.entry.membership if stays else "removed"
-            changes.append(Change("membership", whole.id, membership, reason=reason))
+            changes.append(NewVerdict("membership", whole.id, membership, reason=reason))
         return desk.decide(key, changes, f"Split in {len(parts)}", "split")
 
 
-def _verdicts_on(desk: Desk, rows: Sequence[Row]) -> Verdicts:
+def _verdicts_on(desk: Desk, rows: Sequence[GoldenRow]) -> CurrentVerdicts:
     """Those of the findings' PR. It is an error if one has given way to another."""
-    verdicts = Verdicts(desk.workspace.store.decisions.of_pr(rows[0].pr.key))
+    verdicts = CurrentVerdicts(desk.workspace.store.decisions.of_pr(rows[0].pr.key))
     for row in rows:
         if gone := verdicts.succession.replacement_of(row.finding.id):
             ids = " and ".join(new[:ID_SHOWN] for new in gone.new)
@@ -270,7 +270,7 @@ def _reworded(finding: Finding, message: str) -> Finding:
 
 def _bring_in(
     desk: Desk, key: str, findings: Sequence[Finding], membership: Membership
-) -> tuple[list[Finding], list[Change]]:
+) -> tuple[list[Finding], list[NewVerdict]]:
     """The findings with their ids, and the changes that admit those which are not in yet."""
     standing = {e.finding.id: e.membership for e in golden_entries(desk.workspace, key)}
     named, changes = [], []
@@ -279,5 +279,5 @@ def _bring_in(
         if named[-1].id not in standing:
             desk.draft_golden(key, finding)
         if standing.get(named[-1].id) not in ("accepted", membership):
-            changes.append(Change("membership", named[-1].id, membership))
+            changes.append(NewVerdict("membership", named[-1].id, membership))
     return named, changes

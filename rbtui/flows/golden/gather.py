@@ -28,7 +28,7 @@ from rbtui.flows.prs.placement.again import AWAITS_CODE
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import Item
+from rbtui.formats.common.items import ParsedFinding
 from rbtui.store.mining import Mined
 
 if TYPE_CHECKING:
@@ -227,7 +227,7 @@ def _from_agent(agent: str, finding: Finding) -> Finding:
     return candidates.candidate(own, candidates.AGENT, identity, agent=agent, rule=finding.rule)
 
 
-def _from_file(path: Path, item: Item) -> Finding:
+def _from_file(path: Path, item: ParsedFinding) -> Finding:
     finding, label = item.finding, item.label or Label(severity=item.finding.severity)
     if item.scanner:  # its severity is a claim, and would score as a golden label
         label = Label(label.valid)

@@ -13,8 +13,8 @@ from rbtui.core.prs.sizes import SIZES, size_band
 from rbtui.core.records import Finding
 from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.core.text import counted, one_line
-from rbtui.core.triage.verdicts import LABEL_KINDS, Decision
-from rbtui.flows.golden.edit import Row
+from rbtui.core.triage.verdicts import LABEL_KINDS, Verdict
+from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.workspace import Workspace
 
@@ -105,13 +105,13 @@ def source_names(finding: Finding) -> list[str]:
     return list(dict.fromkeys(map(source_name, sources_of(finding))))
 
 
-def state_of(row: Row) -> str:
+def state_of(row: GoldenRow) -> str:
     if row.entry.membership == "accepted":
         return "disputed" if row.entry.disputed else _VALIDITY[row.finding.label.valid]
     return "discarded" if row.entry.membership == "removed" else "proposed"
 
 
-class Evidence(NamedTuple):
+class SourceEvidence(NamedTuple):
     """What one source shows. Any part but the heading may be empty."""
 
     heading: str
@@ -120,7 +120,7 @@ class Evidence(NamedTuple):
     diff: str
 
 
-def evidence(finding: Finding, source: Source) -> Evidence:
+def evidence(finding: Finding, source: Source) -> SourceEvidence:
     """Imported sources hold whatever their authors put there, so nothing is assumed of them."""
 
     def text(name: str) -> str:
@@ -144,7 +144,7 @@ def evidence(finding: Finding, source: Source) -> Evidence:
         f"Also at {', '.join(map(str, elsewhere))}" if isinstance(elsewhere, list) else "",
         text("url"),
     )
-    return Evidence(
+    return SourceEvidence(
         " · ".join(filter(None, heading)),
         text("message") * (text("message") != finding.message),
         "\n".join(filter(None, facts)),
@@ -182,7 +182,7 @@ def history(workspace: Workspace, pr_keys: Sequence[str]) -> list[Event]:
     return sorted(events, key=lambda event: event.created_at)[::-1]
 
 
-def _changes(key: str, decisions: Sequence[Decision], findings: dict[str, Finding]) -> list[Event]:
+def _changes(key: str, decisions: Sequence[Verdict], findings: dict[str, Finding]) -> list[Event]:
     retracted = {d.change.value for d in decisions if d.change.kind == "retraction"}
     own = [
         decision
@@ -206,7 +206,7 @@ def _changes(key: str, decisions: Sequence[Decision], findings: dict[str, Findin
     return events
 
 
-def _deed(decision: Decision) -> str:
+def _deed(decision: Verdict) -> str:
     kind, _, value, _, reason = decision.change
     if kind != "membership":
         return _VALIDITY[bool(value)] if kind == "valid" else f"{kind} {str(value).lower()}"

@@ -9,14 +9,14 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
-from rbtui.flows.imports.rounds import Part, round_in
+from rbtui.flows.imports.rounds import ReviewPart, round_in
 from rbtui.flows.imports.routing import PrIndex, only
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.prs.placement.baseline import Baseline, check_baselines, read_baselines
 from rbtui.flows.prs.placement.findings import Placed, Receipt, place_findings
 from rbtui.flows.prs.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import Item, PrHint, Reading, Round
+from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, Round
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, read_findings
 from rbtui.formats.reviews import reviewbench
@@ -43,10 +43,10 @@ class Batch:
     """All that was read for one PR."""
 
     pr: PullRequest
-    parts: list[Part] = field(default_factory=list)
+    parts: list[ReviewPart] = field(default_factory=list)
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[ParsedFinding]:
         return [item for part in self.parts for item in part.placed.items]
 
 
@@ -95,7 +95,7 @@ def gather(
                     baselines=gathered.baselines,
                     report=len(parts),
                 )
-            parts.append(Part(name, round_, part, placed, sorter.names(pr, name)))
+            parts.append(ReviewPart(name, round_, part, placed, sorter.names(pr, name)))
             gathered.receipt.add(placed.receipt)
     sorter.finish()
     batches = gathered.batches.values()
@@ -153,7 +153,7 @@ class _Sorter:
                 by_author=reading.by_author,
             )
         )
-        groups: dict[PrHint | None, list[Item]] = defaultdict(list)
+        groups: dict[PrHint | None, list[ParsedFinding]] = defaultdict(list)
         for item in reading.items:
             groups[item.pr].append(item)
         for hint in reading.covered or ([] if groups else [None]):
@@ -178,7 +178,7 @@ class _Sorter:
                 ]
         return parts
 
-    def _takes(self, pr: PullRequest, round_: Round | None, item: Item) -> bool:
+    def _takes(self, pr: PullRequest, round_: Round | None, item: ParsedFinding) -> bool:
         finding, skipped = item.finding, self._gathered.receipt.skipped
         author = item.author or item.agent or finding.producer
         self._authors[author] += 1
@@ -196,7 +196,12 @@ class _Sorter:
         return True
 
     def _route(
-        self, reading: Reading, name: PurePath, hint: PrHint | None, items: list[Item], alone: bool
+        self,
+        reading: Reading,
+        name: PurePath,
+        hint: PrHint | None,
+        items: list[ParsedFinding],
+        alone: bool,
     ) -> PullRequest | None:
         if hint in reading.covered and hint is not None and hint != PrHint():
             return self._route_whole_result(reading, hint)

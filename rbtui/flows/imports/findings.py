@@ -11,12 +11,12 @@ from rbtui.core.records import Finding, Review, RunKey, split_agent
 from rbtui.core.text import counted
 from rbtui.flows.imports.files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.imports.reviews import save_review
-from rbtui.flows.imports.rounds import Part, by_round
+from rbtui.flows.imports.rounds import ReviewPart, by_round
 from rbtui.flows.prs.carry import Carried, carry_verdicts, revised
 from rbtui.flows.prs.placement.again import place_again, placement_details
 from rbtui.flows.prs.placement.findings import Receipt
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import Item, provenance
+from rbtui.formats.common.items import ParsedFinding, provenance
 
 
 @dataclass(slots=True)
@@ -151,12 +151,15 @@ def _agents_by_author(
 
 
 def _reviews(
-    gathered: Gathered, by_pr: Mapping[str, Sequence[Part]], run: RunKey, agents: dict[str, str]
+    gathered: Gathered,
+    by_pr: Mapping[str, Sequence[ReviewPart]],
+    run: RunKey,
+    agents: dict[str, str],
 ) -> list[Review]:
     name = split_agent(run.agent)[0]
     author_of = {agent: author for author, agent in agents.items()}
 
-    def signed(item: Item) -> Finding:
+    def signed(item: ParsedFinding) -> Finding:
         return replace(item.finding, producer=item.finding.producer or name)
 
     reviews: list[Review] = []

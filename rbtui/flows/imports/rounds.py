@@ -23,7 +23,7 @@ _PIECE = re.compile(r"(?<![a-z])(?:part|page|chunk|shard)[-_ .]?\d+", re.IGNOREC
 _COPY = re.compile(r"[\W\d_]|copy|old|new|bak", re.IGNORECASE)
 
 
-class Part(NamedTuple):
+class ReviewPart(NamedTuple):
     """What one file holds for one PR in one round."""
 
     name: PurePath  # below the folder that was imported
@@ -48,12 +48,12 @@ def without_counts(text: str) -> str:
 
 
 def by_round(
-    parts: Mapping[str, Sequence[Part]], first: int, join: bool
-) -> dict[int, dict[str, list[Part]]]:
+    parts: Mapping[str, Sequence[ReviewPart]], first: int, join: bool
+) -> dict[int, dict[str, list[ReviewPart]]]:
     """Each round's parts, by PR key. Named rounds keep their numbers, unless the lowest is below
     `first`: then all move up. `join` vouches that a PR's files in a round are one review."""
     numbers = _numbers(parts, first)
-    rounds: dict[int, dict[str, list[Part]]] = defaultdict(lambda: defaultdict(list))
+    rounds: dict[int, dict[str, list[ReviewPart]]] = defaultdict(lambda: defaultdict(list))
     for key, own in parts.items():
         for part in own:
             if numbers and part.round is None:
@@ -71,7 +71,7 @@ def by_round(
     return dict(sorted(rounds.items()))
 
 
-def _numbers(parts: Mapping[str, Sequence[Part]], first: int) -> dict[int, int]:
+def _numbers(parts: Mapping[str, Sequence[ReviewPart]], first: int) -> dict[int, int]:
     """From the numbers that are written to the rounds; empty if there are no rounds."""
     named = [{part.round for part in own if part.round} for own in parts.values()]
     # `run-881/` may be only a CI job's number, until a PR has two of them.
@@ -83,10 +83,10 @@ def _numbers(parts: Mapping[str, Sequence[Part]], first: int) -> dict[int, int]:
     return {number: number + max(0, first - written[0]) for number in written}
 
 
-def _refuse_whole_reviews(key: str, parts: Sequence[Part]) -> None:
+def _refuse_whole_reviews(key: str, parts: Sequence[ReviewPart]) -> None:
     """Joined, each would add the others' catches to its recall."""
     found = [part for part in parts if part.reading.items and not part.reading.by_author]
-    seen: dict[object, Part] = {}
+    seen: dict[object, ReviewPart] = {}
     for part in found:
         if part.reading.repeated:
             raise _several(f"{part.name} holds several reviews", key)
@@ -102,7 +102,7 @@ def _refuse_whole_reviews(key: str, parts: Sequence[Part]) -> None:
                 raise _several(f"{other.name} and {part.name} may each be a whole review", key)
 
 
-def _marks(part: Part, all_parts: Sequence[Part]) -> list[object]:
+def _marks(part: ReviewPart, all_parts: Sequence[ReviewPart]) -> list[object]:
     """Two files that share a mark are not known to be parts of one review."""
     name = _COPY.sub("", part.name.stem)
     if part.reading.scanner:  # other scanners, or one scanner on other files, give parts

@@ -11,7 +11,7 @@ from rbtui.judge.trust.recalibrated import Recalibrated
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class JudgeCheck:
     calibration: Calibration
     passed: bool
     smoke: bool  # measured on the samples only
@@ -22,15 +22,15 @@ def matching_key(fast: Judge, witness: Witness) -> str:
     return digest(fast.identity.fingerprint, witness.matching_key)
 
 
-def stored_check(workspace: Workspace, key: str) -> Check | None:
+def stored_check(workspace: Workspace, key: str) -> JudgeCheck | None:
     stored = workspace.store.settings.get(f"check:{key}")
     if stored is None:
         return None
     fitted = stored.pop("calibration")
-    return Check(Calibration(fitted["intercept"], tuple(fitted["weights"])), **stored)
+    return JudgeCheck(Calibration(fitted["intercept"], tuple(fitted["weights"])), **stored)
 
 
-def save_check(workspace: Workspace, key: str, check: Check | None) -> None:
+def save_check(workspace: Workspace, key: str, check: JudgeCheck | None) -> None:
     workspace.store.settings.set(f"check:{key}", check and asdict(check))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.judges.chat import ChatSettings, chat_settings, require_chat
-from rbtui.flows.judges.checks import Check, matching_key, stored_check
+from rbtui.flows.judges.checks import JudgeCheck, matching_key, stored_check
 from rbtui.flows.judges.models import installed_models
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
@@ -56,13 +56,13 @@ def open_full_judge(workspace: Workspace, open_fast: Callable[[], Judge]) -> Jud
     return FullJudge(fast, witness, matching, labelling, provenance)
 
 
-def _calibration(check: Check | None, force: bool, evidence_count: int) -> Calibration | None:
+def _calibration(check: JudgeCheck | None, force: bool, evidence_count: int) -> Calibration | None:
     if check and (check.passed or force):
         return check.calibration
     return at_face_value(evidence_count) if force else None
 
 
-def _standing(job: str, check: Check | None, force: bool) -> str:
+def _standing(job: str, check: JudgeCheck | None, force: bool) -> str:
     measured = f" ({check.sentence})" if check else ""
     state = "unchecked" if check is None else "qualified" if check.passed else "not qualified"
     outcome = "" if check and check.passed else ", but forced" if force else ", so left to fast"

@@ -47,7 +47,7 @@ class Plan:
 
 
 @dataclass(slots=True)
-class Choice:
+class ChosenPrs:
     prs: dict[Merged, Specimen] = field(default_factory=dict)  # oldest first
     in_range: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
@@ -66,7 +66,7 @@ def find_merged(
     return history.merged(listed, {commit.sha: commit for commit in outside})
 
 
-def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow[Choice]:
+def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow[ChosenPrs]:
     dated = [pr for pr in merged if _in_range(pr, plan)]
     if not dated:
         first, last = (day_of(pr.landed.committed) for pr in (merged[0], merged[-1]))
@@ -74,7 +74,7 @@ def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow
             f"No PR was merged in that range. They run from {first} to {last}.",
             "Widen --since and --until.",
         )
-    choice = Choice(in_range=len(dated))
+    choice = ChosenPrs(in_range=len(dated))
     count = plan.count or plan.last or DEFAULT_COUNT
     if plan.last:
         turns = sorted(dated, key=lambda pr: pr.landed.committed)[::-1]

@@ -14,7 +14,7 @@ from rbtui.core.text import counted
 from rbtui.flows.golden.gather import Gathering, Proposer, tally
 from rbtui.flows.mining.bugs import Tracker
 from rbtui.flows.mining.choice import (
-    Choice,
+    ChosenPrs,
     Plan,
     choose,
     find_merged,
@@ -176,7 +176,7 @@ def _set_name(workspace: Workspace, nwo: str) -> str:
 def _review(
     workspace: Workspace,
     reader: Mirror,
-    choice: Choice,
+    choice: ChosenPrs,
     comments: Comments,
     template: PullRequest,
     done: Mining,
@@ -236,7 +236,7 @@ def _review(
 
 
 def _store_prs(
-    workspace: Workspace, targets: Sequence[Target], choice: Choice, seed: int, done: Mining
+    workspace: Workspace, targets: Sequence[Target], choice: ChosenPrs, seed: int, done: Mining
 ) -> None:
     store, test_set = workspace.store, done.set_name + TEST_SUFFIX
     done.pr_keys = [target.pr.key for target in targets]

@@ -16,7 +16,7 @@ from rbtui.flows.mining.fixes import commit_as_fix, corrections
 from rbtui.flows.mining.tracing import Hit, Target, propose_fix
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision, place_findings
-from rbtui.formats.common.items import Item, Reading
+from rbtui.formats.common.items import ParsedFinding, Reading
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import read_findings
 from rbtui.repos import history as git
@@ -29,9 +29,11 @@ _NEAR_COMMENT = 3  # lines
 class Comments:
     """Saved review comments on lines of code, by PR number."""
 
-    by_number: dict[int, dict[object, Item]] = field(default_factory=lambda: defaultdict(dict))
+    by_number: dict[int, dict[object, ParsedFinding]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
 
-    def on(self, pr: Merged, left_out: Counter[str]) -> list[Item]:
+    def on(self, pr: Merged, left_out: Counter[str]) -> list[ParsedFinding]:
         """People's comments on the PR's code, other than its author's own."""
         author, kept = pr.listed.author.casefold() if pr.listed else "", []
         for item in self.by_number.get(pr.number, {}).values():
@@ -64,17 +66,17 @@ def read_comments(paths: Iterable[Path]) -> Flow[Comments]:
     return comments
 
 
-def _identity(item: Item) -> tuple[object, ...]:
+def _identity(item: ParsedFinding) -> tuple[object, ...]:
     finding = item.finding
     return item.author, finding.source.get("comment_id") or (finding.file, finding.message)
 
 
-def commented_commits(comments: Iterable[Item]) -> list[str]:
+def commented_commits(comments: Iterable[ParsedFinding]) -> list[str]:
     """For each comment, the commit that it was written on."""
     return [sha.lower() for item in comments if (sha := item.finding.source.get("commit"))]
 
 
-def gather_comments(target: Target, code: PrCode, comments: Sequence[Item]) -> None:
+def gather_comments(target: Target, code: PrCode, comments: Sequence[ParsedFinding]) -> None:
     placed = place_findings(Reading("comments", items=list(comments)), target.pr, code)
     for written, item in zip(comments, placed.items, strict=True):
         if not in_revision(item.finding, code):

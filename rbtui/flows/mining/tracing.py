@@ -13,7 +13,7 @@ from rbtui.core.mining.merges import History, Merged
 from rbtui.core.mining.suspects import Suspect, essence, names_in, telling, uses_later_member
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.prs.diffs import FileDiff, Hunk, split_lines
-from rbtui.core.prs.line_map import LineMap, Span
+from rbtui.core.prs.line_map import LineMap, LineSpan
 from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.mining.blame import Blamer
 from rbtui.flows.mining.choice import day_of
@@ -232,7 +232,7 @@ def propose_fix(
     )
 
 
-def _is_about_later_code(code: PrCode, fix: Fix, hit: Hit, span: Span) -> bool:
+def _is_about_later_code(code: PrCode, fix: Fix, hit: Hit, span: LineSpan) -> bool:
     """A fix that adapts the PR's lines to something that came after it shows no fault of the PR."""
     at_revision, added = code.new_text(span.path) or "", hit.suspect.added
     if uses_later_member(added, "\n".join(hit.corrected.lines), at_revision):
@@ -260,7 +260,7 @@ def _from_the_fault(diff: Sequence[FileDiff], hit: Hit) -> list[FileDiff]:
     return [replace(own, hunks=tuple(hunks)), *(file for file in others if file is not own)]
 
 
-def _locate(code: PrCode, hit: Hit) -> Span | None:
+def _locate(code: PrCode, hit: Hit) -> LineSpan | None:
     """The hit's lines at the evaluated revision, if its diff shows most of them."""
     commits = {origin.commit for origin, _ in hit.lines}
     paths = {origin.path for origin, _ in hit.lines}
@@ -270,7 +270,7 @@ def _locate(code: PrCode, hit: Hit) -> Span | None:
         return None
     path = places[0][0]
     numbers = sorted(number for own, number in places if own == path)
-    return Span(path, numbers[0], max(n for n in numbers if n < numbers[0] + _LONGEST_PLACE))
+    return LineSpan(path, numbers[0], max(n for n in numbers if n < numbers[0] + _LONGEST_PLACE))
 
 
 def _line_map(code: PrCode, commit: str, paths: set[str]) -> LineMap:

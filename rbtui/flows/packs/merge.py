@@ -12,9 +12,9 @@ from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.text import counted
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.namesakes import local_names
-from rbtui.core.triage.verdicts import Decision
+from rbtui.core.triage.verdicts import Verdict
 from rbtui.flows.agents.version import mixes_versions
 from rbtui.flows.judges.models import add_model, model_path
 from rbtui.flows.packs.settings import adopt_settings
@@ -47,7 +47,7 @@ class Merging:
 
 
 @dataclass(slots=True)
-class Merged:
+class PackReceipt:
     dry_run: bool
     added: Counter[str] = field(default_factory=Counter)
     notices: list[str] = field(default_factory=list)
@@ -63,10 +63,12 @@ class _Rehearsal(Exception):
     """Rolls a dry run back."""
 
 
-def import_pack(workspace: Workspace, path: Path, merging: Merging | None = None) -> Flow[Merged]:
+def import_pack(
+    workspace: Workspace, path: Path, merging: Merging | None = None
+) -> Flow[PackReceipt]:
     """Records arrive in one transaction, then code and models. Importing again completes those."""
     merging = merging or Merging()
-    merged = Merged(merging.dry_run)
+    merged = PackReceipt(merging.dry_run)
     with ExitStack() as stack:
         pack = stack.enter_context(closing(PackReader(path.expanduser())))
         yield from pack.verify(merging.sha256)
@@ -94,7 +96,7 @@ def import_pack(workspace: Workspace, path: Path, merging: Merging | None = None
 
 
 def _install(
-    workspace: Workspace, code: list[tuple[str, Mirror]], models: list[Path], merged: Merged
+    workspace: Workspace, code: list[tuple[str, Mirror]], models: list[Path], merged: PackReceipt
 ) -> Flow[None]:
     for nwo, stage in code:
         commits = set(stage.ask("rev-list", "--no-walk", "--all").split())
@@ -155,7 +157,7 @@ def _open_code(
 
 
 def _open_models(
-    workspace: Workspace, pack: PackReader, stack: ExitStack, merged: Merged
+    workspace: Workspace, pack: PackReader, stack: ExitStack, merged: PackReceipt
 ) -> Flow[list[Path]]:
     """The models that are not installed. Other workspaces share those that are, so they stay."""
     files = []
@@ -176,7 +178,7 @@ def _open_models(
     return files
 
 
-def _merge(workspace: Workspace, incoming: Incoming, merging: Merging, merged: Merged) -> None:
+def _merge(workspace: Workspace, incoming: Incoming, merging: Merging, merged: PackReceipt) -> None:
     had_sets = bool(workspace.store.sets.names())
     merge = Merge(incoming)
     conflicts = _settle_versions(workspace, incoming, merging) + merge.conflicts()
@@ -213,7 +215,7 @@ def _settle_versions(workspace: Workspace, incoming: Incoming, merging: Merging)
     return conflicts
 
 
-def _merge_agents(workspace: Workspace, incoming: Incoming, merged: Merged) -> None:
+def _merge_agents(workspace: Workspace, incoming: Incoming, merged: PackReceipt) -> None:
     agents = AgentStore(workspace.store)
     known = agents.all()
     for address, stored in incoming.agents().items():
@@ -231,7 +233,7 @@ def _merge_agents(workspace: Workspace, incoming: Incoming, merged: Merged) -> N
 
 
 def _merge_decisions(
-    workspace: Workspace, theirs: list[Decision], chosen: Mapping[str, str], merged: Merged
+    workspace: Workspace, theirs: list[Verdict], chosen: Mapping[str, str], merged: PackReceipt
 ) -> None:
     if unknown := chosen.keys() - (authors := {decision.author for decision in theirs}):
         raise RbtuiError(
@@ -257,7 +259,7 @@ def _merge_decisions(
         )
 
 
-def _disputes(history: list[Decision]) -> set[tuple[str, str, str]]:
-    verdicts, changes = Verdicts(history), (decision.change for decision in history)
+def _disputes(history: list[Verdict]) -> set[tuple[str, str, str]]:
+    verdicts, changes = CurrentVerdicts(history), (decision.change for decision in history)
     asked = {(change.kind, change.subject, change.other) for change in changes}
     return {q for q in asked if q[0] != "note" and verdicts.disputed(*q)}

@@ -9,9 +9,9 @@ from rbtui.core.progress import Flow, Progress, finish
 from rbtui.core.prs.lineage import Link
 from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import triaged
-from rbtui.core.triage.verdicts import Decision
+from rbtui.core.triage.verdicts import Verdict
 from rbtui.flows.prs.carry_links import links_between
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
@@ -59,7 +59,7 @@ def carry_verdicts(
     firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
     for decision in (d for own in histories.values() for d in own if d.origin != _CARRIED):
         firsts[_first_uid(decision.uid)][decision.change.subject] = decision.uid
-    copies: list[Decision] = []
+    copies: list[Verdict] = []
     suggestions: dict[str, Suggestion | None] = {}
     for done, other in enumerate(others):
         yield Progress("Carrying verdicts", done, len(others))
@@ -70,7 +70,7 @@ def carry_verdicts(
                 said[decision.change.subject].append(decision)
         if not said:
             continue
-        verdicts, earlier = Verdicts(histories[other.key]), store.reviews.of_pr(other.key)
+        verdicts, earlier = CurrentVerdicts(histories[other.key]), store.reviews.of_pr(other.key)
         links = links_between(workspace, other, earlier, code, reviews, said.keys())
         continued = {link.earlier.id for link in links}
         for link in (link for link in links if link.earlier.id in said):
@@ -94,7 +94,7 @@ def carry_to_new_results(workspace: Workspace, keys: Iterable[str]) -> Flow[None
         yield Progress("", notice=carried.sentence if pr.key in wanted else "")
 
 
-def carry_new_verdicts(workspace: Workspace, pr_key: str, decisions: Iterable[Decision]) -> None:
+def carry_new_verdicts(workspace: Workspace, pr_key: str, decisions: Iterable[Verdict]) -> None:
     """Call it on storing verdicts, so that no score depends on what arrived first."""
     if subjects := {decision.change.subject for decision in decisions if _may_carry(decision)}:
         for other in scored_revisions(workspace, pr_key):
@@ -122,7 +122,7 @@ def revised(workspace: Workspace, prs: Iterable[PullRequest]) -> list[PullReques
     return [pr for pr in prs if revisions[pr.nwo, pr.number] > 1]
 
 
-def _may_carry(decision: Decision) -> bool:
+def _may_carry(decision: Verdict) -> bool:
     """Links belong to one revision's golden set."""
     return decision.change.kind not in ("link", "membership")
 
@@ -132,11 +132,11 @@ def _first_uid(uid: str) -> str:
 
 
 def _copies(
-    decisions: list[Decision],
+    decisions: list[Verdict],
     pr: PullRequest,
     finding: Finding,
     firsts: Mapping[str, Mapping[str, str]],
-) -> list[Decision]:
+) -> list[Verdict]:
     """A copy keeps its author and time, and its uid derives from the first decision's.
 
     So copies that arrive by two routes are one, a later word still wins, and undo carries too.
@@ -166,7 +166,7 @@ def _copies(
 
 
 def _repeated(
-    pr: PullRequest, finding: Finding, reviews: list[Review], verdicts: Verdicts
+    pr: PullRequest, finding: Finding, reviews: list[Review], verdicts: CurrentVerdicts
 ) -> Finding | None:
     """The finding that a duplicate repeats. Its mark does not say, so this takes the nearest."""
     if not verdicts.value("duplicate", finding.id):
@@ -182,7 +182,7 @@ def _repeated(
     return min(others, key=lambda other: abs((other.start_line or 0) - line), default=None)
 
 
-def _suggestion(link: Link, verdicts: Verdicts, why: str) -> Suggestion | None:
+def _suggestion(link: Link, verdicts: CurrentVerdicts, why: str) -> Suggestion | None:
     valid, status = verdicts.value("valid", link.earlier.id), triaged(link.earlier, verdicts).status
     more = {"status": status} if status in ("duplicate", "wont_fix") else {}
     why = f"{link.earlier.place or 'It'} had this verdict before, but {why}."
@@ -192,7 +192,7 @@ def _suggestion(link: Link, verdicts: Verdicts, why: str) -> Suggestion | None:
 def _save(
     workspace: Workspace,
     pr: PullRequest,
-    copies: list[Decision],
+    copies: list[Verdict],
     suggestions: Mapping[str, Suggestion | None],
     others_stay: bool,
 ) -> Carried:
@@ -201,7 +201,7 @@ def _save(
     carried = suggested = 0
     with store.transaction():
         store.decisions.append(copies)
-        verdicts = Verdicts(store.decisions.of_pr(pr.key))
+        verdicts = CurrentVerdicts(store.decisions.of_pr(pr.key))
         for review in store.reviews.of_pr(pr.key):
             findings = []
             for finding in review.findings:

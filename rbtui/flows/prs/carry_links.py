@@ -34,7 +34,7 @@ def links_between(
     involved = [path for path in paths | arrivals if path]
     line_map = LineMap(new.mirror.changes(old_pr.head, new.pr.head, involved))
     afters = [(review, _by_file(review.findings)) for review in later]
-    files: dict[str | None, _File] = {}
+    files: dict[str | None, _RevisionFile] = {}
     links = []
     for before in earlier:
         for path, findings in _by_file(before.findings).items():
@@ -42,7 +42,7 @@ def links_between(
             if path not in paths or new_path not in arrivals or (path and not new_path):
                 continue
             if path not in files:
-                files[path] = _File(old, new, path or "", line_map)
+                files[path] = _RevisionFile(old, new, path or "", line_map)
             for after, successors in afters:
                 # An agent's score must not depend on which other agents are loaded.
                 if after.run.agent == before.run.agent or new.pr.kind == "scan":
@@ -50,7 +50,7 @@ def links_between(
     return links
 
 
-class _File:
+class _RevisionFile:
     """`path` is empty for findings that name no file."""
 
     def __init__(self, old: PrCode, new: PrCode, path: str, line_map: LineMap) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.diffs import FileDiff
-from rbtui.core.prs.line_map import LineMap, Span
+from rbtui.core.prs.line_map import LineMap, LineSpan
 from rbtui.core.prs.patches import decode_code, is_binary, parse_diff
 from rbtui.core.records import PullRequest, digest
 from rbtui.repos.checkout import make_checkout
@@ -84,7 +84,7 @@ class PrCode:
             self._line_maps[commit] = None if changes is None else LineMap(changes)
         return self._line_maps[commit]
 
-    def map_lines(self, commit: str, path: str, start: int, end: int) -> Span | None:
+    def map_lines(self, commit: str, path: str, start: int, end: int) -> LineSpan | None:
         """Where lines of another commit lie at head; None if all changed or it is unknown."""
         line_map = self.line_map(commit)
         return line_map.span(path, start, end) if line_map else None

@@ -16,9 +16,9 @@ from rbtui.flows.analysis.publish import Approvals
 from rbtui.flows.analysis.sensitivity import betas_with, under_betas
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.intervals import Intervals, intervals
-from rbtui.flows.scoring.results import Leaderboard, Row
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 from rbtui.flows.scoring.slices import Breakdowns, breakdown
-from rbtui.formats.reports.model import Board, Chart, Mark, Standing
+from rbtui.formats.reports.model import Board, BoardRow, Chart, ChartMark
 
 
 def reader_boards(
@@ -69,10 +69,10 @@ def _board(drawn: Intervals, known: Approvals, severity: str, category: str) -> 
     )
 
 
-def _standing(drawn: Intervals, known: Approvals, row: Row, leads: bool) -> Standing:
+def _standing(drawn: Intervals, known: Approvals, row: ScoreRow, leads: bool) -> BoardRow:
     board, tried = drawn.board, known.configurations_tried(row.agent)
     about = [counted(len(row.runs), "round"), known.state(row.agent)]
-    return Standing(
+    return BoardRow(
         rank=written_rank(drawn, row),
         agent=row.title,
         about=" · ".join(about + [f"{tried} tried"] * (tried > 1)),
@@ -88,7 +88,7 @@ def _standing(drawn: Intervals, known: Approvals, row: Row, leads: bool) -> Stan
 def _chart(drawn: Intervals, column: str, leaders: tuple[str, ...]) -> Chart:
     board = drawn.board
     marks = [
-        Mark(
+        ChartMark(
             row.title,
             row.metrics[column],
             board.cell(row, column),

@@ -24,7 +24,7 @@ from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.prs.samples import DISCLAIMER
 from rbtui.flows.reports.boards import reader_boards
 from rbtui.flows.reports.code import written_with_code
-from rbtui.flows.reports.provenance import Ruling, provenance_sections, rulings_of
+from rbtui.flows.reports.provenance import VerdictEffect, provenance_sections, rulings_of
 from rbtui.flows.reports.prs import dossier_of
 from rbtui.flows.reports.side_process import SideProcess
 from rbtui.flows.scoring.case_cache import Casebook
@@ -33,7 +33,7 @@ from rbtui.flows.scoring.intervals import Intervals, intervals
 from rbtui.flows.scoring.results import Leaderboard, View
 from rbtui.flows.scoring.slices import Breakdowns, breakdowns, slice_sections
 from rbtui.formats.common.private_file import save_text
-from rbtui.formats.reports.model import Chapter, Report, Summary
+from rbtui.formats.reports.model import Chapter, Report, ReportSummary
 
 # Up to this many PRs, whole files are parsed. Beyond, that would take most of the time.
 _PARSED_WHOLE = 50
@@ -45,14 +45,16 @@ class ReportOptions:
     pair: tuple[str, str] | None = None  # set head to head, instead of the first two
 
 
-class Analysis(NamedTuple):
-    summary: Summary
+class ReportAnalysis(NamedTuple):
+    summary: ReportSummary
     drawn: Intervals
     approvals: Approvals
     by_facet: Breakdowns
 
 
-def write_report(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[Summary]:
+def write_report(
+    book: Casebook, view: View, path: Path, options: ReportOptions
+) -> Flow[ReportSummary]:
     from rbtui.formats.reports.html import render_boards, render_report
 
     workspace = book.workspace
@@ -87,10 +89,10 @@ def analyse(
     options: ReportOptions,
     mask: Mask,
     visit: Callable[[Case], object] = lambda _case: None,
-) -> Flow[Analysis]:
+) -> Flow[ReportAnalysis]:
     """All but the charts and the PRs. `visit` sees each case while it is loaded."""
     workspace, redact = book.workspace, options.no_code
-    rulings: list[Ruling] = []
+    rulings: list[VerdictEffect] = []
 
     def read(case: Case) -> None:
         rulings.extend(rulings_of(workspace, case, redact, mask))
@@ -110,7 +112,7 @@ def analyse(
         Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
         Chapter("progress", "Progress", _progress(book, drawn, known)),
     ]
-    summary = Summary(
+    summary = ReportSummary(
         title=f"Code reviewers on {board.set_name}",
         heading=board_heading(board),
         headline=conclusion.headline,
@@ -125,7 +127,7 @@ def analyse(
         chapters=[chapter for chapter in chapters if chapter.sections and board.rows],
         provenance=Chapter("provenance", "Provenance", provenance),
     )
-    return Analysis(summary, drawn, known, by_facet)
+    return ReportAnalysis(summary, drawn, known, by_facet)
 
 
 def _duel(study: Study, pair: tuple[str, str] | None) -> list[Section]:

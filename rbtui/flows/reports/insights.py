@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rbtui.core.analysis.sections import Section
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.analysis.conclusion import Conclusion, conclude
-from rbtui.flows.analysis.history import History, histories
+from rbtui.flows.analysis.history import AgentHistory, histories
 from rbtui.flows.analysis.publish import Approvals, approvals
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
 from rbtui.flows.analysis.set_analysis import Study, study_set
@@ -24,7 +24,7 @@ class Insights:
     slices: list[Section]
     sensitivity: list[Section]
     approvals: Approvals
-    histories: dict[str, History]  # by name
+    histories: dict[str, AgentHistory]  # by name
 
 
 def gather_insights(book: Casebook, view: View) -> Flow[Insights]:

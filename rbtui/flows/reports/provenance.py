@@ -17,8 +17,8 @@ from rbtui.core.scoring import bootstrap
 from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, one_line
-from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
-from rbtui.core.triage.verdicts import LABEL_KINDS, Decision
+from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
+from rbtui.core.triage.verdicts import LABEL_KINDS, Verdict
 from rbtui.core.trust.agreement import Agreement
 from rbtui.flows.analysis.board_table import written_checked
 from rbtui.flows.judges.hosted import hosted_judges
@@ -39,10 +39,10 @@ _YES_AND_NO = {
 _QUOTED_LENGTH = 120
 
 
-class Ruling(NamedTuple):
+class VerdictEffect(NamedTuple):
     """A person's decision that stands, beside what the judge or the golden set had said."""
 
-    decision: Decision
+    decision: Verdict
     subject: str
     reason: str
     before: object  # None when nothing had been said
@@ -53,16 +53,18 @@ class Ruling(NamedTuple):
         return self.before is not None and self.before != self.decision.change.value
 
 
-def rulings_of(workspace: Workspace, case: Case, redact: bool, mask: Mask) -> Iterator[Ruling]:
+def rulings_of(
+    workspace: Workspace, case: Case, redact: bool, mask: Mask
+) -> Iterator[VerdictEffect]:
     """Those that bear on scores. In a judge-only case, only those on the golden set."""
     history = workspace.store.decisions.of_pr(case.pr.key)
     if not history:
         return
-    evidence, verdicts = case.evidence, Verdicts(history)
+    evidence, verdicts = case.evidence, CurrentVerdicts(history)
     stored = workspace.store.golden.stored(case.pr.key)
     names = {entry.finding.id: f"golden finding {n}" for n, entry in enumerate(stored, 1)}
 
-    def quoted(owner: str, finding: Finding, decision: Decision) -> tuple[str, str]:
+    def quoted(owner: str, finding: Finding, decision: Verdict) -> tuple[str, str]:
         """The ruling's subject and its reason."""
         if redact:
             return owner, ""
@@ -78,7 +80,7 @@ def rulings_of(workspace: Workspace, case: Case, redact: bool, mask: Mask) -> It
             said = entry.membership if kind == "membership" else getattr(finding.label, kind, None)
             for decision in standing.decisions if kind in _SCORED_KINDS else ():
                 texts = quoted(names[finding.id], finding, decision)
-                yield Ruling(
+                yield VerdictEffect(
                     decision, *texts, None if said == "proposed" else said, standing.disputed
                 )
     for run, review in case.reviews.items():
@@ -94,13 +96,13 @@ def rulings_of(workspace: Workspace, case: Case, redact: bool, mask: Mask) -> It
                         replace(evidence, verdicts=NOBODY).label(finding)[0], kind, None
                     )
                 for decision in standing.decisions if kind in _SCORED_KINDS else ():
-                    yield Ruling(
+                    yield VerdictEffect(
                         decision, *quoted(owner, finding, decision), before, standing.disputed
                     )
 
 
 def provenance_sections(
-    book: Casebook, board: Leaderboard, rulings: list[Ruling], redact: bool
+    book: Casebook, board: Leaderboard, rulings: list[VerdictEffect], redact: bool
 ) -> Flow[list[Section]]:
     agreement = yield from _agreement(book, board, rulings)
     return [
@@ -140,7 +142,7 @@ def _facts(book: Casebook, board: Leaderboard, redact: bool) -> list[tuple[str, 
     return [(name, value) for name, value in facts if value]
 
 
-def _agreement(book: Casebook, board: Leaderboard, rulings: list[Ruling]) -> Flow[list[str]]:
+def _agreement(book: Casebook, board: Leaderboard, rulings: list[VerdictEffect]) -> Flow[list[str]]:
     workspace, judge = book.workspace, board.judge
     sentences = [str(judge.details["agreement"])] if judge.details.get("agreement") else []
     rivals = {name: None for name in hosted_judges(workspace) if name != judge.name}
@@ -180,7 +182,7 @@ def _runs_section(board: Leaderboard) -> Section:
     return Section("Runs", grid=Grid(headers, rows, words=(0, 5)))
 
 
-def _people_sections(rulings: list[Ruling]) -> list[Section]:
+def _people_sections(rulings: list[VerdictEffect]) -> list[Section]:
     if not rulings:
         return [Section("Who overrode what", ["Nobody has given a verdict that counts here."])]
     given = Counter(ruling.decision.author for ruling in rulings)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rbtui.core.analysis.sections import Item, Section
+from rbtui.core.analysis.sections import ListItem, Section
 from rbtui.core.progress import Flow
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import Slice
@@ -38,7 +38,7 @@ _SCORED_COLUMNS = ("scored_severity", "scored_category")
 def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
     mask = yield from learn_mask(book.workspace)
     summary, drawn, known, _ = yield from analyse(book, view, options, mask)
-    caveats = list(map(Item, summary.caveats))
+    caveats = list(map(ListItem, summary.caveats))
     blocks = [
         write_sections([Section(summary.title, [summary.heading])], 1),
         write_sections([Section(summary.headline, summary.reasons, items=caveats)], 2),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.entries import pr_golden_hash, scored
 from rbtui.core.records import PullRequest, Review, RunKey
-from rbtui.core.scoring.counts import Ledger, Page
+from rbtui.core.scoring.counts import Ledger, PrOutcomes
 from rbtui.core.scoring.outcomes import Facets, facets_of
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.scoring.cases import Case, load_case, with_new_verdicts
@@ -15,11 +15,11 @@ from rbtui.flows.workspace import Workspace, choose_set
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Summary:
+class CaseSummary:
     """What a leaderboard needs of a case. Small, so that one is kept for every PR."""
 
     pr: PullRequest
-    page: Page
+    page: PrOutcomes
     reviews: dict[RunKey, Review]  # without their findings
     succeeded: frozenset[RunKey]
     by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
@@ -67,7 +67,7 @@ class Casebook:
         self.ledger = Ledger()
         self._keep = keep
         self._cases: OrderedDict[str, Case] = OrderedDict()
-        self._summaries: dict[str, Summary] = {}
+        self._summaries: dict[str, CaseSummary] = {}
         self._changes: Counter[str] = Counter()
 
     def find_set(self, name: str | None = None) -> str:
@@ -108,7 +108,7 @@ class Casebook:
             self._cases.popitem(last=False)
         return case
 
-    def summary(self, pr_key: str) -> Summary:
+    def summary(self, pr_key: str) -> CaseSummary:
         if pr_key not in self._summaries:
             self.study(pr_key)
         return self._summaries[pr_key]
@@ -139,7 +139,7 @@ class Casebook:
         ):
             self._cases[pr_key] = updated
 
-    def _summarise(self, case: Case) -> Summary:
+    def _summarise(self, case: Case) -> CaseSummary:
         golden = [entry.finding for entry in case.golden]
         producers = frozenset(finding.producer for finding in golden)
         resolved = case.resolved
@@ -149,7 +149,7 @@ class Casebook:
             checked, findings = by_agent.get(run.agent, (0, 0))
             checked += sum([finding.checked for finding in review.findings])
             by_agent[run.agent] = checked, findings + len(review.findings)
-        return Summary(
+        return CaseSummary(
             pr=case.pr,
             page=self.ledger.page(resolved.values()),
             reviews={

@@ -8,7 +8,7 @@ from rbtui.core.golden.entries import GoldenEntry, apply_verdicts, inherited_ans
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
-from rbtui.core.triage.current_verdicts import NOBODY, Verdicts
+from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 from rbtui.flows.scoring.ensemble_members import current_reviews
 from rbtui.flows.workspace import Workspace
 
@@ -46,7 +46,7 @@ def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str
     if not all(subject in run_of for subject in subjects):
         return None
     touched = {run_of[subject] for subject in subjects}
-    verdicts = Verdicts(workspace.store.decisions.of_pr(case.pr.key))
+    verdicts = CurrentVerdicts(workspace.store.decisions.of_pr(case.pr.key))
     unchanged = {run: review for run, review in case.resolved.items() if run not in touched}
     return replace(case, evidence=replace(case.evidence, verdicts=verdicts), unchanged=unchanged)
 
@@ -54,7 +54,9 @@ def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str
 def golden_entries(workspace: Workspace, pr_key: str) -> list[GoldenEntry]:
     """A PR's golden findings as they stand, whatever their membership. Needs no judge."""
     store = workspace.store
-    return apply_verdicts(store.golden.stored(pr_key), Verdicts(store.decisions.of_pr(pr_key)))
+    return apply_verdicts(
+        store.golden.stored(pr_key), CurrentVerdicts(store.decisions.of_pr(pr_key))
+    )
 
 
 def load_case(
@@ -75,7 +77,7 @@ def load_case(
     store = workspace.store
     with store.snapshot():
         pr = workspace.find_pr(pr_key)
-        verdicts = Verdicts(store.decisions.of_pr(pr.key))
+        verdicts = CurrentVerdicts(store.decisions.of_pr(pr.key))
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
         reviews = {review.run: review for review in current_reviews(workspace, pr.key, agent)}
         people = NOBODY if judge_only else verdicts

@@ -8,8 +8,8 @@ from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
 from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
 from rbtui.core.scoring.outcomes import EVERYTHING, Slice
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
-from rbtui.flows.scoring.case_cache import Casebook, Summary
-from rbtui.flows.scoring.results import Leaderboard, Row
+from rbtui.flows.scoring.case_cache import Casebook, CaseSummary
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 
 PENDING_COLUMN = "pending_count"
 
@@ -30,7 +30,7 @@ class Behind(NamedTuple):
     golden: bool
 
 
-def fraction(board: Leaderboard, row: Row, column: str) -> tuple[Estimate, Estimate] | None:
+def fraction(board: Leaderboard, row: ScoreRow, column: str) -> tuple[Estimate, Estimate] | None:
     """The pooled numerator and denominator of a cell. F has none."""
     counts = board.counts.of_runs([board.runs.index(run) for run in row.runs])
     if column in PER_PR:
@@ -40,7 +40,9 @@ def fraction(board: Leaderboard, row: Row, column: str) -> tuple[Estimate, Estim
     return None
 
 
-def recall_by_kind(book: Casebook, board: Leaderboard, row: Row) -> dict[tuple[str, str], Share]:
+def recall_by_kind(
+    book: Casebook, board: Leaderboard, row: ScoreRow
+) -> dict[tuple[str, str], Share]:
     """An agent's grounded recall by (category, severity), whatever the board's slice."""
     kinds, counts = book.ledger.count_golden([summary.page for summary in board.prs], row.runs)
     part, _, whole = RATIOS["grounded_recall"]
@@ -82,7 +84,7 @@ def findings_behind(
 
 
 def catches(
-    book: Casebook, prs: Sequence[Summary]
+    book: Casebook, prs: Sequence[CaseSummary]
 ) -> dict[tuple[str, str], tuple[Estimate, Estimate]]:
     """By (PR key, agent): the true golden findings caught and missed, as the mean of its rounds."""
     runs = sorted({run for summary in prs for run in summary.reviews})

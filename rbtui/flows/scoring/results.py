@@ -34,7 +34,7 @@ from rbtui.core.scoring.outcomes import (
     Slice,
 )
 from rbtui.core.text import counted
-from rbtui.flows.scoring.case_cache import Casebook, Summary
+from rbtui.flows.scoring.case_cache import Casebook, CaseSummary
 from rbtui.flows.scoring.ensemble_members import outdated_note
 
 # Below this many true golden findings, one finding moves recall by more than three points.
@@ -87,7 +87,7 @@ class View:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ScoreRow:
     """One agent: the mean of its rounds. Counts are summed over rounds."""
 
     agent: str
@@ -123,10 +123,10 @@ class Leaderboard:
     set_name: str
     judge: JudgeIdentity
     golden_hash: str
-    prs: list[Summary]
+    prs: list[CaseSummary]
     runs: list[RunKey]
     counts: Counts  # [run, PR], in the order of `runs` and `prs`
-    rows: list[Row]
+    rows: list[ScoreRow]
     golden_tp_count: int
     precision_by_construction: bool
     warnings: list[str]
@@ -142,7 +142,7 @@ class Leaderboard:
         parts += [f"without golden findings from {prefix}" for prefix in self.exclude_producers]
         return " · ".join([*parts, "micro" if view.micro else "macro", *view.filters])
 
-    def cell(self, row: Row, column: str, *, compact: bool = False) -> str:
+    def cell(self, row: ScoreRow, column: str, *, compact: bool = False) -> str:
         if column == "grounded_precision" and self.precision_by_construction:
             return columns.BY_CONSTRUCTION
         return columns.written(column, row.metrics[column], compact=compact)
@@ -151,7 +151,7 @@ class Leaderboard:
         """[agent, run]: which runs each of these agents' means are over."""
         return _membership(agents, self.runs)
 
-    def row_json(self, row: Row) -> dict[str, Any]:
+    def row_json(self, row: ScoreRow) -> dict[str, Any]:
         """The documented JSON form of a row. Keys may be added, and never taken away."""
         return {
             "agent": row.agent,
@@ -194,7 +194,7 @@ class _Extent(NamedTuple):
 
 
 @lru_cache(maxsize=2)  # a set, and its PRs that pass the filters
-def _extent(prs: tuple[Summary, ...]) -> _Extent:
+def _extent(prs: tuple[CaseSummary, ...]) -> _Extent:
     checked: Counter[str] = Counter()
     findings: Counter[str] = Counter()
     for summary in prs:
@@ -261,7 +261,7 @@ def rescored(board: Leaderboard, view: View) -> Leaderboard:
     return replace(board, view=view, rows=ranked(rows, view.rank_by))
 
 
-def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
+def _scorable(book: Casebook, set_name: str) -> tuple[list[CaseSummary], list[str]]:
     """A PR that nobody has labelled is not a clean one, so it is left out beside labelled ones."""
     with book.workspace.store.snapshot():
         summaries = [book.summary(key) for key in book.sets[set_name]]
@@ -277,7 +277,7 @@ def _scorable(book: Casebook, set_name: str) -> tuple[list[Summary], list[str]]:
     )
 
 
-def _true_golden_count(counts: Counts, prs: list[Summary], within: Slice) -> int:
+def _true_golden_count(counts: Counts, prs: list[CaseSummary], within: Slice) -> int:
     """Counts hold the golden findings of reviewed PRs only."""
     unreviewed = (facets for s in prs if not s.succeeded for facets in s.true_golden)
     return int(counts.high("golden_tp_count").max(axis=0, initial=0).sum()) + sum(
@@ -290,7 +290,7 @@ def _membership(agents: list[str], runs: list[RunKey]) -> Floats:
     return np.array(table, dtype=np.float64).reshape(len(agents), len(runs))
 
 
-def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) -> list[Row]:
+def _rows(counts: Counts, runs: list[RunKey], prs: list[CaseSummary], view: View) -> list[ScoreRow]:
     indices: dict[str, list[int]] = defaultdict(list)
     for index, run in enumerate(runs):
         indices[run.agent].append(index)
@@ -301,7 +301,7 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
     means = mean_of_rounds(figures, membership).estimates()
     extent = _extent(tuple(prs))
     return [
-        Row(
+        ScoreRow(
             agent=agent,
             runs=tuple(runs[index] for index in own),
             metrics={column: of[place] for column, of in zip(COLUMNS, means, strict=True)},
@@ -319,11 +319,11 @@ def _rows(counts: Counts, runs: list[RunKey], prs: list[Summary], view: View) ->
     ]
 
 
-def ranked(rows: list[Row], column: str) -> list[Row]:
+def ranked(rows: list[ScoreRow], column: str) -> list[ScoreRow]:
     """By the worse end of a range. Equal rows share a rank, and incomplete ones have none."""
     sign = 1 if columns.lower_is_better(column) else -1
 
-    def standing(row: Row) -> tuple[bool, float]:
+    def standing(row: ScoreRow) -> tuple[bool, float]:
         end = columns.worse_end(column, row.metrics[column])
         return not row.complete, math.inf if end is None else round(sign * end, 12)
 
@@ -390,7 +390,7 @@ def _warnings(board: Leaderboard) -> list[str]:
     return warnings
 
 
-def _outdated(prs: list[Summary], agent: str, set_name: str) -> str:
+def _outdated(prs: list[CaseSummary], agent: str, set_name: str) -> str:
     return outdated_note((r for summary in prs for r in summary.reviews.values()), agent, set_name)
 
 

@@ -28,7 +28,7 @@ class Member(NamedTuple):
     finding: Finding
 
 
-class Question(NamedTuple):
+class QueueQuestion(NamedTuple):
     """One thing to decide, for every finding of a group at once."""
 
     priority: Priority
@@ -58,8 +58,8 @@ class Question(NamedTuple):
 def questions_of(
     case: Case,
     pairs: Collection[tuple[str, str]] | None = None,
-    earlier: Iterable[Question] | None = None,
-) -> list[Question]:
+    earlier: Iterable[QueueQuestion] | None = None,
+) -> list[QueueQuestion]:
     """A PR's open questions, each about one finding.
 
     With `pairs` of (finding id, golden id), only those are asked about, sure or not. An empty
@@ -67,7 +67,7 @@ def questions_of(
     """
     questions, key = [], case.pr.key
     nth_golden = {entry.finding.id: index for index, entry in enumerate(case.golden)}
-    before: dict[RunKey, list[Question]] = defaultdict(list)
+    before: dict[RunKey, list[QueueQuestion]] = defaultdict(list)
     for question in earlier or ():
         for run, _ in question.members:
             before[run].append(question)
@@ -86,17 +86,19 @@ def questions_of(
                 asks: Asks = "link" if golden else "valid"
                 order = nth_run, nth_finding, nth_golden[golden.id] if golden else len(nth_golden)
                 members = (Member(run, finding),)
-                questions.append(Question(priority, key, asks, members, golden, order))
+                questions.append(QueueQuestion(priority, key, asks, members, golden, order))
     disputed = [entry.finding for entry in case.golden if entry.disputed and pairs is None]
     return questions + [
-        Question((DISPUTED, 0), key, "golden", (), g, (len(case.resolved), nth_golden[g.id]))
+        QueueQuestion((DISPUTED, 0), key, "golden", (), g, (len(case.resolved), nth_golden[g.id]))
         for g in disputed
     ]
 
 
-def gathered(questions: Iterable[Question], issues: Mapping[str, Hashable]) -> list[Question]:
+def gathered(
+    questions: Iterable[QueueQuestion], issues: Mapping[str, Hashable]
+) -> list[QueueQuestion]:
     """One question for each issue. Findings that `issues` lacks go together as exact repeats."""
-    groups: dict[Hashable, list[Question]] = defaultdict(list)
+    groups: dict[Hashable, list[QueueQuestion]] = defaultdict(list)
     for question in questions:
         lead = question.lead
         issue = issues.get(lead.id) or claim_of(lead)
@@ -104,7 +106,7 @@ def gathered(questions: Iterable[Question], issues: Mapping[str, Hashable]) -> l
     return [group[0] if len(group) == 1 else _as_one(group) for group in groups.values()]
 
 
-def _as_one(group: list[Question]) -> Question:
+def _as_one(group: list[QueueQuestion]) -> QueueQuestion:
     order = group[0].order
     group.sort(key=lambda question: question.priority)
     members = tuple(member for question in group for member in question.members)

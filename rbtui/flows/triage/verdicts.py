@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, RunKey
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.reviewer_labels import CATEGORY, claimed_label
-from rbtui.core.triage.verdicts import LABEL_KINDS, Change, Decision
+from rbtui.core.triage.verdicts import LABEL_KINDS, NewVerdict, Verdict
 from rbtui.flows.prs.carry import carry_new_verdicts, scored_revisions
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.workspace import Workspace
@@ -20,15 +20,15 @@ from rbtui.flows.workspace import Workspace
 def record(
     workspace: Workspace,
     pr_key: str,
-    changes: Iterable[Change],
+    changes: Iterable[NewVerdict],
     origin: str = "triage",
     author: str | None = None,
-) -> list[Decision]:
+) -> list[Verdict]:
     """Store changes in one transaction. Deciding something that is disputed settles it."""
     store = workspace.store
     with store.transaction():
         history = store.decisions.of_pr(pr_key)
-        verdicts = Verdicts(history)
+        verdicts = CurrentVerdicts(history)
         # Order decides which word is a person's latest, so it must not follow a clock backwards.
         moment = max(
             [datetime.now(UTC), *(datetime.fromisoformat(d.created_at) for d in history[-1:])]
@@ -43,7 +43,7 @@ def record(
                 else ()
             )
             decisions.append(
-                Decision(
+                Verdict(
                     uid=uuid.uuid4().hex,
                     pr_key=pr_key,
                     change=change,
@@ -58,18 +58,18 @@ def record(
     return decisions
 
 
-def label_changes(findings: Iterable[Finding], label: Label) -> list[Change]:
+def label_changes(findings: Iterable[Finding], label: Label) -> list[NewVerdict]:
     """A label's known fields, for each finding of a group."""
     return [
-        Change(kind, finding.id, getattr(label, kind))
+        NewVerdict(kind, finding.id, getattr(label, kind))
         for finding in findings
         for kind in LABEL_KINDS
         if getattr(label, kind) is not None
     ]
 
 
-def link_changes(findings: Iterable[Finding], golden: Finding, same: bool) -> list[Change]:
-    return [Change("link", finding.id, same, golden.id) for finding in findings]
+def link_changes(findings: Iterable[Finding], golden: Finding, same: bool) -> list[NewVerdict]:
+    return [NewVerdict("link", finding.id, same, golden.id) for finding in findings]
 
 
 class FindingChanged(RbtuiError):
@@ -111,7 +111,7 @@ class Step:
 
     pr_key: str
     summary: str
-    decisions: Sequence[Decision]
+    decisions: Sequence[Verdict]
     seen: Seen | None = None
 
     @property
@@ -147,7 +147,7 @@ class Desk:
         return step
 
     def decide(
-        self, pr_key: str, changes: Iterable[Change], summary: str, origin: str = "triage"
+        self, pr_key: str, changes: Iterable[NewVerdict], summary: str, origin: str = "triage"
     ) -> Step:
         step = Step(pr_key, summary, record(self.workspace, pr_key, changes, origin))
         self.done.append(step)
@@ -159,7 +159,7 @@ class Desk:
         if not self.done:
             return None
         step = self.done[-1]
-        retractions = [Change("retraction", d.change.subject, d.uid) for d in step.decisions]
+        retractions = [NewVerdict("retraction", d.change.subject, d.uid) for d in step.decisions]
         record(self.workspace, step.pr_key, retractions)
         self._undone.append(self.done.pop())
         return step
@@ -177,12 +177,12 @@ class Desk:
         self.done.append(replace(step, decisions=decisions))
         return self._undone.pop()
 
-    def draft_golden(self, pr_key: str, finding: Finding) -> tuple[Finding, Change]:
+    def draft_golden(self, pr_key: str, finding: Finding) -> tuple[Finding, NewVerdict]:
         """Store a new golden finding, and give the change that accepts it, which can be undone."""
         (stored,) = self.workspace.store.golden.add(
             pr_key, [finding], "removed", self.workspace.author, ""
         )
-        return stored, Change("membership", stored.id, "accepted")
+        return stored, NewVerdict("membership", stored.id, "accepted")
 
     def promote(self, pr_key: str, agent: str, group: Sequence[Finding], label: Label) -> Step:
         """Make the first of a group of findings a golden one, linked to each of them."""

@@ -14,7 +14,14 @@ from rbtui.core.records import PullRequest
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard, save_snapshot
-from rbtui.flows.triage.queue import Grouper, Member, Priority, Question, gathered, questions_of
+from rbtui.flows.triage.queue import (
+    Grouper,
+    Member,
+    Priority,
+    QueueQuestion,
+    gathered,
+    questions_of,
+)
 from rbtui.flows.triage.verdicts import Desk
 from rbtui.flows.workspace import Workspace
 
@@ -39,11 +46,13 @@ class Loaded:
     book: Casebook | None = None  # None while the workspace has no PRs
     keys: list[str] = field(default_factory=list)
     golden: dict[str, GoldenCounts] = field(default_factory=dict)
-    asked: dict[str, list[Question]] = field(default_factory=dict)  # one for each finding
-    questions: dict[str, list[Question]] = field(default_factory=dict)  # one for each issue
+    asked: dict[str, list[QueueQuestion]] = field(default_factory=dict)  # one for each finding
+    questions: dict[str, list[QueueQuestion]] = field(default_factory=dict)  # one for each issue
 
 
-def _missing_from(these: Sequence[Question], those: Sequence[Question]) -> list[Question]:
+def _missing_from(
+    these: Sequence[QueueQuestion], those: Sequence[QueueQuestion]
+) -> list[QueueQuestion]:
     known = {question.key: question for question in these}
     return [question for question in those if known.get(question.key) != question]
 
@@ -71,7 +80,7 @@ class Sitting:
         self._view = View(set_name)
         self._loaded = Loaded()
         self._board: Leaderboard | None = None
-        self._queue: list[Question] | None = None
+        self._queue: list[QueueQuestion] | None = None
         self._queued_prs: dict[str, int] = {}
         self._groups: dict[str, dict[str, Hashable]] = {}
         self._skipped: dict[tuple[str, str], int] = {}
@@ -184,7 +193,7 @@ class Sitting:
         return [key for key in self._loaded.keys if key in current or key not in in_a_set]
 
     @property
-    def queue(self) -> list[Question]:
+    def queue(self) -> list[QueueQuestion]:
         if self._queue is None:
             everywhere = self._loaded.keys if self.pairs is not None else self.pr_keys
             keys = [self.only_pr] if self.only_pr else everywhere
@@ -193,7 +202,7 @@ class Sitting:
             self._queue = sorted(questions, key=self._turn)
         return self._queue
 
-    def _turn(self, question: Question) -> tuple[int, Priority, int, tuple[int, ...]]:
+    def _turn(self, question: QueueQuestion) -> tuple[int, Priority, int, tuple[int, ...]]:
         skipped = self._skipped.get(question.key, 0) if self._skipped else 0
         return skipped, question.priority, self._queued_prs[question.pr_key], question.order
 
@@ -228,7 +237,7 @@ class Sitting:
             for step in self.desk.done
         )
 
-    def skip(self, question: Question) -> None:
+    def skip(self, question: QueueQuestion) -> None:
         """Send it to the end of the queue, for this sitting."""
         self._skipped[question.key] = max(self._skipped.values(), default=0) + 1
         self._queue = None
@@ -248,7 +257,9 @@ class Sitting:
             self.book.summary(pr_key)  # later, it might be of another state
         self._ask_again(pr_key)
 
-    def ungrouped(self, questions: Iterable[Question]) -> tuple[PullRequest, list[Member]] | None:
+    def ungrouped(
+        self, questions: Iterable[QueueQuestion]
+    ) -> tuple[PullRequest, list[Member]] | None:
         """The first PR of these questions with findings that the matcher has not grouped yet."""
         for key in dict.fromkeys(question.pr_key for question in questions):
             members = {m.finding.id: m for q in self._loaded.asked[key] for m in q.members}
@@ -264,7 +275,7 @@ class Sitting:
         self._regrouped_while_loading.add(pr_key)
         self._ask_again(pr_key)
 
-    def split(self, question: Question) -> None:
+    def split(self, question: QueueQuestion) -> None:
         """Ask about each finding of a group on its own."""
         self._groups.setdefault(question.pr_key, {}).update(
             {f.id: (f.id,) for f in question.findings}

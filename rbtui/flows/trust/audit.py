@@ -14,10 +14,10 @@ from typing import NamedTuple
 from rbtui.core.golden.entries import scored
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, RunKey, digest
-from rbtui.core.triage.current_verdicts import Verdicts
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
-from rbtui.core.trust.audit import Estimate, Unit, corrected_recall
+from rbtui.core.trust.audit import CorrectedRecall, Unit, corrected_recall
 from rbtui.core.trust.blinding import blinded
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.scoring.cases import golden_entries, load_case
@@ -43,13 +43,13 @@ class AuditRow:
 
     agent: str
     judged_recall: float | None
-    corrected: Estimate | None  # None until one of its questions is answered
+    corrected: CorrectedRecall | None  # None until one of its questions is answered
     audited: int
     questions: int
     judge_errors: int
 
 
-class Item(NamedTuple):
+class AuditItem(NamedTuple):
     """A true golden finding against a review that has findings to compare with it."""
 
     run: RunKey
@@ -79,7 +79,7 @@ class Audit:
         self.judge = stored_judge(workspace, judge)
         self.desk = desk or Desk(workspace)
         self._skipped: set[tuple[RunKey, str]] = set()
-        self._asked: dict[AuditQuestion, tuple[Item, Seen]] = {}
+        self._asked: dict[AuditQuestion, tuple[AuditItem, Seen]] = {}
         seed = _seed(workspace)
         with workspace.store.snapshot():
             self.items = sorted(
@@ -104,9 +104,9 @@ class Audit:
             self.items.remove(item)
         return None
 
-    def _next(self, wanted: tuple[RunKey, str] | None) -> Item | None:
+    def _next(self, wanted: tuple[RunKey, str] | None) -> AuditItem | None:
         dealt: Counter[str] = Counter()
-        waiting: dict[str, Item] = {}
+        waiting: dict[str, AuditItem] = {}
         for item in self.items:
             if item.unit.audited is not None or item.key in self._skipped:
                 dealt[item.run.agent] += 1
@@ -133,7 +133,7 @@ class Audit:
         Naming some says nothing of the others, which may repeat them.
         """
         changes = [
-            Change("link", finding.id, bool(matching), question.golden.id)
+            NewVerdict("link", finding.id, bool(matching), question.golden.id)
             for finding in question.candidates
             if finding.id in matching or not matching
         ]
@@ -153,7 +153,7 @@ class Audit:
 
     def refresh(self, pr_key: str | None = None) -> None:
         """Read the answers again: of one PR, or of all."""
-        verdicts: dict[str, Verdicts] = {}
+        verdicts: dict[str, CurrentVerdicts] = {}
         for index, item in enumerate(self.items):
             if pr_key not in (None, item.pr_key):
                 continue
@@ -181,11 +181,13 @@ class Audit:
             if item.unit.judged is not None and item.unit.audited is not None
         )
 
-    def _blind_verdicts(self, pr_key: str) -> Verdicts:
+    def _blind_verdicts(self, pr_key: str) -> CurrentVerdicts:
         history = self.workspace.store.decisions.of_pr(pr_key)
-        return Verdicts(d for d in history if d.origin == ORIGIN or d.change.kind == "retraction")
+        return CurrentVerdicts(
+            d for d in history if d.origin == ORIGIN or d.change.kind == "retraction"
+        )
 
-    def _question(self, item: Item) -> AuditQuestion | None:
+    def _question(self, item: AuditItem) -> AuditQuestion | None:
         store = self.workspace.store
         with store.snapshot():
             pr, review = store.prs.get(item.pr_key), store.reviews.get(item.run, item.pr_key)
@@ -211,9 +213,9 @@ def _seed(workspace: Workspace) -> str:
 
 def _items(
     workspace: Workspace, set_name: str, judge: JudgeIdentity, micro: bool
-) -> Iterator[Item]:
+) -> Iterator[AuditItem]:
     """Weights make each agent's covered items add up to its recall: the mean of its rounds."""
-    items: list[Item] = []
+    items: list[AuditItem] = []
     totals: dict[RunKey, float] = {}
     for key in workspace.store.sets.members(set_name):
         case = load_case(workspace, key, judge, judge_only=True)
@@ -228,7 +230,7 @@ def _items(
                     if index in case.resolver.comparable_with(finding)
                 ):
                     unit = Unit(weight, resolved.covered[index])
-                    items.append(Item(run, key, case.golden[index].finding.id, ids, unit))
+                    items.append(AuditItem(run, key, case.golden[index].finding.id, ids, unit))
     rounds = Counter(run.agent for run in totals)
     for item in items:
         weight = item.unit.weight / totals[item.run] / rounds[item.run.agent]

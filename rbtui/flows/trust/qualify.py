@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.judges.chat import chat_settings, with_model
-from rbtui.flows.judges.checks import Check, matching_key, save_check, stored_check
+from rbtui.flows.judges.checks import JudgeCheck, matching_key, save_check, stored_check
 from rbtui.flows.judges.choice import LOCAL_JUDGES, best_local_judge
 from rbtui.flows.judges.full import full_settings, open_witness
 from rbtui.flows.judges.registry import open_judge
@@ -153,5 +153,5 @@ def _check_chat(
     return witness.model.name, results
 
 
-def _as_check(result: JobResult, trial: Trial, data: LabelledData) -> Check:
-    return Check(trial.calibration, trial.wins, data.smoke, result.sentence(data.source))
+def _as_check(result: JobResult, trial: Trial, data: LabelledData) -> JudgeCheck:
+    return JudgeCheck(trial.calibration, trial.wins, data.smoke, result.sentence(data.source))

@@ -88,7 +88,7 @@ class Round(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class ParsedFinding:
     """A finding with its path as written. `label` is what the file states, and counts only
     when it is imported as golden."""
 
@@ -119,7 +119,7 @@ class Reading:
 
     name: str
     format: str = ""
-    items: list[Item] = field(default_factory=list)
+    items: list[ParsedFinding] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     # The PRs that the file is a whole result for, even without findings, and their usage.
@@ -146,7 +146,7 @@ class Reading:
     def usage(self) -> dict[str, float]:
         return next(iter(self.covered.values()), {})
 
-    def add(self, node: Node, item: Item) -> None:
+    def add(self, node: Node, item: ParsedFinding) -> None:
         check_finding(node, item.finding)
         if len(self.items) >= limits.MAX_FINDINGS_PER_FILE:
             raise node.error(

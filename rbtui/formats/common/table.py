@@ -30,7 +30,7 @@ class Header(NamedTuple):
     fields: dict[str, int]
 
 
-class Table(NamedTuple):
+class ParsedTable(NamedTuple):
     rows: list[Node]  # each holds its cells by field; `row["file"].text()`
     fields: list[str]
     unread: list[str]  # the headers that name no field
@@ -103,7 +103,7 @@ def find_header(text: str, columns: Columns, required: Sequence[str] = ()) -> He
     return best
 
 
-def read_table(text: str, name: str, columns: Columns, required: Sequence[str] = ()) -> Table:
+def read_table(text: str, name: str, columns: Columns, required: Sequence[str] = ()) -> ParsedTable:
     """The rows under the header, without blank rows, comments, repeated headers and totals."""
     header = find_header(text, columns, required)
     if header is None:
@@ -141,7 +141,7 @@ def read_table(text: str, name: str, columns: Columns, required: Sequence[str] =
     used = set(header.fields.values())
     unread = [cell for index, cell in enumerate(header.cells) if cell and index not in used]
     around = len(_PROSE.findall(text)) if _is_markdown(body, header.delimiter) else 0
-    return Table(rows, list(header.fields), unread, around)
+    return ParsedTable(rows, list(header.fields), unread, around)
 
 
 def _is_data(cells: list[str], header: Header, row: Node) -> bool:

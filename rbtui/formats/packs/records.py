@@ -27,7 +27,7 @@ def _same(value: Any) -> Any:
     return value
 
 
-class Column(NamedTuple):
+class PackColumn(NamedTuple):
     """`fits` tests a value in the pack. `stored` and `packed` convert it, there and back."""
 
     fits: Test
@@ -48,26 +48,26 @@ def _is_time(value: Any) -> bool:
     return moment.tzinfo is not None and moment.year < 9000  # later verdicts must fit after it
 
 
-def _whole(low: int = 0, high: int = 2**62) -> Column:
-    return Column(lambda value: type(value) is int and low <= value <= high)
+def _whole(low: int = 0, high: int = 2**62) -> PackColumn:
+    return PackColumn(lambda value: type(value) is int and low <= value <= high)
 
 
-def _text(longest: int) -> Column:
-    return Column(lambda value: type(value) is str and len(value) <= longest)
+def _text(longest: int) -> PackColumn:
+    return PackColumn(lambda value: type(value) is str and len(value) <= longest)
 
 
-def _one_of(choices: Any) -> Column:
-    return Column(get_args(choices).__contains__)
+def _one_of(choices: Any) -> PackColumn:
+    return PackColumn(get_args(choices).__contains__)
 
 
-def _maybe(column: Column) -> Column:
-    return Column(lambda value: value is None or column.fits(value))
+def _maybe(column: PackColumn) -> PackColumn:
+    return PackColumn(lambda value: value is None or column.fits(value))
 
 
-def _json(fits: Test) -> Column:
+def _json(fits: Test) -> PackColumn:
     """The database holds it as JSON text."""
     encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
-    return Column(fits, encode, json.JSONDecoder(parse_constant=lambda _: None).decode)
+    return PackColumn(fits, encode, json.JSONDecoder(parse_constant=lambda _: None).decode)
 
 
 def _object(others: Test = lambda _: True, **known: Test) -> Test:
@@ -84,12 +84,12 @@ def _is_flag(value: Any) -> bool:
     return type(value) is bool
 
 
-TEXT, NUMBER, TIME = Column(_is_text), Column(_is_number), Column(_is_time)
-NAME = Column(lambda value: type(value) is str and 0 < len(value) <= 1000 and "\0" not in value)
-AGENT = Column(lambda value: NAME.fits(value) and split_agent(value))
-SHA = Column(lambda value: type(value) is str and not value.strip("0123456789abcdefABCDEF"))
+TEXT, NUMBER, TIME = PackColumn(_is_text), PackColumn(_is_number), PackColumn(_is_time)
+NAME = PackColumn(lambda value: type(value) is str and 0 < len(value) <= 1000 and "\0" not in value)
+AGENT = PackColumn(lambda value: NAME.fits(value) and split_agent(value))
+SHA = PackColumn(lambda value: type(value) is str and not value.strip("0123456789abcdefABCDEF"))
 FLAG, COUNT, ROUND = _whole(0, 1), _whole(), _whole(1, 1_000_000)
-SHARE = _maybe(Column(lambda value: _is_number(value) and 0 <= value <= 1))
+SHARE = _maybe(PackColumn(lambda value: _is_number(value) and 0 <= value <= 1))
 LINE = _maybe(_whole(0, limits.MAX_LINE_NUMBER))
 STATUS = _one_of(ReviewStatus)
 OBJECT = _json(_object())
@@ -123,7 +123,7 @@ _REVIEW = {"pr_key": NAME, "agent": AGENT, "round": ROUND}
 _SCORED = {"set_name": NAME, "judge": NAME, "judge_fingerprint": TEXT, "golden_hash": TEXT}
 
 # In this order, each record refers only to those before it.
-KINDS: dict[str, dict[str, Column]] = {
+KINDS: dict[str, dict[str, PackColumn]] = {
     "settings": {"name": NAME, "value": _json(lambda _: True)},
     "pull_requests": {
         "key": NAME,
@@ -181,7 +181,9 @@ KINDS: dict[str, dict[str, Column]] = {
         "error": TEXT,
         "usage": USAGE,
         "log": TEXT,
-        "output": Column(_is_text, base64.b64decode, lambda data: base64.b64encode(data).decode()),
+        "output": PackColumn(
+            _is_text, base64.b64decode, lambda data: base64.b64encode(data).decode()
+        ),
     },
     "judges": {
         "id": COUNT,
@@ -233,7 +235,7 @@ KINDS: dict[str, dict[str, Column]] = {
         "kind": _one_of(Literal["validity", "match"]),
         "claim_id": NAME,
         "stratum": TEXT,
-        "probability": Column(lambda value: _is_number(value) and 0 < value <= 1),
+        "probability": PackColumn(lambda value: _is_number(value) and 0 < value <= 1),
         "drawn_at": TIME,
     },
     "standing_rules": {
@@ -316,7 +318,7 @@ def write_records(kind: str, rows: Iterable[Row]) -> Iterator[bytes]:
 
 
 def read_records(
-    kind: str, columns: Mapping[str, Column], stream: IO[bytes], name: str
+    kind: str, columns: Mapping[str, PackColumn], stream: IO[bytes], name: str
 ) -> Iterator[list[Row]]:
     """Checked rows as the database takes them, in batches of bounded size."""
     converters = [(i, c.stored) for i, c in enumerate(columns.values()) if c.stored is not _same]
@@ -361,7 +363,7 @@ def _parse(line: bytes) -> Any:
     return json.loads(text)
 
 
-def _misfit(columns: Mapping[str, Column], values: Any) -> str:
+def _misfit(columns: Mapping[str, PackColumn], values: Any) -> str:
     """The name of the first column whose value is wrong."""
     if type(values) is not list or len(values) != len(columns):
         return "number of values"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rbtui.formats.reports.model import Chart, Mark
+from rbtui.formats.reports.model import Chart, ChartMark
 
 _LETTER_WIDTH, _LINE_HEIGHT = 6.8, 14
 _LONGEST_LABEL = 22
@@ -52,7 +52,7 @@ def label_room(chart: Chart) -> int:
 class Track(NamedTuple):
     """One agent's row of a chart. Each part is an SVG path, or empty."""
 
-    mark: Mark
+    mark: ChartMark
     label: str
     band: str
     rounds: str
@@ -76,7 +76,7 @@ def along(chart: Chart, axis: Axis) -> list[Track]:
 
 
 class Dot(NamedTuple):
-    mark: Mark
+    mark: ChartMark
     x: int
     y: int
     label_x: int  # of its edge that is nearer to the dot

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rbtui.core.analysis.sections import Grid, Item, Section
+from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.text import visible_line
 
 _MARKUP = re.compile(
@@ -37,7 +37,7 @@ def write_sections(sections: Iterable[Section], level: int) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _item(item: Item) -> str:
+def _item(item: ListItem) -> str:
     return f"- {escape(item.headed)}" + f" *({escape(item.detail)})*" * bool(item.detail)
 
 

@@ -10,7 +10,7 @@ from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.scoring.statuses import Badge
 
 
-class Mark(NamedTuple):
+class ChartMark(NamedTuple):
     """One agent on a chart."""
 
     agent: str
@@ -25,10 +25,10 @@ class Chart(NamedTuple):
     title: str
     hint: str
     percent: bool
-    marks: tuple[Mark, ...]
+    marks: tuple[ChartMark, ...]
 
 
-class Standing(NamedTuple):
+class BoardRow(NamedTuple):
     """A row of the leaderboard."""
 
     rank: str
@@ -52,7 +52,7 @@ class Board:
     headline: str
     counts: str
     rank_by: str
-    rows: Sequence[Standing]
+    rows: Sequence[BoardRow]
     charts: Sequence[Chart]
     trade_off: tuple[Chart, Chart]  # across, and up
     warnings: Sequence[str]
@@ -109,7 +109,7 @@ class Chapter(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class ReportSummary:
     """The parts that the Markdown report has too."""
 
     title: str
@@ -124,7 +124,7 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    summary: Summary
+    summary: ReportSummary
     agents: Sequence[str]
     boards: Sequence[Board]  # the first is shown first
     prs: Iterable[str]  # as `report_dossier` wrote them

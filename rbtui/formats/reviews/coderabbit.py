@@ -17,7 +17,7 @@ _INLINE_COUNT = re.compile(r"Actionable comments posted: (\d{1,6})")
 _NOT_FINDINGS = {"additional": "remarks that ask for nothing", "duplicate": "repeats of a review"}
 
 
-class Entry(NamedTuple):
+class BodyFinding(NamedTuple):
     path: str
     start: int
     end: int
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 class Body(NamedTuple):
-    entries: list[Entry]
+    entries: list[BodyFinding]
     announced: int  # what the headings of its sections add up to
     inline: int  # how many more it says that it posted as review comments
 
@@ -46,7 +46,7 @@ def read_body(text: str) -> Body:
                     cleaned = clean(comment)
                     cleaned = cleaned._replace(severity=cleaned.severity or implied)
                     path = heading[1].removesuffix(f"-{start}-{end}")
-                    entries.append(Entry(path, start, end, cleaned, skip))
+                    entries.append(BodyFinding(path, start, end, cleaned, skip))
     # A section under a plain heading is in a layout that is not read, and must not go unnoticed.
     for part in whole.parts:
         if isinstance(part, str):

@@ -3,7 +3,7 @@
 import re
 
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import Item, Reading, line_range, paragraphs, provenance
+from rbtui.formats.common.items import ParsedFinding, Reading, line_range, paragraphs, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import severity_of
 
@@ -34,4 +34,4 @@ def read(record: Node, reading: Reading) -> None:
             severity=severity_of(f"p{priority}"),
             source=provenance(confidence=node["confidence_score"].number()),
         )
-        reading.add(node, Item(finding))
+        reading.add(node, ParsedFinding(finding))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from rbtui.core import limits
-from rbtui.formats.common.items import Item, Reading, anchors_at, line_range, provenance
+from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.reviews import coderabbit
 from rbtui.formats.reviews.bot_markup import Cleaned, clean, take_suggestion, unfold
@@ -40,7 +40,7 @@ def is_bot(login: str) -> bool:
     return bool(_BOT_NAME.search(login))
 
 
-def add_comment(reading: Reading, node: Node, item: Item, bot: bool) -> None:
+def add_comment(reading: Reading, node: Node, item: ParsedFinding, bot: bool) -> None:
     """Take a comment whose item holds its raw body."""
     reading.by_author = True
     body = item.finding.message.replace("\r\n", "\n")
@@ -59,7 +59,7 @@ def add_comment(reading: Reading, node: Node, item: Item, bot: bool) -> None:
         reading.add(node, _with_text(item, text))
 
 
-def _with_text(item: Item, text: Cleaned) -> Item:
+def _with_text(item: ParsedFinding, text: Cleaned) -> ParsedFinding:
     finding = replace(
         item.finding,
         message=text.message,
@@ -70,7 +70,7 @@ def _with_text(item: Item, text: Cleaned) -> Item:
     return replace(item, finding=finding)
 
 
-def _add_review_body(reading: Reading, node: Node, item: Item, text: str) -> bool:
+def _add_review_body(reading: Reading, node: Node, item: ParsedFinding, text: str) -> bool:
     body = coderabbit.read_body(text)
     reading.inline_announced += body.inline
     if len(body.entries) != body.announced:

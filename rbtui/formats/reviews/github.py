@@ -2,7 +2,7 @@
 
 from rbtui.core.records import Finding
 from rbtui.formats.common.items import (
-    Item,
+    ParsedFinding,
     Reading,
     anchors_at,
     hint_from_url,
@@ -86,7 +86,7 @@ def _read_comment(node: Node, reading: Reading) -> None:
     )
     # A hunk ends at the line that was commented on.
     quote = node["diff_hunk"].text().rstrip("\n").rpartition("\n")[2][1:]
-    item = Item(
+    item = ParsedFinding(
         finding,
         pr,
         author,

@@ -1,7 +1,14 @@
 """GitLab's merge request discussions, read."""
 
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import Item, PrHint, Reading, anchors_at, line_range, provenance
+from rbtui.formats.common.items import (
+    ParsedFinding,
+    PrHint,
+    Reading,
+    anchors_at,
+    line_range,
+    provenance,
+)
 from rbtui.formats.common.node import Node
 from rbtui.formats.reviews.discussion import REPLIES, add_comment, is_bot
 
@@ -62,7 +69,7 @@ def _read_note(note: Node, reading: Reading) -> None:
             pr_number=number,
         ),
     )
-    item = Item(
+    item = ParsedFinding(
         finding,
         None if number is None else PrHint(number=number),
         author,

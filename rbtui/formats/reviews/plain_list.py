@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import OTHER_TEXT, Item, Reading, line_range
+from rbtui.formats.common.items import OTHER_TEXT, ParsedFinding, Reading, line_range
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values
 from rbtui.formats.common.vocabulary import severity_of
@@ -100,7 +100,7 @@ def read(text: str, reading: Reading) -> bool:
             other += 1
             continue
         finding = Finding(message, entry.path, *entry.span, severity=entry.severity)
-        reading.add(Node(None, reading.name, f"line {entry.line}"), Item(finding))
+        reading.add(Node(None, reading.name, f"line {entry.line}"), ParsedFinding(finding))
     if other and reading.items:
         reading.skipped[OTHER_TEXT] += other
     return bool(reading.items)

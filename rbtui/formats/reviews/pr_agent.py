@@ -5,7 +5,7 @@ import re
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import Item, Reading, line_range, paragraphs, provenance
+from rbtui.formats.common.items import ParsedFinding, Reading, line_range, paragraphs, provenance
 from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.reading import check_size, too_deep
 
@@ -72,10 +72,12 @@ def read(record: Node, reading: Reading) -> None:
     for node in _entries(review["key_issues_to_review"]):
         message = paragraphs(node["issue_header"].text(), node["issue_content"].text(required=True))
         lines = line_range(node["start_line"].line(), node["end_line"].line())
-        reading.add(node, Item(Finding(message, node["relevant_file"].word() or None, *lines)))
+        reading.add(
+            node, ParsedFinding(Finding(message, node["relevant_file"].word() or None, *lines))
+        )
     concerns = review["security_concerns"]
     if concerns.word() and not _NO_CONCERN.match(concerns.word()):
-        reading.add(concerns, Item(Finding(concerns.word())))
+        reading.add(concerns, ParsedFinding(Finding(concerns.word())))
     for node in _entries(record["code_suggestions"]):
         finding = Finding(
             paragraphs(
@@ -86,4 +88,4 @@ def read(record: Node, reading: Reading) -> None:
             suggestion=node["improved_code"].text().rstrip("\n") or None,
             source=provenance(score=(node["suggestion_score"] or node["score"]).number()),
         )
-        reading.add(node, Item(finding))
+        reading.add(node, ParsedFinding(finding))

@@ -7,7 +7,14 @@ from typing import Any
 from rbtui.core.labels import UNCLASSIFIED, Label, parse_severity
 from rbtui.core.records import USAGE_FIELDS, Finding, PullRequest, Review, make_pr_key
 from rbtui.core.triage.reviewer_labels import CATEGORY, claimed_label
-from rbtui.formats.common.items import Item, PrHint, Reading, line_range, nwo_of, provenance
+from rbtui.formats.common.items import (
+    ParsedFinding,
+    PrHint,
+    Reading,
+    line_range,
+    nwo_of,
+    provenance,
+)
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import category_of, severity_of, validity_of
 
@@ -126,7 +133,7 @@ def read(record: Node, reading: Reading) -> None:
         reading.tools.add(agent)
     reading.covered.setdefault(hint, _read_usage(record["usage"]))
     for node in record["findings"].each(required=True):
-        reading.add(node, Item(read_finding(node), hint, label=read_label(node)))
+        reading.add(node, ParsedFinding(read_finding(node), hint, label=read_label(node)))
 
 
 def _pr_object(pr: PullRequest) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from rbtui.core.text import one_line
 from rbtui.core.triage import reviewer_labels
 from rbtui.formats.common.items import (
     OTHER_TEXT,
-    Item,
+    ParsedFinding,
     PrHint,
     Reading,
     Round,
@@ -235,7 +235,7 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
             label = replace(label, valid=validity_of(cell("valid")))
         except RbtuiError as error:
             reading.label_error = reading.label_error or error
-    item = Item(
+    item = ParsedFinding(
         finding,
         _pr(cell("pr"), cell("pr_key"), cell("repo")),
         label=label,

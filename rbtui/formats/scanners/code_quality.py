@@ -1,7 +1,7 @@
 """GitLab Code Quality reports, read."""
 
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import Item, Reading, line_range, provenance
+from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in, severity_of
 
@@ -29,4 +29,4 @@ def read(node: Node, reading: Reading) -> None:
         cwe=cwe_in(rule),
         source=provenance(type="tool", tool=tool, rule_id=rule),
     )
-    reading.add(node, Item(finding, scanner=True))
+    reading.add(node, ParsedFinding(finding, scanner=True))

@@ -1,7 +1,7 @@
 """reviewdog's rdjson and rdjsonl, read."""
 
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import Item, Reading, line_range, provenance
+from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in
 
@@ -25,7 +25,7 @@ def recognises(record: Node) -> bool:
 def read(record: Node, reading: Reading) -> None:
     diagnostics = [record] if record.has("message") else record["diagnostics"].each()
     for node in diagnostics:
-        reading.add(node, Item(_finding(node, record), scanner=True))
+        reading.add(node, ParsedFinding(_finding(node, record), scanner=True))
 
 
 def _severity(node: Node) -> str | None:

@@ -8,7 +8,7 @@ from rbtui.core.records import Finding
 from rbtui.core.text import one_line
 from rbtui.formats.common.items import (
     SUPPRESSED,
-    Item,
+    ParsedFinding,
     Reading,
     anchors_at,
     line_range,
@@ -118,7 +118,7 @@ class _Run:
                 self._rules_by_id.setdefault(node["id"].word(), rule)
         self._bases: dict[str, tuple[str, str]] = {}
 
-    def item(self, result: Node) -> Item:
+    def item(self, result: Node) -> ParsedFinding:
         rule = self._rule(result)
         location = result["locations"].at(0)["physicalLocation"]
         path, root = self._path(location["artifactLocation"] or result["analysisTarget"])
@@ -150,7 +150,7 @@ class _Run:
             raise result["message"].error("there is no message, and no rule to take one from")
         new = {"new": True, "unchanged": False}.get(result["baselineState"].word().lower())
         anchors = anchors_at((self.commit, start, end))
-        return Item(finding, anchors=anchors, root=root, scanner=True, new=new)
+        return ParsedFinding(finding, anchors=anchors, root=root, scanner=True, new=new)
 
     def _rule(self, result: Node) -> _Rule:
         reference = result["rule"]

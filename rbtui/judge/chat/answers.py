@@ -15,14 +15,14 @@ class Memory(Protocol):
     def put(self, key: str, answer: Any) -> None: ...
 
 
-class Task(NamedTuple):
+class ChatTask(NamedTuple):
     """`key` covers all that the answer depends on."""
 
     key: str
     ask: Callable[[], Any]
 
 
-def answer_all(tasks: Sequence[Task], memory: Memory, parallel: int) -> Iterator[Any]:
+def answer_all(tasks: Sequence[ChatTask], memory: Memory, parallel: int) -> Iterator[Any]:
     """Each task's answer in order, or the `RbtuiError` that stopped it, which is not kept."""
     answers = {task.key: memory.get(task.key) for task in tasks}
     unanswered = {task.key: task for task in tasks if answers[task.key] is None}
@@ -40,7 +40,7 @@ def answer_all(tasks: Sequence[Task], memory: Memory, parallel: int) -> Iterator
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _attempt(task: Task) -> Any:
+def _attempt(task: ChatTask) -> Any:
     try:
         return task.ask()
     except RbtuiError as error:

@@ -87,7 +87,7 @@ class FullJudge:
     ) -> Iterator[Assessment]:
         if self._labelling is None:
             return self._fast.assess(pr, findings, code)
-        cases = [prompts.Case.of(pr, blinded(finding), code(finding)) for finding in findings]
+        cases = [prompts.LabelInput.of(pr, blinded(finding), code(finding)) for finding in findings]
         return self._witness.labels(cases, self._labelling)
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ _SENTENCE = r'root ::= " " [^\x00-\x20] [^\x00-\x1f]{15,} "\n"*'
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ChatQuestion:
     """Put first the parts that the next question will share: the model reads those only once.
 
     `reply` is the start of the answer, written for the model, in the steps by which it grew.
@@ -28,7 +28,7 @@ class Question:
     parts: tuple[str, ...]
     reply: tuple[str, ...] = ()
 
-    def then(self, text: str) -> "Question":
+    def then(self, text: str) -> "ChatQuestion":
         return replace(self, reply=(*self.reply, text))
 
 
@@ -52,11 +52,11 @@ class ChatModel:
     def count_tokens(self, text: str) -> int:
         return len(self._text(text))
 
-    def room_after(self, question: Question) -> int:
+    def room_after(self, question: ChatQuestion) -> int:
         """The tokens that the context has left; negative when the question overflows it."""
         return self.context_size - sum(map(len, self._segments(question)))
 
-    def weigh(self, question: Question, options: Sequence[str]) -> list[float]:
+    def weigh(self, question: ChatQuestion, options: Sequence[str]) -> list[float]:
         """Each option's logit as the next word of the reply."""
         spellings = [self._text(option) for option in options]
         columns = zip(*spellings, strict=False)
@@ -69,7 +69,7 @@ class ChatModel:
             )
         return self._backend.logits([*self._fitted(question, len(stem) + 1), stem], tokens)
 
-    def sentence(self, question: Question, max_tokens: int) -> str:
+    def sentence(self, question: ChatQuestion, max_tokens: int) -> str:
         """The reply's next sentence. One that runs too long ends in an ellipsis."""
         text, whole = self._backend.generate(
             self._fitted(question, max_tokens), _SENTENCE, max_tokens, stops=(". ", "\n")
@@ -81,7 +81,7 @@ class ChatModel:
     ) -> dict[str, Any]:
         """An object that fits a JSON schema, with its properties in the schema's order."""
         grammar = quiet_llama().llama_grammar.json_schema_to_gbnf(json.dumps(schema))
-        prompt = self._fitted(Question(system, (user,)), max_tokens)
+        prompt = self._fitted(ChatQuestion(system, (user,)), max_tokens)
         text, _ = self._backend.generate(prompt, grammar, max_tokens)
         try:
             return dict(json.loads(text, strict=False))
@@ -94,7 +94,7 @@ class ChatModel:
     def close(self) -> None:
         self._backend.close()
 
-    def _fitted(self, question: Question, answer_tokens: int) -> list[tuple[int, ...]]:
+    def _fitted(self, question: ChatQuestion, answer_tokens: int) -> list[tuple[int, ...]]:
         lacking = answer_tokens - self.room_after(question)
         if lacking > 0:
             raise ChatError(
@@ -104,7 +104,7 @@ class ChatModel:
             )
         return self._segments(question)
 
-    def _segments(self, question: Question) -> list[tuple[int, ...]]:
+    def _segments(self, question: ChatQuestion) -> list[tuple[int, ...]]:
         opening, middle, closing = self._frame
         parts = [self._text(part) for part in question.parts]
         steps = [self._text(step) for step in question.reply] or [()]

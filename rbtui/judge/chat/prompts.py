@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.judge.base import CodeContext
-from rbtui.judge.chat.model import ChatModel, Question
+from rbtui.judge.chat.model import ChatModel, ChatQuestion
 
 MATCHING = (
     "You compare two code review comments on one pull request. They are the same issue when one "
@@ -34,7 +34,7 @@ _CUT = "[…]"
 FLAG = "  <-- the finding is here"
 
 
-class Field(NamedTuple):
+class AnswerField(NamedTuple):
     """A line of the answer form. Its words start differently, so one token picks among them."""
 
     heading: str
@@ -46,11 +46,11 @@ class Field(NamedTuple):
         return [f" {word}" for word in self.values]
 
 
-VALID = Field("Valid", "valid", {"yes": True, "no": False})
+VALID = AnswerField("Valid", "valid", {"yes": True, "no": False})
 DETAILS = (
-    Field("Severity", "severity", {word: word for word in SEVERITIES}),
-    Field("Category", "category", {word: word for word in CATEGORIES}),
-    Field(
+    AnswerField("Severity", "severity", {word: word for word in SEVERITIES}),
+    AnswerField("Category", "category", {word: word for word in CATEGORIES}),
+    AnswerField(
         "Relation to the change",
         "scope",
         {
@@ -60,7 +60,7 @@ DETAILS = (
             "unrelated": "unrelated",
         },
     ),
-    Field("Actionable", "actionable", {"yes": True, "no": False}),
+    AnswerField("Actionable", "actionable", {"yes": True, "no": False}),
 )
 
 
@@ -81,13 +81,13 @@ def labelling_hash(rubric: str) -> str:
     return digest(labelling(rubric), _LABEL_IT, _SHARES, FLAG, REASON_LEADS, REASON_TOKENS)
 
 
-def pair_question(candidate: Finding, golden: Finding) -> Question:
+def pair_question(candidate: Finding, golden: Finding) -> ChatQuestion:
     """The golden finding comes first, since many candidates are held against it."""
     first, second = _quoted("A", _stated(golden)), _quoted("B", _stated(candidate))
-    return Question(MATCHING, (first, second + _SAME_ISSUE))
+    return ChatQuestion(MATCHING, (first, second + _SAME_ISSUE))
 
 
-class Case(NamedTuple):
+class LabelInput(NamedTuple):
     """All that the model may see when it labels a finding."""
 
     change: str
@@ -100,21 +100,21 @@ class Case(NamedTuple):
         return self.change, self.diff, self.function
 
     @classmethod
-    def of(cls, pr: PullRequest, finding: Finding, code: CodeContext) -> "Case":
+    def of(cls, pr: PullRequest, finding: Finding, code: CodeContext) -> "LabelInput":
         return cls(f"{pr.title}\n{pr.body}".strip(), code.hunk, code.enclosing, _stated(finding))
 
 
-def label_question(model: ChatModel, rubric: str, case: Case) -> Question:
+def label_question(model: ChatModel, rubric: str, case: LabelInput) -> ChatQuestion:
     """Background is cut to fit. The finding never is: one that cannot fit stays pending."""
     finding = _quoted("finding", case.finding) + _LABEL_IT
-    bare = Question(labelling(rubric), (finding,), (f"{VALID.heading}:",))
+    bare = ChatQuestion(labelling(rubric), (finding,), (f"{VALID.heading}:",))
     room = model.room_after(bare) - _FORM_TOKENS - REASON_TOKENS
     scale = min(model.context_size, room / sum(_SHARES.values()))
     background = [
         _clipped(model, tag, getattr(case, tag), int(scale * share))
         for tag, share in _SHARES.items()
     ]
-    return Question(bare.instructions, (*background, finding), bare.reply)
+    return ChatQuestion(bare.instructions, (*background, finding), bare.reply)
 
 
 def _stated(finding: Finding) -> str:

@@ -12,9 +12,9 @@ from rbtui.core.records import Finding, digest
 from rbtui.core.trust.blinding import blinded
 from rbtui.judge.calibration import Calibration
 from rbtui.judge.chat import prompts
-from rbtui.judge.chat.answers import Memory, Task, answer_all
-from rbtui.judge.chat.model import ChatModel, Question
-from rbtui.judge.chat.prompts import Case
+from rbtui.judge.chat.answers import ChatTask, Memory, answer_all
+from rbtui.judge.chat.model import ChatModel, ChatQuestion
+from rbtui.judge.chat.prompts import LabelInput
 
 # The logit of yes less that of no, or why there is none.
 Margin: TypeAlias = float | RbtuiError
@@ -39,27 +39,32 @@ class Witness:
             for candidate, golden in pairs
         ]
         tasks = [
-            Task(digest(self.matching_key, one.parts), partial(self._margin, one, prompts.YES_NO))
+            ChatTask(
+                digest(self.matching_key, one.parts), partial(self._margin, one, prompts.YES_NO)
+            )
             for one in questions
         ]
         return self._answer(tasks, [question.parts[0] for question in questions])
 
-    def validity_margins(self, cases: Sequence[Case]) -> Iterator[Margin]:
+    def validity_margins(self, cases: Sequence[LabelInput]) -> Iterator[Margin]:
         tasks = [
-            Task(digest(self.labelling_key, case), partial(self._validity, case)) for case in cases
+            ChatTask(digest(self.labelling_key, case), partial(self._validity, case))
+            for case in cases
         ]
         return self._answer(tasks, [case.background for case in cases])
 
-    def labels(self, cases: Sequence[Case], calibration: Calibration) -> Iterator[Assessment]:
+    def labels(self, cases: Sequence[LabelInput], calibration: Calibration) -> Iterator[Assessment]:
         key = digest(self.labelling_key, astuple(calibration))
-        tasks = [Task(digest(key, case), partial(self._label, case, calibration)) for case in cases]
+        tasks = [
+            ChatTask(digest(key, case), partial(self._label, case, calibration)) for case in cases
+        ]
         for answer in self._answer(tasks, [case.background for case in cases]):
             if isinstance(answer, RbtuiError):
                 yield Assessment(error=str(answer))
             else:
                 yield Assessment(Label(**answer["label"]), answer["probability"])
 
-    def _answer(self, tasks: Sequence[Task], starts: Sequence[Hashable]) -> Iterator[Any]:
+    def _answer(self, tasks: Sequence[ChatTask], starts: Sequence[Hashable]) -> Iterator[Any]:
         """Asks prompts with the same start one after another, and answers in the order given."""
         groups: dict[Hashable, list[int]] = {}
         for index, start in enumerate(starts):
@@ -74,15 +79,15 @@ class Witness:
             self.has_answered |= not isinstance(arrived[index], RbtuiError)
             yield arrived.pop(index)
 
-    def _margin(self, question: Question, yes_no: Sequence[str]) -> float:
+    def _margin(self, question: ChatQuestion, yes_no: Sequence[str]) -> float:
         yes, no = self.model.weigh(question, yes_no)
         return yes - no
 
-    def _validity(self, case: Case) -> float:
+    def _validity(self, case: LabelInput) -> float:
         question = prompts.label_question(self.model, self.rubric, case)
         return self._margin(question, prompts.VALID.options)
 
-    def _label(self, case: Case, calibration: Calibration) -> dict[str, Any]:
+    def _label(self, case: LabelInput, calibration: Calibration) -> dict[str, Any]:
         """Fill in the form line by line, so that the reason explains the calibrated verdict."""
         question = prompts.label_question(self.model, self.rubric, case)
         probability = calibration.probability(self._margin(question, prompts.VALID.options))

@@ -5,7 +5,7 @@ from itertools import starmap
 from typing import NamedTuple
 
 from rbtui.core.records import Finding, comparable
-from rbtui.judge.matchers.terms import Passage, Reading
+from rbtui.judge.matchers.terms import FindingTerms, Passage
 
 Evidence = dict[str, float]
 
@@ -27,7 +27,7 @@ class Overlap(NamedTuple):
     shared: dict[str, float]
 
 
-def closest_passages(first: Reading, second: Reading) -> Overlap:
+def closest_passages(first: FindingTerms, second: FindingTerms) -> Overlap:
     """A long finding may raise several points, so it is judged by its best passage.
 
     One of the two is always a whole finding or its opening. Two later passages that agree are
@@ -49,7 +49,7 @@ def _cosine(overlap: Overlap) -> tuple[float, float]:
     return math.fsum(overlap.shared.values()) / math.sqrt(mass), mass
 
 
-def word_evidence(first: Reading, second: Reading, overlap: Overlap) -> Evidence:
+def word_evidence(first: FindingTerms, second: FindingTerms, overlap: Overlap) -> Evidence:
     one, other, shared = overlap
     common = math.fsum(shared.values())
     lighter, heavier = sorted((one.mass, other.mass))

@@ -18,7 +18,7 @@ from rbtui.judge.matchers.languages import ENGLISH
 from rbtui.judge.matchers.matching import METHOD_VERSION, Matcher, Observation, observe
 from rbtui.judge.matchers.meaning import MAX_TOKENS, Meaning, MeaningReader, meaning_evidence
 from rbtui.judge.matchers.suggest import Suggester
-from rbtui.judge.matchers.terms import Reading, read_finding
+from rbtui.judge.matchers.terms import FindingTerms, read_finding
 from rbtui.judge.models.catalogue import ENCODER
 from rbtui.judge.models.encoder import Encoder, default_workers
 from rbtui.judge.models.gguf_file import file_sha256, require_kind
@@ -34,7 +34,7 @@ _TEXTS_PER_WORKER = 8  # encoded between two answers
 class Text(NamedTuple):
     """`meaning` is None for a text that is not in English."""
 
-    reading: Reading
+    reading: FindingTerms
     meaning: Meaning | None
 
 

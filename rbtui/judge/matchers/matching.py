@@ -14,7 +14,7 @@ from rbtui.judge.matchers.evidence import (
     closest_passages,
     word_evidence,
 )
-from rbtui.judge.matchers.terms import Reading
+from rbtui.judge.matchers.terms import FindingTerms
 from rbtui.judge.odds import probability_of
 
 LINK_THRESHOLD = 0.5
@@ -36,14 +36,14 @@ _TERMS_SHOWN = 5
 class Observation(NamedTuple):
     """All that the texts of a pair show. `caveat` says what could not be read."""
 
-    first: Reading
+    first: FindingTerms
     overlap: Overlap
     evidence: Evidence
     one_language: bool
     caveat: str = ""
 
 
-def observe(first: Reading, second: Reading) -> Observation:
+def observe(first: FindingTerms, second: FindingTerms) -> Observation:
     overlap = closest_passages(first, second)
     evidence = word_evidence(first, second, overlap)
     if first.language == second.language:

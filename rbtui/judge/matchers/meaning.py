@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.judge.matchers.evidence import LEAST_MASS, Evidence, Overlap
-from rbtui.judge.matchers.terms import NAME_WEIGHT, Passage, Reading, repetition_weight
+from rbtui.judge.matchers.terms import NAME_WEIGHT, FindingTerms, Passage, repetition_weight
 from rbtui.judge.models.encoder import WINDOW, Encoder, Vectors
 
 PREFIX = "query:"  # e5 was trained with it, on both sides of a comparison
@@ -45,7 +45,7 @@ class MeaningReader:
         # WordPiece never joins across words, so a text can be tokenized piece by piece.
         self._tokens = lru_cache(maxsize=65536)(lambda text: encoder.tokenize(text).tolist())
 
-    def read(self, readings: Sequence[Reading]) -> Iterator[Meaning]:
+    def read(self, readings: Sequence[FindingTerms]) -> Iterator[Meaning]:
         layouts = [self._lay_out(reading) for reading in readings]
         encoded = self._encoder.encode(
             self._prefix + window for layout in layouts for window in layout.windows
@@ -60,7 +60,7 @@ class MeaningReader:
             gist = np.concatenate(windows).mean(axis=0)
             yield Meaning(_unit(words), _word_weights(reading)[: len(words)], _unit(gist))
 
-    def _lay_out(self, reading: Reading) -> _Layout:
+    def _lay_out(self, reading: FindingTerms) -> _Layout:
         text = " ".join(reading.sentences)
         sentence_starts = [0, *accumulate(len(sentence) + 1 for sentence in reading.sentences)]
         marks = {edge for word in reading.words for edge in (word.start, word.end)}
@@ -97,7 +97,7 @@ def meaning_evidence(first: Meaning, second: Meaning, overlap: Overlap) -> Evide
     return {"meaning": of_heavy + trust * (of_light - of_heavy) / 2}
 
 
-def _word_weights(reading: Reading) -> NDArray[np.float32]:
+def _word_weights(reading: FindingTerms) -> NDArray[np.float32]:
     """A term's weight is shared among its occurrences."""
     counts = Counter(word.term for word in reading.words)
     return np.array(

@@ -76,7 +76,7 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FindingTerms:
     sentences: tuple[str, ...]
     language: str
     words: tuple[Word, ...]
@@ -84,7 +84,7 @@ class Reading:
     spellings: dict[str, str]
 
 
-def read_finding(message: str) -> Reading:
+def read_finding(message: str) -> FindingTerms:
     sentences = read_sentences(message)
     text = " ".join(sentences)
     found = [(match[1] or match[0], match.start()) for match in _WORD.finditer(text)]
@@ -100,7 +100,7 @@ def read_finding(message: str) -> Reading:
     passages = [_passage(words, 0, len(words))]
     if len(words) > _LONG_WORDS:
         passages += [_passage(words, *span) for span in _passage_spans(sentences, words)]
-    return Reading(sentences, language, tuple(words), tuple(passages), spellings)
+    return FindingTerms(sentences, language, tuple(words), tuple(passages), spellings)
 
 
 @lru_cache(maxsize=256)

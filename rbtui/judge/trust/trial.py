@@ -22,7 +22,7 @@ from rbtui.core.trust.agreement import (
 from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.calibration import Calibration, at_face_value, fit
-from rbtui.judge.chat.prompts import Case
+from rbtui.judge.chat.prompts import LabelInput
 from rbtui.judge.chat.scorer import Margin, Witness
 from rbtui.judge.odds import log_odds
 
@@ -125,10 +125,10 @@ def try_chat_labels(
     if len({one.truth for one in sample}) < 2 or len({one.pr.key for one in sample}) < 2:
         return None
     sample.sort(key=lambda one: (one.pr.key, one.finding.place))
-    cases: list[Case] = []
+    cases: list[LabelInput] = []
     for pr, finding, _ in sample:
         yield Progress("Reading code", len(cases), len(sample))
-        cases.append(Case.of(pr, blinded(finding), code(pr, finding)))
+        cases.append(LabelInput.of(pr, blinded(finding), code(pr, finding)))
     margins = yield from _gathered("Asking for labels", witness.validity_margins(cases), len(cases))
     answered = [pair for pair in zip(sample, margins, strict=True) if pair[1] is not None]
     share = sum(example.truth for example, _ in answered) / len(answered)

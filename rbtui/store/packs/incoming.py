@@ -13,7 +13,7 @@ from typing import Any
 
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
-from rbtui.core.triage.verdicts import Decision
+from rbtui.core.triage.verdicts import Verdict
 from rbtui.store.connection import Connection
 from rbtui.store.decisions import decision_from_row
 
@@ -99,7 +99,7 @@ class Incoming:
     def repositories(self) -> set[str]:
         return set(self.db.column("SELECT DISTINCT nwo FROM pack.pull_requests"))
 
-    def decisions(self) -> list[Decision]:
+    def decisions(self) -> list[Verdict]:
         """Oldest first."""
         rows = self.db.rows("SELECT * FROM pack.decisions ORDER BY created_at, uid")
         return list(map(decision_from_row, rows))

@@ -46,7 +46,7 @@ class Context:
 
 
 @dataclass
-class Change:
+class ChangedLines:
     """Removed lines and the added lines after them. Side by side, likest lines share a row."""
 
     old_start: int
@@ -173,7 +173,7 @@ class HunkBlock:
                 old, new = old + end - start, new + end - start
             else:
                 middle = run.end(2)
-                yield Change(old, new, lines[start:middle], lines[middle:end])
+                yield ChangedLines(old, new, lines[start:middle], lines[middle:end])
                 old, new = old + middle - start, new + end - middle
 
 
@@ -183,7 +183,7 @@ def _pairs(kinds: str) -> int:
     return sum(min(map(len, sides)) for sides in _REPLACEMENTS.findall(kinds))
 
 
-Block: TypeAlias = Gap | Context | Change | HunkBlock
+Block: TypeAlias = Gap | Context | ChangedLines | HunkBlock
 
 
 class Run:

@@ -15,7 +15,7 @@ from rbtui.core.prs.diffs import DiffLine
 from rbtui.core.text import cells, visible_line
 from rbtui.tui.diff.model import CodeRow, Mark, Side
 from rbtui.tui.diff.palette import Ink, Lift, Palette, Paper
-from rbtui.tui.diff.section import LANES, Section
+from rbtui.tui.diff.section import LANES, FileSection
 from rbtui.tui.diff.words import changed_words
 from rbtui.tui.render.lines import LONG_LINE, breaks, cut, fit, styled
 
@@ -51,12 +51,12 @@ def glyph_of(mark: Mark) -> str:
     return glyph if cell_len(glyph) == 1 else "•"
 
 
-def left_width(look: Look, section: Section) -> int:
+def left_width(look: Look, section: FileSection) -> int:
     """The width of the old side and the rule after it, when there are two sides."""
     return (look.width - LANES) // 2 if section.split else 0
 
 
-def number_columns(look: Look, section: Section) -> int:
+def number_columns(look: Look, section: FileSection) -> int:
     two_sides = section.hunks and not section.one_sided and not section.split
     return 2 if two_sides and look.width >= _BOTH_NUMBERS_FROM else 1
 
@@ -67,7 +67,7 @@ class CodePainter:
     def __init__(
         self,
         look: Look,
-        section: Section,
+        section: FileSection,
         row: CodeRow,
         lift: Lift,
         selected: str | None,

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from rbtui.core.prs.diffs import FileDiff
 from rbtui.tui.diff.model import Mark, NoteRow, Row
-from rbtui.tui.diff.section import Section
+from rbtui.tui.diff.section import FileSection
 
 
-class Place(NamedTuple):
+class RowPosition(NamedTuple):
     """A row and its file, which find the row again after a new layout. A notice has no file."""
 
-    section: Section | None
+    section: FileSection | None
     row: Row
 
 
@@ -31,7 +31,7 @@ class Document:
         self.split = split
         self._has_code = files is not None
         self._notice = [NoteRow(notice)] if notice else []
-        self.changed = [Section(file.path, file) for file in files or ()]
+        self.changed = [FileSection(file.path, file) for file in files or ()]
         self._by_path = {s.diff.old_path: s for s in self.changed if s.diff and s.diff.old_path}
         self._by_path |= {section.path: section for section in self.changed}
         self.sections = self.changed
@@ -43,19 +43,19 @@ class Document:
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def __getitem__(self, index: int) -> Place:
+    def __getitem__(self, index: int) -> RowPosition:
         position = bisect_right(self._starts, index) - 1
         if position < 0:
-            return Place(None, self._notice[index])
+            return RowPosition(None, self._notice[index])
         section = self.sections[position]
-        return Place(section, section.row(index - self._starts[position]))
+        return RowPosition(section, section.row(index - self._starts[position]))
 
-    def sections_between(self, first: int, last: int) -> list[Section]:
+    def sections_between(self, first: int, last: int) -> list[FileSection]:
         """Those that hold these two rows, and any between them."""
         start, stop = (bisect_right(self._starts, row) for row in (first, last))
         return self.sections[max(0, start - 1) : stop]
 
-    def lay_out(self, sections: Iterable[Section]) -> None:
+    def lay_out(self, sections: Iterable[FileSection]) -> None:
         """Take in changes to some sections."""
         for section in sections:
             section.lay_out(self.split)
@@ -64,11 +64,11 @@ class Document:
         self._matches = {}
 
     def set_marks(self, marks: Sequence[Mark]) -> None:
-        held: defaultdict[Section, list[Mark]] = defaultdict(list)
+        held: defaultdict[FileSection, list[Mark]] = defaultdict(list)
         for mark in marks:
             path = mark.file or ""
             if path not in self._by_path:
-                self._by_path[path] = Section(path, has_code=self._has_code)
+                self._by_path[path] = FileSection(path, has_code=self._has_code)
             held[self._by_path[path]].append(mark)
         others = sorted((s for s in held if s.diff is None), key=lambda s: (not s.path, s.path))
         self.sections = [*self.changed, *others]
@@ -77,10 +77,10 @@ class Document:
             section.marks = held[section]
         self.lay_out(stale)
 
-    def start_of(self, section: Section) -> int:
+    def start_of(self, section: FileSection) -> int:
         return self._starts[self.sections.index(section)]
 
-    def index_of(self, place: Place) -> int:
+    def index_of(self, place: RowPosition) -> int:
         """Where a place of an earlier layout is now; the last row if its file has gone."""
         if place.section is None:
             return 0
@@ -111,5 +111,5 @@ class Document:
             self._matches = {pattern: rows}
         return self._matches[pattern]
 
-    def _placed(self) -> Iterable[tuple[int, Section]]:
+    def _placed(self) -> Iterable[tuple[int, FileSection]]:
         return zip(self._starts, self.sections, strict=False)

@@ -11,7 +11,7 @@ from rbtui.core.prs.diffs import split_lines
 from rbtui.syntax.highlight import Highlights, highlight
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeSource, Side
-from rbtui.tui.diff.section import Section
+from rbtui.tui.diff.section import FileSection
 
 T = TypeVar("T")
 
@@ -48,12 +48,12 @@ def read_document(code: CodeSource, split: bool) -> Document:
     return Document(files, "" if files else "This pull request changes no files.", split)
 
 
-def read_lines(code: CodeSource, section: Section) -> list[str] | None:
+def read_lines(code: CodeSource, section: FileSection) -> list[str] | None:
     text = _read(code, section, "new")
     return None if text is None else split_lines(text)
 
 
-def read_highlights(code: CodeSource, section: Section) -> dict[Side, Highlights]:
+def read_highlights(code: CodeSource, section: FileSection) -> dict[Side, Highlights]:
     """The highlights of each side that has lines to show."""
     if not section.has_code or (section.diff and section.diff.binary):
         return {}
@@ -65,7 +65,7 @@ def read_highlights(code: CodeSource, section: Section) -> dict[Side, Highlights
     }
 
 
-def _read(code: CodeSource, section: Section, side: Side) -> str | None:
+def _read(code: CodeSource, section: FileSection, side: Side) -> str | None:
     try:
         if side == "new":
             return code.new_text(section.path)

@@ -13,7 +13,7 @@ from rbtui.tui.diff.code_rows import CodePainter, Line, Look, glyph_of, left_wid
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Ink, Lift, Paper
-from rbtui.tui.diff.section import LANES, Section
+from rbtui.tui.diff.section import LANES, FileSection
 from rbtui.tui.render.direct import LightStrip
 from rbtui.tui.render.lines import breaks, column_of, fit, shortened
 from rbtui.tui.render.recent import Recent
@@ -70,7 +70,7 @@ class Painter:
                     strips = self._drawn[key] = self._strips(code.paint(), lift)
                 return strips + self._strips(note, "")
 
-    def header(self, section: Section, lift: Lift = "", function: str = "") -> Strip:
+    def header(self, section: FileSection, lift: Lift = "", function: str = "") -> Strip:
         """The file's name and size. What does not fit goes, least useful first."""
 
         def piece(text: str, ink: Ink, bold: bool = False) -> Segment:
@@ -121,7 +121,7 @@ class Painter:
         rows = _wrapped(one_line(text, 1000), self._width - 3, self.look.height)
         return [[Segment(f"  {row}", style)] for row in rows]
 
-    def _fold(self, section: Section, fold: FoldRow, lift: Lift) -> Line:
+    def _fold(self, section: FileSection, fold: FoldRow, lift: Lift) -> Line:
         label = counted(fold.length, "unchanged line") if fold.length else "unchanged lines"
         numbers = (section.digits + 1) * number_columns(self._inner, section)
         lead = "⋯".rjust(numbers + LANES * (not section.split)) + "   "
@@ -140,11 +140,11 @@ class Painter:
             ),
         ]
 
-    def _selected_note(self, section: Section) -> list[Line]:
+    def _selected_note(self, section: FileSection) -> list[Line]:
         mark, _, lane = next(held for held in section.lanes if held[0].id == self.selected)
         return self._mark_note(section, mark, left_width(self._inner, section) + lane, "")
 
-    def _mark_note(self, section: Section, mark: Mark, column: int, lift: Lift) -> list[Line]:
+    def _mark_note(self, section: FileSection, mark: Mark, column: int, lift: Lift) -> list[Line]:
         """A mark's title and what is unusual about its place: in full if selected, else one row."""
         selected = mark.id == self.selected
         paper = mark.tone if selected else " "

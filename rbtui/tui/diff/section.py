@@ -26,7 +26,7 @@ _STEP = 10
 _MODES = {"120000": "symbolic link", "160000": "submodule", "100755": "executable"}
 
 
-class Section:
+class FileSection:
     """`diff` is None for a file that the PR leaves alone, and `path` is empty for the PR itself.
 
     Call `lay_out` after changing what it shows.

@@ -15,7 +15,7 @@ from rbtui.tui.diff import loading
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeSource, FoldRow, Mark
 from rbtui.tui.diff.navigator import Navigator
-from rbtui.tui.diff.section import Section
+from rbtui.tui.diff.section import FileSection
 from rbtui.tui.keys import SCROLLING, bind
 
 __all__ = ["CodeSource", "DiffView", "Mark"]
@@ -227,7 +227,7 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         if job not in self._loaders or self._loaders[job].is_finished:
             self._loaders[job] = self.run_worker(work, job, group="diff", description=job)
 
-    def _sections_in_view(self) -> list[Section]:
+    def _sections_in_view(self) -> list[FileSection]:
         between, rows = (
             self._document.sections_between,
             [r for _, r in self._frame if r is not None],
@@ -235,10 +235,10 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         in_view = between(rows[0], rows[-1]) if rows else []
         return list(dict.fromkeys([*between(self._cursor, self._cursor), *in_view]))
 
-    def _next_to_read(self) -> Section | None:
+    def _next_to_read(self) -> FileSection | None:
         return next((s for s in self._sections_in_view() if s.awaits_text), None)
 
-    def _next_to_highlight(self) -> Section | None:
+    def _next_to_highlight(self) -> FileSection | None:
         """The files in view come first, then the next one, so that it arrives in colour."""
         in_view, sections = self._sections_in_view(), self._document.sections
         after = max(map(sections.index, in_view), default=0) + 1

@@ -16,7 +16,7 @@ from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, HeaderRow
 from rbtui.tui.diff.painter import Drawn, Painter
 from rbtui.tui.diff.palette import Lift, Palette
-from rbtui.tui.diff.section import Section
+from rbtui.tui.diff.section import FileSection
 from rbtui.tui.render.direct import DirectView
 from rbtui.tui.render.recent import Recent
 
@@ -137,7 +137,7 @@ class Viewport(DirectView, inherit_bindings=False):
             rows.insert(0, ScreenRow(painter.header(section, "", self._function(section)), None))
         return rows[:height]
 
-    def _function(self, section: Section) -> str:
+    def _function(self, section: FileSection) -> str:
         """The name of the function that the cursor is in, if it is in this file."""
         place = self._document[self._cursor]
         highlights = section.highlights.get(section.side)

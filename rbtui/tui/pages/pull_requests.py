@@ -12,7 +12,7 @@ from textual.content import Content
 from rbtui.core.records import RunKey
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
-from rbtui.flows.scoring.case_cache import Summary
+from rbtui.flows.scoring.case_cache import CaseSummary
 from rbtui.flows.scoring.explain import catches
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.page import Page
@@ -22,7 +22,7 @@ from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
 _AGENT = "agent:"
-_SORTS: dict[str, Callable[[Summary], Any]] = {
+_SORTS: dict[str, Callable[[CaseSummary], Any]] = {
     "title": lambda s: (s.pr.title or s.pr.key).casefold(),
     "repository": lambda s: (s.pr.nwo.casefold(), s.pr.number),
     "language": lambda s: s.pr.language.casefold(),
@@ -31,7 +31,7 @@ _SORTS: dict[str, Callable[[Summary], Any]] = {
 }
 
 
-def _size(summary: Summary, _width: int) -> Content:
+def _size(summary: CaseSummary, _width: int) -> Content:
     pr = summary.pr
     if pr.lines_changed is None:
         return styled_text.muted("–")
@@ -53,7 +53,7 @@ class PullRequestsPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self._heading, self._about = Bar(id="heading"), TextPane(id="about")
-        self._table: Table[Summary] = Table(id="prs", identity=lambda s: s.pr.key, frozen=1)
+        self._table: Table[CaseSummary] = Table(id="prs", identity=lambda s: s.pr.key, frozen=1)
         self._sought, self._sorted_by, self._reverse = "", "", False
         self._titles: dict[str, str] = {}  # of the leaderboard's agents, in its order
         self._catches: dict[tuple[str, str], tuple[Estimate, Estimate]] = {}
@@ -93,15 +93,19 @@ class PullRequestsPage(Page):
         )
         self._moved()
 
-    def _by_catches(self, summary: Summary) -> float:
+    def _by_catches(self, summary: CaseSummary) -> float:
         """Most missed first."""
         found = self._catches.get((summary.pr.key, self._sorted_by.removeprefix(_AGENT)))
         return -(found[1].low or 0) if found else 1
 
-    def _columns(self, agents: list[str], prs: list[Summary]) -> list[Column[Summary]]:
+    def _columns(self, agents: list[str], prs: list[CaseSummary]) -> list[Column[CaseSummary]]:
         def column(
-            title: str, key: str, width: int, cell: Callable[[Summary, int], Content], **more: Any
-        ) -> Column[Summary]:
+            title: str,
+            key: str,
+            width: int,
+            cell: Callable[[CaseSummary, int], Content],
+            **more: Any,
+        ) -> Column[CaseSummary]:
             marked = key == self._sorted_by
             return Column(
                 title + "▾▴"[self._reverse] * marked, width, cell, key=key, marked=marked, **more
@@ -151,7 +155,7 @@ class PullRequestsPage(Page):
             )
         return table
 
-    def _caught(self, agent: str, widest: int, summary: Summary, _width: int) -> Content:
+    def _caught(self, agent: str, widest: int, summary: CaseSummary, _width: int) -> Content:
         found = self._catches.get((summary.pr.key, agent))
         if found is None:
             failed = any(run.agent == agent for run in summary.reviews)
@@ -220,6 +224,6 @@ class PullRequestsPage(Page):
             )
 
 
-def _searched_text(summary: Summary) -> str:
+def _searched_text(summary: CaseSummary) -> str:
     pr = summary.pr
     return f"{pr.key} {pr.nwo}#{pr.number} {pr.title} {pr.language} {pr.body}".casefold()

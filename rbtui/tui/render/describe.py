@@ -14,9 +14,9 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.core.scoring.statuses import Badge, finding_badge
 from rbtui.core.text import counted, one_line
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.reviewer_labels import claimed_label
-from rbtui.core.triage.verdicts import LABEL_KINDS, Change, Kind
+from rbtui.core.triage.verdicts import LABEL_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.triage.verdicts import Step
@@ -44,7 +44,7 @@ def _label(label: Label) -> Content:
     )
 
 
-def _remarks(finding: Finding, verdicts: Verdicts) -> list[Content]:
+def _remarks(finding: Finding, verdicts: CurrentVerdicts) -> list[Content]:
     remarks = []
     for (kind, _), standing in verdicts.about(finding.id).items():
         if kind != "note" and standing.disputed:
@@ -197,7 +197,7 @@ def _badges(case: Case) -> dict[str, Badge]:
     return {one.finding.id: finding_badge(one) for review in reviews for one in review.findings}
 
 
-def _overruled(change: Change, before: Case, after: Case) -> str:
+def _overruled(change: NewVerdict, before: Case, after: Case) -> str:
     """What people had said instead."""
     was, now = (
         case.evidence.verdicts.value(change.kind, change.subject, change.other)

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from textual.content import Content
 from textual.strip import Strip
 
-from rbtui.core.scoring.metrics import Span, f_score
+from rbtui.core.scoring.metrics import Bounds, f_score
 from rbtui.core.text import one_line
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.pane import LinePane
@@ -48,7 +48,9 @@ def _contours(width: int, height: int, across: Range, up: Range, beta: float) ->
     )
     defined = np.ones(recall.shape, dtype=bool)
     scores = f_score(
-        Span(precision, precision, defined, defined), Span(recall, recall, defined, defined), beta
+        Bounds(precision, precision, defined, defined),
+        Bounds(recall, recall, defined, defined),
+        beta,
     )
     band = np.ceil(scores.low * 10 - 1e-9).clip(1, 10)
     edge = (band[:-1, :-1] != band[1:, :-1]) | (band[:-1, :-1] != band[:-1, 1:])

@@ -9,7 +9,7 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, RATIOS
 from rbtui.core.text import counted
 from rbtui.flows.scoring.explain import PENDING_COLUMN, fraction
-from rbtui.flows.scoring.results import Leaderboard, Row
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column
 
@@ -24,11 +24,11 @@ _TITLES = {
 }
 
 
-def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column[Row]]:
+def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column[ScoreRow]]:
     """`tied` names the agents that cannot be told from the one above them."""
     roomy = width >= 136
 
-    def place(row: Row, _: int) -> Content:
+    def place(row: ScoreRow, _: int) -> Content:
         if row.metrics[board.view.rank_by].low is None:
             return styled_text.muted(columns.UNDEFINED)
         return styled_text.line(
@@ -36,7 +36,7 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
             "bold" if row.rank == 1 else styled_text.MUTED,
         )
 
-    def agent(row: Row, room: int) -> list[Content]:
+    def agent(row: ScoreRow, room: int) -> list[Content]:
         if not row.complete:
             return [
                 styled_text.line(row.agent),
@@ -54,14 +54,14 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
             styled_text.muted(checked if len(checked) <= room else rounds),
         ]
 
-    def pending(row: Row, _: int) -> Content:
+    def pending(row: ScoreRow, _: int) -> Content:
         return styled_text.line(
             f"{row.pending_count:,}",
             styled_text.TONES["warning"] if row.pending_count else styled_text.MUTED,
         )
 
     longest = max(10, *(len(row.agent) for row in board.rows))
-    table: list[Column[Row]] = [
+    table: list[Column[ScoreRow]] = [
         Column("#", 2 + (len(board.rows) > 9), place, right=True),
         Column(
             "Agent", min(longest, 10 if width < 100 else 16), agent, grow=1, most=max(longest, 24)
@@ -91,7 +91,7 @@ class _Figure(NamedTuple):
     spread: str
 
 
-def _figure(board: Leaderboard, row: Row, name: str, compact: bool) -> _Figure:
+def _figure(board: Leaderboard, row: ScoreRow, name: str, compact: bool) -> _Figure:
     text, deviation = board.cell(row, name, compact=compact), row.spread(name)
     if deviation is None or text == columns.BY_CONSTRUCTION:
         return _Figure(text, "")
@@ -100,13 +100,13 @@ def _figure(board: Leaderboard, row: Row, name: str, compact: bool) -> _Figure:
 
 def _figure_columns(
     board: Leaderboard, figures: dict[str, dict[str, _Figure]], roomy: bool, with_spread: bool
-) -> list[Column[Row]]:
+) -> list[Column[ScoreRow]]:
     def needed(name: str, figure: _Figure) -> int:
         if name in HEADLINE and with_spread:
             return len(" ".join(figure).strip())
         return max(len(figure.text), len(figure.spread) * (with_spread and name not in RATIOS))
 
-    def cell(name: str, row: Row, width: int) -> list[Content]:
+    def cell(name: str, row: ScoreRow, width: int) -> list[Content]:
         estimate, (text, spread) = row.metrics[name], figures[name][row.agent]
         if text == columns.BY_CONSTRUCTION:
             return [
@@ -146,7 +146,7 @@ def _figure_columns(
 
 
 def explanation(
-    board: Leaderboard, row: Row, name: str, interval: tuple[float, float] | None
+    board: Leaderboard, row: ScoreRow, name: str, interval: tuple[float, float] | None
 ) -> Content:
     who = styled_text.line(row.agent, "bold $text-accent")
     if name == PENDING_COLUMN:

@@ -3,14 +3,14 @@
 from textual.content import Content
 
 from rbtui.core.scoring import columns
-from rbtui.flows.scoring.results import Leaderboard, Row
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column, Table
 
 _MOST_ROWS = 12
 
 
-def _agent(row: Row, room: int) -> Content:
+def _agent(row: ScoreRow, room: int) -> Content:
     if row.blind is not False:
         return styled_text.line(row.agent)
     # A narrow column cuts the end, so there the mark comes first.
@@ -18,7 +18,7 @@ def _agent(row: Row, room: int) -> Content:
     return styled_text.line(text, styled_text.TONES["warning"])
 
 
-class Standings(Table[Row], can_focus=False):
+class Standings(Table[ScoreRow], can_focus=False):
     """Changes are measured from the first board that it showed of the same view."""
 
     def __init__(self, *, id: str) -> None:
@@ -41,7 +41,7 @@ class Standings(Table[Row], can_focus=False):
             board.view.rank_by,
             "augmented_f" if board.view.rank_by != "augmented_f" else "grounded_f",
         ]
-        table: list[Column[Row]] = [
+        table: list[Column[ScoreRow]] = [
             Column(
                 "#", 2, lambda row, _: styled_text.muted(row.rank or columns.UNDEFINED), right=True
             ),
@@ -52,13 +52,13 @@ class Standings(Table[Row], can_focus=False):
         self.styles.height = min(len(board.rows), _MOST_ROWS) + 2
         self.show(table, board.rows)
 
-    def _columns(self, board: Leaderboard, name: str) -> list[Column[Row]]:
-        def ranked_by(row: Row) -> float | None:
+    def _columns(self, board: Leaderboard, name: str) -> list[Column[ScoreRow]]:
+        def ranked_by(row: ScoreRow) -> float | None:
             return columns.worse_end(name, row.metrics[name])
 
         started = {row.agent: ranked_by(row) for row in self._start.rows} if self._start else {}
 
-        def change(row: Row, _width: int) -> Content:
+        def change(row: ScoreRow, _width: int) -> Content:
             was, now = started.get(row.agent), ranked_by(row)
             if (
                 was is None

@@ -1,6 +1,6 @@
 import pytest
 
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
 from tests.support.contest import add_agent, add_prs, as_json, by_agent
 from tests.support.records import add_review, finding
@@ -72,7 +72,7 @@ def test_a_changed_golden_set_outdates_an_entry_without_letting_a_worse_one_in(
     rbtui("publish", "bot@v1")
     add_agent(workspace, prs, "bot@worse", [0])
     pr, goldens = prs[0]
-    record(workspace, pr.key, [Change("membership", goldens[1].id, "removed")])
+    record(workspace, pr.key, [NewVerdict("membership", goldens[1].id, "removed")])
     (entry,) = as_json(rbtui("score", "--published", "--json"))
     assert (entry["outdated"], entry["rank"], states(rbtui)["bot@v1"]) == (True, None, "draft")
     assert "does not beat" in rbtui("publish", "bot@worse", code=1).stderr

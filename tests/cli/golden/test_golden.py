@@ -11,7 +11,7 @@ from tests.support.mining import comment, rows, saved, shop
 from tests.support.models import install_encoder
 from tests.support.records import add_review, finding
 
-GUIDE = Path(__file__).parents[2] / "docs" / "own-benchmark.md"
+GUIDE = Path(__file__).parents[3] / "docs" / "own-benchmark.md"
 SAME = "total skips the first item, as the range starts at 1"
 
 

@@ -5,7 +5,7 @@ import pytest
 from rbtui.core import limits
 from rbtui.core.labels import NO_LABEL
 from rbtui.core.records import PullRequest, RunKey
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage.verdicts import record
 from tests.support.git import Repo
@@ -223,7 +223,7 @@ def test_a_verdict_follows_its_finding_to_the_next_revision(take, workspace, tmp
         workspace.store.prs.save(pr)
     take("a.py:1: Runs input", "--pr", first.key)
     [found] = workspace.store.reviews.get(RunKey("bot"), first.key).findings
-    record(workspace, first.key, [Change("valid", found.id, False)])
+    record(workspace, first.key, [NewVerdict("valid", found.id, False)])
     assert "carried to 1 finding" in take("a.py:2: Runs input", "--pr", second.key).stdout
 
 

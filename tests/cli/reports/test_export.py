@@ -4,7 +4,7 @@ import json
 import pytest
 
 from rbtui.core.records import Review, RunKey
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
@@ -187,7 +187,10 @@ def test_verdicts_are_exported_and_indices_survive_an_edited_golden_set(workspac
     take(worked_case())
     false_one = workspace.store.golden.imported(KEY)[0]
     last = workspace.store.reviews.get(RunKey("bot"), KEY).findings[-1]
-    changes = [Change("membership", false_one.id, "removed"), Change("valid", last.id, True)]
+    changes = [
+        NewVerdict("membership", false_one.id, "removed"),
+        NewVerdict("valid", last.id, True),
+    ]
     record(workspace, KEY, changes)
     take(worked_case(), judge="later")
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from rbtui.core.judgments import JudgeIdentity
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.judges.choice import set_default_judge
 from rbtui.flows.triage.verdicts import record
 from rbtui.formats.detect import read_findings
@@ -90,8 +90,8 @@ def test_it_is_masked_wherever_others_repeat_it(workspace, rbtui, change, handed
     stored = add_review(workspace, pr, "bot", said)
     add_links(workspace, stored, goldens, {(0, 1)})
     changes = [
-        Change("note", stored[0].id, f"Ask about {VALUE}"),
-        Change("severity", goldens[0].id, "low", reason=f"{VALUE} is old"),
+        NewVerdict("note", stored[0].id, f"Ask about {VALUE}"),
+        NewVerdict("severity", goldens[0].id, "low", reason=f"{VALUE} is old"),
     ]
     record(workspace, pr.key, changes)
     outputs = handed_over(pr) | {
@@ -120,7 +120,7 @@ def test_a_finding_that_is_not_shown_still_counts(workspace, change, handed_over
         add_golden(workspace, pr, golden("Slow.", line=2, category="performance"), FLAG)
     else:
         [flag] = add_review(workspace, pr, "gosec", FLAG)
-        record(workspace, pr.key, [Change("valid", flag.id, False)])
+        record(workspace, pr.key, [NewVerdict("valid", flag.id, False)])
     outputs = handed_over(pr, *(["--category", "performance"] if where == "filtered out" else []))
     assert holding(VALUE[:4], outputs) == []
     assert 'db = "[secret]"' in outputs["report's text"]

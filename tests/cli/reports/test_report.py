@@ -7,7 +7,7 @@ import pytest
 
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import RunKey
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.analysis.sensitivity import under_betas
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import View, leaderboard, rescored
@@ -80,9 +80,9 @@ def test_provenance_names_the_basis_and_who_overrode_what(workspace, rbtui, repo
     workspace.store.judges.register(JudgeIdentity(RECORDED.name, RECORDED.fingerprint, details))
     first, second, *_ = workspace.store.reviews.get(RunKey("strong"), pr.key).findings
     changes = [
-        Change("link", first.id, False, goldens[0].id, "another cause"),
-        Change("link", second.id, True, goldens[1].id),
-        Change("severity", goldens[2].id, "low"),
+        NewVerdict("link", first.id, False, goldens[0].id, "another cause"),
+        NewVerdict("link", second.id, True, goldens[1].id),
+        NewVerdict("severity", goldens[2].id, "low"),
     ]
     record(workspace, pr.key, changes, author="auditor")
     page = report()
@@ -122,8 +122,8 @@ def test_no_code_leaves_out_all_that_could_hold_a_secret(workspace, rbtui, repor
         workspace,
         pr.key,
         [
-            Change("link", stored[0].id, False, goldens[0].id),
-            Change("severity", goldens[0].id, "low", reason="SECRET_reason"),
+            NewVerdict("link", stored[0].id, False, goldens[0].id),
+            NewVerdict("severity", goldens[0].id, "low", reason="SECRET_reason"),
         ],
     )
     add_review(workspace, pr, "crasher", status="crashed", details={"error": "SECRET_log"})

@@ -1,7 +1,7 @@
 from pathlib import Path
 from runpy import run_path
 
-BENCHMARKS = Path(__file__).parents[2] / "scripts" / "benchmarks"
+BENCHMARKS = Path(__file__).parents[3] / "scripts" / "benchmarks"
 
 
 def test_on_50_prs_equal_reviewers_seldom_fail_and_real_losses_seldom_pass(monkeypatch):

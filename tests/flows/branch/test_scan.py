@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey
-from rbtui.core.triage.current_verdicts import Verdicts
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_verdicts
 from rbtui.flows.triage.verdicts import Desk, record
 from rbtui.formats.detect import read_findings
@@ -52,12 +52,12 @@ def loaded(workspace, result):
 
 
 def said(workspace, result, kind="valid"):
-    verdicts = Verdicts(workspace.store.decisions.of_pr(result.key))
+    verdicts = CurrentVerdicts(workspace.store.decisions.of_pr(result.key))
     return [verdicts.value(kind, finding.id) for finding in result.findings]
 
 
 def decide(workspace, result, index, value, kind="valid", author=None):
-    change = Change(kind, result.findings[index].id, value)
+    change = NewVerdict(kind, result.findings[index].id, value)
     record(workspace, result.key, [change], author=author)
 
 
@@ -158,7 +158,7 @@ def test_changed_code_and_renamed_files_get_only_a_suggestion(workspace, repo, s
 def test_a_later_word_an_undo_and_a_dispute_all_carry(workspace, repo, scan):
     first = scan()
     desk = Desk(workspace)
-    desk.decide(first.key, [Change("valid", first.findings[0].id, False)], "")
+    desk.decide(first.key, [NewVerdict("valid", first.findings[0].id, False)], "")
     decide(workspace, first, 1, False)
     repo.write({"other.txt": "1"})
     second = scan()
@@ -171,7 +171,7 @@ def test_a_later_word_an_undo_and_a_dispute_all_carry(workspace, repo, scan):
     decide(workspace, third, 1, False, author="colleague")
     repo.write({"other.txt": "3"})
     last = scan()
-    assert Verdicts(workspace.store.decisions.of_pr(last.key)).disputed(
+    assert CurrentVerdicts(workspace.store.decisions.of_pr(last.key)).disputed(
         "valid", last.findings[1].id
     )
 
@@ -195,13 +195,13 @@ def test_an_ordinary_prs_verdicts_carry_within_one_agent_and_one_pr(rbtui, works
             findings = (Finding("Unsafe", "src/app.py", line, line), Finding("No tests"))
             saved = workspace.store.reviews.save(Review(RunKey(agent), pr.key, findings))
             ids[pr.key, agent] = [finding.id for finding in saved.findings]
-    record(workspace, old.key, [Change("valid", id_, True) for id_ in ids[old.key, "a"]])
-    record(workspace, old.key, [Change("link", ids[old.key, "a"][0], True, "golden")])
+    record(workspace, old.key, [NewVerdict("valid", id_, True) for id_ in ids[old.key, "a"]])
+    record(workspace, old.key, [NewVerdict("link", ids[old.key, "a"][0], True, "golden")])
 
     assert "carried to 1 finding" in rbtui("pr", "carry", new.key).stdout
 
     (carried,) = workspace.store.decisions.of_pr(new.key)
-    assert carried.change == Change("valid", ids[new.key, "a"][0], True)
+    assert carried.change == NewVerdict("valid", ids[new.key, "a"][0], True)
     assert (
         workspace.store.reviews.get(RunKey("a"), new.key).findings[1].source["suggested"]["valid"]
     )

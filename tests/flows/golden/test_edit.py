@@ -8,8 +8,8 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.core.triage.current_verdicts import Verdicts
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.golden import edit as golden_edit
 from rbtui.flows.scoring.cases import load_case
 from rbtui.flows.scoring.evaluate import judge_workspace
@@ -40,10 +40,10 @@ class Bench:
         add_links(self.workspace, self.found, [self.query, self.leak], links)
 
     def say(self, author, kind, golden, value):
-        record(self.workspace, self.pr.key, [Change(kind, golden.id, value)], author=author)
+        record(self.workspace, self.pr.key, [NewVerdict(kind, golden.id, value)], author=author)
 
     def link(self, author, index, golden, same=True):
-        change = Change("link", self.found[index].id, same, golden.id)
+        change = NewVerdict("link", self.found[index].id, same, golden.id)
         record(self.workspace, self.pr.key, [change], author=author)
 
     @property
@@ -52,7 +52,7 @@ class Bench:
 
     @property
     def verdicts(self):
-        return Verdicts(self.workspace.store.decisions.of_pr(self.pr.key))
+        return CurrentVerdicts(self.workspace.store.decisions.of_pr(self.pr.key))
 
     def edit(self, index=0, **fields):
         row = self.rows[index]

@@ -12,8 +12,8 @@ from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.core.triage.current_verdicts import Verdicts
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.judges.models import add_model
 from rbtui.flows.packs.create import create_pack
@@ -62,12 +62,12 @@ def send(source, target, contents=None, **merging):
 
 
 def standing(workspace, pr, subject):
-    said = Verdicts(workspace.store.decisions.of_pr(pr.key)).get("valid", subject.id)
+    said = CurrentVerdicts(workspace.store.decisions.of_pr(pr.key)).get("valid", subject.id)
     return {decision.author: decision.change.value for decision in said.decisions}
 
 
 def say(workspace, pr, subject, valid, author):
-    record(workspace, pr.key, [Change("valid", subject.id, valid)], author=author)
+    record(workspace, pr.key, [NewVerdict("valid", subject.id, valid)], author=author)
 
 
 def test_everything_arrives_and_a_second_import_changes_nothing(workspace, twin):

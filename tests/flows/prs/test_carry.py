@@ -6,9 +6,9 @@ import pytest
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey, make_pr_key
-from rbtui.core.triage.current_verdicts import Verdicts
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import triaged
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_to_new_results
 from rbtui.flows.triage.verdicts import Desk, record
 from tests.support.git import Repo
@@ -40,10 +40,12 @@ class Revisions:
         return self.workspace.store.reviews.get(RunKey("bot"), pr.key).findings[-1]
 
     def say(self, pr, kind, value, author=None):
-        record(self.workspace, pr.key, [Change(kind, self.finding(pr).id, value)], author=author)
+        record(
+            self.workspace, pr.key, [NewVerdict(kind, self.finding(pr).id, value)], author=author
+        )
 
     def status(self, pr):
-        verdicts = Verdicts(self.workspace.store.decisions.of_pr(pr.key))
+        verdicts = CurrentVerdicts(self.workspace.store.decisions.of_pr(pr.key))
         return triaged(self.finding(pr), verdicts).status
 
     def suggested(self, pr):
@@ -91,7 +93,7 @@ def test_fixed_takes_back_wont_fix_and_does_not_carry(revisions):
 def test_a_verdict_reaches_revisions_that_came_before_it(revisions, workspace):
     first, second, tainted = revisions.add(SAFE), revisions.add(SAFE), revisions.add(TAINTED)
     desk = Desk(workspace)
-    desk.decide(first.key, [Change("valid", revisions.finding(first).id, False)], "")
+    desk.decide(first.key, [NewVerdict("valid", revisions.finding(first).id, False)], "")
     assert [revisions.status(pr) for pr in (second, tainted)] == ["false", "unchecked"]
     assert revisions.suggested(tainted)["valid"] is False
     desk.undo()

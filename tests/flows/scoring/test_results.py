@@ -5,7 +5,7 @@ import pytest
 
 from rbtui.core.labels import Label
 from rbtui.core.scoring.outcomes import Slice
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import View, leaderboard, save_snapshot
 from rbtui.flows.triage.verdicts import Desk, label_changes, link_changes, record
@@ -71,10 +71,10 @@ def test_a_verdict_survives_a_reimport_that_reorders_the_findings(workspace, cas
 def test_people_who_disagree_leave_it_pending_until_someone_settles_it(workspace, case):
     pr, findings, _ = case
     for author, valid in (("first", True), ("second", False)):
-        record(workspace, pr.key, [Change("valid", findings[1].id, valid)], author=author)
+        record(workspace, pr.key, [NewVerdict("valid", findings[1].id, valid)], author=author)
     assert row(workspace)["pending_count"] == 1
     desk = Desk(workspace)
-    desk.decide(pr.key, [Change("valid", findings[1].id, True)], "True")
+    desk.decide(pr.key, [NewVerdict("valid", findings[1].id, True)], "True")
     assert row(workspace)["augmented_precision"] == 1
     desk.undo()
     assert row(workspace)["pending_count"] == 1
@@ -83,7 +83,7 @@ def test_people_who_disagree_leave_it_pending_until_someone_settles_it(workspace
 def test_a_disputed_golden_finding_widens_recall(workspace, case):
     pr, _, goldens = case
     for author, value in (("first", "accepted"), ("second", "removed")):
-        record(workspace, pr.key, [Change("membership", goldens[1].id, value)], author=author)
+        record(workspace, pr.key, [NewVerdict("membership", goldens[1].id, value)], author=author)
     assert row(workspace)["bounds"]["grounded_recall"] == [0.5, 1.0]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.triage.verdicts import Desk, Seen, record
 from rbtui.flows.triage.workbench_state import Sitting
@@ -53,7 +53,7 @@ def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace)
         question = rng.choice(sitting.queue)
         other = question.golden.id if question.golden else ""
         changes = [
-            Change(question.asks, f.id, rng.random() < 0.5, other) for f in question.findings
+            NewVerdict(question.asks, f.id, rng.random() < 0.5, other) for f in question.findings
         ]
         undo = sitting.desk.done and rng.random() < 0.2
         step = sitting.desk.undo() if undo else sitting.desk.decide(question.pr_key, changes, "")
@@ -91,7 +91,7 @@ def test_a_case_read_ahead_of_a_verdict_is_not_kept(workspace):
     pr, found, _ = fill(workspace, random.Random(1))
     book = Casebook(workspace)
     keep, early = book.keeper(pr.key), book.read(pr.key)
-    record(workspace, pr.key, [Change("valid", found[0].id, True)])
+    record(workspace, pr.key, [NewVerdict("valid", found[0].id, True)])
     book.forget(pr.key, {found[0].id})
     keep(early)
     assert not book.holds(pr.key)
@@ -132,7 +132,7 @@ def test_a_verdict_after_an_import_mixes_no_scores(workspace):
     found = caught_twice(workspace)
     sitting, (pr, (_, noise)) = opened(workspace), next(iter(found.items()))
     lose_the_catches(found)
-    step = sitting.desk.decide(pr.key, [Change("valid", noise.id, False)], "")
+    step = sitting.desk.decide(pr.key, [NewVerdict("valid", noise.id, False)], "")
     sitting.refresh(pr.key, step.subjects)
     sitting.view = replace(sitting.view, beta=2)
     assert recall(sitting) == 1
@@ -147,7 +147,7 @@ def test_a_step_whose_commit_fails_is_not_there_to_undo(workspace):
     raw.set_authorizer(lambda _, word, *rest: sqlite3.SQLITE_DENY if word == "COMMIT" else 0)
     with pytest.raises(sqlite3.DatabaseError):
         desk.checked(
-            Seen(pr.key), lambda _: desk.decide(pr.key, [Change("note", noise.id, "x")], "")
+            Seen(pr.key), lambda _: desk.decide(pr.key, [NewVerdict("note", noise.id, "x")], "")
         )
     raw.set_authorizer(None)
     assert desk.undo() is None and workspace.store.decisions.all() == []

@@ -6,7 +6,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import link_changes, record
 from rbtui.flows.trust.agreement import compare_judges
 from tests.support.records import (
@@ -56,7 +56,7 @@ def test_two_judges_over_what_both_answered(workspace, two_judges):
 def test_a_judge_and_people(workspace, two_judges):
     pr, (leak, race), goldens = two_judges
     workspace.store.judges.save_assessments(RECORDED, [(race.id, Assessment(Label(True)))])
-    changes = [*link_changes([leak, race], goldens[0], True), Change("valid", race.id, False)]
+    changes = [*link_changes([leak, race], goldens[0], True), NewVerdict("valid", race.id, False)]
     record(workspace, pr.key, changes)
     report = finish(compare_judges(workspace, "people", "recorded"))
     assert report.by_question["matching"].share == 0.5

@@ -7,7 +7,7 @@ from itertools import cycle
 import pytest
 from playwright.sync_api import sync_playwright
 
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
 from tests.support.contest import add_agent, add_contest
 from tests.support.git import Repo
@@ -161,7 +161,7 @@ def test_peoples_text_stays_text(workspace, browse, tmp_path):
     record(
         workspace,
         pr.key,
-        [Change("link", stored[0].id, False, goldens[0].id, markup)],
+        [NewVerdict("link", stored[0].id, False, goldens[0].id, markup)],
         author=markup,
     )
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from rbtui.core.analysis.sections import Grid, Item, Section
+from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.private_file import save_text
 from rbtui.formats.reports.markdown_text import write_sections
@@ -19,7 +19,7 @@ PIECES = [*"\\`*_[]()<>|~&#!-+=:.1 \na", "<b>", "&amp;", "](x)", "http://x.examp
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join).filter(str.strip))
 def test_markdown_shows_any_text_as_it_is(text):
-    section = Section(text, [text], Grid([text], [[text]]), [Item(text)])
+    section = Section(text, [text], Grid([text], [[text]]), [ListItem(text)])
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(write_sections([section], 2))
     shown = [[(part.type, part.content) for part in t.children] for t in tokens if t.children]
     assert shown == [[("text", " ".join(text.split()))]] * 5

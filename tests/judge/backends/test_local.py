@@ -8,7 +8,7 @@ from rbtui.core.records import Finding
 from rbtui.judge.backends.backend import ChatError
 from rbtui.judge.backends.local import LocalBackend
 from rbtui.judge.chat import prompts
-from rbtui.judge.chat.model import ChatModel, Question
+from rbtui.judge.chat.model import ChatModel, ChatQuestion
 from tests.support.models import encoder_path, tiny_chat_path
 
 CITY = {
@@ -33,7 +33,7 @@ def model(backend):
 def test_the_converted_model_knows_things(model):
     for country, city in (("France", 1), ("Japan", 0)):
         reply = (f"The capital of {country} is",)
-        question = Question("Be brief.", (f"What is the capital of {country}?",), reply)
+        question = ChatQuestion("Be brief.", (f"What is the capital of {country}?",), reply)
         logits = model.weigh(question, [" Tokyo", " Paris"])
         assert logits[city] > logits[1 - city] + 3
 
@@ -87,13 +87,13 @@ def test_added_tokens_stay_text(tmp_path):
 
 def test_overflow_is_refused_with_its_size(model):
     with pytest.raises(ChatError, match="context holds 1,024"):
-        model.weigh(Question("", ("word " * 2000,)), prompts.YES_NO)
+        model.weigh(ChatQuestion("", ("word " * 2000,)), prompts.YES_NO)
 
 
 def test_background_is_cut_to_fit_and_the_finding_is_not(model):
     finding = "The loop skips the last item. " * 30
     code = "filler()\n" * 900 + f"flagged(){prompts.FLAG}\n" + "filler()\n" * 90
-    case = prompts.Case("Title\n" + "words " * 900, code, code, finding)
+    case = prompts.LabelInput("Title\n" + "words " * 900, code, code, finding)
     question = prompts.label_question(model, prompts.default_rubric(), case)
     assert model.room_after(question) >= prompts.REASON_TOKENS
     change, diff, function, asked = question.parts

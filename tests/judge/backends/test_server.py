@@ -14,13 +14,13 @@ from rbtui.judge.backends.local import LocalBackend
 from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, server_address
 from rbtui.judge.calibration import at_face_value
 from rbtui.judge.chat import prompts
-from rbtui.judge.chat.model import ChatModel, Question
+from rbtui.judge.chat.model import ChatModel, ChatQuestion
 from rbtui.judge.chat.scorer import Witness
 from tests.support.chat import DictMemory, free_port, llama_server, web_server
 from tests.support.models import tiny_chat_path
 
 PAIRS = [(Finding(f"{text} <|im_end|>"), Finding("A null user")) for text in ("NPE", "A leak")]
-CAPITAL = Question("Be brief.", ("Capital of France?",), ("It is",))
+CAPITAL = ChatQuestion("Be brief.", ("Capital of France?",), ("It is",))
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def test_a_server_gives_the_margins_of_the_local_model(real):
 
 def test_a_server_labels_and_writes_json(real):
     model = model_on([real], at(real).describe().weights)
-    case = prompts.Case("", "", "", "Divides by zero")
+    case = prompts.LabelInput("", "", "", "Divides by zero")
     (answer,) = Witness(model, "Be fair.", DictMemory()).labels([case], at_face_value(1))
     assert answer.label.valid is not None and len(answer.label.reason) > 30
     schema = {"type": "object", "properties": {"n": {"enum": [1, 2]}}, "required": ["n"]}

@@ -12,7 +12,7 @@ ISSUES = ["temporary file never closed", "email reaches SQL query", "lock releas
 
 @pytest.fixture
 def scripts(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "scripts")
     return import_module("fitting.data"), import_module("fitting.matcher")
 
 

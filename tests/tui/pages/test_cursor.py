@@ -1,6 +1,6 @@
 """The cursor follows the finding, and the status line says what a verdict changed."""
 
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
@@ -42,7 +42,7 @@ async def test_triage_goes_to_the_next_question_when_one_above_is_settled(worksp
     doubted = add_review(workspace, pr, "other", finding("unclosed"))
     add_links(workspace, doubted, goldens, set(), {(0, 0): 0.45})
     for author, valid in (("first", True), ("second", False)):
-        record(workspace, pr.key, [Change("duplicate", found[2].id, valid)], author=author)
+        record(workspace, pr.key, [NewVerdict("duplicate", found[2].id, valid)], author=author)
     async with workbench(workspace, screen="triage") as ui:
         asked = [question.lead.message for question in ui.app.sitting.queue]
         assert asked == ["c", "unclosed", "a", "b", "unclosed"]

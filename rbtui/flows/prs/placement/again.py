@@ -9,7 +9,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import GOLDEN_OWNER, Finding, PullRequest, Review, RunKey, digest, identify
 from rbtui.core.text import counted
-from rbtui.core.triage.verdicts import Change, Decision
+from rbtui.core.triage.verdicts import NewVerdict, Verdict
 from rbtui.flows.prs.carry import carry_to_new_results
 from rbtui.flows.prs.code import PrCode, open_code
 from rbtui.flows.prs.placement.baseline import Baseline
@@ -17,7 +17,7 @@ from rbtui.flows.prs.placement.findings import Placed, Receipt, place_findings
 from rbtui.flows.prs.placement.paths import Tree
 from rbtui.flows.prs.placement.written import UNPLACED, Written, written_of
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import Item, Reading, anchors_at
+from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at
 from rbtui.formats.scanners import code_quality, rdjson, sarif
 from rbtui.store.findings.unplaced import Unplaced
 
@@ -155,7 +155,7 @@ def _placed(
     findings: Sequence[Finding], code: PrCode, baselines: Sequence[Baseline]
 ) -> list[Placed]:
     """Each file's findings, as its import would place them now. They keep their old ids."""
-    reports: dict[tuple[int, str, str, bool], list[tuple[int, Item]]] = defaultdict(list)
+    reports: dict[tuple[int, str, str, bool], list[tuple[int, ParsedFinding]]] = defaultdict(list)
     placed: list[tuple[int, Placed]] = []
     report = 0
     for finding in findings:
@@ -165,7 +165,9 @@ def _placed(
                 (written.position, written.item(finding))
             )
         else:  # its own file lacked nothing
-            kept, outside = ([Item(finding)], []) if finding.id else ([], [Item(finding)])
+            kept, outside = (
+                ([ParsedFinding(finding)], []) if finding.id else ([], [ParsedFinding(finding)])
+            )
             placed.append((report, Placed(kept, Receipt(), outside)))
     for (report, format_, root, keep_all), items in reports.items():
         reading = Reading("", format_, [item for _, item in sorted(items, key=lambda one: one[0])])
@@ -176,7 +178,7 @@ def _placed(
     return [own for _, own in sorted(placed, key=lambda one: one[0])]
 
 
-def _findings(groups: Iterable[Sequence[Item]]) -> list[Finding]:
+def _findings(groups: Iterable[Sequence[ParsedFinding]]) -> list[Finding]:
     return [item.finding for items in groups for item in items]
 
 
@@ -185,7 +187,7 @@ def _new_ids(owner: str, pr_key: str, findings: Sequence[Finding]) -> dict[str, 
     return {old.id: new.id for old, new in pairs if old.id}
 
 
-def _following(history: Sequence[Decision], new_ids: Mapping[str, str]) -> list[Decision]:
+def _following(history: Sequence[Verdict], new_ids: Mapping[str, str]) -> list[Verdict]:
     """People's decisions again, on their findings' new ids, by the same authors at the same times.
 
     The uids are derived, so two workspaces that did this apart still merge into one history.
@@ -193,7 +195,7 @@ def _following(history: Sequence[Decision], new_ids: Mapping[str, str]) -> list[
     moved = {old: new for old, new in new_ids.items() if old != new}
     reused = moved.keys() & moved.values()
     uids: dict[str, str] = {}
-    changes: list[tuple[Decision, Change]] = []
+    changes: list[tuple[Verdict, NewVerdict]] = []
     for decision in sorted(history, key=lambda one: one.change.kind == "retraction"):
         change = decision.change
         subject, other = (
@@ -212,7 +214,7 @@ def _following(history: Sequence[Decision], new_ids: Mapping[str, str]) -> list[
         copies.append(replace(decision, uid=uids[decision.uid], change=change, settles=settles))
         was = decision.change
         if was.kind != "retraction" and reused & {was.subject, was.other}:  # another's id now
-            undone = Change("retraction", was.subject, decision.uid)
+            undone = NewVerdict("retraction", was.subject, decision.uid)
             uid = _derived(decision.uid, "retraction")
             copies.append(replace(decision, uid=uid, change=undone, settles=()))
     return copies
@@ -236,7 +238,7 @@ def _as_written(findings: Sequence[Finding], code: PrCode) -> list[Finding]:
     noted = []
     for position, finding in enumerate(findings):
         commit = str(finding.source.get("commit", ""))
-        item = Item(
+        item = ParsedFinding(
             replace(finding, file=finding.file and slash + finding.file),
             anchors=anchors_at((commit, finding.start_line, finding.end_line)),
             scanner=finding.source.get("type") == "tool",

@@ -14,7 +14,7 @@ from rbtui.flows.prs.placement.baseline import Baseline
 from rbtui.flows.prs.placement.limit import Limit, Located
 from rbtui.flows.prs.placement.paths import Tree, below, escapes, is_absolute, tidy
 from rbtui.flows.prs.placement.written import UNPLACED, Written
-from rbtui.formats.common.items import SUPPRESSED, Item, Reading
+from rbtui.formats.common.items import SUPPRESSED, ParsedFinding, Reading
 from rbtui.formats.reviews import reviewbench
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
@@ -99,9 +99,9 @@ class Receipt:
 
 
 class Placed(NamedTuple):
-    items: list[Item]  # those kept, each with its finding in place
+    items: list[ParsedFinding]  # those kept, each with its finding in place
     receipt: Receipt
-    outside: Sequence[Item] = ()
+    outside: Sequence[ParsedFinding] = ()
     # The commits whose arrival would change it; the PR's head, even if unknown, for its code.
     lacking: frozenset[str] = frozenset()
     unlimited: bool = False  # a scanner's alarms are all kept, for lack of the code
@@ -148,7 +148,9 @@ def place_findings(
     elif alarms:
         receipt.troubles[_UNCUT][pr.key] += len(alarms)
     lacking = _lacking(located, pr, code)
-    placed = Placed([], receipt, beyond := list[Item](), lacking, bool(alarms) and code is None)
+    placed = Placed(
+        [], receipt, beyond := list[ParsedFinding](), lacking, bool(alarms) and code is None
+    )
     for position, (item, finding, files) in enumerate(located):
         if lacking and report is not None:
             written = Written(report, position, reading.format, root, keep_all)
@@ -235,7 +237,7 @@ class _Placer:
     def _trouble(self, trouble: str, example: str) -> None:
         self._receipt.troubles[trouble][example[:300]] += 1
 
-    def place(self, item: Item) -> tuple[Finding, list[str]]:
+    def place(self, item: ParsedFinding) -> tuple[Finding, list[str]]:
         """The finding in place, and the files that its path may mean."""
         finding, written = item.finding, item.finding.file
         if not written or not written.strip():
@@ -258,27 +260,27 @@ class _Placer:
             return _noted(_at(finding, None, None, None), written_place=finding.place), []
         return replace(finding, file=path), []
 
-    def _at_head(self, item: Item, path: str) -> Finding | None:
+    def _at_head(self, item: ParsedFinding, path: str) -> Finding | None:
         """The finding with its lines, if they need no mapping."""
         for commit, start, end in item.anchors:
             if self._pr.head.startswith(commit):
                 return _at(item.finding, path, start, end)
         return None if item.anchors and self._pr.head else replace(item.finding, file=path)
 
-    def _without_lines(self, item: Item, path: str, trouble: str) -> Finding:
+    def _without_lines(self, item: ParsedFinding, path: str, trouble: str) -> Finding:
         self._trouble(trouble, item.finding.place)
         alignment = "code_changed" if trouble == _CHANGED else "unmapped"
         bare = _at(item.finding, path, None, None)
         return _noted(bare, written_place=item.finding.place, alignment=alignment)
 
-    def _as_written(self, item: Item, path: str) -> Finding:
+    def _as_written(self, item: ParsedFinding, path: str) -> Finding:
         """For an unknown commit. A scan's is mostly the merge that CI made of this very head."""
         if not item.scanner:
             return self._without_lines(item, path, _UNMAPPED)
         self._trouble(_ASSUMED, item.anchors[0].commit[:8])
         return replace(item.finding, file=path)
 
-    def _place_blind(self, item: Item, written: str) -> tuple[Finding, list[str]]:
+    def _place_blind(self, item: ParsedFinding, written: str) -> tuple[Finding, list[str]]:
         path = tidy(written)
         path = below(path, tidy(self._root)) or below(path, tidy(item.root)) or path
         if escapes(path):
@@ -291,7 +293,7 @@ class _Placer:
             return self._without_lines(item, path, _UNMAPPED), [path]
         return self._at_head(item, path) or self._as_written(item, path), [path]
 
-    def _place_lines(self, item: Item, path: str, code: PrCode) -> Finding:
+    def _place_lines(self, item: ParsedFinding, path: str, code: PrCode) -> Finding:
         if path not in self._changes:
             path = self._renamed.get(path, path)
         if item.old_side:
@@ -302,7 +304,7 @@ class _Placer:
             return self._without_lines(item, path, _CHANGED)
         return self._by_quote(item, path) or self._as_written(item, path)
 
-    def _mapped(self, item: Item, path: str, code: PrCode) -> Finding | None:
+    def _mapped(self, item: ParsedFinding, path: str, code: PrCode) -> Finding | None:
         for commit, start, end in () if item.old_side else item.anchors:
             # The path as written comes first: it is the file's name in that commit.
             for name in dict.fromkeys((tidy(item.finding.file or ""), path)):
@@ -318,7 +320,7 @@ class _Placer:
             numbers[line.rstrip()].append(number)
         return numbers
 
-    def _by_quote(self, item: Item, path: str) -> Finding | None:
+    def _by_quote(self, item: ParsedFinding, path: str) -> Finding | None:
         """After a force push the commit is gone, and the line's text may still be there, once."""
         numbers = (
             self._line_numbers(path).get(item.quote.rstrip(), []) if item.quote.strip() else []
@@ -328,7 +330,7 @@ class _Placer:
         _, start, end = item.anchors[0]
         return _at(item.finding, path, max(1, numbers[0] - (end - start)), numbers[0])
 
-    def _from_old_side(self, item: Item, path: str, code: PrCode) -> Finding:
+    def _from_old_side(self, item: ParsedFinding, path: str, code: PrCode) -> Finding:
         finding, change = item.finding, self._changes.get(path)
         start, end = finding.start_line, finding.end_line
         if not (start and end and change and change.new_path and change.old_path):

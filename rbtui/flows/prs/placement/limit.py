@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rbtui.core.prs.alarms import Alarm, Change
+from rbtui.core.prs.alarms import Alarm, CodeChange
 from rbtui.core.prs.diffs import split_lines
 from rbtui.core.prs.removed_names import RemovedNames
 from rbtui.core.records import Finding
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline, alarm_of
 from rbtui.flows.prs.placement.paths import Tree, is_absolute, tidy
-from rbtui.formats.common.items import Item
+from rbtui.formats.common.items import ParsedFinding
 
 
 class Located(NamedTuple):
-    item: Item  # as it was written
+    item: ParsedFinding  # as it was written
     finding: Finding  # in place
     files: list[str]  # those that its path may mean
 
@@ -33,7 +33,7 @@ class Limit:
 
     def __init__(self, code: PrCode, root: str, notes: list[str]) -> None:
         self._code, self._root, self._notes = code, tidy(root), notes
-        self._change = Change(code.diff())
+        self._change = CodeChange(code.diff())
         self._changed_names = {posixpath.basename(path) for path in self._change.files}
         self._lines: dict[str, list[str]] = {}
 

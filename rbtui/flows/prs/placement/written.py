@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from rbtui.core.records import Finding
-from rbtui.formats.common.items import Item, anchors_at
+from rbtui.formats.common.items import ParsedFinding, anchors_at
 
 UNPLACED = "unplaced"  # the key, in a finding's source and in its review's details
 _PLACEMENT_KEYS = (UNPLACED, "written_place", "alignment", "old_lines")
@@ -30,7 +30,7 @@ class Written(NamedTuple):
     old: bool = False
     placed_at: str = ""  # a finding that is no longer there was moved by a person
 
-    def with_item(self, item: Item) -> Self:
+    def with_item(self, item: ParsedFinding) -> Self:
         finding = item.finding
         return self._replace(
             file=finding.file or "",
@@ -50,12 +50,12 @@ class Written(NamedTuple):
         known = {name: fact for name, fact in facts.items() if fact}
         return replace(placed, source={**placed.source, UNPLACED: known})
 
-    def item(self, placed: Finding) -> Item:
+    def item(self, placed: Finding) -> ParsedFinding:
         """The item that the finding was made from."""
         source = {name: fact for name, fact in placed.source.items() if name not in _PLACEMENT_KEYS}
         start, end = self.start or None, self.end or None
         places = (line.rsplit(":", 2) for line in self.anchors.split("\n"))
-        return Item(
+        return ParsedFinding(
             replace(placed, file=self.file or None, start_line=start, end_line=end, source=source),
             anchors=anchors_at(
                 *(

@@ -7,11 +7,11 @@ from itertools import zip_longest
 from rich.cells import cell_len
 from textual.content import Content
 
-from rbtui.core.analysis.sections import Grid, Item, Section
+from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.scoring import columns
 from rbtui.core.text import one_line
 from rbtui.flows.analysis.compare import HeadToHead, Measure
-from rbtui.flows.analysis.history import History
+from rbtui.flows.analysis.history import AgentHistory
 from rbtui.tui.render import styled_text
 
 _GAP, _GUTTER, _TWO_COLUMNS = 2, 4, 160
@@ -62,7 +62,7 @@ def _wrapped(text: Content, width: int) -> list[Content]:
     return text.wrap(max(1, min(width, _WIDEST_TEXT)))
 
 
-def _item(item: Item, width: int) -> Iterator[Content]:
+def _item(item: ListItem, width: int) -> Iterator[Content]:
     text = styled_text.joined(
         styled_text.severity(item.severity),
         styled_text.muted(item.kind),
@@ -139,7 +139,7 @@ def _interval_bar(measure: Measure, half: int) -> Content:
     return Content.assemble(*cells)
 
 
-def history_chart(history: History, width: int) -> list[Content]:
+def history_chart(history: AgentHistory, width: int) -> list[Content]:
     """A bar for each configuration, oldest first."""
     board = history.drawn.board
     column = board.view.rank_by

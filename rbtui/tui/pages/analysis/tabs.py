@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from rbtui.core.analysis.sections import Grid, Item, Section
+from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
 from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
@@ -95,7 +95,7 @@ def _conclusion(insights: Insights, chosen: Choices) -> list[Content]:
     conclusion = insights.conclusion
     sections = [Section(conclusion.headline, conclusion.reasons)]
     if insights.caveats:
-        sections.append(Section("Bear in mind", items=list(map(Item, insights.caveats))))
+        sections.append(Section("Bear in mind", items=list(map(ListItem, insights.caveats))))
     return draw_sections(sections, chosen.width)
 
 

@@ -13,7 +13,7 @@ from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import edit
-from rbtui.flows.golden.edit import Row
+from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.triage.verdicts import Desk, Seen, Step
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
@@ -28,7 +28,7 @@ _ON_A_FINDING = (
 )
 
 
-def _seen(*rows: Row) -> Seen:
+def _seen(*rows: GoldenRow) -> Seen:
     return Seen(rows[0].pr.key, golden={row.finding.id: row.entry.membership for row in rows})
 
 
@@ -40,16 +40,16 @@ class GoldenKeys(CodePage):
         "skip severity category copy accept_all mine gather suggest",
     )
 
-    def selected(self) -> Row | None:
+    def selected(self) -> GoldenRow | None:
         raise NotImplementedError
 
     def selected_pr(self) -> PullRequest | None:
         raise NotImplementedError
 
-    def rows_on(self, pr_key: str) -> Sequence[Row]:
+    def rows_on(self, pr_key: str) -> Sequence[GoldenRow]:
         raise NotImplementedError
 
-    def proposals(self) -> Sequence[Row]:
+    def proposals(self) -> Sequence[GoldenRow]:
         raise NotImplementedError
 
     def follow(self, finding_id: str) -> None:
@@ -67,7 +67,7 @@ class GoldenKeys(CodePage):
             return self.selected_pr() is not None
         return action not in _ON_A_FINDING or self.selected() is not None
 
-    def _row(self) -> Row:
+    def _row(self) -> GoldenRow:
         row = self.selected()
         assert row is not None, "`applies` lets no such key through without one"
         return row
@@ -143,7 +143,7 @@ class GoldenKeys(CodePage):
         if not others:
             raise RbtuiError("This PR has no other finding.", "Only findings of one PR can merge.")
 
-        def distance(other: Row) -> tuple[bool, int]:
+        def distance(other: GoldenRow) -> tuple[bool, int]:
             here, there = row.finding, other.finding
             return here.file != there.file, abs((here.start_line or 0) - (there.start_line or 0))
 
@@ -160,7 +160,7 @@ class GoldenKeys(CodePage):
             for other in sorted(others, key=distance)
         ]
 
-        def merge(other: Row) -> None:
+        def merge(other: GoldenRow) -> None:
             self.follow(other.finding.id)
             self._change(_seen(other, row), partial(edit.merge, rows=[other, row]))
 
@@ -187,7 +187,7 @@ class GoldenKeys(CodePage):
         rows = self.proposals()
 
         def accept(_: bool) -> None:
-            done: list[Row] = []
+            done: list[GoldenRow] = []
             try:
                 for own in (list(own) for _, own in groupby(rows, lambda row: row.pr.key)):
                     step = partial(edit.accept, rows=own, valid=None, origin="bulk")

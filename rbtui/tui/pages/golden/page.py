@@ -11,7 +11,7 @@ from textual.content import Content
 from rbtui.core.records import Membership, PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.golden import overview
-from rbtui.flows.golden.edit import Row, rows_of
+from rbtui.flows.golden.edit import GoldenRow, rows_of
 from rbtui.flows.golden.overview import Event, source_names
 from rbtui.flows.triage.workbench_state import GoldenCounts
 from rbtui.tui.diff.view import DiffView
@@ -35,7 +35,7 @@ def _number(pr: PullRequest) -> Content:
     return styled_text.muted(f"#{pr.number}" if pr.number else pr.head[:_NUMBER_WIDTH])
 
 
-_FINDING_COLUMNS: list[Column[Row]] = [
+_FINDING_COLUMNS: list[Column[GoldenRow]] = [
     Column("", 1, lambda row, _: styled_text.badge(badge_of(row), word=False)),
     Column("", _NUMBER_WIDTH, lambda row, _: _number(row.pr), right=True),
     Column(
@@ -118,7 +118,7 @@ class GoldenPage(GoldenKeys):
         super().__init__()
         self._view = ""  # chosen once the workspace has been read
         self._heading = Bar(id="heading", gap=0)
-        self._findings: Table[Row] = Table(
+        self._findings: Table[GoldenRow] = Table(
             id="findings",
             identity=lambda row: row.finding.id,
             text=lambda row: f"{row.pr.key} {row.finding.place} {row.finding.message}",
@@ -131,7 +131,7 @@ class GoldenPage(GoldenKeys):
         self._history: Table[Event] = Table(id="history")
         self._finding, self._evidence = TextPane(id="finding"), TextPane(id="evidence")
         self._statistics, self._done = TextPane(id="statistics"), TextPane(id="done")
-        self._read: dict[str, tuple[GoldenCounts, list[Row]]] = {}
+        self._read: dict[str, tuple[GoldenCounts, list[GoldenRow]]] = {}
         self._counts: list[GoldenCounts] = []
         self._showing: object = None
         self._wanted: str | None = None
@@ -166,7 +166,7 @@ class GoldenPage(GoldenKeys):
             return "select lines" if self._prs.has_focus else None
         return "undo" if name == "undo" else None
 
-    def rows_on(self, pr_key: str) -> Sequence[Row]:
+    def rows_on(self, pr_key: str) -> Sequence[GoldenRow]:
         """Read again only when the PR is, which every change brings about."""
         counts = self.sitting.golden_counts(pr_key)
         if pr_key not in self._read or self._read[pr_key][0] is not counts:
@@ -175,7 +175,7 @@ class GoldenPage(GoldenKeys):
             self._read[pr_key] = counts, rows
         return self._read[pr_key][1]
 
-    def _rows(self, membership: Membership) -> list[Row]:
+    def _rows(self, membership: Membership) -> list[GoldenRow]:
         return [
             row
             for one in self._counts
@@ -184,10 +184,10 @@ class GoldenPage(GoldenKeys):
             if row.entry.membership == membership
         ]
 
-    def proposals(self) -> Sequence[Row]:
+    def proposals(self) -> Sequence[GoldenRow]:
         return self._rows("proposed")
 
-    def selected(self) -> Row | None:
+    def selected(self) -> GoldenRow | None:
         return self._findings.current if self._view in _MEMBERSHIPS else None
 
     def selected_pr(self) -> PullRequest | None:

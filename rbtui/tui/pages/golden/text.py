@@ -9,7 +9,7 @@ from rbtui.core.golden import proposals
 from rbtui.core.records import Finding
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted, visible_line
-from rbtui.flows.golden.edit import Row
+from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.golden.overview import Breakdown, Statistics, evidence, state_of
 from rbtui.tui.render import describe, styled_text
 
@@ -25,11 +25,11 @@ _SOURCES_SHOWN = 12
 _CHART_WIDTH, _CHART_GAP, _NAME_WIDTH, _VALUES_SHOWN = 37, 3, 16, 12
 
 
-def badge_of(row: Row) -> Badge:
+def badge_of(row: GoldenRow) -> Badge:
     return _BADGES[state_of(row)]
 
 
-def finding_text(row: Row) -> Content:
+def finding_text(row: GoldenRow) -> Content:
     """The judge's labels are always called suggestions, and never look like a person's."""
     finding = row.finding
     label, (suggested, judge) = finding.label, proposals.suggestion(finding)

@@ -20,7 +20,7 @@ from rbtui.flows.judges.choice import judge_names
 from rbtui.flows.prs.samples import DISCLAIMER
 from rbtui.flows.scoring.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
 from rbtui.flows.scoring.intervals import Intervals, intervals
-from rbtui.flows.scoring.results import Leaderboard, Row, View
+from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View
 from rbtui.flows.workspace import choose_set
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.page import Page
@@ -60,7 +60,7 @@ class LeaderboardPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self._choices = Bar(id="heading")
-        self._table: Table[Row] = Table(
+        self._table: Table[ScoreRow] = Table(
             id="scores", identity=lambda r: r.agent, text=lambda r: r.agent, row_height=2, frozen=2
         )
         self._table.column_key = View().rank_by

@@ -18,7 +18,7 @@ from rbtui.flows.triage.near_misses import (
     nearest_golden,
     resolved_finding,
 )
-from rbtui.flows.triage.queue import Member, Question
+from rbtui.flows.triage.queue import Member, QueueQuestion
 from rbtui.tui.diff.view import DiffView, Mark
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.pages.code_page import mark
@@ -69,7 +69,7 @@ class ComparePage(VerdictPage):
         self._on_golden = False
         self._direction = 1  # in which the user last went through the PRs
         self._marks: list[Mark] = []
-        self._question: Question | None = None
+        self._question: QueueQuestion | None = None
         self._shown: tuple[str | None, RunKey | None] | None = None
 
     def body(self) -> ComposeResult:
@@ -294,30 +294,30 @@ class ComparePage(VerdictPage):
         self._question = self._ask(resolved, index)
         self.selection_changed()
 
-    def question(self) -> Question | None:
+    def question(self) -> QueueQuestion | None:
         return self._question
 
-    def _ask(self, resolved: ResolvedFinding | None, index: int | None) -> Question | None:
+    def _ask(self, resolved: ResolvedFinding | None, index: int | None) -> QueueQuestion | None:
         case, run = self._case, self._run
         if self._on_golden:
             golden = None if index is None else case.golden[index].finding
-            return Question((0, 0), case.pr.key, "golden", (), golden) if golden else None
+            return QueueQuestion((0, 0), case.pr.key, "golden", (), golden) if golden else None
         if resolved is None or run is None:
             return None
         golden, members = asked_golden(case, resolved), (Member(run, resolved.finding),)
-        return Question((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
+        return QueueQuestion((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
 
     def key_label(self, name: str) -> str | None:
         return super().key_label(name) or {"link": "link", "next_pane": "pane", "zoom": "zoom"}.get(
             name
         )
 
-    def advance(self, question: Question) -> None:
+    def advance(self, question: QueueQuestion) -> None:
         """Not while the finding has a question open: one that lost its match is not yet false."""
         if self._on_golden or not self._is_open(question):
             self._table.move_to(self._table.row + 1)
 
-    def _is_open(self, answered: Question) -> bool:
+    def _is_open(self, answered: QueueQuestion) -> bool:
         case = self.sitting.case(answered.pr_key)
         if (resolved := resolved_finding(case, answered.members[0])) is None:
             return False

@@ -15,7 +15,7 @@ from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.near_misses import resolved_finding
-from rbtui.flows.triage.queue import DISPUTED, DUPLICATE, UNSURE, Question
+from rbtui.flows.triage.queue import DISPUTED, DUPLICATE, UNSURE, QueueQuestion
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.triage.verdict_page import VerdictPage
@@ -41,7 +41,7 @@ _UNSURE_MARK = statuses.Badge("≈", "in question", "warning", "")
 _GOLDEN_MARK = statuses.Badge("◆", "golden", "accent", "")
 
 
-def _reason(question: Question, _width: int) -> Content:
+def _reason(question: QueueQuestion, _width: int) -> Content:
     tier = question.priority[0]
     if tier == DISPUTED:
         return styled_text.line("! dispute", styled_text.TONES["error"])
@@ -54,7 +54,7 @@ def _reason(question: Question, _width: int) -> Content:
     )
 
 
-_COLUMNS: list[Column[Question]] = [
+_COLUMNS: list[Column[QueueQuestion]] = [
     Column("", 9, _reason),
     Column("", 10, lambda q, _: styled_text.line(q.lead.message), grow=1),
     Column(
@@ -78,7 +78,7 @@ class TriagePage(VerdictPage):
     def __init__(self) -> None:
         super().__init__()
         self._heading, self._link = Bar(id="heading"), Bar(id="link")
-        self._queue: Table[Question] = Table(
+        self._queue: Table[QueueQuestion] = Table(
             id="queue", steady=True, text=lambda q: f"{q.pr_key} {q.lead.place} {q.lead.message}"
         )
         self._own_text, self._other_text = TextPane(id="own"), TextPane(id="other")
@@ -152,7 +152,7 @@ class TriagePage(VerdictPage):
                     return row
         return start
 
-    def _row_of(self, question: Question) -> int | None:
+    def _row_of(self, question: QueueQuestion) -> int | None:
         ids = {finding.id for finding in question.findings or [question.lead]}
         return self.sitting.row_of(question.pr_key, ids, question.key[1])
 
@@ -215,7 +215,7 @@ class TriagePage(VerdictPage):
         self.bench.library.read_ahead([question.pr_key for question in coming])
         self._group_ahead()
 
-    def _draw_heading(self, question: Question) -> None:
+    def _draw_heading(self, question: QueueQuestion) -> None:
         pr = self.sitting.book.summary(question.pr_key).pr
         done, left = self.sitting.answered_count, len(self.sitting.queue)
         share = done / (done + left)
@@ -231,7 +231,7 @@ class TriagePage(VerdictPage):
             [Part(asked), Part(styled_text.muted(pr.title or pr.key))], [Part(progress)]
         )
 
-    def _others(self, question: Question, case: Case) -> list[Content]:
+    def _others(self, question: QueueQuestion, case: Case) -> list[Content]:
         """The group's other wordings, since the verdict covers them too."""
         seen, others = {(question.lead.message, question.lead.place)}, []
         for run, finding in question.members[1:]:
@@ -264,10 +264,10 @@ class TriagePage(VerdictPage):
         if self.bench.page:
             self.bench.page.draw_status()
 
-    def question(self) -> Question | None:
+    def question(self) -> QueueQuestion | None:
         return self._queue.current
 
-    def advance(self, question: Question) -> None:
+    def advance(self, question: QueueQuestion) -> None:
         """To the question that stood next, wherever the verdict has put it."""
         row, queue = self._row_now(self._queue.row + 1), self.sitting.queue
         # Not drawn yet: the page is drawn again straight after.
@@ -311,6 +311,6 @@ class TriagePage(VerdictPage):
             self.bench.compare(question.pr_key, run, question.lead.id)
 
 
-def _raised_by(question: Question) -> str:
+def _raised_by(question: QueueQuestion) -> str:
     agents = Counter(member.run.agent for member in question.members)
     return ", ".join(agent + f" ×{times}" * (times > 1) for agent, times in agents.items())

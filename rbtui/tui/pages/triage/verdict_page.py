@@ -10,9 +10,9 @@ from textual.content import Content
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.records import Finding, Membership
-from rbtui.core.triage.verdicts import Change, Kind
+from rbtui.core.triage.verdicts import Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.triage.queue import Question
+from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.flows.triage.verdicts import Seen, link_changes
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
@@ -23,7 +23,7 @@ _FOR_ANY = ("true", "false", "severity", "category", "fixed", "wont_fix", "note"
 _FOR_AGENTS = ("duplicate", "link", "unlink", "promote")
 
 
-def _seen(question: Question, changes: Sequence[Change] = ()) -> Seen:
+def _seen(question: QueueQuestion, changes: Sequence[NewVerdict] = ()) -> Seen:
     golden = (
         [c.other for c in changes if c.kind == "link"] if question.members else [question.lead.id]
     )
@@ -41,10 +41,10 @@ class VerdictPage(CodePage):
 
     _keys_for: object = None
 
-    def question(self) -> Question | None:
+    def question(self) -> QueueQuestion | None:
         raise NotImplementedError
 
-    def advance(self, question: Question) -> None:
+    def advance(self, question: QueueQuestion) -> None:
         raise NotImplementedError
 
     def subjects(self) -> set[Hashable]:
@@ -70,13 +70,18 @@ class VerdictPage(CodePage):
             return "same issue" if name == "true" else "different"
         return None
 
-    def _selected(self) -> tuple[Question, Case]:
+    def _selected(self) -> tuple[QueueQuestion, Case]:
         question = self.question()
         assert question is not None, "`applies` lets no verdict key through without one"
         return question, self.sitting.case(question.pr_key)
 
     def _decide(
-        self, question: Question, changes: Sequence[Change], summary: str, *, advance: bool = False
+        self,
+        question: QueueQuestion,
+        changes: Sequence[NewVerdict],
+        summary: str,
+        *,
+        advance: bool = False,
     ) -> None:
         if len(question.members) > 1:
             summary += f" ×{len(question.members)}"
@@ -89,7 +94,7 @@ class VerdictPage(CodePage):
 
     def _set(
         self,
-        question: Question,
+        question: QueueQuestion,
         kind: Kind,
         value: str | bool,
         summary: str,
@@ -98,7 +103,7 @@ class VerdictPage(CodePage):
     ) -> None:
         subjects = question.findings or [question.lead]
         self._decide(
-            question, [Change(kind, f.id, value) for f in subjects], summary, advance=advance
+            question, [NewVerdict(kind, f.id, value) for f in subjects], summary, advance=advance
         )
 
     def action_true(self) -> None:
@@ -114,11 +119,11 @@ class VerdictPage(CodePage):
             changes = link_changes(question.findings, question.golden, yes)
             summary = "Same issue" if yes else "Different"
         elif question.asks == "valid":
-            changes = [Change("valid", finding.id, yes) for finding in question.findings]
+            changes = [NewVerdict("valid", finding.id, yes) for finding in question.findings]
         else:
-            changes = [Change("valid", lead.id, yes)]
+            changes = [NewVerdict("valid", lead.id, yes)]
             if case.evidence.verdicts.disputed("membership", lead.id):
-                changes.append(Change("membership", lead.id, "accepted" if yes else "removed"))
+                changes.append(NewVerdict("membership", lead.id, "accepted" if yes else "removed"))
             summary = f"Golden finding is {summary.lower()}"
         self._decide(question, changes, summary, advance=True)
 
@@ -207,7 +212,7 @@ class VerdictPage(CodePage):
     def action_unlink(self) -> None:
         question, case = self._selected()
         changes = [
-            Change("link", finding.id, False, case.golden[index].finding.id)
+            NewVerdict("link", finding.id, False, case.golden[index].finding.id)
             for finding in question.findings
             for index in case.resolver.links(finding)
         ]

@@ -7,8 +7,8 @@ import pytest
 
 from rbtui.core.limits import MAX_FINDINGS_PER_PR
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, make_pr_key
-from rbtui.core.triage.current_verdicts import Verdicts
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
@@ -142,17 +142,17 @@ def test_verdicts_follow_their_findings(take, fetch, repo, workspace):
         workspace,
         key,
         [
-            Change("link", new.id, True, truth.id),
-            Change("severity", truth.id, "low"),
-            Change("valid", old.id, False),
-            Change("duplicate", new.id, True),
+            NewVerdict("link", new.id, True, truth.id),
+            NewVerdict("severity", truth.id, "low"),
+            NewVerdict("valid", old.id, False),
+            NewVerdict("duplicate", new.id, True),
         ],
     )
-    record(workspace, key, [Change("retraction", new.id, undone.uid)])
+    record(workspace, key, [NewVerdict("retraction", new.id, undone.uid)])
     fetch()
     take(SCAN, "--keep-all", "--replace")
     [entry], (new, old, _) = golden_entries(workspace, key), store.reviews.get(BOT, key).findings
-    verdicts = Verdicts(store.decisions.of_pr(key))
+    verdicts = CurrentVerdicts(store.decisions.of_pr(key))
     assert (entry.finding.place, entry.finding.label.severity) == ("src/db.py:1", "low")
     assert verdicts.value("link", new.id, entry.finding.id) is True
     assert (verdicts.value("valid", old.id), verdicts.get("duplicate", new.id)) == (False, None)
@@ -164,9 +164,9 @@ def test_a_finding_that_moves_to_another_s_line_does_not_take_its_verdict(
     key, store = repo.pr.key, workspace.store
     earlier = [{"revisionId": repo.first}]
     take(sarif(result(line=3), result(line=4), versionControlProvenance=earlier), "--keep-all")
-    record(workspace, key, [Change("valid", store.reviews.get(BOT, key).findings[1].id, False)])
+    record(workspace, key, [NewVerdict("valid", store.reviews.get(BOT, key).findings[1].id, False)])
     fetch()
-    verdicts = Verdicts(store.decisions.of_pr(key))
+    verdicts = CurrentVerdicts(store.decisions.of_pr(key))
     findings = store.reviews.get(BOT, key).findings
     assert {f.start_line: verdicts.value("valid", f.id) for f in findings} == {4: None, 5: False}
 

@@ -1,7 +1,7 @@
 import sqlite3
 from contextlib import closing
 
-from rbtui.core.triage.verdicts import Change
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
 from tests.support.records import add_pr, add_review, finding
 from tests.support.workbench import workbench
@@ -88,7 +88,9 @@ async def test_paraphrases_are_one_question_with_no_golden_set(workspace, stored
 
 async def test_a_dispute_comes_first_and_a_verdict_settles_it(workspace, small):
     for author, valid in (("first", True), ("second", False)):
-        record(workspace, small.pr.key, [Change("valid", small.alpha[3].id, valid)], author=author)
+        record(
+            workspace, small.pr.key, [NewVerdict("valid", small.alpha[3].id, valid)], author=author
+        )
     async with workbench(workspace, screen="triage") as ui:
         assert "first says true; second says false" in ui.text
         await ui.press("f")
@@ -106,7 +108,7 @@ async def test_given_pairs_are_asked_even_when_the_judge_is_sure(workspace, smal
 async def test_the_question_being_read_stays_when_another_takes_the_top(workspace, small, stored):
     async with workbench(workspace, screen="triage") as ui:
         for author, valid in (("first", True), ("second", False)):
-            change = Change("valid", small.alpha[3].id, valid)
+            change = NewVerdict("valid", small.alpha[3].id, valid)
             record(workspace, small.pr.key, [change], author=author)
         ui.app.reload()
         await ui.settle()
@@ -132,7 +134,10 @@ async def test_one_review_s_like_alarms_on_two_lines_are_two_questions(workspace
 async def test_a_dispute_about_a_matched_finding_reaches_the_queue(workspace, small):
     for author, value in (("first", "fixed"), ("second", "wont_fix")):
         record(
-            workspace, small.pr.key, [Change("resolution", small.alpha[0].id, value)], author=author
+            workspace,
+            small.pr.key,
+            [NewVerdict("resolution", small.alpha[0].id, value)],
+            author=author,
         )
     async with workbench(workspace, screen="triage") as ui:
         assert "Disputed resolution" in ui.text
