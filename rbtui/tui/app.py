@@ -49,7 +49,7 @@ from rbtui.tui.runtime.idle_loop import idle_loop
 from rbtui.tui.runtime.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.runtime.prefetch import Library
 from rbtui.tui.runtime.type_ahead import TypeAhead
-from rbtui.tui.runtime.verdict_guard import Recorder
+from rbtui.tui.runtime.verdict_guard import VerdictGuard
 from rbtui.tui.widgets.dialogs import Confirm
 
 _TICK_SECONDS, _WARNING_SECONDS = 0.25, 12
@@ -100,7 +100,7 @@ class Workbench(App[str]):
         self.after_the_frame = AfterFrame(self._run_deferred, self.call_later)
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
-        self.recorder = Recorder(self)
+        self.guard = VerdictGuard(self)
         self.library = Library(self.sitting, self.jobs)
         self.animation_level = "none"
         self._warned_until: dict[str, float] = {}
@@ -129,7 +129,7 @@ class Workbench(App[str]):
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if not typed or self.type_ahead.admits(event):
             if typed or isinstance(event, events.MouseDown):
-                self.recorder.typed_at = event.time
+                self.guard.typed_at = event.time
                 self.after_the_frame.catch_up()
             await super().on_event(event)
 
@@ -216,7 +216,7 @@ class Workbench(App[str]):
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
         self.library.look_for_code_again()
-        with self.recorder.watching_selection():
+        with self.guard.watching_selection():
             with self.reporting():
                 self.sitting.adopt(loaded)
             self.redraw()
@@ -262,10 +262,10 @@ class Workbench(App[str]):
         self.after_the_frame.frame_drawn()
 
     def action_undo(self) -> None:
-        self.recorder.undo()
+        self.guard.undo()
 
     def action_redo(self) -> None:
-        self.recorder.redo()
+        self.guard.redo()
 
     def judge_in_background(self, pr_keys: Sequence[str]) -> None:
         """Match what a change to the golden set left undecided."""
@@ -273,7 +273,7 @@ class Workbench(App[str]):
         if name in LOCAL_JUDGES:
 
             def judged(_: object) -> None:
-                with self.recorder.watching_selection():
+                with self.guard.watching_selection():
                     for key in pr_keys:
                         self.sitting.refresh(key)
                     self.redraw()

@@ -64,7 +64,7 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
     for _ in range(15):
         question, started = sitting.queue[0], time.perf_counter()
         assert question.golden
-        step = sitting.desk.decide(
+        step = sitting.recorder.decide(
             question.pr_key, link_changes(question.findings, question.golden, True), ""
         )
         sitting.refresh(step.pr_key, step.subjects)

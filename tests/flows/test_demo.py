@@ -13,7 +13,7 @@ from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import View, leaderboard
-from rbtui.flows.triage.verdicts import Desk, link_changes, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, link_changes, record
 from rbtui.formats.benchmarks.sample_corpus import read_samples
 from tests.support.models import install_encoder
 
@@ -165,19 +165,19 @@ def test_promoting_one_true_finding_swaps_the_top_two(workspace, judge):
     if judge not in ("words", "fast"):
         record_true_links(workspace)
     first, second, *_ = (row.agent for row in ranked(workspace))
-    desk, swapping = Desk(workspace), set()
+    recorder, swapping = VerdictRecorder(workspace), set()
     for case in map(Casebook(workspace).case, KEYS):
         lacking = defaultdict(list)
         for finding in findings_of(case):
             if finding.label.valid and not any(one_issue(finding, e.finding) for e in case.golden):
                 lacking[ISSUES[finding.message]].append(finding)
         for issue, group in lacking.items():
-            desk.promote(case.pr.key, group[0].producer, group, group[0].label)
+            recorder.promote(case.pr.key, group[0].producer, group, group[0].label)
             if [(row.agent, row.rank) for row in ranked(workspace)[:2]] == [
                 (second, 1),
                 (first, 2),
             ]:
                 swapping.add(issue)
-            desk.undo()
+            recorder.undo()
     assert swapping, "Adjust the rounds of some reports in sample_prs."
     assert judge not in ("words", "fast") or "plaintext-token" in swapping  # as docs/demo.md says

@@ -5,7 +5,7 @@ from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import save_snapshot
-from rbtui.flows.triage.verdicts import Desk, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from tests.support.contest import add_agent, add_contest, add_prs, as_json
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")
@@ -32,13 +32,13 @@ def test_people_appear_with_their_last_word_beside_the_judge(workspace):
     assert rows("SELECT person, judge, candidate FROM overridden_pairs") == [
         ("first", "recorded", "bot saw 0")
     ]
-    desk = Desk(workspace)
-    desk.decide(pr.key, [NewVerdict("link", found.id, True, goldens[0].id)], "Linked")
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(pr.key, [NewVerdict("link", found.id, True, goldens[0].id)], "Linked")
     assert words() == [("first", 0), ("recorded", 1), ("tester", 1)]
     say("third", True)  # settles the dispute
     assert words() == [("recorded", 1), ("third", 1)]
-    desk.decide(pr.key, [NewVerdict("link", found.id, False, goldens[0].id)], "Unlinked")
-    desk.undo()
+    recorder.decide(pr.key, [NewVerdict("link", found.id, False, goldens[0].id)], "Unlinked")
+    recorder.undo()
     assert words() == [("recorded", 1), ("third", 1)]
     assert rows("SELECT * FROM overridden_pairs") == []
 

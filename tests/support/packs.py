@@ -18,7 +18,7 @@ from rbtui.flows.judges.choice import chosen_judge
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import View, leaderboard
-from rbtui.flows.triage.verdicts import Desk, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.formats.packs.archive import MANIFEST, seal
 from rbtui.store.agents import AgentStore, Attempt
 from rbtui.store.connection import now
@@ -118,9 +118,9 @@ def _review(workspace, pr):
         NewVerdict("note", found[1].id, "Hm"),
     ]
     record(workspace, pr.key, changes, author="first")
-    desk = Desk(workspace)
-    desk.decide(pr.key, [NewVerdict("link", found[0].id, True, goldens[1].id)], "")
-    desk.undo()
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(pr.key, [NewVerdict("link", found[0].id, True, goldens[1].id)], "")
+    recorder.undo()
 
 
 def facts(workspace):

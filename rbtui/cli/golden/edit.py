@@ -16,7 +16,7 @@ from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_sev
 from rbtui.core.text import counted
 from rbtui.flows.golden import edit as golden_edit
 from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, find_rows, keys_in, place_in, rows_of
-from rbtui.flows.triage.verdicts import Desk, Step
+from rbtui.flows.triage.verdicts import Step, VerdictRecorder
 
 _PLACE_HELP = "Its file and lines, such as src/app.py:12-15."
 
@@ -50,7 +50,7 @@ def _decide_each(
 ) -> None:
     if bool(ids) == every or (ids and (set_name or pr or producer)):
         raise click.UsageError("Give ids, or --all, which --set, --pr and --producer can narrow.")
-    desk = Desk(workspace := open_workspace())
+    recorder = VerdictRecorder(workspace := open_workspace())
     if ids:
         rows = sorted(find_rows(workspace, ids), key=lambda row: row.pr.key)
     else:
@@ -58,22 +58,22 @@ def _decide_each(
         rows = [row for row in rows if _produced_by(row, producer or "")]
     with workspace.store.transaction():
         for _, own in groupby(rows, lambda row: row.pr.key):
-            decide(desk, list(own), origin="bulk" if every else "triage")
+            decide(recorder, list(own), origin="bulk" if every else "triage")
     show(done.format(counted(len(rows), "finding")))
-    _match(desk)
+    _match(recorder)
 
 
 def _produced_by(row: GoldenRow, prefix: str) -> bool:
     return any(str(one.get("producer", "")).startswith(prefix) for one in sources_of(row.finding))
 
 
-def _match(desk: Desk) -> None:
+def _match(recorder: VerdictRecorder) -> None:
     """Bring every agent's score up to date. Only what the change touched is compared."""
     from rbtui.flows.judges.choice import LOCAL_JUDGES, chosen_judge
     from rbtui.flows.scoring.evaluate import judge_workspace
 
-    workspace = desk.workspace
-    keys = [key for key in sorted(desk.touched) if workspace.store.reviews.of_pr(key)]
+    workspace = recorder.workspace
+    keys = [key for key in sorted(recorder.touched) if workspace.store.reviews.of_pr(key)]
     if keys and chosen_judge(workspace) in LOCAL_JUDGES:
         try:
             say(str(follow(judge_workspace(workspace, pr_keys=keys))))
@@ -82,13 +82,13 @@ def _match(desk: Desk) -> None:
             raise RbtuiError(cause, error.remedy) from error
 
 
-def _finish(desk: Desk, step: Step) -> None:
+def _finish(recorder: VerdictRecorder, step: Step) -> None:
     """Print the ids of the findings that the step brought in."""
     say(f"{step.summary}.")
     for change in (decision.change for decision in step.decisions):
         if change.kind == "membership" and change.value != "removed":
             show(change.subject[:ID_SHOWN])
-    _match(desk)
+    _match(recorder)
 
 
 @click.command()
@@ -123,11 +123,11 @@ def discard(**choice: Any) -> None:
 @_label_options
 def add(key: str, message: str, place: str, severity: str | None, category: str | None) -> None:
     """Write a golden finding for a PR, and print its id."""
-    desk = Desk(workspace := open_workspace())
+    recorder = VerdictRecorder(workspace := open_workspace())
     pr = workspace.find_pr(key)
     label = Label(True, parse_severity(severity), category)
     finding = replace(place_in(workspace, pr, place), message=message, label=label)
-    _finish(desk, golden_edit.write(desk, pr, finding))
+    _finish(recorder, golden_edit.write(recorder, pr, finding))
 
 
 @click.command()
@@ -142,19 +142,19 @@ def edit(
     label = Label(None, parse_severity(severity), category)
     if label == NO_LABEL and message is None and place is None:
         raise click.UsageError("Give --message, --at, --severity or --category.")
-    desk = Desk(workspace := open_workspace())
+    recorder = VerdictRecorder(workspace := open_workspace())
     [row] = find_rows(workspace, [id_])
     at = row.finding if place is None else place_in(workspace, row.pr, place)
     written = replace(at, message=row.finding.message if message is None else message, label=label)
-    _finish(desk, golden_edit.edit(desk, row, written))
+    _finish(recorder, golden_edit.edit(recorder, row, written))
 
 
 @click.command()
 @click.argument("ids", metavar="ID ID...", nargs=-1, required=True)
 def merge(ids: tuple[str, ...]) -> None:
     """Make findings of one PR one issue. The first stays, and keeps every source."""
-    desk = Desk(open_workspace())
-    _finish(desk, golden_edit.merge(desk, find_rows(desk.workspace, ids)))
+    recorder = VerdictRecorder(open_workspace())
+    _finish(recorder, golden_edit.merge(recorder, find_rows(recorder.workspace, ids)))
 
 
 @click.command()
@@ -162,8 +162,10 @@ def merge(ids: tuple[str, ...]) -> None:
 @click.argument("messages", metavar="[MESSAGE]...", nargs=-1)
 def split(id_: str, messages: tuple[str, ...]) -> None:
     """Split a finding into one for each MESSAGE or, with none, for each of its sources."""
-    desk = Desk(open_workspace())
-    _finish(desk, golden_edit.split(desk, find_rows(desk.workspace, [id_])[0], messages))
+    recorder = VerdictRecorder(open_workspace())
+    _finish(
+        recorder, golden_edit.split(recorder, find_rows(recorder.workspace, [id_])[0], messages)
+    )
 
 
 COMMANDS = (accept, reject, discard, add, edit, merge, split)

@@ -25,7 +25,7 @@ from rbtui.core.triage.succession import How, replacement_reason
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.cases import golden_entries
-from rbtui.flows.triage.verdicts import Desk, Step, label_changes
+from rbtui.flows.triage.verdicts import Step, VerdictRecorder, label_changes
 from rbtui.flows.workspace import Workspace
 
 ID_SHOWN = 8
@@ -118,7 +118,10 @@ def _times(summary: str, rows: Sequence[GoldenRow]) -> str:
 
 
 def accept(
-    desk: Desk, rows: Sequence[GoldenRow], valid: bool | None = True, origin: str = "triage"
+    recorder: VerdictRecorder,
+    rows: Sequence[GoldenRow],
+    valid: bool | None = True,
+    origin: str = "triage",
 ) -> Step:
     """Put findings of one PR in the golden set: as true, or as known false findings.
 
@@ -130,37 +133,37 @@ def accept(
         changes += [NewVerdict("membership", row.finding.id, "accepted")]
         changes += [NewVerdict("valid", row.finding.id, said)]
     summary = "Rejected as a known false finding" if valid is False else "Accepted"
-    return desk.decide(_key(rows), changes, _times(summary, rows), origin)
+    return recorder.decide(_key(rows), changes, _times(summary, rows), origin)
 
 
-def discard(desk: Desk, rows: Sequence[GoldenRow], origin: str = "triage") -> Step:
+def discard(recorder: VerdictRecorder, rows: Sequence[GoldenRow], origin: str = "triage") -> Step:
     """Neither true nor false: it is not scored, and not proposed again."""
     changes = [NewVerdict("membership", row.finding.id, "removed") for row in rows]
-    return desk.decide(_key(rows), changes, _times("Discarded", rows), origin)
+    return recorder.decide(_key(rows), changes, _times("Discarded", rows), origin)
 
 
-def relabel(desk: Desk, row: GoldenRow, label: Label) -> Step:
+def relabel(recorder: VerdictRecorder, row: GoldenRow, label: Label) -> Step:
     named = " ".join(filter(None, (label.severity, label.category)))
-    return desk.decide(row.pr.key, label_changes([row.finding], label), f"Labelled {named}")
+    return recorder.decide(row.pr.key, label_changes([row.finding], label), f"Labelled {named}")
 
 
-def write(desk: Desk, pr: PullRequest, finding: Finding) -> Step:
+def write(recorder: VerdictRecorder, pr: PullRequest, finding: Finding) -> Step:
     """A person's own finding is accepted as it is written."""
-    author = desk.workspace.author
+    author = recorder.workspace.author
     label = replace(finding.label, valid=finding.label.valid is not False)
     own = replace(finding, producer="human_review", label=label)
     draft = proposals.candidate(own, proposals.BY_HAND, (own.place, own.message), author=author)
     draft = _reworded(draft, draft.message)
-    with desk.transaction():
-        known = {entry.finding.id for entry in desk.workspace.store.golden.stored(pr.key)}
-        [new], changes = _bring_in(desk, pr.key, [draft], "accepted")
+    with recorder.transaction():
+        known = {entry.finding.id for entry in recorder.workspace.store.golden.stored(pr.key)}
+        [new], changes = _bring_in(recorder, pr.key, [draft], "accepted")
         if not changes:
             raise RbtuiError("The PR has this finding already.", "Give another message or place.")
         changes += label_changes([new], label) if new.id in known else []
-        return desk.decide(pr.key, changes, "Added to the golden set", "write")
+        return recorder.decide(pr.key, changes, "Added to the golden set", "write")
 
 
-def edit(desk: Desk, row: GoldenRow, written: Finding) -> Step:
+def edit(recorder: VerdictRecorder, row: GoldenRow, written: Finding) -> Step:
     """Take another's text, place and known labels.
 
     A new text or place gives a new id, to which all that was said about the old one applies.
@@ -176,21 +179,21 @@ def edit(desk: Desk, row: GoldenRow, written: Finding) -> Step:
         start_line=written.start_line,
         end_line=written.end_line,
     )
-    with desk.transaction():
-        _verdicts_on(desk, [row])
+    with recorder.transaction():
+        _verdicts_on(recorder, [row])
         if (new.place, new.message) == (old.place, old.message.strip()):
             if label == NO_LABEL:
                 raise RbtuiError("Nothing was changed.", "Give another message, place or label.")
-            return relabel(desk, row, label)
-        [new], changes = _bring_in(desk, row.pr.key, [new], row.entry.membership)
+            return relabel(recorder, row, label)
+        [new], changes = _bring_in(recorder, row.pr.key, [new], row.entry.membership)
         how: How = "edited" if changes else "merged"  # the PR has this wording already
         changes += label_changes([new], label)
         reason = replacement_reason(how, [new.id])
         changes.append(NewVerdict("membership", old.id, "removed", reason=reason))
-        return desk.decide(row.pr.key, changes, "Edited", "edit")
+        return recorder.decide(row.pr.key, changes, "Edited", "edit")
 
 
-def merge(desk: Desk, rows: Sequence[GoldenRow]) -> Step:
+def merge(recorder: VerdictRecorder, rows: Sequence[GoldenRow]) -> Step:
     """The first finding stays, and takes the others' sources, links and notes."""
     key = _key(rows)
     if len(rows) < 2:
@@ -203,12 +206,12 @@ def merge(desk: Desk, rows: Sequence[GoldenRow]) -> Step:
     ):
         changes += [NewVerdict("membership", kept.finding.id, "accepted")]
         changes += label_changes([kept.finding], Label(accepted[0].finding.label.valid))
-    with desk.transaction():
-        _verdicts_on(desk, rows)
-        return desk.decide(key, changes, "Merged", "merge")
+    with recorder.transaction():
+        _verdicts_on(recorder, rows)
+        return recorder.decide(key, changes, "Merged", "merge")
 
 
-def split(desk: Desk, row: GoldenRow, messages: Sequence[str] = ()) -> Step:
+def split(recorder: VerdictRecorder, row: GoldenRow, messages: Sequence[str] = ()) -> Step:
     """Into one finding for each message or, with none, for each of its sources."""
     whole, key = row.finding, row.pr.key
     if messages:
@@ -219,13 +222,13 @@ def split(desk: Desk, row: GoldenRow, messages: Sequence[str] = ()) -> Step:
         raise RbtuiError(
             "This finding has only one wording to split into.", "Write a message for each part."
         )
-    with desk.transaction():
-        verdicts = _verdicts_on(desk, [row])
-        parts, changes = _bring_in(desk, key, parts, row.entry.membership)
+    with recorder.transaction():
+        verdicts = _verdicts_on(recorder, [row])
+        parts, changes = _bring_in(recorder, key, parts, row.entry.membership)
         # A part that was merged in goes back to what people said about it then.
         merges = (one for one in verdicts.succession.replacements if one.how == "merged")
         returning = {one.old for one in merges} & {change.subject for change in changes}
-        for entry in golden_entries(desk.workspace, key):
+        for entry in golden_entries(recorder.workspace, key):
             if entry.finding.id in returning and entry.finding.label.valid is None:
                 changes += label_changes([entry.finding], Label(whole.label.valid))
         heirs = [part for part in parts if part.id not in returning]
@@ -234,7 +237,7 @@ def split(desk: Desk, row: GoldenRow, messages: Sequence[str] = ()) -> Step:
             raise RbtuiError("The PR has these findings already.", "Give other messages.")
         links = {
             finding.id: most_alike(finding, parts).id
-            for review in desk.workspace.store.reviews.of_pr(key)
+            for review in recorder.workspace.store.reviews.of_pr(key)
             for finding in review.findings
             if verdicts.get("link", finding.id, whole.id)
         }
@@ -242,12 +245,12 @@ def split(desk: Desk, row: GoldenRow, messages: Sequence[str] = ()) -> Step:
             reason = replacement_reason("split", [part.id for part in heirs or parts], links)
             membership = row.entry.membership if stays else "removed"
             changes.append(NewVerdict("membership", whole.id, membership, reason=reason))
-        return desk.decide(key, changes, f"Split in {len(parts)}", "split")
+        return recorder.decide(key, changes, f"Split in {len(parts)}", "split")
 
 
-def _verdicts_on(desk: Desk, rows: Sequence[GoldenRow]) -> CurrentVerdicts:
+def _verdicts_on(recorder: VerdictRecorder, rows: Sequence[GoldenRow]) -> CurrentVerdicts:
     """Those of the findings' PR. It is an error if one has given way to another."""
-    verdicts = CurrentVerdicts(desk.workspace.store.decisions.of_pr(rows[0].pr.key))
+    verdicts = CurrentVerdicts(recorder.workspace.store.decisions.of_pr(rows[0].pr.key))
     for row in rows:
         if gone := verdicts.succession.replacement_of(row.finding.id):
             ids = " and ".join(new[:ID_SHOWN] for new in gone.new)
@@ -269,15 +272,15 @@ def _reworded(finding: Finding, message: str) -> Finding:
 
 
 def _bring_in(
-    desk: Desk, key: str, findings: Sequence[Finding], membership: Membership
+    recorder: VerdictRecorder, key: str, findings: Sequence[Finding], membership: Membership
 ) -> tuple[list[Finding], list[NewVerdict]]:
     """The findings with their ids, and the changes that admit those which are not in yet."""
-    standing = {e.finding.id: e.membership for e in golden_entries(desk.workspace, key)}
+    standing = {e.finding.id: e.membership for e in golden_entries(recorder.workspace, key)}
     named, changes = [], []
     for finding in findings:
         named += identify(GOLDEN_OWNER, key, [finding])
         if named[-1].id not in standing:
-            desk.draft_golden(key, finding)
+            recorder.draft_golden(key, finding)
         if standing.get(named[-1].id) not in ("accepted", membership):
             changes.append(NewVerdict("membership", named[-1].id, membership))
     return named, changes

@@ -119,7 +119,7 @@ class Step:
         return {decision.change.subject for decision in self.decisions}
 
 
-class Desk:
+class VerdictRecorder:
     """One sitting's verdicts. Undo appends retractions, and redo decides again."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -139,7 +139,7 @@ class Desk:
             self.done, self._undone, self.touched = before
             raise
 
-    def checked(self, seen: Seen, make_step: Callable[["Desk"], Step]) -> Step:
+    def checked(self, seen: Seen, make_step: Callable[["VerdictRecorder"], Step]) -> Step:
         """Take a step only if its findings still are as the person saw them."""
         with self.transaction():
             seen.check(self.workspace)

@@ -22,7 +22,7 @@ from rbtui.flows.triage.queue import (
     gathered,
     questions_of,
 )
-from rbtui.flows.triage.verdicts import Desk
+from rbtui.flows.triage.verdicts import VerdictRecorder
 from rbtui.flows.workspace import Workspace
 
 _CASES_IN_MEMORY = 24
@@ -69,7 +69,7 @@ class Sitting:
         pairs: Sequence[tuple[str, str, str]] | None = None,
     ) -> None:
         self.workspace = workspace
-        self.desk = Desk(workspace)
+        self.recorder = VerdictRecorder(workspace)
         self.grouper = Grouper(workspace)
         self.judge = judge
         self.judge_only = False
@@ -234,7 +234,7 @@ class Sitting:
         """This sitting's answers. A note or a new severity answers no question."""
         return sum(
             any(decision.change.kind in _ANSWERS for decision in step.decisions)
-            for step in self.desk.done
+            for step in self.recorder.done
         )
 
     def skip(self, question: QueueQuestion) -> None:
@@ -285,12 +285,14 @@ class Sitting:
 
     def save_scores(self) -> None:
         """Store a snapshot of each set in which this sitting decided something."""
-        if not self.desk.touched:
+        if not self.recorder.touched:
             return
         with self.workspace.store.snapshot():
             usable = not (self.empty or self.book.judge_only or self.outdated)
             book = self.book if usable else Casebook(self.workspace, self.judge)
-            names = [n for n, keys in book.sets.items() if not self.desk.touched.isdisjoint(keys)]
+            names = [
+                n for n, keys in book.sets.items() if not self.recorder.touched.isdisjoint(keys)
+            ]
             for key in (key for name in names for key in book.sets[name]):
                 book.summary(key)
         for name in names:
@@ -312,7 +314,7 @@ class Sitting:
         assert loaded.book is not None
         pairs = self.pairs
         if pairs is not None:
-            changes = [d.change for step in list(self.desk.done) for d in step.decisions]
+            changes = [d.change for step in list(self.recorder.done) for d in step.decisions]
             pairs = pairs - {(c.subject, c.other) for c in changes if c.kind in ("link", "valid")}
         case = loaded.book.case(pr_key)
         loaded.asked[pr_key] = questions_of(case, pairs, earlier=loaded.asked.get(pr_key))

@@ -21,7 +21,7 @@ from rbtui.core.trust.audit import CorrectedRecall, Unit, corrected_recall
 from rbtui.core.trust.blinding import blinded
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.scoring.cases import golden_entries, load_case
-from rbtui.flows.triage.verdicts import Desk, Seen, Step
+from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder
 from rbtui.flows.workspace import Workspace
 
 ORIGIN = "audit"
@@ -64,20 +64,20 @@ class AuditItem(NamedTuple):
 
 
 class Audit:
-    """One sitting. Give it the workbench's `desk` to share that undo history."""
+    """One sitting. Give it the workbench's `recorder` to share that undo history."""
 
     def __init__(
         self,
         workspace: Workspace,
         set_name: str | None = None,
         judge: str | None = None,
-        desk: Desk | None = None,
+        recorder: VerdictRecorder | None = None,
         micro: bool = False,
     ) -> None:
         self.workspace = workspace
         self.set_name = workspace.find_set(set_name)
         self.judge = stored_judge(workspace, judge)
-        self.desk = desk or Desk(workspace)
+        self.recorder = recorder or VerdictRecorder(workspace)
         self._skipped: set[tuple[RunKey, str]] = set()
         self._asked: dict[AuditQuestion, tuple[AuditItem, Seen]] = {}
         seed = _seed(workspace)
@@ -137,7 +137,7 @@ class Audit:
             for finding in question.candidates
             if finding.id in matching or not matching
         ]
-        return self.desk.decide(question.pr.key, changes, "Answered an audit question", ORIGIN)
+        return self.recorder.decide(question.pr.key, changes, "Answered an audit question", ORIGIN)
 
     def skip(self, question: AuditQuestion) -> None:
         """For this sitting. Skipping the hard ones makes the judge look better than it is."""
@@ -145,9 +145,11 @@ class Audit:
 
     def undo(self) -> bool:
         """Take back the desk's last step, if it was an audit answer."""
-        if not self.desk.done or any(d.origin != ORIGIN for d in self.desk.done[-1].decisions):
+        if not self.recorder.done or any(
+            d.origin != ORIGIN for d in self.recorder.done[-1].decisions
+        ):
             return False
-        step = self.desk.undo()
+        step = self.recorder.undo()
         self.refresh(step.pr_key if step else None)
         return True
 

@@ -133,7 +133,7 @@ class AuditPage(CodePage):
         yield self.diff
 
     def nothing_to_show(self) -> str:
-        board, desk = self.sitting.board, self.sitting.desk
+        board, recorder = self.sitting.board, self.sitting.recorder
         if board is None:
             return "There is no set to audit."
         if self._for != (wanted := (board.set_name, board.judge.name, board.view.micro)):
@@ -143,8 +143,8 @@ class AuditPage(CodePage):
             self._draw_sample(*wanted)
         if self._audit is None:
             return self._problem or "Drawing a sample…"
-        if self._steps != len(desk.done):  # after an undo or a redo too
-            self._steps = len(desk.done)
+        if self._steps != len(recorder.done):  # after an undo or a redo too
+            self._steps = len(recorder.done)
             self._audit.refresh(self.bench.place.pr_key if self._question else None)
             self._next()
         return (
@@ -160,7 +160,7 @@ class AuditPage(CodePage):
         def draw() -> Flow[Audit | RbtuiError]:
             yield Progress("Drawing a sample")
             try:
-                return Audit(sitting.workspace, set_name, judge, sitting.desk, micro)
+                return Audit(sitting.workspace, set_name, judge, sitting.recorder, micro)
             except RbtuiError as error:
                 return error
 
@@ -171,13 +171,13 @@ class AuditPage(CodePage):
 
     def _drawn(self, audit: Audit | RbtuiError) -> None:
         first = self._audit is None
-        with nullcontext() if first else self.bench.recorder.watching_selection():
+        with nullcontext() if first else self.bench.guard.watching_selection():
             if isinstance(audit, RbtuiError):
                 self._audit, self._question, self._problem = None, None, str(audit)
             else:
                 audit.go_on_from(self._audit or audit)
                 audit.refresh()
-                self._audit, self._steps = audit, len(self.sitting.desk.done)
+                self._audit, self._steps = audit, len(self.sitting.recorder.done)
                 self._next(self._question)
             self.bench.redraw()
 
@@ -254,7 +254,7 @@ class AuditPage(CodePage):
 
     def _answer(self, matching: Collection[str]) -> None:
         if (audit := self._audit) and (question := self._question):
-            self.bench.recorder.decide(
+            self.bench.guard.decide(
                 audit.seen(question), lambda _: audit.decide(question, matching)
             )
             self.bench.place.pr_key = question.pr.key

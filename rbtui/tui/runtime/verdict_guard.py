@@ -12,7 +12,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.flows.prs.carry import scored_revisions
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
-from rbtui.flows.triage.verdicts import Desk, FindingChanged, Seen, Step
+from rbtui.flows.triage.verdicts import FindingChanged, Seen, Step, VerdictRecorder
 from rbtui.tui.render import describe, styled_text
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def _agents_findings(case: Case) -> set[tuple[str, str | None]]:
     return {(f.id, f.rule) for review in case.reviews.values() for f in review.findings}
 
 
-class Recorder:
+class VerdictGuard:
     def __init__(self, bench: "Workbench") -> None:
         self._bench, self._sitting = bench, bench.sitting
         self.typed_at = 0.0  # of the key or click that is being handled
@@ -47,26 +47,28 @@ class Recorder:
             self.selection_replaced()
             self._bench.say(styled_text.line(_REPLACED, styled_text.TONES["warning"]))
 
-    def decide(self, seen: Seen, make_step: Callable[[Desk], Step]) -> Step:
+    def decide(self, seen: Seen, make_step: Callable[[VerdictRecorder], Step]) -> Step:
         """Store a verdict. The caller then redraws, and the scores follow a frame later."""
         with self._saving():
             if self._replaced_at and self.typed_at < self._replaced_at + REACTION_SECONDS:
                 raise RbtuiError(_REPLACED, "Read what is selected now, and decide again.")
             before = self._sitting.board
-            step = self._sitting.desk.checked(seen, make_step)
+            step = self._sitting.recorder.checked(seen, make_step)
         self._show(step, before)
         return step
 
     def undo(self) -> None:
-        self._repeat(Desk.undo, "Undid: ", "Nothing to undo.")
+        self._repeat(VerdictRecorder.undo, "Undid: ", "Nothing to undo.")
 
     def redo(self) -> None:
-        self._repeat(Desk.redo, "Redid: ", "Nothing to redo.")
+        self._repeat(VerdictRecorder.redo, "Redid: ", "Nothing to redo.")
 
-    def _repeat(self, make_step: Callable[[Desk], Step | None], prefix: str, none: str) -> None:
+    def _repeat(
+        self, make_step: Callable[[VerdictRecorder], Step | None], prefix: str, none: str
+    ) -> None:
         with self._saving():
             before = self._sitting.board
-            step = make_step(self._sitting.desk)
+            step = make_step(self._sitting.recorder)
         if step is None:
             self._bench.say(styled_text.muted(none))
             return

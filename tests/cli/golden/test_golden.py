@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rbtui.flows.golden import edit as golden_edit
-from rbtui.flows.triage.verdicts import Desk
+from rbtui.flows.triage.verdicts import VerdictRecorder
 from tests.support.mining import comment, rows, saved, shop
 from tests.support.models import install_encoder
 from tests.support.records import add_review, finding
@@ -133,22 +133,22 @@ def test_merging_and_splitting_move_sources_and_undo_moves_them_back(rbtui, work
     def sources():
         return [[source["start_line"] for source in one["sources"]] for one in listed("--proposed")]
 
-    desk = Desk(workspace)
-    golden_edit.merge(desk, rows(workspace))
+    recorder = VerdictRecorder(workspace)
+    golden_edit.merge(recorder, rows(workspace))
     assert sources() == [[7, 13]]
-    golden_edit.split(desk, rows(workspace, "proposed")[0])
+    golden_edit.split(recorder, rows(workspace, "proposed")[0])
     assert sources() == [[7], [13]]
-    desk.undo()
+    recorder.undo()
     assert sources() == [[7, 13]]
-    desk.undo()
+    recorder.undo()
     assert sources() == [[7], [13]]
 
     review_everything(workspace, pr, "bot", finding(SAME, 8, "cart.py"))
     rbtui("golden", "gather", "--agent", "bot")
     assert sources() == [[7, 8], [13]]
-    golden_edit.split(desk, rows(workspace, "proposed")[0])
+    golden_edit.split(recorder, rows(workspace, "proposed")[0])
     assert sources() == [[7], [13], [8]]
-    desk.undo()
+    recorder.undo()
     assert sources() == [[7, 8], [13]]
 
 

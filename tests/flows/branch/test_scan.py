@@ -13,7 +13,7 @@ from rbtui.core.records import Finding, Review, RunKey
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_verdicts
-from rbtui.flows.triage.verdicts import Desk, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.formats.detect import read_findings
 from tests.support.git import Repo
 from tests.support.needs import need
@@ -157,12 +157,12 @@ def test_changed_code_and_renamed_files_get_only_a_suggestion(workspace, repo, s
 
 def test_a_later_word_an_undo_and_a_dispute_all_carry(workspace, repo, scan):
     first = scan()
-    desk = Desk(workspace)
-    desk.decide(first.key, [NewVerdict("valid", first.findings[0].id, False)], "")
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(first.key, [NewVerdict("valid", first.findings[0].id, False)], "")
     decide(workspace, first, 1, False)
     repo.write({"other.txt": "1"})
     second = scan()
-    desk.undo()
+    recorder.undo()
     decide(workspace, second, 1, True)
     repo.write({"other.txt": "2"})
     third = scan()

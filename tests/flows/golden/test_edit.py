@@ -13,7 +13,7 @@ from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.golden import edit as golden_edit
 from rbtui.flows.scoring.cases import load_case
 from rbtui.flows.scoring.evaluate import judge_workspace
-from rbtui.flows.triage.verdicts import Desk, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.flows.trust.agreement import rater
 from rbtui.flows.workspace import Workspace
 from rbtui.store.judges.hosted import HostedCoverage
@@ -27,7 +27,11 @@ class Bench:
     """Two golden findings and two of an agent's, which the imported judge does not link."""
 
     def __init__(self, workspace):
-        self.workspace, self.desk, self.pr = workspace, Desk(workspace), add_pr(workspace)
+        self.workspace, self.recorder, self.pr = (
+            workspace,
+            VerdictRecorder(workspace),
+            add_pr(workspace),
+        )
         self.query, self.leak = add_golden(
             workspace, self.pr, true_finding(QUERY), true_finding(LEAK, line=9)
         )
@@ -56,7 +60,7 @@ class Bench:
 
     def edit(self, index=0, **fields):
         row = self.rows[index]
-        golden_edit.edit(self.desk, row, replace(row.finding, **fields))
+        golden_edit.edit(self.recorder, row, replace(row.finding, **fields))
 
     def covered(self, judge="recorded"):
         identity = self.workspace.store.judges.current(judge)
@@ -98,9 +102,9 @@ def test_a_link_outlasts_judging_undo_redo_and_editing_back(bench):
     bench.edit(message="Mended")
     finish(judge_workspace(bench.workspace, "words"))
     assert bench.covered("words") == (True, False)
-    bench.desk.undo()
+    bench.recorder.undo()
     assert (bench.rows[0].finding.id, bench.covered()) == (bench.query.id, (True, False))
-    bench.desk.redo()
+    bench.recorder.redo()
     bench.link("ann", 0, bench.rows[0].finding, same=False)
     bench.workspace.author = "bob"
     bench.edit(message=QUERY)
@@ -129,22 +133,22 @@ def test_a_merge_is_covered_by_what_covered_either_finding(bench):
     bench.say("ann", "note", bench.query, "First")
     bench.say("ann", "note", bench.leak, "Second")
     bench.say("bob", "severity", bench.leak, "low")
-    golden_edit.merge(bench.desk, bench.rows)
+    golden_edit.merge(bench.recorder, bench.rows)
     assert bench.covered() == (True,)
     assert bench.verdicts.get("link", bench.found[1].id, bench.query.id).authors == "ann"
     assert bench.verdicts.notes(bench.query.id) == [("ann", "First\nSecond")]
     assert bench.rows[0].finding.label.severity == "low"
 
-    golden_edit.split(bench.desk, bench.rows[0])
+    golden_edit.split(bench.recorder, bench.rows[0])
     assert bench.covered() == (False, True)
-    bench.desk.undo()
+    bench.recorder.undo()
     bench.link("ann", 1, bench.query, same=False)
     assert bench.covered() == (False,)
 
 
 def test_a_merge_keeps_an_imported_link_unless_a_person_undid_it(bench):
     bench.judge_links((1, 1))
-    golden_edit.merge(bench.desk, bench.rows)
+    golden_edit.merge(bench.recorder, bench.rows)
     assert bench.covered() == (True,)
     bench.link("ann", 1, bench.leak, same=False)
     assert bench.covered() == (False,)
@@ -154,7 +158,7 @@ def test_a_split_gives_a_link_to_one_part_and_the_rest_to_all(bench):
     bench.link("ann", 0, bench.query)
     bench.link("bob", 1, bench.query, same=False)
     bench.say("ann", "note", bench.query, "Two things")
-    golden_edit.split(bench.desk, bench.rows[0], ["It is slow", "Quotes allow injection"])
+    golden_edit.split(bench.recorder, bench.rows[0], ["It is slow", "Quotes allow injection"])
     assert bench.covered() == (False, True, False)
     for part in (row.finding.id for row in bench.rows[:2]):
         assert bench.verdicts.value("link", bench.found[1].id, part) is False
@@ -166,7 +170,7 @@ def test_a_split_gives_a_link_to_one_part_and_the_rest_to_all(bench):
 )
 def test_an_imported_link_goes_to_one_part_and_the_others_are_pending(bench, first, covered):
     bench.judge_links((0, 0))
-    golden_edit.split(bench.desk, bench.rows[0], [first, "Quotes allow injection"])
+    golden_edit.split(bench.recorder, bench.rows[0], [first, "Quotes allow injection"])
     assert bench.covered() == covered
 
 
@@ -191,7 +195,7 @@ def test_work_on_the_old_wording_arrives_in_a_pack(bench, rbtui, tmp_path):
 def test_an_edited_proposal_can_be_accepted_by_someone_else(bench):
     bench.workspace.store.golden.add(bench.pr.key, [true_finding("Tpyo")], "proposed", "", "")
     [row] = golden_edit.rows_of(bench.workspace, [bench.pr.key], "proposed")
-    golden_edit.edit(bench.desk, row, replace(row.finding, message="Typo"))
+    golden_edit.edit(bench.recorder, row, replace(row.finding, message="Typo"))
     [row] = golden_edit.rows_of(bench.workspace, [bench.pr.key], "proposed")
     bench.say("ann", "membership", row.finding, "accepted")
     assert (bench.rows[-1].finding.message, bench.rows[-1].entry.disputed) == ("Typo", set())
@@ -210,7 +214,7 @@ def test_an_edited_finding_comes_back_once_with_its_benchmark(bench, rbtui, tmp_
         assert [row.finding.message for row in bench.rows] == ["Mended", LEAK]
         assert bench.covered(RECORDED.name) == (True, False)
     with pytest.raises(RbtuiError, match="was edited into"):
-        golden_edit.edit(bench.desk, stale, replace(stale.finding, message="Again"))
+        golden_edit.edit(bench.recorder, stale, replace(stale.finding, message="Again"))
 
 
 def test_a_scan_that_awaits_its_code_is_not_gathered(bench, rbtui, tmp_path):

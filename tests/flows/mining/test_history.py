@@ -12,7 +12,7 @@ from rbtui.flows.judges.chat import chat_settings, save_chat_settings, with_mode
 from rbtui.flows.mining.choice import Plan
 from rbtui.flows.mining.history import mine
 from rbtui.flows.prs.code import require_code
-from rbtui.flows.triage.verdicts import Desk
+from rbtui.flows.triage.verdicts import VerdictRecorder
 from rbtui.store.mining import Mined
 from tests.support.git import git
 from tests.support.git_server import PASSWORD, USER, git_server
@@ -198,7 +198,7 @@ def test_later_comments_move_a_pr_unless_work_rests_on_it(workspace, team, tmp_p
     mined(workspace, team)
     assert places(workspace) == [(1, "cart.py:27")]
     if decided:
-        edit.accept(Desk(workspace), rows(workspace))
+        edit.accept(VerdictRecorder(workspace), rows(workspace))
     mined(workspace, team, comments=[comments])
     [pr] = (pr for pr in workspace.store.prs.all() if pr.number == 1)
     assert pr.head == shas[-1 if decided else 0]
@@ -206,11 +206,11 @@ def test_later_comments_move_a_pr_unless_work_rests_on_it(workspace, team, tmp_p
 
 
 def test_mining_again_adds_only_what_is_new(workspace, tmp_path):
-    team, desk = shop(tmp_path / "shop"), Desk(workspace)
+    team, recorder = shop(tmp_path / "shop"), VerdictRecorder(workspace)
     keys = mined(workspace, team).pr_keys
     first, second = rows(workspace)
-    edit.discard(desk, [first])
-    edit.edit(desk, second, edit.Finding("Reworded", "cart.py", 14, 14))
+    edit.discard(recorder, [first])
+    edit.edit(recorder, second, edit.Finding("Reworded", "cart.py", 14, 14))
     workspace.store.sets.remove("shop", [keys[1]])
     team.commit(team.edited("cart.py", "+ name", "+ basename(name)"), "Fix path traversal")
     done = mined(workspace, team)

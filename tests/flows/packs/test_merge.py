@@ -23,7 +23,7 @@ from rbtui.flows.prs.code import mirror_of, open_code
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import save_snapshot
 from rbtui.flows.triage.queue import DISPUTED, questions_of
-from rbtui.flows.triage.verdicts import Desk, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.packs.records import KINDS
 from rbtui.store.agents import AgentStore
@@ -268,7 +268,7 @@ def test_golden_findings_added_on_both_sides_give_one_golden_set(workspace, prs,
     key = prs[0].key
     for side, index in ((workspace, 1), (twin, 2)):
         promoted = side.store.reviews.get(RUN, key).findings[index]
-        Desk(side).promote(key, RUN.agent, [promoted], Label(True, "low", "other"))
+        VerdictRecorder(side).promote(key, RUN.agent, [promoted], Label(True, "low", "other"))
     proposal = next(e.finding for e in twin.store.golden.stored(key) if e.membership == "proposed")
     Mined(twin.store.connection).set_source(proposal.id, {"sources": [{"n": 1}, {"n": 2}]})
     send(twin, workspace)

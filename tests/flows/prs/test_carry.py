@@ -10,7 +10,7 @@ from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import triaged
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_to_new_results
-from rbtui.flows.triage.verdicts import Desk, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from tests.support.git import Repo
 
 SAFE = "def total(request):\n    formula = '1 + 1'\n    return eval(formula)\n"
@@ -92,14 +92,14 @@ def test_fixed_takes_back_wont_fix_and_does_not_carry(revisions):
 
 def test_a_verdict_reaches_revisions_that_came_before_it(revisions, workspace):
     first, second, tainted = revisions.add(SAFE), revisions.add(SAFE), revisions.add(TAINTED)
-    desk = Desk(workspace)
-    desk.decide(first.key, [NewVerdict("valid", revisions.finding(first).id, False)], "")
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(first.key, [NewVerdict("valid", revisions.finding(first).id, False)], "")
     assert [revisions.status(pr) for pr in (second, tainted)] == ["false", "unchecked"]
     assert revisions.suggested(tainted)["valid"] is False
-    desk.undo()
+    recorder.undo()
     assert (revisions.status(second), revisions.suggested(tainted)) == ("unchecked", None)
 
-    desk.redo()
+    recorder.redo()
     revisions.say(second, "valid", True, author="ann")
     assert [revisions.status(pr) for pr in (first, second)] == ["disputed"] * 2
     revisions.say(second, "valid", True, author="bob")

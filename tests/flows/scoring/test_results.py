@@ -8,7 +8,7 @@ from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.scoring.results import View, leaderboard, save_snapshot
-from rbtui.flows.triage.verdicts import Desk, label_changes, link_changes, record
+from rbtui.flows.triage.verdicts import VerdictRecorder, label_changes, link_changes, record
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 
 
@@ -43,14 +43,14 @@ def test_a_missing_label_gives_null_with_bounds(workspace, case):
 
 def test_a_verdict_beats_the_judge_and_undo_appends_a_retraction(workspace, case):
     pr, findings, goldens = case
-    desk = Desk(workspace)
-    desk.decide(pr.key, link_changes(findings[1:], goldens[1], True), "Linked")
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(pr.key, link_changes(findings[1:], goldens[1], True), "Linked")
     assert row(workspace)["grounded_recall"] == 1
     assert row(workspace)["checked_share"] == 0.5
     assert row(workspace, judge_only=True)["grounded_recall"] == 0.5
-    desk.undo()
+    recorder.undo()
     assert row(workspace)["grounded_recall"] == 0.5
-    desk.redo()
+    recorder.redo()
     assert row(workspace)["grounded_recall"] == 1
     assert [d.change.kind for d in workspace.store.decisions.all()] == [
         "link",
@@ -73,10 +73,10 @@ def test_people_who_disagree_leave_it_pending_until_someone_settles_it(workspace
     for author, valid in (("first", True), ("second", False)):
         record(workspace, pr.key, [NewVerdict("valid", findings[1].id, valid)], author=author)
     assert row(workspace)["pending_count"] == 1
-    desk = Desk(workspace)
-    desk.decide(pr.key, [NewVerdict("valid", findings[1].id, True)], "True")
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(pr.key, [NewVerdict("valid", findings[1].id, True)], "True")
     assert row(workspace)["augmented_precision"] == 1
-    desk.undo()
+    recorder.undo()
     assert row(workspace)["pending_count"] == 1
 
 
@@ -97,12 +97,12 @@ def test_a_duplicate_is_counted_and_its_validity_stays_open(workspace, case):
 
 def test_promoting_changes_the_golden_hash_and_can_be_undone(workspace, case):
     pr, findings, _ = case
-    before, desk = row(workspace), Desk(workspace)
-    desk.promote(pr.key, "a", findings[1:], Label(True, "low"))
+    before, recorder = row(workspace), VerdictRecorder(workspace)
+    recorder.promote(pr.key, "a", findings[1:], Label(True, "low"))
     assert row(workspace)["counts"]["golden_tp_count"] == 3
     assert row(workspace)["golden_hash"] != before["golden_hash"]
     assert any("a supplied golden findings" in warning for warning in board(workspace).warnings)
-    desk.undo()
+    recorder.undo()
     assert row(workspace)["golden_hash"] == before["golden_hash"]
 
 

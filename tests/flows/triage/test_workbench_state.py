@@ -10,7 +10,7 @@ from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
-from rbtui.flows.triage.verdicts import Desk, Seen, record
+from rbtui.flows.triage.verdicts import Seen, VerdictRecorder, record
 from rbtui.flows.triage.workbench_state import Sitting
 from rbtui.flows.workspace import Workspace
 from tests.support.records import (
@@ -55,8 +55,12 @@ def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace)
         changes = [
             NewVerdict(question.asks, f.id, rng.random() < 0.5, other) for f in question.findings
         ]
-        undo = sitting.desk.done and rng.random() < 0.2
-        step = sitting.desk.undo() if undo else sitting.desk.decide(question.pr_key, changes, "")
+        undo = sitting.recorder.done and rng.random() < 0.2
+        step = (
+            sitting.recorder.undo()
+            if undo
+            else sitting.recorder.decide(question.pr_key, changes, "")
+        )
         sitting.refresh(step.pr_key, step.subjects)
         fresh, steps = opened(workspace), steps + 1
         assert sitting.queue == fresh.queue
@@ -132,7 +136,7 @@ def test_a_verdict_after_an_import_mixes_no_scores(workspace):
     found = caught_twice(workspace)
     sitting, (pr, (_, noise)) = opened(workspace), next(iter(found.items()))
     lose_the_catches(found)
-    step = sitting.desk.decide(pr.key, [NewVerdict("valid", noise.id, False)], "")
+    step = sitting.recorder.decide(pr.key, [NewVerdict("valid", noise.id, False)], "")
     sitting.refresh(pr.key, step.subjects)
     sitting.view = replace(sitting.view, beta=2)
     assert recall(sitting) == 1
@@ -143,11 +147,11 @@ def test_a_verdict_after_an_import_mixes_no_scores(workspace):
 
 def test_a_step_whose_commit_fails_is_not_there_to_undo(workspace):
     pr, (_, noise) = caught_twice(workspace).popitem()
-    desk, raw = Desk(workspace), workspace.store.connection.database.conn
+    recorder, raw = VerdictRecorder(workspace), workspace.store.connection.database.conn
     raw.set_authorizer(lambda _, word, *rest: sqlite3.SQLITE_DENY if word == "COMMIT" else 0)
     with pytest.raises(sqlite3.DatabaseError):
-        desk.checked(
-            Seen(pr.key), lambda _: desk.decide(pr.key, [NewVerdict("note", noise.id, "x")], "")
+        recorder.checked(
+            Seen(pr.key), lambda _: recorder.decide(pr.key, [NewVerdict("note", noise.id, "x")], "")
         )
     raw.set_authorizer(None)
-    assert desk.undo() is None and workspace.store.decisions.all() == []
+    assert recorder.undo() is None and workspace.store.decisions.all() == []

@@ -14,7 +14,7 @@ from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import edit
 from rbtui.flows.golden.edit import GoldenRow
-from rbtui.flows.triage.verdicts import Desk, Seen, Step
+from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
 from rbtui.tui.pages.golden.form import FindingForm
@@ -76,8 +76,8 @@ class GoldenKeys(CodePage):
         row = None if self.blank else self.selected()
         return {(row.finding.id, row.entry.membership)} if row else set()
 
-    def _change(self, seen: Seen, make_step: Callable[[Desk], Step]) -> None:
-        step = self.bench.recorder.decide(seen, make_step)
+    def _change(self, seen: Seen, make_step: Callable[[VerdictRecorder], Step]) -> None:
+        step = self.bench.guard.decide(seen, make_step)
         for change in (decision.change for decision in step.decisions):
             if change.kind == "membership" and change.value != "removed":
                 self.follow(change.subject)
@@ -191,7 +191,7 @@ class GoldenKeys(CodePage):
             try:
                 for own in (list(own) for _, own in groupby(rows, lambda row: row.pr.key)):
                     step = partial(edit.accept, rows=own, valid=None, origin="bulk")
-                    self.bench.recorder.decide(_seen(*own), step)
+                    self.bench.guard.decide(_seen(*own), step)
                     done += own
             finally:
                 if done:

@@ -85,8 +85,9 @@ class VerdictPage(CodePage):
     ) -> None:
         if len(question.members) > 1:
             summary += f" ×{len(question.members)}"
-        self.bench.recorder.decide(
-            _seen(question, changes), lambda desk: desk.decide(question.pr_key, changes, summary)
+        self.bench.guard.decide(
+            _seen(question, changes),
+            lambda recorder: recorder.decide(question.pr_key, changes, summary),
         )
         if advance:
             self.advance(question)
@@ -234,9 +235,9 @@ class VerdictPage(CodePage):
         label = case.evidence.verdicts.relabel(question.lead.id, question.lead.label)
         label = replace(label, valid=label.valid is not False)
         agent = question.members[0].run.agent
-        self.bench.recorder.decide(
+        self.bench.guard.decide(
             _seen(question),
-            lambda desk: desk.promote(question.pr_key, agent, question.findings, label),
+            lambda recorder: recorder.promote(question.pr_key, agent, question.findings, label),
         )
         self.bench.judge_in_background([question.pr_key])
         self.redraw()
