@@ -22,7 +22,7 @@ from rbtui.core.progress import finish
 from rbtui.flows.packs.create import create_pack
 from rbtui.flows.packs.merge import import_pack
 from rbtui.flows.reports.build import ReportOptions, write_report
-from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
 from tests.support.packs import forge, members, reseal
 from tests.support.reports import dump
@@ -67,12 +67,10 @@ def trial(file: Path, workspace: Workspace) -> str:
     assert not +finish(import_pack(workspace, file)).added
     finish(create_pack(workspace, file))
     with suppress(RbtuiError):
-        sitting = Sitting(workspace)
-        sitting.adopt(finish(sitting.load()))
+        state = WorkbenchState(workspace)
+        state.adopt(finish(state.load()))
         finish(
-            write_report(
-                sitting.book, sitting.view, workspace.home / "report.html", ReportOptions()
-            )
+            write_report(state.book, state.view, workspace.home / "report.html", ReportOptions())
         )
     return "imported"
 

@@ -30,7 +30,7 @@ from rbtui.flows.demo import DEMO_SET, prepare_demo
 from rbtui.flows.judges.choice import LOCAL_JUDGES
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.evaluate import judge_prs_with
-from rbtui.flows.triage.workbench_state import Loaded, Sitting
+from rbtui.flows.triage.workbench_state import Loaded, WorkbenchState
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.launch import Opening
@@ -92,7 +92,7 @@ class Workbench(App[str]):
     def __init__(self, workspace: Workspace, opening: Opening | None = None) -> None:
         super().__init__()
         self.opening = opening = opening or Opening()
-        self.sitting = Sitting(
+        self.state = WorkbenchState(
             workspace, opening.set_name, opening.judge, opening.pr_key, opening.pairs
         )
         self.place = Place(opening.pr_key)
@@ -101,7 +101,7 @@ class Workbench(App[str]):
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
         self.guard = VerdictGuard(self)
-        self.library = Library(self.sitting, self.jobs)
+        self.library = Library(self.state, self.jobs)
         self.animation_level = "none"
         self._warned_until: dict[str, float] = {}
         self._loading: Job | None = None
@@ -118,7 +118,7 @@ class Workbench(App[str]):
         self.theme = theme
 
     def on_mount(self) -> None:
-        workspace = self.sitting.workspace
+        workspace = self.state.workspace
         workspace.notify = lambda text: self.post_message(Notice(text))
         self.set_keymap(dict(workspace.config.keys))
         self.switch_mode(self.opening.screen)
@@ -141,7 +141,7 @@ class Workbench(App[str]):
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(
-            dir=self.sitting.workspace.folder("tmp"), ignore_cleanup_errors=True
+            dir=self.state.workspace.folder("tmp"), ignore_cleanup_errors=True
         )
 
     @property
@@ -151,7 +151,7 @@ class Workbench(App[str]):
 
     def key_for(self, name: str) -> str:
         """The first key of an action, as the user has mapped it."""
-        keys = self.sitting.workspace.config.keys.get(name) or KEYS[name].keys
+        keys = self.state.workspace.config.keys.get(name) or KEYS[name].keys
         return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
 
     def redraw(self) -> None:
@@ -200,9 +200,9 @@ class Workbench(App[str]):
         """Read the workspace again in the background. The pages go on with what they have."""
         if self._loading:
             self._loading.cancelling = True
-        self._seen_version = self.sitting.workspace.store.outside_version()
+        self._seen_version = self.state.workspace.store.outside_version()
         self._load_started = time.monotonic()
-        flow = self.sitting.load()
+        flow = self.state.load()
         self._loading = self.jobs.start(
             "Reading the workspace", lambda: flow, self._loaded, quiet=True
         )
@@ -211,14 +211,14 @@ class Workbench(App[str]):
         now = time.monotonic()
         # Reading takes at most a fifth of the time while another process keeps writing.
         self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
-        if not (self.sitting.ready or self.is_headless):
+        if not (self.state.ready or self.is_headless):
             calm_collector()
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
         self.library.look_for_code_again()
         with self.guard.watching_selection():
             with self.reporting():
-                self.sitting.adopt(loaded)
+                self.state.adopt(loaded)
             self.redraw()
 
     def _tick(self) -> None:
@@ -227,7 +227,7 @@ class Workbench(App[str]):
             signal.raise_signal(signal.SIGTERM)
         with self.reporting():
             due = self._loading is None and time.monotonic() >= self._next_load
-            if due and self.sitting.workspace.store.outside_version() != self._seen_version:
+            if due and self.state.workspace.store.outside_version() != self._seen_version:
                 self.reload()
             if self.page and self.jobs.unheard:
                 self.page.show_progress()
@@ -240,7 +240,7 @@ class Workbench(App[str]):
             self.warn(job.error, job.title)
             if job is self._loading:
                 self._loading = None
-                self.sitting.give_up_loading()
+                self.state.give_up_loading()
                 self.redraw()
         elif job.state == "done" and job.on_done and not (job.quiet and job.cancelling):
             with self.reporting():
@@ -269,15 +269,15 @@ class Workbench(App[str]):
 
     def judge_in_background(self, pr_keys: Sequence[str]) -> None:
         """Match what a change to the golden set left undecided."""
-        name, workspace = self.sitting.book.judge.name, self.sitting.workspace
+        name, workspace = self.state.book.judge.name, self.state.workspace
         if name in LOCAL_JUDGES:
 
             def judged(_: object) -> None:
                 with self.guard.watching_selection():
                     for key in pr_keys:
-                        self.sitting.refresh(key)
+                        self.state.refresh(key)
                     self.redraw()
-                if self.sitting.outdated:
+                if self.state.outdated:
                     self.reload()
 
             self.jobs.start(
@@ -300,7 +300,7 @@ class Workbench(App[str]):
             self.copy_to_clipboard(visible(": ".join(filter(None, parts))))
             self.say(styled_text.muted("Copied, if the terminal allows it."))
 
-        learn = partial(learn_mask, self.sitting.workspace)
+        learn = partial(learn_mask, self.state.workspace)
         self.jobs.start("Copying", learn, copy_masked, quiet=True)
 
     def open_demo(self) -> None:
@@ -330,7 +330,7 @@ class Workbench(App[str]):
             self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action not in ("undo", "redo") or not self.sitting.empty
+        return action not in ("undo", "redo") or not self.state.empty
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         """The palette offers every action of the page, and Textual's choice of themes."""
@@ -347,11 +347,11 @@ class Workbench(App[str]):
     def finish(self) -> None:
         """After the screen is given back: end the jobs, and store the scores."""
         self.jobs.stop_all()
-        self.sitting.grouper.close()
+        self.state.grouper.close()
         try:
-            self.sitting.save_scores()
+            self.state.save_scores()
         except RbtuiError as error:
-            self.sitting.workspace.notify(
+            self.state.workspace.notify(
                 f"Your verdicts are saved, but no snapshot of the scores. {error}"
             )
 

@@ -23,7 +23,7 @@ from rbtui.core.progress import finish
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.flows.judges.models import installed_encoder
 from rbtui.flows.triage.verdicts import link_changes
-from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.runtime.collector import calm_collector
 
@@ -52,23 +52,23 @@ def workspace_of(folder: Path, prs: int) -> Workspace:
 
 def rerank_times(workspace: Workspace) -> dict[str, float]:
     """Median seconds until the new ranking and queue are known, with nothing drawn."""
-    sitting, started = Sitting(workspace), time.perf_counter()
-    sitting.adopt(finish(sitting.load()))
-    assert sitting.board
+    state, started = WorkbenchState(workspace), time.perf_counter()
+    state.adopt(finish(state.load()))
+    assert state.board
     opened, filters, verdicts = time.perf_counter() - started, [], []
     for within in (Slice((s,), (c,)) for s in SEVERITIES for c in CATEGORIES[:5]):
         started = time.perf_counter()
-        sitting.view = replace(sitting.view, slice=within)
-        assert sitting.board
+        state.view = replace(state.view, slice=within)
+        assert state.board
         filters.append(time.perf_counter() - started)
     for _ in range(15):
-        question, started = sitting.queue[0], time.perf_counter()
+        question, started = state.queue[0], time.perf_counter()
         assert question.golden
-        step = sitting.recorder.decide(
+        step = state.recorder.decide(
             question.pr_key, link_changes(question.findings, question.golden, True), ""
         )
-        sitting.refresh(step.pr_key, step.subjects)
-        assert sitting.board and sitting.queue
+        state.refresh(step.pr_key, step.subjects)
+        assert state.board and state.queue
         verdicts.append(time.perf_counter() - started)
     return {
         "Opening": opened,

@@ -110,7 +110,7 @@ def test_judging(survive, rbtui, tmp_path):
 
 
 def test_triage(copy, workspace, rbtui, tmp_path):
-    def sitting(home, keys, **options):
+    def state(home, keys, **options):
         with terminal("--home", home, **options) as screen:
             acknowledged = screen.decide(keys) if screen.open_triage() else 0
             if acknowledged == len(keys):
@@ -123,14 +123,14 @@ def test_triage(copy, workspace, rbtui, tmp_path):
     add_questions(workspace, len(KEYS) + 1)
     rbtui("judge")
     home = copy("undisturbed")
-    assert sitting(home, KEYS, program=fused("SIGKILL")) == (len(KEYS), 0)
+    assert state(home, KEYS, program=fused("SIGKILL")) == (len(KEYS), 0)
     expected, reached = results(home)["verdicts"], set()
     for index, program in enumerate(fuses("triage", int((tmp_path / "steps").read_text()))):
-        acknowledged, code = sitting(home := copy(index), KEYS, program=program)
+        acknowledged, code = state(home := copy(index), KEYS, program=program)
         assert code == -signal.SIGKILL
         stored = len(decided(home))
         assert stored in (acknowledged, acknowledged + 1)
         reached.add(acknowledged)
-        assert sitting(home, KEYS[stored:]) == (len(KEYS) - stored, 0)
+        assert state(home, KEYS[stored:]) == (len(KEYS) - stored, 0)
         assert results(home)["verdicts"] == expected
     assert len(reached) >= 5

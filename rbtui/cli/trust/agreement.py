@@ -133,19 +133,19 @@ def audit(
     set_name = workspace.find_set(set_name)
     if not (results or as_json):
         open_workbench(workspace, screen="audit", set_name=set_name, judge=judge)
-    sitting = Audit(workspace, set_name, judge, micro=micro)
+    state = Audit(workspace, set_name, judge, micro=micro)
     average = "micro" if micro else "macro"
     if as_json:
-        context = {"set": set_name, "judge": sitting.judge.name, "average": average}
-        print_json([_row_json(row) | context for row in sitting.rows()])
+        context = {"set": set_name, "judge": state.judge.name, "average": average}
+        print_json([_row_json(row) | context for row in state.rows()])
         return
-    show(f"set {set_name} · judge {sitting.judge.name} · {average} · grounded recall")
+    show(f"set {set_name} · judge {state.judge.name} · {average} · grounded recall")
     print_table(
         ["Agent", "By the judge", "Corrected", "95% interval", "Audited", "Judge wrong"],
-        map(_row_cells, sitting.rows()),
+        map(_row_cells, state.rows()),
         right=range(1, 6),
     )
-    if not sitting.answered:
+    if not state.answered:
         say("Nothing is audited yet. Run `rbtui audit` in a terminal.")
 
 

@@ -57,7 +57,7 @@ def _missing_from(
     return [question for question in those if known.get(question.key) != question]
 
 
-class Sitting:
+class WorkbenchState:
     """The flow that `load` gives may run in a thread. All else belongs to the interface's own."""
 
     def __init__(

@@ -133,53 +133,53 @@ class AuditPage(CodePage):
         yield self.diff
 
     def nothing_to_show(self) -> str:
-        board, recorder = self.sitting.board, self.sitting.recorder
+        board, recorder = self.state.board, self.state.recorder
         if board is None:
             return "There is no set to audit."
         if self._for != (wanted := (board.set_name, board.judge.name, board.view.micro)):
             self._for, self._audit, self._question, self._drawn_from = wanted, None, None, None
-        if self._drawn_from != (state := (self.sitting.book, board.golden_hash)):
+        if self._drawn_from != (state := (self.state.book, board.golden_hash)):
             self._drawn_from = state
             self._draw_sample(*wanted)
         if self._audit is None:
             return self._problem or "Drawing a sample…"
         if self._steps != len(recorder.done):  # after an undo or a redo too
             self._steps = len(recorder.done)
-            self._audit.refresh(self.bench.place.pr_key if self._question else None)
+            self._audit.refresh(self.workbench.place.pr_key if self._question else None)
             self._next()
         return (
             ""
             if self._question
-            else f"No question is left.\n\n`{self.bench.key_for('results')}` shows the results."
+            else f"No question is left.\n\n`{self.workbench.key_for('results')}` shows the results."
         )
 
     def _draw_sample(self, set_name: str, judge: str, micro: bool) -> None:
         """The questions on show go on meanwhile."""
-        sitting = self.sitting
+        state = self.state
 
         def draw() -> Flow[Audit | RbtuiError]:
             yield Progress("Drawing a sample")
             try:
-                return Audit(sitting.workspace, set_name, judge, sitting.recorder, micro)
+                return Audit(state.workspace, set_name, judge, state.recorder, micro)
             except RbtuiError as error:
                 return error
 
         if self._drawing:
             self._drawing.cancelling = True
         self._problem = ""
-        self._drawing = self.bench.jobs.start("Drawing a sample", draw, self._drawn, quiet=True)
+        self._drawing = self.workbench.jobs.start("Drawing a sample", draw, self._drawn, quiet=True)
 
     def _drawn(self, audit: Audit | RbtuiError) -> None:
         first = self._audit is None
-        with nullcontext() if first else self.bench.guard.watching_selection():
+        with nullcontext() if first else self.workbench.guard.watching_selection():
             if isinstance(audit, RbtuiError):
                 self._audit, self._question, self._problem = None, None, str(audit)
             else:
                 audit.go_on_from(self._audit or audit)
                 audit.refresh()
-                self._audit, self._steps = audit, len(self.sitting.recorder.done)
+                self._audit, self._steps = audit, len(self.state.recorder.done)
                 self._next(self._question)
-            self.bench.redraw()
+            self.workbench.redraw()
 
     def _next(self, current: AuditQuestion | None = None) -> None:
         before = self._question
@@ -254,10 +254,10 @@ class AuditPage(CodePage):
 
     def _answer(self, matching: Collection[str]) -> None:
         if (audit := self._audit) and (question := self._question):
-            self.bench.guard.decide(
+            self.workbench.guard.decide(
                 audit.seen(question), lambda _: audit.decide(question, matching)
             )
-            self.bench.place.pr_key = question.pr.key
+            self.workbench.place.pr_key = question.pr.key
             self.redraw()
 
     def action_skip(self) -> None:

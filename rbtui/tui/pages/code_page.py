@@ -54,11 +54,11 @@ class CodePage(Page):
         self._code_to_draw: tuple[CodeSource | None, Sequence[Mark], str | None] = (None, (), None)
 
     def show_code(self, pr: PullRequest, marks: Sequence[Mark], selected: str | None) -> None:
-        code = self.bench.library.code(pr)
+        code = self.workbench.library.code(pr)
         self.set_class(code is None, "-no-code")
         self._shown_pr, self._code_to_draw = pr, (code, marks, selected)
         # The code takes as long as all the rest of the page, so it follows a frame later.
-        self.bench.after_the_frame(self._draw_code)
+        self.workbench.after_the_frame(self._draw_code)
 
     def _draw_code(self) -> None:
         self.diff.show_selected(*self._code_to_draw)
@@ -76,7 +76,7 @@ class CodePage(Page):
         super().action_escape()
 
     def action_editor(self) -> None:
-        bench, pr, place = self.bench, self._shown_pr, self.diff.location()
+        bench, pr, place = self.workbench, self._shown_pr, self.diff.location()
         if pr is None or place is None:
             raise RbtuiError(
                 "No line is selected.", "Select a finding that has a file, or a line of the diff."

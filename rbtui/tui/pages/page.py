@@ -14,7 +14,7 @@ from textual.widgets import Input, Static
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
-from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.render import styled_text
 from rbtui.tui.render.direct import Backdrop, Box
@@ -79,12 +79,12 @@ class Page(Backdrop, Screen[None]):
         self._placeholder = Static(id="placeholder")
 
     @property
-    def bench(self) -> "Workbench":
+    def workbench(self) -> "Workbench":
         return cast("Workbench", self.app)
 
     @property
-    def sitting(self) -> Sitting:
-        return self.bench.sitting
+    def state(self) -> WorkbenchState:
+        return self.workbench.state
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -122,7 +122,7 @@ class Page(Backdrop, Screen[None]):
 
     async def _dispatch_message(self, message: Message) -> None:
         """Any handler may read the workspace, and an error there would end the app."""
-        with self.bench.reporting():
+        with self.workbench.reporting():
             await super()._dispatch_message(message)
 
     def on_mount(self) -> None:
@@ -146,10 +146,10 @@ class Page(Backdrop, Screen[None]):
     def redraw(self) -> None:
         if not self.is_mounted:
             return
-        sitting, instead = self.sitting, ""
-        if not sitting.ready:
+        state, instead = self.state, ""
+        if not state.ready:
             instead = "Reading the workspace…"
-        elif sitting.empty and self.NEEDS_PRS:
+        elif state.empty and self.NEEDS_PRS:
             instead = self._welcome()
         else:
             instead = self.nothing_to_show()
@@ -162,10 +162,10 @@ class Page(Backdrop, Screen[None]):
             if self.focused is None:
                 self.focus_next()
         self.draw_status()
-        self.bench.after_the_frame(self.draw_keys)  # listing them takes a while
+        self.workbench.after_the_frame(self.draw_keys)  # listing them takes a while
 
     def _welcome(self) -> str:
-        key = self.bench.key_for
+        key = self.workbench.key_for
         return (
             "This workspace is empty.\n\n"
             f"`{key('demo')}`  opens the demo: sample PRs, and four reviewers to rank\n"
@@ -182,9 +182,9 @@ class Page(Backdrop, Screen[None]):
 
     def draw_status(self) -> None:
         """The tabs and the status line, which also follow running jobs."""
-        bench, sitting, short = self.bench, self.sitting, self.narrow
+        bench, state, short = self.workbench, self.state, self.narrow
         tabs = [Part(Content.styled("rbtui ", "bold $text-accent"))] * (not short)
-        waiting = {"triage": len(sitting.queue), "golden": sitting.proposal_count}
+        waiting = {"triage": len(state.queue), "golden": state.proposal_count}
         for name, titles in TABS.items():
             current = name == self.NAME
             title = titles[short and not current]
@@ -197,7 +197,7 @@ class Page(Backdrop, Screen[None]):
             tabs.append(
                 Part(tab.stylize_before("on $background" if current else ""), f"app.page('{name}')")
             )
-        judge = "" if sitting.empty else sitting.book.judge.name + " only" * sitting.judge_only
+        judge = "" if state.empty else state.book.judge.name + " only" * state.judge_only
         named = (
             Content.assemble(styled_text.muted("judge"), " ", styled_text.line(judge, "bold"))
             if judge
@@ -229,11 +229,12 @@ class Page(Backdrop, Screen[None]):
             parts.pop("next_pane", None)
         if self.focused is self._search:
             parts = {"enter": hint("enter", "done"), "escape": hint("esc", "clear")}
-            parts["found"] = Part(styled_text.joined(*self.bench.status))
+            parts["found"] = Part(styled_text.joined(*self.workbench.status))
         first = [parts.pop(name) for name in _FIRST_IN_FOOTER if name in parts]
         last = [parts.pop(name) for name in _LAST_IN_FOOTER if name in parts]
         self._keys.show(
-            [*first, *parts.values(), *last], [hint(self.bench.key_for("help"), "help", "app.help")]
+            [*first, *parts.values(), *last],
+            [hint(self.workbench.key_for("help"), "help", "app.help")],
         )
 
     def help(self) -> Help:
@@ -256,7 +257,7 @@ class Page(Backdrop, Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "demo":
-            return self.sitting.ready and self.sitting.empty
+            return self.state.ready and self.state.empty
         return action == "escape" or (not self.blank and self.applies(action))
 
     def ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
@@ -264,7 +265,7 @@ class Page(Backdrop, Screen[None]):
 
         def answered(answer: Any) -> None:
             if answer is not None:
-                with self.bench.reporting():
+                with self.workbench.reporting():
                     try:
                         then(answer)
                     except RbtuiError as error:
@@ -275,7 +276,7 @@ class Page(Backdrop, Screen[None]):
         self.app.push_screen(dialog, answered)
 
     def action_demo(self) -> None:
-        self.bench.open_demo()
+        self.workbench.open_demo()
 
     def action_search(self) -> None:
         self._searched = self.focused if isinstance(self.focused, Searchable) else None
@@ -283,7 +284,7 @@ class Page(Backdrop, Screen[None]):
         self.add_class("-searching")
         self.set_focus(self._search)
         self._search.select_all()
-        self.bench.say()
+        self.workbench.say()
 
     def search(self, text: str) -> int | None:
         """Called as the user types. Gives the number of matches."""
@@ -299,7 +300,7 @@ class Page(Backdrop, Screen[None]):
     def action_escape(self) -> None:
         self._search.value = ""
         self._end_search()
-        self.bench.say()
+        self.workbench.say()
 
     @on(Input.Changed, "#search")
     def _typed(self, event: Input.Changed) -> None:
@@ -318,6 +319,6 @@ class Page(Backdrop, Screen[None]):
 
     def _say_matches(self, count: int | None) -> None:
         if count is not None and (text := self._search.value):
-            self.bench.say(styled_text.muted(f"/{text}: {counted(count, 'match', 'matches')}"))
+            self.workbench.say(styled_text.muted(f"/{text}: {counted(count, 'match', 'matches')}"))
         elif self.has_class("-searching"):
-            self.bench.say()
+            self.workbench.say()

@@ -64,10 +64,10 @@ class PullRequestsPage(Page):
         yield self._about
 
     def draw(self) -> None:
-        sitting = self.sitting
-        everything = [sitting.book.summary(key) for key in sitting.pr_keys]
-        self._catches = catches(sitting.book, everything)
-        self._titles = {row.agent: row.title for row in sitting.board.rows} if sitting.board else {}
+        state = self.state
+        everything = [state.book.summary(key) for key in state.pr_keys]
+        self._catches = catches(state.book, everything)
+        self._titles = {row.agent: row.title for row in state.board.rows} if state.board else {}
         agents = list(
             dict.fromkeys(
                 [*self._titles, *sorted({run.agent for s in everything for run in s.reviews})]
@@ -87,7 +87,7 @@ class PullRequestsPage(Page):
         self._heading.show(
             [
                 Part(styled_text.line(of + counted(len(everything), "pull request"), "bold")),
-                Part(styled_text.muted(f"set {sitting.board.set_name}" if sitting.board else "")),
+                Part(styled_text.muted(f"set {state.board.set_name}" if state.board else "")),
             ],
             [Part(styled_text.muted("true golden findings ✓ caught ○ missed" * bool(agents)))],
         )
@@ -202,7 +202,7 @@ class PullRequestsPage(Page):
             self._about.show(styled_text.BLANK)
             return
         pr = summary.pr
-        self.bench.place.pr_key = pr.key
+        self.workbench.place.pr_key = pr.key
         files = counted(pr.files_changed, "file") if pr.files_changed is not None else ""
         facts = styled_text.joined(
             styled_text.muted(pr.key), styled_text.muted(files), styled_text.muted(pr.url)
@@ -219,7 +219,7 @@ class PullRequestsPage(Page):
     def _chosen(self) -> None:
         if summary := self._table.current:
             key = self._table.column_key
-            self.bench.compare(
+            self.workbench.compare(
                 summary.pr.key, RunKey(key.removeprefix(_AGENT)) if key.startswith(_AGENT) else None
             )
 

@@ -9,13 +9,13 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.flows.prs.code import PrCode, open_code
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.tui.runtime.jobs import Job, Jobs
 
 
 class Library:
-    def __init__(self, sitting: Sitting, jobs: Jobs) -> None:
-        self._sitting, self._jobs = sitting, jobs
+    def __init__(self, state: WorkbenchState, jobs: Jobs) -> None:
+        self._state, self._jobs = state, jobs
         self._opened: LRUCache[PullRequest, PrCode] = LRUCache(12)
         self._without_code: set[str] = set()
         self._wanted: list[str] = []
@@ -24,7 +24,7 @@ class Library:
     def code(self, pr: PullRequest) -> PrCode | None:
         """The same object each time: the diff view takes another object for other code."""
         if not self._knows_code(pr):
-            self._keep_code(pr, open_code(self._sitting.workspace, pr))
+            self._keep_code(pr, open_code(self._state.workspace, pr))
         return self._opened.get(pr)
 
     def look_for_code_again(self) -> None:
@@ -38,15 +38,15 @@ class Library:
             self._read_next()
 
     def _read_next(self) -> None:
-        while self._wanted and not self._sitting.empty:
-            key, book = self._wanted.pop(0), self._sitting.book
+        while self._wanted and not self._state.empty:
+            key, book = self._wanted.pop(0), self._state.book
             if not (book.holds(key) and self._knows_code(book.case(key).pr)):
                 self._start(key)
                 return
 
     def _start(self, pr_key: str) -> None:
-        book = self._sitting.book
-        keep = self._sitting.keeper(pr_key)
+        book = self._state.book
+        keep = self._state.keeper(pr_key)
 
         def read() -> Flow[tuple[Case, PrCode | None] | None]:
             try:

@@ -29,7 +29,7 @@ def _agents_findings(case: Case) -> set[tuple[str, str | None]]:
 
 class VerdictGuard:
     def __init__(self, bench: "Workbench") -> None:
-        self._bench, self._sitting = bench, bench.sitting
+        self._bench, self._state = bench, bench.state
         self.typed_at = 0.0  # of the key or click that is being handled
         self._replaced_at: float | None = None
 
@@ -41,7 +41,7 @@ class VerdictGuard:
     def watching_selection(self) -> Iterator[None]:
         """Around a change that the person did not make, and the drawing of it."""
         page = self._bench.page
-        before = page.subjects() if page and self._sitting.ready else None
+        before = page.subjects() if page and self._state.ready else None
         yield
         if page and before is not None and (after := page.subjects()) and before.isdisjoint(after):
             self.selection_replaced()
@@ -52,8 +52,8 @@ class VerdictGuard:
         with self._saving():
             if self._replaced_at and self.typed_at < self._replaced_at + REACTION_SECONDS:
                 raise RbtuiError(_REPLACED, "Read what is selected now, and decide again.")
-            before = self._sitting.board
-            step = self._sitting.recorder.checked(seen, make_step)
+            before = self._state.board
+            step = self._state.recorder.checked(seen, make_step)
         self._show(step, before)
         return step
 
@@ -67,8 +67,8 @@ class VerdictGuard:
         self, make_step: Callable[[VerdictRecorder], Step | None], prefix: str, none: str
     ) -> None:
         with self._saving():
-            before = self._sitting.board
-            step = make_step(self._sitting.recorder)
+            before = self._state.board
+            step = make_step(self._state.recorder)
         if step is None:
             self._bench.say(styled_text.muted(none))
             return
@@ -86,7 +86,7 @@ class VerdictGuard:
     @contextmanager
     def _saving(self) -> Iterator[None]:
         bench = self._bench
-        if self._sitting.judge_only and not self._blind:
+        if self._state.judge_only and not self._blind:
             raise RbtuiError(
                 "This view ignores people's verdicts.",
                 f"Press {bench.key_for('judge_only')} on the leaderboard to heed them again.",
@@ -97,7 +97,7 @@ class VerdictGuard:
             if isinstance(error, FindingChanged):
                 bench.reload()
                 with self.watching_selection(), bench.reporting():
-                    self._sitting.refresh(error.pr_key)
+                    self._state.refresh(error.pr_key)
                     bench.redraw()
             bench.say(
                 styled_text.line("✗ Not saved", "bold $text-error"), styled_text.muted(error.cause)
@@ -105,14 +105,14 @@ class VerdictGuard:
             raise RbtuiError(f"The verdict was not saved. {error.cause}", error.remedy) from error
 
     def _show(self, step: Step, before: Leaderboard | None, prefix: str = "") -> None:
-        bench, sitting, key = self._bench, self._sitting, step.pr_key
-        earlier = sitting.case(key) if sitting.book.holds(key) else None
-        with sitting.workspace.store.snapshot():
-            for revision in scored_revisions(sitting.workspace, key):  # the verdict carried there
-                sitting.refresh(revision.key)
-            sitting.refresh(key, step.subjects)
-        case = sitting.case(key)
-        if earlier and sitting.outdated and _agents_findings(earlier) - _agents_findings(case):
+        bench, state, key = self._bench, self._state, step.pr_key
+        earlier = state.case(key) if state.book.holds(key) else None
+        with state.workspace.store.snapshot():
+            for revision in scored_revisions(state.workspace, key):  # the verdict carried there
+                state.refresh(revision.key)
+            state.refresh(key, step.subjects)
+        case = state.case(key)
+        if earlier and state.outdated and _agents_findings(earlier) - _agents_findings(case):
             self.selection_replaced()  # the cursor is about to move to one of the others
         said = [styled_text.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
         bench.status = done = said if self._blind else said + describe.effect(step, earlier, case)
@@ -123,4 +123,4 @@ class VerdictGuard:
         if bench.page:
             bench.page.draw_scores()
         if bench.status is done and not self._blind:
-            bench.say(*done, *describe.movement(before, self._sitting.board))
+            bench.say(*done, *describe.movement(before, self._state.board))

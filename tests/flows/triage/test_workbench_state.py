@@ -11,7 +11,7 @@ from rbtui.core.progress import finish
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import Casebook
 from rbtui.flows.triage.verdicts import Seen, VerdictRecorder, record
-from rbtui.flows.triage.workbench_state import Sitting
+from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
 from tests.support.records import (
     RECORDED,
@@ -39,32 +39,30 @@ def fill(workspace, rng):
 
 
 def opened(workspace):
-    sitting = Sitting(workspace)
-    sitting.adopt(finish(sitting.load()))
-    return sitting
+    state = WorkbenchState(workspace)
+    state.adopt(finish(state.load()))
+    return state
 
 
 def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace):
     rng = random.Random(3)
     fill(workspace, rng)
-    sitting = opened(workspace)
+    state = opened(workspace)
     steps = 0
-    while sitting.queue:
-        question = rng.choice(sitting.queue)
+    while state.queue:
+        question = rng.choice(state.queue)
         other = question.golden.id if question.golden else ""
         changes = [
             NewVerdict(question.asks, f.id, rng.random() < 0.5, other) for f in question.findings
         ]
-        undo = sitting.recorder.done and rng.random() < 0.2
+        undo = state.recorder.done and rng.random() < 0.2
         step = (
-            sitting.recorder.undo()
-            if undo
-            else sitting.recorder.decide(question.pr_key, changes, "")
+            state.recorder.undo() if undo else state.recorder.decide(question.pr_key, changes, "")
         )
-        sitting.refresh(step.pr_key, step.subjects)
+        state.refresh(step.pr_key, step.subjects)
         fresh, steps = opened(workspace), steps + 1
-        assert sitting.queue == fresh.queue
-        assert sitting.board.rows == fresh.board.rows
+        assert state.queue == fresh.queue
+        assert state.board.rows == fresh.board.rows
     assert steps > 20
 
 
@@ -72,11 +70,11 @@ def test_a_group_that_is_split_keeps_its_place(workspace):
     pr = add_pr(workspace)
     for agent in "ab":
         add_review(workspace, pr, agent, *(finding(f"remark {n}") for n in range(3)))
-    sitting = opened(workspace)
-    first = sitting.queue[0]
-    sitting.split(first)
-    assert sitting.queue[0].findings == first.findings[:1]
-    assert len(sitting.queue) == 4
+    state = opened(workspace)
+    first = state.queue[0]
+    state.split(first)
+    assert state.queue[0].findings == first.findings[:1]
+    assert len(state.queue) == 4
 
 
 def test_a_brief_case_resolves_as_a_whole_one(workspace):
@@ -121,27 +119,27 @@ def lose_the_catches(found):
             add_review(other, pr, "bot", noise)
 
 
-def recall(sitting):
-    return sitting.board.rows[0].metrics["grounded_recall"].value
+def recall(state):
+    return state.board.rows[0].metrics["grounded_recall"].value
 
 
 def test_a_reading_is_of_one_state(workspace):
-    found, sitting = caught_twice(workspace), Sitting(workspace)
-    loaded = finish(sitting.load(), lambda step: step.done and lose_the_catches(found))
-    sitting.adopt(loaded)
-    assert (recall(sitting), sitting.outdated, recall(opened(workspace))) == (1, True, 0)
+    found, state = caught_twice(workspace), WorkbenchState(workspace)
+    loaded = finish(state.load(), lambda step: step.done and lose_the_catches(found))
+    state.adopt(loaded)
+    assert (recall(state), state.outdated, recall(opened(workspace))) == (1, True, 0)
 
 
 def test_a_verdict_after_an_import_mixes_no_scores(workspace):
     found = caught_twice(workspace)
-    sitting, (pr, (_, noise)) = opened(workspace), next(iter(found.items()))
+    state, (pr, (_, noise)) = opened(workspace), next(iter(found.items()))
     lose_the_catches(found)
-    step = sitting.recorder.decide(pr.key, [NewVerdict("valid", noise.id, False)], "")
-    sitting.refresh(pr.key, step.subjects)
-    sitting.view = replace(sitting.view, beta=2)
-    assert recall(sitting) == 1
-    assert [question.pr_key for question in sitting.queue] == [list(found)[1].key]
-    sitting.save_scores()
+    step = state.recorder.decide(pr.key, [NewVerdict("valid", noise.id, False)], "")
+    state.refresh(pr.key, step.subjects)
+    state.view = replace(state.view, beta=2)
+    assert recall(state) == 1
+    assert [question.pr_key for question in state.queue] == [list(found)[1].key]
+    state.save_scores()
     assert workspace.store.connection.column("SELECT grounded_recall FROM score_snapshots") == [0]
 
 

@@ -57,7 +57,7 @@ def test_a_question_gives_nothing_away(judged):
     assert not any(word in shown for word in ("hawk", "mole", "valid=True", "probability"))
 
 
-def test_agents_take_turns_and_a_new_sitting_resumes(judged):
+def test_agents_take_turns_and_a_new_state_resumes(judged):
     audit = Audit(judged)
     answer(audit, 6)
     later = Audit(judged)

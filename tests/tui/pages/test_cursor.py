@@ -31,7 +31,7 @@ async def test_a_duplicate_stays_selected_until_it_has_a_label(workspace, small,
 async def test_compare_stays_with_the_agent_that_a_verdict_demotes(workspace, small):
     async with workbench(workspace, screen="compare") as ui:
         await ui.press("f", "f", "f", "f")
-        assert ui.app.sitting.board.rows[0].agent == "beta"
+        assert ui.app.state.board.rows[0].agent == "beta"
         assert "alpha · round 1" in ui.text
 
 
@@ -44,7 +44,7 @@ async def test_triage_goes_to_the_next_question_when_one_above_is_settled(worksp
     for author, valid in (("first", True), ("second", False)):
         record(workspace, pr.key, [NewVerdict("duplicate", found[2].id, valid)], author=author)
     async with workbench(workspace, screen="triage") as ui:
-        asked = [question.lead.message for question in ui.app.sitting.queue]
+        asked = [question.lead.message for question in ui.app.state.queue]
         assert asked == ["c", "unclosed", "a", "b", "unclosed"]
         await ui.press("d")  # settles the dispute, and sends "c" to the end
         assert ui.app.screen.question().key == (doubted[0].id, goldens[0].id)

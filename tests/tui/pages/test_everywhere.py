@@ -67,7 +67,7 @@ async def test_another_process_s_changes_appear(workspace, small):
         with Workspace() as other:
             add_review(other, small.pr, "newcomer")
         await ui.until("newcomer")
-        assert len(ui.app.sitting.board.rows) == 3
+        assert len(ui.app.state.board.rows) == 3
 
 
 @pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (30, 8))])
@@ -98,7 +98,7 @@ async def test_keys_that_arrive_together_act_as_if_typed_slowly(workspace, small
 
 async def test_a_failed_reading_keeps_what_is_on_show_and_is_tried_again(workspace, small):
     async with workbench(workspace) as ui:
-        ui.app.sitting.judge = "no such judge"
+        ui.app.state.judge = "no such judge"
         ui.app.reload()
         await ui.settle()
         assert "no such judge" in ui.toasts

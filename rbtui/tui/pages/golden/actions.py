@@ -77,7 +77,7 @@ class GoldenKeys(CodePage):
         return {(row.finding.id, row.entry.membership)} if row else set()
 
     def _change(self, seen: Seen, make_step: Callable[[VerdictRecorder], Step]) -> None:
-        step = self.bench.guard.decide(seen, make_step)
+        step = self.workbench.guard.decide(seen, make_step)
         for change in (decision.change for decision in step.decisions):
             if change.kind == "membership" and change.value != "removed":
                 self.follow(change.subject)
@@ -86,9 +86,9 @@ class GoldenKeys(CodePage):
         self.redraw()
 
     def _match(self, pr_keys: Sequence[str]) -> None:
-        summaries = map(self.sitting.book.summary, pr_keys)
+        summaries = map(self.state.book.summary, pr_keys)
         if keys := [summary.pr.key for summary in summaries if summary.reviews]:
-            self.bench.judge_in_background(keys)
+            self.workbench.judge_in_background(keys)
 
     def action_true(self) -> None:
         row = self._row()
@@ -104,7 +104,7 @@ class GoldenKeys(CodePage):
 
     def action_copy(self) -> None:
         row = self._row()
-        self.bench.copy(row.pr.key, row.finding)
+        self.workbench.copy(row.pr.key, row.finding)
 
     def action_severity(self) -> None:
         self._pick_label("severity", SEVERITIES, lambda value: Label(severity=value))
@@ -124,7 +124,7 @@ class GoldenKeys(CodePage):
     def action_reword(self) -> None:
         row = self._row()
         self.ask(
-            FindingForm("Edit the finding", self.sitting.workspace, row.pr, row.finding),
+            FindingForm("Edit the finding", self.state.workspace, row.pr, row.finding),
             lambda written: self._change(_seen(row), partial(edit.edit, row=row, written=written)),
         )
 
@@ -133,7 +133,7 @@ class GoldenKeys(CodePage):
         assert pr is not None, "`applies` lets this key through only with a PR"
         lines = self.diff.selection() or (location and (*location, location[1])) or ()
         self.ask(
-            FindingForm("Write a golden finding", self.sitting.workspace, pr, Finding("", *lines)),
+            FindingForm("Write a golden finding", self.state.workspace, pr, Finding("", *lines)),
             lambda written: self._change(Seen(pr.key), partial(edit.write, pr=pr, finding=written)),
         )
 
@@ -191,13 +191,13 @@ class GoldenKeys(CodePage):
             try:
                 for own in (list(own) for _, own in groupby(rows, lambda row: row.pr.key)):
                     step = partial(edit.accept, rows=own, valid=None, origin="bulk")
-                    self.bench.guard.decide(_seen(*own), step)
+                    self.workbench.guard.decide(_seen(*own), step)
                     done += own
             finally:
                 if done:
                     of = f" of {len(rows):,}" if len(done) < len(rows) else ""
                     said = f"✓ Accepted {counted(len(done), 'proposal')}{of}"
-                    self.bench.say(styled_text.line(said, "bold $text-success"))
+                    self.workbench.say(styled_text.line(said, "bold $text-success"))
                     self._match(list(dict.fromkeys(row.pr.key for row in done)))
                     self.redraw()
 
@@ -212,7 +212,7 @@ class GoldenKeys(CodePage):
         from rbtui.flows.mining.history import Mining, mine
 
         def mined(done: Mining) -> None:
-            self.sitting.next_set = done.set_name
+            self.state.next_set = done.set_name
             self.expect_proposals()
             self._tell(done.lines())
 
@@ -221,7 +221,7 @@ class GoldenKeys(CodePage):
             if not (count.isdecimal() and len(count) < 7 and int(count)):
                 raise RbtuiError(f"{count!r} is no number of PRs.", "Write one such as 50.")
             plan = Plan(source, branch or None, count=int(count))
-            self.bench.jobs.start("Mining", lambda: mine(self.sitting.workspace, plan), mined)
+            self.workbench.jobs.start("Mining", lambda: mine(self.state.workspace, plan), mined)
 
         fields = [
             Field("A clone's folder, a bundle or a git URL", example="~/src/app"),
@@ -234,12 +234,12 @@ class GoldenKeys(CodePage):
     def action_gather(self) -> None:
         from rbtui.flows.golden.gather import gather
 
-        workspace, set_name = self.sitting.workspace, self.sitting.view.set_name
+        workspace, set_name = self.state.workspace, self.state.view.set_name
         if not (agents := workspace.store.reviews.agents()):
             raise RbtuiError("No agent has results yet.", "Run one, or import its findings.")
         self.ask(
             Picker("Propose whose findings?", choices(*agents)),
-            lambda agent: self.bench.jobs.start(
+            lambda agent: self.workbench.jobs.start(
                 "Gathering",
                 lambda: gather(workspace, [agent], set_name=set_name),
                 lambda done: self._tell(done.lines()),
@@ -250,11 +250,11 @@ class GoldenKeys(CodePage):
         from rbtui.flows.golden.gather import suggest
 
         keys = list(dict.fromkeys(row.pr.key for row in self.proposals()))
-        self.bench.jobs.start(
+        self.workbench.jobs.start(
             "Suggesting labels",
-            lambda: suggest(self.sitting.workspace, keys, self.sitting.judge),
+            lambda: suggest(self.state.workspace, keys, self.state.judge),
             lambda count: self._tell([f"The judge had labels for {counted(count, 'proposal')}."]),
         )
 
     def _tell(self, lines: Sequence[str]) -> None:
-        self.sitting.workspace.notify("\n".join(lines))
+        self.state.workspace.notify("\n".join(lines))

@@ -143,11 +143,11 @@ class GoldenPage(GoldenKeys):
         yield from (self._done, self._statistics, self._history)
 
     def nothing_to_show(self) -> str:
-        if not self.sitting.empty:
+        if not self.state.empty:
             return ""
         return (
             "Build a benchmark from your own merged PRs.\n\n"
-            f"`{self.bench.key_for('mine')}`  mines a repository's history for later fixes"
+            f"`{self.workbench.key_for('mine')}`  mines a repository's history for later fixes"
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -168,9 +168,9 @@ class GoldenPage(GoldenKeys):
 
     def rows_on(self, pr_key: str) -> Sequence[GoldenRow]:
         """Read again only when the PR is, which every change brings about."""
-        counts = self.sitting.golden_counts(pr_key)
+        counts = self.state.golden_counts(pr_key)
         if pr_key not in self._read or self._read[pr_key][0] is not counts:
-            rows = rows_of(self.sitting.workspace, [pr_key], "proposed", "accepted")
+            rows = rows_of(self.state.workspace, [pr_key], "proposed", "accepted")
             rows.sort(key=lambda row: (row.finding.file or "", row.finding.start_line or 0))
             self._read[pr_key] = counts, rows
         return self._read[pr_key][1]
@@ -202,8 +202,8 @@ class GoldenPage(GoldenKeys):
             self.action_show_view("Proposed")
 
     def draw(self) -> None:
-        keys, place = self.sitting.pr_keys, self.bench.place
-        self._counts = [self.sitting.golden_counts(key) for key in keys]
+        keys, place = self.state.pr_keys, self.workbench.place
+        self._counts = [self.state.golden_counts(key) for key in keys]
         counts = {
             "Proposed": sum(one.proposal_count for one in self._counts),
             "Accepted": sum(one.golden_count for one in self._counts),
@@ -241,14 +241,16 @@ class GoldenPage(GoldenKeys):
             )
             for view in _VIEWS
         ]
-        self._heading.show(tabs, [hint(self.bench.key_for("golden_view"), "view", "golden_view")])
+        self._heading.show(
+            tabs, [hint(self.workbench.key_for("golden_view"), "view", "golden_view")]
+        )
 
     def _draw_view(self, keys: Sequence[str]) -> None:
-        workspace, board = self.sitting.workspace, self.sitting.board
+        workspace, board = self.state.workspace, self.state.board
         set_name = board.set_name if board else ""
         if self._view == "Statistics":
             with workspace.store.snapshot():
-                found = overview.statistics(workspace, self.sitting.sets.get(set_name, keys))
+                found = overview.statistics(workspace, self.state.sets.get(set_name, keys))
             self._statistics.entitle("Statistics", set_name)
             self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
         elif self._view == "History":
@@ -266,11 +268,11 @@ class GoldenPage(GoldenKeys):
         self._wanted = None
 
     def _what_next(self) -> str:
-        key, own = self.bench.key_for, sum(one.proposal_count for one in self._counts)
+        key, own = self.workbench.key_for, sum(one.proposal_count for one in self._counts)
         state = (
             "✓ No proposal is waiting." if self._view == "Proposed" else "Nothing is accepted yet."
         )
-        if elsewhere := self.sitting.proposal_count - own:
+        if elsewhere := self.state.proposal_count - own:
             state += (
                 f" Other sets have {counted(elsewhere, 'proposal')}: `{key('leaderboard')}` then "
                 f"`{key('set')}` chooses the set."
@@ -300,7 +302,7 @@ class GoldenPage(GoldenKeys):
             self._evidence.entitle("Evidence", *source_names(finding))
             self._evidence.show(evidence)
         else:
-            key = self.bench.key_for
+            key = self.workbench.key_for
             how = (
                 f"In the diff, `{key('range')}` selects lines and `{key('write')}` writes a "
                 "finding."
@@ -318,7 +320,7 @@ class GoldenPage(GoldenKeys):
             for one in self.rows_on(pr.key)
         ]
         # A redraw that changes nothing must not take the cursor from someone selecting lines.
-        showing = (self.bench.library.code(pr), pr.key, marks, row and row.finding.id)
+        showing = (self.workbench.library.code(pr), pr.key, marks, row and row.finding.id)
         if showing != self._showing:
             self._showing = showing
             self.show_code(pr, marks, row.finding.id if row else None)

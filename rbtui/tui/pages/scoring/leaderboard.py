@@ -84,12 +84,12 @@ class LeaderboardPage(Page):
 
     @property
     def _board(self) -> Leaderboard:
-        assert self.sitting.board is not None
-        return self.sitting.board
+        assert self.state.board is not None
+        return self.state.board
 
     def nothing_to_show(self) -> str:
-        if self.sitting.board is None:
-            key = self.bench.key_for("triage")
+        if self.state.board is None:
+            key = self.workbench.key_for("triage")
             return (
                 f"No PR here belongs to a set, so there is nothing to rank.\n\n`{key}` shows the "
                 "triage queue."
@@ -101,7 +101,7 @@ class LeaderboardPage(Page):
         self._draw_choices(board)
         tied = {row.agent for row in board.rows if known and known.tied_with_above(row.agent)}
         empty = (
-            f"No agent has reviewed this set. Press {self.bench.key_for('workspace')} to run one, "
+            f"No agent has reviewed this set. Press {self.workbench.key_for('workspace')} to run one, "
             "or to import its findings."
         )
         if self._table.items is not board.rows or self._table_of != (tied, self.size.width):
@@ -122,16 +122,16 @@ class LeaderboardPage(Page):
             self._estimating = True
             estimate = partial(_estimate, board)
             start = partial(
-                self.bench.jobs.start, "Intervals", estimate, self._estimated, quiet=True
+                self.workbench.jobs.start, "Intervals", estimate, self._estimated, quiet=True
             )
-            self.bench.after_the_frame(start)
+            self.workbench.after_the_frame(start)
 
     def _known_intervals(self) -> Intervals | None:
         return self._intervals[1] if self._intervals and self._intervals[0] is self._board else None
 
     def _estimated(self, result: tuple[Leaderboard, Intervals]) -> None:
         self._intervals, self._estimating = result, False
-        self.bench.redraw()
+        self.workbench.redraw()
 
     def _share_height(self, board: Leaderboard, note_lines: int) -> None:
         """The table comes first; the charts take what is left, if that is enough to read them."""
@@ -153,7 +153,7 @@ class LeaderboardPage(Page):
             named = None if self.narrow and changed and label != "β" else styled_text.muted(label)
             return Part(
                 styled_text.joined(
-                    styled_text.line(self.bench.key_for(name), styled_text.KEY),
+                    styled_text.line(self.workbench.key_for(name), styled_text.KEY),
                     named,
                     shown,
                     gap=" ",
@@ -196,17 +196,17 @@ class LeaderboardPage(Page):
         known = self._known_intervals()
         interval = known.of(row.agent, name) if known and name != PENDING_COLUMN else None
         self._why.show(explanation(board, row, name, interval))
-        self.bench.after_the_frame(self._draw_charts)
+        self.workbench.after_the_frame(self._draw_charts)
 
     def _draw_charts(self) -> None:
-        board, row = self.sitting.board, self._table.current
+        board, row = self.state.board, self._table.current
         if board is None or row is None:
             return
         self._heat.entitle(f"What {row.agent} catches, over all rounds")
         # It depends on neither the slice nor the ranking, only on the agent and the PRs' data.
         if self._heat_of != (heat_of := (row.agent, board.prs)):
             self._heat_of = heat_of
-            self._heat.show_cells(recall_by_kind(self.sitting.book, board, row))
+            self._heat.show_cells(recall_by_kind(self.state.book, board, row))
         family = "augmented" if board.view.rank_by.startswith("augmented") else "grounded"
         by_hit_rate = family == "grounded" and board.precision_by_construction
         up = "hit_rate" if by_hit_rate else f"{family}_precision"
@@ -235,25 +235,25 @@ class LeaderboardPage(Page):
 
     def _change(self, **changes: Any) -> None:
         """The choice shows at once, however large the workspace, and the ranking a frame later."""
-        board = self.sitting.board  # None if the last set went while a dialog was open
-        self.sitting.view = view = replace(self.sitting.view, **changes)
+        board = self.state.board  # None if the last set went while a dialog was open
+        self.state.view = view = replace(self.state.view, **changes)
         if board:
             self._draw_choices(replace(board, view=view))
-        self.bench.after_the_frame(self.redraw)
+        self.workbench.after_the_frame(self.redraw)
 
     def _filter(self, **changes: Any) -> None:
-        self._change(slice=replace(self.sitting.view.slice, **changes))
+        self._change(slice=replace(self.state.view.slice, **changes))
 
     def action_set(self) -> None:
         def chosen(name: str) -> None:
-            choose_set(list(self.sitting.sets), name, None)  # it may have gone meanwhile
-            self.bench.place.pr_key = None
+            choose_set(list(self.state.sets), name, None)  # it may have gone meanwhile
+            self.workbench.place.pr_key = None
             self._change(set_name=name)
 
         self.ask(
             Picker(
                 "Set of PRs",
-                choices(*self.sitting.sets),
+                choices(*self.state.sets),
                 self._board.set_name,
             ),
             chosen,
@@ -261,22 +261,20 @@ class LeaderboardPage(Page):
 
     def action_filter_severity(self) -> None:
         self._filter(
-            severities=_after(((), *((s,) for s in SEVERITIES)), self.sitting.view.slice.severities)
+            severities=_after(((), *((s,) for s in SEVERITIES)), self.state.view.slice.severities)
         )
 
     def action_filter_category(self) -> None:
-        current = next(iter(self.sitting.view.slice.categories), _ALL)
+        current = next(iter(self.state.view.slice.categories), _ALL)
         picker = Picker("Category", choices(_ALL, *CATEGORIES, UNCLASSIFIED), current)
         self.ask(picker, lambda name: self._filter(categories=() if name == _ALL else (name,)))
 
     def action_filter(self) -> None:
-        sitting, view = self.sitting, self.sitting.view
+        state, view = self.state, self.state.view
         plain = replace(
             view, languages=(), sizes=(), slice=replace(view.slice, scopes=(), contexts=())
         )
-        languages = sorted(
-            {sitting.book.summary(key).pr.language for key in sitting.pr_keys} - {""}
-        )
+        languages = sorted({state.book.summary(key).pr.language for key in state.pr_keys} - {""})
         views = [("", "everything", plain)]
         views += [("language", name, replace(plain, languages=(name,))) for name in languages]
         views += [("size", name, replace(plain, sizes=(name,))) for name in SIZES]
@@ -298,13 +296,13 @@ class LeaderboardPage(Page):
         )
 
     def action_beta(self) -> None:
-        self._change(beta=_after(_BETAS, self.sitting.view.beta))
+        self._change(beta=_after(_BETAS, self.state.view.beta))
 
     def action_average(self) -> None:
-        self._change(micro=not self.sitting.view.micro)
+        self._change(micro=not self.state.view.micro)
 
     def action_shared(self) -> None:
-        self._change(shared_only=not self.sitting.view.shared_only)
+        self._change(shared_only=not self.state.view.shared_only)
 
     @on(Table.HeaderClicked, "#scores")
     def _header_clicked(self) -> None:
@@ -312,7 +310,7 @@ class LeaderboardPage(Page):
             self._change(rank_by=self._table.column_key)
 
     def action_rank_by(self) -> None:
-        name, current = self._table.column_key, self.sitting.view.rank_by
+        name, current = self._table.column_key, self.state.view.rank_by
         self._table.column_key = (
             _after(COLUMNS, current) if name in (current, PENDING_COLUMN) else name
         )
@@ -320,10 +318,10 @@ class LeaderboardPage(Page):
 
     def action_judge(self) -> None:
         def chosen(name: str) -> None:
-            self.sitting.judge = name
-            self.bench.reload()
+            self.state.judge = name
+            self.workbench.reload()
 
-        workspace = self.sitting.workspace
+        workspace = self.state.workspace
         options = [
             Choice(
                 name,
@@ -339,8 +337,8 @@ class LeaderboardPage(Page):
         self.ask(Picker("Show the decisions of", options, self._board.judge.name), chosen)
 
     def action_judge_only(self) -> None:
-        self.sitting.judge_only = not self.sitting.judge_only
-        self.bench.reload()
+        self.state.judge_only = not self.state.judge_only
+        self.workbench.reload()
 
     def action_charts(self) -> None:
         self.toggle_class("-charts")
@@ -355,7 +353,7 @@ class LeaderboardPage(Page):
         from rbtui.tui.pages.analysis.screen import InsightsScreen
 
         if row := self._table.current:
-            self.app.push_screen(InsightsScreen(self.sitting.book, self.sitting.view, row.agent))
+            self.app.push_screen(InsightsScreen(self.state.book, self.state.view, row.agent))
 
     @on(Table.Moved, "#scores")
     def _moved(self) -> None:
@@ -363,7 +361,7 @@ class LeaderboardPage(Page):
 
     @on(Table.Chosen, "#scores")
     def _cell_chosen(self) -> None:
-        self._list_behind(self._table.column_key, self.sitting.view.slice)
+        self._list_behind(self._table.column_key, self.state.view.slice)
 
     @on(Table.Chosen, "#heat")
     def _heat_chosen(self) -> None:
@@ -372,7 +370,7 @@ class LeaderboardPage(Page):
         )
 
     def _list_behind(self, name: str, within: Slice) -> None:
-        board, book, row = self._board, self.sitting.book, self._table.current
+        board, book, row = self._board, self.state.book, self._table.current
         if row is None:
             return
 
@@ -388,8 +386,10 @@ class LeaderboardPage(Page):
         dialog = FindingsBehind(
             " · ".join([row.agent, title, *within.severities, *within.categories])
         )
-        self.ask(dialog, lambda item: self.bench.compare(item.pr_key, item.run, item.finding.id))
-        self.bench.jobs.start("Reading findings", read, dialog.fill, quiet=True)
+        self.ask(
+            dialog, lambda item: self.workbench.compare(item.pr_key, item.run, item.finding.id)
+        )
+        self.workbench.jobs.start("Reading findings", read, dialog.fill, quiet=True)
 
 
 def _has_samples(board: Leaderboard) -> bool:

@@ -86,7 +86,7 @@ class ComparePage(VerdictPage):
 
     def _nearest_run(self, case: Case) -> RunKey | None:
         """The chosen run if it can show what is wanted, else its agent's or the leader's."""
-        place = self.bench.place
+        place = self.workbench.place
         chosen = place.run
         if place.finding_id:  # after an undo it may be another agent's
             for run, review in case.reviews.items():
@@ -94,7 +94,7 @@ class ComparePage(VerdictPage):
                     chosen = place.run = run
         if chosen in case.reviews:
             return chosen
-        board = None if chosen else self.sitting.board
+        board = None if chosen else self.state.board
         agent = chosen.agent if chosen else board.rows[0].agent if board and board.rows else ""
         return min(case.reviews, key=lambda run: run.agent != agent, default=None)
 
@@ -103,12 +103,12 @@ class ComparePage(VerdictPage):
         return self._case.resolved.get(run) if (run := self._run) else None
 
     def nothing_to_show(self) -> str:
-        return "" if self.bench.place.pr_key or self.sitting.pr_keys else "This set has no PRs."
+        return "" if self.workbench.place.pr_key or self.state.pr_keys else "This set has no PRs."
 
     def draw(self) -> None:
-        place = self.bench.place
-        place.pr_key = place.pr_key or self.sitting.pr_keys[0]
-        self._case = case = self.sitting.case(place.pr_key)
+        place = self.workbench.place
+        place.pr_key = place.pr_key or self.state.pr_keys[0]
+        self._case = case = self.state.case(place.pr_key)
         self._run = run = self._nearest_run(case)
         place.run = place.run or run  # a verdict may change who leads, but not who is on show
         review = self._review
@@ -134,7 +134,7 @@ class ComparePage(VerdictPage):
                 self._golden.move_to(0)
             self._findings.move_to(0)
             self._shown = (case.pr.key, run)
-            self.bench.after_the_frame(self._read_ahead)
+            self.workbench.after_the_frame(self._read_ahead)
         if place.finding_id:
             table = next(
                 (t for t in (self._findings, self._golden) if t.select(place.finding_id)), None
@@ -153,12 +153,12 @@ class ComparePage(VerdictPage):
         self._draw_selection()
 
     def _read_ahead(self) -> None:
-        if (key := self._case.pr.key) in (keys := self.sitting.pr_keys):
+        if (key := self._case.pr.key) in (keys := self.state.pr_keys):
             steps = (keys.index(key) + self._direction * step for step in (1, 2))
-            self.bench.library.read_ahead([keys[step % len(keys)] for step in steps])
+            self.workbench.library.read_ahead([keys[step % len(keys)] for step in steps])
 
     def _draw_heading(self, case: Case, run: RunKey | None) -> None:
-        pr, keys, key_for = case.pr, self.sitting.pr_keys, self.bench.key_for
+        pr, keys, key_for = case.pr, self.state.pr_keys, self.workbench.key_for
         position = f"PR {keys.index(pr.key) + 1}/{len(keys)}" if pr.key in keys else "PR"
         title = styled_text.joined(
             styled_text.line(pr.title or pr.key, "bold"), styled_text.muted(f"{pr.nwo}#{pr.number}")
@@ -318,7 +318,7 @@ class ComparePage(VerdictPage):
             self._table.move_to(self._table.row + 1)
 
     def _is_open(self, answered: QueueQuestion) -> bool:
-        case = self.sitting.case(answered.pr_key)
+        case = self.state.case(answered.pr_key)
         if (resolved := resolved_finding(case, answered.members[0])) is None:
             return False
         golden = asked_golden(case, resolved)
@@ -359,7 +359,7 @@ class ComparePage(VerdictPage):
     def action_agent(self, step: int) -> None:
         if run := self._run:
             agents = list(dict.fromkeys(other.agent for other in self._case.reviews))
-            self.bench.place.run = RunKey(
+            self.workbench.place.run = RunKey(
                 agents[(agents.index(run.agent) + step) % len(agents)], run.round
             )
             self.redraw()
@@ -367,11 +367,11 @@ class ComparePage(VerdictPage):
     def action_round(self) -> None:
         if run := self._run:
             runs = [other for other in self._case.reviews if other.agent == run.agent]
-            self.bench.place.run = runs[(runs.index(run) + 1) % len(runs)]
+            self.workbench.place.run = runs[(runs.index(run) + 1) % len(runs)]
             self.redraw()
 
     def action_pr(self, step: int) -> None:
-        place, keys = self.bench.place, self.sitting.pr_keys
+        place, keys = self.workbench.place, self.state.pr_keys
         if keys:
             at = keys.index(place.pr_key) + step if place.pr_key in keys else 0
             place.run, place.pr_key, self._direction = self._run, keys[at % len(keys)], step
@@ -379,4 +379,4 @@ class ComparePage(VerdictPage):
 
     def action_matrix(self) -> None:
         case = self._case
-        self.ask(Matrix(case), lambda chosen: self.bench.compare(case.pr.key, *chosen))
+        self.ask(Matrix(case), lambda chosen: self.workbench.compare(case.pr.key, *chosen))

@@ -101,18 +101,18 @@ class TriagePage(VerdictPage):
                 yield self.diff
 
     def nothing_to_show(self) -> str:
-        sitting, key = self.sitting, self.bench.key_for
-        self._awaits_reading &= self.bench.reloading
+        state, key = self.state, self.workbench.key_for
+        self._awaits_reading &= self.workbench.reloading
         if self._awaits_reading:
             return "The findings have changed. Reading the workspace again…"
-        if sitting.queue:
+        if state.queue:
             return ""
-        if any(sitting.book.summary(pr).unjudged for pr in sitting.pr_keys):
+        if any(state.book.summary(pr).unjudged for pr in state.pr_keys):
             return (
                 f"The judge has matching to do first.\n\n`{key('workspace')}` then "
                 f"`{key('run_judge')}` starts it."
             )
-        if not (answered := sitting.answered_count):
+        if not (answered := state.answered_count):
             return (
                 "Nothing needs a person: no dispute, unsure match or unlabelled finding.\n\n"
                 f"`{key('workspace')}` runs or imports a reviewer."
@@ -125,28 +125,28 @@ class TriagePage(VerdictPage):
 
     def draw(self) -> None:
         self._draw_queue()
-        if self.sitting.is_ranked:
+        if self.state.is_ranked:
             self.draw_scores()
         else:
-            self.bench.after_the_frame(self.draw_scores)
+            self.workbench.after_the_frame(self.draw_scores)
         self._draw_selection()
 
     def _draw_queue(self) -> None:
-        sitting, place, row = self.sitting, self.bench.place, None
+        state, place, row = self.state, self.workbench.place, None
         if place.pr_key and place.finding_id:  # after an undo, the question that came back
-            row = sitting.row_of(place.pr_key, {place.finding_id}, place.golden_id)
+            row = state.row_of(place.pr_key, {place.finding_id}, place.golden_id)
             if row is None:
-                row = sitting.row_of(place.pr_key, {place.finding_id}, None)
+                row = state.row_of(place.pr_key, {place.finding_id}, None)
         place.finding_id = None
         row = self._row_now(self._queue.row) if row is None else row
-        self._queue.show(_COLUMNS, sitting.queue)
+        self._queue.show(_COLUMNS, state.queue)
         self._queue.move_to(row)
-        self._queue.entitle("Queue", f"{len(sitting.queue):,} left")
+        self._queue.entitle("Queue", f"{len(state.queue):,} left")
 
     def _row_now(self, start: int) -> int:
         """Where the question that was drawn on a row is now, or else the first left after it."""
         drawn = self._queue.items
-        if drawn is not self.sitting.queue:
+        if drawn is not self.state.queue:
             for question in drawn[start : start + _FOLLOWED]:
                 if (row := self._row_of(question)) is not None:
                     return row
@@ -154,10 +154,10 @@ class TriagePage(VerdictPage):
 
     def _row_of(self, question: QueueQuestion) -> int | None:
         ids = {finding.id for finding in question.findings or [question.lead]}
-        return self.sitting.row_of(question.pr_key, ids, question.key[1])
+        return self.state.row_of(question.pr_key, ids, question.key[1])
 
     def draw_scores(self) -> None:
-        self._standings.show_board(self.sitting.board)
+        self._standings.show_board(self.state.board)
 
     def on_screen_suspend(self) -> None:
         """Who leaves from the top comes back to the top, whatever stands there by then."""
@@ -167,11 +167,11 @@ class TriagePage(VerdictPage):
     def _draw_selection(self) -> None:
         if (question := self.question()) is None:
             return
-        case = self.sitting.case(question.pr_key)
-        if self._queue.items is not self.sitting.queue:  # the PR has changed since it was read
+        case = self.state.case(question.pr_key)
+        if self._queue.items is not self.state.queue:  # the PR has changed since it was read
             if self._row_of(question) is None:  # and so may have any number of the next ones
                 self._awaits_reading = True
-                self.bench.reload()
+                self.workbench.reload()
             self.redraw()
             return
         self._draw_heading(question)
@@ -207,17 +207,17 @@ class TriagePage(VerdictPage):
         )
         self.show_code(case.pr, marks, question.lead.id)
         self.selection_changed()
-        self.bench.after_the_frame(self._work_ahead)
+        self.workbench.after_the_frame(self._work_ahead)
 
     def _work_ahead(self) -> None:
         """The queue leaps between PRs, so the next ones are read while the user reads this one."""
-        coming = self.sitting.queue[self._queue.row + 1 : self._queue.row + 1 + _READ_AHEAD]
-        self.bench.library.read_ahead([question.pr_key for question in coming])
+        coming = self.state.queue[self._queue.row + 1 : self._queue.row + 1 + _READ_AHEAD]
+        self.workbench.library.read_ahead([question.pr_key for question in coming])
         self._group_ahead()
 
     def _draw_heading(self, question: QueueQuestion) -> None:
-        pr = self.sitting.book.summary(question.pr_key).pr
-        done, left = self.sitting.answered_count, len(self.sitting.queue)
+        pr = self.state.book.summary(question.pr_key).pr
+        done, left = self.state.answered_count, len(self.state.queue)
         share = done / (done + left)
         progress = styled_text.joined(
             styled_text.bar(
@@ -243,17 +243,17 @@ class TriagePage(VerdictPage):
         return others
 
     def _group_ahead(self) -> None:
-        job, sitting, row = self._grouping, self.sitting, self._queue.row
-        if job and (job.state != "done" or job in self.bench.jobs.unheard):
+        job, state, row = self._grouping, self.state, self._queue.row
+        if job and (job.state != "done" or job in self.workbench.jobs.unheard):
             return  # running, or failed: then exact repeats are still grouped
-        if work := sitting.ungrouped(sitting.queue[row : row + _GROUP_AHEAD]):
-            group = partial(sitting.grouper.issues, sitting.book.judge.name, *work)
+        if work := state.ungrouped(state.queue[row : row + _GROUP_AHEAD]):
+            group = partial(state.grouper.issues, state.book.judge.name, *work)
             grouped = partial(self._grouped, work[0].key)
-            self._grouping = self.bench.jobs.start("Grouping", group, grouped, quiet=True)
+            self._grouping = self.workbench.jobs.start("Grouping", group, grouped, quiet=True)
 
     def _grouped(self, pr_key: str, issues: dict[str, Hashable]) -> None:
-        self.sitting.regroup(pr_key, issues)
-        if self.bench.page is self and not self.blank:
+        self.state.regroup(pr_key, issues)
+        if self.workbench.page is self and not self.blank:
             before = self.question()
             self._draw_queue()
             if (question := self.question()) is before and question:
@@ -261,15 +261,15 @@ class TriagePage(VerdictPage):
                 self._group_ahead()
             else:
                 self._draw_selection()
-        if self.bench.page:
-            self.bench.page.draw_status()
+        if self.workbench.page:
+            self.workbench.page.draw_status()
 
     def question(self) -> QueueQuestion | None:
         return self._queue.current
 
     def advance(self, question: QueueQuestion) -> None:
         """To the question that stood next, wherever the verdict has put it."""
-        row, queue = self._row_now(self._queue.row + 1), self.sitting.queue
+        row, queue = self._row_now(self._queue.row + 1), self.state.queue
         # Not drawn yet: the page is drawn again straight after.
         self._queue.items, self._queue.row = queue, max(0, min(row, len(queue) - 1))
 
@@ -290,14 +290,14 @@ class TriagePage(VerdictPage):
 
     def action_skip(self) -> None:
         if question := self.question():
-            self.sitting.skip(question)
-            self.bench.say(styled_text.muted("Skipped: it comes back last."))
+            self.state.skip(question)
+            self.workbench.say(styled_text.muted("Skipped: it comes back last."))
             self.advance(question)
             self.redraw()
 
     def action_ungroup(self) -> None:
         if question := self.question():
-            self.sitting.split(question)
+            self.state.split(question)
             self.redraw()
 
     @on(Table.Moved, "#queue")
@@ -308,7 +308,7 @@ class TriagePage(VerdictPage):
     def _chosen(self) -> None:
         if question := self.question():
             run = question.members[0].run if question.members else None
-            self.bench.compare(question.pr_key, run, question.lead.id)
+            self.workbench.compare(question.pr_key, run, question.lead.id)
 
 
 def _raised_by(question: QueueQuestion) -> str:

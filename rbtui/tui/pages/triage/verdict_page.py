@@ -57,7 +57,7 @@ class VerdictPage(CodePage):
         question = self.question()
         if self._keys_for != (kind := question and (question.asks, min(len(question.members), 2))):
             self._keys_for = kind
-            self.bench.after_the_frame(self.draw_keys)
+            self.workbench.after_the_frame(self.draw_keys)
 
     def applies(self, action: str) -> bool:
         if action not in (*_FOR_ANY, *_FOR_AGENTS):
@@ -73,7 +73,7 @@ class VerdictPage(CodePage):
     def _selected(self) -> tuple[QueueQuestion, Case]:
         question = self.question()
         assert question is not None, "`applies` lets no verdict key through without one"
-        return question, self.sitting.case(question.pr_key)
+        return question, self.state.case(question.pr_key)
 
     def _decide(
         self,
@@ -85,7 +85,7 @@ class VerdictPage(CodePage):
     ) -> None:
         if len(question.members) > 1:
             summary += f" ×{len(question.members)}"
-        self.bench.guard.decide(
+        self.workbench.guard.decide(
             _seen(question, changes),
             lambda recorder: recorder.decide(question.pr_key, changes, summary),
         )
@@ -171,7 +171,7 @@ class VerdictPage(CodePage):
     def action_note(self) -> None:
         question, case = self._selected()
         own = dict(case.evidence.verdicts.notes(question.lead.id)).get(
-            self.sitting.workspace.author, ""
+            self.state.workspace.author, ""
         )
         form = Form("Note", [Field("Your note on this finding", own, required=False)])
         self.ask(form, lambda values: self._set(question, "note", values[0], "Note"))
@@ -220,7 +220,7 @@ class VerdictPage(CodePage):
         if not changes:
             raise RbtuiError(
                 "This finding is linked to nothing.",
-                f"Press {self.bench.key_for('link')} to link it.",
+                f"Press {self.workbench.key_for('link')} to link it.",
             )
         self._decide(question, changes, "Unlinked")
 
@@ -235,13 +235,13 @@ class VerdictPage(CodePage):
         label = case.evidence.verdicts.relabel(question.lead.id, question.lead.label)
         label = replace(label, valid=label.valid is not False)
         agent = question.members[0].run.agent
-        self.bench.guard.decide(
+        self.workbench.guard.decide(
             _seen(question),
             lambda recorder: recorder.promote(question.pr_key, agent, question.findings, label),
         )
-        self.bench.judge_in_background([question.pr_key])
+        self.workbench.judge_in_background([question.pr_key])
         self.redraw()
 
     def action_copy(self) -> None:
         question, _ = self._selected()
-        self.bench.copy(question.pr_key, question.lead)
+        self.workbench.copy(question.pr_key, question.lead)

@@ -54,7 +54,7 @@ class ChoresPage(Page):
         """An agent was added, and is drawn."""
 
     def applies(self, action: str) -> bool:
-        return not self.sitting.empty or action not in ("run_judge", "audit", "fetch")
+        return not self.state.empty or action not in ("run_judge", "audit", "fetch")
 
     def _start(
         self,
@@ -65,7 +65,7 @@ class ChoresPage(Page):
         then_judge: bool = False,
     ) -> None:
         """New findings are judged straight away, by the judge on show, if that one runs here."""
-        workspace, judge = self.sitting.workspace, self.sitting.judge
+        workspace, judge = self.state.workspace, self.state.judge
 
         def work() -> Flow[None]:
             result = yield from flow()
@@ -79,7 +79,7 @@ class ChoresPage(Page):
             ):
                 yield Progress("", notice=str((yield from judge_workspace(workspace, judge))))
 
-        self.bench.jobs.start(title, work)
+        self.workbench.jobs.start(title, work)
         self.started()
 
     def _import(self, path: str, flow: Callable[[], Flow[Any]]) -> None:
@@ -94,7 +94,7 @@ class ChoresPage(Page):
         def add(values: list[str]) -> None:
             source, number, base, head = values
             known = _number(number, "PR number") if number else None
-            workspace = self.sitting.workspace
+            workspace = self.state.workspace
             self._start(
                 "Add a PR",
                 lambda: add_pr(workspace, source, known, base or None, head or None),
@@ -113,7 +113,7 @@ class ChoresPage(Page):
         def fetch(values: list[str]) -> None:
             self._start(
                 "Fetch code",
-                lambda: fetch_code(self.sitting.workspace, source=values[0] or None),
+                lambda: fetch_code(self.state.workspace, source=values[0] or None),
                 lambda done: "\n".join(
                     [done.sentence, *(f"{k}: {e}" for k, e in list(done.failed.items())[:5])]
                 ),
@@ -130,7 +130,7 @@ class ChoresPage(Page):
         )
 
     def action_import_bench(self) -> None:
-        workspace = self.sitting.workspace
+        workspace = self.state.workspace
         form = Form("Import a benchmark", [Field("Folder", example="ReviewBench, Martian or AACR")])
         self.ask(
             form, lambda v: self._import(v[0], lambda: ingest.import_bench(workspace, _path(v[0])))
@@ -143,7 +143,7 @@ class ChoresPage(Page):
                 ingest.Source(_path(path), pr or None),
                 RunKey(agent, _number(round_, "round")),
             )
-            self._import(path, lambda: ingest.import_findings(self.sitting.workspace, source, run))
+            self._import(path, lambda: ingest.import_findings(self.state.workspace, source, run))
 
         fields = [
             Field("File or folder"),
@@ -156,7 +156,7 @@ class ChoresPage(Page):
     def action_import_golden(self) -> None:
         def bring(values: list[str]) -> None:
             source = ingest.Source(_path(values[0]), values[1] or None)
-            self._import(values[0], lambda: ingest.import_golden(self.sitting.workspace, source))
+            self._import(values[0], lambda: ingest.import_golden(self.state.workspace, source))
 
         self.ask(Form("Import golden findings", [Field("File or folder"), _PR_FIELD]), bring)
 
@@ -168,8 +168,8 @@ class ChoresPage(Page):
                 if command in registration.PRESETS
                 else registration.command_spec(name, command)
             )
-            for notice in registration.add_agent(self.sitting.workspace, spec):
-                self.sitting.workspace.notify(notice)
+            for notice in registration.add_agent(self.state.workspace, spec):
+                self.state.workspace.notify(notice)
             self.redraw()
             self.registered(spec.address)
 
@@ -187,7 +187,7 @@ class ChoresPage(Page):
         )
 
     def run_agent(self, address: str) -> None:
-        workspace = self.sitting.workspace
+        workspace = self.state.workspace
         registration.find_registered(workspace, address)
 
         def run(values: list[str]) -> None:
@@ -200,13 +200,13 @@ class ChoresPage(Page):
             )
 
         fields = [
-            Field("Set", workspace.find_set(self.sitting.view.set_name)),
+            Field("Set", workspace.find_set(self.state.view.set_name)),
             Field("Rounds", str(DEFAULT_ROUNDS)),
         ]
         self.ask(Form(f"Run {address}", fields), run)
 
     def action_run_judge(self) -> None:
-        workspace, judge = self.sitting.workspace, self.sitting.judge
+        workspace, judge = self.state.workspace, self.state.judge
         self._start(
             f"Judge with {judge_name(workspace, judge)}",
             lambda: judge_workspace(workspace, judge),
@@ -214,15 +214,15 @@ class ChoresPage(Page):
         )
 
     def make_default(self, name: str, *, judge_now: bool) -> None:
-        workspace = self.sitting.workspace
+        workspace = self.state.workspace
 
         def switch(_: bool) -> None:
             if judge_now:
                 open_judge(workspace, name).close()  # it says what it lacks before anything changes
             set_default_judge(workspace, name)
-            self.sitting.judge = None
-            self.bench.reload()
-            if judge_now and not self.sitting.empty:
+            self.state.judge = None
+            self.workbench.reload()
+            if judge_now and not self.state.empty:
                 self.action_run_judge()
 
         question = (
@@ -233,7 +233,7 @@ class ChoresPage(Page):
 
     def download(self, model: ModelStatus) -> None:
         if model.entry is None or (model.path and not model.problem):
-            self.sitting.workspace.notify(f"{model.name} is already here.")
+            self.state.workspace.notify(f"{model.name} is already here.")
             return
         question = (
             f"Download `{model.name}` from the publisher, {model.entry.repository}? This uses the "
@@ -243,11 +243,11 @@ class ChoresPage(Page):
         def get(_: bool) -> None:
             self._start(
                 f"Get {model.name}",
-                lambda: get_model(self.sitting.workspace, model.name),
+                lambda: get_model(self.state.workspace, model.name),
                 lambda path: f"Installed {path.name}.",
             )
 
         self.ask(Confirm("Download a model", question), get)
 
     def action_audit(self) -> None:
-        self.bench.action_page("audit")
+        self.workbench.action_page("audit")

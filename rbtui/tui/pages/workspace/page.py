@@ -110,11 +110,11 @@ class WorkspacePage(ChoresPage):
         yield self._details
 
     def draw(self) -> None:
-        with self.sitting.workspace.store.snapshot():
+        with self.state.workspace.store.snapshot():
             self._draw_lists()
 
     def _draw_lists(self) -> None:
-        workspace, key = self.sitting.workspace, self.bench.key_for
+        workspace, key = self.state.workspace, self.workbench.key_for
         store, default = workspace.store, chosen_judge(workspace)
         facts = [
             counted(len(store.prs.keys()), "PR"),
@@ -194,7 +194,7 @@ class WorkspacePage(ChoresPage):
         ]
         self._jobs.show(
             jobs,
-            [job for job in reversed(self.bench.jobs.all) if not job.quiet],
+            [job for job in reversed(self.workbench.jobs.all) if not job.quiet],
             "Nothing has run yet.",
         )
         # The details get the rest: a failed job's remedy can be long.
@@ -238,7 +238,7 @@ class WorkspacePage(ChoresPage):
                 else ["Its findings were imported, so it cannot be run."]
             )
         if isinstance(item, str):
-            judge = self.sitting.workspace.store.judges.current(item)
+            judge = self.state.workspace.store.judges.current(item)
             stored = (
                 [str(judge.details.get("agreement", "")), f"Fingerprint {judge.fingerprint[:16]}"]
                 if judge
@@ -273,7 +273,7 @@ class WorkspacePage(ChoresPage):
     @on(Table.Chosen)
     def _chosen(self, event: Table.Chosen) -> None:
         item = event.table.current
-        with self.bench.reporting():
+        with self.workbench.reporting():
             if isinstance(item, str):
                 self.make_default(item, judge_now=item in LOCAL_JUDGES)
             elif isinstance(item, ModelStatus):

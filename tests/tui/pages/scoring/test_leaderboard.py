@@ -3,7 +3,7 @@ from tests.support.workbench import workbench
 
 
 def ranking(ui):
-    return [(row.agent, row.rank) for row in ui.app.sitting.board.rows]
+    return [(row.agent, row.rank) for row in ui.app.state.board.rows]
 
 
 async def test_keys_change_the_view_and_the_ranking_follows(workspace, small):
@@ -13,13 +13,13 @@ async def test_keys_change_the_view_and_the_ranking_follows(workspace, small):
         await ui.press("S")
         assert ranking(ui) == [("alpha", 1), ("beta", 1)]
         await ui.press("b", "m", "C", "3")
-        view = ui.app.sitting.view
+        view = ui.app.state.view
         assert (view.beta, view.micro, view.slice.categories) == (2, True, ("security",))
         assert "F2" in ui.text
         await ui.press("h", "r")
-        assert ui.app.sitting.view.rank_by == "grounded_recall"
+        assert ui.app.state.view.rank_by == "grounded_recall"
         await ui.click("Hit rate")
-        assert ui.app.sitting.view.rank_by == "hit_rate"
+        assert ui.app.state.view.rank_by == "hit_rate"
 
 
 async def test_enter_lists_the_findings_behind_a_cell_and_leads_to_the_code(workspace, small):
@@ -61,5 +61,5 @@ async def test_choosing_a_set_and_searching_and_sorting_its_prs(workspace, small
 async def test_nobody_is_first_when_no_pr_passes_the_filter(workspace, small):
     async with workbench(workspace) as ui:
         await ui.press("F", "5")
-        assert not ui.app.sitting.board.prs
+        assert not ui.app.state.board.prs
         assert "– alpha" in ui.text

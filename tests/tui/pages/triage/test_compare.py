@@ -75,7 +75,7 @@ async def test_promoting_is_judged_for_every_agent(workspace, small):
         await ui.settle()
         await ui.press("P")
         assert golden_entries(workspace, small.pr.key)[-1].finding.message == "missing docstring"
-        board = ui.app.sitting.board
+        board = ui.app.state.board
         assert board.golden_tp_count == 4
         assert not any(row.metrics["grounded_recall"].pending for row in board.rows)
 

@@ -9,7 +9,7 @@ from tests.support.workbench import workbench
 
 async def test_the_queue_is_in_order_and_each_key_saves_and_advances(workspace, small, stored):
     async with workbench(workspace, screen="triage") as ui:
-        assert [q.lead.message for q in ui.app.sitting.queue] == [
+        assert [q.lead.message for q in ui.app.state.queue] == [
             "a connection may stay open",
             "rename this constant",
             "the password is logged",
@@ -28,16 +28,16 @@ async def test_the_queue_is_in_order_and_each_key_saves_and_advances(workspace, 
         await ui.press("t")
         assert ("valid", small.alpha[3].id, True, "") in stored()
         assert "Nothing is left to triage" in ui.text
-        assert all(row.pending_count == 0 for row in ui.app.sitting.board.rows)
+        assert all(row.pending_count == 0 for row in ui.app.state.board.rows)
 
 
 async def test_a_verdict_moves_the_leaderboard_and_undo_moves_it_back(workspace, small, stored):
     async with workbench(workspace, screen="triage") as ui:
         await ui.press("f", "f")
         assert "beta rises to #1" not in ui.text  # it drew level on the first verdict
-        assert [row.agent for row in ui.app.sitting.board.rows] == ["beta", "alpha"]
+        assert [row.agent for row in ui.app.state.board.rows] == ["beta", "alpha"]
         await ui.press("u", "u")
-        assert [row.rank for row in ui.app.sitting.board.rows] == [1, 2]
+        assert [row.rank for row in ui.app.state.board.rows] == [1, 2]
         assert ui.app.screen.question().lead.id == small.alpha[1].id
         await ui.press("ctrl+r")
         assert "beta rises to #1" in ui.text
@@ -58,7 +58,7 @@ async def test_skip_stores_nothing_and_sends_the_question_last(workspace, small,
         await ui.press("s")
         assert stored() == []
         assert ui.app.screen.question().lead.id == small.alpha[2].id
-        assert ui.app.sitting.queue[-1].lead.id == small.alpha[1].id
+        assert ui.app.state.queue[-1].lead.id == small.alpha[1].id
 
 
 async def test_a_group_can_be_decided_one_by_one(workspace, small, stored):
@@ -66,7 +66,7 @@ async def test_a_group_can_be_decided_one_by_one(workspace, small, stored):
         await ui.press("j", "j", "x", "d")
         assert stored() == [("duplicate", small.beta[2].id, True, "")]
         assert ui.app.screen.question().findings == [small.beta[3]]
-        assert ui.app.sitting.queue[-1].lead.id == small.beta[2].id
+        assert ui.app.state.queue[-1].lead.id == small.beta[2].id
 
 
 async def test_paraphrases_are_one_question_with_no_golden_set(workspace, stored):

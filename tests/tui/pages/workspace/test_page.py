@@ -24,7 +24,7 @@ async def test_from_an_empty_workspace_to_a_leaderboard(workspace, tmp_path):
         await ui.press("i")
         await ui.fill(f"'{listing}'", "scanner", 1, key)
         await ui.press("1")
-        assert ui.app.sitting.board.rows[0].metrics["grounded_recall"].value == 1
+        assert ui.app.state.board.rows[0].metrics["grounded_recall"].value == 1
         assert "scanner" in ui.text
 
 
@@ -85,7 +85,7 @@ async def test_the_judge_changes_only_when_confirmed_and_usable(workspace, small
         assert chosen_judge(workspace) == "recorded"
         await ui.press("k", "enter", "y")
         assert chosen_judge(workspace) == "words"
-        assert not ui.app.sitting.board.rows[0].metrics["grounded_recall"].pending
+        assert not ui.app.state.board.rows[0].metrics["grounded_recall"].pending
 
 
 async def test_the_audit_is_blind_and_stores_its_answers(workspace, small, rbtui):
