@@ -14,7 +14,7 @@ from rbtui.flows import ingest
 from rbtui.flows import workspace as internal
 from rbtui.flows.analysis.board_table import board_json
 from rbtui.flows.analysis.publish import approvals
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.evaluate import judge_workspace
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
@@ -86,8 +86,8 @@ class Workspace:
             rank_by=rank_by,
         )
         with self._opened.store.snapshot():
-            book = Casebook(self._opened, judge)
-            board, known = leaderboard(book, view), approvals(book, view.set_name)
+            cache = CaseCache(self._opened, judge)
+            board, known = leaderboard(cache, view), approvals(cache, view.set_name)
         self._report(board.warnings)
         return board_json(intervals(board), known)
 

@@ -70,7 +70,7 @@ def trial(file: Path, workspace: Workspace) -> str:
         state = WorkbenchState(workspace)
         state.adopt(finish(state.load()))
         finish(
-            write_report(state.book, state.view, workspace.home / "report.html", ReportOptions())
+            write_report(state.cache, state.view, workspace.home / "report.html", ReportOptions())
         )
     return "imported"
 

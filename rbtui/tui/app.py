@@ -269,7 +269,7 @@ class Workbench(App[str]):
 
     def judge_in_background(self, pr_keys: Sequence[str]) -> None:
         """Match what a change to the golden set left undecided."""
-        name, workspace = self.state.book.judge.name, self.state.workspace
+        name, workspace = self.state.cache.judge.name, self.state.workspace
         if name in LOCAL_JUDGES:
 
             def judged(_: object) -> None:

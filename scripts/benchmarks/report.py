@@ -19,7 +19,7 @@ import synthetic
 from playwright.sync_api import sync_playwright
 
 from rbtui.core.scoring.metrics import COLUMNS
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
@@ -79,7 +79,7 @@ def main():
             if not workspace.store.prs.keys():
                 synthetic.fill(workspace, arguments.prs)
                 synthetic.add_code(workspace)
-            board = leaderboard(Casebook(workspace), View())
+            board = leaderboard(CaseCache(workspace), View())
         timed("every interval and tie", lambda: every_interval(board))
 
         def rbtui(*words):

@@ -11,7 +11,7 @@ from rbtui.core.records import PullRequest, comparable
 from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
 from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.prs.code import open_code
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.triage.verdicts import VerdictRecorder, link_changes, record
 from rbtui.formats.benchmarks.sample_corpus import read_samples
@@ -51,7 +51,7 @@ def findings_of(case):
 
 
 def ranked(workspace):
-    return leaderboard(Casebook(workspace), View()).rows
+    return leaderboard(CaseCache(workspace), View()).rows
 
 
 def test_the_samples_have_stable_keys_and_every_kind_of_change(workspace):
@@ -112,7 +112,7 @@ def test_the_judge_follows_the_encoder_and_says_so(workspace):
 
     encoder = install_encoder(workspace)
     assert "moves from `words` to `fast`" in notices(workspace)
-    board = leaderboard(Casebook(workspace), View())
+    board = leaderboard(CaseCache(workspace), View())
     assert board.judge.name == "fast"
     assert not any(row.metrics["grounded_f"].pending for row in board.rows)
 
@@ -138,7 +138,7 @@ def test_a_judge_that_other_sets_use_stays(workspace):
 
 
 def record_true_links(workspace):
-    for case in map(Casebook(workspace).case, KEYS):
+    for case in map(CaseCache(workspace).case, KEYS):
         changes = [
             change
             for finding in findings_of(case)
@@ -166,7 +166,7 @@ def test_promoting_one_true_finding_swaps_the_top_two(workspace, judge):
         record_true_links(workspace)
     first, second, *_ = (row.agent for row in ranked(workspace))
     recorder, swapping = VerdictRecorder(workspace), set()
-    for case in map(Casebook(workspace).case, KEYS):
+    for case in map(CaseCache(workspace).case, KEYS):
         lacking = defaultdict(list)
         for finding in findings_of(case):
             if finding.label.valid and not any(one_issue(finding, e.finding) for e in case.golden):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import NewVerdict
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import save_snapshot
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from tests.support.contest import add_agent, add_contest, add_prs, as_json
@@ -58,7 +58,7 @@ def test_stored_scores_equal_the_leaderboard(workspace, rbtui):
 
 def test_the_guides_queries_run_and_its_views_are_all_there_are(workspace):
     add_contest(workspace)
-    save_snapshot(Casebook(workspace), "main", "judged")
+    save_snapshot(CaseCache(workspace), "main", "judged")
     connection = workspace.store.connection
     queries = re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL)
     assert sum(bool(connection.rows(query)) for query in queries) >= 3

@@ -16,7 +16,7 @@ from rbtui.flows.analysis.publish import publish
 from rbtui.flows.branch.scan import open_branch
 from rbtui.flows.judges.choice import chosen_judge
 from rbtui.flows.prs.code import open_code
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.formats.packs.archive import MANIFEST, seal
@@ -68,7 +68,7 @@ def fill_every_table(workspace, folder):
     AgentStore(store).save(spec.address, spec.to_json(), confirmed=True)
     store.settings.set("default_set", "main")
     save_minutes(workspace, Minutes(12, 3))
-    publish(Casebook(workspace), "bot@v1", "main")
+    publish(CaseCache(workspace), "bot@v1", "main")
     for sql in _UNREAD_ROWS:
         store.connection.write(sql, {"key": prs[0].key, "now": now()})
     return prs
@@ -126,8 +126,8 @@ def _review(workspace, pr):
 def facts(workspace):
     """All that a workspace says, as JSON values, without what a pack leaves behind."""
     store, agents = workspace.store, AgentStore(workspace.store)
-    book, judge = Casebook(workspace), store.judges.current(chosen_judge(workspace))
-    boards = {name: leaderboard(book, View(name)) for name in store.sets.names()}
+    cache, judge = CaseCache(workspace), store.judges.current(chosen_judge(workspace))
+    boards = {name: leaderboard(cache, View(name)) for name in store.sets.names()}
     said = {
         "judge": asdict(judge),
         "default_set": workspace.find_set(),

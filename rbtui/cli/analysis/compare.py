@@ -12,7 +12,7 @@ from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
 from rbtui.flows.analysis.gate import Threshold, gate_failures
 from rbtui.flows.analysis.set_analysis import study_set
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
 
@@ -64,7 +64,7 @@ class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in 
 def compare(
     a: str,
     b: str,
-    book: Casebook,
+    cache: CaseCache,
     view: View,
     gate: bool,
     floors: tuple[Threshold, ...],
@@ -77,10 +77,10 @@ def compare(
     Pairs the same PRs, and lists what only one of them caught. In CI, A is the candidate and B
     the baseline: `rbtui compare bot@new bot@old --gate`.
     """
-    agents = [book.workspace.find_agent(name) for name in (a, b)]
-    duel = head_to_head(follow(study_set(book, view)), *agents)
+    agents = [cache.workspace.find_agent(name) for name in (a, b)]
+    duel = head_to_head(follow(study_set(cache, view)), *agents)
     gated = bool(gate or floors or ceilings)
-    failures = gate_failures(book, duel, floors + ceilings) if gated else []
+    failures = gate_failures(cache, duel, floors + ceilings) if gated else []
     if as_json:
         outcome = {"passed": not failures, "failures": failures} if gated else None
         print_json({**duel.as_json(), "gate": outcome})

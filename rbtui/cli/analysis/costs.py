@@ -18,7 +18,7 @@ from rbtui.flows.analysis.costs import (
     team_costs,
 )
 from rbtui.flows.analysis.set_analysis import study_set
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
 
@@ -41,7 +41,7 @@ def _minutes_option(kind: str, effect: str) -> Callable[[Any], Any]:
 @json_option
 def costs(
     agents: tuple[str, ...],
-    book: Casebook,
+    cache: CaseCache,
     view: View,
     minutes_true: float | None,
     minutes_false: float | None,
@@ -55,7 +55,7 @@ def costs(
     """
     if set_default and minutes_true is None and minutes_false is None:
         raise click.UsageError("--set-default needs --minutes-true or --minutes-false.")
-    workspace = book.workspace
+    workspace = cache.workspace
     saved = saved_minutes(workspace)
     minutes = Minutes(
         saved.per_true if minutes_true is None else minutes_true,
@@ -64,7 +64,7 @@ def costs(
     addresses = list(dict.fromkeys(map(workspace.find_agent, agents)))
     if set_default:
         save_minutes(open_workspace(), minutes)  # not through the snapshot that is being read
-    study = follow(study_set(book, view))
+    study = follow(study_set(cache, view))
     found, board = team_costs(study, minutes, addresses), study.board
     if as_json:
         print_json([costs_json(study, each, minutes) for each in found])

@@ -17,7 +17,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
 from rbtui.flows.analysis import publish as publishing
 from rbtui.flows.analysis.history import histories, history_json, history_section
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
 
@@ -26,16 +26,16 @@ from rbtui.flows.scoring.results import View, leaderboard
 @click.argument("name", required=False)
 @view_options
 @json_option
-def history(name: str | None, book: Casebook, view: View, as_json: bool) -> None:
+def history(name: str | None, cache: CaseCache, view: View, as_json: bool) -> None:
     """Show an agent's configurations over time, or every agent's.
 
     A configuration is the part after @ in NAME@CONFIG.
     """
-    board = leaderboard(book, view)
+    board = leaderboard(cache, view)
     found = histories(
         intervals(board),
-        publishing.approvals(book, view.set_name),
-        book.workspace.store.reviews.runs(),
+        publishing.approvals(cache, view.set_name),
+        cache.workspace.store.reviews.runs(),
         split_agent(name)[0] if name else None,
     )
     if name and not found:
@@ -65,10 +65,10 @@ def publish(agent: str, set_name: str | None, judge: str | None, as_json: bool) 
     """
     workspace = open_workspace()
     set_name, address = workspace.find_set(set_name), workspace.find_agent(agent)
-    book = Casebook(workspace, judge)
-    publication = publishing.publish(book, address, set_name)
+    cache = CaseCache(workspace, judge)
+    publication = publishing.publish(cache, address, set_name)
     if as_json:
-        entries = publishing.published_rows(publishing.approvals(book, set_name))
+        entries = publishing.published_rows(publishing.approvals(cache, set_name))
         print_json(next(entry for entry in entries if entry["agent"] == address))
     else:
         show(publishing.published_sentence(publication))

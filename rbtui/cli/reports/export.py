@@ -18,7 +18,7 @@ from rbtui.cli.common import (
 )
 from rbtui.flows.reports.export import Exported, compared_pairs, export_bench, export_findings
 from rbtui.flows.reports.export_results import export_results
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 
 _agent_option = click.option("--agent", required=True, metavar="NAME", help="The reviewer.")
 _out_option = click.option(
@@ -56,8 +56,8 @@ def results(
     """Write ReviewBench's results.json and results.details.json for one round."""
     workspace = read_workspace()
     workspace.find_agent(agent)  # an empty workspace should not choose a judge yet
-    book = Casebook(workspace, judge, judge_only=judge_only, exclude_producers=exclude_producer)
-    _report(export_results(book, agent, round_, out, set_name))
+    cache = CaseCache(workspace, judge, judge_only=judge_only, exclude_producers=exclude_producer)
+    _report(export_results(cache, agent, round_, out, set_name))
 
 
 @click.command()

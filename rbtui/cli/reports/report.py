@@ -10,7 +10,7 @@ from rbtui.cli.scoring.view_options import view_options
 from rbtui.core.progress import Flow
 from rbtui.flows.reports.build import ReportOptions, write_report
 from rbtui.flows.reports.text import CSV_TABLES, csv_text, markdown_text, save
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -29,8 +29,8 @@ _compare = click.option(
 )
 
 
-def _options(book: Casebook, no_code: bool, pair: tuple[str, str] | None) -> ReportOptions:
-    find = book.workspace.find_agent
+def _options(cache: CaseCache, no_code: bool, pair: tuple[str, str] | None) -> ReportOptions:
+    find = cache.workspace.find_agent
     return ReportOptions(no_code, (find(pair[0]), find(pair[1])) if pair else None)
 
 
@@ -40,7 +40,7 @@ def _options(book: Casebook, no_code: bool, pair: tuple[str, str] | None) -> Rep
 @_compare
 @view_options
 def report(
-    book: Casebook, view: View, out: Path, no_code: bool, pair: tuple[str, str] | None
+    cache: CaseCache, view: View, out: Path, no_code: bool, pair: tuple[str, str] | None
 ) -> None:
     """Write one HTML file to hand over.
 
@@ -48,7 +48,7 @@ def report(
     """
     # A large report keeps millions of objects, and passes over them took a fifth of its time.
     gc.set_threshold(200_000, 50, 100)
-    written = follow(write_report(book, view, out, _options(book, no_code, pair)))
+    written = follow(write_report(cache, view, out, _options(cache, no_code, pair)))
     say(written.heading)
     show(f"{written.headline}\nWrote {out}.")
 
@@ -59,10 +59,10 @@ def report(
 @_compare
 @view_options
 def markdown(
-    book: Casebook, view: View, out: Path | None, no_code: bool, pair: tuple[str, str] | None
+    cache: CaseCache, view: View, out: Path | None, no_code: bool, pair: tuple[str, str] | None
 ) -> None:
     """Write the report as Markdown, without charts or each PR's findings."""
-    _emit(markdown_text(book, view, _options(book, no_code, pair)), out)
+    _emit(markdown_text(cache, view, _options(cache, no_code, pair)), out)
 
 
 @click.command()
@@ -76,12 +76,12 @@ def markdown(
 @_optional_out
 @_no_code
 @view_options
-def csv(book: Casebook, view: View, table: str, out: Path | None, no_code: bool) -> None:
+def csv(cache: CaseCache, view: View, table: str, out: Path | None, no_code: bool) -> None:
     """Write a table for a spreadsheet.
 
     Text that would run as a formula starts with an apostrophe.
     """
-    _emit(csv_text(book, view, table, no_code), out, spreadsheet=True)
+    _emit(csv_text(cache, view, table, no_code), out, spreadsheet=True)
 
 
 def _emit(text: Flow[str], out: Path | None, spreadsheet: bool = False) -> None:

@@ -9,7 +9,7 @@ from rbtui.core.analysis.sections import Section
 from rbtui.flows.analysis.board_table import board_heading, board_json, board_section
 from rbtui.flows.analysis.publish import approvals, published_rows, published_section
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_json, sensitivity_sections
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
 from rbtui.flows.scoring.slices import FACETS, breakdown, breakdown_section
@@ -31,18 +31,18 @@ from rbtui.flows.workspace import Workspace
 @click.option("--published", is_flag=True, help="Only the results that were approved.")
 @json_option
 def score(
-    book: Casebook, view: View, facet: str | None, vary: bool, published: bool, as_json: bool
+    cache: CaseCache, view: View, facet: str | None, vary: bool, published: bool, as_json: bool
 ) -> None:
     """Print the leaderboard."""
     if bool(facet) + vary + published > 1:
         raise click.UsageError("Give only one of --by, --sensitivity and --published.")
-    if published and (view != View(view.set_name) or book.judge_only or book.exclude_producers):
+    if published and (view != View(view.set_name) or cache.judge_only or cache.exclude_producers):
         raise click.UsageError("Published scores have no other view: give only --set and --judge.")
-    board = leaderboard(book, view)
+    board = leaderboard(cache, view)
     if not as_json:
-        _print(board, _sections(book, board, facet, vary, published))
+        _print(board, _sections(cache, board, facet, vary, published))
         return
-    known = approvals(book, view.set_name)
+    known = approvals(cache, view.set_name)
     if published:
         print_json(published_rows(known))
     elif vary:
@@ -51,7 +51,7 @@ def score(
         print_json(
             [
                 {"by": facet, "slice": value, **row}
-                for value, part in breakdown(book, board, facet).items()
+                for value, part in breakdown(cache, board, facet).items()
                 for row in board_json(intervals(part), known)
             ]
         )
@@ -63,22 +63,22 @@ def score(
 def print_leaderboard(workspace: Workspace, set_name: str | None = None) -> None:
     """A set's default view."""
     with workspace.store.snapshot():
-        book = Casebook(workspace)
-        board = leaderboard(book, View(set_name))
-        _print(board, _sections(book, board))
+        cache = CaseCache(workspace)
+        board = leaderboard(cache, View(set_name))
+        _print(board, _sections(cache, board))
 
 
 def _sections(
-    book: Casebook,
+    cache: CaseCache,
     board: Leaderboard,
     facet: str | None = None,
     vary: bool = False,
     published: bool = False,
 ) -> list[Section]:
     if published:
-        return [published_section(approvals(book, board.set_name))]
+        return [published_section(approvals(cache, board.set_name))]
     if not board.rows:
-        others = ", ".join(n for n in book.sets if n != board.set_name)
+        others = ", ".join(n for n in cache.sets if n != board.set_name)
         elsewhere = f" Choose another set with --set: {others}." if others else ""
         say(
             "No agent has reviewed this set. Use `rbtui run` or `rbtui import "
@@ -88,8 +88,8 @@ def _sections(
     if vary:
         return sensitivity_sections(board, sensitivity(board))
     if facet:
-        return [breakdown_section(board, facet, breakdown(book, board, facet), board.view.rank_by)]
-    return [board_section(intervals(board), approvals(book, board.set_name))]
+        return [breakdown_section(board, facet, breakdown(cache, board, facet), board.view.rank_by)]
+    return [board_section(intervals(board), approvals(cache, board.set_name))]
 
 
 def _print(board: Leaderboard, sections: list[Section]) -> None:

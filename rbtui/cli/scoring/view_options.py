@@ -17,7 +17,7 @@ from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSI
 from rbtui.core.prs.sizes import SIZES
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import UNKNOWN, Slice
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
 
@@ -74,7 +74,7 @@ _OPTIONS = (
 
 
 def view_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options, and passes the command `book` and `view` in their place."""
+    """Adds the options, and passes the command `cache` and `view` in their place."""
 
     @functools.wraps(command)
     def with_view(**given: Any) -> None:
@@ -92,13 +92,13 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
         )
         workspace = read_workspace()
         workspace.find_set(view.set_name)
-        book = Casebook(
+        cache = CaseCache(
             workspace,
             take("judge"),
             judge_only=take("judge_only"),
             exclude_producers=take("exclude_producer"),
         )
-        command(book=book, view=view, **given)
+        command(cache=cache, view=view, **given)
 
     decorated: Callable[..., None] = with_view
     for option in reversed(_OPTIONS):

@@ -17,7 +17,7 @@ from rbtui.flows.analysis.compare import (
     verdict_sentence,
 )
 from rbtui.flows.analysis.set_analysis import row_of
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 
 _ROUNDING = 1e-9
 
@@ -36,7 +36,7 @@ class Threshold(NamedTuple):
 
 
 def gate_failures(
-    book: Casebook, duel: HeadToHead, thresholds: Iterable[Threshold] = ()
+    cache: CaseCache, duel: HeadToHead, thresholds: Iterable[Threshold] = ()
 ) -> list[str]:
     """Why the candidate, A, may not replace the baseline, B. Empty when it may."""
     board = duel.board
@@ -44,7 +44,7 @@ def gate_failures(
     drawn, keys = paired(board, duel.a, duel.b)
     place = drawn.agents.index
     found = objections(drawn.bootstrap, place(duel.a), place(duel.b), board.view.rank_by)
-    if found and not _are_identical(book, duel, keys):
+    if found and not _are_identical(cache, duel, keys):
         failures += [_sentence(duel, objection) for objection in found]
     for threshold in thresholds:
         column, figure = threshold.column, row_of(board, duel.a).metrics[threshold.column]
@@ -67,7 +67,7 @@ def _unranked(duel: HeadToHead) -> Iterator[str]:
             yield f"{row.agent} is unranked. `rbtui score` says why, and what to do."
 
 
-def _are_identical(book: Casebook, duel: HeadToHead, keys: set[str]) -> bool:
+def _are_identical(cache: CaseCache, duel: HeadToHead, keys: set[str]) -> bool:
     """Whether both said the same on every PR, and it counts the same, whatever is pending.
 
     Rounds are compared in proportion, so that one round equals three that repeat it.
@@ -77,7 +77,7 @@ def _are_identical(book: Casebook, duel: HeadToHead, keys: set[str]) -> bool:
     for place, summary in enumerate(board.prs):
         if summary.pr.key not in keys:
             continue
-        reviews = book.case(summary.pr.key).reviews
+        reviews = cache.case(summary.pr.key).reviews
         balance: Counter[object] = Counter()
         for runs, weight in ((ours, len(theirs)), (theirs, -len(ours))):
             for run in runs:

@@ -16,7 +16,7 @@ from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import RECALL
 from rbtui.flows.analysis.set_analysis import row_of
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View, leaderboard, save_snapshot
 from rbtui.store.publications import Publication, Publications
 
@@ -68,9 +68,9 @@ def _same_basis(board: Leaderboard, publication: Publication) -> bool:
     return basis == (board.golden_hash, board.judge.fingerprint)
 
 
-def approvals(book: Casebook, set_name: str | None = None) -> Approvals:
-    board = leaderboard(book, View(set_name))
-    store = Publications(book.workspace.store.connection)
+def approvals(cache: CaseCache, set_name: str | None = None) -> Approvals:
+    board = leaderboard(cache, View(set_name))
+    store = Publications(cache.workspace.store.connection)
     here = board.set_name, board.judge.name
     return Approvals(
         board,
@@ -143,14 +143,14 @@ def _to_beat(known: Approvals, agent: str) -> tuple[str, float] | None:
     return None
 
 
-def publish(book: Casebook, agent: str, set_name: str | None = None) -> Publication:
+def publish(cache: CaseCache, agent: str, set_name: str | None = None) -> Publication:
     """Approve an agent's result in the name of the workspace's user."""
-    workspace = book.workspace
-    leaderboard(book, View(set_name))  # the slow reading, before the write lock is taken
+    workspace = cache.workspace
+    leaderboard(cache, View(set_name))  # the slow reading, before the write lock is taken
     with workspace.store.transaction():
-        known = approvals(book, set_name)
+        known = approvals(cache, set_name)
         board, row = known.board, check_publishable(known, agent)
-        save_snapshot(book, board.set_name, "published")
+        save_snapshot(cache, board.set_name, "published")
         return Publications(workspace.store.connection).add(
             set_name=board.set_name,
             name=split_agent(agent)[0],

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from rbtui.core.analysis.sections import ListItem
@@ -18,7 +17,7 @@ from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
 from rbtui.flows.analysis.later_changes import LaterChanges
 from rbtui.flows.masking import learn_mask
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View, leaderboard
 from rbtui.flows.scoring.slices import narrowed
@@ -79,7 +78,7 @@ class Study:
 
 
 def study_set(
-    book: Casebook,
+    cache: CaseCache,
     view: View,
     *,
     redact: bool = False,
@@ -90,7 +89,7 @@ def study_set(
 
     Secrets are masked in the messages that it keeps. A caller that has the `mask` gives it.
     """
-    workspace = book.workspace
+    workspace = cache.workspace
     mask = mask or (yield from learn_mask(workspace))
     keys = workspace.store.sets.members(workspace.find_set(view.set_name))
     later = LaterChanges(workspace)
@@ -100,7 +99,7 @@ def study_set(
     roles_of = cache(view.slice.possible_roles)
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
-        case = book.study(key)
+        case = cache.summarise(key)
         catches += _catches(case, roles_of, redact, mask)
         said = {i for i, entry in enumerate(case.golden) if was_said_before(entry.finding)}
         if said:
@@ -110,11 +109,11 @@ def study_set(
             tallies[key, run] = tally_review(review, roles_of, said, changed)
         if visit:
             visit(case)
-    board = leaderboard(book, view)
+    board = leaderboard(cache, view)
     scored = {summary.pr.key for summary in board.prs}
     return Study(
         board=board,
-        high_severity=leaderboard(book, narrowed(view, "severity", "high")),
+        high_severity=leaderboard(cache, narrowed(view, "severity", "high")),
         catches=sorted(
             (catch for catch in catches if catch.pr_key in scored),
             key=lambda catch: severity_order(catch.finding.label.severity),

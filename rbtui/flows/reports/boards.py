@@ -14,7 +14,7 @@ from rbtui.flows.analysis.compare import NOISE, RECALL
 from rbtui.flows.analysis.conclusion import conclude, noise_is_known
 from rbtui.flows.analysis.publish import Approvals
 from rbtui.flows.analysis.sensitivity import betas_with, under_betas
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import Intervals, intervals
 from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 from rbtui.flows.scoring.slices import Breakdowns, breakdown
@@ -22,10 +22,10 @@ from rbtui.formats.reports.model import Board, BoardRow, Chart, ChartMark
 
 
 def reader_boards(
-    book: Casebook, board: Leaderboard, by_facet: Breakdowns, known: Approvals
+    cache: CaseCache, board: Leaderboard, by_facet: Breakdowns, known: Approvals
 ) -> Flow[list[Board]]:
     """The board as it is comes first."""
-    parts = list(_slices(book, board, by_facet))
+    parts = list(_slices(cache, board, by_facet))
     other_betas = [beta for beta in betas_with(board.view.beta) if beta != board.view.beta]
     boards = []
     for done, (severity, category, part) in enumerate(parts):
@@ -38,10 +38,10 @@ def reader_boards(
 
 
 def _slices(
-    book: Casebook, board: Leaderboard, by_facet: Breakdowns
+    cache: CaseCache, board: Leaderboard, by_facet: Breakdowns
 ) -> Iterator[tuple[str, str, Leaderboard]]:
     for severity, part in {"": board, **by_facet["severity"]}.items():
-        categories = breakdown(book, part, "category") if severity else by_facet["category"]
+        categories = breakdown(cache, part, "category") if severity else by_facet["category"]
         for category, smaller in {"": part, **categories}.items():
             yield severity, category, smaller
 

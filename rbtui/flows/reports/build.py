@@ -27,7 +27,7 @@ from rbtui.flows.reports.code import written_with_code
 from rbtui.flows.reports.provenance import VerdictEffect, provenance_sections, rulings_of
 from rbtui.flows.reports.prs import dossier_of
 from rbtui.flows.reports.side_process import SideProcess
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.intervals import Intervals, intervals
 from rbtui.flows.scoring.results import Leaderboard, View
@@ -53,11 +53,11 @@ class ReportAnalysis(NamedTuple):
 
 
 def write_report(
-    book: Casebook, view: View, path: Path, options: ReportOptions
+    cache: CaseCache, view: View, path: Path, options: ReportOptions
 ) -> Flow[ReportSummary]:
     from rbtui.formats.reports.html import render_boards, render_report
 
-    workspace = book.workspace
+    workspace = cache.workspace
     in_set = map(workspace.find_pr, workspace.store.sets.members(workspace.find_set(view.set_name)))
     quick, written = sum(map(view.admits, in_set)) > _PARSED_WHOLE, []
     mask = yield from learn_mask(workspace)
@@ -71,9 +71,9 @@ def write_report(
                 mirror = mirror_path(workspace, pr.nwo)
                 writer.submit(partial(written_with_code, dossier, mirror, pr, excerpts, quick))
 
-        summary, drawn, known, by_facet = yield from analyse(book, view, options, mask, collect)
+        summary, drawn, known, by_facet = yield from analyse(cache, view, options, mask, collect)
         board = drawn.board
-        boards = yield from reader_boards(book, board, by_facet, known)
+        boards = yield from reader_boards(cache, board, by_facet, known)
         yield Progress("Writing the report")
         views = render_boards(boards, summary.caveats)
         parts = dict(zip(written, (yield from writer.results("Reading the code")), strict=True))
@@ -84,40 +84,40 @@ def write_report(
 
 
 def analyse(
-    book: Casebook,
+    cache: CaseCache,
     view: View,
     options: ReportOptions,
     mask: Mask,
     visit: Callable[[Case], object] = lambda _case: None,
 ) -> Flow[ReportAnalysis]:
     """All but the charts and the PRs. `visit` sees each case while it is loaded."""
-    workspace, redact = book.workspace, options.no_code
+    workspace, redact = cache.workspace, options.no_code
     rulings: list[VerdictEffect] = []
 
     def read(case: Case) -> None:
         rulings.extend(rulings_of(workspace, case, redact, mask))
         visit(case)
 
-    study = yield from study_set(book, view, redact=redact, mask=mask, visit=read)
+    study = yield from study_set(cache, view, redact=redact, mask=mask, visit=read)
     board = study.board
-    drawn, known = intervals(board), approvals(book, view.set_name)
+    drawn, known = intervals(board), approvals(cache, view.set_name)
     scored = {each.pr.key for each in board.prs}
     counting = [ruling for ruling in rulings if ruling.decision.pr_key in scored]
-    provenance = yield from provenance_sections(book, board, counting, redact)
-    conclusion, by_facet = conclude(drawn), breakdowns(book, board)
+    provenance = yield from provenance_sections(cache, board, counting, redact)
+    conclusion, by_facet = conclude(drawn), breakdowns(cache, board)
     chapters = [
         Chapter("head-to-head", "Head to head", _duel(study, options.pair)),
-        Chapter("team", "What a team would feel", _team(book, study)),
+        Chapter("team", "What a team would feel", _team(cache, study)),
         Chapter("slices", "Slices", slice_sections(board, by_facet, RECALL)),
         Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
-        Chapter("progress", "Progress", _progress(book, drawn, known)),
+        Chapter("progress", "Progress", _progress(cache, drawn, known)),
     ]
     summary = ReportSummary(
         title=f"Code reviewers on {board.set_name}",
         heading=board_heading(board),
         headline=conclusion.headline,
         reasons=conclusion.reasons,
-        caveats=caveats(book, board),
+        caveats=caveats(cache, board),
         facts=[
             (f"{len(board.rows):,}", "Reviewers"),
             (f"{len(board.prs):,}", "Pull requests"),
@@ -136,18 +136,18 @@ def _duel(study: Study, pair: tuple[str, str] | None) -> list[Section]:
     return head_to_head_sections(head_to_head(study, *agents)) if len(agents) == 2 else []
 
 
-def _team(book: Casebook, study: Study) -> list[Section]:
-    minutes = saved_minutes(book.workspace)
+def _team(cache: CaseCache, study: Study) -> list[Section]:
+    minutes = saved_minutes(cache.workspace)
     return costs_sections(study, team_costs(study, minutes), minutes)
 
 
-def _progress(book: Casebook, drawn: Intervals, known: Approvals) -> list[Section]:
-    found = histories(drawn, known, book.workspace.store.reviews.runs())
+def _progress(cache: CaseCache, drawn: Intervals, known: Approvals) -> list[Section]:
+    found = histories(drawn, known, cache.workspace.store.reviews.runs())
     published = [published_section(known)] if known.standing else []
     return published + [history_section(history) for history in found if history.trend]
 
 
-def caveats(book: Casebook, board: Leaderboard) -> list[str]:
+def caveats(cache: CaseCache, board: Leaderboard) -> list[str]:
     details = board.judge.details
     found = []
     if any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values()):
@@ -156,6 +156,6 @@ def caveats(book: Casebook, board: Leaderboard) -> list[str]:
         found.append(f"The judge {board.judge.name} was used although it has not qualified.")
     if servers := details.get("servers"):
         found.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
-    if book.judge_only:
+    if cache.judge_only:
         found.append("People's verdicts are ignored: this is the judge's view alone.")
     return list(map(mask_credentials, found + board.warnings))

@@ -16,7 +16,7 @@ from rbtui.core.scoring.outcomes import EVERYTHING, OPEN, UNKNOWN, Slice
 from rbtui.core.scoring.resolution import ResolvedReview
 from rbtui.core.text import counted
 from rbtui.flows.reports.export import Exported, find_run
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks import reviewbench_details
@@ -28,16 +28,16 @@ _RATIOS = [name for name in RATIOS if name != "hit_rate"]
 
 
 def export_results(
-    book: Casebook, agent: str, round_: int, out: Path, set_name: str | None = None
+    cache: CaseCache, agent: str, round_: int, out: Path, set_name: str | None = None
 ) -> Exported:
     """As in ReviewBench, a PR without a result is left out. `missing_prs` names each."""
     reviews: list[ResolvedReview] = []
     prs, details, golden_texts, missing = [], [], {}, []
-    with book.workspace.store.snapshot():
-        run = find_run(book.workspace, agent, round_)
-        board = leaderboard(book, View(set_name or _set_of(book.workspace, run)))
+    with cache.workspace.store.snapshot():
+        run = find_run(cache.workspace, agent, round_)
+        board = leaderboard(cache, View(set_name or _set_of(cache.workspace, run)))
         for key in sorted(summary.pr.key for summary in board.prs):
-            case = book.case(key)
+            case = cache.case(key)
             if run not in case.resolved or case.reviews[run].details.get("awaits_code"):
                 missing.append(key)
                 continue
@@ -51,7 +51,7 @@ def export_results(
             f"{run.agent} has no result in round {round_} on the set {board.set_name}.",
             "Check --set, or run it again.",
         )
-    judge = book.judge
+    judge = cache.judge
     config: dict[str, Any] = {}
     for role in ("classifier", "matcher"):
         config |= {f"{role}_model": f"rbtui/{judge.name}", f"{role}_prompt_hash": judge.fingerprint}
@@ -59,10 +59,10 @@ def export_results(
         "golden_hash": _hash_of_lines(golden_texts.values()),
         "evaluated_prs_hash": _hash_of_lines(golden_texts),
         "set": board.set_name,
-        "judge_only": book.judge_only,
+        "judge_only": cache.judge_only,
     }
-    if book.exclude_producers:
-        config["excluded_producers"] = list(book.exclude_producers)
+    if cache.exclude_producers:
+        config["excluded_producers"] = list(cache.exclude_producers)
     results = {
         **_scores(reviews),
         "pr_count": len(reviews),
@@ -72,7 +72,7 @@ def export_results(
         "eval_config": config,
     }
     files = write_json_files(
-        book.workspace.home, out, [("results.json", results), (reviewbench_details.FILE, details)]
+        cache.workspace.home, out, [("results.json", results), (reviewbench_details.FILE, details)]
     )
     notes = []
     if missing:

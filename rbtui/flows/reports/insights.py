@@ -10,7 +10,7 @@ from rbtui.flows.analysis.publish import Approvals, approvals
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
 from rbtui.flows.analysis.set_analysis import Study, study_set
 from rbtui.flows.reports.build import caveats
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View
 from rbtui.flows.scoring.slices import breakdowns, slice_sections
@@ -27,18 +27,18 @@ class Insights:
     histories: dict[str, AgentHistory]  # by name
 
 
-def gather_insights(book: Casebook, view: View) -> Flow[Insights]:
-    study = yield from study_set(book, view)
+def gather_insights(cache: CaseCache, view: View) -> Flow[Insights]:
+    study = yield from study_set(cache, view)
     board = study.board
     yield Progress("Drawing intervals")
-    drawn, known = intervals(board), approvals(book, view.set_name)
-    found = histories(drawn, known, book.workspace.store.reviews.runs())
+    drawn, known = intervals(board), approvals(cache, view.set_name)
+    found = histories(drawn, known, cache.workspace.store.reviews.runs())
     yield Progress("Scoring each slice")
     return Insights(
         study,
         conclude(drawn),
-        caveats(book, board),
-        slice_sections(board, breakdowns(book, board), view.rank_by),
+        caveats(cache, board),
+        slice_sections(board, breakdowns(cache, board), view.rank_by),
         sensitivity_sections(board, sensitivity(board)),
         known,
         {history.name: history for history in found},

@@ -22,7 +22,7 @@ from rbtui.core.triage.verdicts import LABEL_KINDS, Verdict
 from rbtui.core.trust.agreement import Agreement
 from rbtui.flows.analysis.board_table import written_checked
 from rbtui.flows.judges.hosted import hosted_judges
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.trust.agreement import PEOPLE, compare_judges
@@ -102,34 +102,34 @@ def rulings_of(
 
 
 def provenance_sections(
-    book: Casebook, board: Leaderboard, rulings: list[VerdictEffect], redact: bool
+    cache: CaseCache, board: Leaderboard, rulings: list[VerdictEffect], redact: bool
 ) -> Flow[list[Section]]:
-    agreement = yield from _agreement(book, board, rulings)
+    agreement = yield from _agreement(cache, board, rulings)
     return [
-        Section("What was scored", grid=Grid((), _facts(book, board, redact), words=(0, 1))),
+        Section("What was scored", grid=Grid((), _facts(cache, board, redact), words=(0, 1))),
         Section("How far the judge can be trusted", agreement),
         _runs_section(board),
         *_people_sections(rulings),
     ]
 
 
-def _facts(book: Casebook, board: Leaderboard, redact: bool) -> list[tuple[str, str]]:
+def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str, str]]:
     details, view = board.judge.details, board.view
     versions = [f"rbtui {__version__}", f"Python {platform.python_version()}"]
     versions += [f"{name} {metadata.version(name)}" for name in _PACKAGES]
     facts = [
-        ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by {book.workspace.author}"),
+        ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by {cache.workspace.author}"),
         ("Set", f"{board.set_name}, {counted(len(board.prs), 'PR')}"),
         ("Only", ", ".join(view.filters + ["PRs that every run reviewed"] * view.shared_only)),
         ("Golden set SHA-256", board.golden_hash),
-        ("Golden producers left out", ", ".join(book.exclude_producers)),
+        ("Golden producers left out", ", ".join(cache.exclude_producers)),
         ("Judge", board.judge.name + " (decisions imported)" * bool(details.get("imported"))),
         ("Judge fingerprint", board.judge.fingerprint or "none: it has not judged here"),
         *((f"Model {name}", str(sha)) for name, sha in details.get("models", {}).items()),
         *((f"Prompt {name}", str(sha)) for name, sha in details.get("prompts", {}).items()),
         ("Prompts", "" if details.get("prompts") or details.get("imported") else "none used"),
         ("Judge's servers", mask_credentials(", ".join(map(str, details.get("servers", ()))))),
-        ("People's verdicts", "ignored" if book.judge_only else "override the judge"),
+        ("People's verdicts", "ignored" if cache.judge_only else "override the judge"),
         ("Average", f"{'micro' if view.micro else 'macro'}, β = {view.beta:g}"),
         (
             "Intervals",
@@ -142,8 +142,10 @@ def _facts(book: Casebook, board: Leaderboard, redact: bool) -> list[tuple[str, 
     return [(name, value) for name, value in facts if value]
 
 
-def _agreement(book: Casebook, board: Leaderboard, rulings: list[VerdictEffect]) -> Flow[list[str]]:
-    workspace, judge = book.workspace, board.judge
+def _agreement(
+    cache: CaseCache, board: Leaderboard, rulings: list[VerdictEffect]
+) -> Flow[list[str]]:
+    workspace, judge = cache.workspace, board.judge
     sentences = [str(judge.details["agreement"])] if judge.details.get("agreement") else []
     rivals = {name: None for name in hosted_judges(workspace) if name != judge.name}
     ruled_on = sorted({ruling.decision.pr_key for ruling in rulings})

@@ -17,7 +17,7 @@ from rbtui.flows.analysis.set_analysis import study_set
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.reports.build import ReportOptions, analyse
 from rbtui.flows.reports.prs import may_count
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View
@@ -35,9 +35,9 @@ _QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message
 _SCORED_COLUMNS = ("scored_severity", "scored_category")
 
 
-def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[str]:
-    mask = yield from learn_mask(book.workspace)
-    summary, drawn, known, _ = yield from analyse(book, view, options, mask)
+def markdown_text(cache: CaseCache, view: View, options: ReportOptions) -> Flow[str]:
+    mask = yield from learn_mask(cache.workspace)
+    summary, drawn, known, _ = yield from analyse(cache, view, options, mask)
     caveats = list(map(ListItem, summary.caveats))
     blocks = [
         write_sections([Section(summary.title, [summary.heading])], 1),
@@ -49,16 +49,16 @@ def markdown_text(book: Casebook, view: View, options: ReportOptions) -> Flow[st
     return "\n\n".join(blocks) + "\n"
 
 
-def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> Flow[str]:
+def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) -> Flow[str]:
     """One of CSV_TABLES."""
     findings: list[dict[str, Any]] = []
-    mask = yield from learn_mask(book.workspace)
+    mask = yield from learn_mask(cache.workspace)
 
     def collect(case: Case) -> None:
         findings.extend(_findings(case, view.slice, mask))
 
     study = yield from study_set(
-        book, view, mask=mask, visit=collect if table == "findings" else None
+        cache, view, mask=mask, visit=collect if table == "findings" else None
     )
     board = study.board
     if table == "findings":
@@ -66,14 +66,14 @@ def csv_text(book: Casebook, view: View, table: str, no_code: bool = False) -> F
         headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS) + _SCORED_COLUMNS
         return _csv(headers, [row for row in findings if row["pr_key"] in scored])
     if table == "costs":
-        minutes = saved_minutes(book.workspace)
+        minutes = saved_minutes(cache.workspace)
         rows = [
             _flat(costs_json(study, costs, minutes), list(costs.figures))
             | {"missed_security_count": len(costs.missed_security)}
             for costs in team_costs(study, minutes)
         ]
     else:
-        scores = board_json(intervals(board), approvals(book, view.set_name))
+        scores = board_json(intervals(board), approvals(cache, view.set_name))
         rows = [_flat(row, COLUMNS) | dict(_uncertainty(row)) for row in scores]
     return _csv(list(rows[0]) if rows else ["agent"], rows)
 

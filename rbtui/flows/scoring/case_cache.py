@@ -36,7 +36,7 @@ class CaseSummary:
     unjudged: bool  # some link is undecided
 
 
-class Casebook:
+class CaseCache:
     """Holds at most `keep` whole cases, so that memory does not grow with the findings.
 
     Make it and read it inside one `store.snapshot()`, so that all that it gives is of one moment.
@@ -110,10 +110,10 @@ class Casebook:
 
     def summary(self, pr_key: str) -> CaseSummary:
         if pr_key not in self._summaries:
-            self.study(pr_key)
+            self.summarise(pr_key)
         return self._summaries[pr_key]
 
-    def study(self, pr_key: str) -> Case:
+    def summarise(self, pr_key: str) -> Case:
         """Summarise a PR, and give its case, which may be a brief one."""
         case = self._cases.get(pr_key) or self.read(pr_key, brief=True)
         if pr_key not in self._summaries:

@@ -17,7 +17,7 @@ from rbtui.core.triage.current_verdicts import NOBODY
 from rbtui.flows.judges.choice import LOCAL_JUDGES, judge_name, settle_judge
 from rbtui.flows.judges.registry import open_judge
 from rbtui.flows.prs.code import open_code
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case, load_case
 from rbtui.flows.scoring.results import save_snapshot
 from rbtui.flows.workspace import Workspace
@@ -79,12 +79,12 @@ def judge_workspace(
     judged = yield from judge_prs_with(workspace, name, keys)
     yield Progress("Storing scores")
     with workspace.store.snapshot():
-        book = Casebook(workspace, name)
-        scored = [n for n in members if not set(keys).isdisjoint(book.sets.get(n, ()))]
-        for key in (key for n in scored for key in book.sets[n]):
-            book.summary(key)
+        cache = CaseCache(workspace, name)
+        scored = [n for n in members if not set(keys).isdisjoint(cache.sets.get(n, ()))]
+        for key in (key for n in scored for key in cache.sets[n]):
+            cache.summary(key)
     for set_ in scored:
-        save_snapshot(book, set_, "judged")
+        save_snapshot(cache, set_, "judged")
     return judged
 
 

@@ -8,7 +8,7 @@ from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
 from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
 from rbtui.core.scoring.outcomes import EVERYTHING, Slice
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
-from rbtui.flows.scoring.case_cache import Casebook, CaseSummary
+from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 
 PENDING_COLUMN = "pending_count"
@@ -41,10 +41,10 @@ def fraction(board: Leaderboard, row: ScoreRow, column: str) -> tuple[Estimate, 
 
 
 def recall_by_kind(
-    book: Casebook, board: Leaderboard, row: ScoreRow
+    cache: CaseCache, board: Leaderboard, row: ScoreRow
 ) -> dict[tuple[str, str], Share]:
     """An agent's grounded recall by (category, severity), whatever the board's slice."""
-    kinds, counts = book.ledger.count_golden([summary.page for summary in board.prs], row.runs)
+    kinds, counts = cache.ledger.count_golden([summary.page for summary in board.prs], row.runs)
     part, _, whole = RATIOS["grounded_recall"]
     figures = (amount(counts, part), amount(counts, whole), ratio(counts, "grounded_recall"))
     return dict(zip(kinds, map(Share, *(span.estimates()[0] for span in figures)), strict=True))
@@ -60,7 +60,7 @@ def _roles_behind(column: str) -> int:
 
 
 def findings_behind(
-    book: Casebook, pr_key: str, agent: str, column: str, within: Slice
+    cache: CaseCache, pr_key: str, agent: str, column: str, within: Slice
 ) -> Iterator[Behind]:
     """What counts, or may count, in one of an agent's figures on a PR. Any thread may ask."""
 
@@ -71,7 +71,7 @@ def findings_behind(
             else bool(possible & _roles_behind(column))
         )
 
-    case = book.read(pr_key, agent)
+    case = cache.read(pr_key, agent)
     for run, review in case.resolved.items():
         for resolved in review.findings:
             if counts(within.possible_roles(resolved.fate)):
@@ -84,11 +84,11 @@ def findings_behind(
 
 
 def catches(
-    book: Casebook, prs: Sequence[CaseSummary]
+    cache: CaseCache, prs: Sequence[CaseSummary]
 ) -> dict[tuple[str, str], tuple[Estimate, Estimate]]:
     """By (PR key, agent): the true golden findings caught and missed, as the mean of its rounds."""
     runs = sorted({run for summary in prs for run in summary.reviews})
-    counts = book.ledger.count([summary.page for summary in prs], runs, EVERYTHING)
+    counts = cache.ledger.count([summary.page for summary in prs], runs, EVERYTHING)
     found = {}
     for agent in {run.agent for run in runs}:
         own = Counts(

@@ -34,7 +34,7 @@ from rbtui.core.scoring.outcomes import (
     Slice,
 )
 from rbtui.core.text import counted
-from rbtui.flows.scoring.case_cache import Casebook, CaseSummary
+from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.scoring.ensemble_members import outdated_note
 
 # Below this many true golden findings, one finding moves recall by more than three points.
@@ -211,14 +211,14 @@ def _extent(prs: tuple[CaseSummary, ...]) -> _Extent:
     )
 
 
-def leaderboard(book: Casebook, view: View) -> Leaderboard:
-    set_name = book.find_set(view.set_name)
-    in_set, warnings = _scorable(book, set_name)
+def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
+    set_name = cache.find_set(view.set_name)
+    in_set, warnings = _scorable(cache, set_name)
     runs, golden_hash, *_ = _extent(tuple(in_set))
     prs = [summary for summary in in_set if view.admits(summary.pr)]
     if view.shared_only:
         prs = [summary for summary in prs if len(summary.succeeded) == len(runs)]
-    counts = book.ledger.count([summary.page for summary in prs], runs, view.slice)
+    counts = cache.ledger.count([summary.page for summary in prs], runs, view.slice)
     rows = ranked(_rows(counts, runs, prs, view), view.rank_by)
     golden_tp_count = _true_golden_count(counts, prs, view.slice)
     by_construction = golden_tp_count > 0 and all(
@@ -228,7 +228,7 @@ def leaderboard(book: Casebook, view: View) -> Leaderboard:
     board = Leaderboard(
         view=view,
         set_name=set_name,
-        judge=book.judge,
+        judge=cache.judge,
         golden_hash=golden_hash,
         prs=prs,
         runs=runs,
@@ -237,13 +237,13 @@ def leaderboard(book: Casebook, view: View) -> Leaderboard:
         golden_tp_count=golden_tp_count,
         precision_by_construction=by_construction,
         warnings=warnings,
-        judge_only=book.judge_only,
-        exclude_producers=book.exclude_producers,
+        judge_only=cache.judge_only,
+        exclude_producers=cache.exclude_producers,
     )
     excluded = {producer for summary in in_set for producer in summary.excluded_producers}
     warnings += [
         f"No golden finding's producer starts with {prefix!r}, so it excludes nothing."
-        for prefix in book.exclude_producers
+        for prefix in cache.exclude_producers
         if not any(producer.startswith(prefix) for producer in excluded)
     ]
     if in_set and not prs:
@@ -261,10 +261,10 @@ def rescored(board: Leaderboard, view: View) -> Leaderboard:
     return replace(board, view=view, rows=ranked(rows, view.rank_by))
 
 
-def _scorable(book: Casebook, set_name: str) -> tuple[list[CaseSummary], list[str]]:
+def _scorable(cache: CaseCache, set_name: str) -> tuple[list[CaseSummary], list[str]]:
     """A PR that nobody has labelled is not a clean one, so it is left out beside labelled ones."""
-    with book.workspace.store.snapshot():
-        summaries = [book.summary(key) for key in book.sets[set_name]]
+    with cache.workspace.store.snapshot():
+        summaries = [cache.summary(key) for key in cache.sets[set_name]]
     labelled = [summary for summary in summaries if summary.has_golden]
     if not labelled:
         return summaries, [
@@ -407,11 +407,11 @@ _SNAPSHOT_KEYS = (
 )  # fmt: skip
 
 
-def save_snapshot(book: Casebook, set_name: str, occasion: str) -> int | None:
+def save_snapshot(cache: CaseCache, set_name: str, occasion: str) -> int | None:
     """Store a set's default view in `score_snapshots`, and give the snapshot's number."""
-    board = leaderboard(book, View(set_name))
+    board = leaderboard(cache, View(set_name))
     rows = map(board.row_json, board.rows)
-    return book.workspace.store.snapshots.save(
+    return cache.workspace.store.snapshots.save(
         occasion,
         [{"set_name": set_name, **{key: row[key] for key in _SNAPSHOT_KEYS}} for row in rows],
     )

@@ -8,7 +8,7 @@ from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSI
 from rbtui.core.prs.sizes import SIZES
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.outcomes import UNKNOWN
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import SMALL_SLICE, Leaderboard, View, leaderboard
 
 Breakdowns: TypeAlias = dict[str, dict[str, Leaderboard]]  # by facet, then by value
@@ -48,13 +48,13 @@ def is_small(board: Leaderboard) -> bool:
     return board.golden_tp_count < SMALL_SLICE
 
 
-def breakdown(book: Casebook, board: Leaderboard, facet: str) -> dict[str, Leaderboard]:
+def breakdown(cache: CaseCache, board: Leaderboard, facet: str) -> dict[str, Leaderboard]:
     """A board for each value, within the board's own filters, that has true golden findings."""
     view, about = board.view, FACETS[facet]
     chosen = getattr(view if about.of_prs else view.slice, about.field)
     languages = {s.pr.language.lower(): s.pr.language for s in board.prs if s.pr.language}
     values = chosen or about.values or sorted(languages.values())
-    boards = {value: leaderboard(book, narrowed(view, facet, value)) for value in values}
+    boards = {value: leaderboard(cache, narrowed(view, facet, value)) for value in values}
     return {value: part for value, part in boards.items() if part.golden_tp_count}
 
 
@@ -75,8 +75,8 @@ def breakdown_section(
     return Section(title, grid=Grid(headers, rows), notes=notes)
 
 
-def breakdowns(book: Casebook, board: Leaderboard) -> Breakdowns:
-    return {facet: breakdown(book, board, facet) for facet in FACETS}
+def breakdowns(cache: CaseCache, board: Leaderboard) -> Breakdowns:
+    return {facet: breakdown(cache, board, facet) for facet in FACETS}
 
 
 def slice_sections(board: Leaderboard, by_facet: Breakdowns, column: str) -> list[Section]:

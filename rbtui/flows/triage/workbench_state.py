@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard, save_snapshot
 from rbtui.flows.triage.queue import (
@@ -43,7 +43,7 @@ class Loaded:
     """What one background reading of the workspace gave."""
 
     version: int | None = None  # the store's `outside_version` just before the reading
-    book: Casebook | None = None  # None while the workspace has no PRs
+    cache: CaseCache | None = None  # None while the workspace has no PRs
     keys: list[str] = field(default_factory=list)
     golden: dict[str, GoldenCounts] = field(default_factory=dict)
     asked: dict[str, list[QueueQuestion]] = field(default_factory=dict)  # one for each finding
@@ -97,14 +97,14 @@ class WorkbenchState:
             keys = self.workspace.store.prs.keys()
             if not keys:
                 return Loaded(version)
-            book = Casebook(
+            cache = CaseCache(
                 self.workspace, self.judge, judge_only=self.judge_only, keep=_CASES_IN_MEMORY
             )
-            loaded = Loaded(version, book, keys)
+            loaded = Loaded(version, cache, keys)
             for done, key in enumerate(keys):
                 yield Progress("Reading the workspace", done, len(keys))
                 self._read(loaded, key)
-                book.summary(key)
+                cache.summary(key)
                 loaded.questions[key] = gathered(loaded.asked[key], self._groups.get(key, {}))
         return loaded
 
@@ -128,35 +128,35 @@ class WorkbenchState:
     def give_up_loading(self) -> None:
         """After a reading failed, the choices go back to those of what is on show."""
         self.ready = True
-        if book := self._loaded.book:
-            self.judge_only = book.judge_only
-            self.judge = self.judge and book.judge.name
+        if cache := self._loaded.cache:
+            self.judge_only = cache.judge_only
+            self.judge = self.judge and cache.judge.name
 
     @property
-    def book(self) -> Casebook:
-        assert self._loaded.book is not None, "only pages with PRs to show ask for it"
-        return self._loaded.book
+    def cache(self) -> CaseCache:
+        assert self._loaded.cache is not None, "only pages with PRs to show ask for it"
+        return self._loaded.cache
 
     @property
     def empty(self) -> bool:
-        return self._loaded.book is None
+        return self._loaded.cache is None
 
     @property
     def sets(self) -> dict[str, list[str]]:
-        return {} if self.empty else self.book.sets
+        return {} if self.empty else self.cache.sets
 
     def case(self, pr_key: str) -> Case:
         """The case that the PR's questions come from. Reading it may change the queue."""
-        if not self.book.holds(pr_key):
+        if not self.cache.holds(pr_key):
             with self.workspace.store.snapshot():
                 if self.outdated:
                     self.refresh(pr_key)
-                return self.book.case(pr_key)
-        return self.book.case(pr_key)
+                return self.cache.case(pr_key)
+        return self.cache.case(pr_key)
 
     def keeper(self, pr_key: str) -> Callable[[Case], None]:
         """Takes a case that another thread is about to read, unless anything changes meanwhile."""
-        keep = self.book.keeper(pr_key)
+        keep = self.cache.keeper(pr_key)
         return lambda case: None if self.outdated else keep(case)
 
     def golden_counts(self, pr_key: str) -> GoldenCounts:
@@ -176,7 +176,7 @@ class WorkbenchState:
     def board(self) -> Leaderboard | None:
         """None when there is no set to score."""
         if self._board is None and self.sets:
-            self._board = leaderboard(self.book, self._view)
+            self._board = leaderboard(self.cache, self._view)
         return self._board
 
     @property
@@ -188,7 +188,7 @@ class WorkbenchState:
     def pr_keys(self) -> list[str]:
         """The PRs on show: the current set's, and those that belong to no set."""
         sets = self.sets
-        current = set(sets[self.book.find_set(self._view.set_name)] if sets else ())
+        current = set(sets[self.cache.find_set(self._view.set_name)] if sets else ())
         in_a_set = set[str]().union(*sets.values())
         return [key for key in self._loaded.keys if key in current or key not in in_a_set]
 
@@ -249,12 +249,12 @@ class WorkbenchState:
             return
         with self.workspace.store.snapshot():
             if self.outdated:
-                self.book.forget(pr_key, keep_summary=True)
+                self.cache.forget(pr_key, keep_summary=True)
             else:
-                self.book.forget(pr_key, decided)
+                self.cache.forget(pr_key, decided)
                 self._board = None
             self._read(self._loaded, pr_key)
-            self.book.summary(pr_key)  # later, it might be of another state
+            self.cache.summary(pr_key)  # later, it might be of another state
         self._ask_again(pr_key)
 
     def ungrouped(
@@ -264,7 +264,7 @@ class WorkbenchState:
         for key in dict.fromkeys(question.pr_key for question in questions):
             members = {m.finding.id: m for q in self._loaded.asked[key] for m in q.members}
             if not members.keys() <= self._groups.get(key, {}).keys():
-                return self.book.summary(key).pr, list(members.values())
+                return self.cache.summary(key).pr, list(members.values())
         return None
 
     def regroup(self, pr_key: str, groups: dict[str, Hashable]) -> None:
@@ -288,15 +288,15 @@ class WorkbenchState:
         if not self.recorder.touched:
             return
         with self.workspace.store.snapshot():
-            usable = not (self.empty or self.book.judge_only or self.outdated)
-            book = self.book if usable else Casebook(self.workspace, self.judge)
+            usable = not (self.empty or self.cache.judge_only or self.outdated)
+            cache = self.cache if usable else CaseCache(self.workspace, self.judge)
             names = [
-                n for n, keys in book.sets.items() if not self.recorder.touched.isdisjoint(keys)
+                n for n, keys in cache.sets.items() if not self.recorder.touched.isdisjoint(keys)
             ]
-            for key in (key for name in names for key in book.sets[name]):
-                book.summary(key)
+            for key in (key for name in names for key in cache.sets[name]):
+                cache.summary(key)
         for name in names:
-            save_snapshot(book, name, "triaged")
+            save_snapshot(cache, name, "triaged")
 
     def _ask_again(self, pr_key: str) -> None:
         before = self._loaded.questions.get(pr_key, [])
@@ -311,11 +311,11 @@ class WorkbenchState:
                 insort(queue, question, key=self._turn)
 
     def _read(self, loaded: Loaded, pr_key: str) -> None:
-        assert loaded.book is not None
+        assert loaded.cache is not None
         pairs = self.pairs
         if pairs is not None:
             changes = [d.change for step in list(self.recorder.done) for d in step.decisions]
             pairs = pairs - {(c.subject, c.other) for c in changes if c.kind in ("link", "valid")}
-        case = loaded.book.case(pr_key)
+        case = loaded.cache.case(pr_key)
         loaded.asked[pr_key] = questions_of(case, pairs, earlier=loaded.asked.get(pr_key))
         loaded.golden[pr_key] = GoldenCounts(case.pr, len(case.golden), case.proposal_count)

@@ -138,7 +138,7 @@ class AuditPage(CodePage):
             return "There is no set to audit."
         if self._for != (wanted := (board.set_name, board.judge.name, board.view.micro)):
             self._for, self._audit, self._question, self._drawn_from = wanted, None, None, None
-        if self._drawn_from != (state := (self.state.book, board.golden_hash)):
+        if self._drawn_from != (state := (self.state.cache, board.golden_hash)):
             self._drawn_from = state
             self._draw_sample(*wanted)
         if self._audit is None:

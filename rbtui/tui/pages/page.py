@@ -197,7 +197,7 @@ class Page(Backdrop, Screen[None]):
             tabs.append(
                 Part(tab.stylize_before("on $background" if current else ""), f"app.page('{name}')")
             )
-        judge = "" if state.empty else state.book.judge.name + " only" * state.judge_only
+        judge = "" if state.empty else state.cache.judge.name + " only" * state.judge_only
         named = (
             Content.assemble(styled_text.muted("judge"), " ", styled_text.line(judge, "bold"))
             if judge

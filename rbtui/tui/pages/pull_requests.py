@@ -65,8 +65,8 @@ class PullRequestsPage(Page):
 
     def draw(self) -> None:
         state = self.state
-        everything = [state.book.summary(key) for key in state.pr_keys]
-        self._catches = catches(state.book, everything)
+        everything = [state.cache.summary(key) for key in state.pr_keys]
+        self._catches = catches(state.cache, everything)
         self._titles = {row.agent: row.title for row in state.board.rows} if state.board else {}
         agents = list(
             dict.fromkeys(

@@ -39,22 +39,22 @@ class Library:
 
     def _read_next(self) -> None:
         while self._wanted and not self._state.empty:
-            key, book = self._wanted.pop(0), self._state.book
-            if not (book.holds(key) and self._knows_code(book.case(key).pr)):
+            key, cache = self._wanted.pop(0), self._state.cache
+            if not (cache.holds(key) and self._knows_code(cache.case(key).pr)):
                 self._start(key)
                 return
 
     def _start(self, pr_key: str) -> None:
-        book = self._state.book
+        cache = self._state.cache
         keep = self._state.keeper(pr_key)
 
         def read() -> Flow[tuple[Case, PrCode | None] | None]:
             try:
-                case = book.read(pr_key)
+                case = cache.read(pr_key)
                 yield Progress("")
                 _ = case.resolved  # worked out now, and kept
                 yield Progress("")
-                return case, open_code(book.workspace, case.pr)
+                return case, open_code(cache.workspace, case.pr)
             except (RbtuiError, OSError):
                 return None  # the page says why, if it comes to that PR
 

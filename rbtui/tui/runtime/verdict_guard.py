@@ -106,7 +106,7 @@ class VerdictGuard:
 
     def _show(self, step: Step, before: Leaderboard | None, prefix: str = "") -> None:
         bench, state, key = self._bench, self._state, step.pr_key
-        earlier = state.case(key) if state.book.holds(key) else None
+        earlier = state.case(key) if state.cache.holds(key) else None
         with state.workspace.store.snapshot():
             for revision in scored_revisions(state.workspace, key):  # the verdict carried there
                 state.refresh(revision.key)

@@ -9,7 +9,7 @@ from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.analysis.sensitivity import under_betas
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View, leaderboard, rescored
 from rbtui.flows.triage.verdicts import record
 from tests.support.contest import add_agent, add_contest, add_prs, as_json, by_agent
@@ -161,7 +161,7 @@ def test_the_pair_set_head_to_head_can_be_chosen(workspace, report):
 @pytest.mark.parametrize("micro", [False, True])
 def test_the_quick_way_to_another_beta_gives_the_same_rows(workspace, micro):
     add_contest(workspace)
-    board = leaderboard(Casebook(workspace), View(micro=micro, rank_by="augmented_f"))
+    board = leaderboard(CaseCache(workspace), View(micro=micro, rank_by="augmented_f"))
     for varied in under_betas(board, [0.25, 4]):
         assert varied.rows == rescored(board, varied.view).rows != board.rows
 

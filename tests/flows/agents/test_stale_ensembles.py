@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from rbtui.core.records import RunKey
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.ensemble_members import current_reviews, outdated_note
 from rbtui.store.agents import AgentStore
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
@@ -61,7 +61,7 @@ def test_changed_members_unrank_it_until_it_is_merged(workspace, rbtui, pr, hash
     add_review(workspace, pr, "b", *b)
 
     assert standing(rbtui) is None
-    assert Casebook(workspace).read(pr.key, "both").resolved == {}, "also when read by itself"
+    assert CaseCache(workspace).read(pr.key, "both").resolved == {}, "also when read by itself"
 
     merge_as_told(workspace, rbtui, pr)
     assert standing(rbtui) == recall

@@ -7,7 +7,7 @@ from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, identify
 from rbtui.flows.agents.ensemble_votes import elect
 from rbtui.flows.judges.grouping import group_same_issue
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.triage.queue import Grouper, gathered, questions_of
 from rbtui.judge.matchers.words import WordsJudge
 from tests.support.records import add_pr, add_review
@@ -76,7 +76,7 @@ def test_two_rules_are_two_issues_in_triage_and_in_an_ensemble(workspace, review
     pr = add_pr(workspace)
     for (agent, number), findings in reviews.items():
         add_review(workspace, pr, agent, *findings, round=number)
-    case = Casebook(workspace, "words").case(pr.key)
+    case = CaseCache(workspace, "words").case(pr.key)
     asked = questions_of(case)
     matched = finish(Grouper(workspace).issues("words", pr, [q.members[0] for q in asked]))
 

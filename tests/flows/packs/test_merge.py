@@ -20,7 +20,7 @@ from rbtui.flows.packs.create import create_pack
 from rbtui.flows.packs.merge import Merging, import_pack
 from rbtui.flows.packs.scope import Contents
 from rbtui.flows.prs.code import mirror_of, open_code
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import save_snapshot
 from rbtui.flows.triage.queue import DISPUTED, questions_of
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
@@ -144,7 +144,7 @@ def test_two_peoples_verdicts_combine_and_disputes_reach_triage(workspace, prs, 
         say(twin, prs[0], subject, theirs, "second")
     assert "disagree on 1 question" in send(twin, workspace)
     assert standing(workspace, prs[0], agreed) == {"first": True, "second": True}
-    asked = questions_of(Casebook(workspace).case(prs[0].key))
+    asked = questions_of(CaseCache(workspace).case(prs[0].key))
     assert [q.lead for q in asked if q.priority[0] == DISPUTED] == [disputed]
 
     say(workspace, prs[0], disputed, True, "first")
@@ -274,14 +274,14 @@ def test_golden_findings_added_on_both_sides_give_one_golden_set(workspace, prs,
     send(twin, workspace)
     send(workspace, twin)
     assert facts(twin) == facts(workspace)
-    assert len(Casebook(twin).case(key).golden) == 4
+    assert len(CaseCache(twin).case(key).golden) == 4
 
 
 def test_stored_scores_merge_in_the_order_of_time(workspace, prs, twin):
     for side, valid in ((twin, True), (workspace, False)):
         say(side, prs[0], side.store.reviews.get(RUN, prs[0].key).findings[2 * valid], valid, "x")
         add_review(side, prs[0], f"agent-{valid}")
-        save_snapshot(Casebook(side), "main", f"said {valid}")
+        save_snapshot(CaseCache(side), "main", f"said {valid}")
     send(twin, workspace)
     sql = "SELECT DISTINCT snapshot, occasion FROM score_history"
     assert workspace.store.connection.rows(sql)[1:] == [(2, "said True"), (3, "said False")]

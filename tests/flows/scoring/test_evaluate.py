@@ -8,7 +8,7 @@ from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.scoring import evaluate
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.evaluate import judge_prs, judge_workspace
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
@@ -66,7 +66,7 @@ def asked(workspace, pr):
 
 
 def recall(workspace, judge="words"):
-    return leaderboard(Casebook(workspace, judge), View()).rows[0].metrics["grounded_recall"]
+    return leaderboard(CaseCache(workspace, judge), View()).rows[0].metrics["grounded_recall"]
 
 
 def test_nothing_is_asked_twice_and_a_change_is_judged_alone(workspace, pr):
@@ -125,7 +125,7 @@ def test_the_first_choice_of_judge_is_announced_and_kept(workspace, pr, rbtui):
 @pytest.mark.parametrize("side", ["finding", "golden"])
 def test_an_answer_does_not_outlive_a_change_to_what_the_judge_read(workspace, side, change):
     def recall():
-        return leaderboard(Casebook(workspace), View()).rows[0].metrics["grounded_recall"].value
+        return leaderboard(CaseCache(workspace), View()).rows[0].metrics["grounded_recall"].value
 
     pr, message = add_pr(workspace), "`open_socket` leaks the socket on a timeout"
     add_golden(workspace, pr, golden(message))

@@ -6,14 +6,14 @@ import pytest
 from rbtui.core.labels import Label
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.triage.verdicts import NewVerdict
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View, leaderboard, save_snapshot
 from rbtui.flows.triage.verdicts import VerdictRecorder, label_changes, link_changes, record
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 
 
 def board(workspace, view=None, **options):
-    return leaderboard(Casebook(workspace, **options), view or View())
+    return leaderboard(CaseCache(workspace, **options), view or View())
 
 
 def row(workspace, agent="a", **options):
@@ -154,8 +154,8 @@ def test_excluding_a_producer_drops_its_golden_findings(workspace, case):
 
 
 def test_snapshots_are_plain_sql_and_not_repeated(workspace, case):
-    assert save_snapshot(Casebook(workspace), "main", "judged") == 1
-    assert save_snapshot(Casebook(workspace), "main", "judged") == 1
+    assert save_snapshot(CaseCache(workspace), "main", "judged") == 1
+    assert save_snapshot(CaseCache(workspace), "main", "judged") == 1
     with closing(sqlite3.connect(workspace.home / "rbtui.db")) as plain:
         rows = plain.execute(
             "SELECT agent, judge, grounded_recall, augmented_f FROM score_snapshots"

@@ -9,7 +9,7 @@ import pytest
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
 from rbtui.core.triage.verdicts import NewVerdict
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.triage.verdicts import Seen, VerdictRecorder, record
 from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
@@ -82,24 +82,24 @@ def test_a_brief_case_resolves_as_a_whole_one(workspace):
     failed = (found[0].id, goldens[0].id, Comparison(None, reason="out of memory"))
     workspace.store.judges.save_comparisons(RECORDED, [failed])
     add_review(workspace, pr, "unjudged", finding("new"))
-    book = Casebook(workspace)
+    cache = CaseCache(workspace)
     for agent in (None, "b"):
-        assert book.read(pr.key, agent, brief=True).resolved == book.read(pr.key, agent).resolved
-    book.summary(pr.key)
-    assert book.case(pr.key).evidence.comparison(found[0], goldens[0]) == failed[2]
+        assert cache.read(pr.key, agent, brief=True).resolved == cache.read(pr.key, agent).resolved
+    cache.summary(pr.key)
+    assert cache.case(pr.key).evidence.comparison(found[0], goldens[0]) == failed[2]
 
 
 def test_a_case_read_ahead_of_a_verdict_is_not_kept(workspace):
     pr, found, _ = fill(workspace, random.Random(1))
-    book = Casebook(workspace)
-    keep, early = book.keeper(pr.key), book.read(pr.key)
+    cache = CaseCache(workspace)
+    keep, early = cache.keeper(pr.key), cache.read(pr.key)
     record(workspace, pr.key, [NewVerdict("valid", found[0].id, True)])
-    book.forget(pr.key, {found[0].id})
+    cache.forget(pr.key, {found[0].id})
     keep(early)
-    assert not book.holds(pr.key)
-    keep, late = book.keeper(pr.key), book.read(pr.key)
+    assert not cache.holds(pr.key)
+    keep, late = cache.keeper(pr.key), cache.read(pr.key)
     keep(late)
-    assert book.case(pr.key) is late
+    assert cache.case(pr.key) is late
 
 
 def caught_twice(workspace):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.triage.verdicts import link_changes, record
 from rbtui.flows.trust.audit import Audit
@@ -32,8 +32,8 @@ def answer(audit, count=1000):
             )
 
 
-def recalls(workspace, micro=False, **book):
-    board = leaderboard(Casebook(workspace, **book), View(micro=micro))
+def recalls(workspace, micro=False, **cache):
+    board = leaderboard(CaseCache(workspace, **cache), View(micro=micro))
     return {row.agent: row.metrics["grounded_recall"].value for row in board.rows}
 
 

@@ -9,7 +9,7 @@ import pytest
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.scoring.outcomes import Slice
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.scoring.results import View, leaderboard
 from tests.support.records import RECORDED, add_golden, add_links, add_pr, add_review, finding
@@ -80,7 +80,7 @@ async def test_each_of_a_group_keeps_its_reviewer_s_claims(workspace, pr, rbtui,
         ("note", "security"),
         ("error", "testing"),
     ]
-    high = leaderboard(Casebook(workspace), View(slice=Slice(severities=("high",))))
+    high = leaderboard(CaseCache(workspace), View(slice=Slice(severities=("high",))))
     assert [row.pending_count for row in high.rows] == [1, 1]
     async with workbench(workspace, screen="compare") as ui:
         await ui.press("S", "2")

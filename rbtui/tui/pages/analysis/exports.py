@@ -7,26 +7,26 @@ from typing import NamedTuple
 from rbtui.core.progress import Flow
 from rbtui.flows.reports.build import ReportOptions, write_report
 from rbtui.flows.reports.text import csv_text, markdown_text, save
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
 
 class Export(NamedTuple):
     title: str
     file_name: str
-    write: Callable[[Casebook, View, Path, ReportOptions], Flow[object]]
+    write: Callable[[CaseCache, View, Path, ReportOptions], Flow[object]]
     no_code: bool = False
 
 
-def _markdown(book: Casebook, view: View, path: Path, options: ReportOptions) -> Flow[None]:
-    return save(markdown_text(book, view, options), path)
+def _markdown(cache: CaseCache, view: View, path: Path, options: ReportOptions) -> Flow[None]:
+    return save(markdown_text(cache, view, options), path)
 
 
 def _csv(title: str, table: str) -> Export:
     return Export(
         title,
         f"{table}.csv",
-        lambda book, view, path, _: save(csv_text(book, view, table), path, spreadsheet=True),
+        lambda cache, view, path, _: save(csv_text(cache, view, table), path, spreadsheet=True),
     )
 
 

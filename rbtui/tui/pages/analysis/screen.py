@@ -16,7 +16,7 @@ from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
 from rbtui.flows.analysis.publish import approvals, check_publishable, publish, published_sentence
 from rbtui.flows.reports.build import ReportOptions
 from rbtui.flows.reports.insights import Insights, gather_insights
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.pages.analysis.exports import EXPORTS, Export
@@ -41,7 +41,7 @@ _ABOUT = (
 
 
 class InsightsScreen(ModalScreen[None]):
-    """It only reads the settings of `book`, which belongs to the interface's thread."""
+    """It only reads the settings of `cache`, which belongs to the interface's thread."""
 
     DEFAULT_CSS = """
     InsightsScreen { background: $background; }
@@ -63,10 +63,10 @@ class InsightsScreen(ModalScreen[None]):
         Binding("escape,q", "dismiss", show=False),
     ]
 
-    def __init__(self, book: Casebook, view: View, agent: str) -> None:
+    def __init__(self, cache: CaseCache, view: View, agent: str) -> None:
         super().__init__()
-        self._book, self._view = book, view
-        self._chosen = Choices(0, agent, "", saved_minutes(book.workspace), 0)
+        self._cache, self._view = cache, view
+        self._chosen = Choices(0, agent, "", saved_minutes(cache.workspace), 0)
         self._insights: Insights | None = None
         self._reading: Job | None = None
         self._drawing: Job | None = None
@@ -94,19 +94,19 @@ class InsightsScreen(ModalScreen[None]):
     def on_unmount(self) -> None:
         _cancel(self._reading, self._drawing)
 
-    def _own_book(self) -> Casebook:
+    def _own_cache(self) -> CaseCache:
         """For one job."""
-        book = self._book
-        return Casebook(
-            book.workspace,
-            book.judge.name,
-            judge_only=book.judge_only,
-            exclude_producers=book.exclude_producers,
+        cache = self._cache
+        return CaseCache(
+            cache.workspace,
+            cache.judge.name,
+            judge_only=cache.judge_only,
+            exclude_producers=cache.exclude_producers,
         )
 
-    def _of_one_state(self, work: Callable[[Casebook], Flow[Answer]]) -> Flow[Answer]:
-        with self._book.workspace.store.snapshot():
-            return (yield from work(self._own_book()))
+    def _of_one_state(self, work: Callable[[CaseCache], Flow[Answer]]) -> Flow[Answer]:
+        with self._cache.workspace.store.snapshot():
+            return (yield from work(self._own_cache()))
 
     def _read(self) -> None:
         def adopt(insights: Insights) -> None:
@@ -121,7 +121,7 @@ class InsightsScreen(ModalScreen[None]):
         _cancel(self._reading)
         self._reading = self._bench.jobs.start(
             "Reading the results",
-            lambda: self._of_one_state(lambda book: gather_insights(book, self._view)),
+            lambda: self._of_one_state(lambda cache: gather_insights(cache, self._view)),
             adopt,
             quiet=True,
         )
@@ -208,7 +208,7 @@ class InsightsScreen(ModalScreen[None]):
     def action_minutes(self) -> None:
         def answered(texts: list[str]) -> None:
             minutes = Minutes(*map(_number, texts))
-            save_minutes(self._book.workspace, minutes)
+            save_minutes(self._cache.workspace, minutes)
             self._choose(minutes=minutes)
 
         now = self._chosen.minutes
@@ -222,7 +222,7 @@ class InsightsScreen(ModalScreen[None]):
 
     def action_publish(self) -> None:
         assert self._insights is not None
-        if self._book.judge_only:
+        if self._cache.judge_only:
             raise RbtuiError(
                 "This view ignores people's verdicts, and a published score heeds them.",
                 f"Press {self._bench.key_for('judge_only')} on the leaderboard first.",
@@ -232,14 +232,14 @@ class InsightsScreen(ModalScreen[None]):
 
         def approve() -> Flow[str]:
             yield Progress("Publishing")
-            with self._book.workspace.store.snapshot():
-                now = approvals(book := self._own_book(), known.board.set_name)
+            with self._cache.workspace.store.snapshot():
+                now = approvals(cache := self._own_cache(), known.board.set_name)
             if now.board.cell(check_publishable(now, agent), "grounded_f") != score:
                 raise RbtuiError(
                     f"The score of {agent} is no longer {score}, so nothing was published.",
                     "Open this screen again to see the new one.",
                 )
-            return published_sentence(publish(book, agent, known.board.set_name))
+            return published_sentence(publish(cache, agent, known.board.set_name))
 
         def published(sentence: str) -> None:
             bench.post_message(Notice(sentence))
@@ -248,7 +248,7 @@ class InsightsScreen(ModalScreen[None]):
 
         question = (
             f"Approve {agent}, with grounded F1 {score} on the whole of {known.board.set_name}, as "
-            f"{self._book.workspace.author}? It cannot be taken back."
+            f"{self._cache.workspace.author}? It cannot be taken back."
         )
         self._ask(
             Confirm("Publish", question),
@@ -281,8 +281,8 @@ class InsightsScreen(ModalScreen[None]):
         bench.jobs.start(
             f"Writing {path.name}",
             lambda: self._of_one_state(
-                lambda book: export.write(
-                    book, self._view, path, ReportOptions(export.no_code, pair)
+                lambda cache: export.write(
+                    cache, self._view, path, ReportOptions(export.no_code, pair)
                 )
             ),
             lambda _: bench.post_message(Notice(f"Wrote {path}.")),

@@ -86,7 +86,7 @@ class GoldenKeys(CodePage):
         self.redraw()
 
     def _match(self, pr_keys: Sequence[str]) -> None:
-        summaries = map(self.state.book.summary, pr_keys)
+        summaries = map(self.state.cache.summary, pr_keys)
         if keys := [summary.pr.key for summary in summaries if summary.reviews]:
             self.workbench.judge_in_background(keys)
 

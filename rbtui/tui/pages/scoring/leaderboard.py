@@ -206,7 +206,7 @@ class LeaderboardPage(Page):
         # It depends on neither the slice nor the ranking, only on the agent and the PRs' data.
         if self._heat_of != (heat_of := (row.agent, board.prs)):
             self._heat_of = heat_of
-            self._heat.show_cells(recall_by_kind(self.state.book, board, row))
+            self._heat.show_cells(recall_by_kind(self.state.cache, board, row))
         family = "augmented" if board.view.rank_by.startswith("augmented") else "grounded"
         by_hit_rate = family == "grounded" and board.precision_by_construction
         up = "hit_rate" if by_hit_rate else f"{family}_precision"
@@ -274,7 +274,7 @@ class LeaderboardPage(Page):
         plain = replace(
             view, languages=(), sizes=(), slice=replace(view.slice, scopes=(), contexts=())
         )
-        languages = sorted({state.book.summary(key).pr.language for key in state.pr_keys} - {""})
+        languages = sorted({state.cache.summary(key).pr.language for key in state.pr_keys} - {""})
         views = [("", "everything", plain)]
         views += [("language", name, replace(plain, languages=(name,))) for name in languages]
         views += [("size", name, replace(plain, sizes=(name,))) for name in SIZES]
@@ -353,7 +353,7 @@ class LeaderboardPage(Page):
         from rbtui.tui.pages.analysis.screen import InsightsScreen
 
         if row := self._table.current:
-            self.app.push_screen(InsightsScreen(self.state.book, self.state.view, row.agent))
+            self.app.push_screen(InsightsScreen(self.state.cache, self.state.view, row.agent))
 
     @on(Table.Moved, "#scores")
     def _moved(self) -> None:
@@ -370,16 +370,16 @@ class LeaderboardPage(Page):
         )
 
     def _list_behind(self, name: str, within: Slice) -> None:
-        board, book, row = self._board, self.state.book, self._table.current
+        board, cache, row = self._board, self.state.cache, self._table.current
         if row is None:
             return
 
         def read() -> Flow[list[Behind]]:
             found: list[Behind] = []
-            with book.workspace.store.snapshot():
+            with cache.workspace.store.snapshot():
                 for summary in board.prs:
                     yield Progress("Reading findings")
-                    found += findings_behind(book, summary.pr.key, row.agent, name, within)
+                    found += findings_behind(cache, summary.pr.key, row.agent, name, within)
             return found
 
         title = "Pending" if name == PENDING_COLUMN else columns.title(name, board.view.beta)

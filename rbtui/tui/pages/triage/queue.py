@@ -107,7 +107,7 @@ class TriagePage(VerdictPage):
             return "The findings have changed. Reading the workspace again…"
         if state.queue:
             return ""
-        if any(state.book.summary(pr).unjudged for pr in state.pr_keys):
+        if any(state.cache.summary(pr).unjudged for pr in state.pr_keys):
             return (
                 f"The judge has matching to do first.\n\n`{key('workspace')}` then "
                 f"`{key('run_judge')}` starts it."
@@ -216,7 +216,7 @@ class TriagePage(VerdictPage):
         self._group_ahead()
 
     def _draw_heading(self, question: QueueQuestion) -> None:
-        pr = self.state.book.summary(question.pr_key).pr
+        pr = self.state.cache.summary(question.pr_key).pr
         done, left = self.state.answered_count, len(self.state.queue)
         share = done / (done + left)
         progress = styled_text.joined(
@@ -247,7 +247,7 @@ class TriagePage(VerdictPage):
         if job and (job.state != "done" or job in self.workbench.jobs.unheard):
             return  # running, or failed: then exact repeats are still grouped
         if work := state.ungrouped(state.queue[row : row + _GROUP_AHEAD]):
-            group = partial(state.grouper.issues, state.book.judge.name, *work)
+            group = partial(state.grouper.issues, state.cache.judge.name, *work)
             grouped = partial(self._grouped, work[0].key)
             self._grouping = self.workbench.jobs.start("Grouping", group, grouped, quiet=True)
 

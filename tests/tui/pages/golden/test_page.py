@@ -1,7 +1,7 @@
 import pytest
 
 from rbtui.core.golden.proposals import sources_of
-from rbtui.flows.scoring.case_cache import Casebook
+from rbtui.flows.scoring.case_cache import CaseCache
 from tests.support.mining import mined, places, rows, shop
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
@@ -31,7 +31,7 @@ async def test_proposals_are_decided_by_key_beside_their_evidence(workspace, pr,
         assert accepted(workspace) == [("cart.py:7", True), ("cart.py:13-14", False)]
         assert rows(workspace)[0].finding.label.severity == "high"
         assert "No proposal is waiting" in ui.text
-        assert not Casebook(workspace).summary(pr.key).unjudged
+        assert not CaseCache(workspace).summary(pr.key).unjudged
         await ui.press("u", "d")
         assert places(workspace, "removed") == [(1, "cart.py:13-14")]
         await ui.press("V", "V", "V")
