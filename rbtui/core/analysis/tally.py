@@ -10,7 +10,7 @@ from rbtui.core.prs.line_map import LineMap
 from rbtui.core.records import Finding
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.metrics import Estimate
-from rbtui.core.scoring.outcomes import Fate
+from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.scoring.resolution import ResolvedReview
 
 # A finding that repeats an earlier true one brings nothing new. A false one costs time each time.
@@ -64,7 +64,7 @@ class Tally:
 
 def tally_review(
     review: ResolvedReview,
-    roles_of: Callable[[Fate], int],
+    roles_of: Callable[[PossibleOutcomes], int],
     said_before: Collection[int],
     changed: Callable[[Finding], bool] | None,
 ) -> Tally:
@@ -74,7 +74,7 @@ def tally_review(
     """
     tally = Tally()
     for resolved in review.findings:
-        possible = roles_of(resolved.fate) & ~roles.UNDECIDED
+        possible = roles_of(resolved.possible) & ~roles.UNDECIDED
         if possible == roles.ABSENT:
             continue
         tally.by_roles[possible] += 1

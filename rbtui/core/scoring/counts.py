@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from rbtui.core.records import RunKey
 from rbtui.core.scoring import outcomes as roles
-from rbtui.core.scoring.outcomes import Fate, Outcome, Slice
-from rbtui.core.scoring.possible_outcomes import Fates
+from rbtui.core.scoring.outcomes import Outcome, PossibleOutcomes, Slice
+from rbtui.core.scoring.possible_outcomes import OutcomeIndex
 from rbtui.core.scoring.resolution import ResolvedReview
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -49,7 +49,7 @@ COUNTED_ROLES = {
 }
 COUNT_NAMES = (*COUNTED_ROLES, "pending_count")
 _PLACE_OF_COUNT = {name: place for place, name in enumerate(COUNT_NAMES)}
-_REVIEW_FATE: Fate = (Outcome(roles.REVIEW),)
+_REVIEW_FATE: PossibleOutcomes = (Outcome(roles.REVIEW),)
 
 
 def is_pending(possible: int) -> bool:
@@ -90,7 +90,7 @@ class PrOutcomes:
     """One PR's items: the run and the fate of each, as numbers given by a ledger."""
 
     runs: NDArray[np.int32]
-    fates: NDArray[np.int32]
+    possibilities: NDArray[np.int32]
 
 
 class _Items(NamedTuple):
@@ -99,33 +99,41 @@ class _Items(NamedTuple):
     pages: Sequence[PrOutcomes]
     runs: Sequence[RunKey]
     cells: NDArray[np.int32]
-    fates: NDArray[np.int32]
+    possibilities: NDArray[np.int32]
 
 
-class Ledger:
+class OutcomeCounter:
     """Numbers the distinct fates, which are few, so that a slice is worked out on those."""
 
     def __init__(self) -> None:
         self._runs: dict[RunKey, int] = {}
-        self._fates = Fates()
+        self._possibilities = OutcomeIndex()
         self._last_counted: _Items | None = None
 
     def page(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
-        runs, sizes, fates = [], [], []
+        runs, sizes, possibilities = [], [], []
         for resolved in reviews:
-            fates += [_REVIEW_FATE, *[f.fate for f in resolved.findings], *resolved.golden_fates]
+            possibilities += [
+                _REVIEW_FATE,
+                *[f.possible for f in resolved.findings],
+                *resolved.golden_possibilities,
+            ]
             runs.append(self._runs.setdefault(resolved.review.run, len(self._runs)))
-            sizes.append(1 + len(resolved.findings) + len(resolved.golden_fates))
-        return PrOutcomes(np.array(runs, np.int32).repeat(sizes), self._fates.numbers(fates))
+            sizes.append(1 + len(resolved.findings) + len(resolved.golden_possibilities))
+        return PrOutcomes(
+            np.array(runs, np.int32).repeat(sizes), self._possibilities.numbers(possibilities)
+        )
 
     def count(self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
         shape = (len(COUNT_NAMES), 2, len(runs), len(pages))
         if not pages or not self._runs:
             return Counts(np.zeros(shape))
-        kinds, kind_of_fate = np.unique(self._fates.possible_roles(within), return_inverse=True)
+        kinds, kind_of_possible = np.unique(
+            self._possibilities.possible_roles(within), return_inverse=True
+        )
         items, cells = self._items(pages, runs), (len(runs) + 1) * len(pages)
-        bins = (kind_of_fate * cells).take(items.fates)
+        bins = (kind_of_possible * cells).take(items.possibilities)
         bins += items.cells
         histogram = np.bincount(bins, minlength=len(kinds) * cells).reshape(len(kinds), cells)
         wanted = histogram[:, : -len(pages)].astype(np.float64)
@@ -142,8 +150,8 @@ class Ledger:
                     row_of_run[self._runs[run]] = row
             cells = (row_of_run * len(pages)).take(np.concatenate([page.runs for page in pages]))
             cells += np.arange(len(pages), dtype=np.int32).repeat([len(p.runs) for p in pages])
-            fates = np.concatenate([page.fates for page in pages])
-            items = self._last_counted = _Items(list(pages), list(runs), cells, fates)
+            possibilities = np.concatenate([page.possibilities for page in pages])
+            items = self._last_counted = _Items(list(pages), list(runs), cells, possibilities)
         return items
 
     def count_golden(
@@ -154,10 +162,12 @@ class Ledger:
         wanted[[self._runs[run] for run in runs if run in self._runs]] = True
         none = np.zeros(0, np.int32)
         chosen = wanted.take(np.concatenate([none, *(page.runs for page in pages)]))
-        times = np.bincount(np.concatenate([none, *(page.fates for page in pages)])[chosen])
+        times = np.bincount(np.concatenate([none, *(page.possibilities for page in pages)])[chosen])
         tally: Counter[tuple[tuple[str, str], int]] = Counter()
-        for fate, count in zip(times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True):
-            possible, facets = self._fates[fate][0]
+        for possible, count in zip(
+            times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True
+        ):
+            possible, facets = self._possibilities[possible][0]
             if facets and possible & (roles.CAUGHT | roles.MISSED):
                 tally[(facets.category, facets.severity), possible] += count
         kinds = sorted({kind for kind, _ in tally})
@@ -169,6 +179,6 @@ class Ledger:
 
 def count_reviews(reviews: Sequence[ResolvedReview], within: Slice) -> Counts:
     """The counts of one run, given its review of each PR."""
-    ledger = Ledger()
-    pages = [ledger.page([review]) for review in reviews]
-    return ledger.count(pages, [review.review.run for review in reviews[:1]], within)
+    counter = OutcomeCounter()
+    pages = [counter.page([review]) for review in reviews]
+    return counter.count(pages, [review.review.run for review in reviews[:1]], within)

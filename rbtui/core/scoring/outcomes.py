@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 
 
 # Every outcome that is still possible for a finding. A decided one has one, with one role.
-Fate: TypeAlias = tuple[Outcome, ...]
+PossibleOutcomes: TypeAlias = tuple[Outcome, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +69,9 @@ class Slice:
                 return ABSENT
         return roles
 
-    def possible_roles(self, fate: Fate) -> int:
+    def possible_roles(self, possible: PossibleOutcomes) -> int:
         roles = 0
-        for outcome in fate:
+        for outcome in possible:
             roles |= self.roles(outcome)
         return roles
 

@@ -16,7 +16,7 @@ from rbtui.core.judgments import Assessment, Comparison
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.records import Finding, Review, comparable
 from rbtui.core.scoring import outcomes as roles
-from rbtui.core.scoring.outcomes import OPEN, Facets, Fate, Outcome, facets_of
+from rbtui.core.scoring.outcomes import OPEN, Facets, Outcome, PossibleOutcomes, facets_of
 from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 
 Status: TypeAlias = Literal["matched_tp", "matched_fp", "novel_tp", "novel_fp", "pending"]
@@ -71,7 +71,7 @@ class ResolvedFinding:
     label: Label  # the golden finding's when matched, else its own
     label_source: LabelSource
     checked: bool  # a person decided a link of it, or its validity
-    fate: Fate
+    possible: PossibleOutcomes
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class ResolvedReview:
     review: Review
     findings: tuple[ResolvedFinding, ...]
     covered: tuple[bool | None, ...]  # for each golden finding; None while that is undecided
-    golden_fates: tuple[Fate, ...]
+    golden_possibilities: tuple[PossibleOutcomes, ...]
 
 
 class Resolver:
@@ -93,8 +93,8 @@ class Resolver:
         self._facets = [_golden_facets(entry) for entry in golden]
         self._by_file: dict[str | None, list[int]] = {}
         self._has_disputes = any(entry.disputed for entry in golden)
-        self._golden_fates = [
-            {covered: self._golden_fate(index, covered) for covered in (True, False, None)}
+        self._golden_possibilities = [
+            {covered: self._golden_possible(index, covered) for covered in (True, False, None)}
             for index in range(len(golden))
         ]
 
@@ -147,8 +147,8 @@ class Resolver:
                 surely_claimed.add(options[0])  # by this finding, unless by an earlier one
             maybe_claimed.update(options)
             resolved.append(self._finding(finding, links, options, must_claim))
-        golden_fates = map(getitem, self._golden_fates, covered)
-        return ResolvedReview(review, tuple(resolved), tuple(covered), tuple(golden_fates))
+        golden_possibilities = map(getitem, self._golden_possibilities, covered)
+        return ResolvedReview(review, tuple(resolved), tuple(covered), tuple(golden_possibilities))
 
     def _finding(
         self, finding: Finding, links: dict[int, bool | None], options: list[int], must_claim: bool
@@ -161,12 +161,12 @@ class Resolver:
         label, source = self.evidence.label(finding)
 
         possible = 0
-        fate = []
+        possible = []
         for index in options:
             valid = self.golden[index].finding.label.valid
             matched = _either(valid, roles.MATCHED_TP, roles.MATCHED_FP)
             possible |= matched
-            fate.append(Outcome(_repeated(matched, repeats), self._facets[index]))
+            possible.append(Outcome(_repeated(matched, repeats), self._facets[index]))
         if not must_claim:
             # Unmatched though linked: what it is linked to was claimed before.
             if linked:
@@ -175,9 +175,9 @@ class Resolver:
                 repeats = None
             novel, outcome = _as_novel(label.valid, facets_of(label, golden=False), repeats)
             possible |= novel
-            fate.append(outcome)
+            possible.append(outcome)
         if undecided:
-            fate.append(Outcome(roles.UNDECIDED))
+            possible.append(Outcome(roles.UNDECIDED))
 
         claimed = options[0] if must_claim and len(options) == 1 else None
         if claimed is not None:
@@ -187,10 +187,10 @@ class Resolver:
         checked = bool(decided) and any(kind in ("link", "valid") for kind, _ in decided)
         return ResolvedFinding(
             finding, status, claimed, linked, undecided, duplicate, not must_claim,
-            label, source, checked, tuple(fate),
+            label, source, checked, tuple(possible),
         )  # fmt: skip
 
-    def _golden_fate(self, index: int, covered: bool | None) -> Fate:
+    def _golden_possible(self, index: int, covered: bool | None) -> PossibleOutcomes:
         entry = self.golden[index]
         valid = entry.finding.label.valid
         counts = None if valid is not False and "membership" in entry.disputed else valid

@@ -12,7 +12,7 @@ from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring import outcomes as roles
-from rbtui.core.scoring.outcomes import Fate
+from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
 from rbtui.flows.analysis.later_changes import LaterChanges
@@ -124,12 +124,12 @@ def study_set(
 
 
 def _catches(
-    case: Case, roles_of: Callable[[Fate], int], redact: bool, mask: Mask
+    case: Case, roles_of: Callable[[PossibleOutcomes], int], redact: bool, mask: Mask
 ) -> Iterator[Catch]:
     for index, entry in enumerate(case.golden):
         rounds: dict[str, list[bool | None]] = defaultdict(list)
         for run, review in case.resolved.items():
-            possible = roles_of(review.golden_fates[index])
+            possible = roles_of(review.golden_possibilities[index])
             if not possible & (roles.CAUGHT | roles.MISSED):
                 break  # false, or outside the slice
             rounds[run.agent].append({roles.CAUGHT: True, roles.MISSED: False}.get(possible))

@@ -109,8 +109,13 @@ def _metric_set(counts: Counts, ratios: dict[str, Estimate]) -> dict[str, Any]:
 
 def _strata(review: ResolvedReview) -> set[tuple[str, str]]:
     """The severities and categories among a PR's golden and unmatched findings."""
-    fates = (*review.golden_fates, *(finding.fate for finding in review.findings))
-    facets = {outcome.facets for fate in fates for outcome in fate if outcome.facets}
+    possibilities = (
+        *review.golden_possibilities,
+        *(finding.possible for finding in review.findings),
+    )
+    facets = {
+        outcome.facets for possible in possibilities for outcome in possible if outcome.facets
+    }
     strata = {("severity", f.severity) for f in facets} | {("category", f.category) for f in facets}
     return {stratum for stratum in strata if stratum[1] != OPEN}
 

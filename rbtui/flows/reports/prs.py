@@ -68,7 +68,7 @@ def dossier_of(
 
 
 def may_count(resolved: ResolvedFinding, within: Slice) -> bool:
-    return within.possible_roles(resolved.fate) & ~UNDECIDED != ABSENT
+    return within.possible_roles(resolved.possible) & ~UNDECIDED != ABSENT
 
 
 def _text(redact: bool, mask: Mask, pr_key: str, finding: Finding) -> tuple[str, str]:
@@ -114,7 +114,14 @@ def _remarks(case: Case, quote: _Quote) -> Iterator[_Said]:
         round_counts[run.agent] += 1
         for one in review.findings:
             finding = one.finding
-            key = run.agent, finding.message, finding.file, finding.start_line, one.fate, one.linked
+            key = (
+                run.agent,
+                finding.message,
+                finding.file,
+                finding.start_line,
+                one.possible,
+                one.linked,
+            )
             same.setdefault(key, (run.agent, one, []))[2].append(run.round)
     for agent, one, rounds in same.values():
         when = _written_rounds(tuple(rounds)) if round_counts[agent] > 1 else ""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.entries import pr_golden_hash, scored
 from rbtui.core.records import PullRequest, Review, RunKey
-from rbtui.core.scoring.counts import Ledger, PrOutcomes
+from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import Facets, facets_of
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.scoring.cases import Case, load_case, with_new_verdicts
@@ -64,7 +64,7 @@ class CaseCache:
             self._default_set = store.settings.get("default_set")
         self.judge_only = judge_only
         self.exclude_producers = tuple(exclude_producers)
-        self.ledger = Ledger()
+        self.counter = OutcomeCounter()
         self._keep = keep
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._summaries: dict[str, CaseSummary] = {}
@@ -151,7 +151,7 @@ class CaseCache:
             by_agent[run.agent] = checked, findings + len(review.findings)
         return CaseSummary(
             pr=case.pr,
-            page=self.ledger.page(resolved.values()),
+            page=self.counter.page(resolved.values()),
             reviews={
                 run: Review(run, r.pr_key, (), r.status, r.duration_ms, r.usage, r.details)
                 for run, r in case.reviews.items()

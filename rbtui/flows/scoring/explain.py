@@ -44,7 +44,7 @@ def recall_by_kind(
     cache: CaseCache, board: Leaderboard, row: ScoreRow
 ) -> dict[tuple[str, str], Share]:
     """An agent's grounded recall by (category, severity), whatever the board's slice."""
-    kinds, counts = cache.ledger.count_golden([summary.page for summary in board.prs], row.runs)
+    kinds, counts = cache.counter.count_golden([summary.page for summary in board.prs], row.runs)
     part, _, whole = RATIOS["grounded_recall"]
     figures = (amount(counts, part), amount(counts, whole), ratio(counts, "grounded_recall"))
     return dict(zip(kinds, map(Share, *(span.estimates()[0] for span in figures)), strict=True))
@@ -74,12 +74,12 @@ def findings_behind(
     case = cache.read(pr_key, agent)
     for run, review in case.resolved.items():
         for resolved in review.findings:
-            if counts(within.possible_roles(resolved.fate)):
+            if counts(within.possible_roles(resolved.possible)):
                 yield Behind(pr_key, run, resolved.finding, finding_badge(resolved), False)
-        for entry, covered, fate in zip(
-            case.golden, review.covered, review.golden_fates, strict=True
+        for entry, covered, possible in zip(
+            case.golden, review.covered, review.golden_possibilities, strict=True
         ):
-            if counts(within.possible_roles(fate)):
+            if counts(within.possible_roles(possible)):
                 yield Behind(pr_key, run, entry.finding, golden_badge(entry, covered), True)
 
 
@@ -88,7 +88,7 @@ def catches(
 ) -> dict[tuple[str, str], tuple[Estimate, Estimate]]:
     """By (PR key, agent): the true golden findings caught and missed, as the mean of its rounds."""
     runs = sorted({run for summary in prs for run in summary.reviews})
-    counts = cache.ledger.count([summary.page for summary in prs], runs, EVERYTHING)
+    counts = cache.counter.count([summary.page for summary in prs], runs, EVERYTHING)
     found = {}
     for agent in {run.agent for run in runs}:
         own = Counts(

@@ -218,7 +218,7 @@ def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
     prs = [summary for summary in in_set if view.admits(summary.pr)]
     if view.shared_only:
         prs = [summary for summary in prs if len(summary.succeeded) == len(runs)]
-    counts = cache.ledger.count([summary.page for summary in prs], runs, view.slice)
+    counts = cache.counter.count([summary.page for summary in prs], runs, view.slice)
     rows = ranked(_rows(counts, runs, prs, view), view.rank_by)
     golden_tp_count = _true_golden_count(counts, prs, view.slice)
     by_construction = golden_tp_count > 0 and all(
