@@ -15,7 +15,7 @@ from rbtui.core.progress import finish
 from rbtui.core.records import Finding, digest
 from rbtui.flows.imports.bench import import_bench
 from rbtui.flows.judges.chat import ChatSettings
-from rbtui.flows.judges.full import open_witness
+from rbtui.flows.judges.full import open_scorer
 from rbtui.flows.judges.models import get_model
 from rbtui.flows.judges.registry import open_judge
 from rbtui.flows.workspace import Workspace
@@ -85,7 +85,7 @@ def main() -> None:
         path = finish(get_model(workspace, options.model))
         finish(import_bench(workspace, options.data / "martian"))
         pairs = unsure_pairs(workspace, options.pairs)
-        witness = open_witness(workspace, ChatSettings(options.model, options.threads))
+        scorer = open_scorer(workspace, ChatSettings(options.model, options.threads))
         llama = quiet_llama().Llama(
             str(path),
             n_ctx=4096,
@@ -95,7 +95,7 @@ def main() -> None:
         )
 
         def margins(asked: list[Pair]) -> None:
-            assert all(isinstance(margin, float) for margin in witness.pair_margins(asked))
+            assert all(isinstance(margin, float) for margin in scorer.pair_margins(asked))
 
         times = {
             "rbtui: one margin, prefix reused": timed(margins, pairs),
@@ -109,7 +109,7 @@ def main() -> None:
                 lambda asked: json_completions(llama, asked, BARE), pairs
             ),
         }
-        witness.model.close()
+        scorer.model.close()
     print(f"{options.model}, {len(pairs)} unsure pairs, {options.threads} thread(s)\n")
     print("| Method | Seconds a pair | Times rbtui's | CPU seconds a pair | Times rbtui's |")
     print("|---|--:|--:|--:|--:|")

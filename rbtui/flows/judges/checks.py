@@ -6,7 +6,7 @@ from rbtui.core.records import digest
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 from rbtui.judge.calibration import Calibration
-from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.chat.scorer import ChatScorer
 from rbtui.judge.trust.recalibrated import Recalibrated
 
 
@@ -18,8 +18,8 @@ class JudgeCheck:
     sentence: str
 
 
-def matching_key(fast: Judge, witness: Witness) -> str:
-    return digest(fast.identity.fingerprint, witness.matching_key)
+def matching_key(fast: Judge, scorer: ChatScorer) -> str:
+    return digest(fast.identity.fingerprint, scorer.matching_key)
 
 
 def stored_check(workspace: Workspace, key: str) -> JudgeCheck | None:

@@ -12,7 +12,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 from rbtui.judge.calibration import Calibration, at_face_value
 from rbtui.judge.chat.full import FullJudge
-from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.chat.scorer import ChatScorer
 from rbtui.store.judges.chat_answers import ChatAnswers
 
 
@@ -25,24 +25,24 @@ def full_settings(workspace: Workspace) -> ChatSettings:
     return replace(settings, model=names[0]) if len(names) == 1 else settings
 
 
-def open_witness(workspace: Workspace, settings: ChatSettings) -> Witness:
+def open_scorer(workspace: Workspace, settings: ChatSettings) -> ChatScorer:
     memory = ChatAnswers(workspace.store.connection)
-    return Witness(require_chat(workspace, settings), settings.rubric, memory)
+    return ChatScorer(require_chat(workspace, settings), settings.rubric, memory)
 
 
 def open_full_judge(workspace: Workspace, open_fast: Callable[[], Judge]) -> Judge:
     settings = full_settings(workspace)
-    witness, fast = open_witness(workspace, settings), open_fast()
+    scorer, fast = open_scorer(workspace, settings), open_fast()
     checks = {
-        "matching": stored_check(workspace, matching_key(fast, witness)),
-        "labels": stored_check(workspace, witness.labelling_key),
+        "matching": stored_check(workspace, matching_key(fast, scorer)),
+        "labels": stored_check(workspace, scorer.labelling_key),
     }
     standing = " ".join(_standing(job, check, settings.force) for job, check in checks.items())
     matching = _calibration(checks["matching"], settings.force, evidence_count=2)
     labelling = _calibration(checks["labels"], settings.force, evidence_count=1)
     if not matching and not labelling:
         raise RbtuiError(
-            f"{witness.model.name} has not qualified as a judge. {standing}",
+            f"{scorer.model.name} has not qualified as a judge. {standing}",
             "Run `rbtui models check full`, choose a stronger model, or accept the risk with "
             "`rbtui models use --force`.",
         )
@@ -52,8 +52,8 @@ def open_full_judge(workspace: Workspace, open_fast: Callable[[], Judge]) -> Jud
     if settings.named_servers:
         provenance["servers"] = settings.named_servers
         workspace.notify(f"Findings and code go to {', '.join(settings.servers)}.")
-    workspace.notify(f"full uses {witness.model.name}. {standing}")
-    return FullJudge(fast, witness, matching, labelling, provenance)
+    workspace.notify(f"full uses {scorer.model.name}. {standing}")
+    return FullJudge(fast, scorer, matching, labelling, provenance)
 
 
 def _calibration(check: JudgeCheck | None, force: bool, evidence_count: int) -> Calibration | None:

@@ -9,7 +9,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.flows.judges.chat import chat_settings, with_model
 from rbtui.flows.judges.checks import JudgeCheck, matching_key, save_check, stored_check
 from rbtui.flows.judges.choice import LOCAL_JUDGES, best_local_judge
-from rbtui.flows.judges.full import full_settings, open_witness
+from rbtui.flows.judges.full import full_settings, open_scorer
 from rbtui.flows.judges.registry import open_judge
 from rbtui.flows.trust.agreement import imported_judges
 from rbtui.flows.trust.labelled_data import (
@@ -131,18 +131,18 @@ def _check_chat(
     settings = full_settings(workspace)
     if subject not in ("full", settings.model):
         settings = with_model(workspace, chat_settings(workspace), subject)
-    witness, results = open_witness(workspace, settings), []
-    with closing(witness.model), closing(open_judge(workspace, "fast")) as fast:
+    scorer, results = open_scorer(workspace, settings), []
+    with closing(scorer.model), closing(open_judge(workspace, "fast")) as fast:
         for job in request.jobs:
             if job == MATCHING:
-                key, rival = matching_key(fast, witness), "fast"
+                key, rival = matching_key(fast, scorer), "fast"
                 trial = yield from try_chat_matching(
-                    fast, witness, list(data.matches.values()), request.limit, request.seed
+                    fast, scorer, list(data.matches.values()), request.limit, request.seed
                 )
             else:
-                key, rival = witness.labelling_key, "the commonest label"
+                key, rival = scorer.labelling_key, "the commonest label"
                 trial = yield from try_chat_labels(
-                    witness, list(data.labels.values()), data.code, request.limit, request.seed
+                    scorer, list(data.labels.values()), data.code, request.limit, request.seed
                 )
             results.append(JobResult(job, "full", rival, trial))
             earlier = stored_check(workspace, key)
@@ -150,7 +150,7 @@ def _check_chat(
                 yield Progress("", notice=f"For {job}, the earlier check on real data stands.")
             elif trial:
                 save_check(workspace, key, _as_check(results[-1], trial, data))
-    return witness.model.name, results
+    return scorer.model.name, results
 
 
 def _as_check(result: JobResult, trial: Trial, data: LabelledData) -> JudgeCheck:

@@ -11,7 +11,7 @@ from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.calibration import Calibration
 from rbtui.judge.chat import prompts
-from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.chat.scorer import ChatScorer
 from rbtui.judge.odds import log_odds
 
 
@@ -29,24 +29,24 @@ class FullJudge:
     def __init__(
         self,
         fast: Judge,
-        witness: Witness,
+        scorer: ChatScorer,
         matching: Calibration | None,
         labelling: Calibration | None,
         provenance: Mapping[str, Any],
     ) -> None:
         self._fast = fast
-        self._witness = witness
+        self._scorer = scorer
         self._matching = matching
         self._labelling = labelling
         self._provenance = provenance
 
     @property
     def identity(self) -> JudgeIdentity:
-        fast, witness = self._fast.identity, self._witness
+        fast, scorer = self._fast.identity, self._scorer
         fingerprint = digest(
             fast.fingerprint,
-            self._matching and (witness.matching_key, astuple(self._matching)),
-            self._labelling and (witness.labelling_key, astuple(self._labelling)),
+            self._matching and (scorer.matching_key, astuple(self._matching)),
+            self._labelling and (scorer.labelling_key, astuple(self._labelling)),
             self._provenance.get("servers"),
             self._provenance.get("forced"),
         )
@@ -54,15 +54,15 @@ class FullJudge:
         if self._matching:
             used["matcher"] = prompts.matching_hash()
         if self._labelling:
-            used["classifier"] = prompts.labelling_hash(witness.rubric)
-        models = {**fast.details.get("models", {}), witness.model.name: witness.model.weights}
+            used["classifier"] = prompts.labelling_hash(scorer.rubric)
+        models = {**fast.details.get("models", {}), scorer.model.name: scorer.model.weights}
         return JudgeIdentity(
             "full", fingerprint, {"models": models, "prompts": used, **self._provenance}
         )
 
     @property
     def chat_has_answered(self) -> bool:
-        return self._witness.has_answered
+        return self._scorer.has_answered
 
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
@@ -71,7 +71,7 @@ class FullJudge:
             yield from self._fast.compare(pr, pairs)
             return
         firsts = list(self._fast.compare(pr, pairs))
-        margins = self._witness.pair_margins(
+        margins = self._scorer.pair_margins(
             [pair for pair, first in zip(pairs, firsts, strict=True) if first.unsure]
         )
         for first in firsts:
@@ -88,8 +88,8 @@ class FullJudge:
         if self._labelling is None:
             return self._fast.assess(pr, findings, code)
         cases = [prompts.LabelInput.of(pr, blinded(finding), code(finding)) for finding in findings]
-        return self._witness.labels(cases, self._labelling)
+        return self._scorer.labels(cases, self._labelling)
 
     def close(self) -> None:
-        self._witness.model.close()
+        self._scorer.model.close()
         self._fast.close()

@@ -20,7 +20,7 @@ from rbtui.judge.chat.prompts import LabelInput
 Margin: TypeAlias = float | RbtuiError
 
 
-class Witness:
+class ChatScorer:
     def __init__(self, model: ChatModel, rubric: str, memory: Memory) -> None:
         self.model = model
         self.rubric = rubric

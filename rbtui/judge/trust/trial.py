@@ -23,7 +23,7 @@ from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.calibration import Calibration, at_face_value, fit
 from rbtui.judge.chat.prompts import LabelInput
-from rbtui.judge.chat.scorer import Margin, Witness
+from rbtui.judge.chat.scorer import ChatScorer, Margin
 from rbtui.judge.odds import log_odds
 
 FOLDS = 5
@@ -84,7 +84,7 @@ def try_matcher(judge: Judge, examples: Sequence[MatchExample]) -> Flow[Trial | 
 
 
 def try_chat_matching(
-    fast: Judge, witness: Witness, examples: Sequence[MatchExample], limit: int, seed: int
+    fast: Judge, scorer: ChatScorer, examples: Sequence[MatchExample], limit: int, seed: int
 ) -> Flow[Trial | None]:
     """`full` against `fast`, on a random sample in which `limit` examples are unsure."""
     compared = yield from _compared(fast, examples)
@@ -99,7 +99,7 @@ def try_chat_matching(
     sample.sort(key=lambda one: one[0].golden.id)  # so that prompts share their start
     pairs = [(finding, example.golden) for example, _, unsure in sample for _, finding in unsure]
     asked = yield from _gathered(
-        "Asking about unsure pairs", witness.pair_margins(pairs), len(pairs)
+        "Asking about unsure pairs", scorer.pair_margins(pairs), len(pairs)
     )
     margins, rows = iter(asked), []
     for example, answers, unsure in sample:
@@ -114,7 +114,7 @@ def try_chat_matching(
 
 
 def try_chat_labels(
-    witness: Witness,
+    scorer: ChatScorer,
     examples: Sequence[LabelExample],
     code: Callable[[PullRequest, Finding], CodeContext],
     limit: int,
@@ -129,7 +129,7 @@ def try_chat_labels(
     for pr, finding, _ in sample:
         yield Progress("Reading code", len(cases), len(sample))
         cases.append(LabelInput.of(pr, blinded(finding), code(pr, finding)))
-    margins = yield from _gathered("Asking for labels", witness.validity_margins(cases), len(cases))
+    margins = yield from _gathered("Asking for labels", scorer.validity_margins(cases), len(cases))
     answered = [pair for pair in zip(sample, margins, strict=True) if pair[1] is not None]
     share = sum(example.truth for example, _ in answered) / len(answered)
     rows = [

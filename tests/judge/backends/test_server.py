@@ -15,7 +15,7 @@ from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, serv
 from rbtui.judge.calibration import at_face_value
 from rbtui.judge.chat import prompts
 from rbtui.judge.chat.model import ChatModel, ChatQuestion
-from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.chat.scorer import ChatScorer
 from tests.support.chat import DictMemory, free_port, llama_server, web_server
 from tests.support.models import tiny_chat_path
 
@@ -53,7 +53,9 @@ def relay(real):
 def test_a_server_gives_the_margins_of_the_local_model(real):
     local = ChatModel(LocalBackend(tiny_chat_path(), threads=1), "tiny", "sha")
     served = model_on([real], at(real).describe().weights)
-    here, there = (list(Witness(m, "", DictMemory()).pair_margins(PAIRS)) for m in (local, served))
+    here, there = (
+        list(ChatScorer(m, "", DictMemory()).pair_margins(PAIRS)) for m in (local, served)
+    )
     assert there == pytest.approx(here, abs=0.3)
     question = prompts.pair_question(*PAIRS[0])
     assert served._segments(question) == local._segments(question)
@@ -65,7 +67,7 @@ def test_a_server_gives_the_margins_of_the_local_model(real):
 def test_a_server_labels_and_writes_json(real):
     model = model_on([real], at(real).describe().weights)
     case = prompts.LabelInput("", "", "", "Divides by zero")
-    (answer,) = Witness(model, "Be fair.", DictMemory()).labels([case], at_face_value(1))
+    (answer,) = ChatScorer(model, "Be fair.", DictMemory()).labels([case], at_face_value(1))
     assert answer.label.valid is not None and len(answer.label.reason) > 30
     schema = {"type": "object", "properties": {"n": {"enum": [1, 2]}}, "required": ["n"]}
     assert model.complete_json("Count.", "One plus one?", schema, 20)["n"] in (1, 2)
@@ -81,7 +83,7 @@ def test_two_servers_are_asked_at_once(real):
 
     with web_server(answer) as (first, seen_first), web_server(answer) as (second, seen_second):
         model = model_on([first, second], at(real).describe().weights, parallel=2)
-        margins = list(Witness(model, "", DictMemory()).pair_margins(PAIRS))
+        margins = list(ChatScorer(model, "", DictMemory()).pair_margins(PAIRS))
     assert all(isinstance(margin, float) for margin in margins)
     assert all("/completion" in dict(seen) for seen in (seen_first, seen_second))
 
@@ -112,10 +114,10 @@ def test_an_outage_leaves_questions_open_and_asking_again_resumes(real):
         return relay(real)(method, path, body)
 
     with web_server(answer) as (address, _):
-        first, failure = Witness(model_on([address], weights), "", memory).pair_margins(PAIRS)
+        first, failure = ChatScorer(model_on([address], weights), "", memory).pair_margins(PAIRS)
         assert "out of memory" in failure.cause
         allowed = 9
-        again = list(Witness(model_on([address], weights), "", memory).pair_margins(PAIRS))
+        again = list(ChatScorer(model_on([address], weights), "", memory).pair_margins(PAIRS))
     assert again[0] == first and isinstance(again[1], float)
     assert len(completions) == 2
 
@@ -130,7 +132,7 @@ def test_a_question_that_a_server_chokes_on_does_not_fail_the_next(real):
 
     with web_server(answer) as (address, _):
         model = model_on([address], at(real).describe().weights)
-        failure, margin = Witness(model, "", DictMemory()).pair_margins(PAIRS)
+        failure, margin = ChatScorer(model, "", DictMemory()).pair_margins(PAIRS)
     assert "choked" in failure.cause and isinstance(margin, float)
 
 

@@ -7,7 +7,7 @@ from rbtui.judge.base import CodeContext
 from rbtui.judge.calibration import Calibration, at_face_value
 from rbtui.judge.chat.full import FullJudge
 from rbtui.judge.chat.model import ChatModel
-from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.chat.scorer import ChatScorer
 from tests.support.chat import DictMemory, ScriptedModel, StatedJudge
 from tests.support.models import tiny_chat_path
 
@@ -17,8 +17,8 @@ MATCHING, LABELLING = at_face_value(2), at_face_value(1)
 
 
 def full(model, matching=MATCHING, labelling=LABELLING, rubric="Be fair.", **provenance):
-    witness = Witness(model, rubric, DictMemory())
-    return FullJudge(StatedJudge(), witness, matching, labelling, provenance)
+    scorer = ChatScorer(model, rubric, DictMemory())
+    return FullJudge(StatedJudge(), scorer, matching, labelling, provenance)
 
 
 def code(_):

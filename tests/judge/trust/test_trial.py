@@ -10,7 +10,7 @@ from rbtui.core.records import Finding, PullRequest
 from rbtui.judge.backends.backend import ChatError
 from rbtui.judge.base import CodeContext
 from rbtui.judge.calibration import fit
-from rbtui.judge.chat.scorer import Witness
+from rbtui.judge.chat.scorer import ChatScorer
 from rbtui.judge.trust import trial
 from tests.support.chat import DictMemory, ScriptedModel, StatedJudge
 
@@ -35,17 +35,17 @@ def guessing(text):
     return random.Random(text).gauss(0, 2)
 
 
-def witness(margin):
-    return Witness(ScriptedModel(margin), "", DictMemory())
+def scorer(margin):
+    return ChatScorer(ScriptedModel(margin), "", DictMemory())
 
 
 def matching(margin, data, limit=200):
-    return finish(trial.try_chat_matching(StatedJudge(), witness(margin), data, limit, 0))
+    return finish(trial.try_chat_matching(StatedJudge(), scorer(margin), data, limit, 0))
 
 
 def labelling(margin, data):
     data = [trial.LabelExample(one.pr, one.candidates[0], one.truth) for one in data]
-    return finish(trial.try_chat_labels(witness(margin), data, lambda *_: CodeContext(), 200, 0))
+    return finish(trial.try_chat_labels(scorer(margin), data, lambda *_: CodeContext(), 200, 0))
 
 
 @pytest.mark.parametrize("job", [matching, labelling])
