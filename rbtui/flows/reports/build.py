@@ -25,7 +25,7 @@ from rbtui.flows.prs.samples import DISCLAIMER
 from rbtui.flows.reports.boards import reader_boards
 from rbtui.flows.reports.code import written_with_code
 from rbtui.flows.reports.provenance import VerdictEffect, provenance_sections, rulings_of
-from rbtui.flows.reports.prs import dossier_of
+from rbtui.flows.reports.prs import detail_of
 from rbtui.flows.reports.side_process import SideProcess
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
@@ -66,10 +66,10 @@ def write_report(
 
         def collect(case: Case) -> None:
             if view.admits(pr := case.pr):
-                dossier, excerpts = dossier_of(case, view.slice, options.no_code, mask)
+                detail, excerpts = detail_of(case, view.slice, options.no_code, mask)
                 written.append(pr.key)
                 mirror = mirror_path(workspace, pr.nwo)
-                writer.submit(partial(written_with_code, dossier, mirror, pr, excerpts, quick))
+                writer.submit(partial(written_with_code, detail, mirror, pr, excerpts, quick))
 
         summary, drawn, known, by_facet = yield from analyse(cache, view, options, mask, collect)
         board = drawn.board

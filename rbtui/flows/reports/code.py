@@ -9,8 +9,8 @@ from typing import NamedTuple
 from rbtui.core.records import PullRequest
 from rbtui.core.secrets.masking import Mask
 from rbtui.flows.masking import read_lines
-from rbtui.formats.reports.model import CodeLine, Dossier, Token, Topic
-from rbtui.formats.reports.pr_detail import render_dossier
+from rbtui.formats.reports.model import CodeLine, PrDetail, Token, Topic
+from rbtui.formats.reports.pr_detail import render_detail
 from rbtui.repos.mirror import Mirror
 from rbtui.syntax.highlight import Highlights, highlight
 
@@ -30,7 +30,7 @@ class Excerpt(NamedTuple):
 
 
 def written_with_code(
-    dossier: Dossier,
+    detail: PrDetail,
     mirror_path: Path,
     pr: PullRequest,
     excerpts: list[Excerpt],
@@ -39,7 +39,7 @@ def written_with_code(
 ) -> str:
     """A PR's part of the page. It needs no workspace, so any process may write it."""
     add_code(Mirror(mirror_path), pr, excerpts, quick, mask)
-    return render_dossier(dossier)
+    return render_detail(detail)
 
 
 def add_code(

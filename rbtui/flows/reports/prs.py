@@ -14,7 +14,7 @@ from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted
 from rbtui.flows.reports.code import MOST_LINES, Excerpt
 from rbtui.flows.scoring.cases import Case
-from rbtui.formats.reports.model import Dossier, Remark, Topic
+from rbtui.formats.reports.model import PrDetail, Remark, Topic
 
 _TRUTH = {True: "true", False: "known false", None: "unlabelled"}
 _LONGEST_MESSAGE = 3000
@@ -28,9 +28,9 @@ class _Said(NamedTuple):
     remark: Remark
 
 
-def dossier_of(
+def detail_of(
     case: Case, within: Slice, redact: bool, mask: Mask
-) -> tuple[Dossier, list[Excerpt]]:
+) -> tuple[PrDetail, list[Excerpt]]:
     """The dossier has no code until `add_code` fills in its excerpts."""
     quote = partial(_text, redact, mask, case.pr.key)
     golden = _golden_topics(case, within, quote)
@@ -53,7 +53,7 @@ def dossier_of(
     true = [topic for topic in ordered if topic.truth == "true"]
     agents = {run.agent for run in case.resolved}
     missed = sum(len(topic.missed_by) == len(agents) > 0 for topic in true)
-    dossier = Dossier(
+    detail = PrDetail(
         key=case.pr.key,
         title="" if redact else mask.text(case.pr.title, case.pr.key),
         about=counted(len(true), "known problem") + (f", {missed} missed by all" if missed else ""),
@@ -64,7 +64,7 @@ def dossier_of(
         ],
         topics=[*ordered, *(topic for topic, _ in places)],
     )
-    return dossier, excerpts
+    return detail, excerpts
 
 
 def may_count(resolved: ResolvedFinding, within: Slice) -> bool:

@@ -94,7 +94,7 @@ class Topic:
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class PrDetail:
     key: str
     title: str
     about: str
@@ -127,4 +127,4 @@ class Report:
     summary: ReportSummary
     agents: Sequence[str]
     boards: Sequence[Board]  # the first is shown first
-    prs: Iterable[str]  # as `report_dossier` wrote them
+    prs: Iterable[str]  # as `report_detail` wrote them

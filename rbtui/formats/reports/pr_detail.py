@@ -7,19 +7,19 @@ every string from the dossier must pass `_name`, `escaped` or `prose` by itself.
 from functools import lru_cache
 
 from rbtui.formats.reports.markup import escaped, prose
-from rbtui.formats.reports.model import CodeLine, Dossier, Remark, Token, Topic
+from rbtui.formats.reports.model import CodeLine, PrDetail, Remark, Token, Topic
 
 _name = lru_cache(maxsize=1024)(escaped)  # for short texts that come back all the time
 
 
-def render_dossier(dossier: Dossier) -> str:
-    key = f' <span class="key">{escaped(dossier.key)}</span>' if dossier.title else ""
-    failures = "".join(f'<p class="warning">{escaped(one)}</p>' for one in dossier.failures)
-    topics = "".join(map(_topic, dossier.topics)) or '<p class="note">No findings.</p>'
+def render_detail(detail: PrDetail) -> str:
+    key = f' <span class="key">{escaped(detail.key)}</span>' if detail.title else ""
+    failures = "".join(f'<p class="warning">{escaped(one)}</p>' for one in detail.failures)
+    topics = "".join(map(_topic, detail.topics)) or '<p class="note">No findings.</p>'
     # With scripts on, a browser keeps the inside of noscript as text, which costs nothing.
     return (
-        f'<details class="pr"><summary><b>{escaped(dossier.title or dossier.key)}</b>{key} '
-        f'<span class="about">{escaped(dossier.about)}</span></summary>\n'
+        f'<details class="pr"><summary><b>{escaped(detail.title or detail.key)}</b>{key} '
+        f'<span class="about">{escaped(detail.about)}</span></summary>\n'
         f"<noscript>{failures}{topics}</noscript></details>\n"
     )
 

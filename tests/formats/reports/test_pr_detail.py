@@ -1,16 +1,16 @@
 from rbtui.core.scoring.statuses import Badge
-from rbtui.formats.reports.model import CodeLine, Dossier, Remark, Topic
-from rbtui.formats.reports.pr_detail import render_dossier
+from rbtui.formats.reports.model import CodeLine, PrDetail, Remark, Topic
+from rbtui.formats.reports.pr_detail import render_detail
 
 HOSTILE = '"></noscript><img src=x>\u202e'
 
 
-def test_every_string_of_a_dossier_stays_text():
+def test_every_string_of_a_detail_stays_text():
     x = HOSTILE
     remark = Remark(x, x, Badge(x, x, x, x), x, x, x + "elsewhere", f"{x} `{x}`")
     code = [CodeLine(1, [(x, x), (x, None), (x, "operator")], True)]
     topics = [Topic(truth, x, x, x, x, code, [remark], [x]) for truth in (x, "")]
-    page = render_dossier(Dossier(x, x, x, [x], topics))
+    page = render_detail(PrDetail(x, x, x, [x], topics))
     assert "&quot;&gt;&lt;/noscript&gt;&lt;img src=x&gt;&lt;U+202E&gt;" in page
     assert page.count("</noscript>") == 1
     assert "<img" not in page
