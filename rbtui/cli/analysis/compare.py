@@ -11,7 +11,7 @@ from rbtui.cli.sections import all_option, print_sections
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
 from rbtui.flows.analysis.gate import Threshold, gate_failures
-from rbtui.flows.analysis.set_analysis import study_set
+from rbtui.flows.analysis.set_analysis import analyse_set
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
@@ -78,18 +78,18 @@ def compare(
     the baseline: `rbtui compare bot@new bot@old --gate`.
     """
     agents = [cache.workspace.find_agent(name) for name in (a, b)]
-    duel = head_to_head(follow(study_set(cache, view)), *agents)
+    pairing = head_to_head(follow(analyse_set(cache, view)), *agents)
     gated = bool(gate or floors or ceilings)
-    failures = gate_failures(cache, duel, floors + ceilings) if gated else []
+    failures = gate_failures(cache, pairing, floors + ceilings) if gated else []
     if as_json:
         outcome = {"passed": not failures, "failures": failures} if gated else None
-        print_json({**duel.as_json(), "gate": outcome})
-        say("\n".join([duel.board.heading, *duel.warnings]))
+        print_json({**pairing.as_json(), "gate": outcome})
+        say("\n".join([pairing.board.heading, *pairing.warnings]))
     else:
-        show(f"{duel.board.heading}\n")
-        print_sections(head_to_head_sections(duel, limit))
+        show(f"{pairing.board.heading}\n")
+        print_sections(head_to_head_sections(pairing, limit))
     if gated:
-        passed = f"Gate passed: {duel.a} shows no significant regression from {duel.b}."
+        passed = f"Gate passed: {pairing.a} shows no significant regression from {pairing.b}."
         lines = [f"Gate failed: {failure}" for failure in failures] or [passed]
         (say if as_json else show)("\n".join(["", *lines]))
     if failures:

@@ -17,7 +17,7 @@ from rbtui.flows.analysis.costs import (
     saved_minutes,
     team_costs,
 )
-from rbtui.flows.analysis.set_analysis import study_set
+from rbtui.flows.analysis.set_analysis import analyse_set
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
@@ -64,14 +64,14 @@ def costs(
     addresses = list(dict.fromkeys(map(workspace.find_agent, agents)))
     if set_default:
         save_minutes(open_workspace(), minutes)  # not through the snapshot that is being read
-    study = follow(study_set(cache, view))
-    found, board = team_costs(study, minutes, addresses), study.board
+    analysis = follow(analyse_set(cache, view))
+    found, board = team_costs(analysis, minutes, addresses), analysis.board
     if as_json:
-        print_json([costs_json(study, each, minutes) for each in found])
+        print_json([costs_json(analysis, each, minutes) for each in found])
         say(board.heading)
     elif found:
         show(f"{board.heading}\n")
-        print_sections(costs_sections(study, found, minutes, limit))
+        print_sections(costs_sections(analysis, found, minutes, limit))
     else:
         say("No agent has reviewed this set. Use `rbtui run` or `rbtui import findings`.")
     for warning in board.warnings:

@@ -10,7 +10,7 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.bootstrap import FEWEST_PRS, Difference, Significance
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
-from rbtui.flows.analysis.set_analysis import Catch, Study, row_of
+from rbtui.flows.analysis.set_analysis import Catch, SetAnalysis, row_of
 from rbtui.flows.scoring.intervals import Intervals, estimate_json, intervals
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.slices import is_small
@@ -100,11 +100,11 @@ def paired(board: Leaderboard, a: str, b: str) -> tuple[Intervals, set[str]]:
     return intervals(board, [a, b], keys), keys
 
 
-def head_to_head(study: Study, a: str, b: str) -> HeadToHead:
+def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
     """Verdicts are on A."""
     if a == b:
         raise RbtuiError(f"Both agents are {a}.", "Name two agents, or two configurations of one.")
-    board = study.board
+    board = analysis.board
     drawn, keys = paired(board, a, b)
     if not keys:
         raise RbtuiError(
@@ -117,7 +117,7 @@ def head_to_head(study: Study, a: str, b: str) -> HeadToHead:
         )
         for question, column in {"ranking": board.view.rank_by, **_QUESTIONS}.items()
     }
-    catches = [catch for catch in study.catches if catch.pr_key in keys]
+    catches = [catch for catch in analysis.catches if catch.pr_key in keys]
     high = [catch for catch in catches if catch.finding.label.severity == "high"]
     return HeadToHead(
         board=board,
@@ -197,9 +197,9 @@ def written_count(estimate: Estimate) -> str:
     return columns.written("findings_per_pr", estimate)
 
 
-def head_to_head_sections(duel: HeadToHead, limit: int | None = None) -> list[Section]:
+def head_to_head_sections(pairing: HeadToHead, limit: int | None = None) -> list[Section]:
     """`limit` shortens each list of findings."""
-    beta = duel.board.view.beta
+    beta = pairing.board.view.beta
     rows = [
         [
             columns.title(column, beta),
@@ -209,24 +209,24 @@ def head_to_head_sections(duel: HeadToHead, limit: int | None = None) -> list[Se
             written_gap(column, *(interval or (None, None))),
             verdict,
         ]
-        for column, a, b, (gap, interval, verdict) in dict.fromkeys(duel.measures.values())
+        for column, a, b, (gap, interval, verdict) in dict.fromkeys(pairing.measures.values())
     ]
     grid = Grid(["", "A", "B", "A − B", "95% interval", "A is"], rows, words=(0, 5))
-    a_title, b_title = (row_of(duel.board, agent).title for agent in (duel.a, duel.b))
-    title = f"{a_title} (A) against {b_title} (B), on {counted(duel.pr_count, 'PR')}"
+    a_title, b_title = (row_of(pairing.board, agent).title for agent in (pairing.a, pairing.b))
+    title = f"{a_title} (A) against {b_title} (B), on {counted(pairing.pr_count, 'PR')}"
     return [
-        Section(title, [duel.sentence()], grid, notes=duel.warnings),
-        Section(f"What {duel.b} adds to {duel.a}", [_addition_sentence(duel)]),
-        _only_section(duel.a, duel.only_a, limit),
-        _only_section(duel.b, duel.only_b, limit),
+        Section(title, [pairing.sentence()], grid, notes=pairing.warnings),
+        Section(f"What {pairing.b} adds to {pairing.a}", [_addition_sentence(pairing)]),
+        _only_section(pairing.a, pairing.only_a, limit),
+        _only_section(pairing.b, pairing.only_b, limit),
     ]
 
 
-def _addition_sentence(duel: HeadToHead) -> str:
-    alone, added, high, findings, false_alarms = map(written_count, duel.b_adds)
+def _addition_sentence(pairing: HeadToHead) -> str:
+    alone, added, high, findings, false_alarms = map(written_count, pairing.b_adds)
     return (
-        f"In an average round, {duel.a} catches {alone} of "
-        f"{counted(duel.golden_count, 'true golden finding')}. Running {duel.b} as well adds "
+        f"In an average round, {pairing.a} catches {alone} of "
+        f"{counted(pairing.golden_count, 'true golden finding')}. Running {pairing.b} as well adds "
         f"{added} ({high} of high severity), for {findings} more findings to read on each PR, of "
         f"which {false_alarms} are false alarms."
     )

@@ -20,7 +20,7 @@ from rbtui.flows.analysis.compare import (
     written_count,
     written_gap,
 )
-from rbtui.flows.analysis.set_analysis import Catch, Study, row_of
+from rbtui.flows.analysis.set_analysis import Catch, SetAnalysis, row_of
 from rbtui.flows.scoring.intervals import estimate_json
 from rbtui.flows.scoring.results import ScoreRow
 from rbtui.flows.workspace import Workspace
@@ -65,25 +65,27 @@ class TeamCosts:
     missed_security: list[Catch]  # in at least one round
 
 
-def team_costs(study: Study, minutes: Minutes, agents: Sequence[str] = ()) -> list[TeamCosts]:
+def team_costs(
+    analysis: SetAnalysis, minutes: Minutes, agents: Sequence[str] = ()
+) -> list[TeamCosts]:
     """For the named agents, or for all in rank order."""
-    rows = [row_of(study.board, agent) for agent in agents] or study.board.rows
-    return [_costs(study, row, minutes) for row in rows]
+    rows = [row_of(analysis.board, agent) for agent in agents] or analysis.board.rows
+    return [_costs(analysis, row, minutes) for row in rows]
 
 
-def _costs(study: Study, row: ScoreRow, minutes: Minutes) -> TeamCosts:
+def _costs(analysis: SetAnalysis, row: ScoreRow, minutes: Minutes) -> TeamCosts:
     reviews = [
-        (summary.reviews[run], study.tallies[summary.pr.key, run])
-        for summary in study.board.prs
+        (summary.reviews[run], analysis.tallies[summary.pr.key, run])
+        for summary in analysis.board.prs
         for run in row.runs
-        if (summary.pr.key, run) in study.tallies
+        if (summary.pr.key, run) in analysis.tallies
     ]
     tallies = [tally for _, tally in reviews]
     least = sum(tally.surely_said_before for tally in tallies)
     most = sum(tally.maybe_said_before for tally in tallies)
-    repeats = Estimate(least, most, most > least) if study.knows_earlier_comments else _UNKNOWN
+    repeats = Estimate(least, most, most > least) if analysis.knows_earlier_comments else _UNKNOWN
     figures = {
-        "high_severity_recall": row_of(study.high_severity, row.agent).metrics[RECALL],
+        "high_severity_recall": row_of(analysis.high_severity, row.agent).metrics[RECALL],
         NOISE: row.metrics[NOISE],
         "duplicates_per_pr": row.metrics["duplicates_per_pr"],
         "already_said_per_pr": _divided(repeats, len(reviews)),
@@ -91,7 +93,7 @@ def _costs(study: Study, row: ScoreRow, minutes: Minutes) -> TeamCosts:
             worth(tallies, minutes.per_true, -minutes.per_false), len(reviews)
         ),
     }
-    based_on = {"high_severity_recall": study.high_severity.golden_tp_count}
+    based_on = {"high_severity_recall": analysis.high_severity.golden_tp_count}
     for name, answers in (
         ("actionable_share", [answer for tally in tallies for answer in tally.actionable]),
         ("acted_on_share", [answer for tally in tallies for answer in tally.acted_on]),
@@ -106,7 +108,7 @@ def _costs(study: Study, row: ScoreRow, minutes: Minutes) -> TeamCosts:
         based_on[f"{name}_per_review"] = len(known)
     missed = [
         catch
-        for catch in study.catches
+        for catch in analysis.catches
         if catch.finding.label.category == "security" and False in catch.rounds.get(row.agent, ())
     ]
     return TeamCosts(row.agent, row.title, figures, based_on, missed)
@@ -148,8 +150,8 @@ def _per_true_finding(known: list[tuple[float, Tally]]) -> Estimate:
     return Estimate(used / true.high, used / true.low if true.low else None, true.pending)
 
 
-def costs_json(study: Study, costs: TeamCosts, minutes: Minutes) -> dict[str, Any]:
-    board = study.board
+def costs_json(analysis: SetAnalysis, costs: TeamCosts, minutes: Minutes) -> dict[str, Any]:
+    board = analysis.board
     return {
         "agent": costs.agent,
         **estimate_json(costs.figures),
@@ -267,9 +269,9 @@ def _table(
 
 
 def costs_sections(
-    study: Study, costs: list[TeamCosts], minutes: Minutes, limit: int | None = None
+    analysis: SetAnalysis, costs: list[TeamCosts], minutes: Minutes, limit: int | None = None
 ) -> list[Section]:
-    return [*cost_tables(costs, minutes), missed_security(study, costs, limit)]
+    return [*cost_tables(costs, minutes), missed_security(analysis, costs, limit)]
 
 
 def cost_tables(costs: list[TeamCosts], minutes: Minutes) -> list[Section]:
@@ -286,9 +288,9 @@ def cost_tables(costs: list[TeamCosts], minutes: Minutes) -> list[Section]:
     ]
 
 
-def missed_security(study: Study, costs: list[TeamCosts], limit: int | None) -> Section:
+def missed_security(analysis: SetAnalysis, costs: list[TeamCosts], limit: int | None) -> Section:
     title = "Missed security findings"
-    security = [catch for catch in study.catches if catch.finding.label.category == "security"]
+    security = [catch for catch in analysis.catches if catch.finding.label.category == "security"]
     if not security:
         return Section(title, notes=["No true golden finding is labelled as security."])
     missed_ids = {c.agent: {catch.finding.id for catch in c.missed_security} for c in costs}

@@ -36,21 +36,21 @@ class Threshold(NamedTuple):
 
 
 def gate_failures(
-    cache: CaseCache, duel: HeadToHead, thresholds: Iterable[Threshold] = ()
+    cache: CaseCache, pairing: HeadToHead, thresholds: Iterable[Threshold] = ()
 ) -> list[str]:
     """Why the candidate, A, may not replace the baseline, B. Empty when it may."""
-    board = duel.board
-    failures = list(_unranked(duel))
-    drawn, keys = paired(board, duel.a, duel.b)
+    board = pairing.board
+    failures = list(_unranked(pairing))
+    drawn, keys = paired(board, pairing.a, pairing.b)
     place = drawn.agents.index
-    found = objections(drawn.bootstrap, place(duel.a), place(duel.b), board.view.rank_by)
-    if found and not _are_identical(cache, duel, keys):
-        failures += [_sentence(duel, objection) for objection in found]
+    found = objections(drawn.bootstrap, place(pairing.a), place(pairing.b), board.view.rank_by)
+    if found and not _are_identical(cache, pairing, keys):
+        failures += [_sentence(pairing, objection) for objection in found]
     for threshold in thresholds:
-        column, figure = threshold.column, row_of(board, duel.a).metrics[threshold.column]
+        column, figure = threshold.column, row_of(board, pairing.a).metrics[threshold.column]
         if not threshold.is_met(figure):
             failures.append(
-                f"{duel.a}'s {in_a_sentence(column, board.view.beta)} is "
+                f"{pairing.a}'s {in_a_sentence(column, board.view.beta)} is "
                 f"{columns.written(column, figure)}, and must be at "
                 f"{'least' if threshold.at_least else 'most'} "
                 f"{columns.figure(column, threshold.limit)}."
@@ -58,22 +58,22 @@ def gate_failures(
     return list(dict.fromkeys(failures))
 
 
-def _unranked(duel: HeadToHead) -> Iterator[str]:
+def _unranked(pairing: HeadToHead) -> Iterator[str]:
     """The baseline too: on a PR that it lacks, the candidate is compared with nothing."""
-    for row in (row_of(duel.board, agent) for agent in (duel.a, duel.b)):
+    for row in (row_of(pairing.board, agent) for agent in (pairing.a, pairing.b)):
         if row.missing_reviews:
             yield f"{row.agent} has {counted(row.missing_reviews, 'failed or missing review')}."
         elif not row.complete:
             yield f"{row.agent} is unranked. `rbtui score` says why, and what to do."
 
 
-def _are_identical(cache: CaseCache, duel: HeadToHead, keys: set[str]) -> bool:
+def _are_identical(cache: CaseCache, pairing: HeadToHead, keys: set[str]) -> bool:
     """Whether both said the same on every PR, and it counts the same, whatever is pending.
 
     Rounds are compared in proportion, so that one round equals three that repeat it.
     """
-    board = duel.board
-    ours, theirs = (row_of(board, agent).runs for agent in (duel.a, duel.b))
+    board = pairing.board
+    ours, theirs = (row_of(board, agent).runs for agent in (pairing.a, pairing.b))
     for place, summary in enumerate(board.prs):
         if summary.pr.key not in keys:
             continue
@@ -92,17 +92,17 @@ def _are_identical(cache: CaseCache, duel: HeadToHead, keys: set[str]) -> bool:
     return True
 
 
-def _sentence(duel: HeadToHead, objection: Objection) -> str:
+def _sentence(pairing: HeadToHead, objection: Objection) -> str:
     reason, column, ours, theirs, prs = objection
-    what = in_a_sentence(column, duel.board.view.beta)
+    what = in_a_sentence(column, pairing.board.view.beta)
     if reason != "too few":
-        said = verdict_sentence(reason, duel.a, duel.b, what)
+        said = verdict_sentence(reason, pairing.a, pairing.b, what)
     else:
         said = (
-            f"On {what}, {duel.a} has {columns.written(column, ours)} and {duel.b} has "
+            f"On {what}, {pairing.a} has {columns.written(column, ours)} and {pairing.b} has "
             f"{columns.written(column, theirs)}. With {counted(prs, 'PR')} to go by, there are too "
             f"few to rule out a large {'rise' if columns.lower_is_better(column) else 'drop'}."
         )
-    if column not in (duel.board.view.rank_by, RECALL, NOISE):
+    if column not in (pairing.board.view.rank_by, RECALL, NOISE):
         said += " That figure stands in for false alarms, which wait for labels."
     return said

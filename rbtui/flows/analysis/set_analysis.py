@@ -67,7 +67,7 @@ class Catch:
 
 
 @dataclass(frozen=True, slots=True)
-class Study:
+class SetAnalysis:
     """It holds no casebook and no connection, so any thread may use it."""
 
     board: Leaderboard
@@ -77,14 +77,14 @@ class Study:
     knows_earlier_comments: bool  # some golden finding came from a person or a linter
 
 
-def study_set(
+def analyse_set(
     cache: CaseCache,
     view: View,
     *,
     redact: bool = False,
     mask: Mask | None = None,
     visit: Callable[[Case], object] | None = None,
-) -> Flow[Study]:
+) -> Flow[SetAnalysis]:
     """`redact` drops paths and messages. `visit` sees each case, which may be brief.
 
     Secrets are masked in the messages that it keeps. A caller that has the `mask` gives it.
@@ -111,7 +111,7 @@ def study_set(
             visit(case)
     board = leaderboard(cache, view)
     scored = {summary.pr.key for summary in board.prs}
-    return Study(
+    return SetAnalysis(
         board=board,
         high_severity=leaderboard(cache, narrowed(view, "severity", "high")),
         catches=sorted(

@@ -18,7 +18,7 @@ from rbtui.flows.analysis.costs import costs_sections, saved_minutes, team_costs
 from rbtui.flows.analysis.history import histories, history_section
 from rbtui.flows.analysis.publish import Approvals, approvals, published_section
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
-from rbtui.flows.analysis.set_analysis import Study, study_set
+from rbtui.flows.analysis.set_analysis import SetAnalysis, analyse_set
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.prs.samples import DISCLAIMER
@@ -98,16 +98,16 @@ def analyse(
         rulings.extend(rulings_of(workspace, case, redact, mask))
         visit(case)
 
-    study = yield from study_set(cache, view, redact=redact, mask=mask, visit=read)
-    board = study.board
+    analysis = yield from analyse_set(cache, view, redact=redact, mask=mask, visit=read)
+    board = analysis.board
     drawn, known = intervals(board), approvals(cache, view.set_name)
     scored = {each.pr.key for each in board.prs}
     counting = [ruling for ruling in rulings if ruling.decision.pr_key in scored]
     provenance = yield from provenance_sections(cache, board, counting, redact)
     conclusion, by_facet = conclude(drawn), breakdowns(cache, board)
     chapters = [
-        Chapter("head-to-head", "Head to head", _duel(study, options.pair)),
-        Chapter("team", "What a team would feel", _team(cache, study)),
+        Chapter("head-to-head", "Head to head", _pairing(analysis, options.pair)),
+        Chapter("team", "What a team would feel", _team(cache, analysis)),
         Chapter("slices", "Slices", slice_sections(board, by_facet, RECALL)),
         Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
         Chapter("progress", "Progress", _progress(cache, drawn, known)),
@@ -130,15 +130,15 @@ def analyse(
     return ReportAnalysis(summary, drawn, known, by_facet)
 
 
-def _duel(study: Study, pair: tuple[str, str] | None) -> list[Section]:
-    board = study.board
+def _pairing(analysis: SetAnalysis, pair: tuple[str, str] | None) -> list[Section]:
+    board = analysis.board
     agents = pair or [row.agent for row in board.rows if row.rank and board.prs][:2]
-    return head_to_head_sections(head_to_head(study, *agents)) if len(agents) == 2 else []
+    return head_to_head_sections(head_to_head(analysis, *agents)) if len(agents) == 2 else []
 
 
-def _team(cache: CaseCache, study: Study) -> list[Section]:
+def _team(cache: CaseCache, analysis: SetAnalysis) -> list[Section]:
     minutes = saved_minutes(cache.workspace)
-    return costs_sections(study, team_costs(study, minutes), minutes)
+    return costs_sections(analysis, team_costs(analysis, minutes), minutes)
 
 
 def _progress(cache: CaseCache, drawn: Intervals, known: Approvals) -> list[Section]:

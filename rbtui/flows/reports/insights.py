@@ -8,7 +8,7 @@ from rbtui.flows.analysis.conclusion import Conclusion, conclude
 from rbtui.flows.analysis.history import AgentHistory, histories
 from rbtui.flows.analysis.publish import Approvals, approvals
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
-from rbtui.flows.analysis.set_analysis import Study, study_set
+from rbtui.flows.analysis.set_analysis import SetAnalysis, analyse_set
 from rbtui.flows.reports.build import caveats
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
@@ -18,7 +18,7 @@ from rbtui.flows.scoring.slices import breakdowns, slice_sections
 
 @dataclass(frozen=True, slots=True)
 class Insights:
-    study: Study
+    analysis: SetAnalysis
     conclusion: Conclusion
     caveats: list[str]
     slices: list[Section]
@@ -28,14 +28,14 @@ class Insights:
 
 
 def gather_insights(cache: CaseCache, view: View) -> Flow[Insights]:
-    study = yield from study_set(cache, view)
-    board = study.board
+    analysis = yield from analyse_set(cache, view)
+    board = analysis.board
     yield Progress("Drawing intervals")
     drawn, known = intervals(board), approvals(cache, view.set_name)
     found = histories(drawn, known, cache.workspace.store.reviews.runs())
     yield Progress("Scoring each slice")
     return Insights(
-        study,
+        analysis,
         conclude(drawn),
         caveats(cache, board),
         slice_sections(board, breakdowns(cache, board), view.rank_by),

@@ -13,7 +13,7 @@ from rbtui.core.triage.reviewer_labels import stated_label
 from rbtui.flows.analysis.board_table import board_json, board_section
 from rbtui.flows.analysis.costs import costs_json, saved_minutes, team_costs
 from rbtui.flows.analysis.publish import approvals
-from rbtui.flows.analysis.set_analysis import study_set
+from rbtui.flows.analysis.set_analysis import analyse_set
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.reports.build import ReportOptions, analyse
 from rbtui.flows.reports.prs import may_count
@@ -57,10 +57,10 @@ def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) ->
     def collect(case: Case) -> None:
         findings.extend(_findings(case, view.slice, mask))
 
-    study = yield from study_set(
+    analysis = yield from analyse_set(
         cache, view, mask=mask, visit=collect if table == "findings" else None
     )
-    board = study.board
+    board = analysis.board
     if table == "findings":
         scored = {summary.pr.key for summary in board.prs}
         headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS) + _SCORED_COLUMNS
@@ -68,9 +68,9 @@ def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) ->
     if table == "costs":
         minutes = saved_minutes(cache.workspace)
         rows = [
-            _flat(costs_json(study, costs, minutes), list(costs.figures))
+            _flat(costs_json(analysis, costs, minutes), list(costs.figures))
             | {"missed_security_count": len(costs.missed_security)}
-            for costs in team_costs(study, minutes)
+            for costs in team_costs(analysis, minutes)
         ]
     else:
         scores = board_json(intervals(board), approvals(cache, view.set_name))

@@ -24,28 +24,30 @@ def test_verdicts_are_on_the_first_agent(prs, rbtui):
 
 
 def test_a_tie_on_the_ranking_can_differ_on_noise(prs, rbtui):
-    duel = as_json(rbtui("compare", "strong", "loud", "--json"))
-    assert (duel["verdict"], duel["winner"]) == ("too close to call", None)
-    assert (duel["noise"]["verdict"], duel["noise"]["difference"]) == ("better", -3)
+    pairing = as_json(rbtui("compare", "strong", "loud", "--json"))
+    assert (pairing["verdict"], pairing["winner"]) == ("too close to call", None)
+    assert (pairing["noise"]["verdict"], pairing["noise"]["difference"]) == ("better", -3)
 
 
 @pytest.mark.parametrize("flags", [(), ("--severity", "high", "--micro", "--beta", "2")])
 def test_figures_are_the_leaderboards(prs, rbtui, flags):
-    duel = as_json(rbtui("compare", "strong", "weak", "--json", *flags))
+    pairing = as_json(rbtui("compare", "strong", "weak", "--json", *flags))
     board = by_agent(rbtui("score", "--json", *flags))
-    assert duel["ranking"]["a"] == pytest.approx(board["strong"]["grounded_f"])
-    assert duel["recall"]["b"] == pytest.approx(board["weak"]["grounded_recall"])
-    assert duel["true_golden_count"] == board["weak"]["true_golden_count"]
+    assert pairing["ranking"]["a"] == pytest.approx(board["strong"]["grounded_f"])
+    assert pairing["recall"]["b"] == pytest.approx(board["weak"]["grounded_recall"])
+    assert pairing["true_golden_count"] == board["weak"]["true_golden_count"]
 
 
 def test_who_caught_what_and_what_b_adds(workspace, rbtui):
     prs = add_prs(workspace, 4)
     add_agent(workspace, prs, "a", lambda _, round_: [0, 1] if round_ == 1 else [0], rounds=2)
     add_agent(workspace, prs, "b", lambda _, round_: [1, 3] if round_ == 1 else [1], rounds=2)
-    duel = as_json(rbtui("compare", "a", "b", "--json"))
-    assert [c["message"] for c in duel["only_a"]] == [f"security fault {n}" for n in (1, 2, 3, 4)]
-    assert [(c["category"], c["rounds_caught"]) for c in duel["only_b"]] == [("testing", 1)] * 4
-    adds = duel["b_adds"]
+    pairing = as_json(rbtui("compare", "a", "b", "--json"))
+    assert [c["message"] for c in pairing["only_a"]] == [
+        f"security fault {n}" for n in (1, 2, 3, 4)
+    ]
+    assert [(c["category"], c["rounds_caught"]) for c in pairing["only_b"]] == [("testing", 1)] * 4
+    adds = pairing["b_adds"]
     assert (adds["alone"], adds["added"], adds["added_high_severity"]) == (6, 4, 2)
     assert adds["findings_per_pr"] == 1.5
 
@@ -72,16 +74,20 @@ def test_an_unjudged_candidate_is_not_said_to_miss_anything_and_fails_the_gate(
 ):
     for pr, _ in prs:
         add_review(workspace, pr, "new", finding("something"))
-    duel = as_json(rbtui("compare", "new", "strong", "--json", "--gate", code=3))
-    assert (duel["verdict"], duel["only_b"], duel["gate"]["passed"]) == ("pending", [], False)
+    pairing = as_json(rbtui("compare", "new", "strong", "--json", "--gate", code=3))
+    assert (pairing["verdict"], pairing["only_b"], pairing["gate"]["passed"]) == (
+        "pending",
+        [],
+        False,
+    )
 
 
 def test_a_crash_is_left_out_of_the_pairing_and_fails_the_gate(prs, workspace, rbtui):
     add_review(workspace, prs[0][0], "strong", round=2, status="crashed")
-    duel = as_json(rbtui("compare", "strong", "weak", "--json", "--gate", code=3))
-    assert (duel["pr_count"], duel["verdict"]) == (7, "better")
-    assert duel["gate"]["failures"] == ["strong has 1 failed or missing review."]
-    assert "Left out" in duel["warnings"][0]
+    pairing = as_json(rbtui("compare", "strong", "weak", "--json", "--gate", code=3))
+    assert (pairing["pr_count"], pairing["verdict"]) == (7, "better")
+    assert pairing["gate"]["failures"] == ["strong has 1 failed or missing review."]
+    assert "Left out" in pairing["warnings"][0]
     rbtui("compare", "strong", "weak", "--gate", "--shared")
 
 

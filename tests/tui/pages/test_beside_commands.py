@@ -119,7 +119,7 @@ async def test_insights_are_of_one_state(workspace, small, monkeypatch):
         monkeypatch.setattr(type(workspace.store.reviews), "of_pr", read_then_change)
         await ui.press("i")
         assert workspace.store.reviews.get(RunKey("alpha"), second.key).status == "crashed"
-        assert [row.rank for row in ui.app.screen._insights.study.board.rows] == [1, 2]
+        assert [row.rank for row in ui.app.screen._insights.analysis.board.rows] == [1, 2]
 
 
 @pytest.mark.parametrize("page", ["triage", "compare", "golden"])

@@ -101,10 +101,10 @@ def _cell(text: str, width: int, is_words: bool, is_header: bool, is_name: bool)
     return styled.pad_right(room) if is_words else styled.pad_left(room)
 
 
-def gap_chart(duel: HeadToHead, width: int) -> list[Content]:
+def gap_chart(pairing: HeadToHead, width: int) -> list[Content]:
     """Each gap's 95% interval, which is a verdict when it stays clear of the middle."""
-    measures = list(dict.fromkeys(duel.measures.values()))
-    titles = [columns.title(measure.column, duel.board.view.beta) for measure in measures]
+    measures = list(dict.fromkeys(pairing.measures.values()))
+    titles = [columns.title(measure.column, pairing.board.view.beta) for measure in measures]
     left = max(map(len, titles)) + _GAP
     half = max(12, (min(width - left - _WIDEST_VERDICT, _WIDEST_CHART) - 1) // 2)
     lines = [

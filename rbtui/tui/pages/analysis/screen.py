@@ -79,7 +79,7 @@ class InsightsScreen(ModalScreen[None]):
 
     @property
     def _agents(self) -> list[str]:
-        return [row.agent for row in self._insights.study.board.rows] if self._insights else []
+        return [row.agent for row in self._insights.analysis.board.rows] if self._insights else []
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._heading, self._pane, self._keys)
@@ -161,7 +161,7 @@ class InsightsScreen(ModalScreen[None]):
         named = styled_text.line(
             self._chosen.agent * ("next_agent" in TABS[self._chosen.tab].keys), "bold"
         )
-        heading = self._insights.study.board.heading if self._insights else ""
+        heading = self._insights.analysis.board.heading if self._insights else ""
         self._heading.show([Part(named), Part(styled_text.muted(heading))], busy)
 
     def _draw_keys(self) -> None:

@@ -47,16 +47,16 @@ def _head_to_head(insights: Insights, chosen: Choices) -> list[Content]:
     if not chosen.rival:
         return draw_sections([Section("Head to head", ["It takes two agents."])], chosen.width)
     try:
-        duel = head_to_head(insights.study, chosen.agent, chosen.rival)
+        pairing = head_to_head(insights.analysis, chosen.agent, chosen.rival)
     except RbtuiError as error:
         return draw_sections([Section("Head to head", [str(error)])], chosen.width)
-    verdicts, adds, only_a, only_b = head_to_head_sections(duel, _LISTED)
+    verdicts, adds, only_a, only_b = head_to_head_sections(pairing, _LISTED)
     assert verdicts.grid is not None
     # The chart gives each verdict, so the table need not, and fits a narrow screen.
     figures = Grid(verdicts.grid.headers[:-1], [row[:-1] for row in verdicts.grid.rows])
     half = column_width(chosen.width)
     table = draw_sections([replace(verdicts, grid=figures)], half)
-    chart = gap_chart(duel, half) + draw_sections([adds], half)
+    chart = gap_chart(pairing, half) + draw_sections([adds], half)
     return side_by_side(table, chart, chosen.width) + _two([only_a], [only_b], chosen)
 
 
@@ -66,10 +66,10 @@ def _two(left: Sequence[Section], right: Sequence[Section], chosen: Choices) -> 
 
 
 def _costs(insights: Insights, chosen: Choices) -> list[Content]:
-    study, minutes = insights.study, chosen.minutes
-    everyone = team_costs(study, minutes)
+    analysis, minutes = insights.analysis, chosen.minutes
+    everyone = team_costs(analysis, minutes)
     own = [costs for costs in everyone if costs.agent == chosen.agent]
-    return _two(cost_tables(everyone, minutes), [missed_security(study, own, _LISTED)], chosen)
+    return _two(cost_tables(everyone, minutes), [missed_security(analysis, own, _LISTED)], chosen)
 
 
 def _slices(insights: Insights, chosen: Choices) -> list[Content]:
