@@ -182,7 +182,7 @@ class Launcher:
         if self.unconfined:
             return command
         sandbox = bubblewrap_command(self._task_mounts(task, relay), self.spec.network)
-        return [*sandbox, *(relay.doorway_command if relay else []), *command]
+        return [*sandbox, *(relay.ports_command if relay else []), *command]
 
     def _base_environment(self, task: Task) -> dict[str, str]:
         """Little is inherited, with or without a sandbox: the user's variables hold secrets."""

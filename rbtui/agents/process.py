@@ -30,7 +30,7 @@ class Finished:
     stderr: bytes
 
 
-def start_guardian(order: Mapping[str, Any], output: int) -> "subprocess.Popen[bytes]":
+def start_reaper(order: Mapping[str, Any], output: int) -> "subprocess.Popen[bytes]":
     """Closing the guardian's stdin makes it clean up. Its own session keeps Ctrl-C from it."""
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", reaper.__file__],
@@ -71,7 +71,7 @@ def run_tree(
         "report": str(report),
         "afterwards": list(afterwards),
     }
-    process = start_guardian(order, subprocess.PIPE)
+    process = start_reaper(order, subprocess.PIPE)
     assert process.stdout and process.stderr
     stdout, stderr = _Tail(process.stdout, stdout_limit), _Tail(process.stderr, LOG_BYTES)
     try:

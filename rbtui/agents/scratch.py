@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from rbtui.agents.process import dismiss, start_guardian
+from rbtui.agents.process import dismiss, start_reaper
 from rbtui.agents.reaper import remove_folder
 from rbtui.core.records import digest
 
@@ -22,9 +22,9 @@ def scratch_folder(owner: str) -> Iterator[Path]:
         if not stale.is_symlink():
             remove_folder(stale)
     folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
-    janitor = start_guardian({"remove": str(folder)}, subprocess.DEVNULL)
+    reaper_process = start_reaper({"remove": str(folder)}, subprocess.DEVNULL)
     try:
         yield folder
     finally:
         remove_folder(folder)
-        dismiss(janitor)
+        dismiss(reaper_process)

@@ -47,7 +47,7 @@ from rbtui.tui.runtime.after_frame import AfterFrame, Work
 from rbtui.tui.runtime.collector import calm_collector
 from rbtui.tui.runtime.idle_loop import idle_loop
 from rbtui.tui.runtime.jobs import Job, JobEnded, Jobs, Notice
-from rbtui.tui.runtime.prefetch import Library
+from rbtui.tui.runtime.prefetch import Prefetcher
 from rbtui.tui.runtime.type_ahead import TypeAhead
 from rbtui.tui.runtime.verdict_guard import VerdictGuard
 from rbtui.tui.widgets.dialogs import Confirm
@@ -101,7 +101,7 @@ class Workbench(App[str]):
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
         self.guard = VerdictGuard(self)
-        self.library = Library(self.state, self.jobs)
+        self.prefetcher = Prefetcher(self.state, self.jobs)
         self.animation_level = "none"
         self._warned_until: dict[str, float] = {}
         self._loading: Job | None = None
@@ -215,7 +215,7 @@ class Workbench(App[str]):
             calm_collector()
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
-        self.library.look_for_code_again()
+        self.prefetcher.look_for_code_again()
         with self.guard.watching_selection():
             with self.reporting():
                 self.state.adopt(loaded)

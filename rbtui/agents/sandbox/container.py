@@ -62,7 +62,7 @@ class Engine:
             for path in sorted(shown)
             if not shown.intersection(path.parents)
         ]
-        python, *arguments = relay.doorway_command
+        python, *arguments = relay.ports_command
         words = [*_RUN, "--detach", f"--name={container}", "--network=none", "--user=0"]
         words += [*_volumes([*mounts, Mount("read", INSIDE, relay.folder)])]
         started = self._call(*words, f"--entrypoint={python}", self.image, *arguments)

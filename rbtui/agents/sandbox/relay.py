@@ -84,7 +84,7 @@ class Relay:
         self._routes[inner_port] = lambda agent: self._join(agent, (host, port))
 
     @property
-    def doorway_command(self) -> list[str]:
+    def ports_command(self) -> list[str]:
         ports = ",".join(map(str, self._routes))
         return [own_python(), "-I", "-S", f"{INSIDE}/relay_ports.py", f"{INSIDE}/socket", ports]
 

@@ -54,7 +54,7 @@ class CodePage(Page):
         self._code_to_draw: tuple[CodeSource | None, Sequence[Mark], str | None] = (None, (), None)
 
     def show_code(self, pr: PullRequest, marks: Sequence[Mark], selected: str | None) -> None:
-        code = self.workbench.library.code(pr)
+        code = self.workbench.prefetcher.code(pr)
         self.set_class(code is None, "-no-code")
         self._shown_pr, self._code_to_draw = pr, (code, marks, selected)
         # The code takes as long as all the rest of the page, so it follows a frame later.
@@ -83,7 +83,7 @@ class CodePage(Page):
             )
         checkout = bench.opening.checkout if pr.key == bench.opening.pr_key else None
         command = editor_command(
-            file_to_edit(place[0], checkout, bench.library.code(pr), bench.scratch), place[1]
+            file_to_edit(place[0], checkout, bench.prefetcher.code(pr), bench.scratch), place[1]
         )
         failure = None
         bench.type_ahead.drop()

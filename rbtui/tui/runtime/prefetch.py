@@ -13,7 +13,7 @@ from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.tui.runtime.jobs import Job, Jobs
 
 
-class Library:
+class Prefetcher:
     def __init__(self, state: WorkbenchState, jobs: Jobs) -> None:
         self._state, self._jobs = state, jobs
         self._opened: LRUCache[PullRequest, PrCode] = LRUCache(12)

@@ -320,7 +320,7 @@ class GoldenPage(GoldenKeys):
             for one in self.rows_on(pr.key)
         ]
         # A redraw that changes nothing must not take the cursor from someone selecting lines.
-        showing = (self.workbench.library.code(pr), pr.key, marks, row and row.finding.id)
+        showing = (self.workbench.prefetcher.code(pr), pr.key, marks, row and row.finding.id)
         if showing != self._showing:
             self._showing = showing
             self.show_code(pr, marks, row.finding.id if row else None)

@@ -155,7 +155,7 @@ class ComparePage(VerdictPage):
     def _read_ahead(self) -> None:
         if (key := self._case.pr.key) in (keys := self.state.pr_keys):
             steps = (keys.index(key) + self._direction * step for step in (1, 2))
-            self.workbench.library.read_ahead([keys[step % len(keys)] for step in steps])
+            self.workbench.prefetcher.read_ahead([keys[step % len(keys)] for step in steps])
 
     def _draw_heading(self, case: Case, run: RunKey | None) -> None:
         pr, keys, key_for = case.pr, self.state.pr_keys, self.workbench.key_for

@@ -212,7 +212,7 @@ class TriagePage(VerdictPage):
     def _work_ahead(self) -> None:
         """The queue leaps between PRs, so the next ones are read while the user reads this one."""
         coming = self.state.queue[self._queue.row + 1 : self._queue.row + 1 + _READ_AHEAD]
-        self.workbench.library.read_ahead([question.pr_key for question in coming])
+        self.workbench.prefetcher.read_ahead([question.pr_key for question in coming])
         self._group_ahead()
 
     def _draw_heading(self, question: QueueQuestion) -> None:

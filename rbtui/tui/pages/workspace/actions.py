@@ -42,7 +42,7 @@ def _number(text: str, what: str) -> int:
     return int(digits)
 
 
-class ChoresPage(Page):
+class ActionsPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         "add_pr import_findings import_bench run_judge audit add_agent fetch import_golden"
     )

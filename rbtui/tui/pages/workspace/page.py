@@ -12,7 +12,7 @@ from rbtui.flows.agents.registration import RegisteredAgent, list_agents
 from rbtui.flows.judges.choice import LOCAL_JUDGES, chosen_judge, judge_names
 from rbtui.flows.judges.models import ModelStatus, known_models
 from rbtui.tui.keys import bindings
-from rbtui.tui.pages.workspace.actions import ChoresPage
+from rbtui.tui.pages.workspace.actions import ActionsPage
 from rbtui.tui.render import styled_text
 from rbtui.tui.render.direct import Across, Down
 from rbtui.tui.runtime.jobs import Job
@@ -68,7 +68,7 @@ def _job_line(job: Job, _width: int) -> Content:
     )
 
 
-class WorkspacePage(ChoresPage):
+class WorkspacePage(ActionsPage):
     NAME = "workspace"
     NEEDS_PRS = False
     ABOUT = (
