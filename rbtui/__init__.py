@@ -6,10 +6,12 @@ The names in `__all__` are the whole public API; see docs/python.md. Every modul
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rbtui.core.version import VERSION
+
 if TYPE_CHECKING:
     from rbtui.api import RbtuiError, Workspace, open_workspace
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["RbtuiError", "Workspace", "open_workspace"]
 
 

@@ -10,10 +10,13 @@ from rbtui.core.labels import CATEGORIES, UNCLASSIFIED, parse_severity
 from rbtui.core.progress import Flow, Result, finish
 from rbtui.core.records import RunKey
 from rbtui.core.scoring.outcomes import Slice
-from rbtui.flows import ingest
 from rbtui.flows import workspace as internal
 from rbtui.flows.analysis.board_table import board_json
 from rbtui.flows.analysis.publish import approvals
+from rbtui.flows.imports.bench import import_bench
+from rbtui.flows.imports.files import Source
+from rbtui.flows.imports.findings import import_findings
+from rbtui.flows.imports.golden import import_golden
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.evaluate import judge_workspace
 from rbtui.flows.scoring.intervals import intervals
@@ -32,7 +35,7 @@ class Workspace:
 
     def import_bench(self, folder: StrPath, *, set_name: str | None = None) -> None:
         """Import a ReviewBench, Martian or AACR folder."""
-        self._report(self._run(ingest.import_bench(self._opened, Path(folder), set_name)).lines())
+        self._report(self._run(import_bench(self._opened, Path(folder), set_name)).lines())
 
     def import_findings(
         self,
@@ -49,17 +52,13 @@ class Workspace:
         if round < 1:
             raise RbtuiError(f"There is no round {round}.", "Rounds count from 1.")
         baselines = [] if baseline is None else [Path(baseline)]
-        source = ingest.Source(Path(path), pr, baselines=baselines, join=join)
+        source = Source(Path(path), pr, baselines=baselines, join=join)
         run = RunKey(agent, round)
-        self._report(
-            self._run(ingest.import_findings(self._opened, source, run, replace=replace)).lines()
-        )
+        self._report(self._run(import_findings(self._opened, source, run, replace=replace)).lines())
 
     def import_golden(self, path: StrPath, *, pr: str | None = None, replace: bool = False) -> None:
         """Import golden findings from a file or folder in any supported format."""
-        flow = ingest.import_golden(
-            self._opened, ingest.Source(Path(path), pr), "replace" if replace else "new"
-        )
+        flow = import_golden(self._opened, Source(Path(path), pr), "replace" if replace else "new")
         self._report(self._run(flow).lines())
 
     def judge(self, *, judge: str | None = None, set_name: str | None = None) -> None:

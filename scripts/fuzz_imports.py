@@ -19,7 +19,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.flows import ingest
+from rbtui.flows.imports.bench import import_bench
+from rbtui.flows.imports.files import Source
+from rbtui.flows.imports.findings import import_findings
+from rbtui.flows.imports.golden import import_golden
+from rbtui.flows.imports.judgments import import_judgments
 from rbtui.flows.workspace import Workspace
 from tests.support import reports
 from tests.support.git import Repo
@@ -96,9 +100,9 @@ def targets(workspace: Workspace, top: Path) -> dict[str, tuple[list[Path], Call
     run = RunKey("bot")
 
     def findings(path: Path) -> None:
-        source = ingest.Source(path, pr=pr.key)
-        finish(ingest.import_findings(workspace, source, run)).lines()
-        finish(ingest.import_golden(workspace, source, "replace")).lines()
+        source = Source(path, pr=pr.key)
+        finish(import_findings(workspace, source, run)).lines()
+        finish(import_golden(workspace, source, "replace")).lines()
 
     bot = "coderabbitai[bot]"
     samples = reports.SAMPLES | {
@@ -120,12 +124,12 @@ def targets(workspace: Workspace, top: Path) -> dict[str, tuple[list[Path], Call
         reports.aacr_folder(top / "aacr"),
     ):
         files = sorted(folder.rglob("*.json"))
-        found[folder.name] = files, lambda f=folder: finish(ingest.import_bench(workspace, f))
-    finish(ingest.import_bench(workspace, ours))
+        found[folder.name] = files, lambda f=folder: finish(import_bench(workspace, f))
+    finish(import_bench(workspace, ours))
     item = reports.finding(status="matched_tp", covered_golden_indices=[0], matched_golden_index=0)
     details = [{"pr_key": "acme_app_8-bbbbbbbb", "candidate_findings": [item]}]
     path = reports.write(top / "details.json", details)
-    found["judgments"] = [path], lambda: finish(ingest.import_judgments(workspace, path, run, "j"))
+    found["judgments"] = [path], lambda: finish(import_judgments(workspace, path, run, "j"))
     return found
 
 

@@ -31,7 +31,7 @@ class Finished:
 
 
 def start_reaper(order: Mapping[str, Any], output: int) -> "subprocess.Popen[bytes]":
-    """Closing the guardian's stdin makes it clean up. Its own session keeps Ctrl-C from it."""
+    """Closing the reaper's stdin makes it clean up. Its own session keeps Ctrl-C from it."""
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", reaper.__file__],
         stdin=subprocess.PIPE,
@@ -84,7 +84,7 @@ def run_tree(
         raise Cancelled
     try:
         ended = json.loads(report.read_text())
-    except (OSError, ValueError):  # the guardian itself was killed
+    except (OSError, ValueError):  # the reaper itself was killed
         ended = {"exit_code": process.returncode or 1, "timed_out": False, "seconds": 0.0}
     return Finished(**ended, stdout=stdout.kept(), stdout_cut=stdout.cut, stderr=stderr.kept())
 

@@ -15,7 +15,7 @@ from rbtui.core.records import digest
 def scratch_folder(owner: str) -> Iterator[Path]:
     """A temporary folder. The caller holds a lock that makes `owner` its alone.
 
-    A guardian removes the folder if rbtui is killed. After a power cut, the owner's next run does.
+    A reaper removes the folder if rbtui is killed. After a power cut, the owner's next run does.
     """
     prefix = f"rbtui-run-{digest(owner)[:8]}-"
     for stale in Path(tempfile.gettempdir()).glob(f"{prefix}*"):

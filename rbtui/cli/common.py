@@ -122,7 +122,7 @@ class _ProgressLine:
         parts = [visible_line(step.task)]
         if step.total:
             filled = min(20, 20 * step.done // step.total)
-            parts += ["█" * filled + "░" * (20 - filled)] * live
+            parts += ["█" * filled + "░" * (20 - filled)] if live else []
             parts += [
                 f"{step.done:,}/{step.total:,}",
                 self._pace.time_left(now),

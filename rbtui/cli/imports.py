@@ -18,8 +18,11 @@ from rbtui.cli.common import (
 from rbtui.cli.scan_options import baseline_option
 from rbtui.core.records import RunKey
 from rbtui.core.text import visible_line
-from rbtui.flows import ingest
-from rbtui.flows.imports.golden import Mode
+from rbtui.flows.imports.bench import import_bench
+from rbtui.flows.imports.files import Source
+from rbtui.flows.imports.findings import import_findings
+from rbtui.flows.imports.golden import Mode, import_golden
+from rbtui.flows.imports.judgments import import_judgments
 from rbtui.formats.common.reading import read_stream
 
 _agent_option = click.option(
@@ -56,10 +59,10 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _source(path: Path, **options: Any) -> ingest.Source:
+def _source(path: Path, **options: Any) -> Source:
     if str(path) == "-":
-        return ingest.Source(Path("stdin"), data=read_stream(sys.stdin.buffer, "stdin"), **options)
-    return ingest.Source(path, **options)
+        return Source(Path("stdin"), data=read_stream(sys.stdin.buffer, "stdin"), **options)
+    return Source(path, **options)
 
 
 def _show_lines(lines: list[str]) -> None:
@@ -81,7 +84,7 @@ def import_group() -> None:
 @click.option("--replace", is_flag=True, help="Overwrite the findings of another judge folder.")
 def bench(folder: Path, set_name: str | None, results: str | None, replace: bool) -> None:
     """Import a ReviewBench, Martian or AACR folder."""
-    flow = ingest.import_bench(open_workspace(), folder, set_name, results, replace)
+    flow = import_bench(open_workspace(), folder, set_name, results, replace)
     _show_lines(follow(flow).lines())
 
 
@@ -120,7 +123,7 @@ def findings(
     """
     if set_name and not silent_is_clean:
         raise click.UsageError("--set is only used with --silent-is-clean.")
-    flow = ingest.import_findings(
+    flow = import_findings(
         open_workspace(),
         _source(**source),
         RunKey(agent, round_),
@@ -150,7 +153,7 @@ def golden(
     if replace and (add or propose):
         raise click.UsageError("--replace cannot be used with --add or --propose.")
     mode: Mode = "propose" if propose else "add" if add else "replace" if replace else "new"
-    done = follow(ingest.import_golden(open_workspace(), _source(**source), mode, producer))
+    done = follow(import_golden(open_workspace(), _source(**source), mode, producer))
     print_json(done.as_json()) if as_json else _show_lines(done.lines())
 
 
@@ -175,7 +178,7 @@ def judgments(
     replace: bool,
 ) -> None:
     """Import ReviewBench's results.details.json as a judge's decisions."""
-    flow = ingest.import_judgments(
+    flow = import_judgments(
         open_workspace(),
         file,
         RunKey(agent, round_),

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from rbtui import __version__
 from rbtui.cli.commands import COMMANDS, HOME_FOLDER, LazyGroup
 from rbtui.cli.common import open_workspace, say
 from rbtui.core.errors import RbtuiError
+from rbtui.core.version import VERSION
 
 _UNWRITABLE = "Check its permissions, or choose another place."
 _REMEDIES = {
@@ -56,7 +56,7 @@ class _Root(LazyGroup):
     type=HOME_FOLDER,
     help="The workspace folder (or set RBTUI_HOME).",
 )
-@click.version_option(__version__)
+@click.version_option(VERSION)
 @click.pass_context
 def cli(ctx: click.Context, home: Path | None) -> None:
     """Find out, offline, which code reviewer is best on your code.

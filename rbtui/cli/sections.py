@@ -35,4 +35,4 @@ def print_sections(sections: Iterable[Section]) -> None:
             if item.detail:
                 click.secho(f"  {visible_line(item.detail)}", dim=True)
         if section.notes:
-            show("\n" * bool(section.grid) + "\n".join(section.notes))
+            show(("\n" if section.grid else "") + "\n".join(section.notes))

@@ -167,7 +167,7 @@ def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
             f"Bring it with {bring}.",
         )
     elif not damaged:
-        unnamed = f" No commits are known for {len(prs) - len(named):,}." * (prs != named)
+        unnamed = f" No commits are known for {len(prs) - len(named):,}." if prs != named else ""
         yield DoctorCheck(
             "commits", "ok", f"{counted(len(named), 'PR')} with code, none missing.{unnamed}"
         )

@@ -1,4 +1,4 @@
-"""Golden findings as they were stored. People's decisions are applied on top by `core.golden.entries`."""
+"""Golden findings as they were stored. `core.golden.entries` applies people's verdicts on top."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias

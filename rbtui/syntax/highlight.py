@@ -14,7 +14,6 @@ __all__ = [
     "Function",
     "Highlights",
     "TokenKind",
-    "TokenSpan",
     "enclosing_function",
     "highlight",
     "language_for",

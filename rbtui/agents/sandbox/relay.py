@@ -31,7 +31,7 @@ Address = tuple[str, int]
 
 
 def own_python() -> str:
-    """The interpreter that runs the doorway: rbtui's own, without its virtual environment."""
+    """The interpreter that runs `relay_ports`: rbtui's own, without its virtual environment."""
     return str(Path(sys.executable).resolve())
 
 
@@ -125,7 +125,7 @@ class Relay:
                         serving = (connection, key.data)
                         threading.Thread(target=self._handle, args=serving, daemon=True).start()
                         continue
-                    # The doorway calls before the agent starts, and nobody else is let in.
+                    # `relay_ports` calls before the agent starts, and nobody else is let in.
                     waiting.unregister(self._door)
                     self._door.close()
                     sockets.enter_context(connection)

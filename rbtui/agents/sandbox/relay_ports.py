@@ -1,6 +1,6 @@
 """Runs inside a sandbox, with the standard library alone: opens loopback ports for the relay.
 
-Usage: doorway SOCKET PORTS [COMMAND...]. The listening sockets are handed to rbtui, which
+Usage: relay_ports SOCKET PORTS [COMMAND...]. The listening sockets are handed to rbtui, which
 serves them from outside. With a command, this process then becomes it; without one it waits for
 rbtui to hang up, holding a container's network open.
 """

@@ -87,7 +87,10 @@ def list_findings(
             ],
         )
     else:
-        say("There are none." + " `rbtui golden mine PATH` proposes some." * (not everything))
+        say(
+            "There are none."
+            + (" `rbtui golden mine PATH` proposes some." if not everything else "")
+        )
     waiting = sum(row.entry.membership == "proposed" for row in everything)
     if waiting and not proposed:
         say(f"Add --proposed for {counted(waiting, 'proposal')}.")
@@ -133,10 +136,10 @@ def stats(set_name: str | None, as_json: bool) -> None:
             waiting = one.proposed.get(value, 0)
             solid, light = (-(-_BAR * n // one.most) for n in (count, waiting))
             rows.append(
-                (value, f"{count:,}", f"+{waiting:,}" * bool(waiting), "█" * solid + "░" * light)
+                (value, f"{count:,}", f"+{waiting:,}" if waiting else "", "█" * solid + "░" * light)
             )
         show("")
-        headers = [one.name.title().ljust(width), "Count", "Proposed" * bool(one.proposed), ""]
+        headers = [one.name.title().ljust(width), "Count", "Proposed" if one.proposed else "", ""]
         print_table(headers, rows, right={1, 2})
 
 
@@ -158,7 +161,7 @@ def history(set_name: str | None, pr: str | None, as_json: bool) -> None:
                     e.author,
                     e.pr_key,
                     e.finding_id[:ID_SHOWN],
-                    "(undone) " * e.undone + e.summary,
+                    ("(undone) " if e.undone else "") + e.summary,
                 )
                 for e in events
             ],

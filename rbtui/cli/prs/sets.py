@@ -32,7 +32,7 @@ def list_sets(as_json: bool) -> None:
             [{"name": n, "default": n == default, "pr_keys": keys} for n, keys in members.items()]
         )
     else:
-        rows = [(n, len(keys), "default" * (n == default)) for n, keys in members.items()]
+        rows = [(n, len(keys), "default" if n == default else "") for n, keys in members.items()]
         print_table(["Set", "PRs", ""], rows, right={1})
 
 

@@ -74,7 +74,7 @@ def tally_review(
     """
     tally = Tally()
     for resolved in review.findings:
-        possible = roles_of(resolved.possible) & ~roles.UNDECIDED
+        possible = roles_of(resolved.outcomes) & ~roles.UNDECIDED
         if possible == roles.ABSENT:
             continue
         tally.by_roles[possible] += 1

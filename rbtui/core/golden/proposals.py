@@ -142,4 +142,4 @@ def diff_text(files: Iterable[FileDiff]) -> str:
             lines.append(f"@@ {file.path}:{hunk.old_start}")
             lines += [line.kind + line.text.rstrip("\r")[:_EVIDENCE_WIDTH] for line in hunk.lines]
     more = len(lines) - _EVIDENCE_LINES
-    return "\n".join(lines[:_EVIDENCE_LINES] + [f"… {more:,} more lines"] * (more > 0))
+    return "\n".join(lines[:_EVIDENCE_LINES] + ([f"… {more:,} more lines"] if more > 0 else []))

@@ -131,7 +131,7 @@ def _edits(
 def _same_code(removed: list[str], added: list[str]) -> bool:
     """Formatters wrap long lines, adding brackets and commas. Tests need names exported."""
     removed, added = ([_EXPORTED.sub("", line) for line in lines] for lines in (removed, added))
-    marks = str.maketrans("", "", ",;\\" + "()" * (len(removed) != len(added)))
+    marks = str.maketrans("", "", ",;\\" + ("()" if len(removed) != len(added) else ""))
     before, after = ("".join(map(essence, lines)).translate(marks) for lines in (removed, added))
     return before == after
 

@@ -1,8 +1,8 @@
 """Which findings of a later revision continue those of an earlier one.
 
 Two findings are the same when path, message and flagged code all agree, and the code is the same
-occurrence of it. Anything less is a likeness, good only for a suggestion. `core.prs.surroundings` then
-tells whether the code around them agrees too.
+occurrence of it. Anything less is a likeness, good only for a suggestion.
+`core.prs.surroundings` then tells whether the code around them agrees too.
 """
 
 import re

@@ -49,7 +49,7 @@ COUNTED_ROLES = {
 }
 COUNT_NAMES = (*COUNTED_ROLES, "pending_count")
 _PLACE_OF_COUNT = {name: place for place, name in enumerate(COUNT_NAMES)}
-_REVIEW_FATE: PossibleOutcomes = (Outcome(roles.REVIEW),)
+_REVIEW_OUTCOMES: PossibleOutcomes = (Outcome(roles.REVIEW),)
 
 
 def is_pending(possible: int) -> bool:
@@ -87,10 +87,10 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PrOutcomes:
-    """One PR's items: the run and the fate of each, as numbers given by a ledger."""
+    """One PR's items: the run and the possible outcomes of each, by number."""
 
     runs: NDArray[np.int32]
-    possibilities: NDArray[np.int32]
+    outcomes: NDArray[np.int32]
 
 
 class _Items(NamedTuple):
@@ -99,41 +99,37 @@ class _Items(NamedTuple):
     pages: Sequence[PrOutcomes]
     runs: Sequence[RunKey]
     cells: NDArray[np.int32]
-    possibilities: NDArray[np.int32]
+    outcomes: NDArray[np.int32]
 
 
 class OutcomeCounter:
-    """Numbers the distinct fates, which are few, so that a slice is worked out on those."""
+    """Numbers the distinct sets of outcomes, which are few, and works a slice out on those."""
 
     def __init__(self) -> None:
         self._runs: dict[RunKey, int] = {}
-        self._possibilities = OutcomeIndex()
+        self._index = OutcomeIndex()
         self._last_counted: _Items | None = None
 
     def page(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
-        runs, sizes, possibilities = [], [], []
+        runs, sizes, outcomes = [], [], []
         for resolved in reviews:
-            possibilities += [
-                _REVIEW_FATE,
-                *[f.possible for f in resolved.findings],
-                *resolved.golden_possibilities,
+            outcomes += [
+                _REVIEW_OUTCOMES,
+                *[f.outcomes for f in resolved.findings],
+                *resolved.golden_outcomes,
             ]
             runs.append(self._runs.setdefault(resolved.review.run, len(self._runs)))
-            sizes.append(1 + len(resolved.findings) + len(resolved.golden_possibilities))
-        return PrOutcomes(
-            np.array(runs, np.int32).repeat(sizes), self._possibilities.numbers(possibilities)
-        )
+            sizes.append(1 + len(resolved.findings) + len(resolved.golden_outcomes))
+        return PrOutcomes(np.array(runs, np.int32).repeat(sizes), self._index.numbers(outcomes))
 
     def count(self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
         shape = (len(COUNT_NAMES), 2, len(runs), len(pages))
         if not pages or not self._runs:
             return Counts(np.zeros(shape))
-        kinds, kind_of_possible = np.unique(
-            self._possibilities.possible_roles(within), return_inverse=True
-        )
+        kinds, kind_by_number = np.unique(self._index.possible_roles(within), return_inverse=True)
         items, cells = self._items(pages, runs), (len(runs) + 1) * len(pages)
-        bins = (kind_of_possible * cells).take(items.possibilities)
+        bins = (kind_by_number * cells).take(items.outcomes)
         bins += items.cells
         histogram = np.bincount(bins, minlength=len(kinds) * cells).reshape(len(kinds), cells)
         wanted = histogram[:, : -len(pages)].astype(np.float64)
@@ -150,8 +146,8 @@ class OutcomeCounter:
                     row_of_run[self._runs[run]] = row
             cells = (row_of_run * len(pages)).take(np.concatenate([page.runs for page in pages]))
             cells += np.arange(len(pages), dtype=np.int32).repeat([len(p.runs) for p in pages])
-            possibilities = np.concatenate([page.possibilities for page in pages])
-            items = self._last_counted = _Items(list(pages), list(runs), cells, possibilities)
+            outcomes = np.concatenate([page.outcomes for page in pages])
+            items = self._last_counted = _Items(list(pages), list(runs), cells, outcomes)
         return items
 
     def count_golden(
@@ -162,12 +158,12 @@ class OutcomeCounter:
         wanted[[self._runs[run] for run in runs if run in self._runs]] = True
         none = np.zeros(0, np.int32)
         chosen = wanted.take(np.concatenate([none, *(page.runs for page in pages)]))
-        times = np.bincount(np.concatenate([none, *(page.possibilities for page in pages)])[chosen])
+        times = np.bincount(np.concatenate([none, *(page.outcomes for page in pages)])[chosen])
         tally: Counter[tuple[tuple[str, str], int]] = Counter()
-        for possible, count in zip(
+        for number, count in zip(
             times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True
         ):
-            possible, facets = self._possibilities[possible][0]
+            possible, facets = self._index[number][0]
             if facets and possible & (roles.CAUGHT | roles.MISSED):
                 tally[(facets.category, facets.severity), possible] += count
         kinds = sorted({kind for kind, _ in tally})

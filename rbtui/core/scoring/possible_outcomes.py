@@ -1,4 +1,4 @@
-"""Distinct fates by number, so that a slice is applied to all of them at once."""
+"""Sets of possible outcomes by number, so that a slice is applied to all of them at once."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ class OutcomeIndex:
         self._numbers: dict[PossibleOutcomes, int] = {}
         self._possibilities: list[PossibleOutcomes] = []
         self._facets: dict[Facets | None, int] = {}
-        # For each outcome of each fate: its fate's number, its roles and its facets' number.
+        # For each outcome of each set: its set's number, its roles and its facets' number.
         self._outcomes = np.zeros((3, 0), np.intp)
         self._listed = 0
         self._seen_from: dict[Slice, list[int]] = {}
@@ -30,7 +30,7 @@ class OutcomeIndex:
         return np.array(numbers, np.int32)
 
     def possible_roles(self, within: Slice) -> NDArray[np.intp]:
-        """`Slice.possible_roles` of every fate."""
+        """`Slice.possible_roles` of every set."""
         possibilities, roles, facets = self._all_outcomes()
         # A slice treats all roles alike, so one of them shows what it does with some facets.
         seen = self._seen_from.setdefault(within, [])

@@ -71,7 +71,7 @@ class ResolvedFinding:
     label: Label  # the golden finding's when matched, else its own
     label_source: LabelSource
     checked: bool  # a person decided a link of it, or its validity
-    possible: PossibleOutcomes
+    outcomes: PossibleOutcomes
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class ResolvedReview:
     review: Review
     findings: tuple[ResolvedFinding, ...]
     covered: tuple[bool | None, ...]  # for each golden finding; None while that is undecided
-    golden_possibilities: tuple[PossibleOutcomes, ...]
+    golden_outcomes: tuple[PossibleOutcomes, ...]
 
 
 class Resolver:
@@ -93,8 +93,8 @@ class Resolver:
         self._facets = [_golden_facets(entry) for entry in golden]
         self._by_file: dict[str | None, list[int]] = {}
         self._has_disputes = any(entry.disputed for entry in golden)
-        self._golden_possibilities = [
-            {covered: self._golden_possible(index, covered) for covered in (True, False, None)}
+        self._golden_outcomes = [
+            {covered: self._outcomes_of_golden(index, covered) for covered in (True, False, None)}
             for index in range(len(golden))
         ]
 
@@ -147,8 +147,8 @@ class Resolver:
                 surely_claimed.add(options[0])  # by this finding, unless by an earlier one
             maybe_claimed.update(options)
             resolved.append(self._finding(finding, links, options, must_claim))
-        golden_possibilities = map(getitem, self._golden_possibilities, covered)
-        return ResolvedReview(review, tuple(resolved), tuple(covered), tuple(golden_possibilities))
+        golden_outcomes = map(getitem, self._golden_outcomes, covered)
+        return ResolvedReview(review, tuple(resolved), tuple(covered), tuple(golden_outcomes))
 
     def _finding(
         self, finding: Finding, links: dict[int, bool | None], options: list[int], must_claim: bool
@@ -161,12 +161,12 @@ class Resolver:
         label, source = self.evidence.label(finding)
 
         possible = 0
-        possible = []
+        outcomes = []
         for index in options:
             valid = self.golden[index].finding.label.valid
             matched = _either(valid, roles.MATCHED_TP, roles.MATCHED_FP)
             possible |= matched
-            possible.append(Outcome(_repeated(matched, repeats), self._facets[index]))
+            outcomes.append(Outcome(_repeated(matched, repeats), self._facets[index]))
         if not must_claim:
             # Unmatched though linked: what it is linked to was claimed before.
             if linked:
@@ -175,9 +175,9 @@ class Resolver:
                 repeats = None
             novel, outcome = _as_novel(label.valid, facets_of(label, golden=False), repeats)
             possible |= novel
-            possible.append(outcome)
+            outcomes.append(outcome)
         if undecided:
-            possible.append(Outcome(roles.UNDECIDED))
+            outcomes.append(Outcome(roles.UNDECIDED))
 
         claimed = options[0] if must_claim and len(options) == 1 else None
         if claimed is not None:
@@ -187,10 +187,10 @@ class Resolver:
         checked = bool(decided) and any(kind in ("link", "valid") for kind, _ in decided)
         return ResolvedFinding(
             finding, status, claimed, linked, undecided, duplicate, not must_claim,
-            label, source, checked, tuple(possible),
+            label, source, checked, tuple(outcomes),
         )  # fmt: skip
 
-    def _golden_possible(self, index: int, covered: bool | None) -> PossibleOutcomes:
+    def _outcomes_of_golden(self, index: int, covered: bool | None) -> PossibleOutcomes:
         entry = self.golden[index]
         valid = entry.finding.label.valid
         counts = None if valid is not False and "membership" in entry.disputed else valid

@@ -73,9 +73,11 @@ class RunSummary:
     def sentence(self) -> str:
         parts = [f"{counted(self.ok, 'review')} with {counted(self.findings, 'finding')}"]
         parts = parts if self.ok or not self.kept else []
-        parts += [f"{self.kept:,} already done"] * bool(self.kept)
-        parts += [f"{len(self.failed):,} failed"] * bool(self.failed)
-        parts += [f"{counted(len(self.without_code), 'PR')} without code"] * bool(self.without_code)
+        parts += [f"{self.kept:,} already done"] if self.kept else []
+        parts += [f"{len(self.failed):,} failed"] if self.failed else []
+        parts += (
+            [f"{counted(len(self.without_code), 'PR')} without code"] if self.without_code else []
+        )
         return (
             f"{self.agent} on {self.set_name}, {counted(self.rounds, 'round')}: "
             f"{', '.join(parts)}. Sandbox: {self.sandbox}."

@@ -26,7 +26,8 @@ def board_heading(board: Leaderboard) -> str:
 
 
 def written_rank(drawn: Intervals, row: ScoreRow) -> str:
-    return f"{TIE_MARK * drawn.tied_with_above(row.agent)}{row.rank or columns.UNDEFINED}"
+    tie = TIE_MARK if drawn.tied_with_above(row.agent) else ""
+    return f"{tie}{row.rank or columns.UNDEFINED}"
 
 
 def written_spread(row: ScoreRow, column: str) -> str:
@@ -44,7 +45,7 @@ def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Sectio
     headers = ["#", "Agent", "Rounds"]
     for column in COLUMNS:
         headers.append(columns.title(column, view.beta, short=True))
-        headers += ["95% interval"] * (column == view.rank_by)
+        headers += ["95% interval"] if column == view.rank_by else []
     headers += ["Pending", "Checked"]
     rows = [_cells(drawn, row) for row in board.rows]
     # Until something is published or tuned, every row would say "draft" and "1".
@@ -52,7 +53,7 @@ def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Sectio
         headers += ["Tried", "State"]
         for cells, row in zip(rows, board.rows, strict=True):
             cells += [str(known.configurations_tried(row.agent)), known.state(row.agent)]
-    ties = [TIE_NOTE] * any(cells[0].startswith(TIE_MARK) for cells in rows)
+    ties = [TIE_NOTE] if any(cells[0].startswith(TIE_MARK) for cells in rows) else []
     return Section(title, grid=Grid(headers, rows, words=(1,)), notes=[_LEGEND, *ties])
 
 

@@ -1,5 +1,6 @@
 """One pass over a set's cases, keeping what comparisons, team costs and reports need."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -68,7 +69,7 @@ class Catch:
 
 @dataclass(frozen=True, slots=True)
 class SetAnalysis:
-    """It holds no casebook and no connection, so any thread may use it."""
+    """It holds no case cache and no connection, so any thread may use it."""
 
     board: Leaderboard
     high_severity: Leaderboard
@@ -96,7 +97,7 @@ def analyse_set(
     catches: list[Catch] = []
     tallies: dict[tuple[str, RunKey], Tally] = {}
     commented = set()
-    roles_of = cache(view.slice.possible_roles)
+    roles_of = functools.cache(view.slice.possible_roles)
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
         case = cache.summarise(key)
@@ -129,7 +130,7 @@ def _catches(
     for index, entry in enumerate(case.golden):
         rounds: dict[str, list[bool | None]] = defaultdict(list)
         for run, review in case.resolved.items():
-            possible = roles_of(review.golden_possibilities[index])
+            possible = roles_of(review.golden_outcomes[index])
             if not possible & (roles.CAUGHT | roles.MISSED):
                 break  # false, or outside the slice
             rounds[run.agent].append({roles.CAUGHT: True, roles.MISSED: False}.get(possible))

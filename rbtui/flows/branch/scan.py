@@ -69,7 +69,9 @@ def open_branch(
     nwo, repo = identify_repository(workspace, source, tree.repository, tree.head)
     mirror = mirror_of(workspace, nwo)
     fork, head = yield from tree.snapshot(mirror, fork, [*files, *baselines, workspace.home])
-    title = (tree.branch or "Detached HEAD") + " with uncommitted changes" * (head != tree.head)
+    title = (tree.branch or "Detached HEAD") + (
+        " with uncommitted changes" if head != tree.head else ""
+    )
     pr = PullRequest(scan_key(nwo, "", head), repo, nwo, 0, fork, head, title, kind="scan")
     code = require_code(workspace, pr)
 

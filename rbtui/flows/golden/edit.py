@@ -1,4 +1,4 @@
-"""People's changes to a golden set. Each is one step of a desk, and so can be undone."""
+"""People's changes to a golden set. Each is one step of a recorder, and so can be undone."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -114,7 +114,7 @@ def _key(rows: Sequence[GoldenRow]) -> str:
 
 
 def _times(summary: str, rows: Sequence[GoldenRow]) -> str:
-    return summary + f" ×{len(rows)}" * (len(rows) > 1)
+    return summary + (f" ×{len(rows)}" if len(rows) > 1 else "")
 
 
 def accept(

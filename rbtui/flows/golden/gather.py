@@ -57,12 +57,12 @@ class Gathering:
         return self.found.total() - self.known - self.proposed
 
     def lines(self) -> list[str]:
-        kinds = f": {tally(self.found)}" * bool(self.found)
+        kinds = f": {tally(self.found)}" if self.found else ""
         others = Counter({"merged with another": self.merged, "gathered before": self.known})
-        where = f" on {counted(len(self.pr_keys), 'PR')}" * bool(self.proposed)
+        where = f" on {counted(len(self.pr_keys), 'PR')}" if self.proposed else ""
         return [
             f"Gathered {counted(self.found.total(), 'candidate')}{kinds}.",
-            *[f"Left out: {tally(self.left_out)}."] * bool(self.left_out),
+            *([f"Left out: {tally(self.left_out)}."] if self.left_out else []),
             f"Proposed {counted(self.proposed, 'finding')}{where}"
             + (f"; {tally(+others)}." if +others else "."),
             *self.notes,
@@ -115,7 +115,7 @@ class Proposer:
             summary = f"Proposed {counted(len(new), 'finding')} from {origin}"
             store.golden.add(pr.key, new, "proposed", workspace.author, summary)
         done.proposed += len(new)
-        done.pr_keys += [pr.key] * bool(new)
+        done.pr_keys += [pr.key] if new else []
 
     def _groups(self, pr: PullRequest, findings: Sequence[Finding]) -> list[list[Finding]]:
         """Exact repeats are one issue whatever the matcher says, and cost it nothing."""
@@ -134,7 +134,7 @@ class Proposer:
             return rewritten(chat, finding)
         except RbtuiError as error:
             note = f"A fix keeps its own message, as it could not be rewritten: {error.cause}"
-            done.notes += [note] * (note not in done.notes)
+            done.notes += [note] if note not in done.notes else []
             return finding
 
     def suggested(self, pr: PullRequest, findings: Sequence[Finding]) -> Flow[list[Finding]]:

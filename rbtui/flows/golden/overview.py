@@ -130,7 +130,7 @@ def evidence(finding: Finding, source: Source) -> SourceEvidence:
     number = f"#{text('pr_number')}" if from_commit and text("pr_number") else ""
     heading = (
         source_name(source),
-        text("commit")[:8] * from_commit,
+        text("commit")[:8] if from_commit else "",
         number,
         text("author") or text("agent") or text("read_from") or text("producer"),
         (text("date") or text("created_at"))[:10],
@@ -211,7 +211,10 @@ def _deed(decision: Verdict) -> str:
     if kind != "membership":
         return _VALIDITY[bool(value)] if kind == "valid" else f"{kind} {str(value).lower()}"
     if value != "removed":
-        return _DEEDS.get(decision.origin) or f"{value}{' in bulk' * (decision.origin == 'bulk')}"
+        return (
+            _DEEDS.get(decision.origin)
+            or f"{value}{' in bulk' if decision.origin == 'bulk' else ''}"
+        )
     if reason.startswith(MERGED_INTO):
         return "merged into another"
     return "replaced" if decision.origin in _DEEDS else "discarded"

@@ -52,7 +52,9 @@ class BenchImport:
         if self.judge:
             lines.append(f"Its decisions are a judge: `rbtui score --judge {self.judge}`.")
         return (
-            lines + self.notes + ["Nothing changed: it was imported before."] * (not self.changed)
+            lines
+            + self.notes
+            + (["Nothing changed: it was imported before."] if not self.changed else [])
         )
 
 

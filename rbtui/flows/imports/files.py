@@ -271,7 +271,7 @@ class _Sorter:
 
     def finish(self) -> None:
         notes = self._gathered.receipt.notes
-        strays = ", ".join([*list(self._strays)[:3], *["…"] * (len(self._strays) > 3)])
+        strays = ", ".join([*list(self._strays)[:3], *(["…"] if len(self._strays) > 3 else [])])
         if self._strays and not self._gathered.batches:
             target = self._chosen.key if self._chosen else "this workspace's PRs"
             raise RbtuiError(

@@ -40,7 +40,7 @@ class FindingsImport:
         for run, (count, keys) in self._totals().items():
             where = keys[0] if len(keys) == 1 else counted(len(keys), "PR")
             lines.append(f"{run.agent}, round {run.round}: {counted(count, 'finding')} on {where}.")
-        return lines + ["Nothing changed: it was imported before."] * (not self.changed)
+        return lines + (["Nothing changed: it was imported before."] if not self.changed else [])
 
     def as_json(self) -> dict[str, Any]:
         runs = [

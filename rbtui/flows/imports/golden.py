@@ -36,7 +36,7 @@ class GoldenImport:
             *self.receipt.lines(),
             f"{counted(len(labels), noun)} on {where}: {labels.count(True):,} true, "
             f"{labels.count(False):,} false{undecided}.",
-            *["Nothing changed: it was imported before."] * (not self.changed),
+            *(["Nothing changed: it was imported before."] if not self.changed else []),
         ]
 
     def as_json(self) -> dict[str, Any]:

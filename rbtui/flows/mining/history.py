@@ -74,8 +74,8 @@ class Mining:
         test = f", and {len(self.test_keys):,} of them for {self.set_name}{TEST_SUFFIX}"
         return [
             f"Chose {len(self.pr_keys):,} of {counted(self.merged, 'merged PR')} for the set "
-            f"{self.set_name}{test * bool(self.test_keys)}.",
-            *[f"PRs passed over: {tally(self.prs_left_out)}."] * bool(self.prs_left_out),
+            f"{self.set_name}{test if self.test_keys else ''}.",
+            *([f"PRs passed over: {tally(self.prs_left_out)}."] if self.prs_left_out else []),
             *self.gathering.lines(),
             *self.notes,
         ]
@@ -100,7 +100,7 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
         # Read through a repository of our own, so that the source's settings alter nothing.
         reader.borrow_objects(origin)
         reader.mark_shallow(origin.shallow_commits())
-        yield Progress("Reading the history", notice=_SHALLOW * bool(reader.shallow_commits()))
+        yield Progress("Reading the history", notice=_SHALLOW if reader.shallow_commits() else "")
         history = History(git.read_history(reader, tip))
         merged = find_merged(reader, history, saved, git.pr_heads(origin))
         if not merged:

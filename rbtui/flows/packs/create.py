@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from rbtui import __version__
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
 from rbtui.core.text import counted
+from rbtui.core.version import VERSION
 from rbtui.flows.judges.models import model_path
 from rbtui.flows.packs.masking import CredentialMask
 from rbtui.flows.packs.scope import Contents, Scope, choose_scope
@@ -96,7 +96,7 @@ def create_pack(workspace: Workspace, path: Path, contents: Contents | None = No
             )
             for name, file in models.items():
                 yield from pack.add_file(f"models/{name}", file, f"Packing {file.stem}")
-            made = {"rbtui": __version__, "author": workspace.author, "created_at": now()}
+            made = {"rbtui": VERSION, "author": workspace.author, "created_at": now()}
             sha256 = yield from pack.finish({**made, "code": bundles})
     names = [file.stem for file in models.values()]
     return Packed(path, sha256, contents, scope, counts, list(bundles.values()), with_code, names)

@@ -56,7 +56,11 @@ class PackReceipt:
         parts = [counted(n, noun, _PLURALS.get(noun, "")) for noun, n in self.added.items() if n]
         verb = "Would import" if self.dry_run else "Imported"
         summary = f"{verb} {', '.join(parts)}." if parts else "The pack holds nothing new."
-        return [summary, *self.notices, *["The pack is sound. Nothing was written."] * self.dry_run]
+        return [
+            summary,
+            *self.notices,
+            *(["The pack is sound. Nothing was written."] if self.dry_run else []),
+        ]
 
 
 class _Rehearsal(Exception):
@@ -184,7 +188,9 @@ def _merge(workspace: Workspace, incoming: Incoming, merging: Merging, merged: P
     conflicts = _settle_versions(workspace, incoming, merging) + merge.conflicts()
     if conflicts:
         more = len(conflicts) - _CONFLICTS_NAMED
-        listed = "; ".join(conflicts[:_CONFLICTS_NAMED]) + f"; and {more:,} more" * (more > 0)
+        listed = "; ".join(conflicts[:_CONFLICTS_NAMED]) + (
+            f"; and {more:,} more" if more > 0 else ""
+        )
         if merging.conflicts == "stop":
             raise RbtuiError(
                 f"The pack and this workspace differ on {listed}. Nothing was imported.",

@@ -32,7 +32,9 @@ class Carried(NamedTuple):
         """Empty when there is nothing to say."""
         carried = f"Earlier verdicts carried to {counted(self.carried, 'finding')}."
         suggested = f"A verdict is suggested for {counted(self.suggested, 'similar finding')}."
-        return " ".join([carried] * bool(self.carried) + [suggested] * bool(self.suggested))
+        return " ".join(
+            ([carried] if self.carried else []) + ([suggested] if self.suggested else [])
+        )
 
 
 def scan_key(nwo: str, scan: str, head: str) -> str:

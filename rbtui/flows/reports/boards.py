@@ -49,7 +49,7 @@ def _slices(
 def _board(drawn: Intervals, known: Approvals, severity: str, category: str) -> Board:
     board, conclusion = drawn.board, conclude(drawn)
     view, leaders = board.view, conclusion.leaders
-    noise = [NOISE] * noise_is_known(board.rows)
+    noise = [NOISE] if noise_is_known(board.rows) else []
     charted = list(dict.fromkeys([view.rank_by, RECALL, *noise, "hit_rate", "findings_per_pr"]))[:3]
     charts = {
         column: _chart(drawn, column, leaders) for column in {*charted, RECALL, "findings_per_pr"}
@@ -75,7 +75,7 @@ def _standing(drawn: Intervals, known: Approvals, row: ScoreRow, leads: bool) ->
     return BoardRow(
         rank=written_rank(drawn, row),
         agent=row.title,
-        about=" · ".join(about + [f"{tried} tried"] * (tried > 1)),
+        about=" · ".join(about + ([f"{tried} tried"] if tried > 1 else [])),
         cells={column: board.cell(row, column) for column in COLUMNS},
         interval=drawn.written(row.agent, board.view.rank_by),
         spread=written_spread(row, board.view.rank_by),

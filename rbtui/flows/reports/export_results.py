@@ -110,8 +110,8 @@ def _metric_set(counts: Counts, ratios: dict[str, Estimate]) -> dict[str, Any]:
 def _strata(review: ResolvedReview) -> set[tuple[str, str]]:
     """The severities and categories among a PR's golden and unmatched findings."""
     possibilities = (
-        *review.golden_possibilities,
-        *(finding.possible for finding in review.findings),
+        *review.golden_outcomes,
+        *(finding.outcomes for finding in review.findings),
     )
     facets = {
         outcome.facets for possible in possibilities for outcome in possible if outcome.facets

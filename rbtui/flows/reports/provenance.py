@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import NamedTuple
 
-from rbtui import __version__
 from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
@@ -20,6 +19,7 @@ from rbtui.core.text import counted, one_line
 from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 from rbtui.core.triage.verdicts import LABEL_KINDS, Verdict
 from rbtui.core.trust.agreement import Agreement
+from rbtui.core.version import VERSION
 from rbtui.flows.analysis.board_table import written_checked
 from rbtui.flows.judges.hosted import hosted_judges
 from rbtui.flows.scoring.case_cache import CaseCache
@@ -115,15 +115,18 @@ def provenance_sections(
 
 def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str, str]]:
     details, view = board.judge.details, board.view
-    versions = [f"rbtui {__version__}", f"Python {platform.python_version()}"]
+    versions = [f"rbtui {VERSION}", f"Python {platform.python_version()}"]
     versions += [f"{name} {metadata.version(name)}" for name in _PACKAGES]
     facts = [
         ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by {cache.workspace.author}"),
         ("Set", f"{board.set_name}, {counted(len(board.prs), 'PR')}"),
-        ("Only", ", ".join(view.filters + ["PRs that every run reviewed"] * view.shared_only)),
+        (
+            "Only",
+            ", ".join(view.filters + (["PRs that every run reviewed"] if view.shared_only else [])),
+        ),
         ("Golden set SHA-256", board.golden_hash),
         ("Golden producers left out", ", ".join(cache.exclude_producers)),
-        ("Judge", board.judge.name + " (decisions imported)" * bool(details.get("imported"))),
+        ("Judge", board.judge.name + (" (decisions imported)" if details.get("imported") else "")),
         ("Judge fingerprint", board.judge.fingerprint or "none: it has not judged here"),
         *((f"Model {name}", str(sha)) for name, sha in details.get("models", {}).items()),
         *((f"Prompt {name}", str(sha)) for name, sha in details.get("prompts", {}).items()),
@@ -137,7 +140,10 @@ def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str
             "widened for small sets",
         ),
         ("Versions", ", ".join(versions)),
-        ("Left out of this report", "code, paths, messages, PR titles and reasons" * redact),
+        (
+            "Left out of this report",
+            "code, paths, messages, PR titles and reasons" if redact else "",
+        ),
     ]
     return [(name, value) for name, value in facts if value]
 
@@ -194,7 +200,7 @@ def _people_sections(rulings: list[VerdictEffect]) -> list[Section]:
     for ruling in sorted(rulings, key=lambda ruling: ruling.decision.created_at):
         decision, change = ruling.decision, ruling.decision.change
         if ruling.overrides or ruling.disputed:
-            said = _words(change.kind, change.value) + " (disputed)" * ruling.disputed
+            said = _words(change.kind, change.value) + (" (disputed)" if ruling.disputed else "")
             when = decision.created_at[:16].replace("T", " ")
             before = _words(change.kind, ruling.before)
             what = f"{decision.pr_key}, {ruling.subject}"

@@ -31,7 +31,7 @@ class _Said(NamedTuple):
 def detail_of(
     case: Case, within: Slice, redact: bool, mask: Mask
 ) -> tuple[PrDetail, list[Excerpt]]:
-    """The dossier has no code until `add_code` fills in its excerpts."""
+    """The detail has no code until `add_code` fills in its excerpts."""
     quote = partial(_text, redact, mask, case.pr.key)
     golden = _golden_topics(case, within, quote)
     unmatched, everything = [], within == EVERYTHING
@@ -68,7 +68,7 @@ def detail_of(
 
 
 def may_count(resolved: ResolvedFinding, within: Slice) -> bool:
-    return within.possible_roles(resolved.possible) & ~UNDECIDED != ABSENT
+    return within.possible_roles(resolved.outcomes) & ~UNDECIDED != ABSENT
 
 
 def _text(redact: bool, mask: Mask, pr_key: str, finding: Finding) -> tuple[str, str]:
@@ -119,7 +119,7 @@ def _remarks(case: Case, quote: _Quote) -> Iterator[_Said]:
                 finding.message,
                 finding.file,
                 finding.start_line,
-                one.possible,
+                one.outcomes,
                 one.linked,
             )
             same.setdefault(key, (run.agent, one, []))[2].append(run.round)

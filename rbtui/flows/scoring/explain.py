@@ -74,12 +74,12 @@ def findings_behind(
     case = cache.read(pr_key, agent)
     for run, review in case.resolved.items():
         for resolved in review.findings:
-            if counts(within.possible_roles(resolved.possible)):
+            if counts(within.possible_roles(resolved.outcomes)):
                 yield Behind(pr_key, run, resolved.finding, finding_badge(resolved), False)
-        for entry, covered, possible in zip(
-            case.golden, review.covered, review.golden_possibilities, strict=True
+        for entry, covered, outcomes in zip(
+            case.golden, review.covered, review.golden_outcomes, strict=True
         ):
-            if counts(within.possible_roles(possible)):
+            if counts(within.possible_roles(outcomes)):
                 yield Behind(pr_key, run, entry.finding, golden_badge(entry, covered), True)
 
 

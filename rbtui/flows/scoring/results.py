@@ -1,4 +1,4 @@
-"""The leaderboard, computed live from a casebook."""
+"""The leaderboard, computed live from the case cache."""
 
 import math
 from collections import Counter, defaultdict
@@ -138,7 +138,7 @@ class Leaderboard:
         """What every score must name."""
         view = self.view
         parts = [f"set {self.set_name}", counted(len(self.prs), "PR"), f"judge {self.judge.name}"]
-        parts += ["people's verdicts ignored"] * self.judge_only
+        parts += ["people's verdicts ignored"] if self.judge_only else []
         parts += [f"without golden findings from {prefix}" for prefix in self.exclude_producers]
         return " · ".join([*parts, "micro" if view.micro else "macro", *view.filters])
 
@@ -247,7 +247,7 @@ def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
         if not any(producer.startswith(prefix) for producer in excluded)
     ]
     if in_set and not prs:
-        shared = " and was reviewed by every run" * view.shared_only
+        shared = " and was reviewed by every run" if view.shared_only else ""
         warnings.append(f"No PR passes the filters{shared}, so there is nothing to rank.")
         warnings += filter(None, (_outdated(in_set, row.agent, set_name) for row in rows))
     else:
@@ -272,9 +272,9 @@ def _scorable(cache: CaseCache, set_name: str) -> tuple[list[CaseSummary], list[
             "--help`."
         ]
     left_out = len(summaries) - len(labelled)
-    return labelled, [f"Left out for having no golden set: {counted(left_out, 'PR')}."] * bool(
-        left_out
-    )
+    return labelled, [
+        f"Left out for having no golden set: {counted(left_out, 'PR')}."
+    ] if left_out else []
 
 
 def _true_golden_count(counts: Counts, prs: list[CaseSummary], within: Slice) -> int:

@@ -67,11 +67,18 @@ def breakdown_section(
     cells = [{row.agent: part.cell(row, column) for row in part.rows} for part in parts.values()]
     rows = [
         ["True golden findings", *(f"{part.golden_tp_count:,}" for part in parts.values())],
-        *([["PRs", *(f"{len(part.prs):,}" for part in parts.values())]] * FACETS[facet].of_prs),
+        *(
+            [["PRs", *(f"{len(part.prs):,}" for part in parts.values())]]
+            if FACETS[facet].of_prs
+            else []
+        ),
         *([row.title, *(of[row.agent] for of in cells)] for row in board.rows),
     ]
-    headers = ["", *(value + SMALL_MARK * is_small(part) for value, part in parts.items())]
-    notes = [SMALL_NOTE] * any(map(is_small, parts.values()))
+    headers = [
+        "",
+        *(value + (SMALL_MARK if is_small(part) else "") for value, part in parts.items()),
+    ]
+    notes = [SMALL_NOTE] if any(map(is_small, parts.values())) else []
     return Section(title, grid=Grid(headers, rows), notes=notes)
 
 

@@ -120,7 +120,7 @@ class Step:
 
 
 class VerdictRecorder:
-    """One sitting's verdicts. Undo appends retractions, and redo decides again."""
+    """The verdicts since a start. Undo appends retractions, and redo decides again."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace

@@ -1,4 +1,4 @@
-"""The state of one sitting at the workbench, without any of its drawing.
+"""The workbench's state, without any of its drawing.
 
 The scores are those of one snapshot, with the verdicts given here since. Once another connection
 has committed they stand still until the next reading, so that they never mix two states. A PR that
@@ -231,7 +231,7 @@ class WorkbenchState:
 
     @property
     def answered_count(self) -> int:
-        """This sitting's answers. A note or a new severity answers no question."""
+        """The answers since the start. A note or a new severity answers no question."""
         return sum(
             any(decision.change.kind in _ANSWERS for decision in step.decisions)
             for step in self.recorder.done
@@ -284,7 +284,7 @@ class WorkbenchState:
         self._ask_again(question.pr_key)
 
     def save_scores(self) -> None:
-        """Store a snapshot of each set in which this sitting decided something."""
+        """Store a snapshot of each set in which something was decided here."""
         if not self.recorder.touched:
             return
         with self.workspace.store.snapshot():

@@ -64,7 +64,7 @@ class AuditItem(NamedTuple):
 
 
 class Audit:
-    """One sitting. Give it the workbench's `recorder` to share that undo history."""
+    """Give it the workbench's `recorder` to share that undo history."""
 
     def __init__(
         self,
@@ -140,11 +140,11 @@ class Audit:
         return self.recorder.decide(question.pr.key, changes, "Answered an audit question", ORIGIN)
 
     def skip(self, question: AuditQuestion) -> None:
-        """For this sitting. Skipping the hard ones makes the judge look better than it is."""
+        """Not stored. Skipping the hard ones makes the judge look better than it is."""
         self._skipped.add(self._asked[question][0].key)
 
     def undo(self) -> bool:
-        """Take back the desk's last step, if it was an audit answer."""
+        """Take back the recorder's last step, if it was an audit answer."""
         if not self.recorder.done or any(
             d.origin != ORIGIN for d in self.recorder.done[-1].decisions
         ):

@@ -102,7 +102,7 @@ def _facets(prefix: str, label: Label) -> dict[str, str | None]:
 def _matched(resolved: ResolvedFinding) -> bool | None:
     if not resolved.may_be_unmatched:
         return True
-    roles = (outcome.roles for outcome in resolved.possible)
+    roles = (outcome.roles for outcome in resolved.outcomes)
     return None if any(role & _MATCHED for role in roles) else False
 
 

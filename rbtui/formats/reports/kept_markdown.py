@@ -32,7 +32,7 @@ def write_markdown(pr: PullRequest, entries: Sequence[Triaged]) -> str:
     summary = f"Kept {kept:,} of {counted(len(entries), 'finding')}."
     blocks = [
         f"# {escape(pr.title or pr.key)}",
-        summary + f" Left out: {', '.join(left_out)}." * bool(left_out),
+        summary + (f" Left out: {', '.join(left_out)}." if left_out else ""),
     ]
     for status in filter(counts.__getitem__, KEPT):
         blocks.append(f"## {_WORDS[status].capitalize()} ({counts[status]:,})")
@@ -79,7 +79,11 @@ def _prose(text: str) -> str:
         if index % 2 or not part.strip():
             pieces.append(visible_line(part))
         else:  # `escape` trims the spaces that part it from a span
-            pieces.append(" " * part.startswith(" ") + escape(part) + " " * part.endswith(" "))
+            pieces.append(
+                (" " if part.startswith(" ") else "")
+                + escape(part)
+                + (" " if part.endswith(" ") else "")
+            )
     return "".join(pieces)
 
 

@@ -38,7 +38,7 @@ def write_sections(sections: Iterable[Section], level: int) -> str:
 
 
 def _item(item: ListItem) -> str:
-    return f"- {escape(item.headed)}" + f" *({escape(item.detail)})*" * bool(item.detail)
+    return f"- {escape(item.headed)}" + (f" *({escape(item.detail)})*" if item.detail else "")
 
 
 def _table(grid: Grid) -> str:

@@ -1,7 +1,7 @@
 """One PR's part of the HTML report.
 
 A large report has a million values here, on which a template spends several times as long. So
-every string from the dossier must pass `_name`, `escaped` or `prose` by itself.
+every string from the detail must pass `_name`, `escaped` or `prose` by itself.
 """
 
 from functools import lru_cache

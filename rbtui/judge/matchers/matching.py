@@ -63,7 +63,9 @@ class Matcher:
         reasons = [
             _describe_terms(seen),
             _describe_distance(distance),
-            "the same wording at two places is usually two issues" * _is_echo(seen, distance),
+            "the same wording at two places is usually two issues"
+            if _is_echo(seen, distance)
+            else "",
             seen.caveat,
         ]
         reason = "; ".join(filter(None, reasons))

@@ -81,8 +81,8 @@ class Painter:
         if section.diff:
             added, removed = section.counts
             changed = self._document.changed
-            facts += [piece(f" +{added:,}", "success")] * bool(added)
-            facts += [piece(f" −{removed:,}", "error")] * bool(removed)
+            facts += [piece(f" +{added:,}", "success")] if added else []
+            facts += [piece(f" −{removed:,}", "error")] if removed else []
             facts.append(piece(f"  {changed.index(section) + 1}/{len(changed)}", "muted"))
         elif section.path:
             state = "not found" if section.missing else "not changed"

@@ -182,14 +182,14 @@ class Page(Backdrop, Screen[None]):
 
     def draw_status(self) -> None:
         """The tabs and the status line, which also follow running jobs."""
-        bench, state, short = self.workbench, self.state, self.narrow
-        tabs = [Part(Content.styled("rbtui ", "bold $text-accent"))] * (not short)
+        workbench, state, short = self.workbench, self.state, self.narrow
+        tabs = [Part(Content.styled("rbtui ", "bold $text-accent"))] if not short else []
         waiting = {"triage": len(state.queue), "golden": state.proposal_count}
         for name, titles in TABS.items():
             current = name == self.NAME
             title = titles[short and not current]
             tab = Content.assemble(
-                (f" {bench.key_for(name)} ", styled_text.KEY if current else styled_text.MUTED),
+                (f" {workbench.key_for(name)} ", styled_text.KEY if current else styled_text.MUTED),
                 (title, "bold underline" if current else styled_text.MUTED),
                 (f" {waiting[name]:,}" if waiting.get(name) else "", "$text-warning"),
                 " ",
@@ -197,19 +197,21 @@ class Page(Backdrop, Screen[None]):
             tabs.append(
                 Part(tab.stylize_before("on $background" if current else ""), f"app.page('{name}')")
             )
-        judge = "" if state.empty else state.cache.judge.name + " only" * state.judge_only
+        judge = (
+            "" if state.empty else state.cache.judge.name + (" only" if state.judge_only else "")
+        )
         named = (
             Content.assemble(styled_text.muted("judge"), " ", styled_text.line(judge, "bold"))
             if judge
             else styled_text.BLANK
         )
         self._tabs.show(tabs, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
-        jobs = [job for job in bench.jobs.running if not job.quiet or job.step.total]
+        jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [
             Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
             for job in jobs[-1:]
         ]
-        self._status.show([Part(part) for part in bench.status], busy)
+        self._status.show([Part(part) for part in workbench.status], busy)
 
     def draw_keys(self) -> None:
         parts: dict[str, Part] = {}
@@ -218,7 +220,7 @@ class Page(Backdrop, Screen[None]):
             label = self.key_label(name)
             if (label or (binding.show and label is None)) and name not in parts:
                 action = (
-                    "focused." if node is self.focused else "app." * (node is self.app)
+                    "focused." if node is self.focused else ("app." if node is self.app else "")
                 ) + binding.action
                 parts[name] = hint(
                     self.app.get_key_display(binding),

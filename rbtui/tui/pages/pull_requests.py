@@ -83,13 +83,13 @@ class PullRequestsPage(Page):
             shown,
             "No PR matches." if words else "This set has no PRs.",
         )
-        of = f"{len(shown):,} of " * bool(words)
+        of = f"{len(shown):,} of " if words else ""
         self._heading.show(
             [
                 Part(styled_text.line(of + counted(len(everything), "pull request"), "bold")),
                 Part(styled_text.muted(f"set {state.board.set_name}" if state.board else "")),
             ],
-            [Part(styled_text.muted("true golden findings ✓ caught ○ missed" * bool(agents)))],
+            [Part(styled_text.muted("true golden findings ✓ caught ○ missed" if agents else ""))],
         )
         self._moved()
 

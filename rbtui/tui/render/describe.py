@@ -134,7 +134,7 @@ def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = 
     finding, status = resolved.finding, styled_text.badge(finding_badge(resolved))
     if asked:
         elsewhere = resolved.claimed is not None and case.golden[resolved.claimed].finding != asked
-        status = styled_text.muted("Matches another one" * elsewhere)
+        status = styled_text.muted("Matches another one" if elsewhere else "")
     claims = [claims_text(finding), finding.rule, finding.cwe]
     heading = styled_text.joined(status, *(styled_text.muted(claim) for claim in claims if claim))
     return styled_text.lines(
@@ -184,7 +184,7 @@ def link_text(case: Case, finding: Finding, golden: Finding) -> Content:
             )
         )
         if answer.probability is not None:
-            unsure = ", unsure" * answer.unsure
+            unsure = ", unsure" if answer.unsure else ""
             parts.append(
                 styled_text.line(f"p {answer.probability:.2f}{unsure}", _WARNING if unsure else "")
             )

@@ -140,7 +140,7 @@ class DirectView(ScrollView, inherit_bindings=False):
         regions, y, width = [], 0, self.outer_size.width
         for changed, run in groupby(differs):
             height = len(list(run))
-            regions += [Region(0, y, width, height)] * changed
+            regions += [Region(0, y, width, height)] if changed else []
             y += height
         if regions:
             super().refresh(*regions)

@@ -28,8 +28,8 @@ def _agents_findings(case: Case) -> set[tuple[str, str | None]]:
 
 
 class VerdictGuard:
-    def __init__(self, bench: "Workbench") -> None:
-        self._bench, self._state = bench, bench.state
+    def __init__(self, workbench: "Workbench") -> None:
+        self._workbench, self._state = workbench, workbench.state
         self.typed_at = 0.0  # of the key or click that is being handled
         self._replaced_at: float | None = None
 
@@ -40,12 +40,12 @@ class VerdictGuard:
     @contextmanager
     def watching_selection(self) -> Iterator[None]:
         """Around a change that the person did not make, and the drawing of it."""
-        page = self._bench.page
+        page = self._workbench.page
         before = page.subjects() if page and self._state.ready else None
         yield
         if page and before is not None and (after := page.subjects()) and before.isdisjoint(after):
             self.selection_replaced()
-            self._bench.say(styled_text.line(_REPLACED, styled_text.TONES["warning"]))
+            self._workbench.say(styled_text.line(_REPLACED, styled_text.TONES["warning"]))
 
     def decide(self, seen: Seen, make_step: Callable[[VerdictRecorder], Step]) -> Step:
         """Store a verdict. The caller then redraws, and the scores follow a frame later."""
@@ -70,42 +70,42 @@ class VerdictGuard:
             before = self._state.board
             step = make_step(self._state.recorder)
         if step is None:
-            self._bench.say(styled_text.muted(none))
+            self._workbench.say(styled_text.muted(none))
             return
         self._show(step, before, prefix)
         if step.decisions:
-            place, change = self._bench.place, step.decisions[0].change
+            place, change = self._workbench.place, step.decisions[0].change
             place.pr_key, place.finding_id = step.pr_key, change.subject
             place.golden_id = change.other
-        self._bench.redraw()
+        self._workbench.redraw()
 
     @property
     def _blind(self) -> bool:
-        return bool(self._bench.page and self._bench.page.BLIND)
+        return bool(self._workbench.page and self._workbench.page.BLIND)
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        bench = self._bench
+        workbench = self._workbench
         if self._state.judge_only and not self._blind:
             raise RbtuiError(
                 "This view ignores people's verdicts.",
-                f"Press {bench.key_for('judge_only')} on the leaderboard to heed them again.",
+                f"Press {workbench.key_for('judge_only')} on the leaderboard to heed them again.",
             )
         try:
             yield
         except RbtuiError as error:
             if isinstance(error, FindingChanged):
-                bench.reload()
-                with self.watching_selection(), bench.reporting():
+                workbench.reload()
+                with self.watching_selection(), workbench.reporting():
                     self._state.refresh(error.pr_key)
-                    bench.redraw()
-            bench.say(
+                    workbench.redraw()
+            workbench.say(
                 styled_text.line("✗ Not saved", "bold $text-error"), styled_text.muted(error.cause)
             )
             raise RbtuiError(f"The verdict was not saved. {error.cause}", error.remedy) from error
 
     def _show(self, step: Step, before: Leaderboard | None, prefix: str = "") -> None:
-        bench, state, key = self._bench, self._state, step.pr_key
+        workbench, state, key = self._workbench, self._state, step.pr_key
         earlier = state.case(key) if state.cache.holds(key) else None
         with state.workspace.store.snapshot():
             for revision in scored_revisions(state.workspace, key):  # the verdict carried there
@@ -115,12 +115,14 @@ class VerdictGuard:
         if earlier and state.outdated and _agents_findings(earlier) - _agents_findings(case):
             self.selection_replaced()  # the cursor is about to move to one of the others
         said = [styled_text.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
-        bench.status = done = said if self._blind else said + describe.effect(step, earlier, case)
-        bench.after_the_frame(partial(self._show_movement, before, done))
+        workbench.status = done = (
+            said if self._blind else said + describe.effect(step, earlier, case)
+        )
+        workbench.after_the_frame(partial(self._show_movement, before, done))
 
     def _show_movement(self, before: Leaderboard | None, done: Sequence[Content]) -> None:
-        bench = self._bench
-        if bench.page:
-            bench.page.draw_scores()
-        if bench.status is done and not self._blind:
-            bench.say(*done, *describe.movement(before, self._state.board))
+        workbench = self._workbench
+        if workbench.page:
+            workbench.page.draw_scores()
+        if workbench.status is done and not self._blind:
+            workbench.say(*done, *describe.movement(before, self._state.board))

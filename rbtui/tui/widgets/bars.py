@@ -58,9 +58,9 @@ class Bar(Styling, Widget):
             if wanted > room:
                 if not part.action and room > 8:  # a sentence is cut, and a key is left out
                     cut = part.content.truncate(room - self._gap * bool(left), ellipsis=True)
-                    left, room = [*left, *[gap] * bool(left), Part(cut)], 0
+                    left, room = [*left, *([gap] if left else []), Part(cut)], 0
                 break
-            left, room = [*left, *[gap] * bool(left), part], room - wanted
+            left, room = [*left, *([gap] if left else []), part], room - wanted
         return [*left, Part(Content(" " * max(0, room))), *right]
 
     def render_lines(self, crop: Region) -> list[Strip]:

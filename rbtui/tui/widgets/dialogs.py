@@ -35,7 +35,7 @@ class Dialog(ModalScreen[Answer | None]):
     """
 
     def __init__(self, title: str, *, large: bool = False) -> None:
-        super().__init__(classes="-large" * large)
+        super().__init__(classes="-large" if large else "")
         self._heading = title
 
     def body(self) -> ComposeResult:

@@ -30,7 +30,7 @@ class HeatMap(Table[str]):
         self._longest_counts = max((len(_counts(share)) for share in cells.values()), default=0)
         present = {category for category, _ in cells}
         table: list[Column[str]] = [Column("", 10, self._category, grow=2, most=16)]
-        for severity in (*SEVERITIES, *[UNKNOWN] * any(s == UNKNOWN for _, s in cells)):
+        for severity in (*SEVERITIES, *([UNKNOWN] if any(s == UNKNOWN for _, s in cells) else [])):
             cell = partial(self._cell, severity)
             table.append(Column(severity, 6, cell, grow=1, most=22, centred=True, key=severity))
         rows = [c for c in CATEGORIES if c in present] + sorted(present.difference(CATEGORIES))
@@ -55,7 +55,7 @@ class HeatMap(Table[str]):
         if share is None or share.ratio.low is None:
             return self._in_middle(Content.styled("·".center(width), styled_text.FAINT))
         low, counts = share.ratio.low, Content.styled(_counts(share), "$foreground 78%")
-        percent = Content.styled(f"{low:.0%}{'+' * share.ratio.pending}", "bold")
+        percent = Content.styled(f"{low:.0%}{'+' if share.ratio.pending else ''}", "bold")
         if self.row_height == 2:
             lines = [percent, counts]
         elif width >= len("100% ") + self._longest_counts:

@@ -31,7 +31,7 @@ class Help(Dialog[None]):
     def on_mount(self) -> None:
         lines = [styled_text.prose(self._about)]
         for heading, keys in self._sections.items():
-            lines += [styled_text.BLANK, styled_text.line(heading, "bold")] * bool(keys)
+            lines += [styled_text.BLANK, styled_text.line(heading, "bold")] if keys else []
             lines += [
                 Content.assemble((f"  {key:<14}", styled_text.KEY), text) for key, text in keys
             ]

@@ -32,7 +32,7 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
         if row.metrics[board.view.rank_by].low is None:
             return styled_text.muted(columns.UNDEFINED)
         return styled_text.line(
-            f"{'≈' * (row.agent in tied)}{row.rank or columns.UNDEFINED}",
+            f"{'≈' if row.agent in tied else ''}{row.rank or columns.UNDEFINED}",
             "bold" if row.rank == 1 else styled_text.MUTED,
         )
 
@@ -115,7 +115,7 @@ def _figure_columns(
             ]
         style = styled_text.TONES["warning"] if estimate.pending else ""
         figure = styled_text.line(text, f"bold {style}" if name == board.view.rank_by else style)
-        beside = styled_text.muted(spread * with_spread)
+        beside = styled_text.muted(spread if with_spread else "")
         if name not in RATIOS and name not in HEADLINE:
             return [figure, beside]
         bar = styled_text.bar(estimate, width - (width > 6), _BAR_STYLES[name.partition("_")[0]])
@@ -178,7 +178,8 @@ def explanation(
         word = "of" if name in RATIOS else "in"
         parts.append(
             styled_text.line(
-                f"{styled_text.count(counts[0])} {word} {styled_text.count(counts[1])}{' reviews' * (word == 'in')}"
+                f"{styled_text.count(counts[0])} {word} {styled_text.count(counts[1])}"
+                + (" reviews" if word == "in" else "")
             )
         )
     if len(row.runs) > 1:

@@ -311,7 +311,7 @@ class Table(LinePane, Generic[Item]):
 
     def _row(self, item: Item, selected: bool) -> list[Strip]:
         focused = self.has_focus
-        shade = ["on $primary 16%" if focused else "on $foreground 6%"] * selected
+        shade = ["on $primary 16%" if focused else "on $foreground 6%"] if selected else []
         edge = ("▌" if focused else "▏") if selected else " "
         plain = self.style_of(*shade)
         lines = [[Segment(edge, self.style_of(*shade, "$primary"))] for _ in range(self.row_height)]

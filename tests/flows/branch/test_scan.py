@@ -248,7 +248,8 @@ def test_keys_come_from_the_terminal_after_a_pipe(repo, tmp_path):
     need(hasattr(os, "openpty"), "pseudo-terminals")
     keyboard, terminal = os.openpty()
     script = (
-        "import fcntl, os, sys, termios, rbtui.cli.branch.triage as triage, rbtui.cli.main as main\n"
+        "import fcntl, os, sys, termios\n"
+        "import rbtui.cli.branch.triage as triage, rbtui.cli.main as main\n"
         "fcntl.ioctl(1, termios.TIOCSCTTY, 0)\n"
         "triage.open_workbench = lambda _, **opening: print(os.read(0, 9), opening, "
         "file=sys.stderr)\n"

@@ -1,4 +1,4 @@
-"""What a sitting keeps up to date must equal what a fresh reading gives."""
+"""What the workbench keeps up to date must equal what a fresh reading gives."""
 
 import random
 import sqlite3

@@ -67,7 +67,9 @@ class Receipt:
     def _remarks(self) -> list[str]:
         remarks = []
         for trouble, examples in self.troubles.items():
-            some = ", ".join([*list(examples)[:_EXAMPLES], *["…"] * (len(examples) > _EXAMPLES)])
+            some = ", ".join(
+                [*list(examples)[:_EXAMPLES], *(["…"] if len(examples) > _EXAMPLES else [])]
+            )
             remarks.append(f"{trouble} ({examples.total():,}): {some}")
         return remarks + list(dict.fromkeys(self.notes))
 
@@ -80,7 +82,7 @@ class Receipt:
             lines.append(f"Left out: {', '.join(f'{why} {n:,}' for why, n in others.items())}.")
         remarks = self._remarks()
         more = len(remarks) - _MOST_NOTES
-        return lines + remarks[:_MOST_NOTES] + [f"And {more:,} more notes."] * (more > 0)
+        return lines + remarks[:_MOST_NOTES] + ([f"And {more:,} more notes."] if more > 0 else [])
 
     def outside_lines(self, pr_key: str = "") -> list[str]:
         command = f"rbtui pr outside {pr_key}".strip()

@@ -74,7 +74,7 @@ class InsightsScreen(ModalScreen[None]):
         self._pane, self._keys = TextPane(), Bar(id="keys")
 
     @property
-    def _bench(self) -> "Workbench":
+    def _workbench(self) -> "Workbench":
         return cast("Workbench", self.app)
 
     @property
@@ -119,7 +119,7 @@ class InsightsScreen(ModalScreen[None]):
             self._choose(rival=chosen.rival if chosen.rival in others else next(iter(others), ""))
 
         _cancel(self._reading)
-        self._reading = self._bench.jobs.start(
+        self._reading = self._workbench.jobs.start(
             "Reading the results",
             lambda: self._of_one_state(lambda cache: gather_insights(cache, self._view)),
             adopt,
@@ -140,7 +140,7 @@ class InsightsScreen(ModalScreen[None]):
             return styled_text.lines(*TABS[chosen.tab].draw(insights, chosen))
 
         _cancel(self._drawing)
-        self._drawing = self._bench.jobs.start("Comparing", draw, self._pane.show, quiet=True)
+        self._drawing = self._workbench.jobs.start("Comparing", draw, self._pane.show, quiet=True)
 
     def _draw_tabs(self) -> None:
         parts = []
@@ -152,11 +152,15 @@ class InsightsScreen(ModalScreen[None]):
                 (title, "bold underline" if current else styled_text.MUTED),
                 " ",
             )
-            parts.append(Part(label.stylize_before("on $background" * current), f"tab({index})"))
+            parts.append(
+                Part(label.stylize_before("on $background" if current else ""), f"tab({index})")
+            )
         self._tabs.show(parts)
 
     def _draw_heading(self) -> None:
-        jobs = [job for job in self._bench.jobs.running if not job.quiet or job is self._reading]
+        jobs = [
+            job for job in self._workbench.jobs.running if not job.quiet or job is self._reading
+        ]
         busy = [Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary")) for job in jobs[-1:]]
         named = styled_text.line(
             self._chosen.agent * ("next_agent" in TABS[self._chosen.tab].keys), "bold"
@@ -165,7 +169,7 @@ class InsightsScreen(ModalScreen[None]):
         self._heading.show([Part(named), Part(styled_text.muted(heading))], busy)
 
     def _draw_keys(self) -> None:
-        key = self._bench.key_for
+        key = self._workbench.key_for
         names = [name for name in TABS[self._chosen.tab].keys if not name.startswith("previous")]
         parts = [hint(key(name), KEYS[name].label, name) for name in (*names, "write_report")]
         parts += [hint(key("next_pane"), "next", "turn(1)"), hint("esc", "back", "dismiss")]
@@ -177,7 +181,7 @@ class InsightsScreen(ModalScreen[None]):
         return True
 
     def _ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
-        if page := self._bench.page:
+        if page := self._workbench.page:
             page.ask(dialog, then)
 
     def action_tab(self, index: int) -> None:
@@ -225,9 +229,9 @@ class InsightsScreen(ModalScreen[None]):
         if self._cache.judge_only:
             raise RbtuiError(
                 "This view ignores people's verdicts, and a published score heeds them.",
-                f"Press {self._bench.key_for('judge_only')} on the leaderboard first.",
+                f"Press {self._workbench.key_for('judge_only')} on the leaderboard first.",
             )
-        bench, agent, known = self._bench, self._chosen.agent, self._insights.approvals
+        bench, agent, known = self._workbench, self._chosen.agent, self._insights.approvals
         score = known.board.cell(check_publishable(known, agent), "grounded_f")
 
         def approve() -> Flow[str]:
@@ -276,7 +280,7 @@ class InsightsScreen(ModalScreen[None]):
 
     def _write(self, export: Export, path: Path) -> None:
         """The job outlives the screen. On the first tab, it takes the pair on show."""
-        bench, chosen = self._bench, self._chosen
+        bench, chosen = self._workbench, self._chosen
         pair = (chosen.agent, chosen.rival) if chosen.tab == 0 and chosen.rival else None
         bench.jobs.start(
             f"Writing {path.name}",
@@ -289,7 +293,7 @@ class InsightsScreen(ModalScreen[None]):
         )
 
     def action_help(self) -> None:
-        key = self._bench.key_for
+        key = self._workbench.key_for
         names = (*TABS[self._chosen.tab].keys, "write_report")
         moving = [
             (f"{key('next_pane')} {key('left')} {key('right')}", "Go to another tab"),

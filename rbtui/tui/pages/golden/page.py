@@ -57,10 +57,11 @@ _PR_COLUMNS: list[Column[GoldenCounts]] = [
         9,
         lambda one, _: styled_text.joined(
             styled_text.line(
-                f"◆ {one.golden_count}" * bool(one.golden_count), styled_text.TONES["success"]
+                f"◆ {one.golden_count}" if one.golden_count else "", styled_text.TONES["success"]
             ),
             styled_text.line(
-                f"◇ {one.proposal_count}" * bool(one.proposal_count), styled_text.TONES["warning"]
+                f"◇ {one.proposal_count}" if one.proposal_count else "",
+                styled_text.TONES["warning"],
             ),
             gap=" ",
         ),

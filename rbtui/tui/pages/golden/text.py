@@ -36,7 +36,7 @@ def finding_text(row: GoldenRow) -> Content:
     waiting = row.entry.membership == "proposed"
     truth = {True: "true", False: "false", None: ""}
     offered = [
-        truth[suggested.valid] * waiting,
+        truth[suggested.valid] if waiting else "",
         (suggested.severity or "") * (not label.severity),
         (suggested.category or "") * (not label.category),
     ]
@@ -67,11 +67,11 @@ def evidence_text(finding: Finding, *, brief: bool = False) -> Content:
     parts: list[Content] = []
     for source in sources[:_SOURCES_SHOWN]:
         heading, words, facts, diff = evidence(finding, source)
-        parts += [styled_text.BLANK] * bool(parts) + [
+        parts += ([styled_text.BLANK] if parts else []) + [
             styled_text.line(heading, "bold $text-accent")
         ]
-        parts += [styled_text.prose(words)] * bool(words)
-        parts += [styled_text.prose(facts, styled_text.MUTED)] * bool(facts and not brief)
+        parts += [styled_text.prose(words)] if words else []
+        parts += [styled_text.prose(facts, styled_text.MUTED)] if facts and not brief else []
         for hunk in f"\n{diff}".split("\n@@ ")[1:]:
             parts += _hunk(hunk.split("\n"), brief)
     if (more := len(sources) - _SOURCES_SHOWN) > 0:
@@ -122,7 +122,8 @@ def statistics_text(found: Statistics, width: int) -> Content:
 def _chart(breakdown: Breakdown, width: int) -> list[Content]:
     rows = list(breakdown.counts.items())
     figures = {
-        name: f"{count:,}" + f"+{breakdown.proposed.get(name, 0):,}" * (name in breakdown.proposed)
+        name: f"{count:,}"
+        + (f"+{breakdown.proposed.get(name, 0):,}" if name in breakdown.proposed else "")
         for name, count in rows
     }
     digits = max(map(len, figures.values()))
@@ -141,4 +142,4 @@ def _chart(breakdown: Breakdown, width: int) -> list[Content]:
             )
         )
     more = len(rows) - _VALUES_SHOWN
-    return lines + [styled_text.muted(f"… and {more:,} more")] * (more > 0)
+    return lines + ([styled_text.muted(f"… and {more:,} more")] if more > 0 else [])

@@ -101,7 +101,8 @@ class LeaderboardPage(Page):
         self._draw_choices(board)
         tied = {row.agent for row in board.rows if known and known.tied_with_above(row.agent)}
         empty = (
-            f"No agent has reviewed this set. Press {self.workbench.key_for('workspace')} to run one, "
+            "No agent has reviewed this set. "
+            f"Press {self.workbench.key_for('workspace')} to run one, "
             "or to import its findings."
         )
         if self._table.items is not board.rows or self._table_of != (tied, self.size.width):
@@ -111,7 +112,7 @@ class LeaderboardPage(Page):
         notes = [
             styled_text.line("!", "bold $text-warning").pad_right(1)
             + styled_text.prose(text, styled_text.MUTED)
-            for text in [*board.warnings, *[DISCLAIMER] * _has_samples(board)]
+            for text in [*board.warnings, *([DISCLAIMER] if _has_samples(board) else [])]
         ]
         self._notes.show(styled_text.lines(*notes))
         self._share_height(
@@ -179,14 +180,14 @@ class LeaderboardPage(Page):
             ),
             choice("beta", "β", f"{view.beta:g}", view.beta != 1),
             choice("average", "", "micro" if view.micro else "macro", view.micro),
-            *[choice("filter", "only", ", ".join(more), True)] * bool(more),
-            *[choice("shared", "", "shared PRs", True)] * view.shared_only,
+            *([choice("filter", "only", ", ".join(more), True)] if more else []),
+            *([choice("shared", "", "shared PRs", True)] if view.shared_only else []),
         ]
         size = (
             f"{counted(len(board.prs), 'PR')} · "
             f"{counted(board.golden_tp_count, 'true golden finding')}"
         )
-        self._choices.show(parts, [Part(styled_text.muted(size))] * (self.size.width >= 120))
+        self._choices.show(parts, [Part(styled_text.muted(size))] if self.size.width >= 120 else [])
 
     def _draw_selection(self) -> None:
         board, row, name = self._board, self._table.current, self._table.column_key

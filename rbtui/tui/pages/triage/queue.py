@@ -88,7 +88,7 @@ class TriagePage(VerdictPage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Box(id="desk"):
+        with Box(id="panes"):
             with Down(id="side"):
                 yield self._queue
                 yield self._standings
@@ -313,4 +313,4 @@ class TriagePage(VerdictPage):
 
 def _raised_by(question: QueueQuestion) -> str:
     agents = Counter(member.run.agent for member in question.members)
-    return ", ".join(agent + f" ×{times}" * (times > 1) for agent, times in agents.items())
+    return ", ".join(agent + (f" ×{times}" if times > 1 else "") for agent, times in agents.items())

@@ -10,9 +10,12 @@ from textual.binding import BindingType
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import RunKey
-from rbtui.flows import ingest
 from rbtui.flows.agents import registration
 from rbtui.flows.agents.run import DEFAULT_ROUNDS, run_agent
+from rbtui.flows.imports.bench import import_bench
+from rbtui.flows.imports.files import Source
+from rbtui.flows.imports.findings import import_findings
+from rbtui.flows.imports.golden import import_golden
 from rbtui.flows.judges.choice import LOCAL_JUDGES, judge_name, set_default_judge
 from rbtui.flows.judges.models import ModelStatus, get_model
 from rbtui.flows.judges.registry import open_judge
@@ -132,18 +135,16 @@ class ActionsPage(Page):
     def action_import_bench(self) -> None:
         workspace = self.state.workspace
         form = Form("Import a benchmark", [Field("Folder", example="ReviewBench, Martian or AACR")])
-        self.ask(
-            form, lambda v: self._import(v[0], lambda: ingest.import_bench(workspace, _path(v[0])))
-        )
+        self.ask(form, lambda v: self._import(v[0], lambda: import_bench(workspace, _path(v[0]))))
 
     def action_import_findings(self) -> None:
         def bring(values: list[str]) -> None:
             path, agent, round_, pr = values
             source, run = (
-                ingest.Source(_path(path), pr or None),
+                Source(_path(path), pr or None),
                 RunKey(agent, _number(round_, "round")),
             )
-            self._import(path, lambda: ingest.import_findings(self.state.workspace, source, run))
+            self._import(path, lambda: import_findings(self.state.workspace, source, run))
 
         fields = [
             Field("File or folder"),
@@ -155,8 +156,8 @@ class ActionsPage(Page):
 
     def action_import_golden(self) -> None:
         def bring(values: list[str]) -> None:
-            source = ingest.Source(_path(values[0]), values[1] or None)
-            self._import(values[0], lambda: ingest.import_golden(self.state.workspace, source))
+            source = Source(_path(values[0]), values[1] or None)
+            self._import(values[0], lambda: import_golden(self.state.workspace, source))
 
         self.ask(Form("Import golden findings", [Field("File or folder"), _PR_FIELD]), bring)
 

@@ -121,7 +121,7 @@ class WorkspacePage(ActionsPage):
             counted(len(store.sets.names()), "set"),
             f"you are {workspace.author}",
         ]
-        facts += ["offline"] * workspace.network.offline
+        facts += ["offline"] if workspace.network.offline else []
         self._heading.show(
             [Part(styled_text.tail(str(workspace.home), max(20, self.size.width - 50), "bold"))],
             [Part(styled_text.muted(" · ".join(facts)))],
@@ -136,7 +136,7 @@ class WorkspacePage(ActionsPage):
                 "",
                 9,
                 lambda name, _: styled_text.line(
-                    "✓ default" * (name == default), styled_text.TONES["success"]
+                    "✓ default" if name == default else "", styled_text.TONES["success"]
                 ),
             ),
             Column(

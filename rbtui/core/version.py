@@ -1,0 +1,3 @@
+"""rbtui's version."""
+
+VERSION = "0.1.0"
