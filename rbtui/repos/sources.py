@@ -17,7 +17,7 @@ _HOST_FIRST = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}/.+/.+")
 
 
 @dataclass(frozen=True, slots=True)
-class CodeSource:
+class GitSource:
     """`path` is a git directory or a bundle. A folder's `address` is that of its origin."""
 
     kind: Literal["url", "folder", "bundle"]
@@ -27,7 +27,7 @@ class CodeSource:
     path: Path = Path()
 
 
-def find_source(text: str) -> CodeSource:
+def find_source(text: str) -> GitSource:
     """What the user's SOURCE names. Uses no network."""
     path = _existing_path(text)
     if path and path.is_dir():
@@ -38,7 +38,7 @@ def find_source(text: str) -> CodeSource:
                 f"{path} is a file, but not a git bundle.",
                 "Give the repository's folder, or make a bundle: `git bundle create FILE --all`.",
             )
-        return CodeSource("bundle", path.stem, str(path), path=path.absolute())
+        return GitSource("bundle", path.stem, str(path), path=path.absolute())
     if address := parse_address(f"https://{text}" if _HOST_FIRST.fullmatch(text) else text):
         return url_source(address)
     raise RbtuiError(
@@ -47,16 +47,16 @@ def find_source(text: str) -> CodeSource:
     )
 
 
-def url_source(address: Address) -> CodeSource:
-    return CodeSource("url", address.nwo.rpartition("/")[2], address.url, address)
+def url_source(address: Address) -> GitSource:
+    return GitSource("url", address.nwo.rpartition("/")[2], address.url, address)
 
 
-def folder_source(repository: Repository) -> CodeSource:
+def folder_source(repository: Repository) -> GitSource:
     home = repository.common_dir
     folder = home.parent if home.name == ".git" else home
     origin = parse_address(repository.ask("config", "--get", "remote.origin.url"))
     name = folder.name.removesuffix(".git")
-    return CodeSource("folder", name, str(folder), origin, repository.path)
+    return GitSource("folder", name, str(folder), origin, repository.path)
 
 
 def open_folder(folder: Path) -> Repository:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from rbtui.agents.command_line import absolute
+from rbtui.agents.presets import PRESETS
 from rbtui.agents.sandbox.container import ENGINES
 from rbtui.agents.spec import DEFAULT_TIMEOUT_SECONDS, AgentSpec
 from rbtui.cli.common import (
@@ -23,7 +24,7 @@ from rbtui.cli.common import (
 from rbtui.core.errors import RbtuiError
 from rbtui.core.secrets.credentials import mask_credentials, mask_settings
 from rbtui.core.text import one_line, visible_line
-from rbtui.flows.agents import registration as agents
+from rbtui.flows.agents import registration
 from rbtui.store.agents import Attempt
 
 
@@ -69,7 +70,7 @@ def agent() -> None:
 @agent.command()
 @click.argument("name")
 @click.option("--command", metavar="CMD", help="Split into words as a shell would.")
-@click.option("--preset", type=click.Choice(agents.PRESETS), help="A scanner's ready command.")
+@click.option("--preset", type=click.Choice(PRESETS), help="A scanner's ready command.")
 @click.option("--rules", help="For a preset: rule codes, or semgrep's file or folder of rules.")
 @click.option("--image", metavar="IMAGE", help="A container image that is on this machine.")
 @_engine_option
@@ -151,14 +152,14 @@ def add(
         raise click.UsageError("--rules goes with --preset, and --engine with --image.")
     workspace = open_workspace()
     if preset:
-        spec = agents.preset_spec(name, preset, rules, **fields)
+        spec = registration.preset_spec(name, preset, rules, **fields)
     elif model:
-        spec = agents.model_spec(workspace, name, model, **fields)
+        spec = registration.model_spec(workspace, name, model, **fields)
     elif command:
-        spec = agents.command_spec(name, command, **fields)
+        spec = registration.command_spec(name, command, **fields)
     else:
-        spec = agents.with_fields(AgentSpec(name, image=given["image"]), **fields)
-    notices = agents.add_agent(workspace, spec, replace)
+        spec = registration.with_fields(AgentSpec(name, image=given["image"]), **fields)
+    notices = registration.add_agent(workspace, spec, replace)
     _describe(spec)
     say("\n".join([*notices, f"Next: `rbtui run {spec.address}`."]))
 
@@ -173,8 +174,8 @@ def add(
 @_replace_option
 def import_manifest(manifest: Path, replace: bool, **given: Any) -> None:
     """Register the agent in a ReviewBench manifest. It runs once you confirm it."""
-    spec = agents.read_manifest(manifest, **_set_fields(given))
-    notices = agents.add_agent(open_workspace(), spec, replace, confirmed=False)
+    spec = registration.read_manifest(manifest, **_set_fields(given))
+    notices = registration.add_agent(open_workspace(), spec, replace, confirmed=False)
     _describe(spec)
     say("\n".join([*notices, f"To allow this, run `rbtui agent confirm {spec.address}`."]))
 
@@ -183,13 +184,8 @@ def import_manifest(manifest: Path, replace: bool, **given: Any) -> None:
 @json_option
 def list_agents(as_json: bool) -> None:
     """List the agents: those that can run, and those that only have results."""
-    workspace = read_workspace()
-    registered = {one.spec.address: one for one in agents.list_agents(workspace)}
-    runs = list(workspace.store.reviews.runs())
     rows, objects = [], []
-    for address in dict.fromkeys([*registered, *(run.agent for run in runs)]):
-        rounds = sum(run.agent == address for run in runs)
-        one = registered.get(address)
+    for address, rounds, one in registration.known_agents(read_workspace()):
         kind = one.spec.kind if one else "results"
         objects.append({"agent": address, "kind": kind, "rounds": rounds} | _json(one))
         state = "" if not one or one.confirmed else " (unconfirmed)"
@@ -213,7 +209,7 @@ def list_agents(as_json: bool) -> None:
 @click.argument("name")
 def show_agent(name: str) -> None:
     """Print what an agent runs, and all that it is granted."""
-    registered = agents.find_registered(read_workspace(), name)
+    registered = registration.find_registered(read_workspace(), name)
     _describe(registered.spec)
     if not registered.confirmed:
         show(f"Unconfirmed: it runs only after `rbtui agent confirm {registered.spec.address}`.")
@@ -224,10 +220,10 @@ def show_agent(name: str) -> None:
 def confirm(name: str) -> None:
     """Allow an agent that came in a pack or a manifest to run."""
     workspace = open_workspace()
-    _describe(agents.find_registered(workspace, name).spec)
+    _describe(registration.find_registered(workspace, name).spec)
     if sys.stdin.isatty():
         click.confirm("Allow it to run on this machine?", abort=True, err=True)
-    say(f"Confirmed {agents.confirm_agent(workspace, name).address}.")
+    say(f"Confirmed {registration.confirm_agent(workspace, name).address}.")
 
 
 @agent.command()
@@ -235,7 +231,7 @@ def confirm(name: str) -> None:
 @click.option("--results", is_flag=True, help="Also discard its findings and logs.")
 def remove(name: str, results: bool) -> None:
     """Forget how to run an agent. People's verdicts always stay."""
-    address = agents.remove_agent(open_workspace(), name, results)
+    address = registration.remove_agent(open_workspace(), name, results)
     show(f"Removed {address} and its results." if results else f"Removed {address}. Results stay.")
 
 
@@ -246,7 +242,7 @@ def remove(name: str, results: bool) -> None:
 @json_option
 def attempts(name: str, round_: int | None, key: str | None, as_json: bool) -> None:
     """List each time that an agent was started, oldest first."""
-    found = agents.attempts_of(read_workspace(), name, round_, key)
+    found = registration.attempts_of(read_workspace(), name, round_, key)
     if as_json:
         print_json(
             [{k: v for k, v in asdict(one).items() if k not in ("log", "output")} for one in found]
@@ -267,14 +263,14 @@ def attempts(name: str, round_: int | None, key: str | None, as_json: bool) -> N
 def log(name: str, round_: int | None, key: str | None, number: int | None, output: bool) -> None:
     """Print one attempt's log: of the latest review that is still failed, or else the latest."""
     workspace = read_workspace()
-    found = agents.attempts_of(workspace, name, round_, key)
+    found = registration.attempts_of(workspace, name, round_, key)
     latest = {(one.round, one.pr_key): one for one in found if number in (None, one.number)}
     if not latest:
         raise RbtuiError(
             f"{name} has no such attempt.", f"List them with `rbtui agent attempts {name}`."
         )
     chosen = max(latest.values(), key=lambda one: (one.status != "ok", one.ended_at))
-    attempt = agents.attempt_with_log(workspace, chosen)
+    attempt = registration.attempt_with_log(workspace, chosen)
     say(
         f"{attempt.pr_key}, round {attempt.round}, attempt {attempt.number}: {attempt.status} "
         f"{_seconds(attempt)}\n{attempt.error}".strip()
@@ -293,7 +289,7 @@ def _seconds(attempt: Attempt) -> str:
     return "" if attempt.duration_ms is None else f"{attempt.duration_ms / 1000:.1f} s"
 
 
-def _json(registered: agents.RegisteredAgent | None) -> dict[str, Any]:
+def _json(registered: registration.RegisteredAgent | None) -> dict[str, Any]:
     if registered is None:
         return {}
     spec = registered.spec

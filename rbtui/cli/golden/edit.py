@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 import click
@@ -11,11 +10,17 @@ import click
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.cli.golden.show import scope_options
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden.proposals import sources_of
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
-from rbtui.flows.golden import edit as golden_edit
-from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, find_rows, keys_in, place_in, rows_of
+from rbtui.flows.golden import edit
+from rbtui.flows.golden.edit import (
+    ID_SHOWN,
+    decide_each,
+    find_rows,
+    keys_in,
+    place_in,
+    proposals_by,
+)
 from rbtui.flows.triage.verdicts import Step, VerdictRecorder
 
 _PLACE_HELP = "Its file and lines, such as src/app.py:12-15."
@@ -52,19 +57,12 @@ def _decide_each(
         raise click.UsageError("Give ids, or --all, which --set, --pr and --producer can narrow.")
     recorder = VerdictRecorder(workspace := open_workspace())
     if ids:
-        rows = sorted(find_rows(workspace, ids), key=lambda row: row.pr.key)
+        rows = find_rows(workspace, ids)
     else:
-        rows = rows_of(workspace, keys_in(workspace, set_name, pr), "proposed")
-        rows = [row for row in rows if _produced_by(row, producer or "")]
-    with workspace.store.transaction():
-        for _, own in groupby(rows, lambda row: row.pr.key):
-            decide(recorder, list(own), origin="bulk" if every else "triage")
+        rows = proposals_by(workspace, keys_in(workspace, set_name, pr), producer or "")
+    decide_each(recorder, decide, rows, "bulk" if every else "triage")
     show(done.format(counted(len(rows), "finding")))
     _match(recorder)
-
-
-def _produced_by(row: GoldenRow, prefix: str) -> bool:
-    return any(str(one.get("producer", "")).startswith(prefix) for one in sources_of(row.finding))
 
 
 def _match(recorder: VerdictRecorder) -> None:
@@ -99,21 +97,21 @@ def accept(**choice: Any) -> None:
     With --all, one that its source labelled false is accepted as a known false finding.
     """
     valid = None if choice["every"] else True
-    _decide_each(partial(golden_edit.accept, valid=valid), "Accepted {}.", **choice)
+    _decide_each(partial(edit.accept, valid=valid), "Accepted {}.", **choice)
 
 
 @click.command()
 @_choice_options
 def reject(**choice: Any) -> None:
     """Keep findings as known false ones: a reviewer that reports them loses precision."""
-    _decide_each(partial(golden_edit.accept, valid=False), "Kept {} as known false.", **choice)
+    _decide_each(partial(edit.accept, valid=False), "Kept {} as known false.", **choice)
 
 
 @click.command()
 @_choice_options
 def discard(**choice: Any) -> None:
     """Take findings out. They are not scored, and not proposed again."""
-    _decide_each(golden_edit.discard, "Discarded {}.", **choice)
+    _decide_each(edit.discard, "Discarded {}.", **choice)
 
 
 @click.command()
@@ -127,15 +125,15 @@ def add(key: str, message: str, place: str, severity: str | None, category: str 
     pr = workspace.find_pr(key)
     label = Label(True, parse_severity(severity), category)
     finding = replace(place_in(workspace, pr, place), message=message, label=label)
-    _finish(recorder, golden_edit.write(recorder, pr, finding))
+    _finish(recorder, edit.write(recorder, pr, finding))
 
 
-@click.command()
+@click.command("edit")
 @click.argument("id_", metavar="ID")
 @click.option("--message", help="Its new text.")
 @click.option("--at", "place", metavar="PLACE", help=_PLACE_HELP)
 @_label_options
-def edit(
+def edit_finding(
     id_: str, message: str | None, place: str | None, severity: str | None, category: str | None
 ) -> None:
     """Change a finding. A new text or place gives it a new id, which is printed."""
@@ -146,7 +144,7 @@ def edit(
     [row] = find_rows(workspace, [id_])
     at = row.finding if place is None else place_in(workspace, row.pr, place)
     written = replace(at, message=row.finding.message if message is None else message, label=label)
-    _finish(recorder, golden_edit.edit(recorder, row, written))
+    _finish(recorder, edit.edit(recorder, row, written))
 
 
 @click.command()
@@ -154,7 +152,7 @@ def edit(
 def merge(ids: tuple[str, ...]) -> None:
     """Make findings of one PR one issue. The first stays, and keeps every source."""
     recorder = VerdictRecorder(open_workspace())
-    _finish(recorder, golden_edit.merge(recorder, find_rows(recorder.workspace, ids)))
+    _finish(recorder, edit.merge(recorder, find_rows(recorder.workspace, ids)))
 
 
 @click.command()
@@ -163,9 +161,7 @@ def merge(ids: tuple[str, ...]) -> None:
 def split(id_: str, messages: tuple[str, ...]) -> None:
     """Split a finding into one for each MESSAGE or, with none, for each of its sources."""
     recorder = VerdictRecorder(open_workspace())
-    _finish(
-        recorder, golden_edit.split(recorder, find_rows(recorder.workspace, [id_])[0], messages)
-    )
+    _finish(recorder, edit.split(recorder, find_rows(recorder.workspace, [id_])[0], messages))
 
 
-COMMANDS = (accept, reject, discard, add, edit, merge, split)
+COMMANDS = (accept, reject, discard, add, edit_finding, merge, split)

@@ -18,7 +18,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.cli.golden import edit
-from rbtui.cli.golden import show as golden_show
+from rbtui.cli.golden.show import COMMANDS, finding_json, scope_options
 from rbtui.core.text import counted
 from rbtui.flows.golden.edit import keys_in, rows_of
 from rbtui.flows.workspace import Workspace
@@ -49,7 +49,7 @@ def _report(workspace: Workspace, receipt: list[str], pr_keys: list[str], as_jso
     waiting = rows_of(workspace, pr_keys, "proposed")
     (say if as_json else show)("\n".join(receipt))
     if as_json:
-        print_json([golden_show.finding_json(row) for row in waiting])
+        print_json([finding_json(row) for row in waiting])
     elif waiting:
         say(_NEXT)
 
@@ -101,7 +101,7 @@ def mine(
         say(f"The default set is {default}. `rbtui set default {done.set_name}` changes that.")
 
 
-@golden.command()
+@golden.command("gather")
 @click.option(
     "--agent", "agents", metavar="NAME", multiple=True, help="An agent's runs. Repeatable."
 )
@@ -110,31 +110,33 @@ def mine(
 @click.option("--pr", metavar="KEY", help="Only this PR, which the files are then for.")
 @judge_option
 @json_option
-def gather(agents: tuple[str, ...], files: tuple[Path, ...], as_json: bool, **scope: Any) -> None:
+def gather_proposals(
+    agents: tuple[str, ...], files: tuple[Path, ...], as_json: bool, **scope: Any
+) -> None:
     """Propose findings from agents' runs, analysers and audits.
 
     One that is the same issue as a golden or proposed finding becomes another source of that.
     """
-    from rbtui.flows.golden import gather as golden_gather
+    from rbtui.flows.golden.gather import gather
 
     if not agents and not files:
         raise click.UsageError("Give --agent NAME or --from PATH.")
     workspace = open_workspace()
-    done = follow(golden_gather.gather(workspace, agents, files, **scope))
+    done = follow(gather(workspace, agents, files, **scope))
     set_name, pr = scope["set_name"], scope["pr"]
     keys = keys_in(workspace, None, pr) if pr else keys_in(workspace, workspace.find_set(set_name))
     _report(workspace, done.lines(), keys, as_json)
 
 
-@golden.command()
-@golden_show.scope_options
+@golden.command("suggest")
+@scope_options
 @judge_option
-def suggest(set_name: str | None, pr: str | None, judge: str | None) -> None:
+def suggest_labels(set_name: str | None, pr: str | None, judge: str | None) -> None:
     """Have a judge suggest labels for the proposals. Suggestions are never scored."""
-    from rbtui.flows.golden import gather as golden_gather
+    from rbtui.flows.golden.gather import suggest
 
     workspace = open_workspace()
-    count = follow(golden_gather.suggest(workspace, keys_in(workspace, set_name, pr), judge))
+    count = follow(suggest(workspace, keys_in(workspace, set_name, pr), judge))
     show(f"Suggested labels for {counted(count, 'proposal')}.")
     if not count:
         say("There are no proposals, or the judge is `words`, which suggests nothing.")
@@ -150,5 +152,5 @@ def review(set_name: str | None) -> None:
     open_workbench(workspace, "golden", set_name=workspace.find_set(set_name))
 
 
-for _command in (*golden_show.COMMANDS, *edit.COMMANDS):
+for _command in (*COMMANDS, *edit.COMMANDS):
     golden.add_command(_command)

@@ -16,7 +16,7 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
-from rbtui.core.golden import proposals as candidates
+from rbtui.core.golden.proposals import SUGGESTED, sources_of
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import overview
@@ -45,8 +45,8 @@ def finding_json(row: GoldenRow) -> dict[str, Any]:
         "severity": finding.label.severity,
         "category": finding.label.category,
         "producer": finding.producer,
-        "suggested_label": finding.source.get(candidates.SUGGESTED),
-        "sources": candidates.sources_of(finding),
+        "suggested_label": finding.source.get(SUGGESTED),
+        "sources": sources_of(finding),
     }
 
 
@@ -104,7 +104,7 @@ def show_findings(ids: tuple[str, ...]) -> None:
         finding = row.finding
         facts = (finding.id[:ID_SHOWN], row.pr.key, finding.place, state_of(row), *_labels(row))
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")
-        for source in candidates.sources_of(finding):
+        for source in sources_of(finding):
             evidence = overview.evidence(finding, source)
             show("\n".join(filter(None, (f"From: {evidence.heading}", *evidence[1:]))) + "\n")
 

@@ -26,7 +26,8 @@ from rbtui.flows.branch.scan import latest_scan
 from rbtui.flows.prs.carry import carry_verdicts
 from rbtui.flows.prs.code import require_code
 from rbtui.flows.prs.placement.outside import outside_json, outside_the_change
-from rbtui.flows.prs.pull_requests import add_pr, fetch_code, has_code
+from rbtui.flows.prs.pull_requests import add_pr, fetch_code
+from rbtui.flows.prs.sets import listed_prs
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _FAILURES_SHOWN = 10
@@ -90,15 +91,7 @@ def fetch(keys: tuple[str, ...], source: str | None) -> None:
 @json_option
 def list_prs(set_name: str | None, as_json: bool) -> None:
     """List the PRs."""
-    workspace = read_workspace()
-    store = workspace.store
-    members = {name: set(store.sets.members(name)) for name in store.sets.names()}
-    wanted = workspace.find_set(set_name) if set_name else None
-    rows = []
-    for each in store.prs.all():
-        sets = [name for name, keys in members.items() if each.key in keys]
-        if wanted in (None, *sets):
-            rows.append((each, sets, has_code(workspace, each)))
+    rows = listed_prs(read_workspace(), set_name)
     if as_json:
         print_json([asdict(each) | {"sets": sets, "has_code": code} for each, sets, code in rows])
     elif rows:

@@ -10,8 +10,8 @@ from rbtui.cli.common import (
     read_workspace,
     show,
 )
-from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
+from rbtui.flows.prs import sets
 
 
 @click.group("set")
@@ -24,8 +24,7 @@ def set_group() -> None:
 def list_sets(as_json: bool) -> None:
     """List the sets."""
     workspace = read_workspace()
-    sets = workspace.store.sets
-    members = {name: sets.members(name) for name in sets.names()}
+    members = sets.members_by_set(workspace)
     default = workspace.find_set() if members else None
     if as_json:
         print_json(
@@ -41,10 +40,7 @@ def list_sets(as_json: bool) -> None:
 @click.argument("keys", metavar="KEY...", nargs=-1, required=True)
 def add(name: str, keys: tuple[str, ...]) -> None:
     """Put PRs in a set, making it if need be."""
-    if not name.strip() or not name.isprintable():
-        raise RbtuiError(f"{name!r} cannot name a set.", "Use printable text, such as `smoke`.")
-    workspace = open_workspace()
-    added = workspace.store.sets.add(name, [workspace.find_pr(key).key for key in keys])
+    added = sets.add_to_set(open_workspace(), name, keys)
     show(f"Added {counted(added, 'PR')} to {name}.")
 
 
@@ -53,13 +49,11 @@ def add(name: str, keys: tuple[str, ...]) -> None:
 @click.argument("keys", metavar="[KEY]...", nargs=-1)
 def remove(name: str, keys: tuple[str, ...]) -> None:
     """Take PRs out of a set or, with no KEY, forget the set. The PRs and their results stay."""
-    workspace = open_workspace()
-    workspace.find_set(name)
     if keys:
-        removed = workspace.store.sets.remove(name, [workspace.find_pr(key).key for key in keys])
+        removed = sets.remove_from_set(open_workspace(), name, keys)
         show(f"Took {counted(removed, 'PR')} out of {name}.")
     else:
-        workspace.store.sets.delete(name)
+        sets.forget_set(open_workspace(), name)
         show(f"Forgot the set {name}.")
 
 
@@ -67,6 +61,5 @@ def remove(name: str, keys: tuple[str, ...]) -> None:
 @click.argument("name")
 def default(name: str) -> None:
     """Choose the set that commands use without --set."""
-    workspace = open_workspace()
-    workspace.store.settings.set("default_set", workspace.find_set(name))
+    sets.set_default_set(open_workspace(), name)
     show(f"The default set is now {name}.")

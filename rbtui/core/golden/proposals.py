@@ -1,4 +1,4 @@
-"""Candidates for a golden set, and the sources that each one keeps when it is merged.
+"""Proposals for a golden set, and the sources that each one keeps when it is merged.
 
 A golden finding's `source["sources"]` lists them. Each holds its own message and place, its
 evidence, and an `id` by which it is recognised when it is gathered again.

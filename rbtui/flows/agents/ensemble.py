@@ -43,7 +43,7 @@ class EnsembleSummary:
     set_name: str
     judge: str
     votes: int
-    ballots: list[list[RunKey]]  # for each of its rounds, the runs that vote
+    voters_by_round: list[list[RunKey]]  # for each of its rounds, the runs that vote
     findings_read: int = 0
     findings_kept: int = 0
     incomplete: set[str] = field(default_factory=set)  # PRs on which some voter has no ok review
@@ -51,10 +51,10 @@ class EnsembleSummary:
     @property
     def sentence(self) -> str:
         return (
-            f"{self.agent} on {self.set_name}, {counted(len(self.ballots), 'round')}: "
+            f"{self.agent} on {self.set_name}, {counted(len(self.voters_by_round), 'round')}: "
             f"{counted(self.findings_kept, 'issue')} kept from "
             f"{counted(self.findings_read, 'finding')}, at {self.votes} of "
-            f"{len(self.ballots[0])} votes. Grouped by the {self.judge} judge."
+            f"{len(self.voters_by_round[0])} votes. Grouped by the {self.judge} judge."
         )
 
 
@@ -78,22 +78,22 @@ def make_ensemble(
     set_name = workspace.find_set(set_name)
     keys = workspace.store.sets.members(set_name)
     voters = [_runs_of(workspace, member, keys) for member in members]
-    ballots = _ballots(voters, all_rounds)
+    voters_by_round = _voters_by_round(voters, all_rounds)
     arguments = [*members, *(["--votes", str(votes)] if votes else [])]
     arguments += ["--all-rounds"] if all_rounds else []
-    votes = _checked_votes(workspace, name, ballots, votes)
+    votes = _checked_votes(workspace, name, voters_by_round, votes)
     judge_name = choice.judge_name(workspace, judge_name)
-    summary = EnsembleSummary(name, set_name, judge_name, votes, ballots)
+    summary = EnsembleSummary(name, set_name, judge_name, votes, voters_by_round)
     with (
         agent_lock(workspace, name),
         contextlib.closing(open_judge(workspace, judge_name)) as judge,
     ):
         # More rounds of the same agents extend an ensemble; anything else is another one.
-        definition = digest(sorted(ballots[0]), votes, judge.identity.fingerprint)[:16]
+        definition = digest(sorted(voters_by_round[0]), votes, judge.identity.fingerprint)[:16]
         _discard_others(workspace, name, definition, replace)
         choice.settle_judge(workspace, judge_name)
-        if sum(map(len, ballots)) < sum(map(len, voters)):
-            shared = counted(len(ballots), "round")
+        if sum(map(len, voters_by_round)) < sum(map(len, voters)):
+            shared = counted(len(voters_by_round), "round")
             yield Progress("", notice=f"The members share {shared}; their others do not vote.")
         details = {"definition": definition, "votes": votes, "grouped_by": judge_name}
         details[ARGUMENTS] = arguments
@@ -150,21 +150,21 @@ def _runs_of(workspace: Workspace, member: str, keys: Sequence[str]) -> list[Run
     return runs
 
 
-def _ballots(voters: Sequence[Sequence[RunKey]], all_rounds: bool) -> list[list[RunKey]]:
+def _voters_by_round(voters: Sequence[Sequence[RunKey]], all_rounds: bool) -> list[list[RunKey]]:
     if all_rounds or len(voters) == 1:
         return [[run for runs in voters for run in runs]]
     return [list(runs) for runs in zip(*voters, strict=False)]
 
 
 def _checked_votes(
-    workspace: Workspace, name: str, ballots: Sequence[Sequence[RunKey]], votes: int | None
+    workspace: Workspace, name: str, voters_by_round: Sequence[Sequence[RunKey]], votes: int | None
 ) -> int:
-    voters = ballots[0] if ballots else []
+    voters = voters_by_round[0] if voters_by_round else []
     if len(voters) < 2:
         raise RbtuiError(
             "An ensemble needs two or more voters.", "Name several agents, or one with rounds."
         )
-    if any(len(set(ballot)) < len(ballot) for ballot in ballots):
+    if any(len(set(round_voters)) < len(round_voters) for round_voters in voters_by_round):
         raise RbtuiError("A run would vote twice.", "Name each agent or round once.")
     if name in {*_agents_behind(workspace, voters), *AgentStore(workspace.store).all()}:
         raise RbtuiError(f"{name} is already an agent.", "Give the ensemble a name of its own.")
@@ -198,14 +198,16 @@ def _merge_pr(
     """Store every round of one PR. Gives the agents whose cost is missing from a sum."""
     stored = {review.run: review for review in current_reviews(workspace, pr.key)}
     merged, unreported = [], set()
-    for number, ballot in enumerate(summary.ballots, 1):
-        reviews = [stored[run] for run in ballot if run in stored]
+    for number, round_voters in enumerate(summary.voters_by_round, 1):
+        reviews = [stored[run] for run in round_voters if run in stored]
         made = details | {
             "members": [voter.run.owner for voter in reviews],
-            MERGED: {run.owner: content_hash(stored.get(run)) for run in ballot},
+            MERGED: {run.owner: content_hash(stored.get(run)) for run in round_voters},
         }
         review = with_totals(Review(RunKey(summary.agent, number), pr.key, details=made), reviews)
-        if failed := [run for run in ballot if run not in stored or stored[run].status != "ok"]:
+        if failed := [
+            run for run in round_voters if run not in stored or stored[run].status != "ok"
+        ]:
             # A voter that failed did not vote against anything.
             summary.incomplete.add(pr.key)
             error = f"{failed[0].agent} has no ok review in round {failed[0].round}."

@@ -1,10 +1,11 @@
 """Registering reviewers, and looking back at their attempts."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -38,6 +39,12 @@ from rbtui.store.agents import AgentStore, Attempt
 class RegisteredAgent:
     spec: AgentSpec
     confirmed: bool
+
+
+class KnownAgent(NamedTuple):
+    address: str
+    rounds: int
+    registered: RegisteredAgent | None
 
 
 def command_spec(address: str, command_line: str, **fields: Any) -> AgentSpec:
@@ -133,6 +140,13 @@ def list_agents(workspace: Workspace) -> list[RegisteredAgent]:
         RegisteredAgent(AgentSpec.from_json(spec), confirmed)
         for spec, confirmed in AgentStore(workspace.store).all().values()
     ]
+
+
+def known_agents(workspace: Workspace) -> list[KnownAgent]:
+    """Those that can run, then those that only have results."""
+    registered = {one.spec.address: one for one in list_agents(workspace)}
+    rounds = Counter(run.agent for run in workspace.store.reviews.runs())
+    return [KnownAgent(a, rounds[a], registered.get(a)) for a in {**registered, **rounds}]
 
 
 def find_registered(workspace: Workspace, address: str) -> RegisteredAgent:

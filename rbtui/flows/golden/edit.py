@@ -1,7 +1,8 @@
 """People's changes to a golden set. Each is one step of a recorder, and so can be undone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
@@ -62,6 +63,18 @@ def rows_of(workspace: Workspace, pr_keys: Iterable[str], *wanted: Membership) -
         ]
 
 
+def proposals_by(workspace: Workspace, pr_keys: Iterable[str], prefix: str) -> list[GoldenRow]:
+    """Those with a source whose producer starts so."""
+    return [
+        row
+        for row in rows_of(workspace, pr_keys, "proposed")
+        if any(
+            str(source.get("producer", "")).startswith(prefix)
+            for source in proposals.sources_of(row.finding)
+        )
+    ]
+
+
 def find_rows(workspace: Workspace, ids: Iterable[str]) -> list[GoldenRow]:
     """By their ids, or by prefixes that only one id has."""
     rows, found = rows_of(workspace, keys_in(workspace)), {}
@@ -115,6 +128,15 @@ def _key(rows: Sequence[GoldenRow]) -> str:
 
 def _times(summary: str, rows: Sequence[GoldenRow]) -> str:
     return summary + (f" ×{len(rows)}" if len(rows) > 1 else "")
+
+
+def decide_each(
+    recorder: VerdictRecorder, decide: Callable[..., Step], rows: Iterable[GoldenRow], origin: str
+) -> None:
+    """`accept` or `discard` for findings of several PRs: all of them, or none."""
+    with recorder.workspace.store.transaction():
+        for _, own in groupby(sorted(rows, key=lambda row: row.pr.key), lambda row: row.pr.key):
+            decide(recorder, list(own), origin=origin)
 
 
 def accept(

@@ -35,6 +35,7 @@ from rbtui.flows.prs.code import mirror_of
 from rbtui.flows.prs.placement.again import place_again, unlimited_old_scans
 from rbtui.flows.prs.pull_requests import measured
 from rbtui.flows.prs.repositories import identify_repository, open_source
+from rbtui.flows.prs.sets import check_set_name
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX
 from rbtui.formats.common.reading import read_file
@@ -84,8 +85,8 @@ class Mining:
 def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
     """Safe to repeat: it adds only what is new, and leaves out what people have removed."""
     source = find_source(plan.source)
-    if plan.set_name is not None and not (plan.set_name.strip() and plan.set_name.isprintable()):
-        raise RbtuiError(f"{plan.set_name!r} cannot name a set.", "Use printable text.")
+    if plan.set_name is not None:
+        check_set_name(plan.set_name)
     saved = [pr for p in files_in(plan.pr_lists) for pr in read_pr_list(read_file(p), str(p))]
     tracker = Tracker([b for p in files_in(plan.bugs) for b in read_bugs(read_file(p), str(p))])
     comments = yield from read_comments(plan.comments)

@@ -17,7 +17,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.repos import revisions
 from rbtui.repos.addresses import parse_address
 from rbtui.repos.bundles import prerequisites
-from rbtui.repos.sources import CodeSource, find_source, url_source
+from rbtui.repos.sources import GitSource, find_source, url_source
 
 ADDED_SET = "added"
 _MIRROR_HOST, _MIRROR_ORG = "github.com", "review-bench"
@@ -223,7 +223,7 @@ def _base_of_known(opened: OpenSource, pr: PullRequest, base: str | None) -> str
     return given
 
 
-def _published_at(prs: list[PullRequest]) -> list[CodeSource]:
+def _published_at(prs: list[PullRequest]) -> list[GitSource]:
     """ReviewBench's copy, which keeps commits that upstream has lost, and then upstream."""
     upstream = next(filter(None, (parse_address(pr.repo or pr.url) for pr in prs)), None)
     if upstream is None:
@@ -239,7 +239,7 @@ def _published_at(prs: list[PullRequest]) -> list[CodeSource]:
 
 def _fetch_from(
     workspace: Workspace,
-    source: CodeSource,
+    source: GitSource,
     prs: list[PullRequest],
     chosen: bool,
     summary: FetchSummary,
@@ -273,7 +273,7 @@ def _fetch_from(
                 summary.fetched.append(pr.key)
 
 
-def _lacks(source: CodeSource, commit: str) -> RbtuiError:
+def _lacks(source: GitSource, commit: str) -> RbtuiError:
     what = f"commit {commit[:8]}" if commit else "a sign that it is this PR's repository"
     return RbtuiError(
         f"{source.label} lacks {what}.",

@@ -13,7 +13,7 @@ from rbtui.repos.bundles import unbundle
 from rbtui.repos.download import Download
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.repos.repository import Repository
-from rbtui.repos.sources import CodeSource
+from rbtui.repos.sources import GitSource
 
 _Known: TypeAlias = dict[str, list[PullRequest]]
 
@@ -21,7 +21,7 @@ _Known: TypeAlias = dict[str, list[PullRequest]]
 class OpenSource:
     """A source as a local `repository`. For a URL or bundle, a `load` flow fills it first."""
 
-    def __init__(self, workspace: Workspace, source: CodeSource, stage: Mirror) -> None:
+    def __init__(self, workspace: Workspace, source: GitSource, stage: Mirror) -> None:
         self.workspace = workspace
         self.source = source
         self.repository = Repository(source.path) if source.kind == "folder" else stage
@@ -54,14 +54,14 @@ class OpenSource:
 
 
 @contextmanager
-def open_source(workspace: Workspace, source: CodeSource) -> Iterator[OpenSource]:
+def open_source(workspace: Workspace, source: GitSource) -> Iterator[OpenSource]:
     """What is downloaded lasts until the block ends: copy what matters with `Mirror.copy_from`."""
     with scratch_mirror(workspace.repos_dir) as stage:
         yield OpenSource(workspace, source, stage)
 
 
 def identify_repository(
-    workspace: Workspace, source: CodeSource, repository: Repository, head: str | None
+    workspace: Workspace, source: GitSource, repository: Repository, head: str | None
 ) -> tuple[str, str]:
     """The `nwo` and `repo` of the repository that holds `head`, however it arrived before.
 
@@ -118,7 +118,7 @@ def _by_history(
     return next((nwo for nwo, mirror in mirrors.items() if mirror.commits_among(roots)), None)
 
 
-def _new_name(source: CodeSource, known: _Known, roots: list[str]) -> str:
+def _new_name(source: GitSource, known: _Known, roots: list[str]) -> str:
     taken = {nwo.lower() for nwo in known}
     if address := source.address:
         return f"{address.host}/{address.nwo}" if address.nwo.lower() in taken else address.nwo

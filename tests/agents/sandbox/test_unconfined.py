@@ -124,7 +124,9 @@ def test_doctor_gives_a_command_that_writes_the_profile(system):
 def test_another_system_is_pointed_to_images(workspace, rbtui, tmp_path, monkeypatch):
     add_prs(workspace, tmp_path)
     register(workspace, tmp_path, "report()")
-    for module in ("sandbox", "sandbox_remedy"):
-        monkeypatch.setattr(f"rbtui.agents.{module}.sys", SimpleNamespace(platform="darwin"))
+    for module in ("bubblewrap", "remedy"):
+        monkeypatch.setattr(
+            f"rbtui.agents.sandbox.{module}.sys", SimpleNamespace(platform="darwin")
+        )
     refusal = rbtui("run", "bot", code=1).output
     assert "only on Linux" in refusal and "--image" in refusal
