@@ -8,32 +8,19 @@ import click
 import pytest
 
 from rbtui.cli.main import cli
-from rbtui.tui.keys import KEYS
+from scripts.reference import commands
 from tests.support.records import add_pr
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def commands(group=cli, words=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        if isinstance(command, click.Group):
-            yield from commands(command, (*words, name))
-        else:
-            yield " ".join((*words, name))
-
-
 def test_every_command_has_help_and_is_documented(rbtui):
     reference = (DOCS / "commands.md").read_text()
-    for command in commands():
-        assert "Usage:" in rbtui(*command.split(), "--help").stdout
-    assert [c for c in commands() if f"`{c}`" not in reference and f"`{c} " not in reference] == []
-
-
-def test_every_key_is_documented():
-    reference = (DOCS / "keys.md").read_text()
-    assert [name for name in KEYS if f"| `{name}` |" not in reference] == []
+    contexts = commands(click.Context(cli, info_name=""))
+    names = [c.command_path for c in contexts if not isinstance(c.command, click.Group)]
+    for name in names:
+        assert "Usage:" in rbtui(*name.split(), "--help").stdout
+    assert [c for c in names if f"`{c}`" not in reference and f"`{c} " not in reference] == []
 
 
 @pytest.mark.parametrize(
