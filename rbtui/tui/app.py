@@ -9,9 +9,9 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -32,16 +32,10 @@ from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.evaluate import judge_prs_with
 from rbtui.flows.triage.workbench_state import Loaded, WorkbenchState
 from rbtui.flows.workspace import Workspace
+from rbtui.tui.context import Opening, Place
 from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
-from rbtui.tui.launch import Opening
-from rbtui.tui.pages.audit import AuditPage
-from rbtui.tui.pages.golden.page import GoldenPage
-from rbtui.tui.pages.page import TABS, Page
-from rbtui.tui.pages.pull_requests import PullRequestsPage
-from rbtui.tui.pages.scoring.leaderboard import LeaderboardPage
-from rbtui.tui.pages.triage.compare import ComparePage
-from rbtui.tui.pages.triage.queue import TriagePage
-from rbtui.tui.pages.workspace.page import WorkspacePage
+from rbtui.tui.page_registry import PAGES, tabs
+from rbtui.tui.pages.page import Page
 from rbtui.tui.render import styled_text, themes
 from rbtui.tui.runtime.after_frame import AfterFrame, Work
 from rbtui.tui.runtime.collector import calm_collector
@@ -56,33 +50,14 @@ _TICK_SECONDS, _WARNING_SECONDS = 0.25, 12
 _OPEN_DEMO = "demo"
 
 
-@dataclass(slots=True)
-class Place:
-    """What the user is looking at. The next page to draw selects `finding_id`, and clears it."""
-
-    pr_key: str | None = None
-    run: RunKey | None = None
-    finding_id: str | None = None
-    golden_id: str | None = None  # of its question, where it has several; empty for none
-
-
 class Workbench(App[str]):
     TITLE = "rbtui"
     CSS_PATH = "workbench.tcss"
     MODES: ClassVar[dict[str, str | Callable[[], Screen[Any]]]] = {
-        page.NAME: page
-        for page in (
-            LeaderboardPage,
-            PullRequestsPage,
-            ComparePage,
-            TriagePage,
-            WorkspacePage,
-            GoldenPage,
-            AuditPage,
-        )
+        page.id: resolve_name(page.target) for page in PAGES
     }
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(bind(name, f"page('{name}')") for name in TABS),
+        *(bind(tab.id, f"page('{tab.id}')") for tab in tabs()),
         *bindings(hidden="undo redo help"),
         bind("theme", "toggle_dark"),
         bind("palette", "command_palette"),
@@ -200,7 +175,7 @@ class Workbench(App[str]):
         """Read the workspace again in the background. The pages go on with what they have."""
         if self._loading:
             self._loading.cancelling = True
-        self._seen_version = self.state.workspace.store.outside_version()
+        self._seen_version = self.state.outside_version
         self._load_started = time.monotonic()
         flow = self.state.load()
         self._loading = self.jobs.start(
@@ -227,7 +202,7 @@ class Workbench(App[str]):
             signal.raise_signal(signal.SIGTERM)
         with self.reporting():
             due = self._loading is None and time.monotonic() >= self._next_load
-            if due and self.state.workspace.store.outside_version() != self._seen_version:
+            if due and self.state.outside_version != self._seen_version:
                 self.reload()
             if self.page and self.jobs.unheard:
                 self.page.show_progress()

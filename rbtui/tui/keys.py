@@ -7,6 +7,7 @@ from typing import NamedTuple
 from textual.binding import Binding, BindingType
 
 from rbtui.core.errors import RbtuiError
+from rbtui.tui.page_registry import tabs
 
 
 class Key(NamedTuple):
@@ -16,12 +17,7 @@ class Key(NamedTuple):
 
 
 KEYS = {
-    "leaderboard": Key("1", "leaderboard", "Show the leaderboard"),
-    "pull_requests": Key("2", "pull requests", "Show the pull requests"),
-    "compare": Key("3", "compare", "Compare an agent with the golden findings"),
-    "triage": Key("4", "triage", "Show the triage queue"),
-    "workspace": Key("5", "workspace", "Show judges, models, agents and jobs"),
-    "golden": Key("6", "golden", "Validate proposed golden findings"),
+    **{tab.id: Key(tab.key, tab.title.lower(), tab.help) for tab in tabs()},
     "undo": Key("u", "undo", "Undo the last verdict"),
     "redo": Key("ctrl+r", "redo", "Redo it"),
     "theme": Key("T", "theme", "Switch between dark and light"),

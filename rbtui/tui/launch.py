@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
@@ -12,18 +11,6 @@ from rbtui.judge.models.runtime import one_core_free
 
 # At its default of 60, Textual holds a finished frame back for up to 17 ms.
 FRAMES_PER_SECOND = "240"
-
-
-@dataclass(frozen=True, slots=True)
-class Opening:
-    """Where the workbench starts."""
-
-    screen: str = "leaderboard"
-    pr_key: str | None = None  # limits triage to one PR
-    checkout: Path | None = None  # that PR's working tree, for the editor
-    pairs: Sequence[tuple[str, str, str]] | None = None  # (PR, finding, golden) ids to triage
-    set_name: str | None = None
-    judge: str | None = None
 
 
 def open_workbench(
@@ -44,6 +31,7 @@ def open_workbench(
     # Textual waits 100 ms after Escape, and takes a key within that time for an Alt chord.
     os.environ.setdefault("ESCDELAY", "25")
     from rbtui.tui.app import run_workbench
+    from rbtui.tui.context import Opening
 
     with one_core_free():
         run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from rbtui.tui.app import Workbench
-from rbtui.tui.launch import Opening
+from rbtui.tui.context import Opening
 from tests.support.workbench import Driver
 
 # The page to open, and the keys to press there.

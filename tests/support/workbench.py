@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from textual.events import Key
 
 from rbtui.tui.app import Workbench
-from rbtui.tui.launch import Opening
+from rbtui.tui.context import Opening
 
 
 class Driver:

@@ -90,7 +90,7 @@ class WorkbenchState:
     def load(self) -> Flow[Loaded]:
         self._changed_while_loading.clear()
         self._regrouped_while_loading.clear()
-        return self._load(self.workspace.store.outside_version())
+        return self._load(self.outside_version)
 
     def _load(self, version: int) -> Flow[Loaded]:
         with self.workspace.store.snapshot():
@@ -121,9 +121,14 @@ class WorkbenchState:
             self.refresh(key)
 
     @property
+    def outside_version(self) -> int:
+        """Changes whenever another command, or a job, commits."""
+        return self.workspace.store.outside_version()
+
+    @property
     def outdated(self) -> bool:
         """Whether another command, or a job, has committed since the workspace was read."""
-        return self.workspace.store.outside_version() != self._loaded.version
+        return self.outside_version != self._loaded.version
 
     def give_up_loading(self) -> None:
         """After a reading failed, the choices go back to those of what is on show."""
@@ -238,7 +243,7 @@ class WorkbenchState:
         )
 
     def skip(self, question: QueueQuestion) -> None:
-        """Send it to the end of the queue, for this sitting."""
+        """Send it to the end of the queue, until the workbench closes."""
         self._skipped[question.key] = max(self._skipped.values(), default=0) + 1
         self._queue = None
 

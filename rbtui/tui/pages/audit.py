@@ -99,7 +99,6 @@ class AuditResults(Dialog[None]):
 
 
 class AuditPage(CodePage):
-    NAME = "audit"
     BLIND = True
     ABOUT = (
         "A random sample, without the judge's answer or the agent's name. Does any of these "

@@ -1,7 +1,8 @@
 """What every page shares: the tabs, the status line, the footer and search."""
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
+from functools import cached_property
+from typing import Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -15,25 +16,16 @@ from textual.widgets import Input, Static
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
 from rbtui.flows.triage.workbench_state import WorkbenchState
+from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
+from rbtui.tui.page_registry import PAGES, PageSpec, tabs
 from rbtui.tui.render import styled_text
 from rbtui.tui.render.direct import Backdrop, Box
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.dialogs import Dialog
 from rbtui.tui.widgets.help import Help
 
-if TYPE_CHECKING:
-    from rbtui.tui.app import Workbench
-
 Answer = TypeVar("Answer")
-TABS = {
-    "leaderboard": ("Leaderboard", "Board"),
-    "pull_requests": ("Pull requests", "PRs"),
-    "compare": ("Compare", "Compare"),
-    "triage": ("Triage", "Triage"),
-    "workspace": ("Workspace", "Work"),
-    "golden": ("Golden", "Golden"),
-}
 
 _NARROW_BELOW = 110
 _MOVING = ("next_pane", "previous_pane", "search", "next_match", "previous_match")
@@ -50,7 +42,6 @@ class Searchable(Protocol):
 class Page(Backdrop, Screen[None]):
     """Subclasses give `body`, and `draw` it whenever the workspace or the view has changed."""
 
-    NAME: ClassVar[str]
     ABOUT: ClassVar[str]
     NEEDS_PRS: ClassVar[bool] = True
     BLIND: ClassVar[bool] = False  # nothing on it may tell whose a finding is, or how it counts
@@ -78,9 +69,13 @@ class Page(Backdrop, Screen[None]):
         self._return_to: Widget | None = None
         self._placeholder = Static(id="placeholder")
 
+    @cached_property
+    def spec(self) -> PageSpec:
+        return next(page for page in PAGES if self.app.MODES[page.id] is type(self))
+
     @property
-    def workbench(self) -> "Workbench":
-        return cast("Workbench", self.app)
+    def workbench(self) -> WorkbenchContext:
+        return cast(WorkbenchContext, self.app)
 
     @property
     def state(self) -> WorkbenchState:
@@ -183,18 +178,18 @@ class Page(Backdrop, Screen[None]):
     def draw_status(self) -> None:
         """The tabs and the status line, which also follow running jobs."""
         workbench, state, short = self.workbench, self.state, self.narrow
-        tabs = [Part(Content.styled("rbtui ", "bold $text-accent"))] if not short else []
+        parts = [Part(Content.styled("rbtui ", "bold $text-accent"))] if not short else []
         waiting = {"triage": len(state.queue), "golden": state.proposal_count}
-        for name, titles in TABS.items():
-            current = name == self.NAME
-            title = titles[short and not current]
+        for page in tabs():
+            name, current = page.id, page is self.spec
+            title = (page.short_title or page.title) if short and not current else page.title
             tab = Content.assemble(
                 (f" {workbench.key_for(name)} ", styled_text.KEY if current else styled_text.MUTED),
                 (title, "bold underline" if current else styled_text.MUTED),
                 (f" {waiting[name]:,}" if waiting.get(name) else "", "$text-warning"),
                 " ",
             )
-            tabs.append(
+            parts.append(
                 Part(tab.stylize_before("on $background" if current else ""), f"app.page('{name}')")
             )
         judge = (
@@ -205,7 +200,7 @@ class Page(Backdrop, Screen[None]):
             if judge
             else styled_text.BLANK
         )
-        self._tabs.show(tabs, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
+        self._tabs.show(parts, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
         jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [
             Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
@@ -255,7 +250,7 @@ class Page(Backdrop, Screen[None]):
             name: [(" ".join(keys), text) for keys, text in rows.values()]
             for name, rows in sections.items()
         }
-        return Help(self.NAME.replace("_", " "), self.ABOUT, listed)
+        return Help(self.spec.title.lower(), self.ABOUT, listed)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "demo":

@@ -42,7 +42,6 @@ def _size(summary: CaseSummary, _width: int) -> Content:
 
 
 class PullRequestsPage(Page):
-    NAME = "pull_requests"
     ABOUT = (
         "The PRs of the current set, and those in no set. Under each agent: the true golden "
         "findings that it caught (✓) and missed (○), as the mean of its rounds. Search narrows the "

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.message import Message
@@ -13,10 +12,8 @@ from rbtui.flows.prs.carry import scored_revisions
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.triage.verdicts import FindingChanged, Seen, Step, VerdictRecorder
+from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.render import describe, styled_text
-
-if TYPE_CHECKING:
-    from rbtui.tui.app import Workbench
 
 # A key that comes sooner after the selection was replaced was meant for the one before.
 REACTION_SECONDS = 1.0
@@ -28,7 +25,7 @@ def _agents_findings(case: Case) -> set[tuple[str, str | None]]:
 
 
 class VerdictGuard:
-    def __init__(self, workbench: "Workbench") -> None:
+    def __init__(self, workbench: WorkbenchContext) -> None:
         self._workbench, self._state = workbench, workbench.state
         self.typed_at = 0.0  # of the key or click that is being handled
         self._replaced_at: float | None = None

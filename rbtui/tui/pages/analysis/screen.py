@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -18,6 +18,7 @@ from rbtui.flows.reports.build import ReportOptions
 from rbtui.flows.reports.insights import Insights, gather_insights
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
+from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.pages.analysis.exports import EXPORTS, Export
 from rbtui.tui.pages.analysis.tabs import TABS, Choices
@@ -27,9 +28,6 @@ from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.dialogs import Choice, Confirm, Dialog, Field, Form, Picker
 from rbtui.tui.widgets.help import Help
 from rbtui.tui.widgets.pane import TextPane
-
-if TYPE_CHECKING:
-    from rbtui.tui.app import Workbench
 
 Answer = TypeVar("Answer")
 _TICK_SECONDS = 0.25
@@ -74,8 +72,8 @@ class InsightsScreen(ModalScreen[None]):
         self._pane, self._keys = TextPane(), Bar(id="keys")
 
     @property
-    def _workbench(self) -> "Workbench":
-        return cast("Workbench", self.app)
+    def _workbench(self) -> WorkbenchContext:
+        return cast(WorkbenchContext, self.app)
 
     @property
     def _agents(self) -> list[str]:

@@ -84,7 +84,6 @@ _EVENT_COLUMNS: list[Column[Event]] = [
 
 
 class GoldenPage(GoldenKeys):
-    NAME = "golden"
     NEEDS_PRS = False
     ABOUT = (
         "Nothing proposed is scored until you accept it: as true, or as a known false finding, "

@@ -45,7 +45,6 @@ def _after(values: tuple[Any, ...], current: object) -> Any:
 
 
 class LeaderboardPage(Page):
-    NAME = "leaderboard"
     ABOUT = (
         "Each agent's mean over its rounds, with ± the spread between them. Grounded metrics use "
         "only the golden set; augmented ones also count what matched nothing. A range holds every "

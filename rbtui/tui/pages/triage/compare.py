@@ -32,7 +32,6 @@ from rbtui.tui.widgets.table import Column, Table
 
 
 class ComparePage(VerdictPage):
-    NAME = "compare"
     ABOUT = (
         "One agent's findings on one PR, beside the golden findings. On a match or an unsure "
         "near miss, `t` and `f` say whether it is the same issue; on any other, whether it is "

@@ -67,7 +67,6 @@ _COLUMNS: list[Column[QueueQuestion]] = [
 
 
 class TriagePage(VerdictPage):
-    NAME = "triage"
     ABOUT = (
         "What needs a person: disputes, then unsure matches, least sure first, then unlabelled "
         "findings, worst claimed severity first. A verdict is saved at once for every finding of "
@@ -161,7 +160,7 @@ class TriagePage(VerdictPage):
 
     def on_screen_suspend(self) -> None:
         """Who leaves from the top comes back to the top, whatever stands there by then."""
-        if self.app.current_mode != self.NAME and not self._queue.row:
+        if self.app.current_mode != self.spec.id and not self._queue.row:
             self._queue.show(_COLUMNS, [])
 
     def _draw_selection(self) -> None:
