@@ -16,6 +16,7 @@ from typing import IO, Any, cast
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 
+OLDEST_GIT = "2.32"
 # Set inside git's hooks, or by users. Each would point git at other files or alter its output.
 _REDIRECTING = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -173,6 +174,13 @@ class Command:
                 process.stdout.close()
 
 
+def git_version() -> tuple[str, bool]:
+    """What git says of its version, and whether that is `OLDEST_GIT` or later."""
+    said = Command(["version"]).output().decode(errors="replace").strip()
+    found, oldest = ([int(n) for n in re.findall(r"\d+", text)] for text in (said, OLDEST_GIT))
+    return said, found >= oldest
+
+
 def _end_with_helpers(pid: int) -> None:
     """Git's transport helpers outlive it, and would keep a stalled connection open.
 
@@ -228,5 +236,5 @@ def _load_gitpython() -> Any:
 def _git_is_missing() -> RbtuiError:
     return RbtuiError(
         "Git was not found, and rbtui needs it to read code.",
-        "Install git 2.32 or later, and put it on PATH.",
+        f"Install git {OLDEST_GIT} or later, and put it on PATH.",
     )

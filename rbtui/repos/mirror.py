@@ -39,6 +39,15 @@ class Mirror(Repository):
         """Whether each commit here has all of its history and files."""
         return not self.shallow_commits() and not self._gap_marker.exists()
 
+    def tips(self) -> set[str]:
+        """The commits that refs point to."""
+        return set(self.ask("rev-list", "--no-walk", "--all").split())
+
+    def verify(self) -> None:
+        """Raises `GitError` if an object is lost. One that is not `whole` lacks some by design."""
+        if self.whole:
+            self.run("fsck", "--connectivity-only", "--no-dangling", "--no-progress")
+
     def borrow_objects(self, *others: Repository) -> None:
         """Read other repositories' objects in place. Only for a scratch mirror."""
         folders = (_quoted(other.objects_dir) for other in others)

@@ -103,7 +103,7 @@ def _install(
     workspace: Workspace, code: list[tuple[str, Mirror]], models: list[Path], merged: PackReceipt
 ) -> Flow[None]:
     for nwo, stage in code:
-        commits = set(stage.ask("rev-list", "--no-walk", "--all").split())
+        commits = stage.tips()
         held = Mirror(mirror_path(workspace, nwo)).commits_among(commits)
         merged.added["commit"] += len(commits - held)
         if not merged.dry_run:
