@@ -63,7 +63,7 @@ def judge_workspace(
     name = judge_name(workspace, judge)
     if name not in LOCAL_JUDGES:
         raise RbtuiError(
-            f"The decisions of {name} were imported, so it cannot judge anything new.",
+            f"The judgments of {name} were imported, so it cannot judge anything new.",
             f"Score with it (`rbtui score --judge {name}`), or judge with one of: "
             f"{', '.join(LOCAL_JUDGES)}.",
         )
@@ -86,6 +86,29 @@ def judge_workspace(
     for set_ in scored:
         save_snapshot(cache, set_, "judged")
     return judged
+
+
+def judge_changes(
+    workspace: Workspace,
+    judge: str | None = None,
+    pr_keys: Sequence[str] | None = None,
+    *,
+    store_scores: bool = True,
+) -> Flow[Judged | None]:
+    """Judge what a change left undecided in the given PRs, else in every set.
+
+    Gives None if they have no review, or if the judge was imported and so cannot run.
+    """
+    reviews = workspace.store.reviews
+    keys = None if pr_keys is None else [key for key in pr_keys if reviews.of_pr(key)]
+    if keys == [] or not reviews.runs():
+        return None
+    name = judge_name(workspace, judge)
+    if name not in LOCAL_JUDGES:
+        return None
+    if keys and not store_scores:
+        return (yield from judge_prs_with(workspace, name, keys))
+    return (yield from judge_workspace(workspace, name, pr_keys=keys))
 
 
 def judge_prs_with(workspace: Workspace, name: str, pr_keys: Sequence[str]) -> Flow[Judged]:
