@@ -6,7 +6,8 @@ from types import SimpleNamespace
 from textual.app import App
 
 from rbtui.flows.prs.code import open_code
-from rbtui.tui.diff.view import DiffView, Mark
+from rbtui.tui.diff.model import Mark
+from rbtui.tui.diff.view import DiffView
 from tests.support.git import Repo
 
 

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from rbtui.core.prs.diffs import DiffLine
 from rbtui.core.text import cells, visible_line
 from rbtui.tui.diff.model import CodeRow, Mark, Side
-from rbtui.tui.diff.palette import Ink, Lift, Palette, Paper
+from rbtui.tui.diff.palette import Background, Emphasis, Foreground, Palette
 from rbtui.tui.diff.section import LANES, FileSection
 from rbtui.tui.diff.words import changed_words
 from rbtui.tui.render.lines import LONG_LINE, breaks, cut, fit, styled
@@ -23,9 +23,9 @@ Line = list[Segment]
 T = TypeVar("T")
 
 _BOTH_NUMBERS_FROM = 76
-_SIGN_INKS: dict[str, Ink] = {" ": "faint", "+": "success", "-": "error"}
-_WORD_PAPERS: dict[str, Paper] = {"+": "+word", "-": "-word"}
-_GUTTER_PAPERS: dict[str, Paper] = {" ": " ", "+": "+gutter", "-": "-gutter"}
+_SIGN_FOREGROUNDS: dict[str, Foreground] = {" ": "faint", "+": "success", "-": "error"}
+_WORD_BACKGROUNDS: dict[str, Background] = {"+": "+word", "-": "-word"}
+_GUTTER_BACKGROUNDS: dict[str, Background] = {" ": " ", "+": "+gutter", "-": "-gutter"}
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,14 @@ class CodePainter:
         look: Look,
         section: FileSection,
         row: CodeRow,
-        lift: Lift,
+        emphasis: Emphasis,
         selected: str | None,
         noted: bool,
     ) -> None:
         self._look = look
         self._section = section
         self._row = row
-        self._lift = lift
+        self._emphasis = emphasis
         self._selected = selected
         self._noted = noted
         self._style = look.palette.style
@@ -87,7 +87,7 @@ class CodePainter:
         """All that the drawing depends on, so that it can outlast a new layout or selection."""
         section, lanes = self._section, self._section.lanes_at(self._row)
         return (
-            (self._look, self._row, self._lift, self._noted),
+            (self._look, self._row, self._emphasis, self._noted),
             (section, section.split, section.digits, len(section.highlights)),
             tuple((lane, lane.mark.id == self._selected) for lane in lanes),
             section.own_line(self._row) == section.length,
@@ -117,7 +117,7 @@ class CodePainter:
 
     def _lanes(self, index: int, height: int) -> Line:
         """The marks beside screen row `index` of the `height` that this row takes."""
-        cells = [(0, Segment(" ", self._style("text", " ", self._lift)))] * LANES
+        cells = [(0, Segment(" ", self._style("text", " ", self._emphasis)))] * LANES
         own = self._section.own_line(self._row)
         for mark, lines, lane in self._section.lanes_at(self._row):
             selected = mark.id == self._selected
@@ -128,20 +128,23 @@ class CodePainter:
             if first and cells[lane][0] == rank:
                 sign = "+"
             if rank >= cells[lane][0]:
-                paper = mark.tone if selected else " "
-                cells[lane] = rank, Segment(sign, self._style(mark.tone, paper, self._lift, first))
+                background = mark.tone if selected else " "
+                cells[lane] = (
+                    rank,
+                    Segment(sign, self._style(mark.tone, background, self._emphasis, first)),
+                )
         return [cell for _, cell in cells]
 
     def _filler(self, line: DiffLine | None, width: int) -> Line:
         if line is None:
-            return fit([], width, self._style("text", "void", self._lift))
+            return fit([], width, self._style("text", "void", self._emphasis))
         gutter = Segment(" " * (self._section.digits + 2), self._gutter_style(line))
-        return fit([gutter], width, self._style("text", line.kind, self._lift))
+        return fit([gutter], width, self._style("text", line.kind, self._emphasis))
 
     def _gutter_style(self, line: DiffLine) -> Style:
-        cursor = self._lift == "cursor"
-        ink: Ink = "text" if cursor else "faint" if line.kind == " " else "muted"
-        return self._style(ink, _GUTTER_PAPERS[line.kind], self._lift, cursor)
+        cursor = self._emphasis == "cursor"
+        foreground: Foreground = "text" if cursor else "faint" if line.kind == " " else "muted"
+        return self._style(foreground, _GUTTER_BACKGROUNDS[line.kind], self._emphasis, cursor)
 
     def _half(
         self,
@@ -157,8 +160,8 @@ class CodePainter:
         digits = self._section.digits
         label = "".join(f" {number or '':>{digits}}" for number in numbers) + " "
         gutter = self._gutter_style(line)
-        sign = self._style(_SIGN_INKS[line.kind], line.kind, self._lift, True)
-        faint = self._style("faint", line.kind, self._lift)
+        sign = self._style(_SIGN_FOREGROUNDS[line.kind], line.kind, self._emphasis, True)
+        faint = self._style("faint", line.kind, self._emphasis)
         rows = self._text(line, partner, side, max(2, width - len(label) - 2))
         first = [Segment(label, gutter), Segment(f"{line.kind} ", sign)]
         further = [Segment("↪ ".rjust(len(label)), gutter), Segment(f"{line.kind} ", faint)]
@@ -185,33 +188,33 @@ class CodePainter:
             segments = list(Strip(segments).crop(shift))
         is_last = line.kind == "+" and line.new == self._section.length
         if is_last and partner and partner.text == line.text:
-            remark = self._style("comment", line.kind, self._lift)
+            remark = self._style("comment", line.kind, self._emphasis)
             segments.append(Segment("  only the final newline differs", remark))
         shown = "".join(segment.text for segment in segments)
         if not shift and window.stop == len(text) and cells(shown) <= width:
             return [segments]
         indent = min(len(shown) - len(shown.lstrip(" ")) + 2, width // 2)
         ends = breaks(shown, width, indent, look.most_rows) if look.wrap else [len(shown)]
-        paper = self._style("text", line.kind, self._lift)
+        plain = self._style("text", line.kind, self._emphasis)
         rows = [
-            [Segment(" " * (indent if start else 0), paper), *cut(segments, start, end)]
+            [Segment(" " * (indent if start else 0), plain), *cut(segments, start, end)]
             for start, end in zip([0, *ends], ends, strict=False)
         ]
-        edge = self._style("accent", line.kind, self._lift, True)
+        edge = self._style("accent", line.kind, self._emphasis, True)
         if shift and text.strip():
             rows[0] = [Segment("‹", edge), *Strip(rows[0]).crop(1)]
         overflows = not look.wrap and cell_len(shown) > width
         if overflows or ends[-1] < len(shown) or window.stop < len(text):
-            rows[-1] = [*fit(rows[-1], width - 1, paper), Segment("›", edge)]
+            rows[-1] = [*fit(rows[-1], width - 1, plain), Segment("›", edge)]
         return rows
 
     def _segments(
         self, line: DiffLine, partner: DiffLine | None, side: Side, window: range
     ) -> Line:
-        """The window's characters, each with its token's ink on its change's or match's paper."""
+        """The window's characters, in their token's colour on their change's or match's."""
         text = line.text[window.start : window.stop]
-        inks: list[Ink] = ["text"] * len(text)
-        papers: list[Paper] = [line.kind] * len(text)
+        foregrounds: list[Foreground] = ["text"] * len(text)
+        backgrounds: list[Background] = [line.kind] * len(text)
         edges = {0, len(text)}
 
         def cover(layer: list[T], start: int, end: int, value: T) -> None:
@@ -224,16 +227,19 @@ class CodePainter:
             for start, end, kind in highlights[
                 ((line.new if side == "new" else line.old) or 0) - 1
             ]:
-                cover(inks, start, end, kind)
+                cover(foregrounds, start, end, kind)
         if partner and line.kind != " ":
             old, new = (line, partner) if side == "old" else (partner, line)
             for start, end in changed_words(old.text, new.text)[side == "new"]:
-                cover(papers, start, end, _WORD_PAPERS[line.kind])
+                cover(backgrounds, start, end, _WORD_BACKGROUNDS[line.kind])
         if pattern := self._look.pattern:
             for match in pattern.finditer(line.text, window.start, window.stop):
-                cover(papers, match.start(), match.end(), "match")
-        style, lift = self._style, self._lift
-        pieces = [(text[a:b], style(inks[a], papers[a], lift)) for a, b in pairwise(sorted(edges))]
+                cover(backgrounds, match.start(), match.end(), "match")
+        style, emphasis = self._style, self._emphasis
+        pieces = [
+            (text[a:b], style(foregrounds[a], backgrounds[a], emphasis))
+            for a, b in pairwise(sorted(edges))
+        ]
         if text.isprintable():
             return list(starmap(Segment, pieces))
-        return styled(pieces, style("text", "match", lift, True))
+        return styled(pieces, style("text", "match", emphasis, True))

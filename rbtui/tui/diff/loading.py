@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.diffs import split_lines
-from rbtui.syntax.highlight import Highlights, highlight
+from rbtui.syntax.highlight import highlight
+from rbtui.syntax.tokens import Highlights
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeSource, Side
 from rbtui.tui.diff.section import FileSection

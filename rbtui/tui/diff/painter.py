@@ -12,7 +12,7 @@ from rbtui.core.text import counted, one_line, visible_line
 from rbtui.tui.diff.code_rows import CodePainter, Line, Look, glyph_of, left_width, number_columns
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
-from rbtui.tui.diff.palette import Ink, Lift, Paper
+from rbtui.tui.diff.palette import Background, Emphasis, Foreground
 from rbtui.tui.diff.section import LANES, FileSection
 from rbtui.tui.render.direct import LightStrip
 from rbtui.tui.render.lines import breaks, column_of, fit, shortened
@@ -21,8 +21,8 @@ from rbtui.tui.render.recent import Recent
 Drawn = Recent[Hashable, list[Strip]]
 
 _WIDEST_GUTTER = 18
-_POINTERS: dict[Lift, str] = {"": " ", "range": "┊", "cursor": "▌"}
-_CHANGES: dict[str, tuple[str, Ink]] = {
+_POINTERS: dict[Emphasis, str] = {"": " ", "range": "┊", "cursor": "▌"}
+_CHANGES: dict[str, tuple[str, Foreground]] = {
     "added": ("A", "success"),
     "deleted": ("D", "error"),
     "modified": ("M", "warning"),
@@ -50,34 +50,34 @@ class Painter:
         rows = document.rows_of(selected)
         self.note_row = rows[-1 if len(rows) <= look.height // 4 else 0] if rows else None
 
-    def paint(self, index: int, lift: Lift) -> list[Strip]:
+    def paint(self, index: int, emphasis: Emphasis) -> list[Strip]:
         """A header comes with the blank strip that parts it from the file before."""
         section, row = self._document[index]
         if isinstance(row, NoteRow):
-            return self._strips(self._note(row.text, lift), lift)
+            return self._strips(self._note(row.text, emphasis), emphasis)
         assert section is not None
         match row:
             case HeaderRow():
-                return [self.blank, self.header(section, lift)]
+                return [self.blank, self.header(section, emphasis)]
             case FoldRow():
-                return self._strips([self._fold(section, row, lift)], lift, "fold")
+                return self._strips([self._fold(section, row, emphasis)], emphasis, "fold")
             case MarkRow(mark=mark):
-                return self._strips(self._mark_note(section, mark, 0, lift), lift)
+                return self._strips(self._mark_note(section, mark, 0, emphasis), emphasis)
             case CodeRow():
                 note = self._selected_note(section) if index == self.note_row else []
-                code = CodePainter(self._inner, section, row, lift, self.selected, bool(note))
+                code = CodePainter(self._inner, section, row, emphasis, self.selected, bool(note))
                 if (strips := self._drawn.get(key := code.key)) is None:
-                    strips = self._drawn[key] = self._strips(code.paint(), lift)
+                    strips = self._drawn[key] = self._strips(code.paint(), emphasis)
                 return strips + self._strips(note, "")
 
-    def header(self, section: FileSection, lift: Lift = "", function: str = "") -> Strip:
+    def header(self, section: FileSection, emphasis: Emphasis = "", function: str = "") -> Strip:
         """The file's name and size. What does not fit goes, least useful first."""
 
-        def piece(text: str, ink: Ink, bold: bool = False) -> Segment:
-            return Segment(text, self._style(ink, "header", lift, bold))
+        def piece(text: str, foreground: Foreground, bold: bool = False) -> Segment:
+            return Segment(text, self._style(foreground, "header", emphasis, bold))
 
         facts = []
-        letter, ink = _CHANGES[section.diff.change] if section.diff else ("·", "muted")
+        letter, foreground = _CHANGES[section.diff.change] if section.diff else ("·", "muted")
         if section.diff:
             added, removed = section.counts
             changed = self._document.changed
@@ -97,9 +97,9 @@ class Painter:
         spare = room - Segment.get_line_length(title)
         if function and spare > 10:
             title.append(piece(shortened(f" › {one_line(function)}", spare - 1), "function"))
-        paper = self._style("text", "header", lift)
-        line = [piece(f"{letter} ", ink, True), *fit(title, room, paper), *facts]
-        return self._strips([line], lift, "header")[0]
+        fill = self._style("text", "header", emphasis)
+        line = [piece(f"{letter} ", foreground, True), *fit(title, room, fill), *facts]
+        return self._strips([line], emphasis, "header")[0]
 
     def shift_to(self, match: re.Match[str]) -> int:
         """How far to scroll sideways so that a match in a line is sure to be in view."""
@@ -108,20 +108,22 @@ class Painter:
         in_view = width * max(1, self.look.most_rows // 3)
         return 0 if end <= in_view else max(0, start - max(0, width) // 3)
 
-    def _strips(self, lines: list[Line], lift: Lift, paper: Paper = " ") -> list[Strip]:
+    def _strips(
+        self, lines: list[Line], emphasis: Emphasis, background: Background = " "
+    ) -> list[Strip]:
         if not lines:
             return []
-        pointer = Segment(_POINTERS[lift], self._style("primary", paper, lift))
-        fill = self._style("text", paper, lift)
+        pointer = Segment(_POINTERS[emphasis], self._style("primary", background, emphasis))
+        fill = self._style("text", background, emphasis)
         width = self.look.width
         return [LightStrip(fit([pointer, *line], width, fill), width) for line in lines]
 
-    def _note(self, text: str, lift: Lift) -> list[Line]:
-        style = self._style("muted", " ", lift)
+    def _note(self, text: str, emphasis: Emphasis) -> list[Line]:
+        style = self._style("muted", " ", emphasis)
         rows = _wrapped(one_line(text, 1000), self._width - 3, self.look.height)
         return [[Segment(f"  {row}", style)] for row in rows]
 
-    def _fold(self, section: FileSection, fold: FoldRow, lift: Lift) -> Line:
+    def _fold(self, section: FileSection, fold: FoldRow, emphasis: Emphasis) -> Line:
         label = counted(fold.length, "unchanged line") if fold.length else "unchanged lines"
         numbers = (section.digits + 1) * number_columns(self._inner, section)
         lead = "⋯".rjust(numbers + LANES * (not section.split)) + "   "
@@ -132,11 +134,11 @@ class Painter:
             heading = function.name if function and function.start_line < after else heading
         room = self._width - len(lead) - len(label) - 1
         return [
-            Segment(lead, self._style("primary", "fold", lift, True)),
-            Segment(label, self._style("muted", "fold", lift)),
+            Segment(lead, self._style("primary", "fold", emphasis, True)),
+            Segment(label, self._style("muted", "fold", emphasis)),
             Segment(
                 shortened(f" · {one_line(heading)}", room) if heading else "",
-                self._style("comment", "fold", lift),
+                self._style("comment", "fold", emphasis),
             ),
         ]
 
@@ -144,13 +146,15 @@ class Painter:
         mark, _, lane = next(held for held in section.lanes if held[0].id == self.selected)
         return self._mark_note(section, mark, left_width(self._inner, section) + lane, "")
 
-    def _mark_note(self, section: FileSection, mark: Mark, column: int, lift: Lift) -> list[Line]:
+    def _mark_note(
+        self, section: FileSection, mark: Mark, column: int, emphasis: Emphasis
+    ) -> list[Line]:
         """A mark's title and what is unusual about its place: in full if selected, else one row."""
         selected = mark.id == self.selected
-        paper = mark.tone if selected else " "
-        tone = self._style(mark.tone, paper, lift, True)
-        text = self._style("text", paper, lift)
-        quiet = self._style("comment", paper, lift)
+        background = mark.tone if selected else " "
+        tone = self._style(mark.tone, background, emphasis, True)
+        text = self._style("text", background, emphasis)
+        quiet = self._style("comment", background, emphasis)
         room = self._width - column - 5
         remark = section.remark(mark)
         title = one_line(mark.title, 1000)
@@ -165,7 +169,7 @@ class Painter:
             spare = max(room // 3, room - cell_len(title))
             remark = shortened(f"  {remark}", spare) if section.path else ""
             rows = [[Segment(shortened(title, room - len(remark)), text), Segment(remark, quiet)]]
-        margin = Segment(" " * column, self._style("text", " ", lift))
+        margin = Segment(" " * column, self._style("text", " ", emphasis))
         bar = "┃" if selected else " "
         leads = [f"{bar} {glyph_of(mark)} ", *[f"{bar}   "] * (len(rows) - 1)]
         return [

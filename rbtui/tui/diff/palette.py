@@ -8,21 +8,21 @@ from textual.color import Color
 from textual.theme import Theme
 
 from rbtui.core.scoring.statuses import Tone
-from rbtui.syntax.highlight import TokenKind
+from rbtui.syntax.tokens import TokenKind
 
-Ink: TypeAlias = TokenKind | Tone | Literal["text", "faint", "primary"]
-Paper: TypeAlias = Literal[
+Foreground: TypeAlias = TokenKind | Tone | Literal["text", "faint", "primary"]
+Background: TypeAlias = Literal[
     " ", "+", "-", "+word", "-word", "+gutter", "-gutter", "header", "fold", "void", "match"
 ]
 # How a row stands out: not at all, as part of a range, or under the cursor.
-Lift: TypeAlias = Literal["", "range", "cursor"]
+Emphasis: TypeAlias = Literal["", "range", "cursor"]
 
 # WCAG's least contrast for text, and for what only supports it.
 _TEXT_CONTRAST = 4.5
 _FAINT_CONTRAST = 3.0
 # A terminal of 256 colours would round faint tints to grey. These are the nearest that it has;
-# it has none dark enough for a whole line, so on a dark ground the gutter carries the colour.
-_DARK_CUBE_TINTS: dict[Paper, str] = {
+# it has none dark enough for a whole line, so on a dark background the gutter carries the colour.
+_DARK_CUBE_TINTS: dict[Background, str] = {
     "+gutter": "#005f00",
     "-gutter": "#5f0000",
     "+word": "#005f00",
@@ -32,7 +32,7 @@ _DARK_CUBE_TINTS: dict[Paper, str] = {
     "header": "#303030",
     "fold": "#1c1c1c",
 }
-_LIGHT_CUBE_TINTS: dict[Paper, str] = {
+_LIGHT_CUBE_TINTS: dict[Background, str] = {
     "+gutter": "#afffaf",
     "-gutter": "#ffafaf",
     "+word": "#87d787",
@@ -40,7 +40,7 @@ _LIGHT_CUBE_TINTS: dict[Paper, str] = {
     "+": "#d7ffd7",
     "-": "#ffd7d7",
 }
-_TERMINAL_INKS: dict[Ink, str] = {
+_TERMINAL_FOREGROUNDS: dict[Foreground, str] = {
     "keyword": "magenta",
     "function": "blue",
     "heading": "blue",
@@ -72,14 +72,14 @@ def _is_dark(colour: Color) -> bool:
     return _luminance(colour) < 0.18
 
 
-def _readable(ink: Color, paper: Color, least: float) -> Color:
-    """The ink, made lighter or darker until it stands out enough from the paper."""
-    hue, saturation, lightness = ink.hsl
-    step = 0.02 if _is_dark(paper) else -0.02
-    while contrast(ink, paper) < least and 0 < lightness < 1:
+def _readable(foreground: Color, background: Color, least: float) -> Color:
+    """The foreground, made lighter or darker until it stands out enough from the background."""
+    hue, saturation, lightness = foreground.hsl
+    step = 0.02 if _is_dark(background) else -0.02
+    while contrast(foreground, background) < least and 0 < lightness < 1:
         lightness = min(1.0, max(0.0, lightness + step))
-        ink = Color.from_hsl(hue, saturation, lightness)
-    return ink
+        foreground = Color.from_hsl(hue, saturation, lightness)
+    return foreground
 
 
 class Palette:
@@ -92,7 +92,7 @@ class Palette:
         self, theme: Theme, background: Color, no_colour: bool, depth: str | None = None
     ) -> None:
         self._terminal = theme.ansi or (depth in ("standard", "windows") and not no_colour)
-        self._ground = "default" if theme.ansi else background.hex6
+        self._base = "default" if theme.ansi else background.hex6
         self._text = "default" if theme.ansi else background.get_contrast_text(1).hex6
         self.untinted = no_colour or self._terminal
         self.style = lru_cache(maxsize=None)(self._style)
@@ -100,8 +100,8 @@ class Palette:
             self._mix(theme, background, no_colour)
             if depth == "256" and not no_colour:
                 tints = _DARK_CUBE_TINTS if _is_dark(background) else _LIGHT_CUBE_TINTS
-                for paper, tint in tints.items():
-                    self._papers[paper] = Color.parse(tint)
+                for name, tint in tints.items():
+                    self._backgrounds[name] = Color.parse(tint)
 
     def _mix(self, theme: Theme, base: Color, no_colour: bool) -> None:
         primary = Color.parse(theme.primary)
@@ -112,9 +112,9 @@ class Palette:
         dark = _is_dark(base)
         text = Color.parse(theme.foreground or ("#e0e0e0" if dark else "#202020"))
         line, gutter, word = (0.11, 0.19, 0.32) if dark else (0.16, 0.27, 0.45)
-        # Reds are darker than greens, so the same share of one shows less on a dark ground.
+        # Reds are darker than greens, so the same share of one shows less on a dark background.
         red = _readable(error, base, 5.5) if dark else _readable(error, text, 4.5)
-        self._papers: dict[Paper | Tone, Color] = {
+        self._backgrounds: dict[Background | Tone, Color] = {
             " ": base,
             "+": base.blend(success, line),
             "-": base.blend(red, line * 1.15),
@@ -139,8 +139,8 @@ class Palette:
         if contrast(raised, base) < 1.15:
             raised = base.blend(text, 0.1)
         for tone, colour in tones.items():
-            self._papers[tone] = raised.blend(colour, 0.05)
-        inks: dict[Ink, Color] = {
+            self._backgrounds[tone] = raised.blend(colour, 0.05)
+        foregrounds: dict[Foreground, Color] = {
             "primary": primary,
             "function": primary,
             "heading": primary,
@@ -150,37 +150,50 @@ class Palette:
             "constant": _between(accent, error, 0.45),
             "property": _between(primary, success, 0.35),
         }
-        self._inks = {ink: _readable(c, base, 7 if dark else 5.5) for ink, c in inks.items()}
-        self._inks |= {"text": text, "operator": base.blend(text, 0.75)}
-        self._inks |= {"comment": tones["muted"], "faint": base.blend(text, 0.36)}
+        self._foregrounds = {
+            name: _readable(c, base, 7 if dark else 5.5) for name, c in foregrounds.items()
+        }
+        self._foregrounds |= {"text": text, "operator": base.blend(text, 0.75)}
+        self._foregrounds |= {"comment": tones["muted"], "faint": base.blend(text, 0.36)}
         for tone, colour in tones.items():
-            self._inks[tone] = colour
+            self._foregrounds[tone] = colour
         if no_colour:
             quiet = ("comment", "muted", "faint")
-            self._inks = {ink: c if ink in quiet else text for ink, c in self._inks.items()}
-        self._lifts = {"range": (primary, 0.2), "cursor": (text, 0.11)}
+            self._foregrounds = {
+                name: c if name in quiet else text for name, c in self._foregrounds.items()
+            }
+        self._emphasis_tints = {"range": (primary, 0.2), "cursor": (text, 0.11)}
 
-    def _style(self, ink: Ink, paper: Paper | Tone, lift: Lift = "", bold: bool = False) -> Style:
+    def _style(
+        self,
+        foreground: Foreground,
+        background: Background | Tone,
+        emphasis: Emphasis = "",
+        bold: bool = False,
+    ) -> Style:
         attributes = Style(
-            bold=bold or ink == "heading" or (self.untinted and paper.endswith("word")) or None,
-            italic=ink == "comment" or None,
-            underline=(self.untinted and paper.endswith("word")) or None,
-            reverse=(self.untinted and paper == "match") or None,
+            bold=bold
+            or foreground == "heading"
+            or (self.untinted and background.endswith("word"))
+            or None,
+            italic=foreground == "comment" or None,
+            underline=(self.untinted and background.endswith("word")) or None,
+            reverse=(self.untinted and background == "match") or None,
         )
         if self._terminal:
-            quiet = ink in ("comment", "muted", "faint")
-            colour = _TERMINAL_INKS.get(ink, self._text)
-            if paper.endswith("gutter"):
-                colour, quiet = "green" if paper == "+gutter" else "red", False
-            elif paper == "header":
+            quiet = foreground in ("comment", "muted", "faint")
+            colour = _TERMINAL_FOREGROUNDS.get(foreground, self._text)
+            if background.endswith("gutter"):
+                colour, quiet = "green" if background == "+gutter" else "red", False
+            elif background == "header":
                 attributes += Style(underline=True)
-            return attributes + Style(color=colour, bgcolor=self._ground, dim=quiet or None)
-        ground = self._papers[paper]
-        if lift:
-            ground = ground.blend(*self._lifts[lift])
-        least = _FAINT_CONTRAST if ink == "faint" else _TEXT_CONTRAST
-        front = _readable(self._inks[ink], ground, least)
-        return attributes + Style.from_color(front.rich_color, ground.rich_color)
+            return attributes + Style(color=colour, bgcolor=self._base, dim=quiet or None)
+        back = self._backgrounds[background]
+        if emphasis:
+            back = back.blend(*self._emphasis_tints[emphasis])
+        least = _FAINT_CONTRAST if foreground == "faint" else _TEXT_CONTRAST
+        front = _readable(self._foregrounds[foreground], back, least)
+        return attributes + Style.from_color(front.rich_color, back.rich_color)
 
 
 def _between(a: Color, b: Color, share: float) -> Color:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rbtui.core.prs.diffs import FileDiff
 from rbtui.core.text import counted
-from rbtui.syntax.highlight import Highlights
+from rbtui.syntax.tokens import Highlights
 from rbtui.tui.diff.blocks import Gap, HunkBlock, Run
 from rbtui.tui.diff.folds import CONTEXT, Folds
 from rbtui.tui.diff.model import (

@@ -18,8 +18,6 @@ from rbtui.tui.diff.navigator import Navigator
 from rbtui.tui.diff.section import FileSection
 from rbtui.tui.keys import SCROLLING, bind
 
-__all__ = ["CodeSource", "DiffView", "Mark"]
-
 NO_CODE = "This pull request has no code here. `rbtui pr fetch` brings it."
 # From this width the view starts side by side.
 SPLIT_FROM = 160

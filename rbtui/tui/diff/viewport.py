@@ -15,7 +15,7 @@ from rbtui.tui.diff.code_rows import Look
 from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, HeaderRow
 from rbtui.tui.diff.painter import Drawn, Painter
-from rbtui.tui.diff.palette import Lift, Palette
+from rbtui.tui.diff.palette import Emphasis, Palette
 from rbtui.tui.diff.section import FileSection
 from rbtui.tui.render.direct import DirectView
 from rbtui.tui.render.recent import Recent
@@ -56,7 +56,7 @@ class Viewport(DirectView, inherit_bindings=False):
         self._selected: str | None = None
         self._palette: tuple[object, Palette] | None = None
         self._current_painter: Painter | None = None
-        self._painted: Recent[tuple[int, Lift], list[Strip]] = Recent(200)
+        self._painted: Recent[tuple[int, Emphasis], list[Strip]] = Recent(200)
         self._drawn: Drawn = Recent(400)
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
@@ -102,9 +102,11 @@ class Viewport(DirectView, inherit_bindings=False):
         return self._current_painter
 
     def _strips(self, painter: Painter, index: int) -> list[Strip]:
-        lift: Lift = "cursor" if index == self._cursor else "range" if index in self._range else ""
-        if (strips := self._painted.get((index, lift))) is None:
-            strips = self._painted[index, lift] = painter.paint(index, lift)
+        emphasis: Emphasis = (
+            "cursor" if index == self._cursor else "range" if index in self._range else ""
+        )
+        if (strips := self._painted.get((index, emphasis))) is None:
+            strips = self._painted[index, emphasis] = painter.paint(index, emphasis)
         return strips
 
     @property

@@ -48,8 +48,8 @@ def changed_words(old: str, new: str) -> tuple[Slices, Slices]:
     changes = _changed_tokens(a, b)
     removed = _joined(old, [(starts_a[i], starts_a[j]) for i, j, _, _ in changes])
     added = _joined(new, [(starts_b[i], starts_b[j]) for _, _, i, j in changes])
-    kept = _ink(old) - sum(_ink(old[start:end]) for start, end in removed)
-    if kept < _LEAST_SHARED * (_ink(old) + _ink(new)) / 2:
+    kept = _non_blank(old) - sum(_non_blank(old[start:end]) for start, end in removed)
+    if kept < _LEAST_SHARED * (_non_blank(old) + _non_blank(new)) / 2:
         return (), ()
     return removed, added
 
@@ -81,7 +81,7 @@ def _joined(line: str, slices: list[tuple[int, int]]) -> Slices:
             continue
         if (
             joined
-            and _ink(between := line[joined[-1][1] : start]) <= 1
+            and _non_blank(between := line[joined[-1][1] : start]) <= 1
             and not _WORD.search(between)
         ):
             start = joined.pop()[0]
@@ -89,5 +89,5 @@ def _joined(line: str, slices: list[tuple[int, int]]) -> Slices:
     return tuple(joined)
 
 
-def _ink(text: str) -> int:
+def _non_blank(text: str) -> int:
     return len("".join(text.split()))

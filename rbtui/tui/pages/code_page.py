@@ -10,7 +10,8 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import one_line
-from rbtui.tui.diff.view import CodeSource, DiffView, Mark
+from rbtui.tui.diff.model import CodeSource, Mark
+from rbtui.tui.diff.view import DiffView
 from rbtui.tui.editor import editor_command, file_to_edit, run_editor
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.pages.page import Page

@@ -11,7 +11,7 @@ from textual.events import MouseMove, MouseScrollDown
 from textual.theme import BUILTIN_THEMES
 
 from rbtui.core.errors import RbtuiError
-from rbtui.syntax.highlight import TOKEN_KINDS
+from rbtui.syntax.tokens import TOKEN_KINDS
 from rbtui.tui.diff.palette import Palette, contrast
 from rbtui.tui.diff.view import DiffView
 from tests.support.diff_view import Viewer, code_of, mark, viewing
@@ -109,16 +109,16 @@ async def test_no_state_is_shown_by_colour_alone(code, monkeypatch, theme):
 @pytest.mark.parametrize("theme", [t for t in BUILTIN_THEMES.values() if not t.ansi])
 def test_code_is_readable_on_every_tint_of_every_theme(theme):
     palette = Palette(theme, Color.parse(theme.to_color_system().generate()["background"]), False)
-    for ink in ("text", *TOKEN_KINDS):
-        for paper in (" ", "+", "-", "+word", "-word", "match"):
-            for lift in ("", "cursor", "range"):
-                style = palette.style(ink, paper, lift)
+    for foreground in ("text", *TOKEN_KINDS):
+        for background in (" ", "+", "-", "+word", "-word", "match"):
+            for emphasis in ("", "cursor", "range"):
+                style = palette.style(foreground, background, emphasis)
                 assert contrast(*map(Color.from_rich_color, (style.color, style.bgcolor))) >= 4.5
 
 
-@pytest.mark.parametrize("ground", ["#121212", "#e0e0e0"])
-def test_added_and_removed_differ_on_a_terminal_of_256_colours(ground):
-    palette = Palette(BUILTIN_THEMES["textual-dark"], Color.parse(ground), False, "256")
+@pytest.mark.parametrize("background", ["#121212", "#e0e0e0"])
+def test_added_and_removed_differ_on_a_terminal_of_256_colours(background):
+    palette = Palette(BUILTIN_THEMES["textual-dark"], Color.parse(background), False, "256")
     for part in ("gutter", "word"):
         added, removed = (
             palette.style("text", sign + part)

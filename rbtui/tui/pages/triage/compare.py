@@ -19,7 +19,8 @@ from rbtui.flows.triage.near_misses import (
     resolved_finding,
 )
 from rbtui.flows.triage.queue import Member, QueueQuestion
-from rbtui.tui.diff.view import DiffView, Mark
+from rbtui.tui.diff.model import Mark
+from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.triage.matrix import Matrix
