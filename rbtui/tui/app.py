@@ -27,9 +27,8 @@ from rbtui.core.records import Finding, RunKey
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, visible
 from rbtui.flows.demo import DEMO_SET, prepare_demo
-from rbtui.flows.judges.choice import LOCAL_JUDGES
 from rbtui.flows.masking import learn_mask
-from rbtui.flows.scoring.evaluate import judge_prs_with
+from rbtui.flows.scoring.evaluate import judge_changes
 from rbtui.flows.triage.workbench_state import Loaded, WorkbenchState
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.context import Opening, Place
@@ -245,19 +244,17 @@ class Workbench(App[str]):
     def judge_in_background(self, pr_keys: Sequence[str]) -> None:
         """Match what a change to the golden set left undecided."""
         name, workspace = self.state.cache.judge.name, self.state.workspace
-        if name in LOCAL_JUDGES:
 
-            def judged(_: object) -> None:
-                with self.guard.watching_selection():
-                    for key in pr_keys:
-                        self.state.refresh(key)
-                    self.redraw()
-                if self.state.outdated:
-                    self.reload()
+        def judged(_: object) -> None:
+            with self.guard.watching_selection():
+                for key in pr_keys:
+                    self.state.refresh(key)
+                self.redraw()
+            if self.state.outdated:
+                self.reload()
 
-            self.jobs.start(
-                "Matching", lambda: judge_prs_with(workspace, name, pr_keys), judged, quiet=True
-            )
+        judge = partial(judge_changes, workspace, name, pr_keys, store_scores=False)
+        self.jobs.start("Matching", judge, judged, quiet=True)
 
     def compare(
         self, pr_key: str, run: RunKey | None = None, finding_id: str | None = None
