@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from rbtui.core.scoring.bootstrap import Bootstrap, Resampled
 from rbtui.core.scoring.columns import lower_is_better
 from rbtui.core.scoring.counts import COUNT_NAMES, Counts
-from rbtui.core.scoring.metrics import RATIOS, Estimate
+from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate
 
 _NOISE = "false_alarms_per_pr"
 # A smaller one would often fail equal reviewers on 50 PRs with one golden finding each.
@@ -67,14 +67,17 @@ def _objection(drawn: Bootstrap, column: str, candidate: int, baseline: int) -> 
 
 def _may_be_far_worse(figures: Resampled, column: str, candidate: int, baseline: int) -> bool:
     """Whether the candidate lost somewhere, is not ahead, and a large loss is not ruled out."""
-    is_count = lower_is_better(column)
-    pair = (baseline, candidate) if is_count else (candidate, baseline)
+    less = lower_is_better(column)
+    pair = (baseline, candidate) if less else (candidate, baseline)
     lead, interval, _ = figures.difference(*pair)  # below zero, the candidate is behind
     if (lead.low or 0) > _ROUNDING or figures.least_gap(*pair) > -_ROUNDING:
         return False
     if interval is None:
         return True
     ours, theirs = figures.figure(candidate).low or 0, figures.figure(baseline).low or 0
-    if is_count:  # it may have trebled, or it has doubled; below one for each PR that says little
+    if column in PER_PR and less:
+        # It may have trebled, or it has doubled; below one for each PR that says little.
         return -interval[0] > 2 * max(theirs, 1) or ours - theirs >= max(theirs, 1) - _ROUNDING
+    if less:  # a share that should be low is judged by the rest, which should be high
+        ours, theirs = 1 - ours, 1 - theirs
     return -interval[0] > _LARGE_DROP or ours <= theirs / 2 + _ROUNDING

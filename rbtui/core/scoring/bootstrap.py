@@ -12,6 +12,7 @@ import numpy as np
 from rbtui.core.scoring.columns import lower_is_better
 from rbtui.core.scoring.counts import Counts, Floats
 from rbtui.core.scoring.metrics import (
+    F_SCORES,
     PER_PR,
     RATIOS,
     Bounds,
@@ -189,22 +190,21 @@ class Bootstrap:
 
     def with_beta(self, beta: float) -> "Bootstrap":
         """The same resamples under another β, for a small part of the work."""
-        kept = {name: column for name, column in self._columns.items() if not name.endswith("_f")}
+        kept = {name: column for name, column in self._columns.items() if name not in F_SCORES}
         return replace(self, beta=beta, _columns=kept)
 
     def of(self, column: str) -> Resampled:
         if column not in self._columns:
-            family = column.removesuffix("_f")
-            parts = [column] if family == column else [f"{family}_precision", f"{family}_recall"]
+            parts = F_SCORES.get(column, (column,))
             self._score(parts)
             rounds = {part: self._rounds[part] for part in parts}
             means = mean_of_rounds((rounds | f_scores(rounds, self.beta))[column], self.membership)
-            bearing = "review_count" if column in PER_PR else RATIOS[parts[-1]][2]
+            bearing = "review_count" if column in PER_PR else RATIOS[parts[-1]].total
             prs = np.count_nonzero(self.membership @ self.counts.low(bearing), axis=1)
             self._columns[column] = Resampled(column, means, prs.tolist())
         return self._columns[column]
 
-    def _score(self, names: list[str]) -> None:
+    def _score(self, names: Sequence[str]) -> None:
         if missing := [name for name in names if name not in self._rounds]:
             weights = resample_weights(self.counts.array.shape[-1])
             # A micro average's work is in pooling the counts, which then serves every column.

@@ -2,34 +2,11 @@
 
 import math
 
-from rbtui.core.scoring.metrics import PER_PR, Estimate
+from rbtui.core.scoring.metric_specs import METRICS
+from rbtui.core.scoring.metrics import COLUMNS, PER_PR, Estimate
 
-_TITLES = {
-    "grounded_precision": ("Grounded precision", "G-P"),
-    "grounded_recall": ("Grounded recall", "G-R"),
-    "grounded_f": ("Grounded F{beta}", "G-F{beta}"),
-    "augmented_precision": ("Augmented precision", "A-P"),
-    "augmented_recall": ("Augmented recall", "A-R"),
-    "augmented_f": ("Augmented F{beta}", "A-F{beta}"),
-    "findings_per_pr": ("Findings per PR", "Per PR"),
-    "hit_rate": ("Hit rate", "Hit"),
-    "false_alarms_per_pr": ("False alarms per PR", "False"),
-    "duplicates_per_pr": ("Duplicates per PR", "Dups"),
-}
-MEANINGS = {
-    "grounded_precision": (
-        "Of its findings that match a golden finding, the share that match a true one."
-    ),
-    "grounded_recall": "Of the true golden findings, the share that it caught.",
-    "grounded_f": "Grounded precision and recall in one figure. A β above 1 favours recall.",
-    "augmented_precision": "Of all its findings, the share that are true: matched or novel.",
-    "augmented_recall": "Recall, with its true novel findings added to both sides.",
-    "augmented_f": "Augmented precision and recall in one figure. A β above 1 favours recall.",
-    "findings_per_pr": "How much there is to read on each PR.",
-    "hit_rate": "Of all its findings, the share that match a true golden finding.",
-    "false_alarms_per_pr": "Findings that are false or match a known false finding, for each PR.",
-    "duplicates_per_pr": "Findings that repeat an earlier one, for each PR.",
-}
+SPECS = {metric.key: metric for metric in METRICS}
+MEANINGS = {column: SPECS[column].meaning for column in COLUMNS}
 NOT_BLIND = "not blind"
 UNDEFINED = "–"
 BY_CONSTRUCTION = "n/a"
@@ -40,11 +17,20 @@ BY_CONSTRUCTION_NOTE = (
 
 
 def title(column: str, beta: float = 1.0, *, short: bool = False) -> str:
-    return _TITLES[column][short].format(beta=f"{beta:g}")
+    spec = SPECS[column]
+    return (spec.short_title if short else spec.title).format(beta=f"{beta:g}")
+
+
+def heading(column: str, beta: float = 1.0, *, short: bool = False) -> str:
+    """Its title where its group's stands above it."""
+    headings = SPECS[column].headings
+    return (
+        headings[short].format(beta=f"{beta:g}") if headings else title(column, beta, short=short)
+    )
 
 
 def lower_is_better(column: str) -> bool:
-    return column in PER_PR
+    return SPECS[column].lower_is_better
 
 
 def worse_end(column: str, estimate: Estimate) -> float | None:

@@ -12,25 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core.scoring.counts import COUNT_NAMES, Counts, Floats
+from rbtui.core.scoring.metric_specs import METRICS, FScore, PerPr, Ratio
 
-# Each ratio is good / (good + bad), by the names of those two counts and of their sum.
-RATIOS = {
-    "grounded_precision": ("matched_tp_count", "matched_fp_count", "matched_count"),
-    "grounded_recall": ("golden_covered_count", "golden_missed_count", "golden_tp_count"),
-    "augmented_precision": ("true_count", "false_alarm_count", "candidate_count"),
-    "augmented_recall": ("issues_found_count", "golden_missed_count", "issues_known_count"),
-    "hit_rate": ("matched_tp_count", "non_hit_count", "candidate_count"),
-    "novel_tp_yield": ("unmatched_tp_count", "not_novel_tp_count", "candidate_count"),
-}
-# Noise: a count for each reviewed PR, of which less is better.
-PER_PR = {
-    "findings_per_pr": "candidate_count",
-    "false_alarms_per_pr": "false_alarm_count",
-    "duplicates_per_pr": "duplicate_count",
-}
-FAMILIES = ("grounded", "augmented")
-HEADLINE = tuple(f"{family}_{part}" for family in FAMILIES for part in ("precision", "recall", "f"))
-COLUMNS = (*HEADLINE, "findings_per_pr", "hit_rate", "false_alarms_per_pr", "duplicates_per_pr")
+COLUMNS = tuple(metric.key for metric in METRICS if metric.shown)
+RATIOS = {m.key: m.formula for m in METRICS if isinstance(m.formula, Ratio)}
+PER_PR = {m.key: m.formula.counted for m in METRICS if isinstance(m.formula, PerPr)}
+F_SCORES = {m.key: m.formula for m in METRICS if isinstance(m.formula, FScore)}
+HEADLINE = tuple(key for f, parts in F_SCORES.items() for key in (*parts, f))
 _ROUNDING = 1e-12
 
 
@@ -205,11 +193,11 @@ def score_rounds(
 
 
 def f_scores(metrics: Mapping[str, Bounds], beta: float) -> dict[str, Bounds]:
-    """The Fβ of each family whose precision and recall are there."""
+    """Each Fβ whose precision and recall are there."""
     return {
-        f"{family}_f": f_score(metrics[f"{family}_precision"], metrics[f"{family}_recall"], beta)
-        for family in FAMILIES
-        if {f"{family}_precision", f"{family}_recall"} <= metrics.keys()
+        name: f_score(metrics[precision], metrics[recall], beta)
+        for name, (precision, recall) in F_SCORES.items()
+        if precision in metrics and recall in metrics
     }
 
 

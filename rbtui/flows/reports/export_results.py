@@ -11,7 +11,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import UNCLASSIFIED
 from rbtui.core.records import USAGE_FIELDS, PullRequest, RunKey
 from rbtui.core.scoring.counts import COUNT_NAMES, Counts, count_reviews
-from rbtui.core.scoring.metrics import RATIOS, Estimate, ratio, score_rounds, total
+from rbtui.core.scoring.metrics import Estimate, ratio, score_rounds, total
 from rbtui.core.scoring.outcomes import EVERYTHING, OPEN, UNKNOWN, Slice
 from rbtui.core.scoring.resolution import ResolvedReview
 from rbtui.core.text import counted
@@ -24,7 +24,11 @@ from rbtui.formats.common.writing import json_text, write_json_files
 from rbtui.formats.reviews import reviewbench
 
 _COUNTS = {name: name for name in COUNT_NAMES[:8]} | {"novel_tp_count": "unmatched_tp_count"}
-_RATIOS = [name for name in RATIOS if name != "hit_rate"]
+# ReviewBench's, whatever columns the leaderboard has.
+_RATIOS = (
+    "grounded_precision", "grounded_recall", "augmented_precision", "augmented_recall",
+    "novel_tp_yield",
+)  # fmt: skip
 
 
 def export_results(

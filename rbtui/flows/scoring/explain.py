@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
-from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate, amount, ratio, total
+from rbtui.core.scoring.metrics import F_SCORES, PER_PR, RATIOS, Estimate, amount, ratio, total
 from rbtui.core.scoring.outcomes import EVERYTHING, Slice
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
@@ -36,7 +36,7 @@ def fraction(board: Leaderboard, row: ScoreRow, column: str) -> tuple[Estimate, 
     if column in PER_PR:
         return total(counts, PER_PR[column]), total(counts, "review_count")
     if column in RATIOS:
-        return total(counts, RATIOS[column][0]), total(counts, RATIOS[column][2])
+        return total(counts, RATIOS[column].good), total(counts, RATIOS[column].total)
     return None
 
 
@@ -54,9 +54,9 @@ def _roles_behind(column: str) -> int:
     if column in PER_PR:
         return COUNTED_ROLES[PER_PR[column]]
     if column in RATIOS:
-        return COUNTED_ROLES[RATIOS[column][2]]
-    family = column.removesuffix("_f")
-    return _roles_behind(f"{family}_precision") | _roles_behind(f"{family}_recall")
+        return COUNTED_ROLES[RATIOS[column].total]
+    precision, recall = F_SCORES[column]
+    return _roles_behind(precision) | _roles_behind(recall)
 
 
 def findings_behind(

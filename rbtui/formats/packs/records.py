@@ -14,6 +14,7 @@ from typing import IO, Any, Literal, NamedTuple, TypeAlias, get_args
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Membership, PrKind, ReviewStatus, split_agent
+from rbtui.core.scoring.metric_specs import STORED_COLUMNS
 from rbtui.core.triage.verdicts import Kind
 from rbtui.formats.common.reading import parse_json
 from rbtui.formats.packs.archive import CHUNK, FORMAT
@@ -117,8 +118,6 @@ _FINDING = {
     "details": OBJECT,
     "tags": _json(_list(_is_text)),
 }
-_SCORES = """grounded_precision grounded_recall grounded_f augmented_precision augmented_recall
-augmented_f findings_per_pr hit_rate false_alarms_per_pr duplicates_per_pr"""
 _REVIEW = {"pr_key": NAME, "agent": AGENT, "round": ROUND}
 _SCORED = {"set_name": NAME, "judge": NAME, "judge_fingerprint": TEXT, "golden_hash": TEXT}
 
@@ -252,7 +251,7 @@ KINDS: dict[str, dict[str, PackColumn]] = {
         "agent": AGENT,
         "rank": _maybe(COUNT),
         **dict.fromkeys(("rounds", "pr_count", "pending_count"), COUNT),
-        **dict.fromkeys(_SCORES.split(), _maybe(NUMBER)),
+        **dict.fromkeys(STORED_COLUMNS, _maybe(NUMBER)),
         "bounds": OBJECT,
         "counts": OBJECT,
         "blind": _maybe(FLAG),

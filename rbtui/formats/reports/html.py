@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.formats.reports import charts as report_charts
 from rbtui.formats.reports.markup import escaped, prose
 from rbtui.formats.reports.model import Board, Report
@@ -62,8 +64,27 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(prose=lambda text: Markup(prose(text)), naming=_naming)
-    environment.globals.update(charts=report_charts, meanings=columns.MEANINGS, title=columns.title)
+    environment.globals.update(
+        charts=report_charts,
+        column_groups=_column_groups,
+        meanings=columns.MEANINGS,
+        title=columns.title,
+    )
     return environment
+
+
+@cache
+def _column_groups(beta: str) -> list[tuple[str, list[str]]]:
+    """The leaderboard's two rows of headings. A group says "%" once, if all its columns are so."""
+    groups = []
+    for group, members in groupby(COLUMNS, lambda column: columns.SPECS[column].group):
+        keys = list(members)
+        if PER_PR.keys().isdisjoint(keys):
+            groups.append((f"{group}, %", [columns.heading(key, float(beta)) for key in keys]))
+        else:
+            titles = [columns.title(k, float(beta)) + ("" if k in PER_PR else ", %") for k in keys]
+            groups.append((group, titles))
+    return groups
 
 
 def _shown(value: object) -> object:

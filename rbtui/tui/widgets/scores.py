@@ -6,22 +6,15 @@ from typing import NamedTuple
 from textual.content import Content
 
 from rbtui.core.scoring import columns
-from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, RATIOS
+from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, PER_PR, RATIOS
 from rbtui.core.text import counted
 from rbtui.flows.scoring.explain import PENDING_COLUMN, fraction
 from rbtui.flows.scoring.results import Leaderboard, ScoreRow
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column
 
-_BAR_STYLES = {"grounded": "$primary", "augmented": "$secondary", "hit": "$accent"}
-_TITLES = {
-    "precision": ("Precision", "Prec"),
-    "recall": ("Recall", "Rec"),
-    "findings_per_pr": ("Findings", "All"),
-    "hit_rate": ("Hit rate", "Hit"),
-    "false_alarms_per_pr": ("False", "False"),
-    "duplicates_per_pr": ("Duplicates", "Dup"),
-}
+_BAR_STYLES = {"Grounded": "$primary", "Augmented": "$secondary"}
+_GROUP_TITLES = {"Noise": "Noise, for each PR"}
 
 
 def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column[ScoreRow]]:
@@ -104,7 +97,7 @@ def _figure_columns(
     def needed(name: str, figure: _Figure) -> int:
         if name in HEADLINE and with_spread:
             return len(" ".join(figure).strip())
-        return max(len(figure.text), len(figure.spread) * (with_spread and name not in RATIOS))
+        return max(len(figure.text), len(figure.spread) if with_spread and name in PER_PR else 0)
 
     def cell(name: str, row: ScoreRow, width: int) -> list[Content]:
         estimate, (text, spread) = row.metrics[name], figures[name][row.agent]
@@ -116,9 +109,10 @@ def _figure_columns(
         style = styled_text.TONES["warning"] if estimate.pending else ""
         figure = styled_text.line(text, f"bold {style}" if name == board.view.rank_by else style)
         beside = styled_text.muted(spread if with_spread else "")
-        if name not in RATIOS and name not in HEADLINE:
+        if name in PER_PR:
             return [figure, beside]
-        bar = styled_text.bar(estimate, width - (width > 6), _BAR_STYLES[name.partition("_")[0]])
+        colour = _BAR_STYLES.get(columns.SPECS[name].group, "$accent")
+        bar = styled_text.bar(estimate, width - (width > 6), colour)
         return [styled_text.joined(figure, beside if name in HEADLINE else None, gap=" "), bar]
 
     widths = {name: max(needed(name, f) for f in figures[name].values()) for name in COLUMNS}
@@ -126,10 +120,11 @@ def _figure_columns(
         widths |= dict.fromkeys(HEADLINE, max(widths[name] for name in HEADLINE))
     table = []
     for name in COLUMNS:
-        family, _, part = name.partition("_")
-        titles = _TITLES.get(name) or _TITLES.get(part) or (f"F{board.view.beta:g}",) * 2
+        group = columns.SPECS[name].group
         ranked, headline = name == board.view.rank_by, name in HEADLINE
-        title = titles[not roomy] + ("▴" if columns.lower_is_better(name) else "▾") * ranked
+        title = columns.heading(name, board.view.beta, short=not roomy)
+        if ranked:
+            title += "▴" if columns.lower_is_better(name) else "▾"
         table.append(
             Column(
                 title,
@@ -138,7 +133,7 @@ def _figure_columns(
                 grow=2 if headline and roomy else 1,
                 most=22 if headline else 12,
                 key=name,
-                group=family.title() if headline else "Noise, for each PR",
+                group=_GROUP_TITLES.get(group, group),
                 marked=ranked,
             )
         )
