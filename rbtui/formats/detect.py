@@ -1,27 +1,45 @@
 """Any reviewer's output, told apart by its content."""
 
 import re
+from dataclasses import replace
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import one_line
+from rbtui.formats.common.format import Format, RecordFormat, TextFormat
 from rbtui.formats.common.items import Reading
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import decode_text, parse_json, records_of
-from rbtui.formats.reviews import codex, github, gitlab, plain_list, pr_agent, reviewbench, rows
+from rbtui.formats.reviews import (
+    codex,
+    github,
+    gitlab,
+    plain_list,
+    pr_agent,
+    reviewbench,
+    rows,
+    table_rows,
+)
 from rbtui.formats.scanners import code_quality, rdjson, sarif
 
 EMPTY_LIST = "empty list"
 # From the most particular to the most general. Each record is recognised by itself, so a file
 # may hold a PR's comments followed by its reviews.
-_READERS = (sarif, codex, reviewbench, pr_agent, gitlab, github, code_quality, rdjson, rows)
+FORMATS: tuple[Format, ...] = (
+    sarif.FORMAT,
+    codex.FORMAT,
+    reviewbench.FORMAT,
+    pr_agent.FORMAT,
+    gitlab.FORMAT,
+    github.FORMAT,
+    code_quality.FORMAT,
+    rdjson.FORMAT,
+    rows.FORMAT,
+    plain_list.FORMAT,
+    table_rows.FORMAT,
+)
 _JSON_START = re.compile(r"\s*+(?:\{|\[\s*+(?:[{\]\"]|\[\s*+[\[{\]]|\Z))")
 _JSON_BELOW = re.compile(r"^(?:\{\s*+\"|\[\s*+\{)", re.MULTILINE)
 _FENCED = re.compile(r"^```(?:jsonl?|ya?ml|sarif|csv)[ \t]*+\n(.*?)(?:^```|\Z)", re.S | re.M | re.I)
-_FORMATS = (
-    "Use SARIF, rdjson, Code Quality, GitHub or GitLab comments, ReviewBench, Codex or PR-Agent "
-    "output, JSON Lines, a table with a `message` column, or `path:line: message` lines. "
-    "A review that found nothing is `[]`."
-)
 
 
 class EmptyFileError(RbtuiError):
@@ -54,53 +72,69 @@ def read_findings(data: bytes, name: str) -> Reading:
             raise RbtuiError(
                 f"{name} holds no findings in a known format; it starts "
                 f"{one_line(text.lstrip(), 60)!r}.",
-                _FORMATS,
+                _remedy(),
             )
         reading.notes.append(f"{name}: the text around its data was not read.")
     reading.notes[:] = dict.fromkeys(reading.notes)
     return reading
 
 
+def format_named(name: str) -> Format:
+    """By a reading's format, which may be a stored one. A mix of formats has no traits."""
+    return next((format_ for format_ in FORMATS if format_.name == name), Format(name, name))
+
+
+def _remedy() -> str:
+    known = "; ".join(f"{format_.title} {format_.hint}".strip() for format_ in FORMATS)
+    return f"Use one of: {known}. A review that found nothing is `[]`."
+
+
 def _read(text: str, reading: Reading) -> bool:
+    by_record = [format_ for format_ in FORMATS if isinstance(format_, RecordFormat)]
+    parsed = (format_.parse(text, reading.name) for format_ in by_record if format_.parse)
     if _JSON_START.match(text):
-        _read_records(parse_json(text, reading.name), reading)
-    elif pr_agent.is_yaml(text):
-        _read_records([pr_agent.parse_yaml(text, reading.name)], reading)
+        _read_records(parse_json(text, reading.name), by_record, reading)
+    elif (record := next((node for node in parsed if node is not None), None)) is not None:
+        _read_records([record], by_record, reading)
     else:
-        fields = rows.table_fields(text, reading.name)
-        # A table with no places may only sum up the list below it.
-        if "file" not in fields and plain_list.read(text, reading):
-            reading.format = plain_list.FORMAT
-        elif fields:
-            reading.format = rows.TABLE
-            rows.read_rows(text, reading)
+        for format_ in FORMATS:
+            if isinstance(format_, TextFormat) and format_.read(text, reading):
+                reading.format = format_.name
+                _mark_scan(format_, reading, 0)
+                break
     if reading.skipped[rows.NO_MESSAGE] and not reading.items:
         raise RbtuiError(f"No row of {reading.name} has a message.", "Fill that column in.")
     return bool(reading.format)
 
 
-def _read_records(documents: list[Node], reading: Reading) -> None:
-    formats: dict[str, None] = {}
+def _mark_scan(format_: Format, reading: Reading, start: int) -> None:
+    if format_.scanner:
+        reading.items[start:] = [replace(item, scanner=True) for item in reading.items[start:]]
+
+
+def _read_records(documents: list[Node], formats: list[RecordFormat], reading: Reading) -> None:
+    names: dict[str, None] = {}
     listed_in: dict[object, Node] = {}  # the document that lists each PR's findings in a round
     records = records_of(documents)
     holders = (document for document in documents for _ in records_of([document]))
     for document, record in zip(holders, records, strict=True):
         if not isinstance(record.value, dict):
             raise record.expected("a finding's object")
-        reader = next((reader for reader in _READERS if reader.recognises(record)), None)
-        if reader is None:
+        format_ = next((known for known in formats if known.recognises(record)), None)
+        if format_ is None:
             keys = ", ".join(map(str, list(record.value)[:8])) or "nothing"
-            raise record.error(f"not a finding in a known format; it has {keys[:200]}", _FORMATS)
-        if reader is rows and [record] == documents and not rows.is_finding(record):
+            raise record.error(f"not a finding in a known format; it has {keys[:200]}", _remedy())
+        if format_ is rows.FORMAT and [record] == documents and not rows.is_finding(record):
             said = one_line(str(record.value), 120)
             raise record.error(f"this is an error report, not a review: {said}", "Export it again.")
         before = len(reading.items)
-        reader.read(record, reading)
+        format_.read(record, reading)
+        _mark_scan(format_, reading, before)
         # Whole lists run together, as by `cat round-*`. Comments come in pages, and scans in parts.
         if isinstance(document.value, list) or document.has("findings"):
             for item in reading.items[before:]:
                 if not (item.scanner or item.author):
                     first = listed_in.setdefault((item.pr, item.round), document)
                     reading.repeated |= first is not document
-        formats[reader.FORMAT] = None
-    reading.format = ", ".join(formats) or EMPTY_LIST
+        names[format_.name] = None
+    reading.format = ", ".join(names) or EMPTY_LIST

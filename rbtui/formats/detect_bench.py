@@ -7,23 +7,22 @@ from rbtui.core.errors import RbtuiError
 from rbtui.formats.benchmarks import aacr, martian, reviewbench_folder
 from rbtui.formats.benchmarks.benchmark import Benchmark
 
-# Each layout, and the subfolder in which its publisher keeps it.
-_LAYOUTS = (
-    (reviewbench_folder.recognises, reviewbench_folder.read, "."),
-    (martian.recognises, martian.read, "offline"),
-    (aacr.recognises, aacr.read, "dataset"),
+FORMATS = (
+    reviewbench_folder.FORMAT,
+    martian.FORMAT,
+    aacr.FORMAT,
 )
 
 
 def read_benchmark(folder: Path) -> Benchmark:
-    for recognises, read, subfolder in _LAYOUTS:
-        for root in (folder, folder / subfolder):
-            if recognises(root):
-                return _checked(read(root), folder)
+    for format_ in FORMATS:
+        for root in (folder, folder / format_.subfolder):
+            if format_.recognises(root):
+                return _checked(format_.read(root), folder)
+    *others, last = (f"{format_.holds} ({format_.name})" for format_ in FORMATS)
     raise RbtuiError(
         f"{folder} is not a benchmark folder.",
-        "Name the folder that holds corpus/manifest.json and golden/ (ReviewBench), "
-        "golden_comments/ (Martian) or dataset/positive_samples.json (AACR).",
+        f"Name the folder that holds {', '.join(others)} or {last}.",
     )
 
 

@@ -16,8 +16,7 @@ from rbtui.flows.prs.placement.baseline import Baseline
 from rbtui.flows.prs.placement.findings import place_findings
 from rbtui.formats.common.items import ParsedFinding, Reading
 from rbtui.formats.common.reading import check_size
-from rbtui.formats.detect import read_findings
-from rbtui.formats.reviews import reviewbench
+from rbtui.formats.detect import format_named, read_findings
 
 # Most scanners exit with this when they find something. So does a Python program that crashes.
 _FOUND_SOMETHING = 1
@@ -153,7 +152,7 @@ def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | Rb
         return ""
     found_something = (
         isinstance(reading, Reading)
-        and reading.format != reviewbench.FORMAT  # the contract asks for exit 0
+        and not format_named(reading.format).agent_contract  # which asks for exit 0
         and bool(reading.items or reading.skipped)
         and _TRACEBACK not in execution.stderr
     )
@@ -176,7 +175,7 @@ def _sandbox_hint(spec: AgentSpec, execution: Execution) -> str:
 
 
 def _check_subject(reading: Reading, pr: PullRequest) -> None:
-    if reading.format != reviewbench.FORMAT:
+    if not format_named(reading.format).agent_contract:
         return
     for hint in reading.covered:
         if (hint.number, hint.head) != (pr.number, pr.head):

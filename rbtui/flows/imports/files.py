@@ -18,8 +18,7 @@ from rbtui.flows.prs.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, Round
 from rbtui.formats.common.reading import list_files, read_file
-from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, read_findings
-from rbtui.formats.reviews import reviewbench
+from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named, read_findings
 
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 
@@ -83,7 +82,7 @@ def gather(
         name = sorter.name_of(path)
         for (pr, round_), part in sorter.sort(reading, name).items():
             parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts
-            if golden and part.format == reviewbench.FORMAT:  # a golden file is taken as it is
+            if golden and format_named(part.format).exact_places:
                 placed = Placed(part.items, Receipt(kept=len(part.items)))
             else:
                 placed = place_findings(

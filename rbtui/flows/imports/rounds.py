@@ -10,7 +10,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.flows.prs.placement.baseline import tools_of
 from rbtui.flows.prs.placement.findings import Placed
 from rbtui.formats.common.items import Reading, Round
-from rbtui.formats.reviews import reviewbench
+from rbtui.formats.detect import format_named
 
 _LAST_ROUND = 1000
 _ROUND = re.compile(
@@ -109,9 +109,8 @@ def _marks(part: ReviewPart, all_parts: Sequence[ReviewPart]) -> list[object]:
         subjects = {name, *(finding.file for finding in part.reading.findings)}
         tools = {tool or part.reading.format for tool in tools_of(part.reading)}
         return [(tool, subject) for tool in tools for subject in subjects]
-    # ReviewBench joins one agent's candidate files, whatever they are called.
-    if part.reading.format == reviewbench.FORMAT and all(
-        other.reading.format == reviewbench.FORMAT
+    if format_named(part.reading.format).joins_files and all(
+        other.reading.format == part.reading.format
         and other.reading.tools == part.reading.tools
         and not other.names_pr
         for other in all_parts

@@ -12,7 +12,8 @@ from rbtui.flows.masking import read_lines
 from rbtui.formats.reports.model import CodeLine, PrDetail, Token, Topic
 from rbtui.formats.reports.pr_detail import render_detail
 from rbtui.repos.mirror import Mirror
-from rbtui.syntax.highlight import Highlights, highlight
+from rbtui.syntax.highlight import highlight
+from rbtui.syntax.tokens import Highlights
 
 MOST_LINES = 12
 _CONTEXT_LINES, _LONGEST_LINE = 2, 240

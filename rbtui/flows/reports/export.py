@@ -134,7 +134,7 @@ def export_bench(
         if set_name:
             within = set(sets[first])
             sets = {name: keys for name, keys in sets.items() if within.issuperset(keys)}
-        bench = Benchmark(reviewbench_folder.KIND, sets=sets)
+        bench = Benchmark(reviewbench_folder.FORMAT.name, sets=sets)
         reviewed, proposals = store.golden.reviewed_prs(), 0
         for key in dict.fromkeys(key for keys in sets.values() for key in keys):
             bench.prs[key] = workspace.find_pr(key)

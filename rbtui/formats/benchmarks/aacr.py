@@ -6,14 +6,13 @@ from pathlib import Path
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding
 from rbtui.core.text import counted
-from rbtui.formats.benchmarks.benchmark import Benchmark
+from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat
 from rbtui.formats.common.items import check_finding, hint_from_url, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import load_json_file
 from rbtui.formats.common.vocabulary import category_of, context_of
 from rbtui.formats.reviews.reviewbench import read_commit
 
-KIND = "AACR"
 _SAMPLES = {"positive_samples.json": True, "negative_samples.json": False}
 
 
@@ -22,7 +21,7 @@ def recognises(folder: Path) -> bool:
 
 
 def read(folder: Path) -> Benchmark:
-    bench = Benchmark(KIND)
+    bench = Benchmark(FORMAT.name)
     for name, valid in _SAMPLES.items():
         if not (folder / name).is_file():
             bench.notes.append(f"The folder has no {name}.")
@@ -31,7 +30,7 @@ def read(folder: Path) -> Benchmark:
             key = _read_pr(entry, bench)
             comments = entry["comments"].each(required=True)
             bench.golden.setdefault(key, []).extend(_finding(node, valid) for node in comments)
-    bench.sets[KIND.lower()] = list(bench.prs)
+    bench.sets[FORMAT.name.lower()] = list(bench.prs)
     findings = (finding for golden in bench.golden.values() for finding in golden)
     if left := sum("old_lines" in finding.source for finding in findings):
         bench.notes.append(f"{counted(left, 'comment')} on the old side kept without lines.")
@@ -71,3 +70,8 @@ def _finding(node: Node, valid: bool) -> Finding:
         source=source,
     )
     return check_finding(node, finding)
+
+
+FORMAT = FolderFormat(
+    "AACR", "dataset/positive_samples.json", recognises, read, subfolder="dataset"
+)

@@ -1,6 +1,8 @@
 """A benchmark folder as read, whichever layout it had."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from rbtui.core.judgments import Comparison
 from rbtui.core.records import Finding, PullRequest
@@ -34,3 +36,14 @@ class Benchmark:
     sets: dict[str, list[str]] = field(default_factory=dict)  # the full set comes first
     hosted: list[HostedResults] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class FolderFormat:
+    """A benchmark's layout. `formats/detect_bench` lists them."""
+
+    name: str  # stored with its reviews and judges, so it never changes
+    holds: str  # how a person knows the folder
+    recognises: Callable[[Path], bool]
+    read: Callable[[Path], Benchmark]
+    subfolder: str = "."  # where its publisher keeps it

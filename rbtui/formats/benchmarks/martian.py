@@ -9,13 +9,12 @@ from rbtui.core.judgments import Comparison
 from rbtui.core.labels import Label, parse_severity
 from rbtui.core.records import Finding, comparable
 from rbtui.core.text import counted
-from rbtui.formats.benchmarks.benchmark import Benchmark, HostedResults, HostedReview
+from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat, HostedResults, HostedReview
 from rbtui.formats.common.items import check_finding, hint_from_url
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values, list_files, load_json_file
 from rbtui.formats.common.vocabulary import category_of
 
-KIND = "Martian"
 _GOLDEN = "golden_comments"
 _NO_LINK = Comparison(linked=False)
 
@@ -25,12 +24,12 @@ def recognises(folder: Path) -> bool:
 
 
 def read(folder: Path) -> Benchmark:
-    bench = Benchmark(KIND)
+    bench = Benchmark(FORMAT.name)
     for path in list_files(folder / _GOLDEN):
         if path.suffix.lower() == ".json":
             for entry in load_json_file(path).each(required=True):
                 _read_pr(entry, bench)
-    bench.sets[KIND.lower()] = list(bench.prs)
+    bench.sets[FORMAT.name.lower()] = list(bench.prs)
     results = {path.parent for path in folder.glob("results/*/candidates.json")}
     results |= {path.parent for path in folder.glob("results/*/evaluations.json")}
     bench.hosted = [_read_results(path, bench) for path in sorted(results)]
@@ -56,7 +55,7 @@ def _golden(node: Node) -> Finding:
         category=category_of(node["category"].word()),
     )
     message = node["comment"].text(required=True)
-    return check_finding(node, Finding(message, producer=KIND.lower(), label=label))
+    return check_finding(node, Finding(message, producer=FORMAT.name.lower(), label=label))
 
 
 def _read_results(folder: Path, bench: Benchmark) -> HostedResults:
@@ -156,3 +155,6 @@ def _decide(review: HostedReview, golden: list[Finding], verdicts: Node) -> None
             review.comparisons |= answered
         if truth.message in found or all(one.linked is False for one in answered.values()):
             review.covered[column] = truth.message in found
+
+
+FORMAT = FolderFormat("Martian", "golden_comments/", recognises, read, subfolder="offline")

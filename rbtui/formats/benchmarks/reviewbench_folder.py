@@ -6,13 +6,12 @@ from typing import Any
 
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
-from rbtui.formats.benchmarks.benchmark import Benchmark
+from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat
 from rbtui.formats.common.items import Reading
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import list_files, load_json_file
 from rbtui.formats.reviews import reviewbench
 
-KIND = "ReviewBench"
 MANIFEST = "corpus/manifest.json"
 GOLDEN = "golden"
 TEST_LISTS = ("corpus/test/test.json", "corpus/showcase/manifest.json")
@@ -25,7 +24,7 @@ def recognises(folder: Path) -> bool:
 
 
 def read(folder: Path) -> Benchmark:
-    bench = Benchmark(KIND)
+    bench = Benchmark(FORMAT.name)
     if (folder / MANIFEST).is_file():
         for entry in load_json_file(folder / MANIFEST).each(required=True):
             pr = reviewbench.read_manifest_entry(entry)
@@ -84,7 +83,7 @@ def _read_sets(folder: Path, bench: Benchmark) -> None:
             bench.sets[entry["name"].text(required=True)] = members(entry["pr_keys"])
     if bench.sets:
         return
-    name = folder.resolve().name.lower() or KIND.lower()
+    name = folder.resolve().name.lower() or FORMAT.name.lower()
     bench.sets[name] = list(bench.prs)
     for listing in TEST_LISTS:
         if (folder / listing).is_file():
@@ -104,3 +103,6 @@ def files(bench: Benchmark, test_set: str | None) -> Iterator[tuple[str, Any]]:
         yield TEST_LISTS[0], manifest([bench.prs[key] for key in bench.sets[test_set]])
     for key, findings in bench.golden.items():
         yield f"{GOLDEN}/{key}.json", reviewbench.golden_file(bench.prs[key], findings)
+
+
+FORMAT = FolderFormat("ReviewBench", "corpus/manifest.json and golden/", recognises, read)

@@ -3,11 +3,11 @@
 import re
 
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, paragraphs, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import severity_of
 
-FORMAT = "Codex"
 _PRIORITY = re.compile(r"\s*\[P([0-3])\]", re.IGNORECASE)
 
 
@@ -35,3 +35,6 @@ def read(record: Node, reading: Reading) -> None:
             source=provenance(confidence=node["confidence_score"].number()),
         )
         reading.add(node, ParsedFinding(finding))
+
+
+FORMAT = RecordFormat("Codex", "Codex review JSON", recognises, read)

@@ -1,6 +1,7 @@
 """GitHub's review comments, reviews and conversation comments, read."""
 
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
     Reading,
@@ -12,7 +13,6 @@ from rbtui.formats.common.items import (
 from rbtui.formats.common.node import Node
 from rbtui.formats.reviews.discussion import REPLIES, add_comment, is_bot
 
-FORMAT = "GitHub"
 _MARKS = ("diff_hunk", "commit_id", "original_line", "in_reply_to_id", "pull_request_review_id")
 _LISTS = ("comments", "reviews", "review_comments")
 _URLS = ("html_url", "pull_request_url", "issue_url")
@@ -96,3 +96,6 @@ def _read_comment(node: Node, reading: Reading) -> None:
         general=not path,
     )
     add_comment(reading, node, item, bot)
+
+
+FORMAT = RecordFormat("GitHub", "GitHub comments and reviews", recognises, read)

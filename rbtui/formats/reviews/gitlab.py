@@ -1,6 +1,7 @@
 """GitLab's merge request discussions, read."""
 
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
     PrHint,
@@ -11,8 +12,6 @@ from rbtui.formats.common.items import (
 )
 from rbtui.formats.common.node import Node
 from rbtui.formats.reviews.discussion import REPLIES, add_comment, is_bot
-
-FORMAT = "GitLab"
 
 
 def recognises(record: Node) -> bool:
@@ -78,3 +77,6 @@ def _read_note(note: Node, reading: Reading) -> None:
         general=not path,
     )
     add_comment(reading, note, item, bot)
+
+
+FORMAT = RecordFormat("GitLab", "GitLab discussions", recognises, read)

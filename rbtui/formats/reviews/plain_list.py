@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import TextFormat
 from rbtui.formats.common.items import OTHER_TEXT, ParsedFinding, Reading, line_range
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values
 from rbtui.formats.common.vocabulary import severity_of
+from rbtui.formats.reviews.table_rows import table_fields
 
-FORMAT = "list"
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")  # from a tool that took a file for a terminal
 _BULLET = re.compile(r"\s*+(?:> ?)*+(?:(?:[-*+•]|\d{1,6}[.)]|#{1,6})\s++(?:\[[ xX]\]\s++)?)?")
 _TAG = re.compile(r"[*_]{0,2}[\[(]?(\w{1,13})(?:[\])]|[*_]{0,2}:|\*\*)[*_:]{0,3}\s++")
@@ -72,7 +73,8 @@ def _entry(number: int, line: str) -> _Entry | None:
 
 
 def read(text: str, reading: Reading) -> bool:
-    """False, having added nothing, when the text is no such list."""
+    if "file" in table_fields(text, reading.name):  # one with no places may only sum up a list
+        return False
     check_values(10 * text.count("\n"), reading.name)
     entries: list[_Entry] = []
     current: _Entry | None = None
@@ -104,3 +106,6 @@ def read(text: str, reading: Reading) -> bool:
     if other and reading.items:
         reading.skipped[OTHER_TEXT] += other
     return bool(reading.items)
+
+
+FORMAT = TextFormat("list", "a plain or Markdown list", read, hint="of `path:line: message` lines")

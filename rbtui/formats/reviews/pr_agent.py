@@ -5,24 +5,22 @@ import re
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, paragraphs, provenance
 from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.reading import check_size, too_deep
 
-FORMAT = "PR-Agent"
 _YAML_KEY = re.compile(
     r"^ *(?:key_issues_to_review|code_suggestions|security_concerns):", re.M | re.I
 )
 _NO_CONCERN = re.compile(r"no\b[ .]*(?:$|security|\n)|none\b|false$|n/a$|null$", re.IGNORECASE)
 
 
-def is_yaml(text: str) -> bool:
-    key = _YAML_KEY.search(text)
-    return key is not None and "```" not in text[: key.start()]
-
-
-def parse_yaml(text: str, name: str) -> Node:
+def parse_yaml(text: str, name: str) -> Node | None:
     """Scalars stay text, so that `No` is not false. Aliases, which can explode, are refused."""
+    key = _YAML_KEY.search(text)
+    if key is None or "```" in text[: key.start()]:
+        return None
     import yaml
 
     check_size(len(text), name, limits.MAX_YAML_BYTES)
@@ -89,3 +87,6 @@ def read(record: Node, reading: Reading) -> None:
             source=provenance(score=(node["suggestion_score"] or node["score"]).number()),
         )
         reading.add(node, ParsedFinding(finding))
+
+
+FORMAT = RecordFormat("PR-Agent", "PR-Agent YAML or JSON", recognises, read, parse_yaml)

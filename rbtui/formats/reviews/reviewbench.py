@@ -7,6 +7,7 @@ from typing import Any
 from rbtui.core.labels import UNCLASSIFIED, Label, parse_severity
 from rbtui.core.records import USAGE_FIELDS, Finding, PullRequest, Review, make_pr_key
 from rbtui.core.triage.reviewer_labels import CATEGORY, claimed_label
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
     PrHint,
@@ -18,7 +19,6 @@ from rbtui.formats.common.items import (
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import category_of, severity_of, validity_of
 
-FORMAT = "ReviewBench"
 _SIZES = ("repo_size_kb", "lines_added", "lines_removed", "files_changed")
 _CLAIMS = ("severity", "rule", "cwe", "suggestion")
 _LABEL_WORDS = ("scope", "difficulty", "context_required")
@@ -199,3 +199,14 @@ def candidate_file(pr: PullRequest, review: Review) -> dict[str, Any]:
     ]
     usage = provenance(usage=usage_of(review) or None)
     return {"pr_key": pr.key, "pr": _pr_object(pr), "agent": agent, "findings": findings, **usage}
+
+
+FORMAT = RecordFormat(
+    "ReviewBench",
+    "ReviewBench candidate and golden files",
+    recognises,
+    read,
+    exact_places=True,
+    agent_contract=True,
+    joins_files=True,
+)

@@ -1,4 +1,4 @@
-"""Findings as plain records: a spreadsheet's rows, JSON Lines, or a JSON list."""
+"""Findings as plain records, in JSON Lines or a JSON list. A table's rows have the same fields."""
 
 import re
 from dataclasses import replace
@@ -8,8 +8,8 @@ from rbtui.core.labels import DIFFICULTIES, SCOPES, Label
 from rbtui.core.records import Finding
 from rbtui.core.text import one_line
 from rbtui.core.triage import reviewer_labels
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
-    OTHER_TEXT,
     ParsedFinding,
     PrHint,
     Reading,
@@ -22,7 +22,7 @@ from rbtui.formats.common.items import (
     provenance,
 )
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.table import find_header, match_fields, read_table
+from rbtui.formats.common.table import match_fields
 from rbtui.formats.common.vocabulary import (
     category_of,
     context_of,
@@ -31,8 +31,6 @@ from rbtui.formats.common.vocabulary import (
     validity_of,
 )
 
-FORMAT = "JSON records"
-TABLE = "table"
 NO_MESSAGE = "rows without a message"
 _NAMES = {
     "message": "message description comment body text details detail finding issue_text issue "
@@ -62,7 +60,6 @@ _NAMES = {
     "run": "run trial attempt",
 }
 COLUMNS = {field: names.split() for field, names in _NAMES.items()}
-_PLACE_FIELDS = ("file", "start_line")
 _SHARED = ("pr", "repo", "commit", "round", "run")
 _LISTS = ("findings", "results", "issues", "comments")
 _SPAN = r"L?(\d{1,9})(?: ?(?:-|–|—|\.\.|to) ?L?(\d{1,9}))?"
@@ -114,27 +111,7 @@ def read(record: Node, reading: Reading) -> None:
         fields = shared | ({"message": node} if isinstance(node.value, str) else _fields(node))
         if "message" not in fields:
             raise node["message"].expected("text")
-        _add(node, fields, reading)
-
-
-def table_fields(text: str, name: str) -> set[str]:
-    """What a table's header names; nothing if the text is no table.
-
-    One known word on a line is a heading of prose, unless the file is named as a table.
-    """
-    header = find_header(text, COLUMNS, ("message",)) or find_header(text, COLUMNS, _PLACE_FIELDS)
-    fields = set(header.fields) if header else set()
-    return fields if len(fields) > 1 or name.lower().endswith((".csv", ".tsv")) else set()
-
-
-def read_rows(text: str, reading: Reading) -> None:
-    table = read_table(text, reading.name, COLUMNS, ("message",))
-    if table.unread:
-        reading.notes.append(f"{reading.name}: columns not read: {', '.join(table.unread)}.")
-    if table.other_lines:
-        reading.skipped[OTHER_TEXT] += table.other_lines
-    for row in table.rows:
-        _add(row, {field: row[field] for field in table.fields}, reading)
+        add_row(node, fields, reading)
 
 
 def _blank(node: Node) -> bool:
@@ -179,7 +156,7 @@ def _round(round_: Node, run: Node) -> Round | None:
     return Round(int(match[1]), certain=False) if match else None
 
 
-def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
+def add_row(record: Node, fields: dict[str, Node], reading: Reading) -> None:
     absent = Node(None, record.name)
 
     def cell(field: str) -> Node:
@@ -245,3 +222,6 @@ def _add(record: Node, fields: dict[str, Node], reading: Reading) -> None:
         agent=word("agent"),
     )
     reading.add(record, item)
+
+
+FORMAT = RecordFormat("JSON records", "JSON Lines or a JSON list", recognises, read)

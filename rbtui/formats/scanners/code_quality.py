@@ -1,11 +1,10 @@
 """GitLab Code Quality reports, read."""
 
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in, severity_of
-
-FORMAT = "Code Quality"
 
 
 def recognises(record: Node) -> bool:
@@ -29,4 +28,7 @@ def read(node: Node, reading: Reading) -> None:
         cwe=cwe_in(rule),
         source=provenance(type="tool", tool=tool, rule_id=rule),
     )
-    reading.add(node, ParsedFinding(finding, scanner=True))
+    reading.add(node, ParsedFinding(finding))
+
+
+FORMAT = RecordFormat("Code Quality", "GitLab Code Quality", recognises, read, scanner=True)

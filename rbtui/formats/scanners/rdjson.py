@@ -1,11 +1,11 @@
 """reviewdog's rdjson and rdjsonl, read."""
 
 from rbtui.core.records import Finding
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in
 
-FORMAT = "rdjson"
 _SEVERITIES = {"ERROR": "high", "WARNING": "medium", "INFO": "low"}
 _BY_NUMBER = {"1": "ERROR", "2": "WARNING", "3": "INFO"}
 
@@ -25,7 +25,7 @@ def recognises(record: Node) -> bool:
 def read(record: Node, reading: Reading) -> None:
     diagnostics = [record] if record.has("message") else record["diagnostics"].each()
     for node in diagnostics:
-        reading.add(node, ParsedFinding(_finding(node, record), scanner=True))
+        reading.add(node, ParsedFinding(_finding(node, record)))
 
 
 def _severity(node: Node) -> str | None:
@@ -51,3 +51,6 @@ def _finding(node: Node, result: Node) -> Finding:
         suggestion=node["suggestions"].at(0)["text"].text() or None,
         source=provenance(type="tool", tool=tool, rule_id=rule, url=node["code"]["url"].text()),
     )
+
+
+FORMAT = RecordFormat("rdjson", "rdjson, rdjsonl", recognises, read, scanner=True)

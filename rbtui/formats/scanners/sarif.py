@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rbtui.core import limits
 from rbtui.core.records import Finding
 from rbtui.core.text import one_line
+from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     SUPPRESSED,
     ParsedFinding,
@@ -18,7 +19,6 @@ from rbtui.formats.common.items import (
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in, severity_of
 
-FORMAT = "SARIF"
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,6})\}", re.ASCII)
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z][A-Za-z0-9+.-]*:")
 _SCAN_AGAIN = "Run the scan again, and check that it ends without an error."
@@ -150,7 +150,7 @@ class _Run:
             raise result["message"].error("there is no message, and no rule to take one from")
         new = {"new": True, "unchanged": False}.get(result["baselineState"].word().lower())
         anchors = anchors_at((self.commit, start, end))
-        return ParsedFinding(finding, anchors=anchors, root=root, scanner=True, new=new)
+        return ParsedFinding(finding, anchors=anchors, root=root, new=new)
 
     def _rule(self, result: Node) -> _Rule:
         reference = result["rule"]
@@ -223,3 +223,6 @@ def _filled(template: str, message: Node) -> str:
         return value if length <= 10 * limits.MAX_MESSAGE_CHARS else ""  # refused later
 
     return _PLACEHOLDER.sub(fill, template)
+
+
+FORMAT = RecordFormat("SARIF", "SARIF 2.1.0", recognises, read, scanner=True)

@@ -18,12 +18,11 @@ from rbtui.flows.prs.placement.paths import Tree
 from rbtui.flows.prs.placement.written import UNPLACED, Written, written_of
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at
-from rbtui.formats.scanners import code_quality, rdjson, sarif
+from rbtui.formats.detect import FORMATS
 from rbtui.store.findings.unplaced import Unplaced
 
 AWAITS_CODE = "awaits_code"  # in a review's details: a scan that is not limited yet, so unranked
 SCANNED = "scanned"  # in those of every imported scan but the ones stored in format 1
-_SCAN_FORMATS = (sarif.FORMAT, rdjson.FORMAT, code_quality.FORMAT)
 
 
 def placement_details(placed: Sequence[Placed], baselines: Sequence[Baseline]) -> dict[str, Any]:
@@ -41,8 +40,8 @@ def placement_details(placed: Sequence[Placed], baselines: Sequence[Baseline]) -
 def unlimited_old_scans(workspace: Workspace, nwo: str | None = None) -> set[tuple[RunKey, str]]:
     """Scans from a workspace of format 1 that were imported without their code, as far as that
     can be told: one kept whole by --keep-all looks the same. Ask before more code arrives."""
-    found = set()
-    for run, key, details in Unplaced(workspace.store.connection).reviews(_SCAN_FORMATS):
+    found, scanners = set(), [format_.name for format_ in FORMATS if format_.scanner]
+    for run, key, details in Unplaced(workspace.store.connection).reviews(scanners):
         pr = workspace.find_pr(key)
         if details.keys() != {"format"} or nwo not in (None, pr.nwo):
             continue

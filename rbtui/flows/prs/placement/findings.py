@@ -15,7 +15,7 @@ from rbtui.flows.prs.placement.limit import Limit, Located
 from rbtui.flows.prs.placement.paths import Tree, below, escapes, is_absolute, tidy
 from rbtui.flows.prs.placement.written import UNPLACED, Written
 from rbtui.formats.common.items import SUPPRESSED, ParsedFinding, Reading
-from rbtui.formats.reviews import reviewbench
+from rbtui.formats.detect import format_named
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
 NOT_IN_REVISION = "code not in the evaluated revision"
@@ -223,7 +223,7 @@ class _Placer:
         self, reading: Reading, pr: PullRequest, code: PrCode | None, root: str, receipt: Receipt
     ) -> None:
         self._pr, self._code, self._root, self._receipt = pr, code, root, receipt
-        self._literal = reading.format == reviewbench.FORMAT
+        self._exact_places = format_named(reading.format).exact_places
         self._changes = {file.path: file for file in code.diff()} if code else {}
         self._renamed = {
             file.old_path: file.path for file in self._changes.values() if file.old_path
@@ -248,8 +248,8 @@ class _Placer:
             return self._place_blind(item, written)
         files = self._resolve(written, self._root, item.root)
         path = tidy(written)
-        if self._literal and path == written and not is_absolute(path) and not self._root:
-            files = [path] if path in self._tree else []  # ReviewBench's paths are exact
+        if self._exact_places and path == written and not is_absolute(path) and not self._root:
+            files = [path] if path in self._tree else []
         if len(files) > 1:
             self._trouble(_AMBIGUOUS, f"{written} ({' or '.join(files[:_EXAMPLES])})")
             return _noted(_at(finding, None, None, None), written_place=finding.place), files

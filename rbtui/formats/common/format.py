@@ -1,0 +1,36 @@
+"""How a format of findings declares itself. `formats/detect` lists the declarations."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
+from rbtui.formats.common.items import Reading
+from rbtui.formats.common.node import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    name: str  # stored with each review, so it never changes
+    title: str  # in docs/formats.md, and in the remedy for a file in no known format
+    _: KW_ONLY
+    hint: str = ""  # follows the title in that remedy
+    scanner: bool = False  # its tools report on unchanged code too
+    exact_places: bool = False  # relative paths are not guessed at, nor golden findings moved
+    agent_contract: bool = False  # an agent that writes it must name its PR and exit with 0
+    joins_files: bool = False  # one agent's files are parts of one review, whatever their names
+
+
+@dataclass(frozen=True, slots=True)
+class RecordFormat(Format):
+    """JSON objects, each of which is recognised by itself."""
+
+    recognises: Callable[[Node], bool]
+    read: Callable[[Node, Reading], None]
+    # For a format with a syntax besides JSON: the record in a text with this name, or None.
+    parse: Callable[[str, str], Node | None] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TextFormat(Format):
+    """A whole text that is not JSON."""
+
+    read: Callable[[str, Reading], bool]  # False, having added nothing, for another format
