@@ -72,7 +72,7 @@ def test_a_new_column_is_judged_ranked_exported_and_shown(workspace, tmp_path):
 
     screen = with_column(code=WORKBENCH)
     assert "Missed per PR▴" in screen
-    assert re.search(r"brief +Missed per PR 3.0 .* 12 in 4 reviews", screen)
+    assert re.search(r"thorough · Missed per PR 1.0 · 95% interval .* 4 in 4 reviews", screen)
     assert "that it did not catch" in screen
 
     with_column("judge", "--judge", "words")
