@@ -14,7 +14,7 @@ from textual.keys import format_key
 
 from rbtui.cli.main import cli
 from rbtui.cli.scoring.view_options import view_options
-from rbtui.tui.keys import KEYS
+from rbtui.tui.keys import KEY_GROUPS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARKER = "<!-- scripts/reference.py writes everything below. Change the code, then run it. -->\n"
@@ -80,11 +80,13 @@ def key_label(name: str) -> str:
 
 
 def keys() -> Iterator[str]:
-    rows = (
-        (" ".join(map(key_label, key.keys.split(","))), f"`{name}`", key.help)
-        for name, key in KEYS.items()
-    )
-    yield table(("Key", "Name", "Does"), rows)
+    for title, group in KEY_GROUPS.items():
+        rows = (
+            (" ".join(map(key_label, key.keys.split(","))), f"`{name}`", key.help)
+            for name, key in group.items()
+        )
+        yield f"## {title}"
+        yield table(("Key", "Name", "Does"), rows)
 
 
 PAGES = {"options.md": options, "keys.md": keys}
