@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import partial
 
-from rbtui.core.records import Finding
+from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.triage.queue import Member
+from rbtui.flows.triage.queue import Member, QueueQuestion
 
 # Below this, the nearest finding on the other side is not worth showing.
 _NEAR_MISS = 0.05
@@ -38,7 +38,7 @@ def nearest_finding(
     return nearest if nearest and _closeness(case, nearest, index) >= _NEAR_MISS else None
 
 
-def asked_golden(case: Case, resolved: ResolvedFinding) -> Finding | None:
+def _asked_golden(case: Case, resolved: ResolvedFinding) -> Finding | None:
     """Its match, or its near miss while that is in doubt. With neither, its validity is asked."""
     if (index := nearest_golden(case, resolved)) is None:
         return None
@@ -47,3 +47,33 @@ def asked_golden(case: Case, resolved: ResolvedFinding) -> Finding | None:
     decided = case.evidence.verdicts.value("link", resolved.finding.id, golden.id) is not None
     in_doubt = answer and answer.unsure and not decided
     return golden if resolved.claimed == index or in_doubt else None
+
+
+def finding_question(case: Case, run: RunKey, resolved: ResolvedFinding) -> QueueQuestion:
+    """For a finding that a person picked, whether or not the queue has it."""
+    golden, members = _asked_golden(case, resolved), (Member(run, resolved.finding),)
+    return QueueQuestion((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
+
+
+def golden_question(case: Case, index: int) -> QueueQuestion:
+    return QueueQuestion((0, 0), case.pr.key, "golden", (), case.golden[index].finding)
+
+
+def has_open_question(case: Case, answered: QueueQuestion) -> bool:
+    """A finding that lost its match is not yet false."""
+    if (resolved := resolved_finding(case, answered.members[0])) is None:
+        return False
+    if (golden := _asked_golden(case, resolved)) is None:
+        return resolved.label.valid is None
+    said = case.evidence.verdicts.value("link", resolved.finding.id, golden.id)
+    return golden.id != answered.key[1] and said is None
+
+
+def golden_by_likeness(case: Case, finding: Finding) -> list[tuple[Finding, float | None]]:
+    """The likeliest match first, each with the judge's probability if it was compared."""
+    found = []
+    for entry in case.golden:
+        answer = case.evidence.comparison(finding, entry.finding)
+        chance = None if answer is None else answer.probability or float(bool(answer.linked))
+        found.append((entry.finding, chance))
+    return sorted(found, key=lambda pair: 1 if pair[1] is None else -pair[1])

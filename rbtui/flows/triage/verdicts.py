@@ -28,21 +28,17 @@ def record(
     store = workspace.store
     with store.transaction():
         history = store.decisions.of_pr(pr_key)
-        verdicts = CurrentVerdicts(history)
-        # Order decides which word is a person's latest, so it must not follow a clock backwards.
+        current = CurrentVerdicts(history)
+        # Order decides which verdict is a person's latest, so it must not follow a clock backwards.
         moment = max(
             [datetime.now(UTC), *(datetime.fromisoformat(d.created_at) for d in history[-1:])]
         )
-        decisions = []
+        verdicts = []
         for change in changes:
             moment += timedelta(microseconds=1)
-            standing = verdicts.get(change.kind, change.subject, change.other)
-            disputed = (
-                standing.decisions
-                if standing and standing.disputed and change.kind != "note"
-                else ()
-            )
-            decisions.append(
+            said = current.get(change.kind, change.subject, change.other)
+            disputed = said.decisions if said and said.disputed and change.kind != "note" else ()
+            verdicts.append(
                 Verdict(
                     uid=uuid.uuid4().hex,
                     pr_key=pr_key,
@@ -50,12 +46,12 @@ def record(
                     author=author or workspace.author,
                     created_at=moment.isoformat(timespec="microseconds"),
                     origin=origin,
-                    settles=tuple(decision.uid for decision in disputed),
+                    settles=tuple(verdict.uid for verdict in disputed),
                 )
             )
-        store.decisions.append(decisions)
-        carry_new_verdicts(workspace, pr_key, decisions)
-    return decisions
+        store.decisions.append(verdicts)
+        carry_new_verdicts(workspace, pr_key, verdicts)
+    return verdicts
 
 
 def label_changes(findings: Iterable[Finding], label: Label) -> list[NewVerdict]:
@@ -107,7 +103,7 @@ class Seen:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One key press's decisions."""
+    """One key press's verdicts."""
 
     pr_key: str
     summary: str
@@ -116,7 +112,7 @@ class Step:
 
     @property
     def subjects(self) -> set[str]:
-        return {decision.change.subject for decision in self.decisions}
+        return {verdict.change.subject for verdict in self.decisions}
 
 
 class VerdictRecorder:
@@ -168,13 +164,13 @@ class VerdictRecorder:
         if not self._undone:
             return None
         step = self._undone[-1]
-        changes = [decision.change for decision in step.decisions]
+        changes = [verdict.change for verdict in step.decisions]
         origin = step.decisions[0].origin if step.decisions else "triage"
         with self.workspace.store.transaction():
             if step.seen:
                 step.seen.check(self.workspace)
-            decisions = record(self.workspace, step.pr_key, changes, origin)
-        self.done.append(replace(step, decisions=decisions))
+            verdicts = record(self.workspace, step.pr_key, changes, origin)
+        self.done.append(replace(step, decisions=verdicts))
         return self._undone.pop()
 
     def draft_golden(self, pr_key: str, finding: Finding) -> tuple[Finding, NewVerdict]:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
+from rbtui.flows.judges.choice import judge_names
+from rbtui.flows.prs.carry import scored_revisions
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard, save_snapshot
@@ -22,7 +24,7 @@ from rbtui.flows.triage.queue import (
     gathered,
     questions_of,
 )
-from rbtui.flows.triage.verdicts import VerdictRecorder
+from rbtui.flows.triage.verdicts import Step, VerdictRecorder
 from rbtui.flows.workspace import Workspace
 
 _CASES_IN_MEMORY = 24
@@ -164,6 +166,15 @@ class WorkbenchState:
         keep = self.cache.keeper(pr_key)
         return lambda case: None if self.outdated else keep(case)
 
+    def agents(self) -> list[str]:
+        """Those with results, as of now."""
+        return self.workspace.store.reviews.agents()
+
+    def judges(self) -> dict[str, bool]:
+        """The judges to choose from, and whether each has judged anything here."""
+        current = self.workspace.store.judges.current
+        return {name: bool(current(name)) for name in judge_names(self.workspace)}
+
     def golden_counts(self, pr_key: str) -> GoldenCounts:
         return self._loaded.golden[pr_key]
 
@@ -238,7 +249,7 @@ class WorkbenchState:
     def answered_count(self) -> int:
         """The answers since the start. A note or a new severity answers no question."""
         return sum(
-            any(decision.change.kind in _ANSWERS for decision in step.decisions)
+            any(verdict.change.kind in _ANSWERS for verdict in step.decisions)
             for step in self.recorder.done
         )
 
@@ -261,6 +272,13 @@ class WorkbenchState:
             self._read(self._loaded, pr_key)
             self.cache.summary(pr_key)  # later, it might be of another state
         self._ask_again(pr_key)
+
+    def refresh_after(self, step: Step) -> None:
+        """Read its PR again, and the revisions that its verdicts carried to."""
+        with self.workspace.store.snapshot():
+            for revision in scored_revisions(self.workspace, step.pr_key):
+                self.refresh(revision.key)
+            self.refresh(step.pr_key, step.subjects)
 
     def ungrouped(
         self, questions: Iterable[QueueQuestion]

@@ -106,9 +106,8 @@ class PullRequestsPage(Page):
             **more: Any,
         ) -> Column[CaseSummary]:
             marked = key == self._sorted_by
-            return Column(
-                title + "▾▴"[self._reverse] * marked, width, cell, key=key, marked=marked, **more
-            )
+            arrow = ("▴" if self._reverse else "▾") if marked else ""
+            return Column(title + arrow, width, cell, key=key, marked=marked, **more)
 
         table = [
             column(

@@ -6,7 +6,6 @@ from itertools import chain
 
 from textual.content import Content
 
-from rbtui.core.golden import proposals
 from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding
@@ -46,28 +45,18 @@ def _label(label: Label) -> Content:
 
 def _remarks(finding: Finding, verdicts: CurrentVerdicts) -> list[Content]:
     remarks = []
-    for (kind, _), standing in verdicts.about(finding.id).items():
-        if kind != "note" and standing.disputed:
-            words = "; ".join(
-                f"{d.author} says {str(d.change.value).lower()}" for d in standing.decisions
+    for (kind, _), current in verdicts.about(finding.id).items():
+        if kind != "note" and current.disputed:
+            said = "; ".join(
+                f"{d.author} says {str(d.change.value).lower()}" for d in current.decisions
             )
-            remarks.append(styled_text.line(f"Disputed {kind}: {words}", _WARNING))
+            remarks.append(styled_text.line(f"Disputed {kind}: {said}", _WARNING))
     if state := _RESOLUTIONS.get(str(verdicts.value("resolution", finding.id))):
         remarks.append(styled_text.line(f"Marked {state}", styled_text.TONES["accent"]))
     return remarks + [
         styled_text.prose(f"✎ {author}: {text}", "italic")
         for author, text in verdicts.notes(finding.id)
     ]
-
-
-def offered(finding: Finding, kind: str, case: Case | None = None) -> str | None:
-    """Where a picker of labels opens. With a case, the finding is an agent's, and else golden."""
-    own, guess = finding.label, proposals.suggestion(finding)[0]
-    if case:
-        assessment = case.evidence.assessments.get(finding.id)
-        own, guess = case.evidence.label(finding)[0], assessment.label if assessment else NO_LABEL
-    values = (getattr(label, kind) for label in (own, claimed_label(finding), guess))
-    return next(filter(None, values), None)
 
 
 def _facets(case: Case, resolved: ResolvedFinding) -> list[Content]:
@@ -79,10 +68,10 @@ def _facets(case: Case, resolved: ResolvedFinding) -> list[Content]:
     guesses = []
     for kind in _FACETS:
         if value := getattr(resolved.label, kind):
-            standing = evidence.verdicts.get(kind, finding.id)
+            current = evidence.verdicts.get(kind, finding.id)
             otherwise = "as recorded" if guess.valid is None else "by the judge"
             if value != SCOPES[0]:
-                giver = f"set by {standing.authors}" if standing else otherwise
+                giver = f"set by {current.authors}" if current else otherwise
                 by_giver[giver].append(styled_text.severity(value) or styled_text.muted(value))
         elif getattr(guess, kind) and not getattr(claimed, kind):
             guesses.append(f"{getattr(guess, kind)}?")
@@ -106,9 +95,9 @@ def _own_label(case: Case, resolved: ResolvedFinding) -> list[Content]:
             said = _EARLIER.get(str(earlier.get("status"))) or truth or "decided before"
             parts.append(styled_text.line(f"Perhaps {said}: {earlier.get('why')}", _WARNING))
         return parts
-    standing = case.evidence.verdicts.get("valid", finding.id)
-    if standing:
-        author = f"by {standing.authors}"
+    current = case.evidence.verdicts.get("valid", finding.id)
+    if current:
+        author = f"by {current.authors}"
     elif resolved.label_source == "judge" and assessment:
         author = "by the judge" + (
             f", p {assessment.probability:.2f}" if assessment.probability is not None else ""
@@ -168,9 +157,9 @@ def golden_text(case: Case, entry: GoldenEntry, status: Badge | None = None) -> 
 def link_text(case: Case, finding: Finding, golden: Finding) -> Content:
     """Who says that two findings are one issue or not, how surely, and why."""
     parts = []
-    if standing := case.evidence.verdicts.get("link", finding.id, golden.id):
-        said = "disputed" if standing.disputed else "same issue" if standing.value else "different"
-        parts.append(styled_text.line(f"{standing.authors}: {said}", "bold"))
+    if current := case.evidence.verdicts.get("link", finding.id, golden.id):
+        said = "disputed" if current.disputed else "same issue" if current.value else "different"
+        parts.append(styled_text.line(f"{current.authors}: {said}", "bold"))
     answer = case.evidence.comparison(finding, golden)
     if answer is None:
         parts.append(styled_text.line("Not judged", _WARNING))
@@ -180,7 +169,7 @@ def link_text(case: Case, finding: Finding, golden: Finding) -> Content:
         parts.append(
             styled_text.line(
                 f"Judge: {'same issue' if answer.linked else 'different'}",
-                "" if standing else "bold",
+                "" if current else "bold",
             )
         )
         if answer.probability is not None:

@@ -8,7 +8,6 @@ from textual.content import Content
 from textual.message import Message
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.prs.carry import scored_revisions
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.triage.verdicts import FindingChanged, Seen, Step, VerdictRecorder
@@ -104,10 +103,7 @@ class VerdictGuard:
     def _show(self, step: Step, before: Leaderboard | None, prefix: str = "") -> None:
         workbench, state, key = self._workbench, self._state, step.pr_key
         earlier = state.case(key) if state.cache.holds(key) else None
-        with state.workspace.store.snapshot():
-            for revision in scored_revisions(state.workspace, key):  # the verdict carried there
-                state.refresh(revision.key)
-            state.refresh(key, step.subjects)
+        state.refresh_after(step)
         case = state.case(key)
         if earlier and state.outdated and _agents_findings(earlier) - _agents_findings(case):
             self.selection_replaced()  # the cursor is about to move to one of the others

@@ -54,5 +54,5 @@ def small(workspace, tmp_path):
 
 @pytest.fixture
 def stored(workspace):
-    """People's decisions so far, as (kind, subject, value, other)."""
-    return lambda: [decision.change[:4] for decision in workspace.store.decisions.all()]
+    """People's verdicts so far, as (kind, subject, value, other)."""
+    return lambda: [verdict.change[:4] for verdict in workspace.store.decisions.all()]

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.scoring import columns
+from rbtui.core.scoring.metrics import PER_PR
 from rbtui.core.text import one_line
 from rbtui.flows.analysis.compare import HeadToHead, Measure
 from rbtui.flows.analysis.history import AgentHistory
@@ -16,7 +17,7 @@ from rbtui.tui.render import styled_text
 
 _GAP, _GUTTER, _TWO_COLUMNS = 2, 4, 160
 _WIDEST_TEXT, _WIDEST_CELL, _WIDEST_CHART = 120, 30, 61
-_WIDEST_VERDICT = len("  too close to call")
+_WIDEST_SIGNIFICANCE = len("  too close to call")
 _TONES = {
     "better": styled_text.TONES["success"],
     "published": styled_text.TONES["success"],
@@ -24,7 +25,7 @@ _TONES = {
     "pending": styled_text.TONES["warning"],
     "#1": f"bold {styled_text.TONES['success']}",
 }
-_VERDICT = re.compile(r"(?:better|published|worse|pending|#1)$")
+_TONED = re.compile(r"(?:better|published|worse|pending|#1)$")
 
 
 def draw_sections(sections: Sequence[Section], width: int) -> list[Content]:
@@ -93,48 +94,48 @@ def _grid(grid: Grid, width: int) -> Iterator[Content]:
 
 
 def _cell(text: str, width: int, is_words: bool, is_header: bool, is_name: bool) -> Content:
-    verdict = None if is_name else _VERDICT.search(text)
+    toned = None if is_name else _TONED.search(text)
     styled = Content.styled(
-        text, styled_text.MUTED if is_header else _TONES[verdict[0]] if verdict else ""
+        text, styled_text.MUTED if is_header else _TONES[toned[0]] if toned else ""
     )
     room = width - cell_len(text)
     return styled.pad_right(room) if is_words else styled.pad_left(room)
 
 
 def gap_chart(pairing: HeadToHead, width: int) -> list[Content]:
-    """Each gap's 95% interval, which is a verdict when it stays clear of the middle."""
+    """Each gap's 95% interval, which is significant when it stays clear of the middle."""
     measures = list(dict.fromkeys(pairing.measures.values()))
     titles = [columns.title(measure.column, pairing.board.view.beta) for measure in measures]
     left = max(map(len, titles)) + _GAP
-    half = max(12, (min(width - left - _WIDEST_VERDICT, _WIDEST_CHART) - 1) // 2)
+    half = max(12, (min(width - left - _WIDEST_SIGNIFICANCE, _WIDEST_CHART) - 1) // 2)
     lines = [
         Content.styled(" " * left + f"{'B is better ':>{half}}│ A is better", styled_text.MUTED)
     ]
     for title, measure in zip(titles, measures, strict=True):
-        verdict = measure.difference.verdict
-        said = f"A is {verdict}" if verdict in ("better", "worse") else verdict
+        *_, significance = measure.difference
+        said = f"A is {significance}" if significance in ("better", "worse") else significance
         bar = _interval_bar(measure, half)
         lines.append(
-            Content.assemble(title.ljust(left), bar, "  ", (said, _TONES.get(verdict, "")))
+            Content.assemble(title.ljust(left), bar, "  ", (said, _TONES.get(significance, "")))
         )
     return [*lines, styled_text.BLANK]
 
 
 def _interval_bar(measure: Measure, half: int) -> Content:
     """On a scale of its own, since the measures have different units."""
-    gap, interval, verdict = measure.difference
+    gap, interval, significance = measure.difference
     cells = [("│" if index == half else "─", styled_text.FAINT) for index in range(2 * half + 1)]
     if interval and gap.low is not None and gap.high is not None:
         reach = max(*map(abs, interval), 1e-9) * (
             -1 if columns.lower_is_better(measure.column) else 1
         )
-        style = _TONES.get(verdict, styled_text.MUTED)
+        style = _TONES.get(significance, styled_text.MUTED)
         for glyph, ends in (("━", interval), ("●", (gap.low, gap.high))):
             first, last = sorted(half + round(end / reach * half) for end in ends)
             for index in range(first, last + 1):
                 if index != half or glyph == "●":
                     cells[index] = glyph, style
-                elif verdict not in ("better", "worse"):
+                elif significance not in ("better", "worse"):
                     cells[index] = "┿", style
     return Content.assemble(*cells)
 
@@ -143,7 +144,7 @@ def history_chart(history: AgentHistory, width: int) -> list[Content]:
     """A bar for each configuration, oldest first."""
     board = history.drawn.board
     column = board.view.rank_by
-    if len(history.attempts) < 2 or columns.lower_is_better(column):
+    if len(history.attempts) < 2 or column in PER_PR:
         return []
     names = [one_line(attempt.row.title, _WIDEST_CELL) for attempt in history.attempts]
     left = max(map(cell_len, names)) + _GAP

@@ -16,11 +16,11 @@ from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
 from rbtui.flows.analysis.publish import approvals, check_publishable, publish, published_sentence
 from rbtui.flows.reports.build import ReportOptions
 from rbtui.flows.reports.insights import Insights, gather_insights
+from rbtui.flows.reports.outputs import EXPORTS, Export
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
-from rbtui.tui.pages.analysis.exports import EXPORTS, Export
 from rbtui.tui.pages.analysis.tabs import TABS, Choices
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job, Notice
@@ -33,8 +33,9 @@ Answer = TypeVar("Answer")
 _TICK_SECONDS = 0.25
 _OF_ONE_TAB = {name for tab in TABS for name in tab.keys}
 _ABOUT = (
-    "From scores to a decision, under the leaderboard's set, judge and filters. Verdicts pair the "
-    "same PRs: a gap is real when its 95% interval stays clear of zero. A digit opens that tab."
+    "From scores to a decision, under the leaderboard's set, judge and filters. Agents are "
+    "compared on the same PRs: a gap is real when its 95% interval stays clear of zero. A digit "
+    "opens that tab."
 )
 
 
@@ -160,9 +161,8 @@ class InsightsScreen(ModalScreen[None]):
             job for job in self._workbench.jobs.running if not job.quiet or job is self._reading
         ]
         busy = [Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary")) for job in jobs[-1:]]
-        named = styled_text.line(
-            self._chosen.agent * ("next_agent" in TABS[self._chosen.tab].keys), "bold"
-        )
+        of_one_agent = "next_agent" in TABS[self._chosen.tab].keys
+        named = styled_text.line(self._chosen.agent if of_one_agent else "", "bold")
         heading = self._insights.analysis.board.heading if self._insights else ""
         self._heading.show([Part(named), Part(styled_text.muted(heading))], busy)
 
@@ -229,7 +229,7 @@ class InsightsScreen(ModalScreen[None]):
                 "This view ignores people's verdicts, and a published score heeds them.",
                 f"Press {self._workbench.key_for('judge_only')} on the leaderboard first.",
             )
-        bench, agent, known = self._workbench, self._chosen.agent, self._insights.approvals
+        workbench, agent, known = self._workbench, self._chosen.agent, self._insights.approvals
         score = known.board.cell(check_publishable(known, agent), "grounded_f")
 
         def approve() -> Flow[str]:
@@ -244,7 +244,7 @@ class InsightsScreen(ModalScreen[None]):
             return published_sentence(publish(cache, agent, known.board.set_name))
 
         def published(sentence: str) -> None:
-            bench.post_message(Notice(sentence))
+            workbench.post_message(Notice(sentence))
             if self.is_attached:
                 self._read()
 
@@ -254,7 +254,7 @@ class InsightsScreen(ModalScreen[None]):
         )
         self._ask(
             Confirm("Publish", question),
-            lambda _: bench.jobs.start("Publishing", approve, published),
+            lambda _: workbench.jobs.start("Publishing", approve, published),
         )
 
     def action_write_report(self) -> None:
@@ -278,16 +278,16 @@ class InsightsScreen(ModalScreen[None]):
 
     def _write(self, export: Export, path: Path) -> None:
         """The job outlives the screen. On the first tab, it takes the pair on show."""
-        bench, chosen = self._workbench, self._chosen
+        workbench, chosen = self._workbench, self._chosen
         pair = (chosen.agent, chosen.rival) if chosen.tab == 0 and chosen.rival else None
-        bench.jobs.start(
+        workbench.jobs.start(
             f"Writing {path.name}",
             lambda: self._of_one_state(
                 lambda cache: export.write(
                     cache, self._view, path, ReportOptions(export.no_code, pair)
                 )
             ),
-            lambda _: bench.post_message(Notice(f"Wrote {path}.")),
+            lambda _: workbench.post_message(Notice(f"Wrote {path}.")),
         )
 
     def action_help(self) -> None:

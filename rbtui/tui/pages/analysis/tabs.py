@@ -50,12 +50,12 @@ def _head_to_head(insights: Insights, chosen: Choices) -> list[Content]:
         pairing = head_to_head(insights.analysis, chosen.agent, chosen.rival)
     except RbtuiError as error:
         return draw_sections([Section("Head to head", [str(error)])], chosen.width)
-    verdicts, adds, only_a, only_b = head_to_head_sections(pairing, _LISTED)
-    assert verdicts.grid is not None
-    # The chart gives each verdict, so the table need not, and fits a narrow screen.
-    figures = Grid(verdicts.grid.headers[:-1], [row[:-1] for row in verdicts.grid.rows])
+    gaps, adds, only_a, only_b = head_to_head_sections(pairing, _LISTED)
+    assert gaps.grid is not None
+    # The chart gives each significance, so the table need not, and fits a narrow screen.
+    figures = Grid(gaps.grid.headers[:-1], [row[:-1] for row in gaps.grid.rows])
     half = column_width(chosen.width)
-    table = draw_sections([replace(verdicts, grid=figures)], half)
+    table = draw_sections([replace(gaps, grid=figures)], half)
     chart = gap_chart(pairing, half) + draw_sections([adds], half)
     return side_by_side(table, chart, chosen.width) + _two([only_a], [only_b], chosen)
 

@@ -8,18 +8,19 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import proposals as candidates
+from rbtui.core.golden import proposals
 from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import edit
 from rbtui.flows.golden.edit import GoldenRow
+from rbtui.flows.triage.answers import offered_label
 from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
 from rbtui.tui.pages.golden.form import FindingForm
 from rbtui.tui.pages.golden.text import badge_of
-from rbtui.tui.render import describe, styled_text
+from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.dialogs import Choice, Confirm, Field, Form, Picker, choices
 
 _ON_A_FINDING = (
@@ -78,7 +79,7 @@ class GoldenKeys(CodePage):
 
     def _change(self, seen: Seen, make_step: Callable[[VerdictRecorder], Step]) -> None:
         step = self.workbench.guard.decide(seen, make_step)
-        for change in (decision.change for decision in step.decisions):
+        for change in (verdict.change for verdict in step.decisions):
             if change.kind == "membership" and change.value != "removed":
                 self.follow(change.subject)
                 break
@@ -86,8 +87,7 @@ class GoldenKeys(CodePage):
         self.redraw()
 
     def _match(self, pr_keys: Sequence[str]) -> None:
-        summaries = map(self.state.cache.summary, pr_keys)
-        if keys := [summary.pr.key for summary in summaries if summary.reviews]:
+        if keys := [key for key in pr_keys if self.state.cache.summary(key).reviews]:
             self.workbench.judge_in_background(keys)
 
     def action_true(self) -> None:
@@ -115,7 +115,7 @@ class GoldenKeys(CodePage):
     def _pick_label(self, kind: str, values: Sequence[str], label: Callable[[str], Label]) -> None:
         row = self._row()
         self.ask(
-            Picker(f"The finding's {kind}", choices(*values), describe.offered(row.finding, kind)),
+            Picker(f"The finding's {kind}", choices(*values), offered_label(row.finding, kind)),
             lambda value: self._change(
                 _seen(row), partial(edit.relabel, row=row, label=label(value))
             ),
@@ -168,7 +168,7 @@ class GoldenKeys(CodePage):
 
     def action_split_finding(self) -> None:
         row = self._row()
-        if len(candidates.parts_of(row.finding)) > 1:
+        if len(proposals.parts_of(row.finding)) > 1:
             self._change(_seen(row), partial(edit.split, row=row))
             return
         fields = [
@@ -235,7 +235,7 @@ class GoldenKeys(CodePage):
         from rbtui.flows.golden.gather import gather
 
         workspace, set_name = self.state.workspace, self.state.view.set_name
-        if not (agents := workspace.store.reviews.agents()):
+        if not (agents := self.state.agents()):
             raise RbtuiError("No agent has results yet.", "Run one, or import its findings.")
         self.ask(
             Picker("Propose whose findings?", choices(*agents)),

@@ -249,14 +249,12 @@ class GoldenPage(GoldenKeys):
         workspace, board = self.state.workspace, self.state.board
         set_name = board.set_name if board else ""
         if self._view == "Statistics":
-            with workspace.store.snapshot():
-                found = overview.statistics(workspace, self.state.sets.get(set_name, keys))
+            found = overview.statistics(workspace, self.state.sets.get(set_name, keys))
             self._statistics.entitle("Statistics", set_name)
             self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
         elif self._view == "History":
             self._history.entitle("Who changed what", set_name)
-            with workspace.store.snapshot():
-                events = overview.history(workspace, keys)
+            events = overview.history(workspace, keys)
             self._history.show(_EVENT_COLUMNS, events, "Nothing has changed this golden set yet.")
         elif self._view == "PRs":
             self._prs.entitle("Pull requests", set_name)

@@ -37,8 +37,8 @@ def finding_text(row: GoldenRow) -> Content:
     truth = {True: "true", False: "false", None: ""}
     offered = [
         truth[suggested.valid] if waiting else "",
-        (suggested.severity or "") * (not label.severity),
-        (suggested.category or "") * (not label.category),
+        None if label.severity else suggested.severity,
+        None if label.category else suggested.category,
     ]
     offer = " · ".join(filter(None, offered))
     model = finding.source.get("rewritten_by")

@@ -16,7 +16,6 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.text import counted
-from rbtui.flows.judges.choice import judge_names
 from rbtui.flows.prs.samples import DISCLAIMER
 from rbtui.flows.scoring.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
 from rbtui.flows.scoring.intervals import Intervals, intervals
@@ -321,20 +320,11 @@ class LeaderboardPage(Page):
             self.state.judge = name
             self.workbench.reload()
 
-        workspace = self.state.workspace
-        options = [
-            Choice(
-                name,
-                styled_text.joined(
-                    styled_text.line(name),
-                    None
-                    if workspace.store.judges.current(name)
-                    else styled_text.muted("has judged nothing here"),
-                ),
-            )
-            for name in judge_names(workspace)
-        ]
-        self.ask(Picker("Show the decisions of", options, self._board.judge.name), chosen)
+        options = []
+        for name, has_judged in self.state.judges().items():
+            remark = None if has_judged else styled_text.muted("has judged nothing here")
+            options.append(Choice(name, styled_text.joined(styled_text.line(name), remark)))
+        self.ask(Picker("Show the judgments of", options, self._board.judge.name), chosen)
 
     def action_judge_only(self) -> None:
         self.state.judge_only = not self.state.judge_only

@@ -13,12 +13,13 @@ from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.near_misses import (
-    asked_golden,
+    finding_question,
+    golden_question,
+    has_open_question,
     nearest_finding,
     nearest_golden,
-    resolved_finding,
 )
-from rbtui.flows.triage.queue import Member, QueueQuestion
+from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.tui.diff.model import Mark
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bind, bindings
@@ -298,14 +299,10 @@ class ComparePage(VerdictPage):
         return self._question
 
     def _ask(self, resolved: ResolvedFinding | None, index: int | None) -> QueueQuestion | None:
-        case, run = self._case, self._run
         if self._on_golden:
-            golden = None if index is None else case.golden[index].finding
-            return QueueQuestion((0, 0), case.pr.key, "golden", (), golden) if golden else None
-        if resolved is None or run is None:
-            return None
-        golden, members = asked_golden(case, resolved), (Member(run, resolved.finding),)
-        return QueueQuestion((0, 0), case.pr.key, "link" if golden else "valid", members, golden)
+            return None if index is None else golden_question(self._case, index)
+        run = self._run
+        return finding_question(self._case, run, resolved) if run and resolved else None
 
     def key_label(self, name: str) -> str | None:
         return super().key_label(name) or {"link": "link", "next_pane": "pane", "zoom": "zoom"}.get(
@@ -313,19 +310,8 @@ class ComparePage(VerdictPage):
         )
 
     def advance(self, question: QueueQuestion) -> None:
-        """Not while the finding has a question open: one that lost its match is not yet false."""
-        if self._on_golden or not self._is_open(question):
+        if self._on_golden or not has_open_question(self.state.case(question.pr_key), question):
             self._table.move_to(self._table.row + 1)
-
-    def _is_open(self, answered: QueueQuestion) -> bool:
-        case = self.state.case(answered.pr_key)
-        if (resolved := resolved_finding(case, answered.members[0])) is None:
-            return False
-        golden = asked_golden(case, resolved)
-        if golden is None:
-            return resolved.label.valid is None
-        said = case.evidence.verdicts.value("link", resolved.finding.id, golden.id)
-        return golden.id != answered.key[1] and said is None
 
     @property
     def _table(self) -> Table[Any]:

@@ -1,7 +1,6 @@
 """The verdict keys, which Compare and Triage share."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable
 from typing import ClassVar
 
 from textual.binding import BindingType
@@ -9,26 +8,19 @@ from textual.content import Content
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, SEVERITIES
-from rbtui.core.records import Finding, Membership
-from rbtui.core.triage.verdicts import Kind, NewVerdict
+from rbtui.core.triage.verdicts import Kind
 from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage import answers
+from rbtui.flows.triage.answers import PlannedStep
+from rbtui.flows.triage.near_misses import golden_by_likeness
 from rbtui.flows.triage.queue import QueueQuestion
-from rbtui.flows.triage.verdicts import Seen, link_changes
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
-from rbtui.tui.render import describe, styled_text
+from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.dialogs import Choice, Field, Form, Picker, choices
 
 _FOR_ANY = ("true", "false", "severity", "category", "fixed", "wont_fix", "note", "copy", "skip")
 _FOR_AGENTS = ("duplicate", "link", "unlink", "promote")
-
-
-def _seen(question: QueueQuestion, changes: Sequence[NewVerdict] = ()) -> Seen:
-    golden = (
-        [c.other for c in changes if c.kind == "link"] if question.members else [question.lead.id]
-    )
-    memberships: dict[str, Membership] = dict.fromkeys(golden, "accepted")
-    return Seen(question.pr_key, question.members, memberships)
 
 
 class VerdictPage(CodePage):
@@ -70,74 +62,28 @@ class VerdictPage(CodePage):
             return "same issue" if name == "true" else "different"
         return None
 
-    def _selected(self) -> tuple[QueueQuestion, Case]:
+    def _selected(self) -> tuple[Case, QueueQuestion]:
         question = self.question()
         assert question is not None, "`applies` lets no verdict key through without one"
-        return question, self.state.case(question.pr_key)
+        return self.state.case(question.pr_key), question
 
-    def _decide(
-        self,
-        question: QueueQuestion,
-        changes: Sequence[NewVerdict],
-        summary: str,
-        *,
-        advance: bool = False,
-    ) -> None:
-        if len(question.members) > 1:
-            summary += f" ×{len(question.members)}"
-        self.workbench.guard.decide(
-            _seen(question, changes),
-            lambda recorder: recorder.decide(question.pr_key, changes, summary),
-        )
-        if advance:
-            self.advance(question)
+    def _decide(self, planned: PlannedStep, advance_from: QueueQuestion | None = None) -> None:
+        self.workbench.guard.decide(*planned)
+        if advance_from:
+            self.advance(advance_from)
         self.redraw()
 
-    def _set(
-        self,
-        question: QueueQuestion,
-        kind: Kind,
-        value: str | bool,
-        summary: str,
-        *,
-        advance: bool = False,
-    ) -> None:
-        subjects = question.findings or [question.lead]
-        self._decide(
-            question, [NewVerdict(kind, f.id, value) for f in subjects], summary, advance=advance
-        )
-
     def action_true(self) -> None:
-        self._answer(True)
+        case, question = self._selected()
+        self._decide(answers.answer(case, question, True), question)
 
     def action_false(self) -> None:
-        self._answer(False)
-
-    def _answer(self, yes: bool) -> None:
-        question, case = self._selected()
-        lead, summary = question.lead, "True" if yes else "False"
-        if question.asks == "link" and question.golden:
-            changes = link_changes(question.findings, question.golden, yes)
-            summary = "Same issue" if yes else "Different"
-        elif question.asks == "valid":
-            changes = [NewVerdict("valid", finding.id, yes) for finding in question.findings]
-        else:
-            changes = [NewVerdict("valid", lead.id, yes)]
-            if case.evidence.verdicts.disputed("membership", lead.id):
-                changes.append(NewVerdict("membership", lead.id, "accepted" if yes else "removed"))
-            summary = f"Golden finding is {summary.lower()}"
-        self._decide(question, changes, summary, advance=True)
+        case, question = self._selected()
+        self._decide(answers.answer(case, question, False), question)
 
     def action_duplicate(self) -> None:
-        question, case = self._selected()
-        marked = not case.evidence.verdicts.value("duplicate", question.lead.id)
-        self._set(
-            question,
-            "duplicate",
-            marked,
-            "Duplicate" if marked else "Not a duplicate",
-            advance=True,
-        )
+        case, question = self._selected()
+        self._decide(answers.toggle_duplicate(case, question), question)
 
     def action_severity(self) -> None:
         self._pick_label("severity", SEVERITIES)
@@ -146,102 +92,63 @@ class VerdictPage(CodePage):
         self._pick_label("category", CATEGORIES)
 
     def _pick_label(self, kind: Kind, values: tuple[str, ...]) -> None:
-        question, case = self._selected()
-        whose = "the finding"
-        if question.golden:  # a matched finding takes its golden finding's labels
-            offered, whose = describe.offered(question.golden, kind), "the golden finding"
-            question = question._replace(asks="golden", members=())
-        else:
-            offered = describe.offered(question.lead, kind, case)
-        picker = Picker(f"The {kind} of {whose}", choices(*values), offered)
-        self.ask(picker, lambda value: self._set(question, kind, value, f"{kind.title()} {value}"))
+        case, selected = self._selected()
+        question = answers.to_relabel(selected)
+        whose = "the golden finding" if question.golden else "the finding"
+        offered = answers.offered_label(question.lead, kind, None if question.golden else case)
+        self.ask(
+            Picker(f"The {kind} of {whose}", choices(*values), offered),
+            lambda value: self._decide(
+                answers.set_value(question, kind, value, f"{kind.title()} {value}")
+            ),
+        )
 
     def action_fixed(self) -> None:
-        self._resolve("fixed", "Fixed")
+        self._decide(answers.toggle_resolution(*self._selected(), "fixed"))
 
     def action_wont_fix(self) -> None:
-        self._resolve("wont_fix", "Won't fix")
-
-    def _resolve(self, value: str, summary: str) -> None:
-        question, case = self._selected()
-        if case.evidence.verdicts.value("resolution", question.lead.id) == value:
-            value, summary = "open", "Open again"
-        self._set(question, "resolution", value, summary)
+        self._decide(answers.toggle_resolution(*self._selected(), "wont_fix"))
 
     def action_note(self) -> None:
-        question, case = self._selected()
-        own = dict(case.evidence.verdicts.notes(question.lead.id)).get(
-            self.state.workspace.author, ""
+        case, question = self._selected()
+        notes = dict(case.evidence.verdicts.notes(question.lead.id))
+        own = notes.get(self.state.workspace.author, "")
+        self.ask(
+            Form("Note", [Field("Your note on this finding", own, required=False)]),
+            lambda values: self._decide(answers.set_value(question, "note", values[0], "Note")),
         )
-        form = Form("Note", [Field("Your note on this finding", own, required=False)])
-        self.ask(form, lambda values: self._set(question, "note", values[0], "Note"))
 
     def action_link(self) -> None:
-        question, case = self._selected()
+        case, question = self._selected()
         if not case.golden:
             raise RbtuiError(
                 "This PR has no golden findings to link to.", "Promote this finding to make it one."
             )
-
-        def likeness(golden: Finding) -> float:
-            answer = case.evidence.comparison(question.lead, golden)
-            return -1 if answer is None else answer.probability or float(bool(answer.linked))
-
-        options = [
-            Choice(
-                golden,
-                styled_text.joined(
-                    Content.styled(
-                        f"p {likeness(golden):.2f}" if likeness(golden) >= 0 else " " * 6,
-                        styled_text.MUTED,
-                    ),
-                    styled_text.line(golden.message),
-                    gap=" ",
-                ),
+        options = []
+        for golden, chance in golden_by_likeness(case, question.lead):
+            odds = Content.styled(
+                " " * 6 if chance is None else f"p {chance:.2f}", styled_text.MUTED
             )
-            for golden in sorted(
-                (entry.finding for entry in case.golden), key=likeness, reverse=True
-            )
-        ]
+            text = styled_text.joined(odds, styled_text.line(golden.message), gap=" ")
+            options.append(Choice(golden, text))
         self.ask(
             Picker("The same issue as which golden finding?", options),
-            lambda golden: self._decide(
-                question, link_changes(question.findings, golden, True), "Linked"
-            ),
+            lambda golden: self._decide(answers.link(question, golden)),
         )
 
     def action_unlink(self) -> None:
-        question, case = self._selected()
-        changes = [
-            NewVerdict("link", finding.id, False, case.golden[index].finding.id)
-            for finding in question.findings
-            for index in case.resolver.links(finding)
-        ]
-        if not changes:
+        if (planned := answers.unlink(*self._selected())) is None:
             raise RbtuiError(
                 "This finding is linked to nothing.",
                 f"Press {self.workbench.key_for('link')} to link it.",
             )
-        self._decide(question, changes, "Unlinked")
+        self._decide(planned)
 
     def action_promote(self) -> None:
-        question, case = self._selected()
-        if any(case.resolver.links(question.lead).values()):
-            raise RbtuiError(
-                "The golden set already has this issue.",
-                "Unlink the finding first if it is another one.",
-            )
-        # A golden label scores, so neither a claim nor the judge's guess becomes one.
-        label = case.evidence.verdicts.relabel(question.lead.id, question.lead.label)
-        label = replace(label, valid=label.valid is not False)
-        agent = question.members[0].run.agent
-        self.workbench.guard.decide(
-            _seen(question),
-            lambda recorder: recorder.promote(question.pr_key, agent, question.findings, label),
-        )
-        self.workbench.judge_in_background([question.pr_key])
+        step = self.workbench.guard.decide(*answers.promote(*self._selected()))
+        self.workbench.judge_in_background([step.pr_key])
         self.redraw()
 
     def action_copy(self) -> None:
-        question, _ = self._selected()
+        _, question = self._selected()
         self.workbench.copy(question.pr_key, question.lead)

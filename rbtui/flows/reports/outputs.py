@@ -1,4 +1,4 @@
-"""The files that the screen can write."""
+"""The kinds of file that the workbench offers to write."""
 
 from collections.abc import Callable
 from pathlib import Path
