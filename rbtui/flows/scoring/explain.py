@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
 from rbtui.core.scoring.metrics import F_SCORES, PER_PR, RATIOS, Estimate, amount, ratio, total
@@ -102,4 +103,16 @@ def catches(
                     Estimate(lo[at] / rounds, hi[at] / rounds, hi[at] > lo[at]) for lo, hi in bounds
                 )
                 found[prs[at].pr.key, agent] = caught, missed
+    return found
+
+
+def read_behind(
+    cache: CaseCache, board: Leaderboard, agent: str, column: str, within: Slice
+) -> Flow[list[Behind]]:
+    """`findings_behind` over all the board's PRs, as of one moment."""
+    found: list[Behind] = []
+    with cache.workspace.store.snapshot():
+        for summary in board.prs:
+            yield Progress("Reading findings")
+            found += findings_behind(cache, summary.pr.key, agent, column, within)
     return found

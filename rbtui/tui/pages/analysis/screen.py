@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -13,9 +14,14 @@ from textual.screen import ModalScreen
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
-from rbtui.flows.analysis.publish import approvals, check_publishable, publish, published_sentence
 from rbtui.flows.reports.build import ReportOptions
-from rbtui.flows.reports.insights import Insights, gather_insights
+from rbtui.flows.reports.insights import (
+    Insights,
+    gather_insights,
+    in_one_state,
+    publish_as_seen,
+    score_to_approve,
+)
 from rbtui.flows.reports.outputs import EXPORTS, Export
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
@@ -93,20 +99,6 @@ class InsightsScreen(ModalScreen[None]):
     def on_unmount(self) -> None:
         _cancel(self._reading, self._drawing)
 
-    def _own_cache(self) -> CaseCache:
-        """For one job."""
-        cache = self._cache
-        return CaseCache(
-            cache.workspace,
-            cache.judge.name,
-            judge_only=cache.judge_only,
-            exclude_producers=cache.exclude_producers,
-        )
-
-    def _of_one_state(self, work: Callable[[CaseCache], Flow[Answer]]) -> Flow[Answer]:
-        with self._cache.workspace.store.snapshot():
-            return (yield from work(self._own_cache()))
-
     def _read(self) -> None:
         def adopt(insights: Insights) -> None:
             self._insights = insights
@@ -120,7 +112,7 @@ class InsightsScreen(ModalScreen[None]):
         _cancel(self._reading)
         self._reading = self._workbench.jobs.start(
             "Reading the results",
-            lambda: self._of_one_state(lambda cache: gather_insights(cache, self._view)),
+            lambda: in_one_state(self._cache, lambda cache: gather_insights(cache, self._view)),
             adopt,
             quiet=True,
         )
@@ -230,18 +222,8 @@ class InsightsScreen(ModalScreen[None]):
                 f"Press {self._workbench.key_for('judge_only')} on the leaderboard first.",
             )
         workbench, agent, known = self._workbench, self._chosen.agent, self._insights.approvals
-        score = known.board.cell(check_publishable(known, agent), "grounded_f")
-
-        def approve() -> Flow[str]:
-            yield Progress("Publishing")
-            with self._cache.workspace.store.snapshot():
-                now = approvals(cache := self._own_cache(), known.board.set_name)
-            if now.board.cell(check_publishable(now, agent), "grounded_f") != score:
-                raise RbtuiError(
-                    f"The score of {agent} is no longer {score}, so nothing was published.",
-                    "Open this screen again to see the new one.",
-                )
-            return published_sentence(publish(cache, agent, known.board.set_name))
+        score = score_to_approve(known, agent)
+        approve = partial(publish_as_seen, self._cache, known, agent)
 
         def published(sentence: str) -> None:
             workbench.post_message(Notice(sentence))
@@ -282,10 +264,11 @@ class InsightsScreen(ModalScreen[None]):
         pair = (chosen.agent, chosen.rival) if chosen.tab == 0 and chosen.rival else None
         workbench.jobs.start(
             f"Writing {path.name}",
-            lambda: self._of_one_state(
+            lambda: in_one_state(
+                self._cache,
                 lambda cache: export.write(
                     cache, self._view, path, ReportOptions(export.no_code, pair)
-                )
+                ),
             ),
             lambda _: workbench.post_message(Notice(f"Wrote {path}.")),
         )

@@ -87,6 +87,7 @@ class GoldenKeys(CodePage):
         self.redraw()
 
     def _match(self, pr_keys: Sequence[str]) -> None:
+        """With nothing to match, no job starts, which spares the redraw at its end."""
         if keys := [key for key in pr_keys if self.state.cache.summary(key).reviews]:
             self.workbench.judge_in_background(keys)
 

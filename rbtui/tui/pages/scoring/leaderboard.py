@@ -10,15 +10,14 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
-from rbtui.core.progress import Flow, Progress
 from rbtui.core.prs.sizes import SIZES
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.text import counted
 from rbtui.flows.prs.samples import DISCLAIMER
-from rbtui.flows.scoring.explain import PENDING_COLUMN, Behind, findings_behind, recall_by_kind
-from rbtui.flows.scoring.intervals import Intervals, intervals
+from rbtui.flows.scoring.explain import PENDING_COLUMN, read_behind, recall_by_kind
+from rbtui.flows.scoring.intervals import Intervals, draw_intervals
 from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View
 from rbtui.flows.workspace import choose_set
 from rbtui.tui.keys import bindings
@@ -66,7 +65,7 @@ class LeaderboardPage(Page):
         self._why.can_focus = False
         self._plot = Plot(id="plot")
         self._heat = HeatMap(id="heat")
-        self._intervals: tuple[Leaderboard, Intervals] | None = None
+        self._intervals: Intervals | None = None
         self._estimating = False
         self._heat_of: object = None
         self._table_of: object = None
@@ -119,17 +118,17 @@ class LeaderboardPage(Page):
         self._draw_selection()
         if not known and not self._estimating and board.rows:
             self._estimating = True
-            estimate = partial(_estimate, board)
+            estimate = partial(draw_intervals, board)
             start = partial(
                 self.workbench.jobs.start, "Intervals", estimate, self._estimated, quiet=True
             )
             self.workbench.after_the_frame(start)
 
     def _known_intervals(self) -> Intervals | None:
-        return self._intervals[1] if self._intervals and self._intervals[0] is self._board else None
+        return self._intervals if self._intervals and self._intervals.board is self._board else None
 
-    def _estimated(self, result: tuple[Leaderboard, Intervals]) -> None:
-        self._intervals, self._estimating = result, False
+    def _estimated(self, drawn: Intervals) -> None:
+        self._intervals, self._estimating = drawn, False
         self.workbench.redraw()
 
     def _share_height(self, board: Leaderboard, note_lines: int) -> None:
@@ -364,14 +363,6 @@ class LeaderboardPage(Page):
         if row is None:
             return
 
-        def read() -> Flow[list[Behind]]:
-            found: list[Behind] = []
-            with cache.workspace.store.snapshot():
-                for summary in board.prs:
-                    yield Progress("Reading findings")
-                    found += findings_behind(cache, summary.pr.key, row.agent, name, within)
-            return found
-
         title = "Pending" if name == PENDING_COLUMN else columns.title(name, board.view.beta)
         dialog = FindingsBehind(
             " · ".join([row.agent, title, *within.severities, *within.categories])
@@ -379,17 +370,9 @@ class LeaderboardPage(Page):
         self.ask(
             dialog, lambda item: self.workbench.compare(item.pr_key, item.run, item.finding.id)
         )
+        read = partial(read_behind, cache, board, row.agent, name, within)
         self.workbench.jobs.start("Reading findings", read, dialog.fill, quiet=True)
 
 
 def _has_samples(board: Leaderboard) -> bool:
     return any(r.details.get("sample") for s in board.prs[:1] for r in s.reviews.values())
-
-
-def _estimate(board: Leaderboard) -> Flow[tuple[Leaderboard, Intervals]]:
-    yield Progress("Intervals")
-    drawn = intervals(board)
-    for column in COLUMNS:  # they are worked out on first use, which must not be a key press
-        drawn.of(board.rows[0].agent, column)
-        yield Progress("Intervals")
-    return board, drawn
