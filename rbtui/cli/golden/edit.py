@@ -83,7 +83,7 @@ def _match(recorder: VerdictRecorder) -> None:
 def _finish(recorder: VerdictRecorder, step: Step) -> None:
     """Print the ids of the findings that the step brought in."""
     say(f"{step.summary}.")
-    for change in (decision.change for decision in step.decisions):
+    for change in (verdict.change for verdict in step.verdicts):
         if change.kind == "membership" and change.value != "removed":
             show(change.subject[:ID_SHOWN])
     _match(recorder)

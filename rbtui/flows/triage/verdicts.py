@@ -107,12 +107,12 @@ class Step:
 
     pr_key: str
     summary: str
-    decisions: Sequence[Verdict]
+    verdicts: Sequence[Verdict]
     seen: Seen | None = None
 
     @property
     def subjects(self) -> set[str]:
-        return {verdict.change.subject for verdict in self.decisions}
+        return {verdict.change.subject for verdict in self.verdicts}
 
 
 class VerdictRecorder:
@@ -155,7 +155,7 @@ class VerdictRecorder:
         if not self.done:
             return None
         step = self.done[-1]
-        retractions = [NewVerdict("retraction", d.change.subject, d.uid) for d in step.decisions]
+        retractions = [NewVerdict("retraction", d.change.subject, d.uid) for d in step.verdicts]
         record(self.workspace, step.pr_key, retractions)
         self._undone.append(self.done.pop())
         return step
@@ -164,13 +164,13 @@ class VerdictRecorder:
         if not self._undone:
             return None
         step = self._undone[-1]
-        changes = [verdict.change for verdict in step.decisions]
-        origin = step.decisions[0].origin if step.decisions else "triage"
+        changes = [verdict.change for verdict in step.verdicts]
+        origin = step.verdicts[0].origin if step.verdicts else "triage"
         with self.workspace.store.transaction():
             if step.seen:
                 step.seen.check(self.workspace)
             verdicts = record(self.workspace, step.pr_key, changes, origin)
-        self.done.append(replace(step, decisions=verdicts))
+        self.done.append(replace(step, verdicts=verdicts))
         return self._undone.pop()
 
     def draft_golden(self, pr_key: str, finding: Finding) -> tuple[Finding, NewVerdict]:

@@ -249,7 +249,7 @@ class WorkbenchState:
     def answered_count(self) -> int:
         """The answers since the start. A note or a new severity answers no question."""
         return sum(
-            any(verdict.change.kind in _ANSWERS for verdict in step.decisions)
+            any(verdict.change.kind in _ANSWERS for verdict in step.verdicts)
             for step in self.recorder.done
         )
 
@@ -337,7 +337,7 @@ class WorkbenchState:
         assert loaded.cache is not None
         pairs = self.pairs
         if pairs is not None:
-            changes = [d.change for step in list(self.recorder.done) for d in step.decisions]
+            changes = [d.change for step in list(self.recorder.done) for d in step.verdicts]
             pairs = pairs - {(c.subject, c.other) for c in changes if c.kind in ("link", "valid")}
         case = loaded.cache.case(pr_key)
         loaded.asked[pr_key] = questions_of(case, pairs, earlier=loaded.asked.get(pr_key))

@@ -146,7 +146,7 @@ class Audit:
     def undo(self) -> bool:
         """Take back the recorder's last step, if it was an audit answer."""
         if not self.recorder.done or any(
-            d.origin != ORIGIN for d in self.recorder.done[-1].decisions
+            d.origin != ORIGIN for d in self.recorder.done[-1].verdicts
         ):
             return False
         step = self.recorder.undo()

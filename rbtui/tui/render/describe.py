@@ -200,9 +200,9 @@ def _overruled(change: NewVerdict, before: Case, after: Case) -> str:
 
 def effect(step: Step, before: Case | None, after: Case) -> list[Content]:
     """What became of a step's finding and of others, and which finding that was."""
-    if not step.decisions:
+    if not step.verdicts:
         return []
-    change = step.decisions[0].change
+    change = step.verdicts[0].change
     findings = chain(
         (entry.finding for entry in after.entries),
         (finding for review in after.reviews.values() for finding in review.findings),

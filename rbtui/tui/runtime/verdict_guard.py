@@ -69,8 +69,8 @@ class VerdictGuard:
             self._workbench.say(styled_text.muted(none))
             return
         self._show(step, before, prefix)
-        if step.decisions:
-            place, change = self._workbench.place, step.decisions[0].change
+        if step.verdicts:
+            place, change = self._workbench.place, step.verdicts[0].change
             place.pr_key, place.finding_id = step.pr_key, change.subject
             place.golden_id = change.other
         self._workbench.redraw()

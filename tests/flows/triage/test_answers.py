@@ -27,7 +27,7 @@ def pr(workspace):
 
     def take(planned):
         step = VerdictRecorder(workspace).checked(*planned)
-        return [verdict.change[:4] for verdict in step.decisions]
+        return [verdict.change[:4] for verdict in step.verdicts]
 
     return SimpleNamespace(golden=goldens, found=found, asked=asked, take=take)
 

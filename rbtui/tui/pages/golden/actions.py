@@ -79,7 +79,7 @@ class GoldenKeys(CodePage):
 
     def _change(self, seen: Seen, make_step: Callable[[VerdictRecorder], Step]) -> None:
         step = self.workbench.guard.decide(seen, make_step)
-        for change in (verdict.change for verdict in step.decisions):
+        for change in (verdict.change for verdict in step.verdicts):
             if change.kind == "membership" and change.value != "removed":
                 self.follow(change.subject)
                 break
