@@ -1,9 +1,8 @@
 """An instruct model on one or more llama.cpp servers.
 
-Requests go through `http.client`, which knows nothing of proxies and follows no redirect.
+A plain urllib3 pool knows nothing of proxies, and is told to follow no redirect.
 """
 
-import http.client
 import ipaddress
 import itertools
 import json
@@ -97,7 +96,7 @@ class Server:
             context_size = int(props["default_generation_settings"]["n_ctx"])
             slots = int(props["total_slots"])
         except (LookupError, TypeError, ValueError) as error:
-            raise self._stranger() from error
+            raise self._not_llama_server() from error
         return Served(name, digest(name, shape, dialect.template), context_size, slots, dialect)
 
     def request(self, path: str, body: dict[str, Any] | None = None) -> Any:
@@ -119,34 +118,39 @@ class Server:
         try:
             return json.loads(data.decode(errors="replace"))
         except ValueError as error:
-            raise self._stranger() from error
+            raise self._not_llama_server() from error
 
     def _exchange(self, path: str, body: dict[str, Any] | None) -> tuple[int, bytes]:
-        parts = urlsplit(self.address)
-        secure = parts.scheme == "https"
-        connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        connection = connect(parts.netloc, timeout=_CONNECT_SECONDS)
-        headers = {"Content-Type": "application/json"}
+        import urllib3  # slow to load, and most commands ask no server
+
+        headers = {}
         if key := os.environ.get(KEY_VARIABLE, "").strip():
             if not re.fullmatch(r"[ -~]+", key):
                 raise ChatError(f"{KEY_VARIABLE} is not one line of ASCII.", "Set it again.")
             headers["Authorization"] = f"Bearer {key}"
+        wait = _CONNECT_SECONDS if body is None else _ANSWER_SECONDS
         try:
-            if body is None:
-                connection.request("GET", parts.path + path, headers=headers)
-            else:
-                connection.request("POST", parts.path + path, json.dumps(body), headers)
-                connection.sock.settimeout(_ANSWER_SECONDS)
-            response = connection.getresponse()
-            return response.status, response.read(_LARGEST_REPLY)
-        except (OSError, http.client.HTTPException, UnicodeError) as error:
+            with (
+                urllib3.PoolManager() as pool,
+                pool.request(
+                    "GET" if body is None else "POST",
+                    self.address + path,
+                    json=body,
+                    headers=headers,
+                    timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=wait),
+                    redirect=False,
+                    retries=False,  # the backend tries its other servers first
+                    preload_content=False,
+                ) as response,
+            ):
+                return response.status, response.read(_LARGEST_REPLY)
+        except urllib3.exceptions.HTTPError as error:
             raise _Silent(
-                f"{self.address} did not answer: {error}.", "Start llama-server, then try again."
+                f"{self.address} did not answer: {error.__cause__ or error}.",
+                "Start llama-server, then try again.",
             ) from error
-        finally:
-            connection.close()
 
-    def _stranger(self) -> ChatError:
+    def _not_llama_server(self) -> ChatError:
         return _Unavailable(
             f"{self.address} does not answer as a llama.cpp server with one model does.",
             "Start `llama-server -m MODEL.gguf`, and give its address.",

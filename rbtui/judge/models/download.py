@@ -1,13 +1,13 @@
 """Downloads one file: resumed if it was interrupted, and kept only if its checksum is right."""
 
 import re
-import urllib.error
-import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from http import HTTPStatus
-from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
 
 from rbtui.core.errors import RbtuiError
 from rbtui.judge.models.catalogue import PublishedFile
@@ -15,26 +15,16 @@ from rbtui.judge.models.gguf_file import stream_sha256
 
 _CHUNK = 1 << 20
 _TIMEOUT_SECONDS = 60
+_MOST_REDIRECTS = 10
+RETRIES = urllib3.Retry(
+    total=3,
+    other=0,  # such as a bad certificate, which stays bad
+    backoff_factor=0.5,
+    status_forcelist=(429, 500, 502, 503, 504),
+    raise_on_status=False,
+    retry_after_max=_TIMEOUT_SECONDS,
+)
 _CARRY_IN = "Or download it on another machine, carry it in and use `rbtui models add`."
-
-
-class _CheckedRedirects(urllib.request.HTTPRedirectHandler):
-    """The hub sends large files to another host, which needs permission too."""
-
-    def __init__(self, permit: Callable[[str], None]) -> None:
-        self._permit = permit
-        self.announced_sha256: str | None = None
-
-    def note(self, headers: Any) -> None:
-        if found := re.search("[0-9a-f]{64}", headers.get("X-Linked-Etag", "")):
-            self.announced_sha256 = self.announced_sha256 or found[0]
-
-    def redirect_request(
-        self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str
-    ) -> urllib.request.Request | None:
-        self._permit(newurl)
-        self.note(headers)
-        return super().redirect_request(req, fp, code, msg, headers, newurl)
 
 
 def download(
@@ -43,23 +33,17 @@ def download(
     """Yields the bytes held so far and in all. `permit` raises for a forbidden address."""
     if target.is_file() and stream_sha256(target) == file.sha256:
         return
-    permit(url)
     partial = target.with_name(f"{target.name}.part")
-    redirects = _CheckedRedirects(permit)
     try:
-        yield from _receive(url, partial, redirects, file.size)
-    except urllib.error.HTTPError as error:
+        announced = yield from _receive(url, partial, permit, file.size)
+    except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+        reason = getattr(error, "reason", error)
         raise RbtuiError(
-            f"{url} answered {error.code} {error.reason}.",
-            f"Try again later, or set HF_ENDPOINT to a mirror that has the model. {_CARRY_IN}",
-        ) from error
-    except (OSError, HTTPException, ValueError) as error:
-        raise RbtuiError(
-            f"Cannot download {url}: {getattr(error, 'reason', error)}.",
+            f"Cannot download {url}: {getattr(reason, '__cause__', None) or reason}.",
             f"Run the command again, and it goes on from where it stopped. {_CARRY_IN}",
         ) from error
 
-    expected, actual = file.sha256 or redirects.announced_sha256, stream_sha256(partial)
+    expected, actual = file.sha256 or announced, stream_sha256(partial)
     if expected is None:
         partial.unlink()
         raise RbtuiError(
@@ -76,24 +60,65 @@ def download(
 
 
 def _receive(
-    url: str, partial: Path, redirects: _CheckedRedirects, size: int | None
-) -> Iterator[tuple[int, int | None]]:
+    url: str, partial: Path, permit: Callable[[str], None], size: int | None
+) -> Generator[tuple[int, int | None], None, str | None]:
+    """Returns the SHA-256 that the hub announced, if it did."""
     held = partial.stat().st_size if partial.exists() else 0
     held = max(0, held - 1)  # asking for the last byte again keeps a whole file's range valid
     headers = {"User-Agent": "rbtui"} | ({"Range": f"bytes={held}-"} if held else {})
-    request = urllib.request.Request(url, headers=headers)
-    with urllib.request.build_opener(redirects).open(request, timeout=_TIMEOUT_SECONDS) as response:
-        redirects.note(response.headers)
+    response, announced = _get(url, headers, permit)
+    with response, partial.open("ab") as stream:
         if response.status != HTTPStatus.PARTIAL_CONTENT:
             held = 0
-        length = response.headers.get("Content-Length")
-        promised = held + int(length) if length else None
-        with partial.open("ab") as stream:
-            stream.truncate(held)
-            while chunk := response.read(_CHUNK):
-                held += stream.write(chunk)
-                if size is not None and held > size:
-                    return  # not the catalogue's file, as its checksum will show
-                yield held, size or promised
-    if promised is not None and held < promised:
-        raise ConnectionError(f"the connection closed after {held:,} of {promised:,} bytes")
+        length = response.length_remaining
+        promised = held + length if length else None
+        stream.truncate(held)
+        while chunk := response.read1(_CHUNK):
+            held += stream.write(chunk)
+            if size is not None and held > size:
+                break  # not the catalogue's file, as its checksum will show
+            yield held, size or promised
+    return announced
+
+
+def _get(
+    url: str, headers: dict[str, str], permit: Callable[[str], None]
+) -> tuple[urllib3.BaseHTTPResponse, str | None]:
+    """The hub sends large files to another host, which needs permission too."""
+    address, announced = url, None
+    for _ in range(_MOST_REDIRECTS):
+        address = urllib3.util.parse_url(address).url  # judged as urllib3 will read it
+        permit(address)
+        response = _pool(address).request(
+            "GET",
+            address,
+            headers=headers,
+            timeout=_TIMEOUT_SECONDS,
+            retries=RETRIES,
+            redirect=False,
+            preload_content=False,
+        )
+        if found := re.search("[0-9a-f]{64}", response.headers.get("X-Linked-Etag", "")):
+            announced = announced or found[0]
+        if response.status in (HTTPStatus.OK, HTTPStatus.PARTIAL_CONTENT):
+            return response, announced
+        response.close()
+        if not (location := response.get_redirect_location()):
+            break
+        address = urljoin(address, location)
+    raise RbtuiError(
+        f"{url} answered {response.status} {response.reason}.",
+        f"Try again later, or set HF_ENDPOINT to a mirror that has the model. {_CARRY_IN}",
+    )
+
+
+def _pool(url: str) -> urllib3.PoolManager:
+    """Through the user's proxy, if one serves this address. Certificates are the system's."""
+    parts = urlsplit(url)
+    setting = getproxies().get(parts.scheme)
+    if not setting or proxy_bypass(parts.netloc):
+        return urllib3.PoolManager()
+    login, _, host = setting.split("://")[-1].rpartition("@")  # errors must not show the login
+    scheme = "https" if setting.startswith("https://") else "http"
+    headers = urllib3.make_headers(proxy_basic_auth=unquote(login) or None)
+    return urllib3.ProxyManager(f"{scheme}://{host}", proxy_headers=headers)

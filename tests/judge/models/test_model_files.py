@@ -75,7 +75,7 @@ def test_a_changed_file_is_refused(hub, folder):
 @pytest.mark.parametrize("honours_ranges", [True, False])
 def test_an_interrupted_download_goes_on(hub, folder, honours_ranges):
     hub.hang_up_after, hub.honours_ranges = 5000, honours_ranges
-    with pytest.raises(RbtuiError, match="closed after 5,000"):
+    with pytest.raises(RbtuiError, match="5000 bytes read"):
         get(folder)
     assert not folder.installed()
     hub.hang_up_after, hub.requests = None, []
