@@ -34,6 +34,11 @@ exclude_producer_option = click.option(
     metavar="PREFIX",
     help="Leave out golden findings whose producer starts with this. Repeatable.",
 )
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The files' encoding, such as windows-1251.  [default: detected]",
+)
 round_option = click.option(
     "--round",
     "round_",

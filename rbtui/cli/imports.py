@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from rbtui.cli.common import (
+    encoding_option,
     follow,
     json_option,
     open_workspace,
@@ -49,6 +50,7 @@ _SOURCE_OPTIONS = (
         metavar="FOLDER",
         help="Where the reviewer saw the repository; if relative, the subfolder that it ran in.",
     ),
+    encoding_option,
     json_option,
 )
 
@@ -82,9 +84,12 @@ def import_group() -> None:
 @click.option("--set", "set_name", metavar="NAME", help="The name of the set that it becomes.")
 @click.option("--results", metavar="NAME", help="Martian's judge folder.  [default: the first]")
 @click.option("--replace", is_flag=True, help="Overwrite the findings of another judge folder.")
-def bench(folder: Path, set_name: str | None, results: str | None, replace: bool) -> None:
+@encoding_option
+def bench(
+    folder: Path, set_name: str | None, results: str | None, replace: bool, encoding: str | None
+) -> None:
     """Import a ReviewBench, Martian or AACR folder."""
-    flow = import_bench(open_workspace(), folder, set_name, results, replace)
+    flow = import_bench(open_workspace(), folder, set_name, results, replace, encoding)
     _show_lines(follow(flow).lines())
 
 
@@ -169,6 +174,7 @@ def golden(
     help="As it was given to that judge.  [default: from results.json beside FILE]",
 )
 @click.option("--replace", is_flag=True, help="Overwrite other findings or decisions.")
+@encoding_option
 def judgments(
     file: Path,
     agent: str,
@@ -176,6 +182,7 @@ def judgments(
     judge: str,
     exclude_producer: tuple[str, ...],
     replace: bool,
+    encoding: str | None,
 ) -> None:
     """Import ReviewBench's results.details.json as a judge's decisions."""
     flow = import_judgments(
@@ -185,5 +192,6 @@ def judgments(
         judge,
         exclude_producers=exclude_producer,
         replace=replace,
+        encoding=encoding,
     )
     _show_lines(follow(flow).lines())

@@ -1,6 +1,5 @@
 """The user's settings: config.toml in their config folder, then the workspace's, then variables."""
 
-import codecs
 import getpass
 import os
 import tomllib
@@ -11,6 +10,7 @@ from typing import Any
 
 import platformdirs
 
+from rbtui.core.encoding import decode
 from rbtui.core.errors import RbtuiError
 from rbtui.core.workspace_files import CONFIG_FILE
 
@@ -61,13 +61,9 @@ def _login() -> str:
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
-    data = path.read_bytes()
-    encoding = (
-        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    )
     try:
-        settings = tomllib.loads(data.decode(encoding))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        settings = tomllib.loads(decode(path.read_bytes(), str(path)))
+    except tomllib.TOMLDecodeError as error:
         raise RbtuiError(
             f"{path} is not valid TOML: {error}.", "Correct it, and save it as UTF-8."
         ) from error

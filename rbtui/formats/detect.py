@@ -46,10 +46,10 @@ class EmptyFileError(RbtuiError):
     """Nothing was written, which is not the same as nothing being found."""
 
 
-def read_findings(data: bytes, name: str) -> Reading:
+def read_findings(data: bytes, name: str, encoding: str | None = None) -> Reading:
     """Raises for prose, an empty file or a failed scan: none of them is a clean review."""
     reading = Reading(name)
-    text = decode_text(data, name, reading.notes)
+    text = decode_text(data, name, reading.notes, encoding)
     if not text.strip():
         raise EmptyFileError(
             f"{name} is empty.", "Export it again. A review that found nothing is `[]`."

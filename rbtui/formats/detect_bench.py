@@ -14,11 +14,11 @@ FORMATS = (
 )
 
 
-def read_benchmark(folder: Path) -> Benchmark:
+def read_benchmark(folder: Path, encoding: str | None = None) -> Benchmark:
     for format_ in FORMATS:
         for root in (folder, folder / format_.subfolder):
             if format_.recognises(root):
-                return _checked(format_.read(root), folder)
+                return _checked(format_.read(root, encoding), folder)
     *others, last = (f"{format_.holds} ({format_.name})" for format_ in FORMATS)
     raise RbtuiError(
         f"{folder} is not a benchmark folder.",

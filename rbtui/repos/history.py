@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rbtui.core.mining.merges import Commit
 from rbtui.core.progress import Flow
 from rbtui.core.prs.diffs import FileDiff
-from rbtui.core.prs.patches import decode_code, decode_path, parse_diff
+from rbtui.core.prs.patches import decode_path, parse_diff
 from rbtui.repos.git import GitError
 from rbtui.repos.mirror import Mirror
 from rbtui.repos.repository import Repository, lines_of
@@ -63,7 +63,7 @@ def speed_up_walks(mirror: Mirror, tip: str) -> Flow[None]:
 
 
 def _commits(output: bytes) -> list[Commit]:
-    fields = iter(decode_code(output).split("\0"))
+    fields = iter(output.decode(errors="replace").split("\0"))
     return [
         Commit(sha, tuple(parents.split()), name, email, int(at or 0), int(ct or 0), title, body)
         for sha, parents, name, email, at, ct, title, text in zip(*[fields] * _FIELDS, strict=False)
@@ -98,7 +98,7 @@ def counts_of(
 def diffs_of(repository: Repository, spans: Sequence[tuple[str, str]]) -> Iterator[list[FileDiff]]:
     """Each (old, new) pair's diff; empty where the clone lacks a file."""
     for output in _diff_each(repository, spans, "--raw", "-p"):
-        yield parse_diff(output or b"")
+        yield parse_diff(output or b"", repository.read_blobs)
 
 
 def _diff_each(

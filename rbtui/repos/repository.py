@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.diffs import FileDiff
-from rbtui.core.prs.patches import decode_code, decode_path, parse_diff
+from rbtui.core.prs.patches import decode_path, parse_diff
 from rbtui.repos.git import Command, GitError
 
 _OBJECT_NAME = re.compile(r"[0-9a-fA-F]{7,40}")
@@ -43,7 +43,7 @@ class Repository:
     def ask(self, *args: str) -> str:
         """Git's answer as text, or nothing where git says "no" by failing."""
         try:
-            return decode_code(self.run(*args)).strip()
+            return self.run(*args).decode(errors="replace").strip()
         except GitError:
             return ""
 
@@ -110,7 +110,7 @@ class Repository:
 
     def changes(self, old: str, new: str, paths: Collection[str] = ()) -> list[FileDiff]:
         """The two-dot diff between two commits: at least all that differs in `paths`."""
-        return parse_diff(self.unparsed_changes(old, new, paths))
+        return parse_diff(self.unparsed_changes(old, new, paths), self.read_blobs)
 
     def unparsed_changes(self, old: str, new: str, paths: Collection[str] = ()) -> bytes:
         """The same, as `core.prs.patches` reads it."""
@@ -142,13 +142,23 @@ class Repository:
         """Those of the files that the commit has. One process reads all with ordinary names."""
         plain = [path for path in paths if _is_plain(path) and not path.startswith("./")]
         found = {path: self.read(commit, path) for path in paths if path not in plain}
-        asked = b"".join(f"{commit}:{path}\n".encode() for path in plain)
+        blobs = self.read_blobs([f"{commit}:{path}" for path in plain])
+        found |= {path: blobs.get(f"{commit}:{path}") for path in plain}
+        return {path: content for path, content in found.items() if content is not None}
+
+    def read_blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        """The content of each SHA or `COMMIT:PATH` that names a file here."""
+        if not names:
+            return {}
+        asked = "".join(f"{name}\n" for name in names).encode()
         stream = BytesIO(self.run("cat-file", "--batch=%(objecttype) %(objectsize)", stdin=asked))
-        for path in plain:
+        blobs = {}
+        for name in names:
             if about := _BATCH_HEADER.fullmatch(stream.readline()):  # else "NAME missing"
                 content = stream.read(int(about[2]) + 1)[:-1]
-                found[path] = content if about[1] == b"blob" else None
-        return {path: content for path, content in found.items() if content is not None}
+                if about[1] == b"blob":
+                    blobs[name] = content
+        return blobs
 
     def paths(self, commit: str) -> list[str]:
         """Every file and link in a commit, in git's order."""

@@ -112,7 +112,7 @@ def test_a_workbook_and_damaged_text_are_named_for_what_they_are():
 def test_a_legacy_code_page_is_read_with_a_note():
     reading = read("a.py:1: café".encode("cp1252"))
     assert places(reading) == [("a.py:1", "café")]
-    assert "Windows-1252" in reading.notes[0]
+    assert "--encoding" in reading.notes[0]
 
 
 def test_half_an_emoji_becomes_a_replacement_character():

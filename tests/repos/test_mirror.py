@@ -65,7 +65,7 @@ def test_every_kind_of_change_is_read(repo, tmp_path):
 def test_awkward_names_and_content_keep_their_lines(repo, tmp_path):
     contents = {name: f"in {index}\n".encode() for index, name in enumerate(NAMES)} | {
         "crlf.txt": b"one\r\ntwo\r\n",
-        "latin.txt": b"caf\xe9\nna\xc3\xafve\n",
+        "latin.txt": "le café\nest fermé\n".encode("cp1252"),
         "breaks.txt": b"lone\rcr\x0cfeed\n\n\nno newline",
         "patch.diff": b"diff --git a/x b/x\n@@ -1 +1 @@\nBinary files differ\n\\ No newline\n",
         "late nul.txt": b"x\n" * 5000 + b"\0\0\n",
@@ -80,9 +80,19 @@ def test_awkward_names_and_content_keep_their_lines(repo, tmp_path):
         assert mirror.read(head, name) == content
         shown = [(line.new, line.text) for hunk in files[name].hunks for line in hunk.lines]
         assert shown == list(enumerate(split_lines(decode_code(content)), 1))
-    assert [line.text for line in files["latin.txt"].hunks[0].lines] == ["café", "naïve"]
+    assert [line.text for line in files["latin.txt"].hunks[0].lines] == ["le café", "est fermé"]
     for absent in ("absent", "x b", "", "../up", "nul\0", "\ud800", "long" * 50_000):
         assert mirror.read(head, absent) is None
+
+
+def test_a_hunk_is_read_in_the_encoding_of_its_whole_file(repo, tmp_path):
+    start = "# Возможно разыменование нулевого указателя\n" * 20 + "pass\n" * 10
+    chinese = "# 文件没有关闭，导致资源泄漏\n"
+    base = repo.commit({"a.py": f"{start}# я\n".encode("cp1251"), "b.py": chinese.encode("gbk")})
+    head = repo.commit({"a.py": f"{start}# и\n".encode("cp1251"), "b.py": chinese.encode()})
+    files = mirrored(repo.path, tmp_path, head).diff(base, head)
+    changed = [[line.text for line in file.hunks[0].lines if line.kind != " "] for file in files]
+    assert changed == [["# я", "# и"], [chinese.strip()] * 2]
 
 
 def test_a_name_that_is_not_utf8_is_listed_and_read(repo, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from rbtui.cli.common import follow, open_workspace, say, show
+from rbtui.cli.common import encoding_option, follow, open_workspace, say, show
 from rbtui.cli.scan_options import baseline_option
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.branch.scan import open_branch
@@ -20,6 +20,7 @@ from rbtui.tui.launch import open_workbench
 @click.option("--keep-all", is_flag=True, help="Keep a scanner's findings outside the change too.")
 @baseline_option
 @click.option("--root", default="", metavar="DIR", help="Where the reviewer ran, if not here.")
+@encoding_option
 @click.option("--no-tui", is_flag=True, help="Only load the findings, and print the key.")
 def triage(
     files: tuple[str, ...],
@@ -27,6 +28,7 @@ def triage(
     keep_all: bool,
     baselines: tuple[Path, ...],
     root: str,
+    encoding: str | None,
     no_tui: bool,
 ) -> None:
     """Triage findings over the current branch's diff, uncommitted changes included.
@@ -49,6 +51,7 @@ def triage(
             keep_all=keep_all,
             root=root,
             baselines=baselines,
+            encoding=encoding,
         )
     )
     say("\n".join(scan.lines()))

@@ -1,5 +1,6 @@
 """`rbtui pr`."""
 
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -123,8 +124,9 @@ def diff(key: str) -> None:
     if not sys.stdout.isatty():
         click.echo(patch, nl=False)
         return
+    files = re.split(rb"(?m)^(?=diff --git )", patch)  # each may have its own encoding
     lines, in_header = [], False
-    for line in visible(decode_code(patch)).split("\n"):
+    for line in visible("".join(map(decode_code, files))).split("\n"):
         in_header = line.startswith("diff --git ") or (in_header and not line.startswith("@@"))
         colour = None if in_header else _COLOURS.get(line[:1])
         lines.append(click.style(line, fg=colour, bold=in_header or None))

@@ -55,6 +55,7 @@ def open_branch(
     keep_all: bool = False,
     root: str = "",
     baselines: Sequence[Path] = (),
+    encoding: str | None = None,
 ) -> Flow[Scan]:
     """Store findings on the checkout around `folder`, as it is now, and carry earlier verdicts.
 
@@ -63,8 +64,8 @@ def open_branch(
     tree = WorkingTree(folder)
     fork = tree.base(base)
     # Read first: a reviewer at the other end of a pipe may still be changing the files.
-    readings = yield from _read(files, piped, baselines)
-    earlier = read_baselines(baselines)
+    readings = yield from _read(files, piped, baselines, encoding)
+    earlier = read_baselines(baselines, encoding)
     source = folder_source(tree.repository)
     nwo, repo = identify_repository(workspace, source, tree.repository, tree.head)
     mirror = mirror_of(workspace, nwo)
@@ -103,16 +104,16 @@ def latest_scan(
 
 
 def _read(
-    files: Sequence[Path], piped: BinaryIO | None, baselines: Sequence[Path]
+    files: Sequence[Path], piped: BinaryIO | None, baselines: Sequence[Path], encoding: str | None
 ) -> Flow[list[Reading]]:
     paths = [path for file in files for path in (list_files(file) if file.is_dir() else [file])]
     paths = [path for path in paths if path.resolve() not in map(Path.resolve, baselines)]
-    readings = [read_findings(read_stream(piped, _PIPE), _PIPE)] if piped else []
+    readings = [read_findings(read_stream(piped, _PIPE), _PIPE, encoding)] if piped else []
     if not paths and not readings:
         raise RbtuiError("There are no files to read.", "Name a reviewer's output.")
     for done, path in enumerate(dict.fromkeys(paths)):
         yield Progress("Reading findings", done, len(paths))
-        readings.append(read_findings(read_file(path), str(path)))
+        readings.append(read_findings(read_file(path), str(path), encoding))
     return readings
 
 

@@ -64,10 +64,11 @@ def import_bench(
     set_name: str | None = None,
     results: str | None = None,
     replace: bool = False,
+    encoding: str | None = None,
 ) -> Flow[BenchImport]:
     """`results` picks one of Martian's judge folders, by the start or any part of its name."""
     yield Progress(f"Reading {folder.name}")
-    bench = read_benchmark(folder)
+    bench = read_benchmark(folder, encoding)
     chosen = _choose_results(bench, results)
     sets = _renamed(bench.sets, set_name)
     for name in sets:

@@ -35,6 +35,7 @@ class Source:
     data: bytes | None = None
     baselines: Sequence[Path] = ()
     join: bool = False  # a PR's files in one round are parts of one review
+    encoding: str | None = None
 
 
 @dataclass(slots=True)
@@ -63,14 +64,14 @@ def gather(
     workspace: Workspace, source: Source, *, golden: bool = False, allow_empty: bool = False
 ) -> Flow[Gathered]:
     """`allow_empty` lets a file with nothing in it stand for `[]`."""
-    gathered = Gathered(baselines=read_baselines(source.baselines))
+    gathered = Gathered(baselines=read_baselines(source.baselines, source.encoding))
     sorter = _Sorter(workspace, source, gathered)
     files = _files(source, gathered.receipt)
     for done, path in enumerate(files):
         yield Progress("Reading findings", done, len(files))
         data = read_file(path) if source.data is None else source.data
         try:
-            reading = read_findings(data, str(path))
+            reading = read_findings(data, str(path), source.encoding)
         except EmptyFileError:
             if not allow_empty:
                 raise

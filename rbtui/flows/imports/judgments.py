@@ -53,16 +53,18 @@ def import_judgments(
     *,
     exclude_producers: Sequence[str] = (),
     replace: bool = False,
+    encoding: str | None = None,
 ) -> Flow[JudgmentsImport]:
     """The file holds the findings too, so they need no import of their own."""
     split_agent(run.agent)
     yield Progress("Reading judgments")
     path = path / reviewbench_details.FILE if path.is_dir() else path
-    prs = reviewbench_details.read(load_json_file(path))
+    notes: list[str] = []
+    prs = reviewbench_details.read(load_json_file(path, notes, encoding))
     if not prs:
         raise RbtuiError(f"{path} lists no PRs.", "Export it again.")
-    exclude_producers = exclude_producers or _recorded_exclusions(path)
-    done = JudgmentsImport(judge, run, len(prs), sum(len(pr.judgments) for pr in prs))
+    exclude_producers = exclude_producers or _recorded_exclusions(path, encoding)
+    done = JudgmentsImport(judge, run, len(prs), sum(len(pr.judgments) for pr in prs), notes=notes)
     yield Progress("Storing judgments")
     with workspace.store.transaction():
         identity = register_imported_judge(workspace, judge)
@@ -77,12 +79,12 @@ def import_judgments(
     return done
 
 
-def _recorded_exclusions(details: Path) -> list[str]:
+def _recorded_exclusions(details: Path, encoding: str | None) -> list[str]:
     """The totals beside the file say which golden findings its indices leave out."""
     totals = details.with_name(details.name.replace(".details", ""))
     if totals == details or not totals.is_file():
         return []
-    excluded = load_json_file(totals)["eval_config"]["excluded_producers"]
+    excluded = load_json_file(totals, encoding=encoding)["eval_config"]["excluded_producers"]
     return [node.text(required=True) for node in excluded.each()]
 
 

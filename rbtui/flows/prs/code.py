@@ -53,7 +53,8 @@ class PrCode:
             return []
         # Half a header cannot be parsed, but half of a minified line is worth showing.
         whole_lines, _, rest = start.rpartition(b"\n")
-        return parse_diff(start if len(rest) > _LONGEST_HEADER else whole_lines, _START_LINES)
+        shown = start if len(rest) > _LONGEST_HEADER else whole_lines
+        return parse_diff(shown, self.mirror.read_blobs, _START_LINES)
 
     def patch(self) -> bytes:
         return self.mirror.patch(self.merge_base, self.pr.head)
@@ -99,7 +100,7 @@ class PrCode:
 
     @cached_property
     def _files(self) -> dict[str, FileDiff]:
-        return {file.path: file for file in parse_diff(self._unparsed)}
+        return {file.path: file for file in parse_diff(self._unparsed, self.mirror.read_blobs)}
 
     @cached_property
     def _paths(self) -> list[str]:

@@ -9,7 +9,6 @@ from rbtui.core.text import counted
 from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat
 from rbtui.formats.common.items import check_finding, hint_from_url, line_range, provenance
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import load_json_file
 from rbtui.formats.common.vocabulary import category_of, context_of
 from rbtui.formats.reviews.reviewbench import read_commit
 
@@ -20,13 +19,13 @@ def recognises(folder: Path) -> bool:
     return any((folder / name).is_file() for name in _SAMPLES)
 
 
-def read(folder: Path) -> Benchmark:
-    bench = Benchmark(FORMAT.name)
+def read(folder: Path, encoding: str | None = None) -> Benchmark:
+    bench = Benchmark(FORMAT.name, encoding)
     for name, valid in _SAMPLES.items():
         if not (folder / name).is_file():
             bench.notes.append(f"The folder has no {name}.")
             continue
-        for entry in load_json_file(folder / name).each(required=True):
+        for entry in bench.load(folder / name).each(required=True):
             key = _read_pr(entry, bench)
             comments = entry["comments"].each(required=True)
             bench.golden.setdefault(key, []).extend(_finding(node, valid) for node in comments)

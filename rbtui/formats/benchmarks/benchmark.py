@@ -6,6 +6,8 @@ from pathlib import Path
 
 from rbtui.core.judgments import Comparison
 from rbtui.core.records import Finding, PullRequest
+from rbtui.formats.common.node import Node
+from rbtui.formats.common.reading import load_json_file
 
 
 @dataclass(slots=True)
@@ -31,11 +33,16 @@ class HostedResults:
 @dataclass(slots=True)
 class Benchmark:
     kind: str
+    encoding: str | None = None  # of its files, if the user named one
     prs: dict[str, PullRequest] = field(default_factory=dict)
     golden: dict[str, list[Finding]] = field(default_factory=dict)
     sets: dict[str, list[str]] = field(default_factory=dict)  # the full set comes first
     hosted: list[HostedResults] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def load(self, path: Path) -> Node:
+        """One of its JSON files."""
+        return load_json_file(path, self.notes, self.encoding)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,5 +52,5 @@ class FolderFormat:
     name: str  # stored with its reviews and judges, so it never changes
     holds: str  # how a person knows the folder
     recognises: Callable[[Path], bool]
-    read: Callable[[Path], Benchmark]
+    read: Callable[[Path, str | None], Benchmark]  # a folder, and its encoding
     subfolder: str = "."  # where its publisher keeps it

@@ -12,7 +12,7 @@ from rbtui.core.text import counted
 from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat, HostedResults, HostedReview
 from rbtui.formats.common.items import check_finding, hint_from_url
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import check_values, list_files, load_json_file
+from rbtui.formats.common.reading import check_values, list_files
 from rbtui.formats.common.vocabulary import category_of
 
 _GOLDEN = "golden_comments"
@@ -23,11 +23,11 @@ def recognises(folder: Path) -> bool:
     return (folder / _GOLDEN).is_dir()
 
 
-def read(folder: Path) -> Benchmark:
-    bench = Benchmark(FORMAT.name)
+def read(folder: Path, encoding: str | None = None) -> Benchmark:
+    bench = Benchmark(FORMAT.name, encoding)
     for path in list_files(folder / _GOLDEN):
         if path.suffix.lower() == ".json":
-            for entry in load_json_file(path).each(required=True):
+            for entry in bench.load(path).each(required=True):
                 _read_pr(entry, bench)
     bench.sets[FORMAT.name.lower()] = list(bench.prs)
     results = {path.parent for path in folder.glob("results/*/candidates.json")}
@@ -60,7 +60,7 @@ def _golden(node: Node) -> Finding:
 
 def _read_results(folder: Path, bench: Benchmark) -> HostedResults:
     candidates, evaluations = (
-        load_json_file(path) if path.is_file() else Node(None, str(path))
+        bench.load(path) if path.is_file() else Node(None, str(path))
         for path in (folder / "candidates.json", folder / "evaluations.json")
     )
     urls = {*candidates.mapping(), *evaluations.mapping()}

@@ -9,7 +9,7 @@ from rbtui.core.text import counted
 from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat
 from rbtui.formats.common.items import Reading
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import list_files, load_json_file
+from rbtui.formats.common.reading import list_files
 from rbtui.formats.reviews import reviewbench
 
 MANIFEST = "corpus/manifest.json"
@@ -23,10 +23,10 @@ def recognises(folder: Path) -> bool:
     return (folder / MANIFEST).is_file() or any((folder / GOLDEN).glob("*.json"))
 
 
-def read(folder: Path) -> Benchmark:
-    bench = Benchmark(FORMAT.name)
+def read(folder: Path, encoding: str | None = None) -> Benchmark:
+    bench = Benchmark(FORMAT.name, encoding)
     if (folder / MANIFEST).is_file():
-        for entry in load_json_file(folder / MANIFEST).each(required=True):
+        for entry in bench.load(folder / MANIFEST).each(required=True):
             pr = reviewbench.read_manifest_entry(entry)
             if pr.key in bench.prs:
                 raise entry.error(f"{pr.key} is listed twice", "Remove one of the entries.")
@@ -34,7 +34,7 @@ def read(folder: Path) -> Benchmark:
     if (folder / GOLDEN).is_dir():
         for path in list_files(folder / GOLDEN):
             if path.suffix.lower() == ".json":
-                _read_golden(load_json_file(path), path.stem, bench)
+                _read_golden(bench.load(path), path.stem, bench)
     _read_sets(folder, bench)
     if unlabelled := len(bench.prs) - len(bench.golden):
         bench.notes.append(
@@ -79,7 +79,7 @@ def _read_sets(folder: Path, bench: Benchmark) -> None:
         return list(dict.fromkeys(_member(entry, bench) for entry in listing.each(required=True)))
 
     if (folder / SETS).is_file():
-        for entry in load_json_file(folder / SETS).each(required=True):
+        for entry in bench.load(folder / SETS).each(required=True):
             bench.sets[entry["name"].text(required=True)] = members(entry["pr_keys"])
     if bench.sets:
         return
@@ -87,7 +87,7 @@ def _read_sets(folder: Path, bench: Benchmark) -> None:
     bench.sets[name] = list(bench.prs)
     for listing in TEST_LISTS:
         if (folder / listing).is_file():
-            bench.sets[name + TEST_SUFFIX] = members(load_json_file(folder / listing))
+            bench.sets[name + TEST_SUFFIX] = members(bench.load(folder / listing))
             return
 
 

@@ -1,6 +1,5 @@
 """Bytes to text and JSON, as people and their tools save them, within the limits."""
 
-import codecs
 import json
 import math
 import os
@@ -11,17 +10,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rbtui.core import limits
+from rbtui.core.encoding import decode
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.node import Node
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _NOT_TEXT = (
     (b"PK\x03\x04", "a workbook or zip archive", "Save the sheet as CSV, or unpack the archive."),
     (b"\xd0\xcf\x11\xe0", "an Office document", "Save the sheet as CSV."),
@@ -112,53 +104,24 @@ def list_files(folder: Path) -> list[Path]:
     return sorted(files)
 
 
-def _encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    start = data[:4096]
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 8 and min(even, odd) * 8 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def decode_text(data: bytes, name: str, notes: list[str] | None = None) -> str:
-    """Text with LF line ends. What is not Unicode is read as Windows-1252, with a note."""
+def decode_text(
+    data: bytes, name: str, notes: list[str] | None = None, encoding: str | None = None
+) -> str:
+    """Text with LF line ends. Without `encoding` it is detected, and a guess gets a note."""
     check_size(len(data), name)
     for magic, kind, remedy in _NOT_TEXT:
         if data.startswith(magic):
             raise RbtuiError(f"{name} is {kind}, not text.", remedy)
-    encoding = _encoding(data)
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        text = _decode_legacy(data, name, encoding, error.start)
-        if notes is not None:
-            notes.append(f"{name} is not UTF-8, so it was read as Windows-1252.")
+    text = decode(data, name, encoding, notes)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise RbtuiError(
             f"{name}, line {line}: a NUL byte, which text does not hold.", "Save it as UTF-8 text."
         )
-    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    text = text.removesuffix("\x1a")
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     check_values(text.count("\n") // 2, name)  # indented JSON has up to two lines for a value
     return text
-
-
-def _decode_legacy(data: bytes, name: str, encoding: str | None, position: int) -> str:
-    # Valid UTF-8 before the bad byte means a damaged or mixed file, which no code page mends.
-    if encoding is None and data[:position].isascii():
-        try:
-            return data.decode("cp1252")
-        except UnicodeDecodeError as error:
-            position = error.start
-    line = data.count(b"\n", 0, position) + 1
-    raise RbtuiError(
-        f"{name}, line {line}: not valid {(encoding or 'utf-8').upper()} text.",
-        "Save the file as UTF-8.",
-    )
 
 
 def _check_shape(text: str, name: str) -> None:
@@ -211,9 +174,11 @@ def _documents(text: str, name: str) -> Iterator[Node]:
         yield Node(value, name, f"line {line}")
 
 
-def load_json(data: bytes, name: str) -> Node:
+def load_json(
+    data: bytes, name: str, notes: list[str] | None = None, encoding: str | None = None
+) -> Node:
     """A file that holds one JSON document."""
-    documents = parse_json(decode_text(data, name), name)
+    documents = parse_json(decode_text(data, name, notes, encoding), name)
     if not documents:
         raise RbtuiError(f"{name} is empty.", "Export it again.")
     if len(documents) > 1:
@@ -221,8 +186,8 @@ def load_json(data: bytes, name: str) -> Node:
     return documents[0]
 
 
-def load_json_file(path: Path) -> Node:
-    return load_json(read_file(path), str(path))
+def load_json_file(path: Path, notes: list[str] | None = None, encoding: str | None = None) -> Node:
+    return load_json(read_file(path), str(path), notes, encoding)
 
 
 def records_of(documents: list[Node]) -> list[Node]:

@@ -54,10 +54,10 @@ class Baseline(NamedTuple):
         return same_tool and self.format in (format_, EMPTY_LIST)
 
 
-def read_baselines(paths: Iterable[Path]) -> list[Baseline]:
+def read_baselines(paths: Iterable[Path], encoding: str | None = None) -> list[Baseline]:
     baselines = []
     for path in dict.fromkeys(paths):
-        reading = read_findings(read_file(path), str(path))
+        reading = read_findings(read_file(path), str(path), encoding)
         if reading.by_author:
             raise RbtuiError(f"{path} holds comments, not a scan.", "Give a scanner's report.")
         if reading.incomplete:
