@@ -1,20 +1,22 @@
 """What commands share: the workspace, common options, progress, tables and JSON."""
 
 import json
-import shutil
 import sys
 import time
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from rich.cells import cell_len
 
 from rbtui.core.progress import Flow, Pace, Progress, Result, finish
 from rbtui.core.text import visible, visible_line
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from rbtui.flows.workspace import Workspace
 
 FAILED_GATE = 3  # an exit code
@@ -69,10 +71,17 @@ def read_workspace() -> "Workspace":
     return workspace
 
 
+@cache
+def _stderr() -> "Console":
+    """One console, so that notices are printed above its progress line."""
+    from rich.console import Console  # Rich is slow to load, and --help needs none of it
+
+    return Console(stderr=True, force_terminal=sys.stderr.isatty())
+
+
 def say(text: str) -> None:
     """Progress, notices and errors: to stderr."""
-    _PROGRESS_LINE.clear()
-    click.echo(visible(text), err=True)
+    _stderr().out(visible(text), highlight=False)
 
 
 def show(text: str) -> None:
@@ -89,68 +98,62 @@ def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[int] = ()
 ) -> None:
     """Aligned columns that are never cut. `right` holds the indices of those to right-align."""
-    lines = [
-        list(headers),
-        *([visible_line("" if c is None else str(c)) for c in row] for row in rows),
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        cells = []
-        for index, (cell, width) in enumerate(zip(line, widths, strict=True)):
-            gap = " " * (width - cell_len(cell))
-            cells.append(gap + cell if index in right else cell + gap)
-        click.secho("  ".join(cells).rstrip(), bold=number == 0 or None)
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (
+        Column(Text(header), justify="right" if index in right else "left", no_wrap=True)
+        for index, header in enumerate(headers)
+    )
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(visible_line("" if cell is None else str(cell))) for cell in row))
+    console = Console(width=sys.maxsize, height=1, color_system=None)
+    with console.capture() as drawn:
+        console.print(table)
+    for number, line in enumerate(drawn.get().splitlines()):
+        click.secho(line.rstrip(), bold=number == 0 or None)
 
 
-class _ProgressLine:
-    """One line that rewrites itself on a terminal. Elsewhere, a line every few seconds."""
+def follow(flow: Flow[Result]) -> Result:
+    """Run a flow, showing its progress: live on a terminal, and elsewhere a line now and then."""
+    from rich import progress
 
-    def __init__(self) -> None:
-        self._width = 0
-        self._task = ""
-        self._drawn = 0.0
-        self._pace = Pace()
+    live = _stderr().is_interactive
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(20),
+        progress.TextColumn("{task.fields[count]}", markup=False),
+        console=_stderr(),
+        auto_refresh=False,  # it would draw over git's prompt for a password
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    pace, task, due = Pace(), "", 0.0
 
-    def update(self, step: Progress) -> None:
+    def update(step: Progress) -> None:
+        nonlocal task, due
         if step.notice:
             say(step.notice)
         if not step.task:
             return
-        now, live = time.monotonic(), sys.stderr.isatty()
-        self._pace.note(step, now)
-        if step.task != self._task:
-            self._task = step.task
-            self._drawn = 0.0 if live else now - 4
-        if now - self._drawn < (0.1 if live else 5):
+        now = time.monotonic()
+        pace.note(step, now)
+        if step.task != task:
+            task, due = step.task, now if live else now + 1
+        if now < due:
             return
-        self._drawn = now
-        parts = [visible_line(step.task)]
-        if step.total:
-            filled = min(20, 20 * step.done // step.total)
-            parts += ["█" * filled + "░" * (20 - filled)] if live else []
-            parts += [
-                f"{step.done:,}/{step.total:,}",
-                self._pace.time_left(now),
-            ]
-        line = "  ".join(filter(None, parts))
-        self.clear()
-        if live:
-            line = line[: shutil.get_terminal_size().columns - 1]
-            self._width = cell_len(line)
-        click.echo(line, err=True, nl=not live)
+        due = now + (0.1 if live else 5)
+        name = visible_line(task)
+        count = f"{step.done:,}/{step.total:,}  {pace.time_left(now)}" if step.total else ""
+        if not live:
+            say(f"{name}  {count}".rstrip())
+            return
+        for shown in bar.task_ids:
+            bar.remove_task(shown)
+        bar.add_task(name, total=step.total or None, completed=step.done, count=count)
 
-    def clear(self) -> None:
-        if self._width:
-            click.echo("\r" + " " * self._width + "\r", err=True, nl=False)
-            self._width = 0
-
-
-_PROGRESS_LINE = _ProgressLine()
-
-
-def follow(flow: Flow[Result]) -> Result:
-    """Run a flow, showing its progress and the time left."""
-    try:
-        return finish(flow, _PROGRESS_LINE.update)
-    finally:
-        _PROGRESS_LINE.clear()
+    with bar if live else nullcontext():
+        return finish(flow, update)
