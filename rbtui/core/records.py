@@ -134,7 +134,7 @@ def normalise_path(path: str) -> str:
 
 def comparable(first: Finding, second: Finding) -> bool:
     """Located findings are compared within one file; one with no file, with all of its PR."""
-    if not first.file or not second.file:
+    if not first.file or not second.file or first.file == second.file:
         return True
     return normalise_path(first.file) == normalise_path(second.file)
 

@@ -3,12 +3,12 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache
 from heapq import nsmallest
 from itertools import chain, groupby, islice
 
 from rbtui.core.records import Finding, normalise_path
-from rbtui.judge.matchers.evidence import distance
+from rbtui.judge.matchers.evidence import gap, line_range
 from rbtui.judge.matchers.matching import NEAR_LINES
 from rbtui.judge.matchers.terms import read_finding
 
@@ -33,18 +33,22 @@ def likely_pairs(
         by_message[f.message] | {f.rule} if f.rule else by_message[f.message] for f in findings
     ]
     files = [normalise_path(f.file) if f.file else "" for f in findings]
+    lines = [line_range(f) for f in findings]
     order = sorted(range(len(findings)), key=lambda n: (files[n], findings[n].start_line or 0))
     frequency = Counter(term for own in terms for term in own)
     most = max(_LEAST_PAIRS, _PAIRS_PER_PR // len(findings))
 
-    def likeness(one: int, other: int) -> float:
+    @lru_cache(maxsize=1024)  # neighbours shortlist each other
+    def likeness(pair: tuple[int, int]) -> float:
+        """Of two findings in one file, or of one with no file and another."""
+        one, other = pair
         cosine = len(terms[one] & terms[other]) / math.sqrt(len(terms[one]) * len(terms[other]))
-        apart = distance(findings[one], findings[other])
-        if apart is None:
+        if not ((ours := lines[one]) and (theirs := lines[other])):
             return cosine
-        if apart.gap > NEAR_LINES:  # the matchers take the same wording there for another issue
+        apart = gap(ours, theirs)
+        if apart > NEAR_LINES:  # the matchers take the same wording there for another issue
             return cosine if cosine < _SAME_WORDING else 0.0
-        return cosine + 0.2 / (1 + apart.gap)
+        return cosine + 0.2 / (1 + apart)
 
     pairs: dict[tuple[int, int], None] = {}
     for file, own in groupby(order, files.__getitem__):
@@ -53,8 +57,8 @@ def likely_pairs(
             if files[index] == file:
                 hits = by_terms.most_common(most + _SPARE_CHOICES)
                 shortlist = sorted({*by_line, *(other for other, _ in hits)} - {index})
-                ranked = sorted(shortlist, key=partial(likeness, index), reverse=True)
-                choices = ((min(index, other), max(index, other)) for other in ranked)
+                choices = [(n, index) if n < index else (index, n) for n in shortlist]
+                choices.sort(key=likeness, reverse=True)
                 new = (pair for pair in choices if pair not in pairs and allowed(*pair))
                 pairs |= dict.fromkeys(islice(new, most))
     return list(pairs)

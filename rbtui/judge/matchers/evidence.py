@@ -33,6 +33,8 @@ def closest_passages(first: FindingTerms, second: FindingTerms) -> Overlap:
     One of the two is always a whole finding or its opening. Two later passages that agree are
     more often a stock footer than an issue.
     """
+    if len(first.passages) == len(second.passages) == 1:
+        return _overlap(first.passages[0], second.passages[0])
     choices = [(one, other) for one in first.passages[:2] for other in second.passages]
     choices += [(one, other) for one in first.passages[2:] for other in second.passages[:2]]
     return max(starmap(_overlap, choices), key=_cosine)
@@ -66,13 +68,18 @@ def word_evidence(first: FindingTerms, second: FindingTerms, overlap: Overlap) -
 
 def distance(first: Finding, second: Finding) -> Distance | None:
     """None unless both have lines in one file."""
-    if not (first.file and second.file and comparable(first, second)):
+    ours, theirs = line_range(first), line_range(second)
+    if not (ours and theirs and comparable(first, second)):
         return None
-    if first.start_line is None or second.start_line is None:
+    return Distance(gap(ours, theirs), span=1 + max(ours[1] - ours[0], theirs[1] - theirs[0]))
+
+
+def line_range(finding: Finding) -> tuple[int, int] | None:
+    """Its first and last line, if it has a file and lines."""
+    if not finding.file or finding.start_line is None:
         return None
-    first_end = max(first.start_line, first.end_line or 0)
-    second_end = max(second.start_line, second.end_line or 0)
-    return Distance(
-        gap=max(0, first.start_line - second_end, second.start_line - first_end),
-        span=1 + max(first_end - first.start_line, second_end - second.start_line),
-    )
+    return finding.start_line, max(finding.start_line, finding.end_line or 0)
+
+
+def gap(ours: tuple[int, int], theirs: tuple[int, int]) -> int:
+    return max(0, ours[0] - theirs[1], theirs[0] - ours[1])

@@ -1,6 +1,7 @@
 """The judge that needs no model: terms, names and distance."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
@@ -9,7 +10,12 @@ from rbtui.judge.base import CodeContext
 from rbtui.judge.matchers.evidence import distance
 from rbtui.judge.matchers.fitted import fitted
 from rbtui.judge.matchers.matching import METHOD_VERSION, Matcher, observe
-from rbtui.judge.matchers.terms import read_finding
+from rbtui.judge.matchers.terms import FindingTerms, read_finding
+
+
+def _terms_alone(message: str) -> FindingTerms:
+    """Only the encoder reads the prose. Kept for thousands of findings, it slows the collector."""
+    return replace(read_finding(message), sentences=(), words=())
 
 
 class WordsJudge:
@@ -17,7 +23,7 @@ class WordsJudge:
         weights = fitted("matcher")
         regressions = {name: weights["regressions"][name] for name in ("words", "names")}
         self._matcher = Matcher(regressions)
-        self._read = lru_cache(maxsize=4096)(read_finding)
+        self._read = lru_cache(maxsize=4096)(_terms_alone)
         self.identity = JudgeIdentity(
             "words",
             digest("words", METHOD_VERSION, regressions),
