@@ -7,18 +7,7 @@ from rbtui.core.prs.diffs import split_lines
 from rbtui.core.prs.surroundings import Outline
 from rbtui.syntax.languages import language_for
 from rbtui.syntax.supervisor import Supervisor
-from rbtui.syntax.tokens import TOKEN_KINDS, Analysis, Function, Highlights, TokenKind
-
-__all__ = [
-    "TOKEN_KINDS",
-    "Function",
-    "Highlights",
-    "TokenKind",
-    "enclosing_function",
-    "highlight",
-    "language_for",
-    "outline_of",
-]
+from rbtui.syntax.tokens import Analysis, Function, Highlights
 
 MAX_CHARACTERS = 3_000_000
 # Lines this long on average are minified. Their trees take far more memory than colour is worth.

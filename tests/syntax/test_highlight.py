@@ -1,7 +1,7 @@
 import pytest
 
-from rbtui.syntax.highlight import enclosing_function, highlight, language_for
-from rbtui.syntax.languages import GRAMMARS
+from rbtui.syntax.highlight import enclosing_function, highlight
+from rbtui.syntax.languages import GRAMMARS, language_for
 from rbtui.syntax.supervisor import Supervisor
 
 # Each has a comment "note" and a string "hi". Those with a function `go` have it on lines 2 to 4.

@@ -15,7 +15,8 @@ from rbtui.flows.mining.bugs import Tracker
 from rbtui.formats.mining.bug_tracker import Bug
 from rbtui.repos.history import FileCount
 from rbtui.repos.repository import Repository
-from rbtui.syntax.highlight import highlight, language_for
+from rbtui.syntax.highlight import highlight
+from rbtui.syntax.languages import language_for
 
 
 class _Limits(NamedTuple):
