@@ -1,6 +1,7 @@
 """The one sanitiser for text that users, reviewers and repositories wrote."""
 
 import re
+from collections.abc import Iterable
 
 from rich.cells import cell_len
 
@@ -65,3 +66,9 @@ def one_line(text: str, limit: int = 400) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """'1 finding', '1,200 findings'."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def one_of(choices: Iterable[str]) -> str:
+    """'a', 'a or b', 'a, b or c'."""
+    *others, last = choices
+    return f"{', '.join(others)} or {last}" if others else last

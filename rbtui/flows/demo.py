@@ -8,13 +8,9 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, Review, digest
 from rbtui.core.workspace_files import CONFIG_FILE
-from rbtui.flows.judges.choice import (
-    LOCAL_JUDGES,
-    best_local_judge,
-    chosen_judge,
-    set_default_judge,
-)
+from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.judges.models import get_model
+from rbtui.flows.judges.registry import LOCAL_JUDGES, best_available, best_with, needs_encoder
 from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.prs.samples import build_samples
 from rbtui.flows.scoring.evaluate import Judged, judge_workspace
@@ -121,13 +117,13 @@ def _try_download(workspace: Workspace) -> Flow[None]:
 def _choose_judge(workspace: Workspace) -> str:
     """Take the best judge at hand, and give the sentence that says so.
 
-    Only the demo's own stopgap, `words`, is ever replaced, and not if other sets were scored by it.
+    Only the demo's own choice for want of the encoder is replaced, and not if it scored other sets.
     """
     store, current = workspace.store, chosen_judge(workspace)
     ours = current == store.settings.get(_OWN_CHOICE) and store.sets.names() == [DEMO_SET]
-    if current and not (ours and current == "words"):
+    if current and not (ours and current == best_with(encoder=False)):
         return ""
-    best = best_local_judge(workspace)
+    best = best_available(workspace)
     if current == best:
         return ""
     with store.transaction():
@@ -136,7 +132,7 @@ def _choose_judge(workspace: Workspace) -> str:
     change = f"moves from `{current}` to" if current else "is"
     why = (
         "since the encoder is installed."
-        if best == "fast"
+        if needs_encoder(best)
         else "since the encoder is not installed. `rbtui demo --get-model` downloads it."
     )
     return f"This workspace's judge {change} `{best}`, {why}"

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,20 +13,20 @@ from rbtui.agents.sandbox.remedy import sandbox_remedy
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
-from rbtui.core.text import counted
+from rbtui.core.text import counted, one_of
 from rbtui.flows.judges.choice import chosen_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES, best_with, needs_encoder
 from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.workspace import Workspace, models_folder
 from rbtui.judge.models.catalogue import ENCODER, catalogue
 from rbtui.judge.models.folder import ModelFolder, installed_sha256, is_sound
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, require_kind, stream_sha256
 from rbtui.judge.processor import processor_features, try_llama
-from rbtui.repos.git import Command, GitError
+from rbtui.repos.git import OLDEST_GIT, GitError, git_version
 from rbtui.repos.mirror import Mirror
 from rbtui.store.health import database_faults
 from rbtui.syntax.readiness import try_grammars
 
-_OLDEST_GIT = (2, 32)
 _LITTLE_SPACE = 500e6
 
 
@@ -74,12 +73,12 @@ def examine(
 
 
 def _git() -> Iterator[DoctorCheck]:
-    said = Command(["version"]).output().decode(errors="replace").strip()
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
-        needed = ".".join(map(str, _OLDEST_GIT))
-        yield DoctorCheck("git", "failed", f"{said} is too old.", f"Install git {needed} or later.")
-    else:
+    said, new_enough = git_version()
+    if new_enough:
         yield DoctorCheck("git", "ok", said)
+    else:
+        remedy = f"Install git {OLDEST_GIT} or later."
+        yield DoctorCheck("git", "failed", f"{said} is too old.", remedy)
 
 
 def _grammars() -> Iterator[DoctorCheck]:
@@ -144,8 +143,8 @@ def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
         mirror = Mirror(path)
         try:
             held = mirror.commits_among({sha for pr in its_prs for sha in (pr.base, pr.head)})
-            if held and mirror.whole:
-                mirror.run("fsck", "--connectivity-only", "--no-dangling", "--no-progress")
+            if held:
+                mirror.verify()
         except GitError:
             damaged.append(path)
             continue
@@ -187,7 +186,7 @@ def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
             "failed",
             f"llama.cpp cannot run on this {processor}. {problem}",
             "Install from an offline kit, or build llama-cpp-python on this machine. Meanwhile "
-            "`--judge words` works without it.",
+            f"`--judge {best_with(encoder=False)}` works without it.",
         )
     elif "AVX2" in features and "AVX2" not in trial.built_for:
         yield DoctorCheck(
@@ -200,11 +199,12 @@ def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
         yield DoctorCheck("processor", "ok", f"{processor}. llama.cpp runs.")
 
     if encoder is None:
-        needed = workspace is not None and chosen_judge(workspace) in ("fast", "full")
+        needed = workspace is not None and needs_encoder(chosen_judge(workspace))
+        usable = one_of(f"`{name}`" for name in LOCAL_JUDGES if not needs_encoder(name))
         yield DoctorCheck(
             f"model {ENCODER}",
             "failed" if needed else "warning",
-            f"It is not in {models_folder()}, so only `words` can judge.",
+            f"It is not in {models_folder()}, so only {usable} can judge.",
             "Run `rbtui models get`, or carry it in with `rbtui models add` or a pack.",
         )
     judges = workspace.store.judges.all() if workspace else []

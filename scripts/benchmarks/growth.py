@@ -19,9 +19,9 @@ from statistics import fmean
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey
 from rbtui.flows.agents.ensemble import make_ensemble
+from rbtui.flows.judges.registry import matchers
 from rbtui.flows.triage.queue import Grouper, Member
 from rbtui.flows.workspace import Workspace
-from rbtui.tui.runtime.collector import calm_collector
 
 LIMIT = 12
 AGENTS = ("a", "b", "c")
@@ -70,13 +70,8 @@ def fill(workspace: Workspace, shape: str, count: int) -> list[Member]:
 
 
 def triage(workspace: Workspace, members: list[Member], judge: str) -> None:
-    """With the garbage collector set as in the workbench."""
-    thresholds = gc.get_threshold()
-    calm_collector()
     with closing(Grouper(workspace)) as grouper:
         finish(grouper.issues(judge, PR, members))
-    gc.unfreeze()
-    gc.set_threshold(*thresholds)
 
 
 def ensemble(workspace: Workspace, members: list[Member], judge: str) -> None:
@@ -95,7 +90,7 @@ def cpu_seconds(work: Callable[..., None], shape: str, count: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--findings", type=int, default=300, help="the smaller size")
-    parser.add_argument("--judge", choices=("words", "fast"), default="words")
+    parser.add_argument("--judge", choices=matchers(), default="words")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--shape", choices=SHAPES, action="append")
     options = parser.parse_args()

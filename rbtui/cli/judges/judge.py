@@ -3,7 +3,8 @@
 import click
 
 from rbtui.cli.common import follow, judge_option, open_workspace, say, show
-from rbtui.flows.judges.choice import LOCAL_JUDGES, judge_name, set_default_judge
+from rbtui.flows.judges.choice import judge_name, set_default_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.scoring.evaluate import judge_workspace
 
 

@@ -6,15 +6,11 @@ import click
 
 from rbtui.cli.common import follow, json_option, open_workspace, print_json, print_table, say, show
 from rbtui.flows.judges.choice import chosen_judge
-from rbtui.flows.judges.models import (
-    ENCODER,
-    MEGABYTE,
-    ModelStatus,
-    add_model,
-    get_model,
-    known_models,
-)
+from rbtui.flows.judges.models import ModelStatus, add_model, get_model, known_models
+from rbtui.flows.judges.registry import best_with
 from rbtui.flows.workspace import Workspace
+from rbtui.judge.models.catalogue import ENCODER
+from rbtui.judge.models.folder import MEGABYTE
 
 
 @click.command("list")
@@ -60,19 +56,20 @@ def add(source: Path, name: str | None, replace: bool) -> None:
 
 def _announce(workspace: Workspace, path: Path) -> None:
     kind = next(model.kind for model in known_models(workspace) if model.path == path)
+    weaker, better = best_with(encoder=False), best_with(encoder=True)
     if kind == "chat":
         say(f"{path.stem} is installed. To judge with it: rbtui models use {path.stem}")
     elif path.stem != ENCODER:
         say(
             f"{path.stem} is installed, but the fast judge uses only {ENCODER}, and this is not it."
         )
-    elif chosen_judge(workspace) == "words":
+    elif chosen_judge(workspace) == weaker:
         say(
-            f"{ENCODER} is installed. This workspace keeps its judge, `words`, until you run: "
-            "rbtui judge --judge fast --set-default"
+            f"{ENCODER} is installed. This workspace keeps its judge, `{weaker}`, until you run: "
+            f"rbtui judge --judge {better} --set-default"
         )
     else:
-        say(f"{ENCODER} is installed, so the fast judge is ready.")
+        say(f"{ENCODER} is installed, so the {better} judge is ready.")
     show(str(path))
 
 

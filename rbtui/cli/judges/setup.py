@@ -1,20 +1,13 @@
 """`rbtui models use`."""
 
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from rbtui.cli.common import json_option, open_workspace, print_json, print_table, say, show
-from rbtui.flows.judges.chat import (
-    ChatSettings,
-    can_use_gpu,
-    chat_settings,
-    read_rubric,
-    save_chat_settings,
-    with_model,
-    with_servers,
-)
+from rbtui.flows.judges.chat import ChatChange, ChatSettings, changed_settings, save_chat_settings
+from rbtui.judge.backends.local import can_use_gpu
 
 
 @click.command()
@@ -54,52 +47,24 @@ from rbtui.flows.judges.chat import (
 @click.option("--force/--no-force", default=None, help="Let the model judge without qualifying.")
 @click.option("--reset", is_flag=True, help="Forget the earlier choices first.")
 @json_option
-def use(
-    model: str | None,
-    servers: tuple[str, ...],
-    allow_remote: bool,
-    threads: int | None,
-    gpu_layers: int | None,
-    context: int | None,
-    rubric: Path | None,
-    default_rubric: bool,
-    print_rubric: bool,
-    force: bool | None,
-    reset: bool,
-    as_json: bool,
-) -> None:
+def use(print_rubric: bool, as_json: bool, **options: Any) -> None:
     """Choose the chat model of the full judge, for this workspace.
 
     MODEL is an installed model's name or a GGUF file. What you leave out stays as it was, and
     the settings are printed.
     """
-    if model and servers:
+    change = ChatChange(**options)
+    if change.model and change.servers:
         raise click.UsageError("Give MODEL or --server, not both.")
-    if allow_remote and not servers:
+    if change.allow_remote and not change.servers:
         raise click.UsageError("--allow-remote goes with the --server that it allows.")
-    if rubric and default_rubric:
+    if change.rubric and change.default_rubric:
         raise click.UsageError("Give --rubric or --default-rubric, not both.")
     workspace = open_workspace()
-    settings = before = chat_settings(workspace)
-    if reset:
-        settings = ChatSettings(remote_servers=before.remote_servers)
-    if rubric or default_rubric:
-        settings = replace(settings, own_rubric=read_rubric(rubric) if rubric else "")
-    if model:
-        settings = with_model(workspace, settings, model)
-    if servers:
-        settings = with_servers(workspace, settings, servers, allow_remote)
-    if settings.servers and (threads, gpu_layers, context) != (None, None, None):
+    settings = changed_settings(workspace, change)
+    if settings.servers and {change.threads, change.gpu_layers, change.context} != {None}:
         raise click.UsageError("Give llama-server its own threads, GPU layers and context.")
-    settings = replace(
-        settings,
-        threads=settings.threads if threads is None else threads or None,
-        gpu_layers=settings.gpu_layers if gpu_layers is None else gpu_layers,
-        context=context or settings.context,
-        force=settings.force if force is None else force,
-    )
-    if settings != before:
-        save_chat_settings(workspace, settings)
+    save_chat_settings(workspace, settings)
 
     if print_rubric:
         show(settings.rubric)
@@ -110,9 +75,9 @@ def use(
             [name.replace("_", " "), _in_words(value)] for name, value in _shown(settings).items()
         )
         print_table(["Setting", "Value"], rows)
-    if gpu_layers and not can_use_gpu():
+    if change.gpu_layers and not can_use_gpu():
         say("This llama-cpp-python was built without GPU support, so the model runs on the CPU.")
-    if (model or servers or rubric) and not settings.force:
+    if (change.model or change.servers or change.rubric) and not settings.force:
         say("Next, `rbtui models check full` measures it, and `rbtui judge --judge full` uses it.")
 
 

@@ -14,8 +14,9 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.cli.trust.agreement import AGREEMENT_HEADERS, agreement_cells
-from rbtui.core.text import counted
+from rbtui.core.text import counted, one_of
 from rbtui.core.trust.agreement import CHANCE
+from rbtui.flows.judges.registry import LOCAL_JUDGES, chat_judge, matchers
 from rbtui.flows.trust.qualify import (
     LABELS,
     MATCHING,
@@ -25,8 +26,16 @@ from rbtui.flows.trust.qualify import (
     check_judge,
 )
 
+_HELP = f"""Calibrate and measure a judge on labelled data.
 
-@click.command()
+JUDGE is {one_of(LOCAL_JUDGES)}; a chat model's name or file checks {chat_judge()} with that model.
+No example is measured with a calibration that saw its PR. A chat model qualifies for matching by
+beating fast, and for labels by beating the commonest label, each by more than chance. Exits
+with 3 when it qualifies for nothing.
+"""
+
+
+@click.command(help=_HELP)
 @click.argument("subject", metavar="[JUDGE|MODEL]", required=False)
 @set_option
 @click.option("--against", metavar="NAME", help="The truth: `people`, or an imported judge.")
@@ -44,7 +53,7 @@ from rbtui.flows.trust.qualify import (
 @click.option(
     "--apply/--no-apply",
     default=None,
-    help="Give words or fast the new calibration, or return to the shipped one.",
+    help=f"Give {one_of(matchers())} the new calibration, or return to the shipped one.",
 )
 @json_option
 def check(
@@ -58,13 +67,6 @@ def check(
     apply: bool | None,
     as_json: bool,
 ) -> None:
-    """Calibrate and measure a judge on labelled data.
-
-    JUDGE is words, fast or full; a chat model's name or file checks full with that model. No
-    example is measured with a calibration that saw its PR. A chat model qualifies for matching by
-    beating fast, and for labels by beating the commonest label, each by more than chance. Exits
-    with 3 when it qualifies for nothing.
-    """
     if samples and (set_name or against):
         raise click.UsageError("--samples goes with neither --set nor --against.")
     jobs = (only,) if only else (MATCHING, LABELS)
@@ -82,8 +84,8 @@ def check(
     if report.failed:
         click.get_current_context().exit(FAILED_GATE)
     if report.is_chat_model:
-        choose = "" if subject in (None, "full") else f"`rbtui models use {subject}`, then "
-        say(f"To judge with it, run {choose}`rbtui judge --judge full`.")
+        choose = "" if subject in (None, *LOCAL_JUDGES) else f"`rbtui models use {subject}`, then "
+        say(f"To judge with it, run {choose}`rbtui judge --judge {report.judge}`.")
 
 
 def _print_report(report: CheckReport) -> None:
@@ -103,10 +105,10 @@ def _print_report(report: CheckReport) -> None:
     )
     show("")
     for result in report.results:
-        show(f"{result.job.capitalize()}: {_verdict(report, result)}")
+        show(f"{result.job.capitalize()}: {_conclusion(report, result)}")
 
 
-def _verdict(report: CheckReport, result: JobResult) -> str:
+def _conclusion(report: CheckReport, result: JobResult) -> str:
     trial = result.trial
     if trial is None:
         needed = (
@@ -118,11 +120,11 @@ def _verdict(report: CheckReport, result: JobResult) -> str:
         if trial.wins:
             return f"recalibrating helps by more than chance {odds}. --apply adopts it."
         return f"recalibrating does not help by more than chance {odds}."
-    verdict = "qualified. It beats" if trial.wins else "not qualified. It does not beat"
+    outcome = "qualified. It beats" if trial.wins else "not qualified. It does not beat"
     rival = result.rival + (", both as it is and recalibrated," if result.job == MATCHING else "")
     failures = f", and failed on {trial.failed:,} more" if trial.failed else ""
     return (
-        f"{verdict} {rival} by more than chance {odds}. "
+        f"{outcome} {rival} by more than chance {odds}. "
         f"It answered {counted(trial.asked, 'example')}{failures}."
     )
 

@@ -1,4 +1,4 @@
-"""Turning candidates into proposals: merge those that are one issue, and suggest labels."""
+"""Turning findings into proposals: merge those that are one issue, and suggest labels."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import proposals as candidates
+from rbtui.core.golden import proposals
 from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.golden.proposals import source_name, sources_of
 from rbtui.core.labels import NO_LABEL, Label
@@ -17,12 +17,12 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.golden.rewrite import FROM_COMMITS, rewritten
-from rbtui.flows.imports import files as ingest_files
+from rbtui.flows.imports import files
 from rbtui.flows.judges.chat import open_chat
-from rbtui.flows.judges.choice import LOCAL_JUDGES, best_local_judge, judge_name, settle_judge
+from rbtui.flows.judges.choice import judge_name, settle_judge
 from rbtui.flows.judges.code_context import code_context
 from rbtui.flows.judges.grouping import group_same_issue
-from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES, best_available, open_judge
 from rbtui.flows.prs.code import open_code, require_code
 from rbtui.flows.prs.placement.again import AWAITS_CODE
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision
@@ -74,8 +74,8 @@ class Proposer:
 
     def __init__(self, workspace: Workspace, judge: str | None, rewrite: bool = False) -> None:
         name = judge_name(workspace, judge)
-        if judge is None and name not in LOCAL_JUDGES:  # imported decisions cannot answer
-            name = best_local_judge(workspace)
+        if judge is None and name not in LOCAL_JUDGES:  # an imported judge cannot answer
+            name = best_available(workspace)
         self._workspace = workspace
         self._judge = open_judge(workspace, name)
         settle_judge(workspace, name)
@@ -105,9 +105,9 @@ class Proposer:
         for group in self._groups(pr, [*(entry.finding for entry in entries), *fresh]):
             joining = [finding for finding in group if not finding.id]
             if joining and group[0].id:
-                grown.append(candidates.merged([stored[group[0].id], *joining]))
+                grown.append(proposals.merged([stored[group[0].id], *joining]))
             elif joining:
-                new.append(candidates.merged(joining))
+                new.append(proposals.merged(joining))
         new = yield from self.suggested(pr, new)
         with store.transaction():
             for finding in grown:
@@ -148,14 +148,14 @@ class Proposer:
             if answer.label != NO_LABEL:
                 label = {k: v for k, v in asdict(answer.label).items() if v not in (None, "")}
                 label["judge"] = self._judge.identity.name
-                finding = replace(finding, source={**finding.source, candidates.SUGGESTED: label})
+                finding = replace(finding, source={**finding.source, proposals.SUGGESTED: label})
             labelled.append(finding)
         return labelled
 
 
 def _one_fix_each(group: Sequence[Finding]) -> list[list[Finding]]:
     """Two fixes are two defects, however alike they sound: the first did not cure the second."""
-    fixes = [f for f in group if any(s.get("type") == candidates.LATER_FIX for s in sources_of(f))]
+    fixes = [f for f in group if any(s.get("type") == proposals.LATER_FIX for s in sources_of(f))]
     apart = [finding for finding in fixes[1:] if not finding.id]
     return [[finding for finding in group if finding not in apart], *([one] for one in apart)]
 
@@ -165,7 +165,7 @@ def _fresh(
 ) -> list[Finding]:
     known = {source.get("id") for entry in entries for source in sources_of(entry.finding)}
     fresh = []
-    for finding in candidates.by_credit(found):
+    for finding in proposals.by_credit(found):
         sources = sources_of(finding)
         done.found.update(map(source_name, sources))
         ids = {source["id"] for source in sources}
@@ -179,7 +179,7 @@ def _fresh(
 def gather(
     workspace: Workspace,
     agents: Sequence[str] = (),
-    files: Sequence[Path] = (),
+    paths: Sequence[Path] = (),
     set_name: str | None = None,
     pr: str | None = None,
     judge: str | None = None,
@@ -195,8 +195,8 @@ def gather(
                 if review.details.get(AWAITS_CODE):  # it holds a whole repository's alarms
                     require_code(workspace, workspace.find_pr(key))
                 found[key] += [_from_agent(agent, f) for f in review.findings]
-    for path in files:
-        read = yield from ingest_files.gather(workspace, ingest_files.Source(path, pr), golden=True)
+    for path in paths:
+        read = yield from files.gather(workspace, files.Source(path, pr), golden=True)
         done.notes += [f"{path.name}: {line}" for line in read.receipt.lines()]
         for key, batch in read.batches.items():
             if key in found:
@@ -205,7 +205,7 @@ def gather(
                 found[key] += [_from_file(path, item) for item in batch.items]
             elif batch.items:
                 done.left_out["for PRs outside the set"] += len(batch.items)
-    origin = ", ".join([*addresses, *(path.name for path in files)])
+    origin = ", ".join([*addresses, *(path.name for path in paths)])
     with closing(Proposer(workspace, judge)) as proposer:
         for count, (key, own) in enumerate(found.items()):
             yield Progress("Merging candidates", count, len(found))
@@ -224,7 +224,7 @@ def _as_found(finding: Finding) -> Finding:
 def _from_agent(agent: str, finding: Finding) -> Finding:
     own = replace(finding, producer=f"agent:{agent}", label=NO_LABEL)
     identity = (agent, finding.place, finding.message)
-    return candidates.candidate(own, candidates.AGENT, identity, agent=agent, rule=finding.rule)
+    return proposals.candidate(own, proposals.AGENT, identity, agent=agent, rule=finding.rule)
 
 
 def _from_file(path: Path, item: ParsedFinding) -> Finding:
@@ -232,11 +232,11 @@ def _from_file(path: Path, item: ParsedFinding) -> Finding:
     if item.scanner:  # its severity is a claim, and would score as a golden label
         label = Label(label.valid)
     kind, prefix = (
-        (candidates.TOOL, "deterministic_tool") if item.scanner else (candidates.AUDIT,) * 2
+        (proposals.TOOL, "deterministic_tool") if item.scanner else (proposals.AUDIT,) * 2
     )
     own = replace(finding, producer=f"{prefix}:{finding.producer or path.stem}", label=label)
     identity = (finding.producer, finding.place, finding.message)
-    return candidates.candidate(own, kind, identity, read_from=path.name, rule=finding.rule)
+    return proposals.candidate(own, kind, identity, read_from=path.name, rule=finding.rule)
 
 
 def suggest(workspace: Workspace, pr_keys: Sequence[str], judge: str | None = None) -> Flow[int]:

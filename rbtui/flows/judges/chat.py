@@ -8,23 +8,11 @@ from rbtui.core.errors import RbtuiError
 from rbtui.flows.judges.models import model_path
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.reading import decode_text, read_file
-from rbtui.judge.backends.local import DEFAULT_CONTEXT, LocalBackend, can_use_gpu
+from rbtui.judge.backends.local import DEFAULT_CONTEXT, LocalBackend
 from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, server_address
 from rbtui.judge.chat.model import ChatModel
 from rbtui.judge.chat.prompts import default_rubric
 from rbtui.judge.models.gguf_file import file_sha256
-
-__all__ = [
-    "ChatSettings",
-    "can_use_gpu",
-    "chat_settings",
-    "open_chat",
-    "read_rubric",
-    "require_chat",
-    "save_chat_settings",
-    "with_model",
-    "with_servers",
-]
 
 _SETTING = "chat"
 _LONGEST_RUBRIC = 50_000
@@ -59,12 +47,51 @@ class ChatSettings:
         return list(self.remote_servers) if self.servers else []
 
 
+@dataclass(frozen=True, slots=True)
+class ChatChange:
+    """What is left out stays as it was."""
+
+    model: str | None = None
+    servers: Sequence[str] = ()
+    allow_remote: bool = False
+    threads: int | None = None  # 0 is every core
+    gpu_layers: int | None = None
+    context: int | None = None
+    rubric: Path | None = None
+    default_rubric: bool = False
+    force: bool | None = None
+    reset: bool = False
+
+
 def chat_settings(workspace: Workspace) -> ChatSettings:
     return ChatSettings(**workspace.store.settings.get(_SETTING, {}))
 
 
 def save_chat_settings(workspace: Workspace, settings: ChatSettings) -> None:
-    workspace.store.settings.set(_SETTING, asdict(settings))
+    if settings != chat_settings(workspace):
+        workspace.store.settings.set(_SETTING, asdict(settings))
+
+
+def changed_settings(workspace: Workspace, change: ChatChange) -> ChatSettings:
+    """The workspace's settings with a change applied. Saves nothing."""
+    settings = chat_settings(workspace)
+    if change.reset:
+        settings = ChatSettings(remote_servers=settings.remote_servers)
+    if change.rubric or change.default_rubric:
+        settings = replace(
+            settings, own_rubric=_read_rubric(change.rubric) if change.rubric else ""
+        )
+    if change.model:
+        settings = with_model(workspace, settings, change.model)
+    if change.servers:
+        settings = with_servers(workspace, settings, change.servers, change.allow_remote)
+    return replace(
+        settings,
+        threads=settings.threads if change.threads is None else change.threads or None,
+        gpu_layers=settings.gpu_layers if change.gpu_layers is None else change.gpu_layers,
+        context=change.context or settings.context,
+        force=settings.force if change.force is None else change.force,
+    )
 
 
 def with_model(workspace: Workspace, settings: ChatSettings, model: str) -> ChatSettings:
@@ -105,7 +132,7 @@ def with_servers(
     )
 
 
-def read_rubric(path: Path) -> str:
+def _read_rubric(path: Path) -> str:
     text = decode_text(read_file(path), str(path)).strip()
     if not 0 < len(text) <= _LONGEST_RUBRIC:
         raise RbtuiError(

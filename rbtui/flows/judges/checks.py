@@ -35,6 +35,6 @@ def save_check(workspace: Workspace, key: str, check: JudgeCheck | None) -> None
 
 
 def as_calibrated(workspace: Workspace, shipped: Judge) -> Judge:
-    """`words` or `fast`, with the calibration that the user applied to it, if any."""
+    """A matcher, with the calibration that the user applied to it, if any."""
     check = stored_check(workspace, shipped.identity.fingerprint)
     return Recalibrated(shipped, check.calibration, check.sentence) if check else shipped

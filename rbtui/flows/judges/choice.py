@@ -2,14 +2,20 @@
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
+from rbtui.flows.judges.registry import (
+    LOCAL_JUDGES,
+    best_available,
+    best_with,
+    needs_encoder,
+    open_judge,
+)
 from rbtui.flows.workspace import Workspace
 
-LOCAL_JUDGES = ("words", "fast", "full")
 _SETTING = "default_judge"
 
 
 def judge_names(workspace: Workspace) -> list[str]:
-    """The local judges, then those whose decisions were imported."""
+    """The local judges, then those whose judgments were imported."""
     return list(
         dict.fromkeys([*LOCAL_JUDGES, *(judge.name for judge in workspace.store.judges.all())])
     )
@@ -25,10 +31,17 @@ def set_default_judge(workspace: Workspace, name: str) -> None:
     workspace.store.settings.set(_SETTING, judge_name(workspace, name))
 
 
+def make_default(workspace: Workspace, name: str) -> None:
+    """A local judge is opened first, so that it says what it lacks before anything changes."""
+    if name in LOCAL_JUDGES:
+        open_judge(workspace, name).close()
+    set_default_judge(workspace, name)
+
+
 def judge_name(workspace: Workspace, requested: str | None = None) -> str:
     """The judge asked for, else the workspace's, else the one it would take. Writes nothing."""
     if requested is None:
-        return chosen_judge(workspace) or best_local_judge(workspace)
+        return chosen_judge(workspace) or best_available(workspace)
     names = judge_names(workspace)
     if requested not in names:
         raise RbtuiError(
@@ -37,32 +50,27 @@ def judge_name(workspace: Workspace, requested: str | None = None) -> str:
     return requested
 
 
-def best_local_judge(workspace: Workspace) -> str:
-    """`fast` if the encoder is installed. A damaged one is an error, and no reason for `words`."""
-    from rbtui.flows.judges.models import installed_encoder
-
-    return "fast" if installed_encoder(workspace) else "words"
-
-
 def matcher_name(workspace: Workspace, judge: str) -> str:
     """The judge that groups findings at once for `judge`, which may be slow or imported."""
     if judge not in LOCAL_JUDGES:
-        return best_local_judge(workspace)
-    return "words" if judge == "words" else "fast"
+        return best_available(workspace)
+    return judge if LOCAL_JUDGES[judge].is_matcher else best_with(encoder=needs_encoder(judge))
 
 
 def settle_judge(workspace: Workspace, name: str) -> None:
     """Call before judging. A workspace with no judge keeps this one, if it is the one it shows."""
-    from rbtui.flows.judges.models import ENCODER, model_path
+    from rbtui.flows.judges.models import model_path
+    from rbtui.judge.models.catalogue import ENCODER
 
-    shown = "fast" if model_path(workspace, ENCODER) else "words"
-    if chosen_judge(workspace) or name != shown:
+    # Not `best_available`: a damaged encoder must not stop a judge that does without it.
+    encoder = model_path(workspace, ENCODER) is not None
+    if chosen_judge(workspace) or name != best_with(encoder=encoder):
         return
     why = (
         "since the encoder is installed."
-        if name == "fast"
+        if encoder
         else "since the encoder is not installed. For closer matching, run `rbtui models get`, "
-        "then `rbtui judge --judge fast --set-default`."
+        f"then `rbtui judge --judge {best_with(encoder=True)} --set-default`."
     )
     set_default_judge(workspace, name)
     workspace.notify(f"This workspace's judge is now `{name}`, {why}")

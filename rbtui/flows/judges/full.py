@@ -37,22 +37,24 @@ def open_full_judge(workspace: Workspace, open_fast: Callable[[], Judge]) -> Jud
         "matching": stored_check(workspace, matching_key(fast, scorer)),
         "labels": stored_check(workspace, scorer.labelling_key),
     }
-    standing = " ".join(_standing(job, check, settings.force) for job, check in checks.items())
+    qualification = " ".join(
+        _qualification(job, check, settings.force) for job, check in checks.items()
+    )
     matching = _calibration(checks["matching"], settings.force, evidence_count=2)
     labelling = _calibration(checks["labels"], settings.force, evidence_count=1)
     if not matching and not labelling:
         raise RbtuiError(
-            f"{scorer.model.name} has not qualified as a judge. {standing}",
+            f"{scorer.model.name} has not qualified as a judge. {qualification}",
             "Run `rbtui models check full`, choose a stronger model, or accept the risk with "
             "`rbtui models use --force`.",
         )
-    provenance: dict[str, Any] = {"agreement": standing}
+    provenance: dict[str, Any] = {"agreement": qualification}
     if settings.force and not all(check and check.passed for check in checks.values()):
         provenance["forced"] = True
     if settings.named_servers:
         provenance["servers"] = settings.named_servers
         workspace.notify(f"Findings and code go to {', '.join(settings.servers)}.")
-    workspace.notify(f"full uses {scorer.model.name}. {standing}")
+    workspace.notify(f"full uses {scorer.model.name}. {qualification}")
     return FullJudge(fast, scorer, matching, labelling, provenance)
 
 
@@ -62,7 +64,7 @@ def _calibration(check: JudgeCheck | None, force: bool, evidence_count: int) -> 
     return at_face_value(evidence_count) if force else None
 
 
-def _standing(job: str, check: JudgeCheck | None, force: bool) -> str:
+def _qualification(job: str, check: JudgeCheck | None, force: bool) -> str:
     measured = f" ({check.sentence})" if check else ""
     state = "unchecked" if check is None else "qualified" if check.passed else "not qualified"
     outcome = "" if check and check.passed else ", but forced" if force else ", so left to fast"

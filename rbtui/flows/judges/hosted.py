@@ -1,11 +1,11 @@
-"""Judges whose decisions were made elsewhere."""
+"""Judges whose judgments were made elsewhere."""
 
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import digest
-from rbtui.flows.judges.choice import LOCAL_JUDGES
+from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.workspace import Workspace
 from rbtui.store.judges.hosted import HostedCoverage
 

@@ -11,19 +11,6 @@ from rbtui.judge.models.catalogue import ENCODER, CatalogueEntry, catalogue
 from rbtui.judge.models.folder import MEGABYTE, ModelFolder, is_sound, require_sound
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, stream_sha256
 
-__all__ = [
-    "ENCODER",
-    "MEGABYTE",
-    "WITHOUT_ENCODER",
-    "ModelStatus",
-    "add_model",
-    "get_model",
-    "installed_encoder",
-    "installed_models",
-    "known_models",
-    "model_path",
-]
-
 WITHOUT_ENCODER = "To do without it, run `rbtui judge --judge words --set-default`."
 
 

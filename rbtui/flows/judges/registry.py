@@ -1,33 +1,41 @@
-"""The judges that rbtui can run, by name."""
+"""The judges that rbtui can run. A new one is its own module, an opener and a line in the list.
+
+Openers import what they need when they are called, since every command reads this list.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
 
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.judges.choice import LOCAL_JUDGES
-from rbtui.flows.judges.models import ENCODER, WITHOUT_ENCODER, installed_encoder
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 
 
-def open_judge(workspace: Workspace, name: str) -> Judge:
-    """The named judge, or an error that says what it lacks: never another one. Close it."""
-    from rbtui.flows.judges.checks import as_calibrated
+@dataclass(frozen=True, slots=True)
+class JudgeSpec:
+    name: str  # also the name in the opened judge's identity
+    about: str
+    open: Callable[[Workspace], Judge]
+    needs: tuple[Literal["encoder", "chat"], ...] = ()
+    automatic: bool = False  # a workspace with no judge may take it unasked
 
-    if name == "words":
-        from rbtui.judge.matchers.words import WordsJudge
+    @property
+    def is_matcher(self) -> bool:
+        """It asks no chat model, so it is quick enough to group findings, and is recalibrated."""
+        return "chat" not in self.needs
 
-        return as_calibrated(workspace, WordsJudge())
-    if name == "fast":
-        return as_calibrated(workspace, _open_fast(workspace))
-    if name == "full":
-        from rbtui.flows.judges.full import open_full_judge
 
-        return open_full_judge(workspace, lambda: open_judge(workspace, "fast"))
-    raise RbtuiError(
-        f"rbtui cannot run a judge named {name!r}.", f"Choose one of {', '.join(LOCAL_JUDGES)}."
-    )
+def _open_words(workspace: Workspace) -> Judge:
+    from rbtui.judge.matchers.words import WordsJudge
+
+    return WordsJudge()
 
 
 def _open_fast(workspace: Workspace) -> Judge:
+    from rbtui.flows.judges.models import WITHOUT_ENCODER, installed_encoder
     from rbtui.judge.matchers.fast import FastJudge, check_encoder
+    from rbtui.judge.models.catalogue import ENCODER
 
     path = installed_encoder(workspace)
     if path is None:
@@ -40,3 +48,70 @@ def _open_fast(workspace: Workspace) -> Judge:
     if used - {None, judge.identity.details["models"][ENCODER]}:
         check_encoder(path)  # another file sets the earlier answers aside, so it must work
     return judge
+
+
+def _open_full(workspace: Workspace) -> Judge:
+    from rbtui.flows.judges.full import open_full_judge
+
+    return open_full_judge(workspace, lambda: open_judge(workspace, "fast"))
+
+
+# The weakest comes first.
+_SPECS = (
+    JudgeSpec(
+        "words", "Terms, identifiers and location. Needs nothing.", _open_words, automatic=True
+    ),
+    JudgeSpec(
+        "fast",
+        "Also a small encoder. Suggests category and severity.",
+        _open_fast,
+        needs=("encoder",),
+        automatic=True,
+    ),
+    JudgeSpec(
+        "full",
+        "Also a chat model, which labels findings. Set up with `rbtui models use`.",
+        _open_full,
+        needs=("encoder", "chat"),
+    ),
+)
+LOCAL_JUDGES = {spec.name: spec for spec in _SPECS}
+
+
+def open_judge(workspace: Workspace, name: str) -> Judge:
+    """The named judge, or an error that says what it lacks: never another one. Close it."""
+    from rbtui.flows.judges.checks import as_calibrated
+
+    spec = LOCAL_JUDGES.get(name)
+    if spec is None:
+        raise RbtuiError(
+            f"rbtui cannot run a judge named {name!r}.", f"Choose one of {', '.join(LOCAL_JUDGES)}."
+        )
+    judge = spec.open(workspace)
+    return as_calibrated(workspace, judge) if spec.is_matcher else judge
+
+
+def matchers() -> list[str]:
+    return [name for name, spec in LOCAL_JUDGES.items() if spec.is_matcher]
+
+
+def chat_judge() -> str:
+    """The judge that `models use` and `models check` set a chat model up for."""
+    return next(name for name, spec in LOCAL_JUDGES.items() if not spec.is_matcher)
+
+
+def needs_encoder(name: str | None) -> bool:
+    return name in LOCAL_JUDGES and "encoder" in LOCAL_JUDGES[name].needs
+
+
+def best_with(*, encoder: bool) -> str:
+    """The best automatic judge on a machine that has the encoder, or lacks it."""
+    automatic = (name for name, spec in reversed(LOCAL_JUDGES.items()) if spec.automatic)
+    return next(name for name in automatic if encoder or not needs_encoder(name))
+
+
+def best_available(workspace: Workspace) -> str:
+    """A damaged encoder is an error, and no reason to take a weaker judge."""
+    from rbtui.flows.judges.models import installed_encoder
+
+    return best_with(encoder=installed_encoder(workspace) is not None)

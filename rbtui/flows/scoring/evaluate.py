@@ -14,8 +14,8 @@ from rbtui.core.records import Finding, PullRequest
 from rbtui.core.scoring.resolution import Resolver
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import NOBODY
-from rbtui.flows.judges.choice import LOCAL_JUDGES, judge_name, settle_judge
-from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.judges.choice import judge_name, settle_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES, open_judge
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case, load_case

@@ -10,8 +10,8 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey, comparable
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
-from rbtui.flows.judges.choice import LOCAL_JUDGES
 from rbtui.flows.judges.hosted import hosted_coverage, hosted_judges
+from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.scoring.cases import Case, load_case
 from rbtui.flows.workspace import Workspace
 

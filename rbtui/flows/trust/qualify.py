@@ -8,9 +8,15 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.judges.chat import chat_settings, with_model
 from rbtui.flows.judges.checks import JudgeCheck, matching_key, save_check, stored_check
-from rbtui.flows.judges.choice import LOCAL_JUDGES, best_local_judge
+from rbtui.flows.judges.choice import matcher_name
 from rbtui.flows.judges.full import full_settings, open_scorer
-from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.judges.registry import (
+    LOCAL_JUDGES,
+    best_available,
+    chat_judge,
+    matchers,
+    open_judge,
+)
 from rbtui.flows.trust.agreement import imported_judges
 from rbtui.flows.trust.labelled_data import (
     LabelledData,
@@ -27,14 +33,14 @@ MATCHING, LABELS = "matching", "labels"
 
 @dataclass(frozen=True, slots=True)
 class CheckRequest:
-    subject: str | None = None  # words, fast, full, or a chat model's name or file
+    subject: str | None = None  # a local judge, or a chat model's name or file
     set_name: str | None = None
     against: str | None = None
     samples: bool = False
     jobs: tuple[str, ...] = (MATCHING, LABELS)
     limit: int = 200  # examples put to a chat model, for each job
     seed: int = 0
-    apply: bool | None = None  # words and fast: adopt the new calibration, or drop any
+    apply: bool | None = None  # for a matcher: adopt the new calibration, or drop any
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +64,14 @@ class JobResult:
 @dataclass(frozen=True, slots=True)
 class CheckReport:
     subject: str
-    is_chat_model: bool
+    judge: str
     source: str
     smoke: bool
     results: list[JobResult]
+
+    @property
+    def is_chat_model(self) -> bool:
+        return not LOCAL_JUDGES[self.judge].is_matcher
 
     @property
     def failed(self) -> bool:
@@ -72,15 +82,16 @@ class CheckReport:
 def check_judge(workspace: Workspace, request: CheckRequest) -> Flow[CheckReport]:
     """A chat model's answers are stored as they come, so a stopped check resumes."""
     subject = request.subject or _likeliest_subject(workspace)
-    is_matcher = subject in LOCAL_JUDGES and subject != "full"
+    judge = subject if subject in LOCAL_JUDGES else chat_judge()
+    is_matcher = LOCAL_JUDGES[judge].is_matcher
     if subject in imported_judges(workspace):
         raise RbtuiError(
-            f"The decisions of {subject} were imported, so there is nothing to calibrate.",
+            f"The judgments of {subject} were imported, so there is nothing to calibrate.",
             f"Measure it with `rbtui agreement {subject} people`.",
         )
     if request.apply is not None and not is_matcher:
         raise RbtuiError(
-            "--apply and --no-apply are for words and fast.",
+            f"--apply and --no-apply are for {' and '.join(matchers())}.",
             "Leave it out: a chat model's calibration is always stored.",
         )
     with ExitStack() as stack:
@@ -94,20 +105,18 @@ def check_judge(workspace: Workspace, request: CheckRequest) -> Flow[CheckReport
         if is_matcher:
             results = yield from _check_matcher(workspace, subject, data, request.apply)
         else:
-            subject, results = yield from _check_chat(workspace, subject, data, request)
+            subject, results = yield from _check_chat(workspace, judge, subject, data, request)
     if not any(result.trial for result in results):
         raise RbtuiError(
             f"There is too little labelled data to check {subject} on ({data.source}).",
             "It needs decided matches, or true and false labels, from two PRs or more. Import a "
             "benchmark, give verdicts in `rbtui audit`, or add --samples for a smoke check.",
         )
-    return CheckReport(subject, not is_matcher, data.source, data.smoke, results)
+    return CheckReport(subject, judge, data.source, data.smoke, results)
 
 
 def _likeliest_subject(workspace: Workspace) -> str:
-    if full_settings(workspace).model:
-        return "full"
-    return best_local_judge(workspace)
+    return chat_judge() if full_settings(workspace).model else best_available(workspace)
 
 
 def _check_matcher(
@@ -126,25 +135,28 @@ def _check_matcher(
 
 
 def _check_chat(
-    workspace: Workspace, subject: str, data: LabelledData, request: CheckRequest
+    workspace: Workspace, judge: str, subject: str, data: LabelledData, request: CheckRequest
 ) -> Flow[tuple[str, list[JobResult]]]:
     settings = full_settings(workspace)
-    if subject not in ("full", settings.model):
+    if subject not in (judge, settings.model):
         settings = with_model(workspace, chat_settings(workspace), subject)
     scorer, results = open_scorer(workspace, settings), []
-    with closing(scorer.model), closing(open_judge(workspace, "fast")) as fast:
+    with (
+        closing(scorer.model),
+        closing(open_judge(workspace, matcher_name(workspace, judge))) as matcher,
+    ):
         for job in request.jobs:
             if job == MATCHING:
-                key, rival = matching_key(fast, scorer), "fast"
+                key, rival = matching_key(matcher, scorer), matcher.identity.name
                 trial = yield from try_chat_matching(
-                    fast, scorer, list(data.matches.values()), request.limit, request.seed
+                    matcher, scorer, list(data.matches.values()), request.limit, request.seed
                 )
             else:
                 key, rival = scorer.labelling_key, "the commonest label"
                 trial = yield from try_chat_labels(
                     scorer, list(data.labels.values()), data.code, request.limit, request.seed
                 )
-            results.append(JobResult(job, "full", rival, trial))
+            results.append(JobResult(job, judge, rival, trial))
             earlier = stored_check(workspace, key)
             if trial and earlier and data.smoke and not earlier.smoke:
                 yield Progress("", notice=f"For {job}, the earlier check on real data stands.")

@@ -16,11 +16,11 @@ from rbtui.flows.imports.bench import import_bench
 from rbtui.flows.imports.files import Source
 from rbtui.flows.imports.findings import import_findings
 from rbtui.flows.imports.golden import import_golden
-from rbtui.flows.judges.choice import LOCAL_JUDGES, judge_name, set_default_judge
+from rbtui.flows.judges.choice import judge_name, make_default
 from rbtui.flows.judges.models import ModelStatus, get_model
-from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.prs.pull_requests import add_pr, fetch_code
-from rbtui.flows.scoring.evaluate import judge_workspace
+from rbtui.flows.scoring.evaluate import judge_changes, judge_workspace
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.page import Page
 from rbtui.tui.widgets.dialogs import Confirm, Field, Form
@@ -75,12 +75,8 @@ class ActionsPage(Page):
             yield Progress("", notice=receipt(result))
             if problem := getattr(result, "problem", None):
                 yield Progress("", notice=str(problem))
-            if (
-                then_judge
-                and workspace.store.reviews.runs()
-                and judge_name(workspace, judge) in LOCAL_JUDGES
-            ):
-                yield Progress("", notice=str((yield from judge_workspace(workspace, judge))))
+            if then_judge and (judged := (yield from judge_changes(workspace, judge))):
+                yield Progress("", notice=str(judged))
 
         self.workbench.jobs.start(title, work)
         self.started()
@@ -214,21 +210,17 @@ class ActionsPage(Page):
             str,
         )
 
-    def make_default(self, name: str, *, judge_now: bool) -> None:
-        workspace = self.state.workspace
-
+    def choose_judge(self, name: str) -> None:
         def switch(_: bool) -> None:
-            if judge_now:
-                open_judge(workspace, name).close()  # it says what it lacks before anything changes
-            set_default_judge(workspace, name)
+            make_default(self.state.workspace, name)
             self.state.judge = None
             self.workbench.reload()
-            if judge_now and not self.state.empty:
+            if name in LOCAL_JUDGES and not self.state.empty:
                 self.action_run_judge()
 
         question = (
-            f"Make `{name}` this workspace's judge? Scores will rest on its decisions. People's "
-            "verdicts, and other judges' decisions, stay."
+            f"Make `{name}` this workspace's judge? Scores will rest on its judgments. People's "
+            "verdicts, and other judges' judgments, stay."
         )
         self.ask(Confirm("Change the judge", question), switch)
 

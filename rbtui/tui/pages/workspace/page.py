@@ -9,8 +9,9 @@ from textual.content import Content
 
 from rbtui.core.text import counted
 from rbtui.flows.agents.registration import RegisteredAgent, list_agents
-from rbtui.flows.judges.choice import LOCAL_JUDGES, chosen_judge, judge_names
+from rbtui.flows.judges.choice import chosen_judge, judge_names
 from rbtui.flows.judges.models import ModelStatus, known_models
+from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.workspace.actions import ActionsPage
 from rbtui.tui.render import styled_text
@@ -20,11 +21,6 @@ from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
-_JUDGES = {
-    "words": "Terms, identifiers and location. Needs nothing.",
-    "fast": "Also a small encoder. Suggests category and severity.",
-    "full": "Also a chat model, which labels findings. Set up with `rbtui models use`.",
-}
 _JOBS_SHOWN = 4
 _JOB_MARKS = {
     "running": ("⟳ running", "$text-secondary"),
@@ -38,6 +34,10 @@ class Agent(NamedTuple):
     address: str
     rounds: int
     registered: RegisteredAgent | None
+
+
+def _about_judge(name: str) -> str:
+    return LOCAL_JUDGES[name].about if name in LOCAL_JUDGES else "Imported judgments."
 
 
 def _model_state(model: ModelStatus, _width: int) -> Content:
@@ -145,7 +145,7 @@ class WorkspacePage(ActionsPage):
             Column(
                 "",
                 6,
-                lambda name, _: styled_text.muted(_JUDGES.get(name, "Imported decisions.")),
+                lambda name, _: styled_text.muted(_about_judge(name)),
                 grow=1,
             ),
         ]
@@ -244,7 +244,7 @@ class WorkspacePage(ActionsPage):
                 if judge
                 else []
             )
-            return [_JUDGES.get(item, ""), *(stored or ["It has not judged anything here."])]
+            return [_about_judge(item), *(stored or ["It has not judged anything here."])]
         return []
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
@@ -275,7 +275,7 @@ class WorkspacePage(ActionsPage):
         item = event.table.current
         with self.workbench.reporting():
             if isinstance(item, str):
-                self.make_default(item, judge_now=item in LOCAL_JUDGES)
+                self.choose_judge(item)
             elif isinstance(item, ModelStatus):
                 self.download(item)
             elif isinstance(item, Agent):
