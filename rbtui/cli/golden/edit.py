@@ -67,17 +67,18 @@ def _decide_each(
 
 def _match(recorder: VerdictRecorder) -> None:
     """Bring every agent's score up to date. Only what the change touched is compared."""
-    from rbtui.flows.judges.choice import LOCAL_JUDGES, chosen_judge
-    from rbtui.flows.scoring.evaluate import judge_workspace
+    from rbtui.flows.judges.choice import chosen_judge
+    from rbtui.flows.scoring.evaluate import judge_changes
 
     workspace = recorder.workspace
-    keys = [key for key in sorted(recorder.touched) if workspace.store.reviews.of_pr(key)]
-    if keys and chosen_judge(workspace) in LOCAL_JUDGES:
-        try:
-            say(str(follow(judge_workspace(workspace, pr_keys=keys))))
-        except RbtuiError as error:
-            cause = f"The change is saved, but could not be judged. {error.cause}"
-            raise RbtuiError(cause, error.remedy) from error
+    if not chosen_judge(workspace):
+        return
+    try:
+        if judged := follow(judge_changes(workspace, pr_keys=sorted(recorder.touched))):
+            say(str(judged))
+    except RbtuiError as error:
+        cause = f"The change is saved, but could not be judged. {error.cause}"
+        raise RbtuiError(cause, error.remedy) from error
 
 
 def _finish(recorder: VerdictRecorder, step: Step) -> None:

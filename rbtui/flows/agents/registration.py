@@ -22,7 +22,6 @@ from rbtui.agents.command_line import (
 )
 from rbtui.agents.credentials import refuse_credentials
 from rbtui.agents.manifest import manifest_spec
-from rbtui.agents.presets import PRESETS as PRESETS
 from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import ENDPOINT, IMAGE, MODEL, Version
 from rbtui.core.errors import RbtuiError

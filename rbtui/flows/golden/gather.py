@@ -43,7 +43,7 @@ def tally(counts: Counter[str]) -> str:
 
 @dataclass(slots=True)
 class Gathering:
-    """Every candidate is known, merged, or the first source of a proposal."""
+    """Every finding is known, merged, or the first source of a proposal."""
 
     found: Counter[str] = field(default_factory=Counter)  # by kind of source
     left_out: Counter[str] = field(default_factory=Counter)  # by reason; these are not in `found`
@@ -61,7 +61,7 @@ class Gathering:
         others = Counter({"merged with another": self.merged, "gathered before": self.known})
         where = f" on {counted(len(self.pr_keys), 'PR')}" if self.proposed else ""
         return [
-            f"Gathered {counted(self.found.total(), 'candidate')}{kinds}.",
+            f"Gathered {counted(self.found.total(), 'finding')}{kinds}.",
             *([f"Left out: {tally(self.left_out)}."] if self.left_out else []),
             f"Proposed {counted(self.proposed, 'finding')}{where}"
             + (f"; {tally(+others)}." if +others else "."),
@@ -89,7 +89,7 @@ class Proposer:
     def propose(
         self, pr: PullRequest, found: Sequence[Finding], done: Gathering, origin: str
     ) -> Flow[None]:
-        """A candidate that is an issue which the PR has, or had, only adds its source to that."""
+        """A finding that is an issue which the PR has, or had, only adds its source to that."""
         workspace, store = self._workspace, self._workspace.store
         entries = sorted(golden_entries(workspace, pr.key), key=lambda e: _RANK[e.membership])
         fresh = _fresh(entries, found, done)
@@ -208,7 +208,7 @@ def gather(
     origin = ", ".join([*addresses, *(path.name for path in paths)])
     with closing(Proposer(workspace, judge)) as proposer:
         for count, (key, own) in enumerate(found.items()):
-            yield Progress("Merging candidates", count, len(found))
+            yield Progress("Merging findings", count, len(found))
             record = workspace.find_pr(key)
             code = open_code(workspace, record) if own else None
             seen = [one for one in own if not code or in_revision(_as_found(one), code)]

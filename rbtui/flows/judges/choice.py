@@ -6,7 +6,6 @@ from rbtui.flows.judges.registry import (
     LOCAL_JUDGES,
     best_available,
     best_with,
-    needs_encoder,
     open_judge,
 )
 from rbtui.flows.workspace import Workspace
@@ -52,9 +51,7 @@ def judge_name(workspace: Workspace, requested: str | None = None) -> str:
 
 def matcher_name(workspace: Workspace, judge: str) -> str:
     """The judge that groups findings at once for `judge`, which may be slow or imported."""
-    if judge not in LOCAL_JUDGES:
-        return best_available(workspace)
-    return judge if LOCAL_JUDGES[judge].is_matcher else best_with(encoder=needs_encoder(judge))
+    return LOCAL_JUDGES[judge].matcher if judge in LOCAL_JUDGES else best_available(workspace)
 
 
 def settle_judge(workspace: Workspace, name: str) -> None:

@@ -19,11 +19,16 @@ class JudgeSpec:
     open: Callable[[Workspace], Judge]
     needs: tuple[Literal["encoder", "chat"], ...] = ()
     automatic: bool = False  # a workspace with no judge may take it unasked
+    builds_on: str | None = None  # the matcher that a chat judge improves on, and groups with
 
     @property
     def is_matcher(self) -> bool:
         """It asks no chat model, so it is quick enough to group findings, and is recalibrated."""
         return "chat" not in self.needs
+
+    @property
+    def matcher(self) -> str:
+        return self.builds_on or self.name
 
 
 def _open_words(workspace: Workspace) -> Judge:
@@ -53,7 +58,7 @@ def _open_fast(workspace: Workspace) -> Judge:
 def _open_full(workspace: Workspace) -> Judge:
     from rbtui.flows.judges.full import open_full_judge
 
-    return open_full_judge(workspace, lambda: open_judge(workspace, "fast"))
+    return open_full_judge(workspace, lambda: open_judge(workspace, LOCAL_JUDGES["full"].matcher))
 
 
 # The weakest comes first.
@@ -73,6 +78,7 @@ _SPECS = (
         "Also a chat model, which labels findings. Set up with `rbtui models use`.",
         _open_full,
         needs=("encoder", "chat"),
+        builds_on="fast",
     ),
 )
 LOCAL_JUDGES = {spec.name: spec for spec in _SPECS}

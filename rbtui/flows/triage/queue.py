@@ -124,12 +124,12 @@ def _link_questions(
         golden = case.golden[index].finding
         answer = evidence.comparison(finding, golden)
         doubt = abs(answer.probability - 0.5) if answer and answer.probability is not None else 0
-        standing = evidence.verdicts.get("link", finding.id, golden.id)
+        verdict = evidence.verdicts.get("link", finding.id, golden.id)
         if pairs is not None:
             if (finding.id, golden.id) in pairs:
                 yield (UNSURE, doubt), golden
-        elif standing:
-            if standing.disputed:
+        elif verdict:
+            if verdict.disputed:
                 yield (DISPUTED, 0), golden
         elif answer and (answer.unsure or answer.linked is None):
             yield (UNSURE, doubt), golden

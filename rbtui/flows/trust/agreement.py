@@ -146,11 +146,11 @@ def compare_judges(
 def _by_people(case: Case) -> Answers:
     said = Answers()
     for _, finding in _findings(case):
-        for (kind, other), standing in case.evidence.verdicts.about(finding.id).items():
-            if kind == "link" and not standing.disputed:
-                said.links[finding.id, other] = bool(standing.value)
-            elif kind == "valid" and not standing.disputed:
-                said.valid[finding.id] = bool(standing.value)
+        for (kind, other), verdict in case.evidence.verdicts.about(finding.id).items():
+            if kind == "link" and not verdict.disputed:
+                said.links[finding.id, other] = bool(verdict.value)
+            elif kind == "valid" and not verdict.disputed:
+                said.valid[finding.id] = bool(verdict.value)
     return said
 
 

@@ -88,7 +88,7 @@ class ChatScorer:
         return self._margin(question, prompts.VALID.options)
 
     def _label(self, case: LabelInput, calibration: Calibration) -> dict[str, Any]:
-        """Fill in the form line by line, so that the reason explains the calibrated verdict."""
+        """Fill in the form line by line, so that the reason explains the calibrated answer."""
         question = prompts.label_question(self.model, self.rubric, case)
         probability = calibration.probability(self._margin(question, prompts.VALID.options))
         label: dict[str, Any] = {"valid": probability >= 0.5}

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
+from rbtui.agents.presets import PRESETS
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import RunKey
@@ -162,7 +163,7 @@ class ActionsPage(Page):
             name, command = values
             spec = (
                 registration.preset_spec(name, command)
-                if command in registration.PRESETS
+                if command in PRESETS
                 else registration.command_spec(name, command)
             )
             for notice in registration.add_agent(self.state.workspace, spec):

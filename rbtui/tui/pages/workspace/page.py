@@ -1,6 +1,6 @@
 """Judges, models, agents and jobs."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from rbtui.core.text import counted
-from rbtui.flows.agents.registration import RegisteredAgent, list_agents
+from rbtui.flows.agents.registration import KnownAgent, known_agents
 from rbtui.flows.judges.choice import chosen_judge, judge_names
 from rbtui.flows.judges.models import ModelStatus, known_models
 from rbtui.flows.judges.registry import LOCAL_JUDGES
@@ -30,12 +30,6 @@ _JOB_MARKS = {
 }
 
 
-class Agent(NamedTuple):
-    address: str
-    rounds: int
-    registered: RegisteredAgent | None
-
-
 def _about_judge(name: str) -> str:
     return LOCAL_JUDGES[name].about if name in LOCAL_JUDGES else "Imported judgments."
 
@@ -50,7 +44,7 @@ def _model_state(model: ModelStatus, _width: int) -> Content:
     )
 
 
-def _agent_source(agent: Agent, _width: int) -> Content:
+def _agent_source(agent: KnownAgent, _width: int) -> Content:
     if agent.registered is None:
         return styled_text.muted("imported")
     unconfirmed = (
@@ -69,7 +63,6 @@ def _job_line(job: Job, _width: int) -> Content:
 
 
 class WorkspacePage(ActionsPage):
-    NAME = "workspace"
     NEEDS_PRS = False
     ABOUT = (
         "Enter makes the selected judge the workspace's, downloads the selected model, or runs the "
@@ -88,7 +81,7 @@ class WorkspacePage(ActionsPage):
             identity=lambda model: model.name,
             text=lambda model: model.name,
         )
-        self._agents: Table[Agent] = Table(
+        self._agents: Table[KnownAgent] = Table(
             id="agents",
             cursor=None,
             identity=lambda agent: agent.address,
@@ -157,18 +150,14 @@ class WorkspacePage(ActionsPage):
         ]
         self._models.show(models, known_models(workspace))
 
-        registered, runs = (
-            {agent.spec.address: agent for agent in list_agents(workspace)},
-            store.reviews.runs(),
-        )
-        addresses = dict.fromkeys([*registered, *(run.agent for run in runs)])
-        agents: list[Column[Agent]] = [
+        known = known_agents(workspace)
+        agents: list[Column[KnownAgent]] = [
             Column(
                 "",
                 10,
                 lambda agent, _: styled_text.line(agent.address),
                 grow=1,
-                most=max([10, *map(len, addresses)]),
+                most=max([10, *(len(agent.address) for agent in known)]),
             ),
             Column(
                 "",
@@ -180,7 +169,7 @@ class WorkspacePage(ActionsPage):
         ]
         self._agents.show(
             agents,
-            [Agent(a, sum(run.agent == a for run in runs), registered.get(a)) for a in addresses],
+            known,
             f"None yet. {key('add_agent')} registers one, {key('import_findings')} imports "
             "findings.",
         )
@@ -230,7 +219,7 @@ class WorkspacePage(ActionsPage):
             entry = item.entry
             source = [entry.summary, f"From {entry.repository}, {entry.licence}."] if entry else []
             return [*source, str(item.path or ""), item.problem]
-        if isinstance(item, Agent):
+        if isinstance(item, KnownAgent):
             spec = item.registered.spec if item.registered else None
             return (
                 [spec.summary, *spec.grants]
@@ -278,5 +267,5 @@ class WorkspacePage(ActionsPage):
                 self.choose_judge(item)
             elif isinstance(item, ModelStatus):
                 self.download(item)
-            elif isinstance(item, Agent):
+            elif isinstance(item, KnownAgent):
                 self.run_agent(item.address)
