@@ -48,7 +48,7 @@ def create(
 ) -> None:
     """Write the workspace, or a part of it, to one file.
 
-    It holds PRs with the git history behind them, golden findings, runs, judges' answers and
+    It holds PRs with the git history behind them, golden findings, runs, judgments and
     people's verdicts. It is not encrypted. Says what went in, and prints the file's SHA-256, for
     `pack import --sha256`.
     """

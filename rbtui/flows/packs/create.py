@@ -47,13 +47,14 @@ class Packed:
         """What the pack holds, for whoever decides that it may leave."""
         scope, counts = self.scope, self.counts
         files = ", with their uncommitted and untracked files" if self.repositories else ""
-        findings = counts["findings"] + counts["outside_findings"]
+        findings = counts["findings"]
         held = {
             "Sets": _names(scope.sets),
             "Branch scans": f"{len(scope.scans):,}{files}" if scope.scans else "",
             "Code, with its history": _names(self.repositories),
             "Golden findings": f"{counts['golden']:,}",
             "Findings": f"{findings:,} by {_names(scope.reviewers)}" if scope.reviewers else "",
+            "Alarms outside the change": f"{counts['outside_findings']:,}",
             "Verdicts and notes": f"{counts['decisions']:,}",
             "Agents' definitions": _names(scope.definitions),
             "Logs and raw output": f"{counts['attempts']:,}" if self.contents.logs else "",

@@ -32,7 +32,6 @@ from rbtui.store.agents import AgentStore
 from rbtui.store.packs.incoming import Incoming, inconsistent, receiving
 from rbtui.store.packs.merge import Merge
 
-_PLURALS = {"judge's answer": "judges' answers"}
 _CONFLICTS_NAMED = 5
 
 
@@ -53,7 +52,7 @@ class PackReceipt:
     notices: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
-        parts = [counted(n, noun, _PLURALS.get(noun, "")) for noun, n in self.added.items() if n]
+        parts = [counted(n, noun) for noun, n in self.added.items() if n]
         verb = "Would import" if self.dry_run else "Imported"
         summary = f"{verb} {', '.join(parts)}." if parts else "The pack holds nothing new."
         return [

@@ -303,7 +303,7 @@ class Merge:
             WHERE input_hash <> excluded.input_hash
                 OR (linked IS NULL AND excluded.linked IS NOT NULL)
                 OR (:replace AND linked <> excluded.linked)""",
-            "judge's answer",
+            "judgment",
         )
         self._write(
             f"""INSERT INTO main.assessments AS ours
@@ -316,13 +316,13 @@ class Merge:
                 input_hash = excluded.input_hash, context_hash = excluded.context_hash
             WHERE ours.input_hash <> excluded.input_hash OR (error <> '' AND excluded.error = '')
                 OR (:replace AND {_VALID.format("ours")} <> {_VALID.format("excluded")})""",
-            "judge's answer",
+            "judgment",
         )
         self._write(
             """INSERT INTO main.hosted_coverage SELECT * FROM pack.hosted_coverage WHERE true
             ON CONFLICT (judge, pr_key, agent, golden_id) DO UPDATE SET covered = excluded.covered
             WHERE :replace AND covered <> excluded.covered""",
-            "judge's answer",
+            "judgment",
         )
 
     def _rules_and_samples(self) -> None:

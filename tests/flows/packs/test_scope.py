@@ -63,11 +63,12 @@ def test_a_part_holds_only_the_agents_and_judges_that_saw_it(workspace, prs, sen
     said, records, other = send("--set", "small")
     assert "unrelated" not in records and "internal" not in records and '"main"]' not in records
     assert list(AgentStore(other.store).all()) == ["bot@v1"]
-    assert said.splitlines()[-6:] == [
+    assert said.splitlines()[-7:] == [
         "  Sets: small",
         f"  Code, with its history: {prs[1].nwo}",
         "  Golden findings: 4",
-        "  Findings: 12 by bot@v1, broken",
+        "  Findings: 9 by bot@v1, broken",
+        "  Alarms outside the change: 3",
         "  Verdicts and notes: 4",
         "  Agents' definitions: bot@v1",
     ]
