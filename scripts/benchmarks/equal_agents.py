@@ -81,7 +81,7 @@ def rates(scenario, trials):
 
 
 def is_called(drawn, column):
-    return drawn.of(column).difference(0, 1).verdict in ("better", "worse")
+    return drawn.of(column).difference(0, 1).significance in ("better", "worse")
 
 
 def main():

@@ -4,7 +4,7 @@ from pathlib import Path
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.results import save_snapshot
+from rbtui.flows.scoring.snapshots import save_snapshot
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from tests.support.contest import add_agent, add_contest, add_prs, as_json
 

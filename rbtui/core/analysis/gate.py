@@ -31,8 +31,8 @@ def objections(drawn: Bootstrap, candidate: int, baseline: int, ranking: str) ->
 
 def _on_noise(drawn: Bootstrap, candidate: int, baseline: int) -> Iterator[Objection | None]:
     """Most judges label no unmatched finding, so pending noise needs a figure to stand in."""
-    gap, _, verdict = drawn.of(_NOISE).difference(candidate, baseline)
-    if not gap.pending or verdict in ("better", "worse"):
+    gap, _, significance = drawn.of(_NOISE).difference(candidate, baseline)
+    if not gap.pending or significance in ("better", "worse"):
         yield _objection(drawn, _NOISE, candidate, baseline)
         return
     known = Bootstrap(_sure_hits(drawn.counts), drawn.membership, drawn.beta, drawn.micro)
@@ -54,12 +54,12 @@ def _sure_hits(counts: Counts) -> Counts:
 
 def _objection(drawn: Bootstrap, column: str, candidate: int, baseline: int) -> Objection | None:
     figures = drawn.of(column)
-    verdict = figures.difference(candidate, baseline).verdict
+    significance = figures.difference(candidate, baseline).significance
     facts = figures.figure(candidate), figures.figure(baseline), figures.prs(candidate, baseline)
-    if verdict == "better":
+    if significance == "better":
         return None
-    if verdict != "too close to call":
-        return Objection(verdict, column, *facts)
+    if significance != "too close to call":
+        return Objection(significance, column, *facts)
     if _may_be_far_worse(figures, column, candidate, baseline):
         return Objection("too few", column, *facts)
     return None

@@ -1,4 +1,4 @@
-"""95% intervals and paired verdicts, from a seeded bootstrap over PRs."""
+"""95% intervals and paired differences, from a seeded bootstrap over PRs."""
 
 import math
 from collections.abc import Sequence
@@ -35,11 +35,11 @@ Significance: TypeAlias = Literal["better", "worse", "too close to call", "pendi
 
 
 class Difference(NamedTuple):
-    """One agent's figure minus another's, on the same PRs. The verdict is on the first."""
+    """One agent's figure minus another's, on the same PRs. The significance is the first's."""
 
     gap: Estimate
     interval: Interval | None
-    verdict: Significance
+    significance: Significance
 
 
 @lru_cache(maxsize=4)
@@ -89,7 +89,7 @@ def _sorted_resamples(draws: Bounds) -> tuple[Floats, Floats]:
     return lows, lows if draws.decided else np.sort(draws.high[1:][defined])
 
 
-def _verdict(gaps: Bounds, interval: Interval | None, prs: int) -> Significance:
+def _significance(gaps: Bounds, interval: Interval | None, prs: int) -> Significance:
     """Where a gap above zero is better."""
     if not gaps.possibly[0]:
         return "undefined"
@@ -166,12 +166,12 @@ class Resampled:
     def _paired(self, first: int, second: int) -> Difference:
         gaps, prs = self._gaps(first, second), self.prs(first, second)
         interval = _interval(gaps, prs)
-        verdict = _verdict(gaps, interval, prs)
-        if lower_is_better(self._column) and verdict in ("better", "worse"):
-            verdict = "worse" if verdict == "better" else "better"
+        significance = _significance(gaps, interval, prs)
+        if lower_is_better(self._column) and significance in ("better", "worse"):
+            significance = "worse" if significance == "better" else "better"
         if interval and self._column not in PER_PR:
             interval = _clipped(interval, -1.0, 1.0)
-        return Difference(gaps.at(0), interval, verdict)
+        return Difference(gaps.at(0), interval, significance)
 
 
 @dataclass(frozen=True)

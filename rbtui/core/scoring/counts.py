@@ -94,9 +94,9 @@ class PrOutcomes:
 
 
 class _Items(NamedTuple):
-    """The items of some pages in one row, each with its cell in a table of [run, PR]."""
+    """The items of some PRs in one row, each with its cell in a table of [run, PR]."""
 
-    pages: Sequence[PrOutcomes]
+    prs: Sequence[PrOutcomes]
     runs: Sequence[RunKey]
     cells: NDArray[np.int32]
     outcomes: NDArray[np.int32]
@@ -110,7 +110,7 @@ class OutcomeCounter:
         self._index = OutcomeIndex()
         self._last_counted: _Items | None = None
 
-    def page(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
+    def outcomes_of(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
         runs, sizes, outcomes = [], [], []
         for resolved in reviews:
             outcomes += [
@@ -122,43 +122,43 @@ class OutcomeCounter:
             sizes.append(1 + len(resolved.findings) + len(resolved.golden_outcomes))
         return PrOutcomes(np.array(runs, np.int32).repeat(sizes), self._index.numbers(outcomes))
 
-    def count(self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
+    def count(self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
-        shape = (len(COUNT_NAMES), 2, len(runs), len(pages))
-        if not pages or not self._runs:
+        shape = (len(COUNT_NAMES), 2, len(runs), len(prs))
+        if not prs or not self._runs:
             return Counts(np.zeros(shape))
         kinds, kind_by_number = np.unique(self._index.possible_roles(within), return_inverse=True)
-        items, cells = self._items(pages, runs), (len(runs) + 1) * len(pages)
+        items, cells = self._items(prs, runs), (len(runs) + 1) * len(prs)
         bins = (kind_by_number * cells).take(items.outcomes)
         bins += items.cells
         histogram = np.bincount(bins, minlength=len(kinds) * cells).reshape(len(kinds), cells)
-        wanted = histogram[:, : -len(pages)].astype(np.float64)
+        wanted = histogram[:, : -len(prs)].astype(np.float64)
         contributions = np.array([_contribution(kind) for kind in kinds.tolist()])
         return Counts((contributions.T @ wanted).reshape(shape))
 
-    def _items(self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey]) -> _Items:
-        """One slice after another is counted over the same pages."""
+    def _items(self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey]) -> _Items:
+        """One slice after another is counted over the same PRs."""
         items = self._last_counted
-        if items is None or (items.pages, items.runs) != (pages, runs):
+        if items is None or (items.prs, items.runs) != (prs, runs):
             row_of_run = np.full(len(self._runs), len(runs), np.int32)  # a spare row takes the rest
             for row, run in enumerate(runs):
                 if run in self._runs:
                     row_of_run[self._runs[run]] = row
-            cells = (row_of_run * len(pages)).take(np.concatenate([page.runs for page in pages]))
-            cells += np.arange(len(pages), dtype=np.int32).repeat([len(p.runs) for p in pages])
-            outcomes = np.concatenate([page.outcomes for page in pages])
-            items = self._last_counted = _Items(list(pages), list(runs), cells, outcomes)
+            cells = (row_of_run * len(prs)).take(np.concatenate([pr.runs for pr in prs]))
+            cells += np.arange(len(prs), dtype=np.int32).repeat([len(p.runs) for p in prs])
+            outcomes = np.concatenate([pr.outcomes for pr in prs])
+            items = self._last_counted = _Items(list(prs), list(runs), cells, outcomes)
         return items
 
     def count_golden(
-        self, pages: Sequence[PrOutcomes], runs: Sequence[RunKey]
+        self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey]
     ) -> tuple[list[tuple[str, str]], Counts]:
-        """Golden findings of these runs and pages, pooled by (category, severity), not by PR."""
+        """Golden findings of these runs and PRs, pooled by (category, severity), not by PR."""
         wanted = np.zeros(len(self._runs), dtype=bool)
         wanted[[self._runs[run] for run in runs if run in self._runs]] = True
         none = np.zeros(0, np.int32)
-        chosen = wanted.take(np.concatenate([none, *(page.runs for page in pages)]))
-        times = np.bincount(np.concatenate([none, *(page.outcomes for page in pages)])[chosen])
+        chosen = wanted.take(np.concatenate([none, *(pr.runs for pr in prs)]))
+        times = np.bincount(np.concatenate([none, *(pr.outcomes for pr in prs)])[chosen])
         tally: Counter[tuple[tuple[str, str], int]] = Counter()
         for number, count in zip(
             times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True
@@ -176,5 +176,5 @@ class OutcomeCounter:
 def count_reviews(reviews: Sequence[ResolvedReview], within: Slice) -> Counts:
     """The counts of one run, given its review of each PR."""
     counter = OutcomeCounter()
-    pages = [counter.page([review]) for review in reviews]
-    return counter.count(pages, [review.review.run for review in reviews[:1]], within)
+    prs = [counter.outcomes_of([review]) for review in reviews]
+    return counter.count(prs, [review.review.run for review in reviews[:1]], within)

@@ -120,9 +120,9 @@ class Resolver:
         decided = self.evidence.verdicts.about(finding.id)
         if not (decided or (links and self._has_disputes)):
             return links
-        for (kind, other), standing in decided.items():
+        for (kind, other), current in decided.items():
             if kind == "link" and other in self._index:
-                links[self._index[other]] = None if standing.disputed else bool(standing.value)
+                links[self._index[other]] = None if current.disputed else bool(current.value)
         return {
             index: None if "membership" in self.golden[index].disputed else linked
             for index, linked in sorted(links.items())

@@ -8,7 +8,8 @@ from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.text import counted
 from rbtui.flows.analysis.publish import Approvals
 from rbtui.flows.scoring.intervals import TIE_MARK, Intervals, interval_json
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.scoring.slices import is_small
 
 _LEGEND = (
@@ -49,7 +50,7 @@ def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Sectio
     headers += ["Pending", "Checked"]
     rows = [_cells(drawn, row) for row in board.rows]
     # Until something is published or tuned, every row would say "draft" and "1".
-    if known.standing or any(known.configurations_tried(row.agent) > 1 for row in board.rows):
+    if known.published or any(known.configurations_tried(row.agent) > 1 for row in board.rows):
         headers += ["Tried", "State"]
         for cells, row in zip(rows, board.rows, strict=True):
             cells += [str(known.configurations_tried(row.agent)), known.state(row.agent)]

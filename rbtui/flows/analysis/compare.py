@@ -53,10 +53,10 @@ class HeadToHead:
     def sentence(self, question: str = "ranking") -> str:
         measure = self.measures[question]
         what = in_a_sentence(measure.column, self.board.view.beta)
-        return verdict_sentence(measure.difference.verdict, self.a, self.b, what)
+        return significance_sentence(measure.difference.significance, self.a, self.b, what)
 
     def as_json(self) -> dict[str, Any]:
-        board, ranking = self.board, self.measures["ranking"].difference.verdict
+        board, ranking = self.board, self.measures["ranking"].difference.significance
         return {
             "a": self.a,
             "b": self.b,
@@ -78,14 +78,14 @@ class HeadToHead:
         }
 
 
-def verdict_sentence(verdict: Significance, a: str, b: str, what: str) -> str:
+def significance_sentence(significance: Significance, a: str, b: str, what: str) -> str:
     return {
         "better": f"{a} is better than {b} on {what}.",
         "worse": f"{a} is worse than {b} on {what}.",
         "too close to call": f"{a} and {b} are too close to call on {what}.",
         "pending": f"{a} against {b} on {what} waits for pending findings.",
         "undefined": f"{a} and {b} cannot be compared: {what} is undefined here.",
-    }[verdict]
+    }[significance]
 
 
 def in_a_sentence(column: str, beta: float) -> str:
@@ -101,7 +101,7 @@ def paired(board: Leaderboard, a: str, b: str) -> tuple[Intervals, set[str]]:
 
 
 def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
-    """Verdicts are on A."""
+    """Each significance is about A."""
     if a == b:
         raise RbtuiError(f"Both agents are {a}.", "Name two agents, or two configurations of one.")
     board = analysis.board
@@ -157,26 +157,26 @@ def _warnings(board: Leaderboard, shared: int, measures: dict[str, Measure]) -> 
             f"Left out because a review failed or is missing: {counted(left_out, 'PR')}."
         )
     ranking = measures["ranking"].difference
-    if ranking.verdict == "too close to call" and ranking.interval is None:
-        warnings.append(f"A verdict needs at least {FEWEST_PRS} PRs with findings to compare.")
+    if ranking.significance == "too close to call" and ranking.interval is None:
+        warnings.append(f"It takes at least {FEWEST_PRS} PRs with findings to call a gap.")
     elif is_small(board):
         warnings.append(
             f"With only {counted(board.golden_tp_count, 'true golden finding')}, just a wide gap "
             "can show."
         )
-    if any(measure.difference.verdict == "pending" for measure in measures.values()):
+    if any(measure.difference.significance == "pending" for measure in measures.values()):
         warnings.append(
-            "A verdict is pending when findings that are not matched or labelled yet could decide "
+            "A gap is pending when findings that are not matched or labelled yet could decide "
             "it. Judge or triage them."
         )
     return warnings
 
 
 def _measure_json(measure: Measure) -> dict[str, Any]:
-    gap, interval, verdict = measure.difference
+    gap, interval, significance = measure.difference
     return {
         "column": measure.column,
-        "verdict": verdict,
+        "verdict": significance,
         **estimate_json({"a": measure.a, "b": measure.b, "difference": gap}),
         "interval": interval,
     }
@@ -207,9 +207,9 @@ def head_to_head_sections(pairing: HeadToHead, limit: int | None = None) -> list
             columns.written(column, b),
             written_gap(column, gap.low, gap.high),
             written_gap(column, *(interval or (None, None))),
-            verdict,
+            significance,
         ]
-        for column, a, b, (gap, interval, verdict) in dict.fromkeys(pairing.measures.values())
+        for column, a, b, (gap, interval, significance) in dict.fromkeys(pairing.measures.values())
     ]
     grid = Grid(["", "A", "B", "A − B", "95% interval", "A is"], rows, words=(0, 5))
     a_title, b_title = (row_of(pairing.board, agent).title for agent in (pairing.a, pairing.b))

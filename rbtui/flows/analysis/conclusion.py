@@ -7,7 +7,8 @@ from rbtui.core.scoring import columns
 from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import NOISE, RECALL, in_a_sentence, written_gap
 from rbtui.flows.scoring.intervals import Intervals
-from rbtui.flows.scoring.results import ScoreRow, View
+from rbtui.flows.scoring.results import View
+from rbtui.flows.scoring.score_rows import ScoreRow
 
 _QUIETER = {
     NOISE: "raises clearly fewer false alarms",
@@ -37,10 +38,12 @@ def conclude(drawn: Intervals) -> Conclusion:
         headline = f"{first.title} is the only reviewer ranked."
         return Conclusion(headline, (_record(drawn, first),), (first.agent,))
 
-    verdicts = {r.agent: drawn.difference(first.agent, r.agent, column).verdict for r in others}
-    close = [first, *(row for row in others if verdicts[row.agent] != "better")]
+    significances = {
+        r.agent: drawn.difference(first.agent, r.agent, column).significance for r in others
+    }
+    close = [first, *(row for row in others if significances[row.agent] != "better")]
     leaders = tuple(row.agent for row in close)
-    if "pending" in verdicts.values():
+    if "pending" in significances.values():
         waiting = counted(sum(row.pending_count for row in close), "finding")
         reason = f"First place on {metric} depends on {waiting} not yet matched or labelled."
         return Conclusion("It is too early to say which reviewer is best.", (reason,), leaders)
@@ -66,7 +69,7 @@ def conclude(drawn: Intervals) -> Conclusion:
 def _gap(drawn: Intervals, first: ScoreRow, second: ScoreRow, metric: str) -> str:
     board = drawn.board
     column = board.view.rank_by
-    _, interval, verdict = drawn.difference(first.agent, second.agent, column)
+    _, interval, significance = drawn.difference(first.agent, second.agent, column)
     scores = (
         f"The ranking is by {metric}, where {first.agent} scores {board.cell(first, column)} and "
         f"{second.agent} "
@@ -74,7 +77,7 @@ def _gap(drawn: Intervals, first: ScoreRow, second: ScoreRow, metric: str) -> st
     )
     if interval is None:
         return f"{scores} There are too few PRs to test the gap."
-    luck = "more than luck would explain" if verdict == "better" else "so it could be luck"
+    luck = "more than luck would explain" if significance == "better" else "so it could be luck"
     return f"{scores} The gap's 95% interval is {written_gap(column, *interval)}, {luck}."
 
 
@@ -102,6 +105,6 @@ def _quietest(drawn: Intervals, rows: list[ScoreRow]) -> tuple[ScoreRow, str] | 
     column = NOISE if noise_is_known(rows) else "hit_rate"
     for row in rows:
         rivals = (rival.agent for rival in rows if rival is not row)
-        if all(drawn.difference(row.agent, r, column).verdict == "better" for r in rivals):
+        if all(drawn.difference(row.agent, r, column).significance == "better" for r in rivals):
             return row, _QUIETER[column]
     return None

@@ -22,7 +22,7 @@ from rbtui.flows.analysis.compare import (
 )
 from rbtui.flows.analysis.set_analysis import Catch, SetAnalysis, row_of
 from rbtui.flows.scoring.intervals import estimate_json
-from rbtui.flows.scoring.results import ScoreRow
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.workspace import Workspace
 
 MOST_MINUTES = 10_000

@@ -14,7 +14,7 @@ from rbtui.flows.analysis.compare import (
     HeadToHead,
     in_a_sentence,
     paired,
-    verdict_sentence,
+    significance_sentence,
 )
 from rbtui.flows.analysis.set_analysis import row_of
 from rbtui.flows.scoring.case_cache import CaseCache
@@ -96,7 +96,7 @@ def _sentence(pairing: HeadToHead, objection: Objection) -> str:
     reason, column, ours, theirs, prs = objection
     what = in_a_sentence(column, pairing.board.view.beta)
     if reason != "too few":
-        said = verdict_sentence(reason, pairing.a, pairing.b, what)
+        said = significance_sentence(reason, pairing.a, pairing.b, what)
     else:
         said = (
             f"On {what}, {pairing.a} has {columns.written(column, ours)} and {pairing.b} has "

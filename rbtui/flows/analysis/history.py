@@ -11,7 +11,7 @@ from rbtui.core.scoring.bootstrap import Difference
 from rbtui.flows.analysis.compare import in_a_sentence, paired, written_gap
 from rbtui.flows.analysis.publish import Approvals, State
 from rbtui.flows.scoring.intervals import Intervals, interval_json
-from rbtui.flows.scoring.results import ScoreRow
+from rbtui.flows.scoring.score_rows import ScoreRow
 
 _BARS = "▁▂▃▄▅▆▇█"
 _TRENDS = {
@@ -99,8 +99,8 @@ def history_json(history: AgentHistory) -> list[dict[str, Any]]:
 def _difference_json(difference: Difference | None) -> dict[str, Any] | None:
     if difference is None:
         return None
-    gap, interval, verdict = difference
-    return {"difference": gap.value, "interval": interval, "verdict": verdict}
+    gap, interval, significance = difference
+    return {"difference": gap.value, "interval": interval, "verdict": significance}
 
 
 def history_section(history: AgentHistory) -> Section:
@@ -110,7 +110,8 @@ def history_section(history: AgentHistory) -> Section:
     for attempt in history.attempts:
         row, change = attempt.row, attempt.change
         moved = (
-            change and f"{written_gap(column, change.gap.low, change.gap.high)} {change.verdict}"
+            change
+            and f"{written_gap(column, change.gap.low, change.gap.high)} {change.significance}"
         )
         rows.append(
             [
@@ -138,12 +139,12 @@ def _trend_sentence(history: AgentHistory) -> str:
     view = history.drawn.board.view
     figures = (attempt.row.metrics[view.rank_by] for attempt in history.attempts)
     scores = [columns.worse_end(view.rank_by, figure) for figure in figures]
-    gap, interval, verdict = history.trend
+    gap, interval, significance = history.trend
     return (
         f"{_sparkline(scores)}  From the first to the last, "
         f"{in_a_sentence(view.rank_by, view.beta)} "
-        f"has {_TRENDS[verdict]}: {written_gap(view.rank_by, gap.low, gap.high)} (95% interval "
-        f"{written_gap(view.rank_by, *(interval or (None, None)))})."
+        f"has {_TRENDS[significance]}: {written_gap(view.rank_by, gap.low, gap.high)} "
+        f"(95% interval {written_gap(view.rank_by, *(interval or (None, None)))})."
     )
 
 

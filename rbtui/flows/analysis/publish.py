@@ -17,7 +17,9 @@ from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import RECALL
 from rbtui.flows.analysis.set_analysis import row_of
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View, leaderboard, save_snapshot
+from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
+from rbtui.flows.scoring.snapshots import save_snapshot
 from rbtui.store.publications import Publication, Publications
 
 ROUNDS = 3
@@ -31,7 +33,7 @@ class Approvals:
     """What was published on one set under one judge."""
 
     board: Leaderboard  # the default view, as it is now
-    standing: dict[str, Publication]  # by name, best first
+    published: dict[str, Publication]  # by name, best first
     earlier: set[str]  # agents that were published once
     tried: Counter[str]  # configurations, by name
 
@@ -45,7 +47,7 @@ class Approvals:
         )
 
     def state(self, agent: str) -> State:
-        publication = self.standing.get(split_agent(agent)[0])
+        publication = self.published.get(split_agent(agent)[0])
         if publication and publication.agent == agent:
             return "published" if self.holds(publication) else "draft"
         return "superseded" if agent in self.earlier else "draft"
@@ -53,7 +55,7 @@ class Approvals:
     def configurations_tried(self, agent: str) -> int:
         name = split_agent(agent)[0]
         # A pack may bring a publication without the runs that led to it.
-        recorded = self.standing[name].configurations_tried if name in self.standing else 0
+        recorded = self.published[name].configurations_tried if name in self.published else 0
         return max(self.tried[name], recorded)
 
 
@@ -132,7 +134,7 @@ def _to_beat(known: Approvals, agent: str) -> tuple[str, float] | None:
     cannot be scored any more, its approved score serves while the golden set and judge last.
     """
     board = known.board
-    publication = known.standing.get(split_agent(agent)[0])
+    publication = known.published.get(split_agent(agent)[0])
     if publication is None:
         return None
     best = _score_now(board, publication).high
@@ -179,7 +181,7 @@ def published_sentence(publication: Publication) -> str:
 
 def published_rows(known: Approvals) -> list[dict[str, Any]]:
     """In rank order. A score that no longer holds is unranked, as it cannot be compared."""
-    ordered = sorted(known.standing.values(), key=lambda entry: not known.holds(entry))
+    ordered = sorted(known.published.values(), key=lambda entry: not known.holds(entry))
     scores = [entry.grounded_f for entry in ordered]
     blind_now = {row.agent: row.blind for row in known.board.rows}  # format 1 did not store it
     return [

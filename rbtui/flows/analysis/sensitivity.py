@@ -14,7 +14,8 @@ from rbtui.core.scoring.metrics import (
     score_rounds,
     side_by_side,
 )
-from rbtui.flows.scoring.results import Leaderboard, ranked, rescored
+from rbtui.flows.scoring.results import Leaderboard, rescored
+from rbtui.flows.scoring.score_rows import ranked
 
 BETAS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _AVERAGES = {

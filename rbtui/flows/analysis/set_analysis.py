@@ -20,7 +20,8 @@ from rbtui.flows.analysis.later_changes import LaterChanges
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View, leaderboard
+from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.scoring.slices import narrowed
 
 _NAME_LENGTH = 200

@@ -12,6 +12,7 @@ from rbtui.flows.imports.reviews import save_review
 from rbtui.flows.judges.hosted import register_imported_judge
 from rbtui.flows.prs.carry import carry_to_new_results
 from rbtui.flows.prs.placement.again import place_again
+from rbtui.flows.prs.sets import check_set_name
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.benchmark import Benchmark, HostedResults
 from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX
@@ -50,7 +51,7 @@ class BenchImport:
                 f"{counted(len(self.agents), 'agent')}."
             )
         if self.judge:
-            lines.append(f"Its decisions are a judge: `rbtui score --judge {self.judge}`.")
+            lines.append(f"Its judgments are a judge: `rbtui score --judge {self.judge}`.")
         return (
             lines
             + self.notes
@@ -72,8 +73,7 @@ def import_bench(
     chosen = _choose_results(bench, results)
     sets = _renamed(bench.sets, set_name)
     for name in sets:
-        if not name.strip() or not name.isprintable():
-            raise RbtuiError(f"{name!r} cannot name a set.", "Give --set a name in printable text.")
+        check_set_name(name)
     golden = [finding for findings in bench.golden.values() for finding in findings]
     done = BenchImport(
         bench.kind,

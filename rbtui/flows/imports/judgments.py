@@ -1,4 +1,4 @@
-"""Importing ReviewBench's `results.details.json` as the decisions of a named judge."""
+"""Importing ReviewBench's `results.details.json` as the judgments of a named judge."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class JudgmentsImport:
 
     def lines(self) -> list[str]:
         return [
-            f"Judge {self.judge}: decisions on {counted(self.finding_count, 'finding')} of "
+            f"Judge {self.judge}: judgments on {counted(self.finding_count, 'finding')} of "
             f"{self.run.agent}, round {self.run.round}, in {counted(self.pr_count, 'PR')}.",
             *self.notes,
             f"Score with `rbtui score --judge {self.judge}`."
@@ -192,7 +192,7 @@ def _save(
     if conflict and not overwrite:
         raise RbtuiError(
             f"The judge {judge.name} already decided otherwise on {pr.pr_key}.",
-            "Add --replace to overwrite its decisions, or give this judge another name.",
+            "Add --replace to overwrite its judgments, or give this judge another name.",
         )
     changes = judges.save_comparisons(judge, links) + judges.save_assessments(judge, labels)
     done.changed |= bool(changes)

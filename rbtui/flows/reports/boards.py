@@ -16,7 +16,8 @@ from rbtui.flows.analysis.publish import Approvals
 from rbtui.flows.analysis.sensitivity import betas_with, under_betas
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import Intervals, intervals
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.scoring.slices import Breakdowns, breakdown
 from rbtui.formats.reports.model import Board, BoardRow, Chart, ChartMark
 
@@ -62,14 +63,14 @@ def _board(drawn: Intervals, known: Approvals, severity: str, category: str) -> 
         headline=conclusion.headline,
         counts=f"{golden} in {counted(len(board.prs), 'PR')}",
         rank_by=view.rank_by,
-        rows=[_standing(drawn, known, row, row.agent in leaders) for row in board.rows],
+        rows=[_board_row(drawn, known, row, row.agent in leaders) for row in board.rows],
         charts=[charts[column] for column in charted],
         trade_off=(charts["findings_per_pr"], charts[RECALL]),
         warnings=board.warnings,
     )
 
 
-def _standing(drawn: Intervals, known: Approvals, row: ScoreRow, leads: bool) -> BoardRow:
+def _board_row(drawn: Intervals, known: Approvals, row: ScoreRow, leads: bool) -> BoardRow:
     board, tried = drawn.board, known.configurations_tried(row.agent)
     about = [counted(len(row.runs), "round"), known.state(row.agent)]
     return BoardRow(

@@ -1,4 +1,4 @@
-"""The report: everything that a decision rests on, in one file."""
+"""The report: everything that the choice of a reviewer rests on, in one file."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -24,7 +24,7 @@ from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.prs.samples import DISCLAIMER
 from rbtui.flows.reports.boards import reader_boards
 from rbtui.flows.reports.code import written_with_code
-from rbtui.flows.reports.provenance import VerdictEffect, provenance_sections, rulings_of
+from rbtui.flows.reports.provenance import VerdictEffect, provenance_sections, verdict_effects
 from rbtui.flows.reports.prs import detail_of
 from rbtui.flows.reports.side_process import SideProcess
 from rbtui.flows.scoring.case_cache import CaseCache
@@ -92,17 +92,17 @@ def analyse(
 ) -> Flow[ReportAnalysis]:
     """All but the charts and the PRs. `visit` sees each case while it is loaded."""
     workspace, redact = cache.workspace, options.no_code
-    rulings: list[VerdictEffect] = []
+    effects: list[VerdictEffect] = []
 
     def read(case: Case) -> None:
-        rulings.extend(rulings_of(workspace, case, redact, mask))
+        effects.extend(verdict_effects(workspace, case, redact, mask))
         visit(case)
 
     analysis = yield from analyse_set(cache, view, redact=redact, mask=mask, visit=read)
     board = analysis.board
     drawn, known = intervals(board), approvals(cache, view.set_name)
     scored = {each.pr.key for each in board.prs}
-    counting = [ruling for ruling in rulings if ruling.decision.pr_key in scored]
+    counting = [effect for effect in effects if effect.verdict.pr_key in scored]
     provenance = yield from provenance_sections(cache, board, counting, redact)
     conclusion, by_facet = conclude(drawn), breakdowns(cache, board)
     chapters = [
@@ -143,7 +143,7 @@ def _team(cache: CaseCache, analysis: SetAnalysis) -> list[Section]:
 
 def _progress(cache: CaseCache, drawn: Intervals, known: Approvals) -> list[Section]:
     found = histories(drawn, known, cache.workspace.store.reviews.runs())
-    published = [published_section(known)] if known.standing else []
+    published = [published_section(known)] if known.published else []
     return published + [history_section(history) for history in found if history.trend]
 
 

@@ -40,9 +40,9 @@ _QUOTED_LENGTH = 120
 
 
 class VerdictEffect(NamedTuple):
-    """A person's decision that stands, beside what the judge or the golden set had said."""
+    """A person's verdict that stands, beside what the judge or the golden set had said."""
 
-    decision: Verdict
+    verdict: Verdict
     subject: str
     reason: str
     before: object  # None when nothing had been said
@@ -50,10 +50,10 @@ class VerdictEffect(NamedTuple):
 
     @property
     def overrides(self) -> bool:
-        return self.before is not None and self.before != self.decision.change.value
+        return self.before is not None and self.before != self.verdict.change.value
 
 
-def rulings_of(
+def verdict_effects(
     workspace: Workspace, case: Case, redact: bool, mask: Mask
 ) -> Iterator[VerdictEffect]:
     """Those that bear on scores. In a judge-only case, only those on the golden set."""
@@ -64,28 +64,28 @@ def rulings_of(
     stored = workspace.store.golden.stored(case.pr.key)
     names = {entry.finding.id: f"golden finding {n}" for n, entry in enumerate(stored, 1)}
 
-    def quoted(owner: str, finding: Finding, decision: Verdict) -> tuple[str, str]:
-        """The ruling's subject and its reason."""
+    def quoted(owner: str, finding: Finding, verdict: Verdict) -> tuple[str, str]:
+        """The effect's subject and its reason."""
         if redact:
             return owner, ""
         message, reason = (
-            mask.text(text, case.pr.key) for text in (finding.message, decision.change.reason)
+            mask.text(text, case.pr.key) for text in (finding.message, verdict.change.reason)
         )
         subject = one_line(f"{finding.place} {message}", _QUOTED_LENGTH)
         return f"{owner}: {subject}", one_line(reason, _QUOTED_LENGTH)
 
     for entry in stored:
         finding = entry.finding
-        for (kind, _), standing in verdicts.about(finding.id).items():
+        for (kind, _), current in verdicts.about(finding.id).items():
             said = entry.membership if kind == "membership" else getattr(finding.label, kind, None)
-            for decision in standing.decisions if kind in _SCORED_KINDS else ():
-                texts = quoted(names[finding.id], finding, decision)
+            for verdict in current.decisions if kind in _SCORED_KINDS else ():
+                texts = quoted(names[finding.id], finding, verdict)
                 yield VerdictEffect(
-                    decision, *texts, None if said == "proposed" else said, standing.disputed
+                    verdict, *texts, None if said == "proposed" else said, current.disputed
                 )
     for run, review in case.reviews.items():
         for finding in review.findings:
-            for (kind, other), standing in evidence.verdicts.about(finding.id).items():
+            for (kind, other), current in evidence.verdicts.about(finding.id).items():
                 owner = f"{run.agent}, round {run.round}"
                 if kind == "link":
                     owner += f", against {names.get(other, 'a golden finding')}"
@@ -95,21 +95,21 @@ def rulings_of(
                     before = getattr(
                         replace(evidence, verdicts=NOBODY).label(finding)[0], kind, None
                     )
-                for decision in standing.decisions if kind in _SCORED_KINDS else ():
+                for verdict in current.decisions if kind in _SCORED_KINDS else ():
                     yield VerdictEffect(
-                        decision, *quoted(owner, finding, decision), before, standing.disputed
+                        verdict, *quoted(owner, finding, verdict), before, current.disputed
                     )
 
 
 def provenance_sections(
-    cache: CaseCache, board: Leaderboard, rulings: list[VerdictEffect], redact: bool
+    cache: CaseCache, board: Leaderboard, effects: list[VerdictEffect], redact: bool
 ) -> Flow[list[Section]]:
-    agreement = yield from _agreement(cache, board, rulings)
+    agreement = yield from _agreement(cache, board, effects)
     return [
         Section("What was scored", grid=Grid((), _facts(cache, board, redact), words=(0, 1))),
         Section("How far the judge can be trusted", agreement),
         _runs_section(board),
-        *_people_sections(rulings),
+        *_people_sections(effects),
     ]
 
 
@@ -126,7 +126,7 @@ def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str
         ),
         ("Golden set SHA-256", board.golden_hash),
         ("Golden producers left out", ", ".join(cache.exclude_producers)),
-        ("Judge", board.judge.name + (" (decisions imported)" if details.get("imported") else "")),
+        ("Judge", board.judge.name + (" (judgments imported)" if details.get("imported") else "")),
         ("Judge fingerprint", board.judge.fingerprint or "none: it has not judged here"),
         *((f"Model {name}", str(sha)) for name, sha in details.get("models", {}).items()),
         *((f"Prompt {name}", str(sha)) for name, sha in details.get("prompts", {}).items()),
@@ -149,13 +149,13 @@ def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str
 
 
 def _agreement(
-    cache: CaseCache, board: Leaderboard, rulings: list[VerdictEffect]
+    cache: CaseCache, board: Leaderboard, effects: list[VerdictEffect]
 ) -> Flow[list[str]]:
     workspace, judge = cache.workspace, board.judge
     sentences = [str(judge.details["agreement"])] if judge.details.get("agreement") else []
     rivals = {name: None for name in hosted_judges(workspace) if name != judge.name}
-    ruled_on = sorted({ruling.decision.pr_key for ruling in rulings})
-    for rival, keys in {**rivals, **({PEOPLE: ruled_on} if ruled_on else {})}.items():
+    with_verdicts = sorted({effect.verdict.pr_key for effect in effects})
+    for rival, keys in {**rivals, **({PEOPLE: with_verdicts} if with_verdicts else {})}.items():
         try:
             found = yield from compare_judges(
                 workspace, judge.name, rival, board.set_name, pr_keys=keys
@@ -190,21 +190,21 @@ def _runs_section(board: Leaderboard) -> Section:
     return Section("Runs", grid=Grid(headers, rows, words=(0, 5)))
 
 
-def _people_sections(rulings: list[VerdictEffect]) -> list[Section]:
-    if not rulings:
+def _people_sections(effects: list[VerdictEffect]) -> list[Section]:
+    if not effects:
         return [Section("Who overrode what", ["Nobody has given a verdict that counts here."])]
-    given = Counter(ruling.decision.author for ruling in rulings)
-    overrode = Counter(ruling.decision.author for ruling in rulings if ruling.overrides)
+    given = Counter(effect.verdict.author for effect in effects)
+    overrode = Counter(effect.verdict.author for effect in effects if effect.overrides)
     totals = [[author, f"{count:,}", f"{overrode[author]:,}"] for author, count in given.items()]
     rows = []
-    for ruling in sorted(rulings, key=lambda ruling: ruling.decision.created_at):
-        decision, change = ruling.decision, ruling.decision.change
-        if ruling.overrides or ruling.disputed:
-            said = _words(change.kind, change.value) + (" (disputed)" if ruling.disputed else "")
-            when = decision.created_at[:16].replace("T", " ")
-            before = _words(change.kind, ruling.before)
-            what = f"{decision.pr_key}, {ruling.subject}"
-            rows.append([decision.author, when, what, before, said, ruling.reason])
+    for effect in sorted(effects, key=lambda effect: effect.verdict.created_at):
+        verdict, change = effect.verdict, effect.verdict.change
+        if effect.overrides or effect.disputed:
+            said = _words(change.kind, change.value) + (" (disputed)" if effect.disputed else "")
+            when = verdict.created_at[:16].replace("T", " ")
+            before = _words(change.kind, effect.before)
+            what = f"{verdict.pr_key}, {effect.subject}"
+            rows.append([verdict.author, when, what, before, said, effect.reason])
     headers = ["Who", "When (UTC)", "Finding", "Was", "Now", "Reason"]
     return [
         Section("People's verdicts", grid=Grid(["Who", "Verdicts", "Overrides"], totals)),

@@ -19,7 +19,7 @@ class CaseSummary:
     """What a leaderboard needs of a case. Small, so that one is kept for every PR."""
 
     pr: PullRequest
-    page: PrOutcomes
+    outcomes: PrOutcomes
     reviews: dict[RunKey, Review]  # without their findings
     succeeded: frozenset[RunKey]
     by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
@@ -151,7 +151,7 @@ class CaseCache:
             by_agent[run.agent] = checked, findings + len(review.findings)
         return CaseSummary(
             pr=case.pr,
-            page=self.counter.page(resolved.values()),
+            outcomes=self.counter.outcomes_of(resolved.values()),
             reviews={
                 run: Review(run, r.pr_key, (), r.status, r.duration_ms, r.usage, r.details)
                 for run, r in case.reviews.items()

@@ -41,7 +41,7 @@ class Case:
 
 
 def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str]) -> Case | None:
-    """The case after decisions on some agents' findings; None if a subject is no such finding."""
+    """The case after verdicts on some agents' findings; None if a subject is no such finding."""
     run_of = {f.id: run for run, review in case.reviews.items() for f in review.findings}
     if not all(subject in run_of for subject in subjects):
         return None

@@ -19,7 +19,7 @@ from rbtui.flows.judges.registry import LOCAL_JUDGES, open_judge
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case, load_case
-from rbtui.flows.scoring.results import save_snapshot
+from rbtui.flows.scoring.snapshots import save_snapshot
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import CodeContext, Judge
 

@@ -10,7 +10,8 @@ from rbtui.core.scoring.metrics import F_SCORES, PER_PR, RATIOS, Estimate, amoun
 from rbtui.core.scoring.outcomes import EVERYTHING, Slice
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
 
 PENDING_COLUMN = "pending_count"
 
@@ -45,7 +46,9 @@ def recall_by_kind(
     cache: CaseCache, board: Leaderboard, row: ScoreRow
 ) -> dict[tuple[str, str], Share]:
     """An agent's grounded recall by (category, severity), whatever the board's slice."""
-    kinds, counts = cache.counter.count_golden([summary.page for summary in board.prs], row.runs)
+    kinds, counts = cache.counter.count_golden(
+        [summary.outcomes for summary in board.prs], row.runs
+    )
     part, _, whole = RATIOS["grounded_recall"]
     figures = (amount(counts, part), amount(counts, whole), ratio(counts, "grounded_recall"))
     return dict(zip(kinds, map(Share, *(span.estimates()[0] for span in figures)), strict=True))
@@ -89,7 +92,7 @@ def catches(
 ) -> dict[tuple[str, str], tuple[Estimate, Estimate]]:
     """By (PR key, agent): the true golden findings caught and missed, as the mean of its rounds."""
     runs = sorted({run for summary in prs for run in summary.reviews})
-    counts = cache.counter.count([summary.page for summary in prs], runs, EVERYTHING)
+    counts = cache.counter.count([summary.outcomes for summary in prs], runs, EVERYTHING)
     found = {}
     for agent in {run.agent for run in runs}:
         own = Counts(

@@ -43,7 +43,7 @@ class Intervals:
         if agent not in ranked[1:]:
             return False
         above = ranked[ranked.index(agent) - 1]
-        return self.difference(above, agent, self.board.view.rank_by).verdict != "better"
+        return self.difference(above, agent, self.board.view.rank_by).significance != "better"
 
     def for_board(self, board: Leaderboard) -> "Intervals":
         """For a board that differs from this one only in β or in its ranking column."""

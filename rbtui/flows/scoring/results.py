@@ -1,46 +1,33 @@
 """The leaderboard, computed live from the case cache."""
 
 import math
-from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden.entries import set_golden_hash
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.prs.sizes import size_band
 from rbtui.core.records import PullRequest, RunKey, split_agent
 from rbtui.core.scoring import columns
-from rbtui.core.scoring.counts import COUNT_NAMES, Counts, Floats
-from rbtui.core.scoring.metric_specs import STORED_COLUMNS
+from rbtui.core.scoring.counts import Counts, Floats
 from rbtui.core.scoring.metrics import (
     COLUMNS,
-    Estimate,
-    mean_of_rounds,
-    score_rounds,
-    side_by_side,
-    spread,
-    totals,
 )
 from rbtui.core.scoring.outcomes import (
     ABSENT,
     EVERYTHING,
     MATCHED_FP,
     MISSED,
-    Facets,
     Outcome,
     Slice,
 )
 from rbtui.core.text import counted
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.scoring.ensemble_members import outdated_note
+from rbtui.flows.scoring.score_rows import ScoreRow, extent_of, ranked, run_membership, score_rows
 
 # Below this many true golden findings, one finding moves recall by more than three points.
 SMALL_SLICE = 30
-_REPORTED_COUNTS = (*COUNT_NAMES[:9], "false_alarm_count", "duplicate_count")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,37 +75,6 @@ class View:
 
 
 @dataclass(frozen=True, slots=True)
-class ScoreRow:
-    """One agent: the mean of its rounds. Counts are summed over rounds."""
-
-    agent: str
-    runs: tuple[RunKey, ...]
-    metrics: dict[str, Estimate]
-    by_round: dict[str, list[Estimate]]
-    counts: dict[str, Estimate]
-    pending_count: int
-    missing_reviews: int  # crashed or absent, over all rounds; any leaves the row unranked
-    checked_share: float | None
-    blind: bool | None = None  # None when some review was imported
-    awaiting_code: int = 0  # PRs on which its scan cannot be limited to the change yet
-    rank: int | None = None
-
-    @property
-    def complete(self) -> bool:
-        """Only then is it ranked."""
-        return not (self.missing_reviews or self.awaiting_code)
-
-    @property
-    def title(self) -> str:
-        return columns.marked(self.agent, self.blind)
-
-    def spread(self, column: str) -> float | None:
-        if self.metrics[column].pending:
-            return None
-        return spread([r.value for r in self.by_round[column] if r.value is not None])
-
-
-@dataclass(frozen=True, slots=True)
 class Leaderboard:
     view: View
     set_name: str
@@ -150,7 +106,7 @@ class Leaderboard:
 
     def membership(self, agents: list[str]) -> Floats:
         """[agent, run]: which runs each of these agents' means are over."""
-        return _membership(agents, self.runs)
+        return run_membership(agents, self.runs)
 
     def row_json(self, row: ScoreRow) -> dict[str, Any]:
         """The documented JSON form of a row. Keys may be added, and never taken away."""
@@ -180,51 +136,19 @@ class Leaderboard:
         }
 
 
-class _Extent(NamedTuple):
-    """What some PRs hold, whatever the slice."""
-
-    runs: list[RunKey]
-    golden_hash: str
-    false_golden: set[Facets]
-    checked_shares: dict[str, float]  # of the agents that have findings
-    blindness: set[tuple[str, bool | None]]
-    awaiting_code: Counter[str]
-
-    def blind(self, agent: str) -> bool | None:
-        return next((s for s in (False, None, True) if (agent, s) in self.blindness), None)
-
-
-@lru_cache(maxsize=2)  # a set, and its PRs that pass the filters
-def _extent(prs: tuple[CaseSummary, ...]) -> _Extent:
-    checked: Counter[str] = Counter()
-    findings: Counter[str] = Counter()
-    for summary in prs:
-        for agent, (seen, raised) in summary.by_agent.items():
-            checked[agent] += seen
-            findings[agent] += raised
-    return _Extent(
-        sorted(set[RunKey]().union(*(summary.reviews for summary in prs))),
-        set_golden_hash({summary.pr.key: summary.golden_hash for summary in prs}),
-        set[Facets]().union(*(summary.false_golden for summary in prs)),
-        {agent: checked[agent] / count for agent, count in findings.items() if count},
-        set[tuple[str, bool | None]]().union(*(summary.blindness for summary in prs)),
-        Counter(agent for summary in prs for agent in summary.awaiting_code),
-    )
-
-
 def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
     set_name = cache.find_set(view.set_name)
     in_set, warnings = _scorable(cache, set_name)
-    runs, golden_hash, *_ = _extent(tuple(in_set))
+    runs, golden_hash, *_ = extent_of(tuple(in_set))
     prs = [summary for summary in in_set if view.admits(summary.pr)]
     if view.shared_only:
         prs = [summary for summary in prs if len(summary.succeeded) == len(runs)]
-    counts = cache.counter.count([summary.page for summary in prs], runs, view.slice)
-    rows = ranked(_rows(counts, runs, prs, view), view.rank_by)
+    counts = cache.counter.count([summary.outcomes for summary in prs], runs, view.slice)
+    rows = ranked(score_rows(counts, runs, prs, view.beta, view.micro), view.rank_by)
     golden_tp_count = _true_golden_count(counts, prs, view.slice)
     by_construction = golden_tp_count > 0 and all(
         view.slice.roles(Outcome(MATCHED_FP, facets)) == ABSENT
-        for facets in _extent(tuple(prs)).false_golden
+        for facets in extent_of(tuple(prs)).false_golden
     )
     board = Leaderboard(
         view=view,
@@ -258,7 +182,7 @@ def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
 
 def rescored(board: Leaderboard, view: View) -> Leaderboard:
     """The same counts under another β, average or ranking."""
-    rows = _rows(board.counts, board.runs, board.prs, view)
+    rows = score_rows(board.counts, board.runs, board.prs, view.beta, view.micro)
     return replace(board, view=view, rows=ranked(rows, view.rank_by))
 
 
@@ -286,61 +210,11 @@ def _true_golden_count(counts: Counts, prs: list[CaseSummary], within: Slice) ->
     )
 
 
-def _membership(agents: list[str], runs: list[RunKey]) -> Floats:
-    table = [[run.agent == agent for run in runs] for agent in agents]
-    return np.array(table, dtype=np.float64).reshape(len(agents), len(runs))
-
-
-def _rows(counts: Counts, runs: list[RunKey], prs: list[CaseSummary], view: View) -> list[ScoreRow]:
-    indices: dict[str, list[int]] = defaultdict(list)
-    for index, run in enumerate(runs):
-        indices[run.agent].append(index)
-    rounds = score_rounds(counts, beta=view.beta, micro=view.micro)
-    membership = _membership(list(indices), runs)
-    figures = side_by_side([rounds[column] for column in COLUMNS])  # [run, column]
-    by_round = dict(zip(COLUMNS, zip(*figures.estimates(), strict=True), strict=False))
-    means = mean_of_rounds(figures, membership).estimates()
-    extent = _extent(tuple(prs))
-    return [
-        ScoreRow(
-            agent=agent,
-            runs=tuple(runs[index] for index in own),
-            metrics={column: of[place] for column, of in zip(COLUMNS, means, strict=True)},
-            by_round={column: [by_round[column][index] for index in own] for column in COLUMNS},
-            counts={name: summed[name] for name in _REPORTED_COUNTS},
-            pending_count=int(summed["pending_count"].high or 0),
-            missing_reviews=len(own) * len(prs) - int(summed["review_count"].low or 0),
-            checked_share=extent.checked_shares.get(agent),
-            blind=extent.blind(agent),
-            awaiting_code=extent.awaiting_code[agent],
-        )
-        for place, ((agent, own), summed) in enumerate(
-            zip(indices.items(), totals(counts, membership), strict=True)
-        )
-    ]
-
-
-def ranked(rows: list[ScoreRow], column: str) -> list[ScoreRow]:
-    """By the worse end of a range. Equal rows share a rank, and incomplete ones have none."""
-    sign = 1 if columns.lower_is_better(column) else -1
-
-    def standing(row: ScoreRow) -> tuple[bool, float]:
-        end = columns.worse_end(column, row.metrics[column])
-        return not row.complete, math.inf if end is None else round(sign * end, 12)
-
-    ordered = sorted(rows, key=lambda row: (standing(row), row.agent))
-    standings = [standing(row) for row in ordered]
-    return [
-        replace(row, rank=standings.index(standing(row)) + 1) if row.complete else row
-        for row in ordered
-    ]
-
-
 def _warnings(board: Leaderboard) -> list[str]:
     warnings = []
     if any(summary.unjudged for summary in board.prs):
         remedy = (
-            f"Import {board.judge.name}'s decisions on them, choose another judge"
+            f"Import {board.judge.name}'s judgments on them, choose another judge"
             if board.judge.details.get("imported")
             else f"Run `rbtui judge --judge {board.judge.name}`"
         )
@@ -400,21 +274,3 @@ def _names_agent(producer: str, agent: str) -> bool:
     name = split_agent(agent)[0].lower()
     bare = producer.lower().partition("[")[0].partition("@")[0]
     return name in (bare, bare.partition(":")[2])
-
-
-_SNAPSHOT_KEYS = (
-    "judge", "judge_fingerprint", "golden_hash", "agent", "rank", "rounds", "pr_count",
-    "pending_count", *STORED_COLUMNS, "bounds", "counts", "blind",
-)  # fmt: skip
-
-
-def save_snapshot(cache: CaseCache, set_name: str, occasion: str) -> int | None:
-    """Store a set's default view in `score_snapshots`, and give the snapshot's number."""
-    board = leaderboard(cache, View(set_name))
-    rows = list(map(board.row_json, board.rows))
-    for row in rows:
-        row["bounds"] = {key: ends for key, ends in row["bounds"].items() if key in STORED_COLUMNS}
-    return cache.workspace.store.snapshots.save(
-        occasion,
-        [{"set_name": set_name, **{key: row[key] for key in _SNAPSHOT_KEYS}} for row in rows],
-    )

@@ -15,7 +15,8 @@ from rbtui.flows.judges.choice import judge_names
 from rbtui.flows.prs.carry import scored_revisions
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.scoring.results import Leaderboard, View, leaderboard, save_snapshot
+from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
+from rbtui.flows.scoring.snapshots import save_snapshot
 from rbtui.flows.triage.queue import (
     Grouper,
     Member,

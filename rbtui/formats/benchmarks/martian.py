@@ -1,4 +1,4 @@
-"""Martian's code review benchmark: golden comments, tools' findings, hosted judges' decisions."""
+"""Martian's code review benchmark: golden comments, tools' findings, and hosted judgments."""
 
 from collections import Counter
 from dataclasses import replace
@@ -75,20 +75,20 @@ def _read_results(folder: Path, bench: Benchmark) -> HostedResults:
     oddities: Counter[str] = Counter()
     for key, pr in bench.prs.items():
         for tool in sorted(tools) if pr.url in urls else ():
-            listed, verdicts = (
+            listed, judgments = (
                 file.entry(pr.url).entry(tool) for file in (candidates, evaluations)
             )
-            if evaluations and not listed and (not verdicts or verdicts["skipped"].flag()):
+            if evaluations and not listed and (not judgments or judgments["skipped"].flag()):
                 oddities["with no result, which leaves its tool unranked"] += 1
                 continue
-            review = HostedReview(_findings(listed, verdicts, tool))
+            review = HostedReview(_findings(listed, judgments, tool))
             limits.check_findings_per_pr(len(review.findings), key)
             if not listed and review.findings:
                 oddities["taken from evaluations.json, as candidates.json lacks the tool"] += 1
             elif not listed:
                 oddities["recorded as finding nothing, as no file holds a text"] += 1
-            if verdicts and not verdicts["skipped"].flag():
-                _decide(review, bench.golden[key], verdicts)
+            if judgments and not judgments["skipped"].flag():
+                _decide(review, bench.golden[key], judgments)
             results.reviews[key, tool] = review
     results.notes = [f"{counted(count, 'review')} {what}." for what, count in oddities.items()]
     if strays := len(urls - {pr.url for pr in bench.prs.values()}):
@@ -98,7 +98,7 @@ def _read_results(folder: Path, bench: Benchmark) -> HostedResults:
     return results
 
 
-def _findings(listed: Node, verdicts: Node, tool: str) -> list[Finding]:
+def _findings(listed: Node, judgments: Node, tool: str) -> list[Finding]:
     findings = []
     for node in listed.each():
         line = node["line"].line()
@@ -109,10 +109,11 @@ def _findings(listed: Node, verdicts: Node, tool: str) -> list[Finding]:
     # One candidate can be the best match of several golden comments.
     matched = {
         node["matched_candidate"].text(required=True): node
-        for node in verdicts["true_positives"].each()
+        for node in judgments["true_positives"].each()
     }
     unmatched = [
-        (node["candidate"].text(required=True), node) for node in verdicts["false_positives"].each()
+        (node["candidate"].text(required=True), node)
+        for node in judgments["false_positives"].each()
     ]
     return [
         check_finding(node, Finding(text, producer=tool))
@@ -120,12 +121,12 @@ def _findings(listed: Node, verdicts: Node, tool: str) -> list[Finding]:
     ]
 
 
-def _decide(review: HostedReview, golden: list[Finding], verdicts: Node) -> None:
+def _decide(review: HostedReview, golden: list[Finding], judgments: Node) -> None:
     """Only each golden comment's best candidate is recorded, so every other pair is no link."""
-    check_values(len(review.findings) * len(golden), verdicts.name)
+    check_values(len(review.findings) * len(golden), judgments.name)
     answers: dict[tuple[str, str], Comparison] = {}
     unnamed_error = None
-    for node in verdicts["errors"].each():
+    for node in judgments["errors"].each():
         if node.has("golden") and node.has("candidate"):
             pair = (node["candidate"].text(), node["golden"].text())
             answers[pair] = Comparison(None, reason=node["error"].word() or "The judge failed.")
@@ -133,7 +134,7 @@ def _decide(review: HostedReview, golden: list[Finding], verdicts: Node) -> None
             unnamed_error = Comparison(None, reason="The judge failed on a pair of this review.")
     texts = {finding.message for finding in review.findings}
     found, lost = set(), set()
-    for node in verdicts["true_positives"].each():
+    for node in judgments["true_positives"].each():
         candidate, comment = node["matched_candidate"].text(), node["golden_comment"].text()
         confidence = node["confidence"].number()
         if confidence is not None and not 0 <= confidence <= 1:
@@ -142,7 +143,7 @@ def _decide(review: HostedReview, golden: list[Finding], verdicts: Node) -> None
         found.add(comment)
         if candidate not in texts:
             lost.add(comment)
-    missed = {node["golden_comment"].text() for node in verdicts["false_negatives"].each()}
+    missed = {node["golden_comment"].text() for node in judgments["false_negatives"].each()}
     for column, truth in enumerate(golden):
         if truth.message not in found and truth.message not in missed:
             continue  # the comment was reworded after the judge saw it

@@ -9,7 +9,8 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, PER_PR, RATIOS
 from rbtui.core.text import counted
 from rbtui.flows.scoring.explain import PENDING_COLUMN, fraction
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column
 

@@ -3,7 +3,8 @@
 from textual.content import Content
 
 from rbtui.core.scoring import columns
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow
+from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column, Table
 

@@ -54,7 +54,9 @@ def test_equal_agents_are_called_different_about_one_time_in_twenty(prs):
     for _ in range(trials):
         golden = 1 + random.poisson(3, prs)
         caught = random.binomial(golden, random.beta(2, 2, prs), (2, prs))
-        called += drawn(caught, golden).of(RECALL).difference(0, 1).verdict != "too close to call"
+        called += (
+            drawn(caught, golden).of(RECALL).difference(0, 1).significance != "too close to call"
+        )
     assert 0.025 < called / trials < 0.075
 
 
@@ -62,8 +64,8 @@ def test_pairing_finds_a_small_steady_lead_that_overlapping_intervals_hide():
     base = np.array([0, 8, 2, 7, 1, 6, 3, 8, 0, 5])
     recall = drawn([base + 1, base], 10).of(RECALL)
     assert recall.interval(0)[0] < recall.interval(1)[1]
-    assert recall.difference(0, 1).verdict == "better"
-    assert recall.difference(1, 0).verdict == "worse"
+    assert recall.difference(0, 1).significance == "better"
+    assert recall.difference(1, 0).significance == "worse"
 
 
 def test_less_noise_is_better():
@@ -80,7 +82,7 @@ def test_prs_without_golden_findings_lend_no_confidence():
 
 
 def test_no_golden_findings_give_no_verdict():
-    assert drawn(np.zeros((2, 5)), 0).of(RECALL).difference(0, 1).verdict == "undefined"
+    assert drawn(np.zeros((2, 5)), 0).of(RECALL).difference(0, 1).significance == "undefined"
 
 
 def test_prs_that_all_agree_do_not_give_certainty():
@@ -115,6 +117,6 @@ def test_a_pending_interval_and_verdict_hold_for_every_outcome(seed):
 
 def test_nothing_judged_is_pending_and_not_a_tie():
     assert (
-        drawn(np.zeros((2, 8)), 3, np.full((2, 8), 3)).of(RECALL).difference(0, 1).verdict
+        drawn(np.zeros((2, 8)), 3, np.full((2, 8), 3)).of(RECALL).difference(0, 1).significance
         == "pending"
     )

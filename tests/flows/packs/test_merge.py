@@ -21,7 +21,7 @@ from rbtui.flows.packs.merge import Merging, import_pack
 from rbtui.flows.packs.scope import Contents
 from rbtui.flows.prs.code import mirror_of, open_code
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.results import save_snapshot
+from rbtui.flows.scoring.snapshots import save_snapshot
 from rbtui.flows.triage.queue import DISPUTED, questions_of
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.flows.workspace import Workspace

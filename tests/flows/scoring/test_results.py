@@ -7,7 +7,8 @@ from rbtui.core.labels import Label
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.results import View, leaderboard, save_snapshot
+from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.scoring.snapshots import save_snapshot
 from rbtui.flows.triage.verdicts import VerdictRecorder, label_changes, link_changes, record
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 
@@ -203,7 +204,7 @@ def test_runs_that_share_no_pr_are_said_to_have_nothing_to_rank(workspace, case)
 def test_an_imported_judge_is_never_offered_for_judging(workspace, case):
     add_review(workspace, case[0], "b", finding("new"))
     warning = board(workspace).warnings[0]
-    assert "Import recorded's decisions" in warning
+    assert "Import recorded's judgments" in warning
     assert "rbtui judge" not in warning
 
 

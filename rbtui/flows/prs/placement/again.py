@@ -130,7 +130,7 @@ def _place_golden(workspace: Workspace, code: PrCode) -> dict[str, str]:
     imported = golden.imported(key)
     imported_ids = {finding.id for finding in imported}
     added = [one for one in stored.values() if one.id not in imported_ids and written_of(one)]
-    decided = {decision.change.subject for decision in workspace.store.decisions.of_pr(key)}
+    decided = {verdict.change.subject for verdict in workspace.store.decisions.of_pr(key)}
     moved: dict[str, Finding | None] = {}
     for group in (imported, added):
         if not any(map(written_of, group)):
@@ -187,7 +187,7 @@ def _new_ids(owner: str, pr_key: str, findings: Sequence[Finding]) -> dict[str, 
 
 
 def _following(history: Sequence[Verdict], new_ids: Mapping[str, str]) -> list[Verdict]:
-    """People's decisions again, on their findings' new ids, by the same authors at the same times.
+    """People's verdicts again, on their findings' new ids, by the same authors at the same times.
 
     The uids are derived, so two workspaces that did this apart still merge into one history.
     """
@@ -195,8 +195,8 @@ def _following(history: Sequence[Verdict], new_ids: Mapping[str, str]) -> list[V
     reused = moved.keys() & moved.values()
     uids: dict[str, str] = {}
     changes: list[tuple[Verdict, NewVerdict]] = []
-    for decision in sorted(history, key=lambda one: one.change.kind == "retraction"):
-        change = decision.change
+    for verdict in sorted(history, key=lambda one: one.change.kind == "retraction"):
+        change = verdict.change
         subject, other = (
             moved.get(change.subject, change.subject),
             moved.get(change.other, change.other),
@@ -205,22 +205,22 @@ def _following(history: Sequence[Verdict], new_ids: Mapping[str, str]) -> list[V
         if change.kind == "retraction":
             value = uids.get(str(value), value)
         if (copy := change._replace(subject=subject, other=other, value=value)) != change:
-            uids[decision.uid] = _derived(decision.uid, subject, other)
-            changes.append((decision, copy))
+            uids[verdict.uid] = _derived(verdict.uid, subject, other)
+            changes.append((verdict, copy))
     copies = []
-    for decision, change in changes:
-        settles = tuple(uids.get(uid, uid) for uid in decision.settles)
-        copies.append(replace(decision, uid=uids[decision.uid], change=change, settles=settles))
-        was = decision.change
+    for verdict, change in changes:
+        settles = tuple(uids.get(uid, uid) for uid in verdict.settles)
+        copies.append(replace(verdict, uid=uids[verdict.uid], change=change, settles=settles))
+        was = verdict.change
         if was.kind != "retraction" and reused & {was.subject, was.other}:  # another's id now
-            undone = NewVerdict("retraction", was.subject, decision.uid)
-            uid = _derived(decision.uid, "retraction")
-            copies.append(replace(decision, uid=uid, change=undone, settles=()))
+            undone = NewVerdict("retraction", was.subject, verdict.uid)
+            uid = _derived(verdict.uid, "retraction")
+            copies.append(replace(verdict, uid=uid, change=undone, settles=()))
     return copies
 
 
 def _derived(uid: str, *parts: str) -> str:
-    """Like a carried verdict's, it starts with the first decision's."""
+    """Like a carried verdict's, it starts with the first verdict's."""
     return f"{uid.partition('.')[0]}.{digest(uid, parts)[:20]}"
 
 

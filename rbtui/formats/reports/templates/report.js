@@ -65,7 +65,7 @@ unfold.addEventListener("click", () => {
   else for (const pr of prs) pr.open = false;
 });
 
-// Paper cannot be unfolded.
+// A printed page cannot be unfolded.
 addEventListener("beforeprint", () => {
   const folded = all("details:not(.pr):not([open])");
   for (const details of folded) details.open = true;

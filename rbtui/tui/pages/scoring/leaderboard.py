@@ -18,7 +18,8 @@ from rbtui.core.text import counted
 from rbtui.flows.prs.samples import DISCLAIMER
 from rbtui.flows.scoring.explain import PENDING_COLUMN, read_behind, recall_by_kind
 from rbtui.flows.scoring.intervals import Intervals, draw_intervals
-from rbtui.flows.scoring.results import Leaderboard, ScoreRow, View
+from rbtui.flows.scoring.results import Leaderboard, View
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.workspace import choose_set
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.page import Page

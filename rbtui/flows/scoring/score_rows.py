@@ -1,0 +1,143 @@
+"""A leaderboard's rows: each agent's figures from the counts, and their ranks."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rbtui.core.golden.entries import set_golden_hash
+from rbtui.core.records import RunKey
+from rbtui.core.scoring import columns
+from rbtui.core.scoring.counts import COUNT_NAMES, Counts, Floats
+from rbtui.core.scoring.metrics import (
+    COLUMNS,
+    Estimate,
+    mean_of_rounds,
+    score_rounds,
+    side_by_side,
+    spread,
+    totals,
+)
+from rbtui.core.scoring.outcomes import (
+    Facets,
+)
+from rbtui.flows.scoring.case_cache import CaseSummary
+
+_REPORTED_COUNTS = (*COUNT_NAMES[:9], "false_alarm_count", "duplicate_count")
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreRow:
+    """One agent: the mean of its rounds. Counts are summed over rounds."""
+
+    agent: str
+    runs: tuple[RunKey, ...]
+    metrics: dict[str, Estimate]
+    by_round: dict[str, list[Estimate]]
+    counts: dict[str, Estimate]
+    pending_count: int
+    missing_reviews: int  # crashed or absent, over all rounds; any leaves the row unranked
+    checked_share: float | None
+    blind: bool | None = None  # None when some review was imported
+    awaiting_code: int = 0  # PRs on which its scan cannot be limited to the change yet
+    rank: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        """Only then is it ranked."""
+        return not (self.missing_reviews or self.awaiting_code)
+
+    @property
+    def title(self) -> str:
+        return columns.marked(self.agent, self.blind)
+
+    def spread(self, column: str) -> float | None:
+        if self.metrics[column].pending:
+            return None
+        return spread([r.value for r in self.by_round[column] if r.value is not None])
+
+
+class Extent(NamedTuple):
+    """What some PRs hold, whatever the slice."""
+
+    runs: list[RunKey]
+    golden_hash: str
+    false_golden: set[Facets]
+    checked_shares: dict[str, float]  # of the agents that have findings
+    blindness: set[tuple[str, bool | None]]
+    awaiting_code: Counter[str]
+
+    def blind(self, agent: str) -> bool | None:
+        return next((s for s in (False, None, True) if (agent, s) in self.blindness), None)
+
+
+@lru_cache(maxsize=2)  # a set, and its PRs that pass the filters
+def extent_of(prs: tuple[CaseSummary, ...]) -> Extent:
+    checked: Counter[str] = Counter()
+    findings: Counter[str] = Counter()
+    for summary in prs:
+        for agent, (seen, raised) in summary.by_agent.items():
+            checked[agent] += seen
+            findings[agent] += raised
+    return Extent(
+        sorted(set[RunKey]().union(*(summary.reviews for summary in prs))),
+        set_golden_hash({summary.pr.key: summary.golden_hash for summary in prs}),
+        set[Facets]().union(*(summary.false_golden for summary in prs)),
+        {agent: checked[agent] / count for agent, count in findings.items() if count},
+        set[tuple[str, bool | None]]().union(*(summary.blindness for summary in prs)),
+        Counter(agent for summary in prs for agent in summary.awaiting_code),
+    )
+
+
+def run_membership(agents: list[str], runs: list[RunKey]) -> Floats:
+    table = [[run.agent == agent for run in runs] for agent in agents]
+    return np.array(table, dtype=np.float64).reshape(len(agents), len(runs))
+
+
+def score_rows(
+    counts: Counts, runs: list[RunKey], prs: list[CaseSummary], beta: float, micro: bool
+) -> list[ScoreRow]:
+    indices: dict[str, list[int]] = defaultdict(list)
+    for index, run in enumerate(runs):
+        indices[run.agent].append(index)
+    rounds = score_rounds(counts, beta=beta, micro=micro)
+    membership = run_membership(list(indices), runs)
+    figures = side_by_side([rounds[column] for column in COLUMNS])  # [run, column]
+    by_round = dict(zip(COLUMNS, zip(*figures.estimates(), strict=True), strict=False))
+    means = mean_of_rounds(figures, membership).estimates()
+    extent = extent_of(tuple(prs))
+    return [
+        ScoreRow(
+            agent=agent,
+            runs=tuple(runs[index] for index in own),
+            metrics={column: of[place] for column, of in zip(COLUMNS, means, strict=True)},
+            by_round={column: [by_round[column][index] for index in own] for column in COLUMNS},
+            counts={name: summed[name] for name in _REPORTED_COUNTS},
+            pending_count=int(summed["pending_count"].high or 0),
+            missing_reviews=len(own) * len(prs) - int(summed["review_count"].low or 0),
+            checked_share=extent.checked_shares.get(agent),
+            blind=extent.blind(agent),
+            awaiting_code=extent.awaiting_code[agent],
+        )
+        for place, ((agent, own), summed) in enumerate(
+            zip(indices.items(), totals(counts, membership), strict=True)
+        )
+    ]
+
+
+def ranked(rows: list[ScoreRow], column: str) -> list[ScoreRow]:
+    """By the worse end of a range. Equal rows share a rank, and incomplete ones have none."""
+    sign = 1 if columns.lower_is_better(column) else -1
+
+    def sort_key(row: ScoreRow) -> tuple[bool, float]:
+        end = columns.worse_end(column, row.metrics[column])
+        return not row.complete, math.inf if end is None else round(sign * end, 12)
+
+    ordered = sorted(rows, key=lambda row: (sort_key(row), row.agent))
+    keys = [sort_key(row) for row in ordered]
+    return [
+        replace(row, rank=keys.index(sort_key(row)) + 1) if row.complete else row for row in ordered
+    ]
