@@ -44,7 +44,7 @@ class Publications:
         sql = f"SELECT {_COLUMNS} FROM publications ORDER BY published_at, uid"
         return [Publication(*row) for row in self._db.rows(sql)]
 
-    def standing(self, set_name: str, judge: str) -> dict[str, Publication]:
+    def current(self, set_name: str, judge: str) -> dict[str, Publication]:
         """Each name's newest publication, best first."""
         sql = f"""SELECT {_COLUMNS} FROM published_scores WHERE set_name = ? AND judge = ?
             ORDER BY grounded_f DESC, name"""

@@ -76,7 +76,7 @@ def approvals(cache: CaseCache, set_name: str | None = None) -> Approvals:
     here = board.set_name, board.judge.name
     return Approvals(
         board,
-        store.standing(*here),
+        store.current(*here),
         {p.agent for p in store.all() if (p.set_name, p.judge) == here},
         Counter(split_agent(agent)[0] for agent in store.agents_ever_scored()),
     )
