@@ -62,7 +62,7 @@ class Workspace:
         self._report(self._run(flow).lines())
 
     def judge(self, *, judge: str | None = None, set_name: str | None = None) -> None:
-        """Decide what is undecided, in one set or in all."""
+        """Judge what has no judgment yet, in one set or in all."""
         self._report([str(self._run(judge_workspace(self._opened, judge, set_name)))])
 
     def score(

@@ -173,7 +173,7 @@ def golden(
     metavar="PREFIX",
     help="As it was given to that judge.  [default: from results.json beside FILE]",
 )
-@click.option("--replace", is_flag=True, help="Overwrite other findings or decisions.")
+@click.option("--replace", is_flag=True, help="Overwrite other findings or judgments.")
 @encoding_option
 def judgments(
     file: Path,
@@ -184,7 +184,7 @@ def judgments(
     replace: bool,
     encoding: str | None,
 ) -> None:
-    """Import ReviewBench's results.details.json as a judge's decisions."""
+    """Import ReviewBench's results.details.json as a named judge's judgments."""
     flow = import_judgments(
         open_workspace(),
         file,
