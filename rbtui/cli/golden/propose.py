@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from rbtui.cli.common import (
+    encoding_option,
     follow,
     json_option,
     judge_option,
@@ -66,6 +67,7 @@ def _report(workspace: Workspace, receipt: list[str], pr_keys: list[str], as_jso
 @_files("--prs", "pr_lists", "A saved GitHub or GitLab list of PRs.")
 @_files("--comments", "comments", "Saved review comments: a file or a folder.")
 @_files("--bugs", "bugs", "A bug tracker's export, as CSV or JSON.")
+@encoding_option
 @click.option("--include-bots", "bots", is_flag=True, help="Keep PRs by bots.")
 @click.option("--include-lockfiles", "lockfiles", is_flag=True, help="Keep lockfile-only PRs.")
 @click.option(
@@ -106,6 +108,7 @@ def mine(
     "--agent", "agents", metavar="NAME", multiple=True, help="An agent's runs. Repeatable."
 )
 @_files("--from", "files", "An analyser's output or an audit spreadsheet: a file or a folder.")
+@encoding_option
 @set_option
 @click.option("--pr", metavar="KEY", help="Only this PR, which the files are then for.")
 @judge_option

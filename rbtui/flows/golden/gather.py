@@ -183,6 +183,7 @@ def gather(
     set_name: str | None = None,
     pr: str | None = None,
     judge: str | None = None,
+    encoding: str | None = None,
 ) -> Flow[Gathering]:
     """Propose what agents reported in any round, and what analysers' or auditors' files hold."""
     store, done = workspace.store, Gathering()
@@ -196,7 +197,9 @@ def gather(
                     require_code(workspace, workspace.find_pr(key))
                 found[key] += [_from_agent(agent, f) for f in review.findings]
     for path in paths:
-        read = yield from files.gather(workspace, files.Source(path, pr), golden=True)
+        read = yield from files.gather(
+            workspace, files.Source(path, pr, encoding=encoding), golden=True
+        )
         done.notes += [f"{path.name}: {line}" for line in read.receipt.lines()]
         for key, batch in read.batches.items():
             if key in found:

@@ -42,6 +42,7 @@ class Plan:
     pr_lists: Sequence[Path] = ()
     comments: Sequence[Path] = ()
     bugs: Sequence[Path] = ()
+    encoding: str | None = None
     judge: str | None = None
     rewrite: bool = True
 

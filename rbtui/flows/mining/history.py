@@ -87,9 +87,15 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
     source = find_source(plan.source)
     if plan.set_name is not None:
         check_set_name(plan.set_name)
-    saved = [pr for p in files_in(plan.pr_lists) for pr in read_pr_list(read_file(p), str(p))]
-    tracker = Tracker([b for p in files_in(plan.bugs) for b in read_bugs(read_file(p), str(p))])
-    comments = yield from read_comments(plan.comments)
+    saved = [
+        pr
+        for p in files_in(plan.pr_lists)
+        for pr in read_pr_list(read_file(p), str(p), plan.encoding)
+    ]
+    tracker = Tracker(
+        [b for p in files_in(plan.bugs) for b in read_bugs(read_file(p), str(p), plan.encoding)]
+    )
+    comments = yield from read_comments(plan.comments, plan.encoding)
     with (
         closing(Proposer(workspace, plan.judge, plan.rewrite)) as proposer,
         open_source(workspace, source) as opened,

@@ -52,11 +52,11 @@ def files_in(paths: Iterable[Path]) -> list[Path]:
     return [file for path in paths for file in (list_files(path) if path.is_dir() else [path])]
 
 
-def read_comments(paths: Iterable[Path]) -> Flow[Comments]:
+def read_comments(paths: Iterable[Path], encoding: str | None = None) -> Flow[Comments]:
     comments, files = Comments(), files_in(paths)
     for done, path in enumerate(files):
         yield Progress("Reading comments", done, len(files))
-        for item in read_findings(read_file(path), str(path)).items:
+        for item in read_findings(read_file(path), str(path), encoding).items:
             if not (item.author and item.pr and item.pr.number):
                 raise RbtuiError(
                     f"{path} does not hold GitHub's or GitLab's comments, which name their PR.",

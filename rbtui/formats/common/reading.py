@@ -202,5 +202,5 @@ def records_of(documents: list[Node]) -> list[Node]:
     return records
 
 
-def load_json_records(data: bytes, name: str) -> list[Node]:
-    return records_of(parse_json(decode_text(data, name), name))
+def load_json_records(data: bytes, name: str, encoding: str | None = None) -> list[Node]:
+    return records_of(parse_json(decode_text(data, name, encoding=encoding), name))

@@ -69,8 +69,8 @@ class Bug(NamedTuple):
     is_bug: bool  # false for a feature or a task, whose commits are then no fixes
 
 
-def read_bugs(data: bytes, name: str) -> list[Bug]:
-    text = decode_text(data, name)
+def read_bugs(data: bytes, name: str, encoding: str | None = None) -> list[Bug]:
+    text = decode_text(data, name, encoding=encoding)
     if not text.strip():
         raise RbtuiError(f"{name} is empty.", _HOW)
     if re.match(r"\s*(?:\{|\[\s*[{\[\]])", text):

@@ -12,9 +12,9 @@ _HOW = (
 )
 
 
-def read_pr_list(data: bytes, name: str) -> list[Listed]:
+def read_pr_list(data: bytes, name: str, encoding: str | None = None) -> list[Listed]:
     """The merged PRs. Open and closed ones are passed over."""
-    records = load_json_records(data, name)
+    records = load_json_records(data, name, encoding)
     if not records:
         raise RbtuiError(f"{name} lists no PRs.", _HOW)
     return [_listed(record) for record in records if _is_merged(record)]
