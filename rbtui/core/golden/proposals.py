@@ -36,7 +36,7 @@ _CONTENT = ("message", "file", "start_line", "end_line", "producer")
 _EVIDENCE_LINES, _EVIDENCE_WIDTH = 120, 240
 
 
-def candidate(finding: Finding, kind: str, identity: object, **evidence: Any) -> Finding:
+def sourced(finding: Finding, kind: str, identity: object, **evidence: Any) -> Finding:
     """The finding with itself as its one source. `identity` tells that source from any other."""
     facts = {**finding.source, **evidence, "type": kind}
     own = {name: fact for name, fact in facts.items() if fact not in (None, "", [], {})}

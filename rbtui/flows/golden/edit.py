@@ -174,7 +174,7 @@ def write(recorder: VerdictRecorder, pr: PullRequest, finding: Finding) -> Step:
     author = recorder.workspace.author
     label = replace(finding.label, valid=finding.label.valid is not False)
     own = replace(finding, producer="human_review", label=label)
-    draft = proposals.candidate(own, proposals.BY_HAND, (own.place, own.message), author=author)
+    draft = proposals.sourced(own, proposals.BY_HAND, (own.place, own.message), author=author)
     draft = _reworded(draft, draft.message)
     with recorder.transaction():
         known = {entry.finding.id for entry in recorder.workspace.store.golden.stored(pr.key)}

@@ -227,7 +227,7 @@ def _as_found(finding: Finding) -> Finding:
 def _from_agent(agent: str, finding: Finding) -> Finding:
     own = replace(finding, producer=f"agent:{agent}", label=NO_LABEL)
     identity = (agent, finding.place, finding.message)
-    return proposals.candidate(own, proposals.AGENT, identity, agent=agent, rule=finding.rule)
+    return proposals.sourced(own, proposals.AGENT, identity, agent=agent, rule=finding.rule)
 
 
 def _from_file(path: Path, item: ParsedFinding) -> Finding:
@@ -239,7 +239,7 @@ def _from_file(path: Path, item: ParsedFinding) -> Finding:
     )
     own = replace(finding, producer=f"{prefix}:{finding.producer or path.stem}", label=label)
     identity = (finding.producer, finding.place, finding.message)
-    return proposals.candidate(own, kind, identity, read_from=path.name, rule=finding.rule)
+    return proposals.sourced(own, kind, identity, read_from=path.name, rule=finding.rule)
 
 
 def suggest(workspace: Workspace, pr_keys: Sequence[str], judge: str | None = None) -> Flow[int]:

@@ -84,7 +84,7 @@ def gather_comments(target: Target, code: PrCode, comments: Sequence[ParsedFindi
             continue
         label = Label(severity=item.finding.severity)
         finding = replace(item.finding, producer="human_review", label=label)
-        target.found.append(proposals.candidate(finding, proposals.COMMENT, _identity(written)))
+        target.found.append(proposals.sourced(finding, proposals.COMMENT, _identity(written)))
 
 
 def gather_follow_ups(target: Target, code: PrCode) -> None:

@@ -217,7 +217,7 @@ def propose_fix(
     producer = "inferred_author_action" if kind == proposals.FOLLOW_UP else proposals.LATER_FIX
     label = Label(severity=bug.severity if bug else None)
     target.found.append(
-        proposals.candidate(
+        proposals.sourced(
             Finding(message, path, start, end, producer, label=label),
             kind,
             fix.commit.sha,
