@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -7,7 +8,7 @@ from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.trust.blinding import blinded
 from rbtui.flows.judges.chat import ChatSettings, save_chat_settings
-from rbtui.flows.judges.registry import open_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES, open_judge
 from rbtui.flows.triage.verdicts import link_changes, record
 from rbtui.formats.benchmarks.sample_corpus import read_samples
 from tests.support.chat import ScriptedModel, StatedJudge
@@ -41,8 +42,8 @@ def script(workspace, monkeypatch, margin):
     model = ScriptedModel(margin)
     save_chat_settings(workspace, ChatSettings("scripted"))
     monkeypatch.setattr("rbtui.flows.judges.full.require_chat", lambda *_: model)
-    for module in ("full_judge", "qualify"):
-        monkeypatch.setattr(f"rbtui.flows.{module}.open_judge", lambda *_: StatedJudge())
+    stated = replace(LOCAL_JUDGES["fast"], open=lambda _: StatedJudge())
+    monkeypatch.setitem(LOCAL_JUDGES, "fast", stated)
     return model
 
 
