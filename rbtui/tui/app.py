@@ -1,6 +1,6 @@
 """The workbench: its pages, its background work, and what they share."""
 
-import asyncio
+import gc
 import os
 import signal
 import sys
@@ -36,9 +36,6 @@ from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
 from rbtui.tui.page_registry import PAGES, tabs
 from rbtui.tui.pages.page import Page
 from rbtui.tui.render import styled_text, themes
-from rbtui.tui.runtime.after_frame import AfterFrame, Work
-from rbtui.tui.runtime.collector import calm_collector
-from rbtui.tui.runtime.idle_loop import idle_loop
 from rbtui.tui.runtime.jobs import Job, JobEnded, Jobs, Notice
 from rbtui.tui.runtime.prefetch import Prefetcher
 from rbtui.tui.runtime.type_ahead import TypeAhead
@@ -71,7 +68,7 @@ class Workbench(App[str]):
         )
         self.place = Place(opening.pr_key)
         self.jobs = Jobs(workspace, self.post_message)
-        self.after_the_frame = AfterFrame(self._run_deferred, self.call_later)
+        self.deferred: dict[Callable[[], object], None] = {}  # an ordered set
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
         self.guard = VerdictGuard(self)
@@ -104,7 +101,7 @@ class Workbench(App[str]):
         if not typed or self.type_ahead.admits(event):
             if typed or isinstance(event, events.MouseDown):
                 self.guard.typed_at = event.time
-                self.after_the_frame.catch_up()
+                self._run_deferred()
             await super().on_event(event)
 
     @property
@@ -185,8 +182,6 @@ class Workbench(App[str]):
         now = time.monotonic()
         # Reading takes at most a fifth of the time while another process keeps writing.
         self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
-        if not (self.state.ready or self.is_headless):
-            calm_collector()
         if self.place.pr_key not in loaded.keys:
             self.place.pr_key = None
         self.prefetcher.look_for_code_again()
@@ -228,12 +223,18 @@ class Workbench(App[str]):
     def on_notice(self, event: Notice) -> None:
         self.notify(visible(event.text), timeout=8, markup=False)
 
-    def _run_deferred(self, work: Work) -> None:
-        with self.reporting():
-            work()
+    def after_the_frame(self, work: Callable[[], object]) -> None:
+        """Do `work` once, after the next repaint or before the next key, whichever comes first."""
+        if not self.deferred:
+            # The pause lets the widgets ask for their repaint, or there would be none to wait for.
+            self.set_timer(0.001, partial(self.call_after_refresh, self._run_deferred))
+        self.deferred[work] = None
 
-    def post_display_hook(self) -> None:
-        self.after_the_frame.frame_drawn()
+    def _run_deferred(self) -> None:
+        due, self.deferred = self.deferred, {}
+        for work in due:
+            with self.reporting():
+                work()
 
     def action_undo(self) -> None:
         self.guard.undo()
@@ -331,11 +332,11 @@ class Workbench(App[str]):
 def run_workbench(workspace: Workspace, opening: Opening) -> None:
     # Background jobs hand the interpreter back sooner, so that keys stay quick beside them.
     sys.setswitchinterval(0.001)
-    calm_collector()
+    # A pass of the cycle collector over a whole workspace outlasts many frames, so make it rare.
+    gc.set_threshold(700, 1, 500)
     notify, app = workspace.notify, Workbench(workspace, opening)
     try:
-        with asyncio.Runner(loop_factory=partial(idle_loop, app.jobs.interface_idle)) as runner:
-            outcome = app.run(loop=runner.get_loop())
+        outcome = app.run()
     finally:
         workspace.notify = notify
         app.finish()

@@ -12,7 +12,6 @@ from textual.message import Message
 from rbtui.core.records import Finding, RunKey
 from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder
 from rbtui.flows.triage.workbench_state import WorkbenchState
-from rbtui.tui.runtime.after_frame import AfterFrame
 from rbtui.tui.runtime.jobs import Jobs
 from rbtui.tui.runtime.prefetch import Prefetcher
 from rbtui.tui.runtime.type_ahead import TypeAhead
@@ -64,7 +63,6 @@ class WorkbenchContext(Protocol):
     status: Sequence[Content]
     jobs: Jobs
     prefetcher: Prefetcher
-    after_the_frame: AfterFrame
     type_ahead: TypeAhead
 
     @property
@@ -80,6 +78,7 @@ class WorkbenchContext(Protocol):
     def say(self, *parts: Content) -> None: ...
     def reporting(self) -> AbstractContextManager[None]: ...
     def post_message(self, message: Message) -> bool: ...
+    def after_the_frame(self, work: Callable[[], object]) -> None: ...
     def redraw(self) -> None: ...
     def reload(self) -> None: ...
     def judge_in_background(self, pr_keys: Sequence[str]) -> None: ...

@@ -78,7 +78,6 @@ def serve(folder: str, base: str, head: str) -> None:
     from textual.widgets import Footer
 
     from rbtui.tui.diff.view import DiffView
-    from rbtui.tui.runtime.collector import calm_collector
 
     mirror = Mirror(Path(folder))
     # As when the workbench opens a PR, git has already run once.
@@ -88,9 +87,6 @@ def serve(folder: str, base: str, head: str) -> None:
         def compose(self) -> ComposeResult:
             yield DiffView()
             yield Footer()
-
-        def on_mount(self) -> None:
-            calm_collector()
 
         def key_o(self) -> None:
             pr = PullRequest("key", "", "a/b", 1, base, head)

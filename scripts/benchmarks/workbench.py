@@ -25,7 +25,6 @@ from rbtui.flows.judges.models import installed_encoder
 from rbtui.flows.triage.verdicts import link_changes
 from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
-from rbtui.tui.runtime.collector import calm_collector
 
 PRS = 219
 # What to time: the page's key, and the keys pressed on it.
@@ -100,7 +99,6 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=10, help="the larger workspace's multiple")
     parser.add_argument("--keep", type=Path, help="keep the workspaces here, for the next run")
     arguments = parser.parse_args()
-    calm_collector()
     with tempfile.TemporaryDirectory() as scratch:
         small, large = (
             workspace_of(arguments.keep or Path(scratch), PRS * n) for n in (1, arguments.scale)

@@ -19,7 +19,7 @@ class Driver:
         while quiet < 2:
             await self.pilot.pause()
             busy = self.app.jobs.unheard or any(w.is_running for w in self.app.workers)
-            busy = busy or self.app.type_ahead.waiting or self.app.after_the_frame.waiting
+            busy = busy or self.app.type_ahead.waiting or self.app.deferred
             quiet = 0 if busy else quiet + 1
             if busy:
                 await asyncio.sleep(0.02)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from textual.cache import FIFOCache
 from textual.strip import Strip
 
 from rbtui.core.text import counted, one_line, visible_line
@@ -14,11 +15,9 @@ from rbtui.tui.diff.document import Document
 from rbtui.tui.diff.model import CodeRow, FoldRow, HeaderRow, Mark, MarkRow, NoteRow
 from rbtui.tui.diff.palette import Background, Emphasis, Foreground
 from rbtui.tui.diff.section import LANES, FileSection
-from rbtui.tui.render.direct import LightStrip
 from rbtui.tui.render.lines import breaks, column_of, fit, shortened
-from rbtui.tui.render.recent import Recent
 
-Drawn = Recent[Hashable, list[Strip]]
+Drawn = FIFOCache[Hashable, list[Strip]]
 
 _WIDEST_GUTTER = 18
 _POINTERS: dict[Emphasis, str] = {"": " ", "range": "┊", "cursor": "▌"}
@@ -45,7 +44,7 @@ class Painter:
         self._inner = replace(look, width=look.width - 1)
         self._width = look.width - 1
         self._style = look.palette.style
-        self.blank = LightStrip(fit([], look.width, self._style("text", " ")), look.width)
+        self.blank = Strip(fit([], look.width, self._style("text", " ")), look.width)
         # The selected mark's note follows its last row, or its first if they may not fit together.
         rows = document.rows_of(selected)
         self.note_row = rows[-1 if len(rows) <= look.height // 4 else 0] if rows else None
@@ -116,7 +115,7 @@ class Painter:
         pointer = Segment(_POINTERS[emphasis], self._style("primary", background, emphasis))
         fill = self._style("text", background, emphasis)
         width = self.look.width
-        return [LightStrip(fit([pointer, *line], width, fill), width) for line in lines]
+        return [Strip(fit([pointer, *line], width, fill), width) for line in lines]
 
     def _note(self, text: str, emphasis: Emphasis) -> list[Line]:
         style = self._style("muted", " ", emphasis)

@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.message import Message
 from textual.worker import Worker
 
 from rbtui.tui.diff import loading
@@ -46,7 +45,7 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
     ]
 
     @dataclass
-    class MarkChosen(Message):
+    class MarkChosen(events.Event):
         """A mark was clicked, or Enter was pressed on its line."""
 
         id: str

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+from textual.cache import FIFOCache
+from textual.geometry import Region
 from textual.strip import Strip
 
 from rbtui.tui.diff.code_rows import Look
@@ -17,8 +19,7 @@ from rbtui.tui.diff.model import CodeRow, HeaderRow
 from rbtui.tui.diff.painter import Drawn, Painter
 from rbtui.tui.diff.palette import Emphasis, Palette
 from rbtui.tui.diff.section import FileSection
-from rbtui.tui.render.direct import DirectView
-from rbtui.tui.render.recent import Recent
+from rbtui.tui.render.line_view import LineView
 
 # Where a row that was out of view ends up: just inside, a third of the way down, or first.
 Landing = Literal["near", "third", "top"]
@@ -31,17 +32,8 @@ class ScreenRow(NamedTuple):
     row: int | None
 
 
-class Viewport(DirectView, inherit_bindings=False):
-    DEFAULT_CSS = """
-    Viewport {
-        background: $background;
-        overflow-x: hidden;
-        overflow-y: scroll;
-        scrollbar-size-vertical: 1;
-        scrollbar-background: $background;
-        scrollbar-color: $foreground 25%;
-    }
-    """
+class Viewport(LineView, inherit_bindings=False):
+    DEFAULT_CSS = "Viewport { scrollbar-color: $foreground 25%; }"
 
     def __init__(
         self, *, name: str | None = None, id: str | None = None, classes: str | None = None
@@ -56,14 +48,24 @@ class Viewport(DirectView, inherit_bindings=False):
         self._selected: str | None = None
         self._palette: tuple[object, Palette] | None = None
         self._current_painter: Painter | None = None
-        self._painted: Recent[tuple[int, Emphasis], list[Strip]] = Recent(200)
-        self._drawn: Drawn = Recent(400)
+        self._painted: FIFOCache[tuple[int, Emphasis], list[Strip]] = FIFOCache(200)
+        self._drawn: Drawn = FIFOCache(400)
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
+        self._blank = Strip([])
 
-    def frame(self) -> list[Strip]:
-        strips, painter = [row.strip for row in self._screen_rows()], self._painter()
-        return strips + [painter.blank] * (painter.look.height - len(strips))
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._screen_rows()  # once for all the lines
+        self._blank = self._painter().blank
+        # Lines end at the scroll bar, or Textual would cut them there and lose empty segments.
+        width, top = self.scrollable_content_region.width - crop.x, self.gutter.top
+        return [
+            line if y < top else line.adjust_cell_length(min(width, line.cell_length))
+            for y, line in enumerate(super().render_lines(crop), crop.y)
+        ]
+
+    def render_line(self, y: int) -> Strip:
+        return self._frame[y].strip if y < len(self._frame) else self._blank
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -183,12 +185,11 @@ class Viewport(DirectView, inherit_bindings=False):
         """Put the cursor on a row and bring it into view."""
         if not len(self._document):
             return
-        before = self._frame
         upward = index < max(self._cursor, self._top)
         self._cursor = index = max(0, min(index, len(self._document) - 1))
         if self._height:
             self._set_top(index if landing == "top" else self._top_for(index, landing, upward))
-            self._refresh_changes(before)
+            self.refresh()
 
     def _top_for(self, index: int, landing: Landing, upward: bool) -> int:
         """Where to scroll so that a row is in view, with a few more in the direction of travel."""
@@ -204,11 +205,6 @@ class Viewport(DirectView, inherit_bindings=False):
         if latest < top:
             return self._highest_top(index, height, latest)
         return min(index, self._highest_top(last_needed, height, top))
-
-    def _refresh_changes(self, before: list[ScreenRow]) -> None:
-        self.send_differences(
-            *([row.strip for row in rows] for rows in (before, self._screen_rows()))
-        )
 
     def _redraw(self) -> None:
         """Draw afresh, since the document or the settings changed."""
@@ -240,4 +236,4 @@ class Viewport(DirectView, inherit_bindings=False):
         self._current_painter = None
         same = steady - top == distance and self._highest_top(steady, self._height, top) <= top
         self._set_top(top if same else self._highest_top(steady, depth + 1))
-        self._refresh_changes(before)
+        self.refresh()

@@ -7,6 +7,7 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
@@ -18,7 +19,6 @@ from rbtui.flows.trust.audit import Audit, AuditQuestion, AuditRow
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage, mark
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import Across, Down
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.dialogs import Dialog
@@ -123,10 +123,10 @@ class AuditPage(CodePage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Down(id="findings-area"):
-            with Across(id="lists"):
+        with Vertical(id="findings-area"):
+            with Horizontal(id="lists"):
                 yield self._candidates
-            with Across(id="texts"):
+            with Horizontal(id="texts"):
                 yield self._own_text
                 yield self._golden_text
         yield self.diff

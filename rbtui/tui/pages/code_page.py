@@ -77,18 +77,18 @@ class CodePage(Page):
         super().action_escape()
 
     def action_editor(self) -> None:
-        bench, pr, place = self.workbench, self._shown_pr, self.diff.location()
+        workbench, pr, place = self.workbench, self._shown_pr, self.diff.location()
         if pr is None or place is None:
             raise RbtuiError(
                 "No line is selected.", "Select a finding that has a file, or a line of the diff."
             )
-        checkout = bench.opening.checkout if pr.key == bench.opening.pr_key else None
+        checkout = workbench.opening.checkout if pr.key == workbench.opening.pr_key else None
         command = editor_command(
-            file_to_edit(place[0], checkout, bench.prefetcher.code(pr), bench.scratch), place[1]
+            file_to_edit(place[0], checkout, workbench.prefetcher.code(pr), workbench.scratch),
+            place[1],
         )
         failure = None
-        bench.type_ahead.drop()
-        bench.jobs.interface_idle.set()  # the editor blocks the loop, and jobs need not wait for it
+        workbench.type_ahead.drop()
         try:
             with self.app.suspend():
                 try:

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 from textual.content import Content
-from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -20,7 +20,6 @@ from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.page_registry import PAGES, PageSpec, tabs
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import Backdrop, Box
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.dialogs import Dialog
 from rbtui.tui.widgets.help import Help
@@ -39,7 +38,7 @@ class Searchable(Protocol):
     def next_match(self, step: int = 1) -> int: ...
 
 
-class Page(Backdrop, Screen[None]):
+class Page(Screen[None]):
     """Subclasses give `body`, and `draw` it whenever the workspace or the view has changed."""
 
     ABOUT: ClassVar[str]
@@ -108,17 +107,17 @@ class Page(Backdrop, Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._tabs
-        with Box(id="body"):
+        with Container(id="body"):
             yield from self.body()
         yield self._placeholder
         yield self._status
         yield self._search
         yield self._keys
 
-    async def _dispatch_message(self, message: Message) -> None:
+    async def on_event(self, event: events.Event) -> None:
         """Any handler may read the workspace, and an error there would end the app."""
         with self.workbench.reporting():
-            await super()._dispatch_message(message)
+            await super().on_event(event)
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self.draw_keys(), immediate=True)
@@ -200,6 +199,7 @@ class Page(Backdrop, Screen[None]):
             if judge
             else styled_text.BLANK
         )
+        self._tabs.indent = 0 if short else 1
         self._tabs.show(parts, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
         jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [
@@ -301,8 +301,9 @@ class Page(Backdrop, Screen[None]):
 
     @on(Input.Changed, "#search")
     def _typed(self, event: Input.Changed) -> None:
-        self._say_matches(self.search(event.value))
-        self.draw_keys()
+        with self.workbench.reporting():  # a message, which `on_event` does not see
+            self._say_matches(self.search(event.value))
+            self.draw_keys()
 
     @on(Input.Submitted, "#search")
     def _end_search(self) -> None:

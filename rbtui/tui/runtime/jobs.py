@@ -12,8 +12,6 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Pace, Progress, finish
 from rbtui.flows.workspace import Workspace
 
-_LONGEST_PAUSE = 0.1
-
 
 class _Cancelled(Exception):
     pass
@@ -62,9 +60,6 @@ class Jobs:
         self.all: list[Job] = []
         self.unheard: set[Job] = set()  # started, and their end not yet dealt with
         self._workspace, self._post = workspace, post
-        # Jobs go on from one step to the next only while the interface has nothing to do.
-        self.interface_idle = threading.Event()
-        self.interface_idle.set()
 
     @property
     def running(self) -> list[Job]:
@@ -97,8 +92,6 @@ class Jobs:
 
     def _run(self, job: Job, make_flow: Callable[[], Flow[Any]]) -> None:
         def on_progress(step: Progress) -> None:
-            if not self.interface_idle.is_set():
-                self.interface_idle.wait(_LONGEST_PAUSE)
             if job.cancelling:
                 raise _Cancelled
             if step.notice:

@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.segment import Segment
 from textual import events
 from textual.content import Content
-from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import filtered
-from rbtui.tui.render.styling import Styling
 
 
 class Part(NamedTuple):
@@ -25,33 +21,32 @@ def hint(key: str, label: str, action: str = "") -> Part:
     return Part(Content.assemble((key, styled_text.KEY), " ", styled_text.muted(label)), action)
 
 
-class Bar(Styling, Widget):
+class Bar(Widget):
     """Parts from the left, as many as fit beside those on the right."""
 
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Bar { height: 1; padding: 0 1; }"
+    DEFAULT_CSS = "Bar { height: 1; }"
 
-    def __init__(self, *, id: str | None = None, gap: int = 2) -> None:
+    def __init__(self, *, id: str | None = None, gap: int = 2, indent: int = 1) -> None:
         super().__init__(id=id)
-        self.auto_links = False
         self._gap = gap
+        self.indent = indent
         self._left: Sequence[Part] = ()
         self._right: Sequence[Part] = ()
-        self._drawn: tuple[object, Strip] | None = None
 
     def show(self, left: Sequence[Part], right: Sequence[Part] = ()) -> None:
         old, new = [*self._left, *self._right], [*left, *right]
         if len(old) != len(new) or not all(
             a.content.is_same(b.content) for a, b in zip(old, new, strict=True)
         ):
-            self._drawn = None
             self.refresh()
         self._left, self._right = left, right
 
     def _laid_out(self) -> list[Part]:
         gap = Part(Content(" " * self._gap))
         right = [piece for part in self._right if part.content for piece in (gap, part)]
-        room = self.size.width - sum(part.content.cell_length for part in right)
+        right.append(Part(Content(" ")))
+        room = self.size.width - self.indent - sum(part.content.cell_length for part in right)
         left: list[Part] = []
         for part in (part for part in self._left if part.content):
             wanted = part.content.cell_length + self._gap * bool(left)
@@ -61,20 +56,12 @@ class Bar(Styling, Widget):
                     left, room = [*left, *([gap] if left else []), Part(cut)], 0
                 break
             left, room = [*left, *([gap] if left else []), part], room - wanted
-        return [*left, Part(Content(" " * max(0, room))), *right]
+        parts = [*left, Part(Content(" " * room)), *right]
+        return [Part(Content(" " * self.indent)), *(part for part in parts if part.content)]
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        width, margin = self.outer_size.width, self.styles.padding.left
-        look = width, margin, self.style_of()
-        if self._drawn is None or self._drawn[0] != look:
-            parts = [piece for part in self._laid_out() for piece in self.segments(part.content)]
-            line = [Segment(" " * margin, self.style_of()), *parts]
-            self._drawn = look, self.strip_of(line, width)
-        return filtered(self, [self._drawn[1].crop(crop.x, crop.right)]) * crop.height
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._drawn = None
+    def render_line(self, y: int) -> Strip:
+        style = self.visual_style
+        return Strip(s for part in self._laid_out() for s in part.content.render_segments(style))
 
     async def on_click(self, event: events.Click) -> None:
         at, edge = event.get_content_offset(self), 0

@@ -1,48 +1,32 @@
-"""Panes that draw their own lines.
+"""Panes that draw their own lines, through Textual's Line API."""
 
-A key must repaint within a frame or two. So a change never lays the screen out again, and only
-the lines that differ from what is on screen are sent.
-"""
-
-from collections.abc import Iterator, Sequence
-from typing import ClassVar, Self
+from collections.abc import Iterator
+from typing import ClassVar
 
 from rich.segment import Segment
 from textual.binding import BindingType
+from textual.containers import Container
 from textual.content import Content
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.strip import Strip
 
 from rbtui.tui.keys import SCROLLING
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import DirectView
-from rbtui.tui.render.lines import cut, fitting
-from rbtui.tui.render.styling import Styling
+from rbtui.tui.render.line_view import LineView
+from rbtui.tui.render.lines import cut, fit, fitting
 
 
-class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
-    """Subclasses give each `line` in view, and `fit` themselves to the pane's size and theme."""
+class LinePane(LineView, can_focus=True, inherit_bindings=False):
+    """Subclasses give `render_line`, and `fit` themselves to the pane's size and theme."""
 
-    DEFAULT_CSS = """
-    LinePane {
-        background: $background;
-        overflow: hidden scroll;
-        scrollbar-size-vertical: 1;
-        scrollbar-background: $background;
-        scrollbar-color: $foreground 20%;
-    }
-    """
+    DEFAULT_CSS = "LinePane { scrollbar-color: $foreground 20%; }"
     BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING]
 
     def __init__(self, *, id: str | None = None) -> None:
-        self._frame: list[Strip] | None = None
         super().__init__(id=id)
         self.room = Size(0, 0)
         self._sought = ""
         self._heading = styled_text.BLANK
-
-    def line(self, y: int) -> Strip:
-        raise NotImplementedError
 
     def fit(self) -> None:
         raise NotImplementedError
@@ -50,27 +34,11 @@ class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
     def entitle(self, *parts: object) -> None:
         """Set the title in the pane's top rule."""
         if not (heading := styled_text.title(*parts)).is_same(self._heading):
-            self._heading = heading
-            self.set_title(heading)
+            self.border_title = self._heading = heading
 
     def scroll_over(self, lines: int) -> None:
         self.set_length(lines, self.room.height)
         self.scroll_y = min(self.scroll_y, self.max_scroll_y)
-
-    def frame(self) -> Sequence[Strip]:
-        if self._frame is None:
-            self._frame = list(map(self.line, range(self.room.height)))
-        return self._frame
-
-    def refresh(self, *regions: Region, **how: bool) -> Self:
-        self._frame = None
-        return super().refresh(*regions, **how)
-
-    def send_changes(self) -> None:
-        """With no frame at hand, all of the pane is about to be drawn anyway."""
-        if (before := self._frame) is not None:
-            self._frame = None
-            self.send_differences(before, self.frame())
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -84,7 +52,11 @@ class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
 
     def strip(self, content: Content) -> Strip:
         """One line, as wide as the pane."""
-        return self.strip_of(self.segments(content), self.room.width)
+        return self._padded(content.render_segments(self.visual_style))
+
+    def _padded(self, segments: list[Segment]) -> Strip:
+        width = self.room.width
+        return Strip(fit(segments, width, self.visual_style.rich_style), width)
 
     def action_step(self, rows: int) -> None:
         self.scroll_to(y=self.scroll_y + rows, animate=False, immediate=True)
@@ -97,6 +69,13 @@ class LinePane(Styling, DirectView, can_focus=True, inherit_bindings=False):
 
     def action_bottom(self) -> None:
         self.action_step(self.virtual_size.height)
+
+
+class SpacedPanes(Container):
+    """Panes with gaps between them, which are blank text like the panes' own margins."""
+
+    def render(self) -> str:
+        return ""
 
 
 def nearest_match(rows: list[int], here: int, step: int, length: int) -> int:
@@ -129,28 +108,27 @@ class TextPane(LinePane):
         super().__init__(id=id)
         self.text = styled_text.BLANK
         self._strips: list[Strip] = []
-        self._blank = Strip([])
 
     def show(self, text: Content) -> None:
         if not text.is_same(self.text):
             self.text = text
             self.fit()
             self.scroll_to(y=0, animate=False, immediate=True)
-            self.send_changes()
+            self.refresh()
 
     def fit(self) -> None:
         if (width := self.room.width) > 1:
-            self._blank, margin = self.strip(styled_text.BLANK), Segment(" ", self.style_of())
-            segments = self.segments(self.text)
+            margin = Segment(" ", self.visual_style.rich_style)
+            segments = self.text.render_segments(self.visual_style)
             self._strips = [
-                self.strip_of([margin, *cut(segments, start, end)], width)
+                self._padded([margin, *cut(segments, start, end)])
                 for start, end in _rows(self.text.plain, width - 1)
             ]
             self.scroll_over(len(self._strips))
 
-    def line(self, y: int) -> Strip:
+    def render_line(self, y: int) -> Strip:
         y += round(self.scroll_y)
-        return self._strips[y] if y < len(self._strips) else self._blank
+        return self._strips[y] if y < len(self._strips) else self.strip(styled_text.BLANK)
 
     def search(self, text: str) -> int:
         self._sought = text.casefold()

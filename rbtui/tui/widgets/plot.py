@@ -72,12 +72,12 @@ class Plot(LinePane, can_focus=False):
         if (points, beta) != (self._points, self._beta):
             self._points, self._beta = points, beta
             self.fit()
-            self.send_changes()
+            self.refresh()
 
     def fit(self) -> None:
         self._strips = list(map(self.strip, self._draw()))
 
-    def line(self, y: int) -> Strip:
+    def render_line(self, y: int) -> Strip:
         return self._strips[y] if y < len(self._strips) else self.strip(styled_text.BLANK)
 
     def _draw(self) -> list[Content]:

@@ -10,13 +10,12 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import BindingType
 from textual.content import Content
-from textual.message import Message
 from textual.strip import Strip
+from textual.style import Style
 
 from rbtui.core.text import cells
 from rbtui.tui.keys import bind
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import LightStrip
 from rbtui.tui.widgets.pane import LinePane, nearest_match
 
 Item = TypeVar("Item")
@@ -49,8 +48,8 @@ class Table(LinePane, Generic[Item]):
     ]
 
     @dataclass
-    class Moved(Message):
-        """The user moved the cursor."""
+    class Moved(events.Event):
+        """The user moved the cursor. An event, so that `Page.on_event` reports its errors."""
 
         table: "Table[Any]"
 
@@ -123,12 +122,12 @@ class Table(LinePane, Generic[Item]):
         """Move to a row, without a message."""
         self.row = max(0, min(row, len(self.items) - 1))
         self._scroll_to_cursor()
-        self.send_changes()
+        self.refresh()
 
     def show_cursor(self, shown: bool) -> None:
         if shown != self._cursor:
             self._cursor = shown
-            self.send_changes()
+            self.refresh()
 
     def _scroll_to_cursor(self) -> None:
         room = max(self.row_height, self.room.height - self.header_height)
@@ -144,18 +143,12 @@ class Table(LinePane, Generic[Item]):
         self._place()
         self._scroll_to_cursor()
 
-    def on_focus(self) -> None:
-        self.call_next(self.send_changes)
-
-    def on_blur(self) -> None:
-        self.call_next(self.send_changes)
-
     def _point_at(self, column_key: str) -> None:
         self.column_key, before = column_key, [(id(c), width) for c, width in self._placed]
         self._place()
         if before != [(id(c), width) for c, width in self._placed]:
             self._drawn.clear()
-        self.send_changes()
+        self.refresh()
 
     def action_step(self, rows: int) -> None:
         self._go(self.row + rows)
@@ -256,7 +249,7 @@ class Table(LinePane, Generic[Item]):
                 widths[index], spare = widths[index] + extra, spare - extra
         self._placed = list(zip(shown, widths, strict=True))
 
-    def line(self, y: int) -> Strip:
+    def render_line(self, y: int) -> Strip:
         if not self.items:
             rows = textwrap.wrap(self.empty, max(1, self.room.width - 2))
             return self.strip(
@@ -313,25 +306,28 @@ class Table(LinePane, Generic[Item]):
         focused = self.has_focus
         shade = ["on $primary 16%" if focused else "on $foreground 6%"] if selected else []
         edge = ("▌" if focused else "▏") if selected else " "
-        plain = self.style_of(*shade)
-        lines = [[Segment(edge, self.style_of(*shade, "$primary"))] for _ in range(self.row_height)]
+        plain = self._style(*shade).rich_style
+        lines = [
+            [Segment(edge, self._style(*shade, "$primary").rich_style)]
+            for _ in range(self.row_height)
+        ]
         space = Segment(" ", plain)
         for column, width in self._placed:
             cell = column.cell(item, width)
             parts = [cell] if isinstance(cell, Content) else cell
             pointed = selected and focused and bool(column.key) and column.key == self.column_key
             under = ["on $primary 40%"] if pointed else shade
-            ground = self.style_of(*under) if pointed else plain
+            ground = self._style(*under).rich_style if pointed else plain
             for line, part in zip_longest(lines, parts[: self.row_height]):
                 content = part or styled_text.BLANK
                 if (spare := width - cells(content.plain)) < 0:
                     content, spare = styled_text.cut(content, width), 0
                 stress = ["bold underline"] if pointed and line is lines[0] else []
-                text = self.segments(content, *under, *stress)
+                text = content.render_segments(self._style(*under, *stress))
                 if spare:
                     text.insert(0 if column.right else len(text), Segment(" " * spare, ground))
                 line += [*text, space]
-        used = 1 + sum(width + 1 for _, width in self._placed)
-        if (width := self.room.width) < used:
-            return [self.strip_of(line, width) for line in lines]
-        return [LightStrip([*line, Segment(" " * (width - used), plain)], width) for line in lines]
+        return [Strip(line).adjust_cell_length(self.room.width, plain) for line in lines]
+
+    def _style(self, *names: str) -> Style:
+        return sum(map(Style.parse, names), self.visual_style)

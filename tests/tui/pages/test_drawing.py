@@ -1,4 +1,4 @@
-"""Panes bypass most of Textual's drawing, and must look and repaint as if they did not."""
+"""Panes keep what they have drawn, and must still repaint all that changes."""
 
 import pytest
 from hypothesis import given
@@ -7,7 +7,6 @@ from rich.cells import cell_len
 from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.strip import Strip
 
-from rbtui.tui.render.direct import DirectView
 from rbtui.tui.widgets.pane import _rows
 from tests.support.workbench import workbench
 
@@ -47,20 +46,6 @@ async def test_the_lines_sent_add_up_to_the_screen(workspace, small, size):
         for key in KEYS.split():
             await ui.press(key)
             assert terminal == whole_screen(ui.app), key
-
-
-@pytest.mark.parametrize("no_colour", [False, True])
-async def test_panes_look_as_textual_would_draw_them(workspace, small, monkeypatch, no_colour):
-    if no_colour:
-        monkeypatch.setenv("NO_COLOR", "1")
-    async with workbench(workspace) as ui:
-        for page in "12346":
-            await ui.press(page)
-            direct = whole_screen(ui.app)
-            assert {len(line) for line in direct} == {ui.app.size.width}
-            with monkeypatch.context() as slow:
-                slow.setattr(DirectView, "_fills", lambda *_: False)
-                assert direct == whole_screen(ui.app)
 
 
 async def test_compare_sets_the_two_sides_beside_each_other(workspace, small):

@@ -21,9 +21,8 @@ from rbtui.tui.pages.golden import text as golden_text
 from rbtui.tui.pages.golden.actions import GoldenKeys
 from rbtui.tui.pages.golden.text import badge_of
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import Box
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.pane import SpacedPanes, TextPane
 from rbtui.tui.widgets.table import Column, Table
 
 _VIEWS = ("Proposed", "Accepted", "PRs", "Statistics", "History")
@@ -138,7 +137,7 @@ class GoldenPage(GoldenKeys):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Box(id="sheet"):
+        with SpacedPanes(id="sheet"):
             yield from (self._findings, self._prs, self._finding, self.diff, self._evidence)
         yield from (self._done, self._statistics, self._history)
 

@@ -25,11 +25,10 @@ from rbtui.tui.keys import bindings
 from rbtui.tui.pages.page import Page
 from rbtui.tui.pages.scoring.behind import FindingsBehind
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import Across
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.dialogs import Choice, Picker, choices
 from rbtui.tui.widgets.heat_map import HeatMap
-from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.pane import SpacedPanes, TextPane
 from rbtui.tui.widgets.plot import Plot, Point
 from rbtui.tui.widgets.scores import explanation, score_columns
 from rbtui.tui.widgets.table import Table
@@ -75,7 +74,7 @@ class LeaderboardPage(Page):
         yield self._choices
         yield self._table
         yield self._why
-        with Across(id="charts"):
+        with SpacedPanes(id="charts"):
             yield self._plot
             yield self._heat
         yield self._notes

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from rbtui.core.records import Finding, RunKey
@@ -27,7 +28,6 @@ from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.triage.matrix import Matrix
 from rbtui.tui.pages.triage.verdict_page import VerdictPage
 from rbtui.tui.render import describe, styled_text
-from rbtui.tui.render.direct import Across, Down
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
@@ -75,11 +75,11 @@ class ComparePage(VerdictPage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Down(id="findings-area"):
-            with Across(id="lists"):
+        with Vertical(id="findings-area"):
+            with Horizontal(id="lists"):
                 yield self._findings
                 yield self._golden
-            with Across(id="texts"):
+            with Horizontal(id="texts"):
                 yield self._own_text
                 yield self._golden_text
             yield self._link

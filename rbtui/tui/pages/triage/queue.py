@@ -8,6 +8,7 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 
 from rbtui.core.scoring import statuses
@@ -20,7 +21,6 @@ from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.triage.verdict_page import VerdictPage
 from rbtui.tui.render import describe, styled_text
-from rbtui.tui.render.direct import Across, Box, Down
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.pane import TextPane
@@ -87,13 +87,13 @@ class TriagePage(VerdictPage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Box(id="panes"):
-            with Down(id="side"):
+        with Container(id="panes"):
+            with Vertical(id="side"):
                 yield self._queue
                 yield self._standings
-            with Down(id="main"):
-                with Down(id="findings-area"):
-                    with Across(id="texts"):
+            with Vertical(id="main"):
+                with Vertical(id="findings-area"):
+                    with Horizontal(id="texts"):
                         yield self._own_text
                         yield self._other_text
                     yield self._link

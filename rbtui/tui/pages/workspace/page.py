@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from rbtui.core.text import counted
@@ -15,7 +16,6 @@ from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.workspace.actions import ActionsPage
 from rbtui.tui.render import styled_text
-from rbtui.tui.render.direct import Across, Down
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.pane import TextPane
@@ -94,8 +94,8 @@ class WorkspacePage(ActionsPage):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with Across(id="lists"):
-            with Down():
+        with Horizontal(id="lists"):
+            with Vertical():
                 yield self._judges
                 yield self._models
             yield self._agents
