@@ -1,9 +1,7 @@
 """The workbench: its pages, its background work, and what they share."""
 
-import gc
 import os
 import signal
-import sys
 import tempfile
 import time
 import traceback
@@ -330,10 +328,6 @@ class Workbench(App[str]):
 
 
 def run_workbench(workspace: Workspace, opening: Opening) -> None:
-    # Background jobs hand the interpreter back sooner, so that keys stay quick beside them.
-    sys.setswitchinterval(0.001)
-    # A pass of the cycle collector over a whole workspace outlasts many frames, so make it rare.
-    gc.set_threshold(700, 1, 500)
     notify, app = workspace.notify, Workbench(workspace, opening)
     try:
         outcome = app.run()

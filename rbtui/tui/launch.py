@@ -1,5 +1,6 @@
 """Opening the workbench. Importing this module does not load Textual."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,14 @@ from rbtui.judge.models.runtime import one_core_free
 
 # At its default of 60, Textual holds a finished frame back for up to 17 ms.
 FRAMES_PER_SECOND = "240"
+
+
+def tune_interpreter() -> None:
+    # Background jobs hand the interpreter back sooner, so that keys stay quick beside them.
+    sys.setswitchinterval(0.001)
+    # Drawing makes many objects. Keep the cycle collector's passes over them short, and those
+    # over the whole workspace rare.
+    gc.set_threshold(700, 1, 2000)
 
 
 def open_workbench(
@@ -33,5 +42,6 @@ def open_workbench(
     from rbtui.tui.app import run_workbench
     from rbtui.tui.context import Opening
 
+    tune_interpreter()
     with one_core_free():
         run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))

@@ -19,7 +19,7 @@ from terminal import Terminal, spread
 from rbtui.core.records import PullRequest
 from rbtui.flows.prs.code import PrCode
 from rbtui.repos.mirror import Mirror
-from rbtui.tui.launch import FRAMES_PER_SECOND
+from rbtui.tui.launch import FRAMES_PER_SECOND, tune_interpreter
 
 FIRST_CODE = re.compile(rb"amount_")
 # Once highlighted, the keyword is followed by a change of colour.
@@ -74,6 +74,7 @@ def commit(mirror: Mirror, files: dict[str, str]) -> str:
 def serve(folder: str, base: str, head: str) -> None:
     """The measured process: an empty view that opens the diff when `o` is pressed."""
     os.environ.setdefault("TEXTUAL_FPS", FRAMES_PER_SECOND)
+    tune_interpreter()
     from textual.app import App, ComposeResult
     from textual.widgets import Footer
 
@@ -125,7 +126,7 @@ def report_openings(sources: dict[str, tuple[str, ...]], rounds: int) -> None:
 
 
 def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
-    print("\n| Diff | Keys | Repaints | First frame |\n|---|---|---|---|")
+    print("\n| Diff | Keys | First frame | CPU until then |\n|---|---|--:|--:|")
     for name, source in list(sources.items())[1:]:
         minified = "minified" in name
         terminal = Terminal(__file__, "--serve", *source)
@@ -134,8 +135,8 @@ def report_keys(sources: dict[str, tuple[str, ...]]) -> None:
         for label, keys in ({"Sideways (`l`)": "l" * 40} if minified else KEYS).items():
             keys = keys.replace("}", "]") if "one file" in name else keys
             repaints = [repaint for key in keys if (repaint := terminal.time_key(key))]
-            cells = spread(tuple(repaint.first for repaint in repaints))
-            print(f"| {name} | {label} | {len(repaints)} | {cells} |")
+            first, _, _, cpu = zip(*repaints, strict=True)
+            print(f"| {name} | {label} | {spread(first)} | {spread(cpu)} |")
         terminal.close()
 
 
@@ -147,7 +148,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--rounds", type=int, default=5, help="openings of each diff")
+    parser.add_argument("--rounds", type=int, default=3, help="openings of each diff")
     parser.add_argument("--serve", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.serve:

@@ -25,6 +25,7 @@ class Repaint(NamedTuple):
     first: float
     second: float  # the first, if there is no other
     last: float
+    cpu: float  # of the main thread, until the first frame: a busy machine changes it far less
 
 
 class Terminal:
@@ -63,15 +64,20 @@ class Terminal:
 
     def time_key(self, key: str) -> Repaint | None:
         """None if the key changed nothing."""
-        sent = self.send(key)
+        before, sent = self._main_thread_seconds(), self.send(key)
         ends: list[float] = []
         while select.select([self._fd], [], [], SILENCE if ends else 0.5)[0]:
+            if not ends:
+                cpu = self._main_thread_seconds() - before
             # A frame is one write, which the terminal takes in pieces.
             while select.select([self._fd], [], [], 0.002)[0]:
                 os.read(self._fd, 1 << 16)
                 ended = time.perf_counter()
             ends.append(ended - sent)
-        return Repaint(ends[0], ends[:2][-1], ends[-1]) if ends else None
+        return Repaint(ends[0], ends[:2][-1], ends[-1], cpu) if ends else None
+
+    def _main_thread_seconds(self) -> float:
+        return int(Path(f"/proc/{self._process.pid}/schedstat").read_text().split()[0]) / 1e9
 
     def cpu_seconds(self) -> float:
         """Of the program, and of the children that have ended, such as git."""

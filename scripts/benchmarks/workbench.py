@@ -25,6 +25,7 @@ from rbtui.flows.judges.models import installed_encoder
 from rbtui.flows.triage.verdicts import link_changes
 from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
+from rbtui.tui.launch import tune_interpreter
 
 PRS = 219
 # What to time: the page's key, and the keys pressed on it.
@@ -79,15 +80,12 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
 def report_keys(home: Path, models: Path) -> None:
     terminal = Terminal("-m", "rbtui", "--home", str(home), RBTUI_MODELS=str(models))
     terminal.wait_for(re.compile(b"interval"))
-    print("\n| Keys | Repaints | First frame | Second | Last |\n|---|--:|--:|--:|--:|")
+    print("\n| Keys | First frame | Second | Last | CPU until the first |\n|---|--:|--:|--:|--:|")
     for label, (page, keys) in KEYS.items():
         terminal.send(page)
         terminal.drain(2)
         repaints = [repaint for key in keys if (repaint := terminal.time_key(key))]
-        print(
-            f"| {label} | {len(repaints)} | "
-            f"{' | '.join(map(spread, zip(*repaints, strict=True)))} |"
-        )
+        print(f"| {label} | {' | '.join(map(spread, zip(*repaints, strict=True)))} |")
     print(f"\nPeak memory: {terminal.peak_megabytes():.0f} MB.")
     terminal.close()
 
@@ -99,6 +97,7 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=10, help="the larger workspace's multiple")
     parser.add_argument("--keep", type=Path, help="keep the workspaces here, for the next run")
     arguments = parser.parse_args()
+    tune_interpreter()
     with tempfile.TemporaryDirectory() as scratch:
         small, large = (
             workspace_of(arguments.keep or Path(scratch), PRS * n) for n in (1, arguments.scale)

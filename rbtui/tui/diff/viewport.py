@@ -52,20 +52,13 @@ class Viewport(LineView, inherit_bindings=False):
         self._drawn: Drawn = FIFOCache(400)
         self._frame: list[ScreenRow] = []
         self._frame_state: object = None
-        self._blank = Strip([])
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._screen_rows()  # once for all the lines
-        self._blank = self._painter().blank
-        # Lines end at the scroll bar, or Textual would cut them there and lose empty segments.
-        width, top = self.scrollable_content_region.width - crop.x, self.gutter.top
-        return [
-            line if y < top else line.adjust_cell_length(min(width, line.cell_length))
-            for y, line in enumerate(super().render_lines(crop), crop.y)
-        ]
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        return self._frame[y].strip if y < len(self._frame) else self._blank
+        return self._frame[y].strip if y < len(self._frame) else Strip([])
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)

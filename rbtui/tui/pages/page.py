@@ -199,7 +199,6 @@ class Page(Screen[None]):
             if judge
             else styled_text.BLANK
         )
-        self._tabs.indent = 0 if short else 1
         self._tabs.show(parts, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
         jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [

@@ -20,10 +20,6 @@ class LineView(ScrollView, inherit_bindings=False):
     # Only the scroll bar depends on it. By default each change lays the whole screen out again.
     virtual_size = Reactive(Size(0, 0), layout=False, repaint=False)
 
-    def on_mount(self) -> None:
-        # The bar brings its own colours, and needs no pass that puts the pane's under them.
-        self.vertical_scrollbar.post_render = lambda bar, _: bar  # type: ignore[assignment, return-value]
-
     def set_length(self, lines: int, in_view: int) -> None:
         self.virtual_size = Size(0, lines)
         self.vertical_scrollbar.window_virtual_size = lines

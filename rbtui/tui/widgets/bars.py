@@ -25,12 +25,11 @@ class Bar(Widget):
     """Parts from the left, as many as fit beside those on the right."""
 
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Bar { height: 1; }"
+    DEFAULT_CSS = "Bar { height: 1; padding: 0 1; }"
 
-    def __init__(self, *, id: str | None = None, gap: int = 2, indent: int = 1) -> None:
+    def __init__(self, *, id: str | None = None, gap: int = 2) -> None:
         super().__init__(id=id)
         self._gap = gap
-        self.indent = indent
         self._left: Sequence[Part] = ()
         self._right: Sequence[Part] = ()
 
@@ -45,8 +44,7 @@ class Bar(Widget):
     def _laid_out(self) -> list[Part]:
         gap = Part(Content(" " * self._gap))
         right = [piece for part in self._right if part.content for piece in (gap, part)]
-        right.append(Part(Content(" ")))
-        room = self.size.width - self.indent - sum(part.content.cell_length for part in right)
+        room = self.size.width - sum(part.content.cell_length for part in right)
         left: list[Part] = []
         for part in (part for part in self._left if part.content):
             wanted = part.content.cell_length + self._gap * bool(left)
@@ -56,8 +54,7 @@ class Bar(Widget):
                     left, room = [*left, *([gap] if left else []), Part(cut)], 0
                 break
             left, room = [*left, *([gap] if left else []), part], room - wanted
-        parts = [*left, Part(Content(" " * room)), *right]
-        return [Part(Content(" " * self.indent)), *(part for part in parts if part.content)]
+        return [*left, Part(Content(" " * room)), *right]
 
     def render_line(self, y: int) -> Strip:
         style = self.visual_style

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from rich.segment import Segment
 from textual.binding import BindingType
-from textual.containers import Container
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
@@ -13,7 +12,7 @@ from textual.strip import Strip
 from rbtui.tui.keys import SCROLLING
 from rbtui.tui.render import styled_text
 from rbtui.tui.render.line_view import LineView
-from rbtui.tui.render.lines import cut, fit, fitting
+from rbtui.tui.render.lines import cut, fitting
 
 
 class LinePane(LineView, can_focus=True, inherit_bindings=False):
@@ -51,12 +50,7 @@ class LinePane(LineView, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def strip(self, content: Content) -> Strip:
-        """One line, as wide as the pane."""
-        return self._padded(content.render_segments(self.visual_style))
-
-    def _padded(self, segments: list[Segment]) -> Strip:
-        width = self.room.width
-        return Strip(fit(segments, width, self.visual_style.rich_style), width)
+        return Strip(content.render_segments(self.visual_style))
 
     def action_step(self, rows: int) -> None:
         self.scroll_to(y=self.scroll_y + rows, animate=False, immediate=True)
@@ -69,13 +63,6 @@ class LinePane(LineView, can_focus=True, inherit_bindings=False):
 
     def action_bottom(self) -> None:
         self.action_step(self.virtual_size.height)
-
-
-class SpacedPanes(Container):
-    """Panes with gaps between them, which are blank text like the panes' own margins."""
-
-    def render(self) -> str:
-        return ""
 
 
 def nearest_match(rows: list[int], here: int, step: int, length: int) -> int:
@@ -121,7 +108,7 @@ class TextPane(LinePane):
             margin = Segment(" ", self.visual_style.rich_style)
             segments = self.text.render_segments(self.visual_style)
             self._strips = [
-                self._padded([margin, *cut(segments, start, end)])
+                Strip([margin, *cut(segments, start, end)])
                 for start, end in _rows(self.text.plain, width - 1)
             ]
             self.scroll_over(len(self._strips))

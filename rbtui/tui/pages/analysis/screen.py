@@ -50,7 +50,7 @@ class InsightsScreen(ModalScreen[None]):
 
     DEFAULT_CSS = """
     InsightsScreen { background: $background; }
-    InsightsScreen #tabs { background: $panel; }
+    InsightsScreen #tabs { background: $panel; padding: 0 1 0 0; }
     InsightsScreen #heading { background: $surface; }
     InsightsScreen TextPane { height: 1fr; }
     InsightsScreen.-tall TextPane { padding-top: 1; }
@@ -75,7 +75,7 @@ class InsightsScreen(ModalScreen[None]):
         self._insights: Insights | None = None
         self._reading: Job | None = None
         self._drawing: Job | None = None
-        self._tabs, self._heading = Bar(id="tabs", gap=0, indent=0), Bar(id="heading")
+        self._tabs, self._heading = Bar(id="tabs", gap=0), Bar(id="heading")
         self._pane, self._keys = TextPane(), Bar(id="keys")
 
     @property

@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Container
 from textual.content import Content
 
 from rbtui.core.records import Membership, PullRequest
@@ -22,7 +23,7 @@ from rbtui.tui.pages.golden.actions import GoldenKeys
 from rbtui.tui.pages.golden.text import badge_of
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.pane import SpacedPanes, TextPane
+from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
 _VIEWS = ("Proposed", "Accepted", "PRs", "Statistics", "History")
@@ -137,7 +138,7 @@ class GoldenPage(GoldenKeys):
 
     def body(self) -> ComposeResult:
         yield self._heading
-        with SpacedPanes(id="sheet"):
+        with Container(id="sheet"):
             yield from (self._findings, self._prs, self._finding, self.diff, self._evidence)
         yield from (self._done, self._statistics, self._history)
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal
 from textual.content import Content
 
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
@@ -28,7 +29,7 @@ from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.dialogs import Choice, Picker, choices
 from rbtui.tui.widgets.heat_map import HeatMap
-from rbtui.tui.widgets.pane import SpacedPanes, TextPane
+from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.plot import Plot, Point
 from rbtui.tui.widgets.scores import explanation, score_columns
 from rbtui.tui.widgets.table import Table
@@ -74,7 +75,7 @@ class LeaderboardPage(Page):
         yield self._choices
         yield self._table
         yield self._why
-        with SpacedPanes(id="charts"):
+        with Horizontal(id="charts"):
             yield self._plot
             yield self._heat
         yield self._notes

@@ -23,8 +23,8 @@ from rbtui.tui.pages.triage.verdict_page import VerdictPage
 from rbtui.tui.render import describe, styled_text
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part
+from rbtui.tui.widgets.mini_leaderboard import MiniLeaderboard
 from rbtui.tui.widgets.pane import TextPane
-from rbtui.tui.widgets.standings import Standings
 from rbtui.tui.widgets.table import Column, Table
 
 # Grouping asks the matcher about every pair in a PR, so it is done only just ahead of the cursor.
@@ -81,7 +81,7 @@ class TriagePage(VerdictPage):
             id="queue", steady=True, text=lambda q: f"{q.pr_key} {q.lead.place} {q.lead.message}"
         )
         self._own_text, self._other_text = TextPane(id="own"), TextPane(id="other")
-        self._standings = Standings(id="standings")
+        self._leaderboard = MiniLeaderboard(id="mini-leaderboard")
         self._grouping: Job | None = None
         self._awaits_reading = False
 
@@ -90,7 +90,7 @@ class TriagePage(VerdictPage):
         with Container(id="panes"):
             with Vertical(id="side"):
                 yield self._queue
-                yield self._standings
+                yield self._leaderboard
             with Vertical(id="main"):
                 with Vertical(id="findings-area"):
                     with Horizontal(id="texts"):
@@ -156,7 +156,7 @@ class TriagePage(VerdictPage):
         return self.state.row_of(question.pr_key, ids, question.key[1])
 
     def draw_scores(self) -> None:
-        self._standings.show_board(self.state.board)
+        self._leaderboard.show_board(self.state.board)
 
     def on_screen_suspend(self) -> None:
         """Who leaves from the top comes back to the top, whatever stands there by then."""

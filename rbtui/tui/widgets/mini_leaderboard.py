@@ -19,7 +19,7 @@ def _agent(row: ScoreRow, room: int) -> Content:
     return styled_text.line(text, styled_text.TONES["warning"])
 
 
-class Standings(Table[ScoreRow], can_focus=False):
+class MiniLeaderboard(Table[ScoreRow], can_focus=False):
     """Changes are measured from the first board that it showed of the same view."""
 
     def __init__(self, *, id: str) -> None:
