@@ -23,7 +23,7 @@ def input_hash(*values: object) -> str:
 class JudgeIdentity:
     """A judge's name, and the fingerprint of all that its answers depend on.
 
-    `details` is shown as provenance. Known keys: imported (true for decisions made elsewhere),
+    `details` is shown as provenance. Known keys: imported (true for judgments made elsewhere),
     models (name to SHA-256), prompts (name to SHA-256), servers, agreement (a sentence), forced.
     """
 

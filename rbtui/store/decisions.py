@@ -15,11 +15,11 @@ def decision_from_row(row: Sequence[Any]) -> Verdict:
     return Verdict(uid, pr_key, change, author, created_at, origin, tuple(json.loads(settles)))
 
 
-def _to_row(decision: Verdict) -> tuple[Any, ...]:
-    kind, subject, value, other, reason = decision.change
+def _to_row(verdict: Verdict) -> tuple[Any, ...]:
+    kind, subject, value, other, reason = verdict.change
     return (
-        decision.uid, decision.pr_key, kind, subject, to_json(value), other, storable(reason),
-        storable(decision.author), decision.created_at, decision.origin, to_json(decision.settles),
+        verdict.uid, verdict.pr_key, kind, subject, to_json(value), other, storable(reason),
+        storable(verdict.author), verdict.created_at, verdict.origin, to_json(verdict.settles),
     )  # fmt: skip
 
 

@@ -109,8 +109,8 @@ class Golden:
     ) -> list[Finding]:
         """Append the findings that are not stored yet, and give all of them back with their ids.
 
-        Stored as "removed", a finding is a draft that a person's decision then accepts, so that
-        undoing the decision takes it out again.
+        Stored as "removed", a finding is a draft that a person's verdict then accepts, so that
+        undoing the verdict takes it out again.
         """
         identified = identify(GOLDEN_OWNER, pr_key, findings)
         with self._db.transaction():
@@ -151,6 +151,6 @@ class Golden:
         )
 
     def events(self) -> list[GoldenEvent]:
-        """Imports and proposals, oldest first. People's own changes are decisions."""
+        """Imports and proposals, oldest first. People's own changes are verdicts."""
         sql = "SELECT pr_key, author, summary, created_at FROM golden_log ORDER BY created_at, id"
         return [GoldenEvent(*row) for row in self._db.rows(sql)]

@@ -90,7 +90,7 @@ KEY_GROUPS = {
         "filter": Key("F", "filter", "Filter by language, size, scope or context"),
         "beta": Key("b", "β", "Weigh recall against precision"),
         "average": Key("m", "macro/micro", "Switch between macro and micro"),
-        "judge": Key("J", "judge", "Choose the judge whose decisions are shown"),
+        "judge": Key("J", "judge", "Choose the judge whose judgments are shown"),
         "judge_only": Key("O", "judge only", "Ignore people's verdicts, or heed them again"),
         "shared": Key("I", "shared PRs", "Score only the PRs that every run reviewed"),
         "charts": Key("p", "charts", "Give the charts the whole screen"),

@@ -75,7 +75,7 @@ def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
 @click.option("--agent", metavar="NAME", help="Only this reviewer's findings.")
 @only_set_option
 def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
-    """Print every compared pair as JSON Lines, with the judge's raw decision."""
+    """Print every compared pair as JSON Lines, with the judge's own judgment."""
     for pair in compared_pairs(read_workspace(), judge, agent, set_name):
         click.echo(json.dumps(pair))
 

@@ -1,4 +1,4 @@
-"""A PR's golden set: what was stored, with people's decisions on top."""
+"""A PR's golden set: what was stored, with people's verdicts on top."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -20,7 +20,7 @@ _label_values = attrgetter(*(field.name for field in fields(Label)))
 class GoldenEntry:
     """A golden finding whose label and membership are the ones that stand.
 
-    `disputed` names the kinds of decision on which people disagree. One whose membership is
+    `disputed` names the kinds of verdict on which people disagree. One whose membership is
     disputed counts as accepted, with every outcome left open.
     """
 
@@ -37,8 +37,8 @@ def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: CurrentVerdicts) -> 
             entries.append(entry)
             continue
         membership = entry.membership
-        if standing := verdicts.get("membership", finding.id):
-            membership = cast(Membership, standing.value or "accepted")
+        if current := verdicts.get("membership", finding.id):
+            membership = cast(Membership, current.value or "accepted")
         disputed = [k for k in (*LABEL_KINDS, "membership") if verdicts.disputed(k, finding.id)]
         relabelled = replace(finding, label=verdicts.relabel(finding.id, finding.label))
         entries.append(GoldenEntry(relabelled, membership, frozenset(disputed)))

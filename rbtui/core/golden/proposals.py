@@ -106,9 +106,9 @@ def with_standing_sources(
     joined: dict[str, list[Finding]] = defaultdict(list)
     gone: dict[object, set[str]] = defaultdict(set)
     for finding in findings:
-        if standing := verdicts.get("membership", finding.id):
-            reason = standing.decisions[-1].change.reason
-            if standing.value == "removed" and reason.startswith(MERGED_INTO):
+        if current := verdicts.get("membership", finding.id):
+            reason = current.verdicts[-1].change.reason
+            if current.value == "removed" and reason.startswith(MERGED_INTO):
                 joined[reason.removeprefix(MERGED_INTO).partition(",")[0]].append(finding)
             if whole := finding.source.get(_SPLIT_FROM):
                 gone[str(whole)].update(map(source_id, sources_of(finding)))

@@ -12,29 +12,29 @@ from rbtui.core.triage.verdicts import (
     Kind,
     Value,
     Verdict,
-    standing_of,
+    current_of,
 )
 
 
 class CurrentVerdicts:
-    """The decisions that stand, out of a PR's whole history."""
+    """The verdicts that stand, out of a PR's whole history."""
 
     def __init__(self, history: Iterable[Verdict] = ()) -> None:
-        ordered = sorted(history, key=lambda decision: (decision.created_at, decision.uid))
+        ordered = sorted(history, key=lambda verdict: (verdict.created_at, verdict.uid))
         retracted = {d.change.value for d in ordered if d.change.kind == "retraction"}
         questions: dict[tuple[str, Kind, str], list[Verdict]] = defaultdict(list)
-        for decision in ordered:
-            kind, subject, _, other, _ = decision.change
-            if kind != "retraction" and decision.uid not in retracted:
-                questions[subject, kind, other].append(decision)
+        for verdict in ordered:
+            kind, subject, _, other, _ = verdict.change
+            if kind != "retraction" and verdict.uid not in retracted:
+                questions[subject, kind, other].append(verdict)
         self.succession = Succession(questions)
         self._by_subject: dict[str, dict[tuple[Kind, str], CurrentVerdict]] = {}
-        for (subject, kind, other), decisions in questions.items():
-            if (standing := standing_of(decisions)).decisions:
-                self._by_subject.setdefault(subject, {})[kind, other] = standing
+        for (subject, kind, other), verdicts in questions.items():
+            if (current := current_of(verdicts)).verdicts:
+                self._by_subject.setdefault(subject, {})[kind, other] = current
 
     def about(self, subject: str) -> dict[tuple[Kind, str], CurrentVerdict]:
-        """Every standing decision on a finding, by (kind, other)."""
+        """Every current verdict on a finding, by (kind, other)."""
         return self._by_subject.get(subject, {})
 
     def get(self, kind: Kind, subject: str, other: str = "") -> CurrentVerdict | None:
@@ -42,26 +42,26 @@ class CurrentVerdicts:
 
     def value(self, kind: Kind, subject: str, other: str = "") -> Value | None:
         """What people say; None when nobody has, or when they disagree."""
-        standing = self.get(kind, subject, other)
-        return standing.value if standing else None
+        current = self.get(kind, subject, other)
+        return current.value if current else None
 
     def disputed(self, kind: Kind, subject: str, other: str = "") -> bool:
-        standing = self.get(kind, subject, other)
-        return standing is not None and standing.disputed
+        current = self.get(kind, subject, other)
+        return current is not None and current.disputed
 
     def notes(self, subject: str) -> list[tuple[str, str]]:
         """Each person's note, as (author, text). Notes never dispute each other."""
-        standing = self.get("note", subject)
-        decisions = standing.decisions if standing else ()
-        return [(d.author, str(d.change.value)) for d in decisions if d.change.value]
+        current = self.get("note", subject)
+        verdicts = current.verdicts if current else ()
+        return [(d.author, str(d.change.value)) for d in verdicts if d.change.value]
 
     def relabel(self, subject: str, label: Label) -> Label:
-        """A label with people's decisions on top. A disputed field becomes unknown."""
-        for (kind, _), standing in self.about(subject).items():
-            if kind == "valid" and standing.value != label.valid:
-                label = replace(label, reason=standing.decisions[-1].change.reason)
+        """A label with people's verdicts on top. A disputed field becomes unknown."""
+        for (kind, _), current in self.about(subject).items():
+            if kind == "valid" and current.value != label.valid:
+                label = replace(label, reason=current.verdicts[-1].change.reason)
             if kind in LABEL_KINDS:
-                label = replace(label, **{kind: standing.value})  # type: ignore[arg-type]
+                label = replace(label, **{kind: current.value})  # type: ignore[arg-type]
         return label
 
 

@@ -1,4 +1,4 @@
-"""Keeping two people apart when their decisions arrive under one name, such as `root`.
+"""Keeping two people apart when their verdicts arrive under one name, such as `root`.
 
 A person's latest word replaces their earlier one, so under one name a disagreement would vanish.
 """
@@ -13,11 +13,11 @@ from rbtui.core.triage.verdicts import Verdict
 def local_names(
     ours: Sequence[Verdict], theirs: Sequence[Verdict], chosen: Mapping[str, str]
 ) -> dict[str, str]:
-    """The name here of each author who has new decisions among `theirs`, which is oldest first.
+    """The name here of each author who has new verdicts among `theirs`, which is oldest first.
 
     An author who was renamed before keeps that name, so packs can go back and forth.
     """
-    author_of = {decision.uid: decision.author for decision in ours}
+    author_of = {verdict.uid: verdict.author for verdict in ours}
     renamed = {
         d.author: author_of[d.uid] for d in theirs if author_of.get(d.uid, d.author) != d.author
     }
@@ -43,13 +43,13 @@ def _contradicting(ours: Sequence[Verdict], theirs: Sequence[Verdict]) -> set[st
     our_uids, their_uids = {d.uid for d in ours}, {d.uid for d in theirs}
     here, there = CurrentVerdicts(ours), CurrentVerdicts(theirs)
     names = set()
-    for subject in {decision.change.subject for decision in theirs}:
-        for (kind, other), standing in there.about(subject).items():
+    for subject in {verdict.change.subject for verdict in theirs}:
+        for (kind, other), current in there.about(subject).items():
             local = here.get(kind, subject, other)
             names |= {
                 new.author
-                for new in standing.decisions
-                for own in (local.decisions if local else ())
+                for new in current.verdicts
+                for own in (local.verdicts if local else ())
                 if new.author == own.author
                 and new.change.value != own.change.value
                 and new.uid not in our_uids

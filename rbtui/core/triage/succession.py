@@ -1,6 +1,6 @@
 """What became of a golden finding that was edited, merged or split, and of what was said about it.
 
-Nothing is copied in the store. One decision on the old finding names the new ones, and the rest is
+Nothing is copied in the store. One verdict on the old finding names the new ones, and the rest is
 worked out on reading. So undo, packs and verdicts that arrive late need no code of their own.
 """
 
@@ -10,17 +10,17 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.judgments import Comparison
-from rbtui.core.triage.verdicts import CurrentVerdict, Kind, Verdict, standing_of
+from rbtui.core.triage.verdicts import CurrentVerdict, Kind, Verdict, current_of
 
 How: TypeAlias = Literal["edited", "merged", "split"]
 Question: TypeAlias = tuple[str, Kind, str]  # subject, kind, other
 _REASON = re.compile(r"(edited|merged|split) into (\w+(?: \w+)*), with its verdicts((?: \w+>\w+)*)")
-_WRITING = ("edit", "split", "write", "promote")  # origins of decisions that write a finding
+_WRITING = ("edit", "split", "write", "promote")  # origins of verdicts that write a finding
 _WHICH_PART = Comparison(None, reason="It matched this finding before that was split.")
 
 
 def replacement_reason(how: How, new: Iterable[str], links: Mapping[str, str] | None = None) -> str:
-    """For a decision on the old finding's membership. `links`: each linked finding's part."""
+    """For a verdict on the old finding's membership. `links`: each linked finding's part."""
     parts = "".join(f" {finding}>{part}" for finding, part in (links or {}).items())
     return f"{how} into {' '.join(new)}, with its verdicts{parts}"
 
@@ -32,7 +32,7 @@ class Replacement(NamedTuple):
     old: str
     new: tuple[str, ...]
     links: Mapping[str, str]
-    decision: Verdict
+    verdict: Verdict
     until: str | None  # when `old` went back to being a finding of its own
 
     @property
@@ -47,22 +47,24 @@ class Replacement(NamedTuple):
 
 
 class Succession:
-    """Extends `questions`, each one's decisions in order, with those that it inherits."""
+    """Extends `questions`, each one's verdicts in order, with those that it inherits."""
 
     def __init__(self, questions: dict[Question, list[Verdict]]) -> None:
         self._questions = questions
         self.replacements: list[Replacement] = []
         self._in_force: dict[str, Replacement] = {}
-        words = (d for (_, kind, _), own in questions.items() if kind == "membership" for d in own)
-        found = [one for word in sorted(words, key=_order) if (one := self._read(word))]
+        verdicts = (
+            d for (_, kind, _), own in questions.items() if kind == "membership" for d in own
+        )
+        found = [one for verdict in sorted(verdicts, key=_order) if (one := self._read(verdict))]
         for one in found:
-            questions[one.old, "membership", ""].remove(one.decision)
+            questions[one.old, "membership", ""].remove(one.verdict)
         for one in found:
             self._follow(one)
         for one in self._in_force.values():
             # Whoever accepted it before has no quarrel with its new wording.
-            change = one.decision.change._replace(subject=one.old)
-            questions[one.old, "membership", ""] = [replace(one.decision, change=change)]
+            change = one.verdict.change._replace(subject=one.old)
+            questions[one.old, "membership", ""] = [replace(one.verdict, change=change)]
 
     def replacement_of(self, golden_id: str) -> Replacement | None:
         return self._in_force.get(golden_id)
@@ -99,21 +101,21 @@ class Succession:
                 answers.setdefault(new, _WHICH_PART if answer.linked and new != part else answer)
         return answers
 
-    def _read(self, word: Verdict) -> Replacement | None:
-        if not (match := _REASON.fullmatch(word.change.reason)):
+    def _read(self, verdict: Verdict) -> Replacement | None:
+        if not (match := _REASON.fullmatch(verdict.change.reason)):
             return None
-        how, old, new = match[1], word.change.subject, tuple(match[2].split())
+        how, old, new = match[1], verdict.change.subject, tuple(match[2].split())
         links = dict(pair.split(">") for pair in match[3].split())
         # Someone else who accepts the old wording had not seen the new one, and means that.
         revivals = (
             later.created_at
             for later in self._questions[old, "membership", ""]
-            if later.created_at > word.created_at
+            if later.created_at > verdict.created_at
             and later.change.value != "removed"
-            and (how == "merged" or later.author == word.author or later.origin in _WRITING)
+            and (how == "merged" or later.author == verdict.author or later.origin in _WRITING)
         )
-        until = word.created_at if old in new else next(revivals, None)
-        return Replacement(how, old, new, links, word, until)
+        until = verdict.created_at if old in new else next(revivals, None)
+        return Replacement(how, old, new, links, verdict, until)
 
     def _follow(self, one: Replacement) -> None:
         """Two people may each have changed one finding. The later change applies to the result."""
@@ -127,10 +129,10 @@ class Succession:
         if one.until is None:
             self._in_force[one.old] = one
         inherit = self._merge if one.how == "merged" else self._reword
-        for question, words in list(self._questions.items()):
+        for question, verdicts in list(self._questions.items()):
             subject, kind, other = question
             if one.old == (other if kind == "link" else subject):
-                inherit(one, question, words)
+                inherit(one, question, verdicts)
 
     def _latest_wording(self, golden_id: str) -> str:
         for one in self._in_force.values():
@@ -138,53 +140,59 @@ class Succession:
                 golden_id = one.new[0]
         return golden_id
 
-    def _reword(self, one: Replacement, question: Question, words: list[Verdict]) -> None:
+    def _reword(self, one: Replacement, question: Question, verdicts: list[Verdict]) -> None:
         subject, kind, _ = question
-        words = [word for word in words if one.until is None or word.created_at < one.until]
+        verdicts = [
+            verdict for verdict in verdicts if one.until is None or verdict.created_at < one.until
+        ]
         heirs = one.heirs
-        if kind == "link" and any(word.change.value for word in standing_of(words).decisions):
+        if kind == "link" and any(
+            verdict.change.value for verdict in current_of(verdicts).verdicts
+        ):
             heirs = [new for new in heirs if new == one.linked_part(one.links.get(subject))]
         for new in heirs:
-            self._add(_about(new, question), words)
+            self._add(_about(new, question), verdicts)
             own = self._questions[_about(new, question)]
             if kind == "membership" and (decided := [d for d in own if not _proposes(d)]):
                 own[:] = decided  # rewording a proposal is no vote against accepting it
 
-    def _merge(self, one: Replacement, question: Question, words: list[Verdict]) -> None:
+    def _merge(self, one: Replacement, question: Question, verdicts: list[Verdict]) -> None:
         """A finding that was the same issue as either one is the same issue as both together."""
-        kind, merged_at = question[1], one.decision.created_at
-        target, theirs = _about(one.new[0], question), standing_of(words)
-        ours = standing_of(
-            word for word in self._questions.get(target, ()) if word.created_at < merged_at
+        kind, merged_at = question[1], one.verdict.created_at
+        target, theirs = _about(one.new[0], question), current_of(verdicts)
+        ours = current_of(
+            verdict for verdict in self._questions.get(target, ()) if verdict.created_at < merged_at
         )
-        passed, settles = list(theirs.decisions), tuple(word.uid for word in ours.decisions)
+        passed, settles = list(theirs.verdicts), tuple(verdict.uid for verdict in ours.verdicts)
         if kind == "link":
             passes = _strength(theirs) > _strength(ours)
         elif kind == "note":
-            notes = {word.author: word.change.value for word in ours.decisions}
-            passed = [_after_note(notes.get(word.author, ""), word) for word in passed]
+            notes = {verdict.author: verdict.change.value for verdict in ours.verdicts}
+            passed = [_after_note(notes.get(verdict.author, ""), verdict) for verdict in passed]
             passes, settles = True, ()
         else:
-            passes = not ours.decisions and kind != "membership"
+            passes = not ours.verdicts and kind != "membership"
             passes &= kind != "valid" or theirs.disputed  # the finding that stays says what is true
         if passes:
             self._add(
                 target,
                 (
-                    replace(word, created_at=max(word.created_at, merged_at), settles=settles)
-                    for word in passed
+                    replace(verdict, created_at=max(verdict.created_at, merged_at), settles=settles)
+                    for verdict in passed
                 ),
             )
 
-    def _add(self, question: Question, words: Iterable[Verdict]) -> None:
+    def _add(self, question: Question, verdicts: Iterable[Verdict]) -> None:
         subject, _, other = question
-        copies = [replace(d, change=d.change._replace(subject=subject, other=other)) for d in words]
-        every = {word.uid: word for word in (*self._questions.get(question, ()), *copies)}
+        copies = [
+            replace(d, change=d.change._replace(subject=subject, other=other)) for d in verdicts
+        ]
+        every = {verdict.uid: verdict for verdict in (*self._questions.get(question, ()), *copies)}
         self._questions[question] = sorted(every.values(), key=_order)
 
 
-def _order(decision: Verdict) -> tuple[str, str]:
-    return decision.created_at, decision.uid
+def _order(verdict: Verdict) -> tuple[str, str]:
+    return verdict.created_at, verdict.uid
 
 
 def _about(golden_id: str, question: Question) -> Question:
@@ -192,13 +200,13 @@ def _about(golden_id: str, question: Question) -> Question:
     return (subject, kind, golden_id) if kind == "link" else (golden_id, kind, other)
 
 
-def _proposes(decision: Verdict) -> bool:
-    return decision.change.value == "proposed"
+def _proposes(verdict: Verdict) -> bool:
+    return verdict.change.value == "proposed"
 
 
 def _strength(link: CurrentVerdict) -> int:
     """0 for no link, 1 for a disputed one, and 2 for one that stands."""
-    return any(word.change.value for word in link.decisions) * (1 if link.disputed else 2)
+    return any(verdict.change.value for verdict in link.verdicts) * (1 if link.disputed else 2)
 
 
 def _after_note(earlier: object, note: Verdict) -> Verdict:

@@ -29,7 +29,7 @@ class Triaged:
 def triaged(finding: Finding, verdicts: CurrentVerdicts) -> Triaged:
     label = stated_label(finding, verdicts)
     validity = verdicts.get("valid", finding.id)
-    reasons = [(d.author, d.change.reason) for d in (validity.decisions if validity else ())]
+    reasons = [(d.author, d.change.reason) for d in (validity.verdicts if validity else ())]
     notes = (f"{author}: {text}" for author, text in reasons + verdicts.notes(finding.id) if text)
     return Triaged(
         finding,

@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal[
     "note",
     "reason",  # why a finding is false
     "tag",  # bool; `other` is the tag
-    "retraction",  # the value is the uid of the decision that it takes back
+    "retraction",  # the value is the uid of the verdict that it takes back
 ]
 Value: TypeAlias = bool | str
 LABEL_KINDS: tuple[Kind, ...] = ("valid", "severity", "category", "scope", "actionable")
@@ -35,7 +35,7 @@ class NewVerdict(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """A change as it is stored. Decisions are only ever appended."""
+    """A change as it is stored. Verdicts are only ever appended."""
 
     uid: str
     pr_key: str
@@ -43,33 +43,33 @@ class Verdict:
     author: str
     created_at: str
     origin: str = "triage"  # how it was made: triage, audit, bulk, carried, ...
-    settles: tuple[str, ...] = ()  # the disagreeing decisions that its author saw and overruled
+    settles: tuple[str, ...] = ()  # the disagreeing verdicts that its author saw and overruled
 
 
 class CurrentVerdict(NamedTuple):
-    """Each person's latest word on one question, oldest first."""
+    """Each person's latest verdict on one question, oldest first."""
 
-    decisions: tuple[Verdict, ...]
+    verdicts: tuple[Verdict, ...]
 
     @property
     def disputed(self) -> bool:
-        return len({decision.change.value for decision in self.decisions}) > 1
+        return len({verdict.change.value for verdict in self.verdicts}) > 1
 
     @property
     def value(self) -> Value | None:
-        return None if self.disputed else self.decisions[-1].change.value
+        return None if self.disputed else self.verdicts[-1].change.value
 
     @property
     def authors(self) -> str:
-        return ", ".join(decision.author for decision in self.decisions)
+        return ", ".join(verdict.author for verdict in self.verdicts)
 
 
-def standing_of(decisions: Iterable[Verdict]) -> CurrentVerdict:
-    """Of the decisions on one question, oldest first."""
+def current_of(verdicts: Iterable[Verdict]) -> CurrentVerdict:
+    """Of the verdicts on one question, oldest first."""
     latest: dict[str, Verdict] = {}
     overruled: set[str] = set()
-    for decision in decisions:
-        latest.pop(decision.author, None)
-        latest[decision.author] = decision
-        overruled.update(decision.settles)
+    for verdict in verdicts:
+        latest.pop(verdict.author, None)
+        latest[verdict.author] = verdict
+        overruled.update(verdict.settles)
     return CurrentVerdict(tuple(d for d in latest.values() if d.uid not in overruled))

@@ -297,12 +297,12 @@ def _bring_in(
     recorder: VerdictRecorder, key: str, findings: Sequence[Finding], membership: Membership
 ) -> tuple[list[Finding], list[NewVerdict]]:
     """The findings with their ids, and the changes that admit those which are not in yet."""
-    standing = {e.finding.id: e.membership for e in golden_entries(recorder.workspace, key)}
+    memberships = {e.finding.id: e.membership for e in golden_entries(recorder.workspace, key)}
     named, changes = [], []
     for finding in findings:
         named += identify(GOLDEN_OWNER, key, [finding])
-        if named[-1].id not in standing:
+        if named[-1].id not in memberships:
             recorder.draft_golden(key, finding)
-        if standing.get(named[-1].id) not in ("accepted", membership):
+        if memberships.get(named[-1].id) not in ("accepted", membership):
             changes.append(NewVerdict("membership", named[-1].id, membership))
     return named, changes

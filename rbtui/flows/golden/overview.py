@@ -18,7 +18,7 @@ from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.workspace import Workspace
 
-_DEEDS = {"edit": "edited", "split": "split", "write": "wrote", "promote": "promoted"}
+_ACTIONS = {"edit": "edited", "split": "split", "write": "wrote", "promote": "promoted"}
 _VALIDITY = {True: "true", False: "known false", None: "undecided"}
 
 
@@ -176,45 +176,45 @@ def history(workspace: Workspace, pr_keys: Sequence[str]) -> list[Event]:
             if event.pr_key in wanted
         ]
         for key in pr_keys:
-            if decisions := store.decisions.of_pr(key):
+            if verdicts := store.decisions.of_pr(key):
                 findings = {entry.finding.id: entry.finding for entry in store.golden.stored(key)}
-                events += _changes(key, decisions, findings)
+                events += _changes(key, verdicts, findings)
     return sorted(events, key=lambda event: event.created_at)[::-1]
 
 
-def _changes(key: str, decisions: Sequence[Verdict], findings: dict[str, Finding]) -> list[Event]:
-    retracted = {d.change.value for d in decisions if d.change.kind == "retraction"}
+def _changes(key: str, verdicts: Sequence[Verdict], findings: dict[str, Finding]) -> list[Event]:
+    retracted = {d.change.value for d in verdicts if d.change.kind == "retraction"}
     own = [
-        decision
-        for decision in decisions
-        if decision.change.subject in findings
-        and decision.change.kind in (*LABEL_KINDS, "membership")
+        verdict
+        for verdict in verdicts
+        if verdict.change.subject in findings
+        and verdict.change.kind in (*LABEL_KINDS, "membership")
     ]
     # A change of membership starts an event, and the labels that follow it belong to it.
-    starts = accumulate(decision.change.kind == "membership" for decision in own)
+    starts = accumulate(verdict.change.kind == "membership" for verdict in own)
     events = []
     for _, pairs in groupby(
         zip(starts, own, strict=True),
         lambda pair: (pair[0], pair[1].change.subject, pair[1].author, pair[1].created_at[:19]),
     ):
-        first, *rest = (decision for _, decision in pairs)
+        first, *rest = (verdict for _, verdict in pairs)
         finding = findings[first.change.subject]
-        said = ", ".join(map(_deed, (first, *rest)))
+        said = ", ".join(map(_action, (first, *rest)))
         summary = f"{said[0].upper()}{said[1:]}: {one_line(finding.message, 80)}"
         undone = first.uid in retracted
         events.append(Event(first.created_at, first.author, key, summary, finding.id, undone))
     return events
 
 
-def _deed(decision: Verdict) -> str:
-    kind, _, value, _, reason = decision.change
+def _action(verdict: Verdict) -> str:
+    kind, _, value, _, reason = verdict.change
     if kind != "membership":
         return _VALIDITY[bool(value)] if kind == "valid" else f"{kind} {str(value).lower()}"
     if value != "removed":
         return (
-            _DEEDS.get(decision.origin)
-            or f"{value}{' in bulk' if decision.origin == 'bulk' else ''}"
+            _ACTIONS.get(verdict.origin)
+            or f"{value}{' in bulk' if verdict.origin == 'bulk' else ''}"
         )
     if reason.startswith(MERGED_INTO):
         return "merged into another"
-    return "replaced" if decision.origin in _DEEDS else "discarded"
+    return "replaced" if verdict.origin in _ACTIONS else "discarded"

@@ -202,7 +202,7 @@ def _merge(workspace: Workspace, incoming: Incoming, merging: Merging, merged: P
     merged.added += merge.added
     merged.notices += merge.notices
     _merge_agents(workspace, incoming, merged)
-    _merge_decisions(workspace, incoming.decisions(), merging.names, merged)
+    _merge_verdicts(workspace, incoming.decisions(), merging.names, merged)
     merged.notices += adopt_settings(workspace, incoming.settings(), had_sets)
 
 
@@ -237,10 +237,10 @@ def _merge_agents(workspace: Workspace, incoming: Incoming, merged: PackReceipt)
             merged.notices.append(f"The agent {address} keeps the definition that it has here.")
 
 
-def _merge_decisions(
+def _merge_verdicts(
     workspace: Workspace, theirs: list[Verdict], chosen: Mapping[str, str], merged: PackReceipt
 ) -> None:
-    if unknown := chosen.keys() - (authors := {decision.author for decision in theirs}):
+    if unknown := chosen.keys() - (authors := {verdict.author for verdict in theirs}):
         raise RbtuiError(
             f"Nobody named {min(unknown)} has verdicts in the pack. Nothing was imported.",
             f"Its authors are: {', '.join(sorted(authors)) or 'none'}.",
@@ -249,7 +249,7 @@ def _merge_decisions(
     ours = decisions.all()
     names = local_names(ours, theirs, chosen)
     merged.added["verdict"] += decisions.append(
-        replace(decision, author=names.get(decision.author, decision.author)) for decision in theirs
+        replace(verdict, author=names.get(verdict.author, verdict.author)) for verdict in theirs
     )
     merged.notices += [
         f"The pack's {author} is not the {author} of this workspace, so their verdicts are under "
@@ -265,6 +265,6 @@ def _merge_decisions(
 
 
 def _disputes(history: list[Verdict]) -> set[tuple[str, str, str]]:
-    verdicts, changes = CurrentVerdicts(history), (decision.change for decision in history)
+    verdicts, changes = CurrentVerdicts(history), (verdict.change for verdict in history)
     asked = {(change.kind, change.subject, change.other) for change in changes}
     return {q for q in asked if q[0] != "note" and verdicts.disputed(*q)}

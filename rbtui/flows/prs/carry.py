@@ -17,7 +17,7 @@ from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
 
 Suggestion: TypeAlias = dict[str, object]
-_CARRIED = "carried"  # the origin of a copied decision
+_CARRIED = "carried"  # the origin of a copied verdict
 _SUGGESTED = "suggested"  # a key of a finding's source
 
 
@@ -59,29 +59,29 @@ def carry_verdicts(
     histories = {one.key: store.decisions.of_pr(one.key) for one in (pr, *others)}
     # A verdict is about the code that its author saw, so a copy carries only if that is gone.
     firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
-    for decision in (d for own in histories.values() for d in own if d.origin != _CARRIED):
-        firsts[_first_uid(decision.uid)][decision.change.subject] = decision.uid
+    for verdict in (d for own in histories.values() for d in own if d.origin != _CARRIED):
+        firsts[_first_uid(verdict.uid)][verdict.change.subject] = verdict.uid
     copies: list[Verdict] = []
     suggestions: dict[str, Suggestion | None] = {}
     for done, other in enumerate(others):
         yield Progress("Carrying verdicts", done, len(others))
         said = defaultdict(list)
-        for decision in filter(_may_carry, histories[other.key]):
-            known = decision.origin == _CARRIED and _first_uid(decision.uid) in firsts
-            if not known and (only is None or decision.change.subject in only):
-                said[decision.change.subject].append(decision)
+        for verdict in filter(_may_carry, histories[other.key]):
+            known = verdict.origin == _CARRIED and _first_uid(verdict.uid) in firsts
+            if not known and (only is None or verdict.change.subject in only):
+                said[verdict.change.subject].append(verdict)
         if not said:
             continue
         verdicts, earlier = CurrentVerdicts(histories[other.key]), store.reviews.of_pr(other.key)
         links = links_between(workspace, other, earlier, code, reviews, said.keys())
         continued = {link.earlier.id for link in links}
         for link in (link for link in links if link.earlier.id in said):
-            decisions, why = [] if link.difference else said[link.earlier.id], link.difference
+            history, why = [] if link.difference else said[link.earlier.id], link.difference
             repeated = _repeated(other, link.earlier, earlier, verdicts)
             if not why and repeated and repeated.id not in continued:
-                decisions = [d for d in decisions if d.change.kind != "duplicate"]
+                history = [d for d in history if d.change.kind != "duplicate"]
                 why = "the finding that it repeated is gone"
-            copies += _copies(decisions, pr, link.later, firsts)
+            copies += _copies(history, pr, link.later, firsts)
             if not suggestions.get(link.later.id):
                 suggestions[link.later.id] = _suggestion(link, verdicts, why) if why else None
     return _save(workspace, pr, copies, suggestions, others_stay=only is not None)
@@ -96,9 +96,9 @@ def carry_to_new_results(workspace: Workspace, keys: Iterable[str]) -> Flow[None
         yield Progress("", notice=carried.sentence if pr.key in wanted else "")
 
 
-def carry_new_verdicts(workspace: Workspace, pr_key: str, decisions: Iterable[Verdict]) -> None:
+def carry_new_verdicts(workspace: Workspace, pr_key: str, history: Iterable[Verdict]) -> None:
     """Call it on storing verdicts, so that no score depends on what arrived first."""
-    if subjects := {decision.change.subject for decision in decisions if _may_carry(decision)}:
+    if subjects := {verdict.change.subject for verdict in history if _may_carry(verdict)}:
         for other in scored_revisions(workspace, pr_key):
             finish(carry_verdicts(workspace, other, subjects))
 
@@ -124,9 +124,9 @@ def revised(workspace: Workspace, prs: Iterable[PullRequest]) -> list[PullReques
     return [pr for pr in prs if revisions[pr.nwo, pr.number] > 1]
 
 
-def _may_carry(decision: Verdict) -> bool:
+def _may_carry(verdict: Verdict) -> bool:
     """Links belong to one revision's golden set."""
-    return decision.change.kind not in ("link", "membership")
+    return verdict.change.kind not in ("link", "membership")
 
 
 def _first_uid(uid: str) -> str:
@@ -134,12 +134,12 @@ def _first_uid(uid: str) -> str:
 
 
 def _copies(
-    decisions: list[Verdict],
+    history: list[Verdict],
     pr: PullRequest,
     finding: Finding,
     firsts: Mapping[str, Mapping[str, str]],
 ) -> list[Verdict]:
-    """A copy keeps its author and time, and its uid derives from the first decision's.
+    """A copy keeps its author and time, and its uid derives from the first verdict's.
 
     So copies that arrive by two routes are one, a later word still wins, and undo carries too.
     """
@@ -149,8 +149,8 @@ def _copies(
         return firsts.get(first, {}).get(finding.id, f"{first}.{finding.id}")
 
     copies, resolved = [], False
-    for decision in decisions:
-        change = decision.change._replace(subject=finding.id)
+    for verdict in history:
+        change = verdict.change._replace(subject=finding.id)
         if change.kind == "retraction":
             change = change._replace(value=derived(change.value))
         elif (change.kind, change.value) == ("resolution", "fixed"):
@@ -158,10 +158,10 @@ def _copies(
                 continue  # what is reported again was not fixed
             change = change._replace(value="open")  # yet it took back a "won't fix"
         resolved |= change.kind == "resolution"
-        uid, settles = derived(decision.uid), tuple(map(derived, decision.settles))
+        uid, settles = derived(verdict.uid), tuple(map(derived, verdict.settles))
         copies.append(
             replace(
-                decision, uid=uid, pr_key=pr.key, change=change, origin=_CARRIED, settles=settles
+                verdict, uid=uid, pr_key=pr.key, change=change, origin=_CARRIED, settles=settles
             )
         )
     return copies
@@ -207,8 +207,8 @@ def _save(
         for review in store.reviews.of_pr(pr.key):
             findings = []
             for finding in review.findings:
-                words = (d for word in verdicts.about(finding.id).values() for d in word.decisions)
-                carried += any(decision.origin == _CARRIED for decision in words)
+                said = (d for one in verdicts.about(finding.id).values() for d in one.verdicts)
+                carried += any(verdict.origin == _CARRIED for verdict in said)
                 source = dict(finding.source)
                 before = source.pop(_SUGGESTED, None)
                 suggestion = suggestions.get(finding.id, before if others_stay else None)

@@ -78,7 +78,7 @@ def verdict_effects(
         finding = entry.finding
         for (kind, _), current in verdicts.about(finding.id).items():
             said = entry.membership if kind == "membership" else getattr(finding.label, kind, None)
-            for verdict in current.decisions if kind in _SCORED_KINDS else ():
+            for verdict in current.verdicts if kind in _SCORED_KINDS else ():
                 texts = quoted(names[finding.id], finding, verdict)
                 yield VerdictEffect(
                     verdict, *texts, None if said == "proposed" else said, current.disputed
@@ -95,7 +95,7 @@ def verdict_effects(
                     before = getattr(
                         replace(evidence, verdicts=NOBODY).label(finding)[0], kind, None
                     )
-                for verdict in current.decisions if kind in _SCORED_KINDS else ():
+                for verdict in current.verdicts if kind in _SCORED_KINDS else ():
                     yield VerdictEffect(
                         verdict, *quoted(owner, finding, verdict), before, current.disputed
                     )

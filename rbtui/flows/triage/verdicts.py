@@ -37,7 +37,7 @@ def record(
         for change in changes:
             moment += timedelta(microseconds=1)
             said = current.get(change.kind, change.subject, change.other)
-            disputed = said.decisions if said and said.disputed and change.kind != "note" else ()
+            disputed = said.verdicts if said and said.disputed and change.kind != "note" else ()
             verdicts.append(
                 Verdict(
                     uid=uuid.uuid4().hex,

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
-from rbtui.formats.reports import charts as report_charts
+from rbtui.formats.reports import charts
 from rbtui.formats.reports.markup import escaped, prose
 from rbtui.formats.reports.model import Board, Report
 
@@ -65,7 +65,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(prose=lambda text: Markup(prose(text)), naming=_naming)
     environment.globals.update(
-        charts=report_charts,
+        charts=charts,
         column_groups=_column_groups,
         meanings=columns.MEANINGS,
         title=columns.title,

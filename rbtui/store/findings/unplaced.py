@@ -44,12 +44,12 @@ class Unplaced:
         )
         taken: set[str] = set()
         saved = []
-        for id_, *standing in rows:
+        for id_, *kept in rows:
             if id_ not in moved:
                 taken.add(id_)
             elif (finding := moved[id_]) and finding.id not in taken:
                 taken.add(finding.id)
-                saved.append((finding.id, pr_key, None, *standing, *finding_values(finding)))
+                saved.append((finding.id, pr_key, None, *kept, *finding_values(finding)))
         gone = [(id_,) for id_ in moved if id_ not in taken]
         self._db.write_many("DELETE FROM findings WHERE id = ?", gone)
         self._db.write_many(SAVE_FINDING, saved)

@@ -48,7 +48,7 @@ def _remarks(finding: Finding, verdicts: CurrentVerdicts) -> list[Content]:
     for (kind, _), current in verdicts.about(finding.id).items():
         if kind != "note" and current.disputed:
             said = "; ".join(
-                f"{d.author} says {str(d.change.value).lower()}" for d in current.decisions
+                f"{d.author} says {str(d.change.value).lower()}" for d in current.verdicts
             )
             remarks.append(styled_text.line(f"Disputed {kind}: {said}", _WARNING))
     if state := _RESOLUTIONS.get(str(verdicts.value("resolution", finding.id))):

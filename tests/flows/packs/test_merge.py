@@ -63,7 +63,7 @@ def send(source, target, contents=None, **merging):
 
 def standing(workspace, pr, subject):
     said = CurrentVerdicts(workspace.store.decisions.of_pr(pr.key)).get("valid", subject.id)
-    return {decision.author: decision.change.value for decision in said.decisions}
+    return {verdict.author: verdict.change.value for verdict in said.verdicts}
 
 
 def say(workspace, pr, subject, valid, author):
@@ -186,7 +186,7 @@ def test_an_author_can_be_renamed(workspace, prs, other):
         send(workspace, other, names={"third": "x"})
     assert not other.store.prs.keys()
     send(workspace, other, names={"first": "lab"})
-    assert {decision.author for decision in other.store.decisions.all()} == {"lab", "tester"}
+    assert {verdict.author for verdict in other.store.decisions.all()} == {"lab", "tester"}
 
 
 def other_review(workspace, pr):

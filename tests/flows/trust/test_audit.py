@@ -80,7 +80,7 @@ def test_naming_one_candidate_says_nothing_of_the_others(judged):
     question = audit.question()
     named, _ = question.candidates
     audit.answer(question, [named.id])
-    stored = [decision.change[:4] for decision in judged.store.decisions.all()]
+    stored = [verdict.change[:4] for verdict in judged.store.decisions.all()]
     assert stored == [("link", named.id, True, question.golden.id)]
     assert audit.answered == 1
 

@@ -18,9 +18,8 @@ from rbtui.flows.triage.workbench_state import GoldenCounts
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import mark
-from rbtui.tui.pages.golden import text as golden_text
 from rbtui.tui.pages.golden.actions import GoldenKeys
-from rbtui.tui.pages.golden.text import badge_of
+from rbtui.tui.pages.golden.text import badge_of, evidence_text, finding_text, statistics_text
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.pane import TextPane
@@ -251,7 +250,7 @@ class GoldenPage(GoldenKeys):
         if self._view == "Statistics":
             found = overview.statistics(workspace, self.state.sets.get(set_name, keys))
             self._statistics.entitle("Statistics", set_name)
-            self._statistics.show(golden_text.statistics_text(found, self.size.width - 3))
+            self._statistics.show(statistics_text(found, self.size.width - 3))
         elif self._view == "History":
             self._history.entitle("Who changed what", set_name)
             events = overview.history(workspace, keys)
@@ -292,11 +291,9 @@ class GoldenPage(GoldenKeys):
             finding, narrow = row.finding, self.has_class("-narrow")
             position = f"{self._findings.row + 1:,} of {len(self._findings.items):,}"
             self._findings.entitle(self._view, position, pr.title)
-            evidence = golden_text.evidence_text(finding, brief=narrow)
+            evidence = evidence_text(finding, brief=narrow)
             self._finding.entitle("Finding", finding.short_place)
-            self._finding.show(
-                styled_text.lines(golden_text.finding_text(row), evidence if narrow else None)
-            )
+            self._finding.show(styled_text.lines(finding_text(row), evidence if narrow else None))
             self._evidence.entitle("Evidence", *source_names(finding))
             self._evidence.show(evidence)
         else:
