@@ -5,21 +5,15 @@ from dataclasses import replace
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import one_line
+from rbtui.formats.comments import github, gitlab
 from rbtui.formats.common.format import Format, RecordFormat, TextFormat
 from rbtui.formats.common.items import Reading
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import decode_text, parse_json, records_of
-from rbtui.formats.reviews import (
-    codex,
-    github,
-    gitlab,
-    plain_list,
-    pr_agent,
-    reviewbench,
-    rows,
-    table_rows,
-)
+from rbtui.formats.prose import review
+from rbtui.formats.reviews import codex, pr_agent, reviewbench
 from rbtui.formats.scanners import code_quality, rdjson, sarif
+from rbtui.formats.tables import rows, table_rows
 
 EMPTY_LIST = "empty list"
 # From the most particular to the most general. Each record is recognised by itself, so a file
@@ -34,7 +28,7 @@ FORMATS: tuple[Format, ...] = (
     code_quality.FORMAT,
     rdjson.FORMAT,
     rows.FORMAT,
-    plain_list.FORMAT,
+    review.FORMAT,
     table_rows.FORMAT,
 )
 _JSON_START = re.compile(r"\s*+(?:\{|\[\s*+(?:[{\]\"]|\[\s*+[\[{\]]|\Z))")

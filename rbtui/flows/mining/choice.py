@@ -14,7 +14,7 @@ from rbtui.core.mining.merges import History, Listed, Merged
 from rbtui.core.mining.sampling import Specimen
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.prs.languages import main_language
-from rbtui.formats.reviews.discussion import is_bot
+from rbtui.formats.comments.discussion import is_bot
 from rbtui.repos import history as git
 from rbtui.repos.repository import Repository
 

@@ -2,9 +2,9 @@
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.mining.merges import Listed
+from rbtui.formats.comments.discussion import is_bot
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import load_json_records
-from rbtui.formats.reviews.discussion import is_bot
 
 _HOW = (
     "Save it with `gh pr list --state merged --json number,title,body,url,author,headRefOid,"

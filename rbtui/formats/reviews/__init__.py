@@ -1,1 +1,1 @@
-"""Reviewers' and review bots' output."""
+"""Files that AI reviewers write in a format of their own."""

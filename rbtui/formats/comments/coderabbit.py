@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rbtui.formats.comments.bot_markup import Cleaned, Fold, clean, unfold
 from rbtui.formats.common.vocabulary import severity_of
-from rbtui.formats.reviews.bot_markup import Cleaned, Fold, clean, unfold
 
 _COUNTED = re.compile(r"(.+) \((\d{1,6})\)", re.DOTALL)
 _SECTION = re.compile(r"\bcomments\b(?![./_-])", re.IGNORECASE)

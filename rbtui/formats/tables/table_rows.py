@@ -3,7 +3,7 @@
 from rbtui.formats.common.format import TextFormat
 from rbtui.formats.common.items import OTHER_TEXT, Reading
 from rbtui.formats.common.table import find_header, read_table
-from rbtui.formats.reviews.rows import COLUMNS, add_row
+from rbtui.formats.tables.rows import COLUMNS, add_row
 
 _PLACE_FIELDS = ("file", "start_line")
 

@@ -1,6 +1,7 @@
 """GitLab's merge request discussions, read."""
 
 from rbtui.core.records import Finding
+from rbtui.formats.comments.discussion import REPLIES, add_comment, is_bot
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
@@ -11,7 +12,6 @@ from rbtui.formats.common.items import (
     provenance,
 )
 from rbtui.formats.common.node import Node
-from rbtui.formats.reviews.discussion import REPLIES, add_comment, is_bot
 
 
 def recognises(record: Node) -> bool:

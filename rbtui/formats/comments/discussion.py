@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from rbtui.core import limits
+from rbtui.formats.comments import coderabbit
+from rbtui.formats.comments.bot_markup import Cleaned, clean, take_suggestion, unfold
 from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at, line_range, provenance
 from rbtui.formats.common.node import Node
-from rbtui.formats.reviews import coderabbit
-from rbtui.formats.reviews.bot_markup import Cleaned, clean, take_suggestion, unfold
 
 REPLIES = "replies"
 _BOT_NAME = re.compile(

@@ -10,7 +10,7 @@ from rbtui.formats.common.items import OTHER_TEXT, ParsedFinding, Reading, line_
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values
 from rbtui.formats.common.vocabulary import severity_of
-from rbtui.formats.reviews.table_rows import table_fields
+from rbtui.formats.tables.table_rows import table_fields
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")  # from a tool that took a file for a terminal
 _BULLET = re.compile(r"\s*+(?:> ?)*+(?:(?:[-*+•]|\d{1,6}[.)]|#{1,6})\s++(?:\[[ xX]\]\s++)?)?")

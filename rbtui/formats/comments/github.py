@@ -1,6 +1,7 @@
 """GitHub's review comments, reviews and conversation comments, read."""
 
 from rbtui.core.records import Finding
+from rbtui.formats.comments.discussion import REPLIES, add_comment, is_bot
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
@@ -11,7 +12,6 @@ from rbtui.formats.common.items import (
     provenance,
 )
 from rbtui.formats.common.node import Node
-from rbtui.formats.reviews.discussion import REPLIES, add_comment, is_bot
 
 _MARKS = ("diff_hunk", "commit_id", "original_line", "in_reply_to_id", "pull_request_review_id")
 _LISTS = ("comments", "reviews", "review_comments")

@@ -1,0 +1,1 @@
+"""Comments on pull requests, and the layouts of review bots."""

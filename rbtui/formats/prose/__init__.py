@@ -1,0 +1,1 @@
+"""Reviews in Markdown and prose."""

@@ -1,0 +1,1 @@
+"""Findings as rows: spreadsheets and plain JSON records."""
