@@ -24,6 +24,7 @@ from rbtui.flows.imports.files import Source
 from rbtui.flows.imports.findings import import_findings
 from rbtui.flows.imports.golden import Mode, import_golden
 from rbtui.flows.imports.judgments import import_judgments
+from rbtui.formats.common.items import ReadOptions
 from rbtui.formats.common.reading import read_stream
 
 _agent_option = click.option(
@@ -61,7 +62,8 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _source(path: Path, **options: Any) -> Source:
+def _source(path: Path, encoding: str | None, **options: Any) -> Source:
+    options["options"] = ReadOptions(encoding)
     if str(path) == "-":
         return Source(Path("stdin"), data=read_stream(sys.stdin.buffer, "stdin"), **options)
     return Source(path, **options)

@@ -87,6 +87,7 @@ class Finding:
     label: Label = NO_LABEL
     source: Mapping[str, Any] = field(default_factory=dict, hash=False)
     id: str = ""  # given by `identify` when the finding is stored
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)  # see core/details.py
 
     @property
     def place(self) -> str:

@@ -6,20 +6,22 @@ from dataclasses import replace
 from rbtui.core.errors import RbtuiError
 from rbtui.core.text import one_line
 from rbtui.formats.comments import github, gitlab
-from rbtui.formats.common.format import Format, RecordFormat, TextFormat
-from rbtui.formats.common.items import Reading
+from rbtui.formats.common.format import BinaryFormat, Format, RecordFormat, TextFormat
+from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import decode_text, parse_json, records_of
+from rbtui.formats.common.reading import check_size, decode_text, parse_json, records_of
 from rbtui.formats.prose import review
-from rbtui.formats.reviews import codex, pr_agent, reviewbench
+from rbtui.formats.reviews import coderabbit_cli, codex, pr_agent, reviewbench
 from rbtui.formats.scanners import code_quality, rdjson, sarif
-from rbtui.formats.tables import rows, table_rows
+from rbtui.formats.tables import rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
 # From the most particular to the most general. Each record is recognised by itself, so a file
 # may hold a PR's comments followed by its reviews.
 FORMATS: tuple[Format, ...] = (
+    workbook.FORMAT,
     sarif.FORMAT,
+    coderabbit_cli.FORMAT,
     codex.FORMAT,
     reviewbench.FORMAT,
     pr_agent.FORMAT,
@@ -28,6 +30,7 @@ FORMATS: tuple[Format, ...] = (
     code_quality.FORMAT,
     rdjson.FORMAT,
     rows.FORMAT,
+    coderabbit_cli.TEXT_FORMAT,
     review.FORMAT,
     table_rows.FORMAT,
 )
@@ -40,10 +43,27 @@ class EmptyFileError(RbtuiError):
     """Nothing was written, which is not the same as nothing being found."""
 
 
-def read_findings(data: bytes, name: str, encoding: str | None = None) -> Reading:
-    """Raises for prose, an empty file or a failed scan: none of them is a clean review."""
-    reading = Reading(name)
-    text = decode_text(data, name, reading.notes, encoding)
+class UnknownFormatError(RbtuiError):
+    """No rule reads this text."""
+
+
+def read_findings(data: bytes, name: str, options: ReadOptions | None = None) -> Reading:
+    """Raises for an empty file or a failed review: neither is a clean one."""
+    reading = read_with_failures(data, name, options)
+    reading.check_success()
+    return reading
+
+
+def read_with_failures(data: bytes, name: str, options: ReadOptions | None = None) -> Reading:
+    """For a caller that records what is in `failures`."""
+    reading = Reading(name, options=options or ReadOptions())
+    check_size(len(data), name)
+    for format_ in _candidates(reading):
+        if isinstance(format_, BinaryFormat) and format_.read(data, reading):
+            reading.format = format_.name
+            _mark_scan(format_, reading, 0)
+            return reading
+    text = decode_text(data, name, reading.notes, reading.options.encoding)
     if not text.strip():
         raise EmptyFileError(
             f"{name} is empty.", "Export it again. A review that found nothing is `[]`."
@@ -63,7 +83,7 @@ def read_findings(data: bytes, name: str, encoding: str | None = None) -> Readin
                 )
             )
         ):
-            raise RbtuiError(
+            raise UnknownFormatError(
                 f"{name} holds no findings in a known format; it starts "
                 f"{one_line(text.lstrip(), 60)!r}.",
                 _remedy(),
@@ -78,20 +98,25 @@ def format_named(name: str) -> Format:
     return next((format_ for format_ in FORMATS if format_.name == name), Format(name, name))
 
 
+def _candidates(reading: Reading) -> list[Format]:
+    wanted = reading.options.format
+    return [format_ for format_ in FORMATS if wanted in (None, format_.key)]
+
+
 def _remedy() -> str:
     known = "; ".join(f"{format_.title} {format_.hint}".strip() for format_ in FORMATS)
     return f"Use one of: {known}. A review that found nothing is `[]`."
 
 
 def _read(text: str, reading: Reading) -> bool:
-    by_record = [format_ for format_ in FORMATS if isinstance(format_, RecordFormat)]
+    by_record = [one for one in _candidates(reading) if isinstance(one, RecordFormat)]
     parsed = (format_.parse(text, reading.name) for format_ in by_record if format_.parse)
     if _JSON_START.match(text):
         _read_records(parse_json(text, reading.name), by_record, reading)
     elif (record := next((node for node in parsed if node is not None), None)) is not None:
         _read_records([record], by_record, reading)
     else:
-        for format_ in FORMATS:
+        for format_ in _candidates(reading):
             if isinstance(format_, TextFormat) and format_.read(text, reading):
                 reading.format = format_.name
                 _mark_scan(format_, reading, 0)

@@ -11,6 +11,7 @@ from rbtui.cli.common import encoding_option, follow, open_workspace, say, show
 from rbtui.cli.scan_options import baseline_option
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.branch.scan import open_branch
+from rbtui.formats.common.items import ReadOptions
 from rbtui.tui.launch import open_workbench
 
 
@@ -51,7 +52,7 @@ def triage(
             keep_all=keep_all,
             root=root,
             baselines=baselines,
-            encoding=encoding,
+            options=ReadOptions(encoding),
         )
     )
     say("\n".join(scan.lines()))

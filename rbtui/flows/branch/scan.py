@@ -18,7 +18,7 @@ from rbtui.flows.prs.placement.findings import Receipt, place_findings
 from rbtui.flows.prs.pull_requests import measured
 from rbtui.flows.prs.repositories import identify_repository
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import Reading
+from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.reading import list_files, read_file, read_stream
 from rbtui.formats.detect import read_findings
 from rbtui.repos.branch.working_tree import WorkingTree
@@ -55,7 +55,7 @@ def open_branch(
     keep_all: bool = False,
     root: str = "",
     baselines: Sequence[Path] = (),
-    encoding: str | None = None,
+    options: ReadOptions | None = None,
 ) -> Flow[Scan]:
     """Store findings on the checkout around `folder`, as it is now, and carry earlier verdicts.
 
@@ -64,8 +64,8 @@ def open_branch(
     tree = WorkingTree(folder)
     fork = tree.base(base)
     # Read first: a reviewer at the other end of a pipe may still be changing the files.
-    readings = yield from _read(files, piped, baselines, encoding)
-    earlier = read_baselines(baselines, encoding)
+    readings = yield from _read(files, piped, baselines, options)
+    earlier = read_baselines(baselines, options)
     source = folder_source(tree.repository)
     nwo, repo = identify_repository(workspace, source, tree.repository, tree.head)
     mirror = mirror_of(workspace, nwo)
@@ -104,16 +104,19 @@ def latest_scan(
 
 
 def _read(
-    files: Sequence[Path], piped: BinaryIO | None, baselines: Sequence[Path], encoding: str | None
+    files: Sequence[Path],
+    piped: BinaryIO | None,
+    baselines: Sequence[Path],
+    options: ReadOptions | None,
 ) -> Flow[list[Reading]]:
     paths = [path for file in files for path in (list_files(file) if file.is_dir() else [file])]
     paths = [path for path in paths if path.resolve() not in map(Path.resolve, baselines)]
-    readings = [read_findings(read_stream(piped, _PIPE), _PIPE, encoding)] if piped else []
+    readings = [read_findings(read_stream(piped, _PIPE), _PIPE, options)] if piped else []
     if not paths and not readings:
         raise RbtuiError("There are no files to read.", "Name a reviewer's output.")
     for done, path in enumerate(dict.fromkeys(paths)):
         yield Progress("Reading findings", done, len(paths))
-        readings.append(read_findings(read_file(path), str(path), encoding))
+        readings.append(read_findings(read_file(path), str(path), options))
     return readings
 
 

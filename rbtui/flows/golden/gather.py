@@ -28,7 +28,7 @@ from rbtui.flows.prs.placement.again import AWAITS_CODE
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import ParsedFinding
+from rbtui.formats.common.items import ParsedFinding, ReadOptions
 from rbtui.store.mining import Mined
 
 if TYPE_CHECKING:
@@ -198,7 +198,7 @@ def gather(
                 found[key] += [_from_agent(agent, f) for f in review.findings]
     for path in paths:
         read = yield from files.gather(
-            workspace, files.Source(path, pr, encoding=encoding), golden=True
+            workspace, files.Source(path, pr, options=ReadOptions(encoding)), golden=True
         )
         done.notes += [f"{path.name}: {line}" for line in read.receipt.lines()]
         for key, batch in read.batches.items():

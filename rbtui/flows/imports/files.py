@@ -16,7 +16,7 @@ from rbtui.flows.prs.placement.baseline import Baseline, check_baselines, read_b
 from rbtui.flows.prs.placement.findings import Placed, Receipt, place_findings
 from rbtui.flows.prs.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, Round
+from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptions, Round
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named, read_findings
 
@@ -35,7 +35,7 @@ class Source:
     data: bytes | None = None
     baselines: Sequence[Path] = ()
     join: bool = False  # a PR's files in one round are parts of one review
-    encoding: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
 
 
 @dataclass(slots=True)
@@ -64,14 +64,14 @@ def gather(
     workspace: Workspace, source: Source, *, golden: bool = False, allow_empty: bool = False
 ) -> Flow[Gathered]:
     """`allow_empty` lets a file with nothing in it stand for `[]`."""
-    gathered = Gathered(baselines=read_baselines(source.baselines, source.encoding))
+    gathered = Gathered(baselines=read_baselines(source.baselines, source.options))
     sorter = _Sorter(workspace, source, gathered)
     files = _files(source, gathered.receipt)
     for done, path in enumerate(files):
         yield Progress("Reading findings", done, len(files))
         data = read_file(path) if source.data is None else source.data
         try:
-            reading = read_findings(data, str(path), source.encoding)
+            reading = read_findings(data, str(path), source.options)
         except EmptyFileError:
             if not allow_empty:
                 raise
@@ -79,7 +79,7 @@ def gather(
         if golden and reading.label_error:
             raise reading.label_error
         gathered.by_author |= reading.by_author
-        gathered.receipt.add(Receipt(skipped=reading.skipped, notes=reading.notes))
+        gathered.receipt.add(Receipt.of(reading))
         name = sorter.name_of(path)
         for (pr, round_), part in sorter.sort(reading, name).items():
             parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts

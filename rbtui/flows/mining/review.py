@@ -16,7 +16,7 @@ from rbtui.flows.mining.fixes import commit_as_fix, corrections
 from rbtui.flows.mining.tracing import Hit, Target, propose_fix
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision, place_findings
-from rbtui.formats.common.items import ParsedFinding, Reading
+from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import read_findings
 from rbtui.repos import history as git
@@ -56,7 +56,7 @@ def read_comments(paths: Iterable[Path], encoding: str | None = None) -> Flow[Co
     comments, files = Comments(), files_in(paths)
     for done, path in enumerate(files):
         yield Progress("Reading comments", done, len(files))
-        for item in read_findings(read_file(path), str(path), encoding).items:
+        for item in read_findings(read_file(path), str(path), ReadOptions(encoding)).items:
             if not (item.author and item.pr and item.pr.number):
                 raise RbtuiError(
                     f"{path} does not hold GitHub's or GitLab's comments, which name their PR.",

@@ -1,5 +1,6 @@
 """How a format of findings declares itself. `formats/detect` lists the declarations."""
 
+import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
@@ -18,6 +19,11 @@ class Format:
     agent_contract: bool = False  # an agent that writes it must name its PR and exit with 0
     joins_files: bool = False  # one agent's files are parts of one review, whatever their names
 
+    @property
+    def key(self) -> str:
+        """As `--format` takes it."""
+        return re.sub(r"[^a-z0-9]+", "-", self.name.lower()).strip("-")
+
 
 @dataclass(frozen=True, slots=True)
 class RecordFormat(Format):
@@ -34,3 +40,10 @@ class TextFormat(Format):
     """A whole text that is not JSON."""
 
     read: Callable[[str, Reading], bool]  # False, having added nothing, for another format
+
+
+@dataclass(frozen=True, slots=True)
+class BinaryFormat(Format):
+    """A file that is not text, or that declares its own encoding."""
+
+    read: Callable[[bytes, Reading], bool]  # False, having added nothing, for another format

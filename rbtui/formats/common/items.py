@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from rbtui.core import limits
+from rbtui.core.details import Location
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, PullRequest, make_pr_key
@@ -87,6 +89,31 @@ class Round(NamedTuple):
     certain: bool = True
 
 
+class Offsets(NamedTuple):
+    """A place as a position in its file, from 0."""
+
+    start: int
+    length: int
+    unit: str  # "bytes", "utf-16" or "characters"
+
+
+class ReviewFailure(NamedTuple):
+    """A tool's own word that it did not review, or that its scan broke."""
+
+    reason: str
+    pr: PrHint | None = None
+    author: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """What the user says of a file, where detection cannot tell."""
+
+    encoding: str | None = None
+    format: str | None = None  # a format's key
+    field_names: Mapping[str, str] = field(default_factory=dict)  # from `--map FIELD=NAME`
+
+
 @dataclass(frozen=True, slots=True)
 class ParsedFinding:
     """A finding with its path as written. `label` is what the file states, and counts only
@@ -106,6 +133,10 @@ class ParsedFinding:
     new: bool | None = None  # whether the scanner says that its baseline lacks it
     round: Round | None = None
     agent: str = ""  # in a table of several agents' reviews
+    # Words of a prose review that may be its place, likeliest first. The first that is a file of
+    # the PR replaces the finding's own place.
+    mentions: tuple[Location, ...] = ()
+    offsets: Offsets | None = None  # in place of lines
 
     def as_golden(self) -> Finding:
         """A list of golden findings that states no labels is a list of true ones."""
@@ -120,6 +151,10 @@ class Reading:
     name: str
     format: str = ""
     items: list[ParsedFinding] = field(default_factory=list)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    # For each field, the column or key that it was read from, where the file's author chose those.
+    fields: dict[str, str] = field(default_factory=dict)
+    failures: list[ReviewFailure] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     # The PRs that the file is a whole result for, even without findings, and their usage.
@@ -145,6 +180,14 @@ class Reading:
     @property
     def usage(self) -> dict[str, float]:
         return next(iter(self.covered.values()), {})
+
+    def check_success(self) -> None:
+        """For a caller that cannot record a failed review."""
+        if self.failures:
+            raise RbtuiError(
+                f"{self.name} holds a failed review: {self.failures[0].reason}",
+                "Run the reviewer again, and check that it ends without an error.",
+            )
 
     def add(self, node: Node, item: ParsedFinding) -> None:
         check_finding(node, item.finding)

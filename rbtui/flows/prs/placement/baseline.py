@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.alarms import Alarm
 from rbtui.core.records import Finding, PullRequest
-from rbtui.formats.common.items import Reading
+from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.reading import read_file
 from rbtui.formats.detect import EMPTY_LIST, read_findings
 
@@ -54,10 +54,10 @@ class Baseline(NamedTuple):
         return same_tool and self.format in (format_, EMPTY_LIST)
 
 
-def read_baselines(paths: Iterable[Path], encoding: str | None = None) -> list[Baseline]:
+def read_baselines(paths: Iterable[Path], options: ReadOptions | None = None) -> list[Baseline]:
     baselines = []
     for path in dict.fromkeys(paths):
-        reading = read_findings(read_file(path), str(path), encoding)
+        reading = read_findings(read_file(path), str(path), options)
         if reading.by_author:
             raise RbtuiError(f"{path} holds comments, not a scan.", "Give a scanner's report.")
         if reading.incomplete:

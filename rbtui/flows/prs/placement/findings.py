@@ -44,6 +44,11 @@ class Receipt:
     troubles: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, reading: Reading) -> "Receipt":
+        """What is known of a file before its findings are placed."""
+        return cls(skipped=Counter(reading.skipped), notes=list(reading.notes))
+
     @property
     def read(self) -> int:
         return self.kept + self.outside + self.skipped.total()
@@ -131,7 +136,7 @@ def place_findings(
     With `report`, a number for this file among a PR's, findings that lack code keep what
     `placement_again` needs.
     """
-    receipt = Receipt(skipped=Counter(reading.skipped), notes=list(reading.notes))
+    receipt = Receipt.of(reading)
     placer = _Placer(reading, pr, code, root, receipt)
     located: list[Located] = []
     for item in reading.items:
