@@ -25,7 +25,8 @@ class GoldenEvent(NamedTuple):
 
 
 def _import_hash(findings: Iterable[Finding]) -> str:
-    return digest([finding_values(finding) for finding in findings])[:20]
+    """It is stored, and leaves out the last value, the details, which format 1 did not have."""
+    return digest([finding_values(finding)[:-1] for finding in findings])[:20]
 
 
 class Golden:

@@ -109,9 +109,11 @@ class Mask:
         return masked
 
     def finding(self, finding: Finding, pr_key: str) -> Finding:
-        """With its id, so that it still names the stored finding."""
+        """With its id, so that it still names the stored finding. Its details, which quote code
+        too, are left out."""
         suggestion = finding.suggestion and self.text(finding.suggestion, pr_key)
-        return replace(finding, message=self.text(finding.message, pr_key), suggestion=suggestion)
+        message = self.text(finding.message, pr_key)
+        return replace(finding, message=message, suggestion=suggestion, details={})
 
     def _all_harmless(self, words: list[str]) -> bool:
         if len(self._harmless) > _MOST_REMEMBERED_WORDS:

@@ -13,7 +13,8 @@ from rbtui.flows.imports.rounds import ReviewPart, round_in
 from rbtui.flows.imports.routing import PrIndex, only
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.prs.placement.baseline import Baseline, check_baselines, read_baselines
-from rbtui.flows.prs.placement.findings import Placed, Receipt, place_findings
+from rbtui.flows.prs.placement.findings import Placed, place_findings
+from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.prs.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptions, Round

@@ -14,7 +14,7 @@ from rbtui.flows.imports.reviews import save_review
 from rbtui.flows.imports.rounds import ReviewPart, by_round
 from rbtui.flows.prs.carry import Carried, carry_verdicts, revised
 from rbtui.flows.prs.placement.again import place_again, placement_details
-from rbtui.flows.prs.placement.findings import Receipt
+from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import ParsedFinding, provenance
 

@@ -12,7 +12,7 @@ from rbtui.core.text import counted, visible_line
 from rbtui.flows.imports.files import Source, gather, save_new_prs
 from rbtui.flows.imports.reviews import wording
 from rbtui.flows.prs.placement.again import place_again
-from rbtui.flows.prs.placement.findings import Receipt
+from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.workspace import Workspace
 
 # "new" is for PRs without golden findings, and refuses to touch others.

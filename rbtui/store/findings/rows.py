@@ -22,7 +22,7 @@ _PLAIN = (
     "cwe",
     "suggestion",
 )
-CONTENT_COLUMNS = (*_PLAIN, "label", "source")
+CONTENT_COLUMNS = (*_PLAIN, "label", "source", "details")
 _UPDATED = ("membership", "imported", "position", *CONTENT_COLUMNS)
 _SAVED = ("id", "pr_key", "run_id", *_UPDATED)
 FINDING_COLUMNS = ", ".join(f"findings.{name}" for name in (*CONTENT_COLUMNS, "id"))
@@ -38,7 +38,7 @@ SAVE_FINDING = f"""
 SAVE_CLAIMS = """INSERT OR REPLACE INTO main.claims
     SELECT id, pr_key, claim_id(pr_key, file, start_line, end_line, message, rule)
     FROM main.findings"""
-_NO_SOURCE: dict[str, Any] = {}
+_NOTHING: dict[str, Any] = {}
 
 
 def storable(value: Any) -> Any:
@@ -60,7 +60,8 @@ def label_from_json(text: str) -> Label:
 
 def finding_values(finding: Finding) -> tuple[Any, ...]:
     plain = (storable(getattr(finding, name)) for name in _PLAIN)
-    return (*plain, label_to_json(finding.label), to_json(dict(finding.source)))
+    source, details = to_json(dict(finding.source)), to_json(dict(finding.details))
+    return (*plain, label_to_json(finding.label), source, details)
 
 
 def finding_from_row(row: Sequence[Any]) -> Finding:
@@ -68,5 +69,6 @@ def finding_from_row(row: Sequence[Any]) -> Finding:
     message, file, start, end, producer, severity, rule, cwe, suggestion, label, source = row[:11]
     return Finding(
         message, file, start, end, producer, severity, rule, cwe, suggestion,
-        label_from_json(label), _NO_SOURCE if source == "{}" else json.loads(source), row[11],
+        label_from_json(label), _NOTHING if source == "{}" else json.loads(source), row[12],
+        _NOTHING if row[11] == "{}" else json.loads(row[11]),
     )  # fmt: skip

@@ -13,8 +13,9 @@ from rbtui.core.triage.verdicts import NewVerdict, Verdict
 from rbtui.flows.prs.carry import carry_to_new_results
 from rbtui.flows.prs.code import PrCode, open_code
 from rbtui.flows.prs.placement.baseline import Baseline
-from rbtui.flows.prs.placement.findings import Placed, Receipt, place_findings
+from rbtui.flows.prs.placement.findings import Placed, place_findings
 from rbtui.flows.prs.placement.paths import Tree
+from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.prs.placement.written import UNPLACED, Written, written_of
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at
