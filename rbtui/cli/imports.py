@@ -13,10 +13,12 @@ from rbtui.cli.common import (
     json_option,
     open_workspace,
     print_json,
+    print_table,
+    read_workspace,
     round_option,
     show,
 )
-from rbtui.cli.scan_options import baseline_option
+from rbtui.cli.reading_options import baseline_option, read_options
 from rbtui.core.records import RunKey
 from rbtui.core.text import visible_line
 from rbtui.flows.imports.bench import import_bench
@@ -24,7 +26,7 @@ from rbtui.flows.imports.files import Source
 from rbtui.flows.imports.findings import import_findings
 from rbtui.flows.imports.golden import Mode, import_golden
 from rbtui.flows.imports.judgments import import_judgments
-from rbtui.formats.common.items import ReadOptions
+from rbtui.flows.imports.preview import preview_import
 from rbtui.formats.common.reading import read_stream
 
 _agent_option = click.option(
@@ -51,7 +53,8 @@ _SOURCE_OPTIONS = (
         metavar="FOLDER",
         help="Where the reviewer saw the repository; if relative, the subfolder that it ran in.",
     ),
-    encoding_option,
+    read_options,
+    click.option("--dry-run", is_flag=True, help="Show the findings, and store nothing."),
     json_option,
 )
 
@@ -62,8 +65,7 @@ def _source_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _source(path: Path, encoding: str | None, **options: Any) -> Source:
-    options["options"] = ReadOptions(encoding)
+def _source(path: Path, **options: Any) -> Source:
     if str(path) == "-":
         return Source(Path("stdin"), data=read_stream(sys.stdin.buffer, "stdin"), **options)
     return Source(path, **options)
@@ -71,6 +73,16 @@ def _source(path: Path, encoding: str | None, **options: Any) -> Source:
 
 def _show_lines(lines: list[str]) -> None:
     show("\n".join(map(visible_line, lines)))
+
+
+def _preview(source: Source, as_json: bool, **how: bool) -> None:
+    preview = follow(preview_import(read_workspace(), source, **how))
+    if as_json:
+        print_json(preview.as_json())
+        return
+    if columns := preview.columns():
+        print_table(list(columns), zip(*columns.values(), strict=True))
+    _show_lines(preview.lines())
 
 
 @click.group("import")
@@ -116,20 +128,24 @@ def findings(
     merge_authors: bool,
     silent_is_clean: bool,
     set_name: str | None,
+    dry_run: bool,
     as_json: bool,
     **source: Any,
 ) -> None:
     """Import a reviewer's findings.
 
-    PATH is a file, a folder, or - for stdin. The format is detected: SARIF, rdjson, Code Quality,
-    GitHub or GitLab comments, ReviewBench, Codex, PR-Agent, JSON Lines, CSV, TSV, or lines of
-    `path:line: message`. Comments by several authors become the agents NAME@LOGIN.
+    PATH is a file, a folder, or - for stdin. The format is detected: a Markdown review, GitHub
+    or GitLab comments, SARIF, a scanner's own report, a spreadsheet or JSON records. Comments by
+    several authors become the agents NAME@LOGIN.
 
     Files and folders in PATH with names like round-2 or run2 are stored as those rounds. --round
     then moves them up, so that the lowest has that number.
     """
     if set_name and not silent_is_clean:
         raise click.UsageError("--set is only used with --silent-is-clean.")
+    if dry_run:
+        _preview(_source(**source), as_json, allow_empty=silent_is_clean)
+        return
     flow = import_findings(
         open_workspace(),
         _source(**source),
@@ -150,15 +166,24 @@ def findings(
 @click.option("--propose", is_flag=True, help="Store them as proposals, which are not scored.")
 @click.option("--producer", default="", metavar="NAME", help="Who wrote those that name nobody.")
 def golden(
-    add: bool, replace: bool, propose: bool, producer: str, as_json: bool, **source: Any
+    add: bool,
+    replace: bool,
+    propose: bool,
+    producer: str,
+    dry_run: bool,
+    as_json: bool,
+    **source: Any,
 ) -> None:
     """Import golden findings.
 
-    PATH is in any format of `import findings`. They are true, unless a `tp_fp`, `valid` or
-    `verdict` field says otherwise.
+    PATH is in any format of `import findings`. They are true, unless a field such as `verdict`,
+    `status` or `false positive` says otherwise.
     """
     if replace and (add or propose):
         raise click.UsageError("--replace cannot be used with --add or --propose.")
+    if dry_run:
+        _preview(_source(**source), as_json, golden=True)
+        return
     mode: Mode = "propose" if propose else "add" if add else "replace" if replace else "new"
     done = follow(import_golden(open_workspace(), _source(**source), mode, producer))
     print_json(done.as_json()) if as_json else _show_lines(done.lines())

@@ -9,6 +9,7 @@ MAX_VALUES = 5_000_000  # JSON values, table cells or lines in one file
 MAX_FILES = 100_000  # in one imported folder
 MAX_FINDINGS_PER_FILE = 200_000  # a scan of a whole repository, before it is cut to the change
 MAX_FINDINGS_PER_PR = 10_000
+MAX_PLACES_PER_FINDING = 1000  # of each kind in its details; further ones are not kept
 MAX_MESSAGE_CHARS = 100_000
 MAX_PATH_CHARS = 4096
 MAX_LINE_NUMBER = 2**31 - 1

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from rbtui.cli.common import encoding_option, follow, open_workspace, say, show
-from rbtui.cli.scan_options import baseline_option
+from rbtui.cli.common import follow, open_workspace, say, show
+from rbtui.cli.reading_options import baseline_option, read_options
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.branch.scan import open_branch
 from rbtui.formats.common.items import ReadOptions
@@ -21,7 +21,7 @@ from rbtui.tui.launch import open_workbench
 @click.option("--keep-all", is_flag=True, help="Keep a scanner's findings outside the change too.")
 @baseline_option
 @click.option("--root", default="", metavar="DIR", help="Where the reviewer ran, if not here.")
-@encoding_option
+@read_options
 @click.option("--no-tui", is_flag=True, help="Only load the findings, and print the key.")
 def triage(
     files: tuple[str, ...],
@@ -29,7 +29,7 @@ def triage(
     keep_all: bool,
     baselines: tuple[Path, ...],
     root: str,
-    encoding: str | None,
+    options: ReadOptions,
     no_tui: bool,
 ) -> None:
     """Triage findings over the current branch's diff, uncommitted changes included.
@@ -52,7 +52,7 @@ def triage(
             keep_all=keep_all,
             root=root,
             baselines=baselines,
-            options=ReadOptions(encoding),
+            options=options,
         )
     )
     say("\n".join(scan.lines()))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from rbtui.core import limits
-from rbtui.core.details import Location
+from rbtui.core.details import Location, all_places
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, PullRequest, make_pr_key
@@ -16,6 +16,7 @@ from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_size
 
 SUPPRESSED = "suppressed"
+EXTRACTED_BY = "extracted_by"  # in a finding's source: the model that split it from prose
 OTHER_TEXT = "lines of other text"
 _PR_URL = re.compile(
     r"(?P<host>https?://[^/\s]+)/(?P<api>(?:api/v3/)?repos/)?(?P<nwo>[^/\s]+/\S{1,300}?)"
@@ -112,6 +113,7 @@ class ReadOptions:
     encoding: str | None = None
     format: str | None = None  # a format's key
     field_names: Mapping[str, str] = field(default_factory=dict)  # from `--map FIELD=NAME`
+    extract: bool = False  # a model may split prose that no rule reads
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +187,7 @@ class Reading:
         """For a caller that cannot record a failed review."""
         if self.failures:
             raise RbtuiError(
-                f"{self.name} holds a failed review: {self.failures[0].reason}",
+                f"{self.name} holds a failed review: {self.failures[0].reason.rstrip('.')}.",
                 "Run the reviewer again, and check that it ends without an error.",
             )
 
@@ -198,6 +200,9 @@ class Reading:
             )
         # A template or a base path, written once, can be repeated in every finding.
         self._characters += len(item.finding.message) + len(item.finding.file or "")
+        if item.finding.details:
+            places = all_places(item.finding.details)
+            self._characters += sum(len(place.file) + len(place.note) for place in places)
         check_size(self._characters, f"The text of the findings in {self.name}")
         self.items.append(item)
 

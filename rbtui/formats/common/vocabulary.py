@@ -68,7 +68,10 @@ def validity_of(node: Node) -> bool | None:
     return _VALIDITY[word]
 
 
+def cwes_in(*texts: str) -> list[str]:
+    """The CWEs that the texts name, each as `CWE-78`."""
+    return [f"CWE-{number}" for number in dict.fromkeys(_CWE.findall(" ".join(texts)))]
+
+
 def cwe_in(*texts: str) -> str | None:
-    """The first CWE that the texts name, as `CWE-78`."""
-    match = _CWE.search(" ".join(texts))
-    return f"CWE-{match[1]}" if match else None
+    return next(iter(cwes_in(*texts)), None)

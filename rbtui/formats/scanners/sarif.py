@@ -1,9 +1,11 @@
 """SARIF 2.1.0, read."""
 
 import re
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, Self
 
 from rbtui.core import limits
+from rbtui.core.details import finding_details
 from rbtui.core.records import Finding
 from rbtui.core.text import one_line
 from rbtui.formats.common.format import RecordFormat
@@ -11,17 +13,18 @@ from rbtui.formats.common.items import (
     SUPPRESSED,
     ParsedFinding,
     Reading,
+    ReviewFailure,
     anchors_at,
-    line_range,
     path_of_uri,
     provenance,
 )
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.vocabulary import cwe_in, severity_of
+from rbtui.formats.common.vocabulary import cwes_in, severity_of
+from rbtui.formats.scanners.levels import grades
+from rbtui.formats.scanners.sarif_places import RunPlaces, lines_of
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,6})\}", re.ASCII)
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z][A-Za-z0-9+.-]*:")
-_SCAN_AGAIN = "Run the scan again, and check that it ends without an error."
+_MOST_CWES = 20
 
 
 def recognises(record: Node) -> bool:
@@ -32,7 +35,7 @@ def read(log: Node, reading: Reading) -> None:
     if log["version"].word().startswith("1."):
         raise log["version"].error("SARIF 1 is not supported", "Export SARIF 2.1.0.")
     if not log["runs"].value:
-        raise log.error("it holds no run, so nothing was scanned", _SCAN_AGAIN)
+        reading.failures.append(ReviewFailure("it holds no run, so nothing was scanned"))
     for node in log["runs"].each():
         run = _Run(node)
         _check_invocations(node, run.tool, reading)
@@ -46,26 +49,29 @@ def read(log: Node, reading: Reading) -> None:
 
 
 def _check_invocations(run: Node, tool: str, reading: Reading) -> None:
-    if not run["results"]:
-        raise run.error("`results` is missing, which is not a clean scan", _SCAN_AGAIN)
+    failed, errors = False, []
     for invocation in run["invocations"].each():
-        errors = [
-            notice
-            for kind in ("toolExecutionNotifications", "toolConfigurationNotifications")
-            for notice in invocation[kind].each()
-            if notice["level"].word().lower() == "error"
-        ]
-        for notice in errors:
-            place = notice["locations"].at(0)["physicalLocation"]["artifactLocation"]["uri"].text()
-            where = f" in {path_of_uri(place)}" if place else ""
-            text = one_line(notice["message"]["text"].text(), 200)
-            reading.notes.append(f"{tool} reported an error{where}: {text}")
         success = invocation["executionSuccessful"]
-        if success and not success.flag():
-            if not run["results"].value:
-                raise invocation.error(f"{tool} failed and reported nothing", _SCAN_AGAIN)
-            reading.incomplete = True
-            reading.notes.append(f"{tool} says that it failed, so its findings may be incomplete.")
+        failed |= bool(success) and not success.flag()
+        for kind in ("toolExecutionNotifications", "toolConfigurationNotifications"):
+            for notice in invocation[kind].each():
+                if notice["level"].word().lower() == "error":
+                    artifact = notice["locations"].at(0)["physicalLocation"]["artifactLocation"]
+                    text = one_line(notice["message"]["text"].text(), 200)
+                    errors.append((path_of_uri(artifact["uri"].text()), text))
+    # An error about no file is about the scan, such as rules that could not be loaded.
+    general = [text for path, text in errors if not path]
+    if not run["results"]:
+        reading.failures.append(ReviewFailure("`results` is missing, which is not a clean scan"))
+    elif not run["results"].value and (failed or general):
+        why = "".join(f": {text}" for text in (general or [text for _, text in errors])[:1])
+        reading.failures.append(ReviewFailure(f"{tool} failed and reported nothing{why}"))
+    elif failed:
+        reading.incomplete = True
+        reading.notes.append(f"{tool} says that it failed, so its findings may be incomplete.")
+    reading.notes += (
+        f"{tool} reported an error{f' in {path}' if path else ''}: {text}" for path, text in errors
+    )
 
 
 def _reason_to_skip(result: Node) -> str | None:
@@ -88,20 +94,31 @@ def _band(properties: Node) -> str | None:
     return "high" if score >= 7 else "medium" if score >= 4 else "low" if score > 0 else None
 
 
-def _cwe(node: Node) -> str | None:
+def _cwes(node: Node) -> list[str]:
     properties = node["properties"]
     targets = [link["target"].value for link in node["relationships"].each()]
-    return cwe_in(*map(str, (properties["tags"].value, properties["cwe"].value, *targets)))
+    texts = map(str, (properties["tags"].value, properties["cwe"].value, *targets))
+    return cwes_in(*texts)[:_MOST_CWES]
 
 
 class _Rule(NamedTuple):
     node: Node
     component: Node
-    cwe: str | None
+    cwes: list[str]
+    help: str = ""
+
+    @classmethod
+    def of(cls, node: Node, component: Node) -> Self:
+        texts = (
+            node[part].value if isinstance(node[part].value, str) else node[part][form].text()
+            for part in ("help", "fullDescription", "shortDescription")
+            for form in ("markdown", "text")
+        )
+        return cls(node, component, _cwes(node), next(filter(None, texts), "").strip())
 
 
 class _Run:
-    """What a run's results refer to: rules, artifacts and base paths."""
+    """What a run's results refer to: its rules and places."""
 
     def __init__(self, run: Node) -> None:
         self._run = run
@@ -114,43 +131,57 @@ class _Run:
         self._rules_by_id: dict[str, _Rule] = {}
         for component in (self._driver, *self._extensions.each()):
             for node in component["rules"].each():
-                rule = self._rules[id(node.value)] = _Rule(node, component, _cwe(node))
+                rule = self._rules[id(node.value)] = _Rule.of(node, component)
                 self._rules_by_id.setdefault(node["id"].word(), rule)
-        self._bases: dict[str, tuple[str, str]] = {}
+        self._places = RunPlaces(run)
 
     def item(self, result: Node) -> ParsedFinding:
         rule = self._rule(result)
         location = result["locations"].at(0)["physicalLocation"]
-        path, root = self._path(location["artifactLocation"] or result["analysisTarget"])
-        region = location["region"]
-        start, end = region["startLine"].line(), region["endLine"].line()
-        if start and end and end > start and region["endColumn"].integer() == 1:
-            end -= 1  # the end column is exclusive
-        start, end = line_range(start, start and end)
+        path, root = self._places.path(location["artifactLocation"] or result["analysisTarget"])
+        start, end = lines_of(location["region"])
         rule_id = (result["ruleId"] or result["rule"]["id"] or rule.node["id"]).word()[:200]
         change = result["fixes"].at(0)["artifactChanges"].at(0)["replacements"].at(0)
+        cwes = _cwes(result) + rule.cwes
         finding = Finding(
             self._message(result["message"], rule) or rule_id,
             path or None,
             start,
             end,
             producer=self.tool,
-            severity=_band(result["properties"])
-            or _band(rule.node["properties"])
-            or severity_of(result["properties"]["issue_severity"].word())
-            or severity_of(
-                (result["level"] or rule.node["defaultConfiguration"]["level"]).word() or "warning"
-            ),
+            severity=self._severity(result, rule.node),
             rule=rule_id or None,
-            cwe=_cwe(result) or rule.cwe,
+            cwe=next(iter(cwes), None),
             suggestion=change["insertedContent"]["text"].text() or None,
             source=provenance(type="tool", tool=self.tool, rule_id=rule_id, commit=self.commit),
+            details=finding_details(
+                cwes=cwes,
+                rule_help=rule.help,
+                help_url=rule.node["helpUri"].text()[: limits.MAX_PATH_CHARS],
+                also=self._places.locations(islice(result["locations"].each(), 1, None)),
+                related=self._places.locations(result["relatedLocations"].each()),
+                flows=self._places.flows(result),
+                fixes=self._places.fixes(result),
+            ),
         )
         if not finding.message:
             raise result["message"].error("there is no message, and no rule to take one from")
-        new = {"new": True, "unchanged": False}.get(result["baselineState"].word().lower())
-        anchors = anchors_at((self.commit, start, end))
-        return ParsedFinding(finding, anchors=anchors, root=root, new=new)
+        return ParsedFinding(
+            finding,
+            anchors=anchors_at((self.commit, start, end)),
+            root=root,
+            new={"new": True, "unchanged": False}.get(result["baselineState"].word().lower()),
+            offsets=self._places.offsets(location["region"]),
+        )
+
+    def _severity(self, result: Node, rule: Node) -> str | None:
+        level = (result["level"] or rule["defaultConfiguration"]["level"]).word() or "warning"
+        return (
+            _band(result["properties"])
+            or _band(rule["properties"])
+            or severity_of(result["properties"]["issue_severity"].word())
+            or (severity_of(level) if grades(self.tool) else None)
+        )
 
     def _rule(self, result: Node) -> _Rule:
         reference = result["rule"]
@@ -165,7 +196,7 @@ class _Run:
         return (
             self._rules_by_id.get(rule_id)
             or self._rules_by_id.get(rule_id.rpartition("/")[0])  # ids are hierarchical
-            or _Rule(Node(None, result.name), component, None)
+            or _Rule(Node(None, result.name), component, [])
         )
 
     def _message(self, message: Node, rule: _Rule) -> str:
@@ -181,33 +212,6 @@ class _Run:
             return (rule.node["shortDescription"] or rule.node["fullDescription"])["text"].text()
         # Scanners that use no arguments quote code with its braces as they are.
         return (_filled(text, message) if is_template else text).strip()
-
-    def _path(self, location: Node) -> tuple[str, str]:
-        """The path, and the outermost base that it hangs from."""
-        if not location["uri"]:
-            location = self._run["artifacts"].at(location["index"].integer())["location"]
-        uri = location["uri"].text()
-        if not uri or _ABSOLUTE.match(uri):
-            return path_of_uri(uri), ""
-        base, root = self._base(location["uriBaseId"].text())
-        return base + path_of_uri(uri), root
-
-    def _base(self, first: str) -> tuple[str, str]:
-        """An undefined base, such as %SRCROOT%, is the top of the repository."""
-        if first not in self._bases:
-            name, base, root = first, "", ""
-            for _ in range(limits.MAX_NESTING):
-                entry = self._run["originalUriBaseIds"].entry(name)
-                if not entry or root:
-                    break
-                uri = entry["uri"].text()[: limits.MAX_PATH_CHARS]
-                folder = path_of_uri(uri).rstrip("/\\") + "/" if uri else ""
-                base, name = folder + base, entry["uriBaseId"].text()
-                root = folder if _ABSOLUTE.match(uri) else ""
-            else:
-                raise self._run["originalUriBaseIds"].error(f"{first} is defined by itself")
-            self._bases[first] = base, root
-        return self._bases[first]
 
 
 def _filled(template: str, message: Node) -> str:

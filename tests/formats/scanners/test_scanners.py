@@ -128,7 +128,7 @@ def test_a_scan_that_did_not_happen_is_not_clean():
         {"runs": [{"tool": {}}]},
         sarif(invocations=[{"executionSuccessful": False}]),
     ):
-        with pytest.raises(RbtuiError, match="Run the scan again"):
+        with pytest.raises(RbtuiError, match="holds a failed review"):
             read(log)
     failure = {"level": "error", "message": {"text": "syntax error while parsing"}}
     invocation = {"executionSuccessful": True, "toolConfigurationNotifications": [failure]}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.alarms import Alarm
 from rbtui.core.records import Finding, PullRequest
-from rbtui.formats.common.items import Reading, ReadOptions
+from rbtui.formats.common.items import Offsets, Reading, ReadOptions
 from rbtui.formats.common.reading import read_file
 from rbtui.formats.detect import EMPTY_LIST, read_findings
 
@@ -35,18 +35,22 @@ class Baseline(NamedTuple):
     root: str  # where the scanner saw the repository, if that is known
     alarms: list[Alarm]  # with their paths as written
     notes: list[str]  # such as files that the scanner could not read
+    offsets: Sequence[Offsets | None] = ()  # of each alarm, if any has them in place of lines
 
     @classmethod
     def of(cls, reading: Reading, root: str = "") -> Self:
         root = root or next((item.root for item in reading.items if item.root), "")
         name, tools = Path(reading.name).name, sorted(tools_of(reading))
         alarms = list(map(alarm_of, reading.findings))
-        return cls(name, reading.format, tools, reading.commit, root, alarms, reading.notes)
+        offsets = [item.offsets for item in reading.items]
+        known = cls(name, reading.format, tools, reading.commit, root, alarms, reading.notes)
+        return known._replace(offsets=offsets) if any(offsets) else known
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:
-        name, format_, tools, commit, root, alarms, notes = stored
-        return cls(name, format_, tools, commit, root, [Alarm(*one) for one in alarms], notes)
+        name, format_, tools, commit, root, alarms, notes, offsets = stored
+        known = cls(name, format_, tools, commit, root, [Alarm(*one) for one in alarms], notes)
+        return known._replace(offsets=[one and Offsets(*one) for one in offsets])
 
     def covers(self, format_: str, finding: Finding) -> bool:
         """Another scanner's alarms, or another format's wording, would all look new."""

@@ -59,13 +59,15 @@ def place_findings(
             continue
         if not item.author and any(one.covers(reading.format, item.finding) for one in baselines):
             item = replace(item, scanner=True)
-        located.append(Located(item, *placer.place(item)))
+        finding, files = placer.place(item)
+        located.append(Located(item, placer.with_details(item, finding), files))
 
     alarms = {n: one for n, one in enumerate(located) if one.item.scanner and not keep_all}
     outside: set[int] = set()
-    if alarms and code:
+    if code and any(one.item.scanner for one in located):
         limit = Limit(code, root, receipt.notes)
         outside = _outside(alarms, limit, reading.format, baselines, scan_base)
+        located = [limit.at_change(one) if one.item.scanner else one for one in located]
     elif alarms:
         receipt.troubles[_UNCUT][pr.key] += len(alarms)
     lacking = _lacking(located, pr, code)
@@ -75,10 +77,13 @@ def place_findings(
     for position, (item, finding, files) in enumerate(located):
         if lacking and report is not None:
             written = Written(report, position, reading.format, root, keep_all)
+            finding = replace(finding, details=item.finding.details)  # to be placed only once
             finding = written.with_item(item).noted_in(finding)
         elif UNPLACED in finding.source:  # the file was exported from another workspace
             source = {name: fact for name, fact in finding.source.items() if name != UNPLACED}
             finding = replace(finding, source=source)
+        if position in outside and not lacking:  # a whole repository's alarms are many
+            finding = replace(finding, details={})
         (beyond if position in outside else placed.items).append(replace(item, finding=finding))
         receipt.unlocated += position not in outside and len(files) != 1
     receipt.kept, receipt.outside = len(placed.items), len(beyond)

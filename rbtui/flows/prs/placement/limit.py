@@ -2,15 +2,19 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
+from rbtui.core.details import Location, all_places, finding_details, further_places
 from rbtui.core.prs.alarms import Alarm, CodeChange
 from rbtui.core.prs.diffs import split_lines
 from rbtui.core.prs.removed_names import RemovedNames
 from rbtui.core.records import Finding
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline, alarm_of
+from rbtui.flows.prs.placement.offsets import OffsetLines
 from rbtui.flows.prs.placement.paths import Tree, is_absolute, tidy
 from rbtui.formats.common.items import ParsedFinding
 
@@ -58,6 +62,8 @@ class Limit:
     def by_itself(self, one: Located) -> bool:
         """Without a baseline. What cannot be placed stays, unless it cannot be in the change."""
         alarm = one.alarm
+        if self._passes_through(one):
+            return True
         if one.item.finding.file and not one.files:
             return self._has_changed_name(one)
         if one.item.new is not None:
@@ -71,7 +77,35 @@ class Limit:
             and self._removed.named_by(alarm.path, alarm.message, self._flagged_code(alarm))
         )
 
+    def at_change(self, one: Located) -> Located:
+        """Of a fault's several places, the first that the change wrote becomes its own."""
+        finding, further = one.finding, further_places(one.finding.details)
+        written = next(filter(self._wrote, further), None)
+        if written is None or self._change.wrote(one.alarm):
+            return one
+        first = Location(finding.file or "", finding.start_line, finding.end_line)
+        rest = [place for place in (first, *further) if place.file and place is not written]
+        others = {name: fact for name, fact in finding.details.items() if name != "also"}
+        moved = replace(
+            finding,
+            file=written.file,
+            start_line=written.start_line,
+            end_line=written.end_line or written.start_line,
+            details=others | finding_details(also=rest),
+        )
+        return Located(one.item, moved, [written.file])
+
+    def _wrote(self, place: Location) -> bool:
+        start = place.start_line or 0
+        return self._change.wrote(Alarm(place.file, start, place.end_line or start, "", ""))
+
+    def _passes_through(self, one: Located) -> bool:
+        """New code can feed an old sink, or repeat an old block."""
+        return any(map(self._wrote, all_places(one.finding.details)))
+
     def _settled(self, one: Located) -> bool | None:
+        if self._passes_through(one):
+            return True
         if one.item.finding.file and not one.files:
             return self._has_changed_name(one)
         return self._change.wrote(one.alarm) or None
@@ -104,6 +138,10 @@ class Limit:
             path: tree.resolve(path, subfolder, baseline.root or self._root) if path else [""]
             for path in written
         }
-        return [
-            alarm._replace(path=path) for alarm in baseline.alarms for path in files[alarm.path]
-        ]
+        lines, alarms = OffsetLines(code.mirror), []
+        for alarm, offsets in zip_longest(baseline.alarms, baseline.offsets):
+            for path in files[alarm.path]:
+                span = offsets and path and lines.span(code.merge_base, path, offsets)
+                start, end = span or (alarm.start, alarm.end)
+                alarms.append(alarm._replace(path=path, start=start, end=end))
+        return alarms

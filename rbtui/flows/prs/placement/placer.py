@@ -6,12 +6,15 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from rbtui.core.details import Location, with_places
 from rbtui.core.prs.diffs import FileDiff, split_lines
 from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.prs.code import PrCode
+from rbtui.flows.prs.placement.mentions import mentioned_in_diff, mentioned_place
+from rbtui.flows.prs.placement.offsets import OffsetLines
 from rbtui.flows.prs.placement.paths import Tree, below, escapes, is_absolute, tidy
 from rbtui.flows.prs.placement.receipt import EXAMPLES, Receipt
-from rbtui.formats.common.items import ParsedFinding, Reading
+from rbtui.formats.common.items import EXTRACTED_BY, ParsedFinding, Reading, anchors_at
 from rbtui.formats.detect import format_named
 
 SHA = re.compile(r"[0-9a-f]{7,64}")
@@ -50,12 +53,15 @@ class Placer:
         )
         self._resolve = cache(self._tree.resolve)
         self._line_numbers = cache(self._number_lines)
+        self._offset_lines = OffsetLines(code.mirror) if code else None
 
     def _trouble(self, trouble: str, example: str) -> None:
         self._receipt.troubles[trouble][example[:300]] += 1
 
     def place(self, item: ParsedFinding) -> tuple[Finding, list[str]]:
         """The finding in place, and the files that its path may mean."""
+        if self._code and item.mentions and (place := self._mentioned(item)):
+            item = replace(item, finding=_at(item.finding, *place[:3]))
         finding, written = item.finding, item.finding.file
         if not written or not written.strip():
             return replace(finding, file=None), []
@@ -71,11 +77,56 @@ class Placer:
         if not files and (moved := self._mapped(item, path, self._code)):
             return moved, [moved.file or path]  # it was renamed after the reviewer saw it
         if files:
+            item = self._with_lines(item, files[0], self._code) if item.offsets else item
             return self._place_lines(item, files[0], self._code), files
         self._trouble(_ESCAPES if escapes(path) else _NO_FILE, written)
         if escapes(path) or is_absolute(path):
             return _noted(_at(finding, None, None, None), written_place=finding.place), []
         return replace(finding, file=path), []
+
+    def with_details(self, item: ParsedFinding, placed: Finding) -> Finding:
+        """The placed finding, with the places in its details on the PR's files and lines too."""
+        code = self._code
+        if code is None or not placed.details:
+            return placed
+        commit = next((one.commit for one in item.anchors), self._pr.head)
+        at_head = self._pr.head.startswith(commit) or not (
+            SHA.fullmatch(commit) and code.line_map(commit)
+        )
+
+        def path_of(written: str) -> str:
+            files = self._resolve(written, self._root, item.root) if written else [placed.file]
+            return (files[0] if len(files) == 1 else None) or written
+
+        def moved(place: Location) -> Location:
+            path, start, end = path_of(place.file), place.start_line, place.end_line
+            if start and not at_head:
+                span = code.map_lines(commit, path, start, end or start)
+                path, start, end = span or (path, None, None)
+            return Location(path, start, end, place.note)
+
+        fixes_apply = at_head and not item.old_side
+        details = with_places(placed.details, moved, path_of if fixes_apply else None)
+        return replace(placed, details=details)
+
+    def _mentioned(self, item: ParsedFinding) -> Location | None:
+        def files_of(written: str) -> list[str]:
+            return self._resolve(written, self._root, item.root)
+
+        finding = item.finding
+        own = [Location(finding.file, finding.start_line, finding.end_line)] if finding.file else []
+        choose = mentioned_in_diff if EXTRACTED_BY in finding.source else mentioned_place
+        return choose([*own, *item.mentions], files_of, self._changes)
+
+    def _with_lines(self, item: ParsedFinding, path: str, code: PrCode) -> ParsedFinding:
+        assert item.offsets and self._offset_lines
+        commit = str(item.finding.source.get("commit", ""))
+        known = bool(SHA.fullmatch(commit) and code.line_map(commit))
+        span = self._offset_lines.span(commit if known else self._pr.head, path, item.offsets)
+        if span is None:
+            return item
+        finding = _at(item.finding, item.finding.file, *span)
+        return replace(item, finding=finding, anchors=anchors_at((commit, *span)))
 
     def _at_head(self, item: ParsedFinding, path: str) -> Finding | None:
         """The finding with its lines, if they need no mapping."""

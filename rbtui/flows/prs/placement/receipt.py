@@ -20,11 +20,15 @@ class Receipt:
     skipped: Counter[str] = field(default_factory=Counter)
     troubles: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     notes: list[str] = field(default_factory=list)
+    # For each format that was read, the columns or keys that each field came from.
+    formats: dict[str, dict[str, list[str]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, reading: Reading) -> "Receipt":
         """What is known of a file before its findings are placed."""
-        return cls(skipped=Counter(reading.skipped), notes=list(reading.notes))
+        fields = {field_: [name] for field_, name in reading.fields.items()}
+        formats = {reading.format: fields} if reading.format else {}
+        return cls(skipped=Counter(reading.skipped), notes=list(reading.notes), formats=formats)
 
     @property
     def read(self) -> int:
@@ -42,6 +46,35 @@ class Receipt:
         self.notes += other.notes
         for trouble, examples in other.troubles.items():
             self.troubles[trouble].update(examples)
+        for format_, fields in other.formats.items():
+            own = self.formats.setdefault(format_, {})
+            for field_, names in fields.items():
+                own[field_] = list(dict.fromkeys([*own.get(field_, ()), *names]))
+
+    def _how_read(self) -> list[str]:
+        lines = []
+        for format_, fields in self.formats.items():
+            mapped = ", ".join(
+                f"{field_} from {' or '.join(repr(name[:40]) for name in names[:EXAMPLES])}"
+                for field_, names in fields.items()
+            )
+            lines.append(f"Format: {format_}{f', with {mapped}' if mapped else ''}.")
+        return lines
+
+    def warnings(self) -> list[str]:
+        """The signs of a misread file, or of the wrong PR."""
+        warnings = []
+        if 2 * self.unlocated > self.kept:
+            warnings.append(
+                f"Most findings ({self.unlocated:,} of {self.kept:,}) have no place in the PR. "
+                "Check the PR, --root and --map."
+            )
+        if self.outside > self.kept:
+            warnings.append(
+                f"Most findings ({self.outside:,} of {self.kept + self.outside:,}) lie outside "
+                "the change. Unless the whole repository was scanned, check the PR."
+            )
+        return warnings
 
     def _others(self) -> dict[str, int]:
         return {why: count for why, count in self.skipped.items() if why != SUPPRESSED and count}
@@ -58,7 +91,9 @@ class Receipt:
     def lines(self) -> list[str]:
         lines = [
             f"Read {self.read:,}, kept {self.kept:,}, suppressed {self.suppressed:,}, "
-            f"outside the change {self.outside:,}, unlocated {self.unlocated:,}."
+            f"outside the change {self.outside:,}, unlocated {self.unlocated:,}.",
+            *self._how_read(),
+            *(f"Warning: {warning}" for warning in self.warnings()),
         ]
         if others := self._others():
             lines.append(f"Left out: {', '.join(f'{why} {n:,}' for why, n in others.items())}.")
@@ -78,5 +113,7 @@ class Receipt:
             "outside_change": self.outside,
             "unlocated": self.unlocated,
             "left_out": self._others(),
+            "formats": self.formats,
+            "warnings": self.warnings(),
             "notes": self._remarks(),
         }
