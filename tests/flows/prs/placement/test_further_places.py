@@ -113,6 +113,7 @@ def test_flows_help_and_fixes_are_stored_on_the_repositorys_paths(code, rbtui, w
         fixes=[{"description": {"text": "Use 7"}, "artifactChanges": [change]}],
     )
     path = write(tmp_path / "scan", sarif(found, rules=[rule]))
+    workspace.store.prs.save(code.pr)
     rbtui("import", "findings", path, "--agent", "scan")
     [finding] = workspace.store.reviews.get(RunKey("scan"), code.pr.key).findings
     lines = {"start_line": 3, "end_line": 3, "start_column": 5, "end_column": 6}
