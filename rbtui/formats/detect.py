@@ -12,7 +12,7 @@ from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_size, decode_text, parse_json, records_of
 from rbtui.formats.prose import review
 from rbtui.formats.reviews import coderabbit_cli, codex, pr_agent, reviewbench
-from rbtui.formats.scanners import code_quality, rdjson, sarif
+from rbtui.formats.scanners import code_quality, linters, rdjson, sarif, security, services
 from rbtui.formats.tables import rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
@@ -21,6 +21,9 @@ EMPTY_LIST = "empty list"
 FORMATS: tuple[Format, ...] = (
     workbook.FORMAT,
     sarif.FORMAT,
+    *linters.FORMATS,
+    *security.FORMATS,
+    *services.FORMATS,
     coderabbit_cli.FORMAT,
     codex.FORMAT,
     reviewbench.FORMAT,
@@ -132,7 +135,7 @@ def _mark_scan(format_: Format, reading: Reading, start: int) -> None:
 
 
 def _read_records(documents: list[Node], formats: list[RecordFormat], reading: Reading) -> None:
-    names: dict[str, None] = {}
+    records_by_format: dict[RecordFormat, list[Node]] = {}
     listed_in: dict[object, Node] = {}  # the document that lists each PR's findings in a round
     records = records_of(documents)
     holders = (document for document in documents for _ in records_of([document]))
@@ -155,5 +158,8 @@ def _read_records(documents: list[Node], formats: list[RecordFormat], reading: R
                 if not (item.scanner or item.author):
                     first = listed_in.setdefault((item.pr, item.round), document)
                     reading.repeated |= first is not document
-        names[format_.name] = None
-    reading.format = ", ".join(names) or EMPTY_LIST
+        records_by_format.setdefault(format_, []).append(record)
+    for format_, own in records_by_format.items():
+        if format_.finish:
+            format_.finish(own, reading)
+    reading.format = ", ".join(format_.name for format_ in records_by_format) or EMPTY_LIST

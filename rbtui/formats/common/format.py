@@ -11,13 +11,14 @@ from rbtui.formats.common.node import Node
 @dataclass(frozen=True, slots=True)
 class Format:
     name: str  # stored with each review, so it never changes
-    title: str  # in docs/formats.md, and in the remedy for a file in no known format
+    title: str  # in docs/formats.md
     _: KW_ONLY
     hint: str = ""  # follows the title in that remedy
     scanner: bool = False  # its tools report on unchanged code too
     exact_places: bool = False  # relative paths are not guessed at, nor golden findings moved
     agent_contract: bool = False  # an agent that writes it must name its PR and exit with 0
     joins_files: bool = False  # one agent's files are parts of one review, whatever their names
+    earlier_name: str = ""  # under which a release stored the same findings from its files
 
     @property
     def key(self) -> str:
@@ -33,6 +34,8 @@ class RecordFormat(Format):
     read: Callable[[Node, Reading], None]
     # For a format with a syntax besides JSON: the record in a text with this name, or None.
     parse: Callable[[str, str], Node | None] | None = None
+    # For what only all of its records together show, such as a scan that failed on every file.
+    finish: Callable[[list[Node], Reading], None] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ def fold(word: str) -> str:
 class Node:
     """A missing value and null are both None, and reading below one gives None again."""
 
-    __slots__ = ("_parent", "_step", "name", "value")
+    __slots__ = ("_parent", "_spellings", "_step", "name", "value")
 
     def __init__(
         self, value: Any, name: str, step: str | int = "", parent: "Node | None" = None
@@ -32,6 +32,7 @@ class Node:
         self.name = name
         self._step = step
         self._parent = parent
+        self._spellings: dict[str, str] | None = None
 
     def __bool__(self) -> bool:
         return self.value is not None
@@ -63,8 +64,9 @@ class Node:
             return key
         if len(self.value) > _MOST_FIELDS:
             return None
-        wanted = fold(key)
-        return next((own for own in self.value if len(own) < 80 and fold(own) == wanted), None)
+        if self._spellings is None:  # each format asks a record for keys that it lacks
+            self._spellings = {fold(own): own for own in reversed(self.value) if len(own) < 80}
+        return self._spellings.get(fold(key))
 
     def has(self, *keys: str) -> bool:
         """Whether this is an object with any of the keys, even as null."""
@@ -76,6 +78,14 @@ class Node:
         if not isinstance(self.value, dict):
             raise self.expected("an object")
         return Node(self.value.get(self._key(key)), self.name, key, self)
+
+    @property
+    def holder(self) -> "Node":
+        """The nearest object around this value."""
+        above = self._parent
+        while above is not None and not isinstance(above.value, dict):
+            above = above._parent
+        return Node(None, self.name) if above is None else above
 
     def at(self, index: int | None) -> "Node":
         """A list's element; None where the index is unset or out of range."""

@@ -1,14 +1,31 @@
 """GitLab Code Quality reports, read."""
 
+import re
+
 from rbtui.core.records import Finding
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in, severity_of
+from rbtui.formats.scanners.levels import grades
+
+_RUFF_RULE = re.compile(r"[A-Z]{1,5}\d{3,4}|[a-z]+(?:-[a-z\d]+)+")
+_RUFF_FINGERPRINT = re.compile(r"[0-9a-f]{12,16}")  # of 64 bits, where others write MD5 or SHA
 
 
 def recognises(record: Node) -> bool:
     return record.has("description") and record["location"].has("path")
+
+
+def _tool(node: Node) -> str:
+    """ruff does not name itself in this format, but its layout shows it."""
+    rule, fingerprint = node["check_name"].word(), node["fingerprint"].word()
+    is_ruffs = (
+        _RUFF_RULE.fullmatch(rule)
+        and _RUFF_FINGERPRINT.fullmatch(fingerprint)
+        and (rule[0].isupper() or node["description"].text().startswith(f"{rule}: "))
+    )
+    return "ruff" if is_ruffs else ""
 
 
 def read(node: Node, reading: Reading) -> None:
@@ -23,7 +40,7 @@ def read(node: Node, reading: Reading) -> None:
         location["path"].text() or None,
         *line_range(start, end),
         producer=tool,
-        severity=severity_of(node["severity"].word()),
+        severity=severity_of(node["severity"].word()) if grades(tool or _tool(node)) else None,
         rule=rule or None,
         cwe=cwe_in(rule),
         source=provenance(type="tool", tool=tool, rule_id=rule),

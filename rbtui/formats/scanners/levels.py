@@ -4,7 +4,7 @@ from rbtui.formats.common.node import fold
 
 # Each writes one level on every finding, or none where a format then supplies its default.
 # One file cannot show that: a small scan by any tool may hold only errors.
-_ONE_LEVEL = frozenset({"ruff", "flake8", "gitleaks", "trufflehog", "mypy", "tsc"})
+_ONE_LEVEL = frozenset({"ruff", "flake8", "gitleaks", "trufflehog"})
 
 
 def grades(tool: str) -> bool:

@@ -1,10 +1,12 @@
 """reviewdog's rdjson and rdjsonl, read."""
 
+from rbtui.core.details import finding_details
 from rbtui.core.records import Finding
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in
+from rbtui.formats.scanners.levels import grades
 
 _SEVERITIES = {"ERROR": "high", "WARNING": "medium", "INFO": "low"}
 _BY_NUMBER = {"1": "ERROR", "2": "WARNING", "3": "INFO"}
@@ -24,6 +26,8 @@ def recognises(record: Node) -> bool:
 
 def read(record: Node, reading: Reading) -> None:
     diagnostics = [record] if record.has("message") else record["diagnostics"].each()
+    if tool := record["source"]["name"].word()[:200]:
+        reading.tools.add(tool)
     for node in diagnostics:
         reading.add(node, ParsedFinding(_finding(node, record)))
 
@@ -45,11 +49,12 @@ def _finding(node: Node, result: Node) -> Finding:
         node["location"]["path"].text() or None,
         *line_range(start, end),
         producer=tool,
-        severity=_severity(node) or _severity(result),
+        severity=(_severity(node) or _severity(result)) if grades(tool) else None,
         rule=rule or None,
         cwe=cwe_in(rule),
         suggestion=node["suggestions"].at(0)["text"].text() or None,
         source=provenance(type="tool", tool=tool, rule_id=rule, url=node["code"]["url"].text()),
+        details=finding_details(help_url=node["code"]["url"].text()),
     )
 
 

@@ -1,0 +1,343 @@
+"""Security scanners' JSON. No table here names a field that holds a secret or its line of code."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from rbtui.core.details import Location, Replacement, SuggestedFix
+from rbtui.core.records import Finding
+from rbtui.formats.common.items import SUPPRESSED
+from rbtui.formats.common.node import Node
+from rbtui.formats.scanners.alerts import CREDENTIAL_CWE, ScanEnd
+from rbtui.formats.scanners.declared import (
+    Extras,
+    Fields,
+    Scanner,
+    described,
+    each_at,
+    errors_at,
+    first_at,
+    has_all,
+    word_at,
+)
+from rbtui.formats.tables import rows
+
+_PASSED = "passed or not applicable"
+_MOST_PLACES = 20  # of one package, which each of its vulnerabilities repeats
+
+
+def _unsigned(finding: Finding) -> Finding:
+    """Stored verdicts know bandit's and semgrep's findings under the importer's name."""
+    return replace(finding, producer="")
+
+
+def _bandit_ending(records: list[Node]) -> ScanEnd:
+    errors = errors_at(records, "errors.*", "filename", "reason")
+    files = {file for record in records for file in record["metrics"].mapping()} - {"_totals"}
+    unread = set(errors_at(records, "errors.*", "filename"))
+    return ScanEnd(errors, scanned=bool(files - unread))
+
+
+_BANDIT = Scanner(
+    "bandit",
+    {
+        "results.*": Fields(
+            ["issue_text"],
+            "filename",
+            "line_number",
+            rule="test_id",
+            level="issue_severity",
+            cwes="issue_cwe.id",
+            help_url="more_info",
+            adjust=_unsigned,
+        )
+    },
+    is_report=lambda record: record.has("results") and record["metrics"].has("_totals"),
+    finding_keys="issue_confidence issue_text",
+    ending=_bandit_ending,
+    earlier_name=rows.FORMAT.name,
+)
+
+
+def _semgrep_fixes(entry: Node) -> list[SuggestedFix]:
+    if not (fix := entry["extra"]["fix"]):
+        return []
+    start, end = entry["start"], entry["end"]
+    lines = start["line"].line(), end["line"].line()
+    columns = start["col"].integer(), end["col"].integer()
+    edit = Replacement(entry["path"].text(), fix.text(), *lines, *columns, unit="bytes")
+    return [SuggestedFix([edit])]
+
+
+def _semgrep_ending(records: list[Node]) -> ScanEnd:
+    errors = [error for record in records for error in each_at(record, "errors.*")]
+    # An error on no file is one of the rules, or of semgrep itself.
+    failed = any(word_at(one, "level") == "error" and not one["path"] for one in errors)
+    unread = {word_at(one, "path") for one in errors if word_at(one, "level") == "error"}
+    files = {file.word() for record in records for file in each_at(record, "paths.scanned.*")}
+    return ScanEnd(
+        [described(error, "path", "message|long_msg|type") for error in errors],
+        scanned=bool(files - unread) or not any(record.has("paths") for record in records),
+        failed=failed,
+    )
+
+
+def _is_semgreps(record: Node) -> bool:
+    if not has_all(record, "results errors"):
+        return False
+    if record["results"].value:
+        return False  # then its first result shows whose it is
+    return record["paths"].has("scanned") or set(record.value) <= {"results", "errors", "version"}
+
+
+_SEMGREP = Scanner(
+    "semgrep",
+    {
+        "results.*": Fields(
+            ["extra.message"],
+            "path",
+            "start.line",
+            "end.line",
+            rule="check_id",
+            level="extra.severity",
+            cwes="extra.metadata.cwe.*",
+            help_url="extra.metadata.source|extra.metadata.references.0",
+            skip=lambda entry: SUPPRESSED if entry["extra"]["is_ignored"].flag() else None,
+            fixes=_semgrep_fixes,
+            adjust=_unsigned,
+        )
+    },
+    is_report=_is_semgreps,
+    finding_keys="check_id extra",
+    ending=_semgrep_ending,
+    earlier_name=rows.FORMAT.name,
+)
+
+
+def _gosec_ending(records: list[Node]) -> ScanEnd:
+    errors = [
+        f"{file}: {described(error, 'error')}"
+        for record in records
+        for file in record["Golang errors"].mapping()
+        for error in record["Golang errors"].entry(file).each()
+    ]
+    return ScanEnd(errors, any(word_at(record, "Stats.files") != "0" for record in records))
+
+
+_GOSEC = Scanner(
+    "gosec",
+    {
+        "Issues.*": Fields(
+            ["details"],
+            "file",
+            "line",
+            rule="rule_id",
+            level="severity",
+            cwes="cwe.id",
+            help_url="cwe.url",
+            suggestion="autofix",
+            skip=lambda one: (
+                SUPPRESSED if one["nosec"].flag() or one["suppressions"].value else None
+            ),
+        )
+    },
+    is_report=lambda record: (
+        record.has("GosecVersion")
+        or (record.has("Issues") and (record.has("Golang errors") or record["Stats"].has("nosec")))
+    ),
+    finding_keys="nosec rule_id details|rule_id details confidence code column file line",
+    ending=_gosec_ending,
+)
+
+_GITLEAKS = Scanner(
+    "gitleaks",
+    {
+        "*": Fields(
+            ["Description|rule"],  # `Message` is the commit's
+            "File",
+            "StartLine|lineNumber",
+            "EndLine",
+            rule="RuleID|rule",
+            commit="Commit",
+        )
+    },
+    finding_keys="Secret RuleID File|Match RuleID File Entropy|offender rule file",
+)
+
+
+def _trufflehog_place(_: Node) -> Extras:
+    def extras(entry: Node) -> dict[str, Any]:
+        data = entry["SourceMetadata"]["Data"]
+        place = data.entry(next(iter(data.mapping()), ""))  # under the kind of source
+        return {"file": place["file"].word(), "lines": (place["line"].line(), None)}
+
+    return extras
+
+
+def _trufflehog_message(entry: Node) -> str:
+    kind = "Verified" if entry["Verified"].flag() else "Unverified"
+    return f"{kind} {entry['DetectorName'].word()} secret"
+
+
+def _is_trufflehogs_log(record: Node) -> bool:
+    return record.has("logger") and record["logger"].value == "trufflehog"
+
+
+def _trufflehog_ending(records: list[Node]) -> ScanEnd:
+    log = list(filter(_is_trufflehogs_log, records))
+    errors = [described(one, "msg", "error") for one in log if one["level"].word() == "error"]
+    finished = any(one["msg"].word() == "finished scanning" for one in log)
+    return ScanEnd(errors, failed=bool(log) and not finished)
+
+
+_TRUFFLEHOG = Scanner(
+    "TruffleHog",
+    {
+        "*": Fields(
+            [_trufflehog_message],
+            "",
+            rule="DetectorName",
+            help="DetectorDescription",
+            commit="|".join(f"SourceMetadata.Data.{s}.commit" for s in ("Git", "Github", "Gitlab")),
+            skip=lambda entry: "lines of its log" if _is_trufflehogs_log(entry) else None,
+            extras=_trufflehog_place,
+        )
+    },
+    is_report=_is_trufflehogs_log,
+    finding_keys="SourceMetadata DetectorName",
+    ending=_trufflehog_ending,
+)
+
+
+def _trivy_package(entry: Node) -> str:
+    package = f"{entry['PkgName'].word()} {entry['InstalledVersion'].word()}".strip()
+    fixed = entry["FixedVersion"].word()
+    remedy = f" It is fixed in {fixed}." if fixed else ""
+    return f"{package} has {entry['VulnerabilityID'].word()}.{remedy}"
+
+
+def _trivy_lines(report: Node) -> Extras:
+    """A vulnerability has the lines of its package in the lock file."""
+    places: dict[tuple[str, ...], list[Location]] = defaultdict(list)
+    for place in each_at(report, "Results.*.Packages.*.Locations.*|Packages.*.Locations.*"):
+        key = tuple(word_at(place, path) for path in ("^.^.Target", "^.Name", "^.Version"))
+        places[key].append(Location(key[0], place["StartLine"].line(), place["EndLine"].line()))
+
+    def extras(entry: Node) -> dict[str, Any]:
+        key = tuple(word_at(entry, path) for path in ("^.Target", "PkgName", "InstalledVersion"))
+        found = places[key][:_MOST_PLACES]
+        return {"lines": found[0][1:3], "also": found[1:]} if found else {}
+
+    return extras
+
+
+def _in_trivys_results(name: str) -> str:
+    """Before version 0.20, a report was the list of results itself."""
+    return f"Results.*.{name}.*|{name}.*"
+
+
+_TRIVY_LISTS = {
+    "Vulnerabilities": Fields(
+        [_trivy_package, "Title|Description"],
+        "PkgPath|^.Target",
+        rule="VulnerabilityID",
+        level="Severity",
+        cwes="CweIDs.*",
+        help="Description",
+        help_url="PrimaryURL",
+        extras=_trivy_lines,
+    ),
+    "Misconfigurations": Fields(
+        ["Title", "Message"],
+        "^.Target",
+        "CauseMetadata.StartLine|IacMetadata.StartLine",
+        "CauseMetadata.EndLine|IacMetadata.EndLine",
+        rule="ID",
+        level="Severity",
+        help="Description",
+        help_url="PrimaryURL",
+        suggestion="Resolution",
+        skip=lambda one: {"PASS": _PASSED, "EXCEPTION": SUPPRESSED}.get(one["Status"].word()),
+    ),
+    "Secrets": Fields(
+        ["Title"],
+        "^.Target",
+        "StartLine",
+        "EndLine",
+        rule="RuleID",
+        level="Severity",
+        extras=lambda _: lambda _: {"cwes": [CREDENTIAL_CWE]},
+    ),
+    "Licenses": Fields(
+        [lambda one: f"{word_at(one, 'PkgName|FilePath')} has the licence {word_at(one, 'Name')}."],
+        "FilePath",
+        rule="Name",
+        level="Severity",
+        help_url="Link",
+    ),
+}
+_TRIVY = Scanner(
+    "Trivy",
+    {_in_trivys_results(name): fields for name, fields in _TRIVY_LISTS.items()},
+    is_report=lambda record: (
+        has_all(
+            record,
+            "SchemaVersion ArtifactName|SchemaVersion ArtifactType|Target Vulnerabilities"
+            "|Target Misconfigurations|Target Secrets|Target Class Type",
+        )
+        or (record.has("Results") and has_all(record["Results"].at(0), "Target Class"))
+    ),
+    left_out={_in_trivys_results("ExperimentalModifiedFindings"): SUPPRESSED},
+    commit="Metadata.Commit",
+)
+
+_BRAKEMAN = Scanner(
+    "Brakeman",
+    {
+        "warnings.*": Fields(
+            ["warning_type", "message"],
+            "file",
+            "line",
+            rule="check_name",
+            cwes="cwe_id.*",
+            help_url="link",
+        )
+    },
+    is_report=lambda record: has_all(record, "scan_info warnings"),
+    finding_keys="warning_type warning_code",
+    left_out={"ignored_warnings.*": SUPPRESSED},
+    ending=lambda records: ScanEnd(errors_at(records, "errors.*", "error")),
+)
+
+
+def _checkov_ending(records: list[Node]) -> ScanEnd:
+    errors = [f"{file} cannot be parsed" for file in errors_at(records, "results.parsing_errors.*")]
+    summaries = [record["summary"] or record for record in records]
+    if not errors and any(first_at(one, "parsing_errors").integer() for one in summaries):
+        errors = ["some files cannot be parsed"]
+    counts = (count for one in summaries for count in each_at(one, "passed|failed|skipped"))
+    return ScanEnd(errors, scanned=any(count.integer() for count in counts))
+
+
+_CHECKOV = Scanner(
+    "Checkov",
+    {
+        "results.failed_checks.*": Fields(
+            ["check_name"],
+            lambda entry: word_at(entry, "repo_file_path|file_path").lstrip("/\\"),
+            "file_line_range.0",
+            "file_line_range.1",
+            rule="check_id",
+            level="severity",
+            help_url="guideline",
+        )
+    },
+    is_report=lambda record: has_all(record, "check_type results|checkov_version"),
+    left_out={"results.skipped_checks.*": SUPPRESSED, "results.passed_checks.*": _PASSED},
+    ending=_checkov_ending,
+)
+
+FORMATS = tuple(
+    scanner.format()
+    for scanner in (_BANDIT, _SEMGREP, _GOSEC, _GITLEAKS, _TRUFFLEHOG, _TRIVY, _BRAKEMAN, _CHECKOV)
+)
