@@ -10,6 +10,7 @@ from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, digest
 from rbtui.core.text import counted
+from rbtui.flows.imports.extraction import ReviewReader
 from rbtui.flows.imports.reviews import wording
 from rbtui.flows.prs.carry import Carried, carry_verdicts, scan_key
 from rbtui.flows.prs.code import PrCode, mirror_of, require_code
@@ -21,7 +22,6 @@ from rbtui.flows.prs.repositories import identify_repository
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.reading import list_files, read_file, read_stream
-from rbtui.formats.detect import read_findings
 from rbtui.repos.branch.working_tree import WorkingTree
 from rbtui.repos.sources import folder_source
 
@@ -65,7 +65,7 @@ def open_branch(
     tree = WorkingTree(folder)
     fork = tree.base(base)
     # Read first: a reviewer at the other end of a pipe may still be changing the files.
-    readings = yield from _read(files, piped, baselines, options)
+    readings = yield from _read(workspace, files, piped, baselines, options or ReadOptions())
     earlier = read_baselines(baselines, options)
     source = folder_source(tree.repository)
     nwo, repo = identify_repository(workspace, source, tree.repository, tree.head)
@@ -105,19 +105,23 @@ def latest_scan(
 
 
 def _read(
+    workspace: Workspace,
     files: Sequence[Path],
     piped: BinaryIO | None,
     baselines: Sequence[Path],
-    options: ReadOptions | None,
+    options: ReadOptions,
 ) -> Flow[list[Reading]]:
     paths = [path for file in files for path in (list_files(file) if file.is_dir() else [file])]
     paths = [path for path in paths if path.resolve() not in map(Path.resolve, baselines)]
-    readings = [read_findings(read_stream(piped, _PIPE), _PIPE, options)] if piped else []
-    if not paths and not readings:
+    if not paths and not piped:
         raise RbtuiError("There are no files to read.", "Name a reviewer's output.")
-    for done, path in enumerate(dict.fromkeys(paths)):
-        yield Progress("Reading findings", done, len(paths))
-        readings.append(read_findings(read_file(path), str(path), options))
+    with ReviewReader(workspace, options) as reader:
+        readings = [(yield from reader.read(read_stream(piped, _PIPE), _PIPE))] if piped else []
+        for done, path in enumerate(dict.fromkeys(paths)):
+            yield Progress("Reading findings", done, len(paths))
+            readings.append((yield from reader.read(read_file(path), str(path))))
+    for reading in readings:
+        reading.check_success()
     return readings
 
 

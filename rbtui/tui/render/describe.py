@@ -19,6 +19,7 @@ from rbtui.core.triage.verdicts import LABEL_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.triage.verdicts import Step
+from rbtui.formats.common.items import EXTRACTED_BY
 from rbtui.tui.render import styled_text
 
 _RESOLUTIONS = {"fixed": "fixed", "wont_fix": "won't fix"}
@@ -125,6 +126,8 @@ def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = 
         elsewhere = resolved.claimed is not None and case.golden[resolved.claimed].finding != asked
         status = styled_text.muted("Matches another one" if elsewhere else "")
     claims = [claims_text(finding), finding.rule, finding.cwe]
+    if EXTRACTED_BY in finding.source:
+        claims.append(f"extracted by {finding.source[EXTRACTED_BY]}")
     heading = styled_text.joined(status, *(styled_text.muted(claim) for claim in claims if claim))
     return styled_text.lines(
         heading or None,
