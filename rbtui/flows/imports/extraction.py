@@ -1,7 +1,6 @@
 """Reading a file by the rules, or else, if the user asked, by having a model split its prose."""
 
 import re
-from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -26,8 +25,6 @@ _FORMAT = "extracted prose"
 _MOST_CHARS = 50_000  # each sentence is one question to the model
 _CODE_BLOCK = re.compile(r"^(```.*?(?:^```[^\n]*|\Z))", re.MULTILINE | re.DOTALL)
 _SENTENCE_END = re.compile(r"\n\s*\n|\n(?=[-*#>] |\d+[.)] )|(?<=[.!?])(?<!\.\w\.)\s+")
-    r"\n\s*\n|\n(?=[-*#>] |\d+[.)] )|(?<=[.!?])(?<!\b\w\.\w\.)(?<!\d\.)\s+|(?<=\d\.)\s+(?=[A-Z])"
-)
 
 
 def _sentences(text: str) -> list[str]:
