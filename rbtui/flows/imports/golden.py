@@ -1,5 +1,6 @@
 """Importing golden findings from any format that findings come in."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -14,6 +15,10 @@ from rbtui.flows.imports.reviews import wording
 from rbtui.flows.prs.placement.again import place_again
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.common.items import ParsedFinding
+from rbtui.formats.tables.marks import DUPLICATE, MARK
+
+_MOST_MARKS = 12
 
 # "new" is for PRs without golden findings, and refuses to touch others.
 Mode: TypeAlias = Literal["new", "replace", "add", "propose"]
@@ -52,11 +57,12 @@ def import_golden(
     golden = {
         key: [
             replace(item.as_golden(), producer=item.finding.producer or producer)
-            for item in batch.items
+            for item in _without_duplicates(batch.items, gathered.receipt)
         ]
         for key, batch in gathered.batches.items()
         if batch.items or not gathered.by_author  # nobody commenting does not make a PR clean
     }
+    gathered.receipt.notes[:0] = _marks_read([one for own in golden.values() for one in own])
     done = GoldenImport(gathered.receipt, golden, mode == "propose")
     saver = _Saver(workspace, mode, source.path.name, done.receipt.notes)
     with workspace.store.transaction():
@@ -67,6 +73,27 @@ def import_golden(
             done.changed |= save(key, findings)
     yield from place_again(workspace)
     return done
+
+
+def _without_duplicates(items: list[ParsedFinding], receipt: Receipt) -> list[ParsedFinding]:
+    """As true, a duplicate would count its fault twice. As false, it would blame who finds it."""
+    kept = [item for item in items if not item.finding.source.get(DUPLICATE)]
+    if left_out := len(items) - len(kept):
+        receipt.kept -= left_out
+        receipt.skipped["marked as duplicates"] += left_out
+    return kept
+
+
+def _marks_read(findings: list[Finding]) -> list[str]:
+    """Which of the file's own words made findings true, false or undecided."""
+    notes = []
+    for valid, meaning in ((True, "true"), (False, "false"), (None, "undecided")):
+        own = (finding for finding in findings if finding.label.valid is valid)
+        if marks := Counter(filter(None, (finding.source.get(MARK) for finding in own))):
+            some = [f"{mark} ({count:,})" for mark, count in marks.most_common(_MOST_MARKS)]
+            more = ", …" if len(marks) > _MOST_MARKS else "."
+            notes.append(f"Read as {meaning}: {', '.join(some)}{more}")
+    return notes
 
 
 def same_golden(first: list[Finding], second: list[Finding]) -> bool:

@@ -1,19 +1,22 @@
-"""CSV, TSV and Markdown tables, as spreadsheets and people save them."""
+"""CSV, TSV, Markdown tables and a workbook's sheets, as spreadsheets and people save them."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.reading import check_values
+from rbtui.formats.common.sheets import Sheet
 
 # For each field, the headers that name it, best first. Case, spaces and punctuation never matter.
 Columns = Mapping[str, Sequence[str]]
+NumberedCells = tuple[int, list[str]]  # a row, and where it starts, from 0
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines that are not blank
@@ -21,6 +24,8 @@ _RULE = re.compile(r":?-+:?")
 _PROSE = re.compile(r"^[ \t]*+[^|#\s]", re.MULTILINE)
 _SECOND_TABLE = "a second table has other columns"
 _TOTALS = ("total", "totals", "grandtotal", "sum")
+_JIRA_FIELD = re.compile(r"custom field \((.+)\)", re.IGNORECASE)
+_ASIDE = re.compile(r"(?<=[\w?]) ?\([^()]*\)\Z")
 
 
 class Header(NamedTuple):
@@ -31,21 +36,30 @@ class Header(NamedTuple):
 
 
 class ParsedTable(NamedTuple):
-    rows: list[Node]  # each holds its cells by field; `row["file"].text()`
-    fields: list[str]
-    unread: list[str]  # the headers that name no field
-    other_lines: int  # of Markdown around the table
+    place: Node  # of its header
+    headers: list[str]
+    rows: list[Node]  # each holds a list with a text for each header
+    above: list[list[str]]  # the filled cells of each row above the header
+    other_lines: int = 0  # of Markdown around the table
+
+
+@lru_cache(maxsize=4096)
+def header_key(name: str) -> str:
+    """One spelling for `File`, `File (full path)` and Jira's `Custom field (File)`."""
+    name = name[:80]
+    custom = _JIRA_FIELD.fullmatch(name)
+    return fold(_ASIDE.sub("", custom[1] if custom else name)) or name
 
 
 def match_fields(names: Sequence[str], columns: Columns) -> dict[str, int]:
     """For each field that has one, the position of its best name."""
     positions: dict[str, int] = {}
     for index, name in enumerate(names):
-        positions.setdefault(fold(name[:80]), index)
+        positions.setdefault(header_key(name), index)
     fields: dict[str, int] = {}
     for field, synonyms in columns.items():
         for synonym in synonyms:
-            if (position := positions.pop(fold(synonym), None)) is not None:
+            if (position := positions.pop(header_key(synonym), None)) is not None:
                 fields[field] = position
                 break
     return fields
@@ -55,7 +69,7 @@ def _is_markdown(text: str, delimiter: str) -> bool:
     return delimiter == "|" and text.lstrip().startswith("|")
 
 
-def _split_markdown(text: str) -> Iterator[tuple[int, list[str]]]:
+def _split_markdown(text: str) -> Iterator[NumberedCells]:
     header = above = None
     for number, line in enumerate(io.StringIO(text)):
         if not line.lstrip().startswith("|"):
@@ -68,7 +82,7 @@ def _split_markdown(text: str) -> Iterator[tuple[int, list[str]]]:
             raise csv.Error(number - 1, _SECOND_TABLE)
 
 
-def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _split(text: str, delimiter: str) -> Iterator[NumberedCells]:
     """Each row with the line that it starts on, from 0."""
     if _is_markdown(text, delimiter):
         yield from _split_markdown(text)
@@ -85,52 +99,78 @@ def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         raise csv.Error(number, str(error)) from None
 
 
-def find_header(text: str, columns: Columns, required: Sequence[str] = ()) -> Header | None:
-    """The line near the top, and the delimiter, that name the most fields."""
-    best = None
+def _top_rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line near the top, split in every way."""
     lines = enumerate(io.StringIO(text[: 1024**2]))
-    for number, line in islice(
-        (pair for pair in lines if pair[1].strip(" \t\n,;")), _HEADER_WITHIN
-    ):
+    filled = (pair for pair in lines if pair[1].strip(" \t\n,;"))
+    for number, line in islice(filled, _HEADER_WITHIN):
         for delimiter in _DELIMITERS:
             try:
-                _, cells = next(_split(line[:10_000], delimiter), (0, []))
+                yield number, delimiter, next(_split(line[:100_000], delimiter), (0, []))[1]
             except csv.Error:
                 continue
-            fields = match_fields(cells, columns)
-            if fields.keys() >= set(required) and len(fields) > (len(best.fields) if best else 0):
-                best = Header(number, delimiter, cells, fields)
+
+
+def _rows_to_try(source: str | Sheet) -> Iterable[tuple[int, str, list[str]]]:
+    if isinstance(source, str):
+        return _top_rows(source)
+    filled = ((number, "", cells) for number, cells in enumerate(source.rows) if any(cells))
+    return islice(filled, _HEADER_WITHIN)
+
+
+def find_header(
+    source: str | Sheet, columns: Columns, required: Sequence[str] = ()
+) -> Header | None:
+    """The row near the top, and the delimiter, that name the most fields."""
+    best = None
+    for number, delimiter, cells in _rows_to_try(source):
+        fields = match_fields(cells, columns)
+        if fields.keys() >= set(required) and len(fields) > (len(best.fields) if best else 0):
+            best = Header(number, delimiter, cells, fields)
     return best
 
 
-def read_table(text: str, name: str, columns: Columns, required: Sequence[str] = ()) -> ParsedTable:
+def likely_headers(source: str | Sheet, columns: Columns) -> list[str]:
+    """To offer as choices when no row names what is needed: the best row, or the widest."""
+    header = find_header(source, columns)
+    tried = ([cell for cell in cells if cell] for _, _, cells in islice(_rows_to_try(source), 20))
+    return list(filter(None, header.cells)) if header else max(tried, key=len, default=[])
+
+
+def read_table(source: str | Sheet, name: str, header: Header, columns: Columns) -> ParsedTable:
     """The rows under the header, without blank rows, comments, repeated headers and totals."""
-    header = find_header(text, columns, required)
-    if header is None:
-        wanted = " and ".join(columns[field][0] for field in required or list(columns)[:1])
-        raise RbtuiError(
-            f"{name} has no header row that names {wanted}.", "Add one above the rows."
-        )
-    folded = [fold(cell) for cell in header.cells]
-    for index in header.fields.values():
-        if folded.count(folded[index]) > 1:
-            raise Node(None, name, f"line {header.line + 1}").error(
-                f"two columns are headed {header.cells[index]!r}", "Rename one of them."
-            )
+    if isinstance(source, str):
+        return _read_text(source, name, header, columns)
+    builder = _TableBuilder(name, f"sheet {source.name[:40]!r}, row", header, columns)
+    read = list(header.fields.values())
+    numbered = (
+        (number, cells)
+        for number, cells in enumerate(source.rows)
+        # Merged cells make one row of several.
+        if number not in source.continued
+        or any(cells[at] != source.rows[number - 1][at] for at in read)
+        or number <= header.line
+    )
+    return builder.build(numbered)
+
+
+def _read_text(text: str, name: str, header: Header, columns: Columns) -> ParsedTable:
     check_values(text.count(header.delimiter) + 10 * text.count("\n"), name)
+    builder = _TableBuilder(name, "line", header, columns)
+    above = [
+        (number, cells)
+        for number, delimiter, cells in _top_rows(text)
+        if number < header.line and delimiter == header.delimiter
+    ]
     body = text.split("\n", header.line)[-1]
-    rows = []
+    below = ((header.line + number, cells) for number, cells in _split(body, header.delimiter))
     try:
-        for number, cells in islice(_split(body, header.delimiter), 1, None):
-            row = Node({}, name, f"line {header.line + number + 1}")
-            if _is_data(cells, header, row):
-                row.value = {f: cells[i] for f, i in header.fields.items() if i < len(cells)}
-                rows.append(row)
+        table = builder.build(chain(above, below))
     except csv.Error as error:
         number, cause = error.args
-        where = Node(None, name, f"line {header.line + number + 1}")
+        where = builder.place(header.line + number)
         if cause == _SECOND_TABLE:
-            raise where.error(cause, "Keep one table in the file.") from None
+            raise _second_table(where) from None
         if "field limit" in cause:
             problem = f"a cell is longer than {limits.MAX_MESSAGE_CHARS:,} characters"
             raise where.error(problem, "Shorten it, or close its quote.") from None
@@ -138,21 +178,53 @@ def read_table(text: str, name: str, columns: Columns, required: Sequence[str] =
             "a quote is not closed, or text follows it",
             "Put the whole cell in quotes, and double each quote inside it.",
         ) from None
-    used = set(header.fields.values())
-    unread = [cell for index, cell in enumerate(header.cells) if cell and index not in used]
     around = len(_PROSE.findall(text)) if _is_markdown(body, header.delimiter) else 0
-    return ParsedTable(rows, list(header.fields), unread, around)
+    return table._replace(other_lines=around)
 
 
-def _is_data(cells: list[str], header: Header, row: Node) -> bool:
-    filled = [cell for cell in cells if cell]
-    if not filled or cells == header.cells or fold(filled[0][:20]) in _TOTALS:
+def _second_table(where: Node) -> RbtuiError:
+    return where.error(_SECOND_TABLE, "Keep one table in a file, or on a sheet.")
+
+
+class _TableBuilder:
+    def __init__(self, name: str, unit: str, header: Header, columns: Columns) -> None:
+        self._name, self._unit, self._header, self._columns = name, unit, header, columns
+
+    def place(self, number: int) -> Node:
+        return Node(None, self._name, f"{self._unit} {number + 1}")
+
+    def _is_header(self, filled: list[str]) -> bool:
+        """Of another table like this one, whose rows would be read under the wrong names."""
+        fields = match_fields(filled, self._columns).keys() & self._header.fields.keys()
+        return len(fields) > max(1, len(filled) // 2)
+
+    def build(self, numbered: Iterable[NumberedCells]) -> ParsedTable:
+        header, width = self._header, len(self._header.cells)
+        table = ParsedTable(self.place(header.line), header.cells, [], [])
+        after_gap = False
+        for number, cells in numbered:
+            filled, row = [cell for cell in cells if cell], self.place(number)
+            if number < header.line and filled:
+                if number < header.line - 1 and self._is_header(filled):
+                    raise _second_table(table.place)
+                table.above.append(filled)
+            elif number > header.line and cells != header.cells and _is_data(cells, filled):
+                if after_gap and self._is_header(filled):
+                    raise _second_table(row)
+                if any(cells[width:]):
+                    raise row.error(
+                        f"the row has {len(cells)} cells, and the header {width}",
+                        f"Put quotes around a cell that holds {header.delimiter!r}.",
+                    )
+                check_values(len(table.rows) * width, self._name)
+                row.value = cells[:width] + [""] * (width - len(cells))
+                table.rows.append(row)
+            after_gap = len(filled) < 2
+        return table
+
+
+def _is_data(cells: list[str], filled: list[str]) -> bool:
+    if not filled or (len(filled) == 1 and cells[0].startswith("# ")):
         return False
-    if len(filled) == 1 and cells[0].startswith("# "):
-        return False
-    if any(cells[len(header.cells) :]):
-        raise row.error(
-            f"the row has {len(cells)} cells, and the header {len(header.cells)}",
-            f"Put quotes around a cell that holds {header.delimiter!r}.",
-        )
-    return True
+    is_total = fold(filled[0][:20]) in _TOTALS
+    return not (is_total and all(cell[0].isdigit() for cell in filled[1:]))

@@ -15,13 +15,14 @@ def _by_synonym(**synonyms: str) -> dict[str, str]:
 
 
 _SEVERITIES = _by_synonym(
-    high="blocker error fatal severe p0 p1",
+    high="blocker error fatal severe highest p0 p1",
     medium="major warning warn moderate med p2",
-    low="minor info information informational note trivial nit nitpick hint p3 p4",
+    low="minor info information informational note trivial nit nitpick hint lowest p3 p4",
 )
 _CATEGORIES = {fold(category): category for category in CATEGORIES} | _by_synonym(
     correctness="bug bugs defect codedefect logic bugrisk",
-    security="securityvulnerability vulnerability",
+    security="securityvulnerability vulnerability injection sqlinjection commandinjection xss "
+    "pathtraversal ssrf csrf",
     reliability="build ci dependencies errorhandling",
     maintainability="maintainabilityandreadability readability style codesmell",
     testing="test tests",
@@ -53,6 +54,15 @@ def category_of(word: str) -> str | None:
 
 def context_of(word: str) -> str | None:
     return _CONTEXTS.get(fold(word))
+
+
+def truth_of(word: str) -> bool | None:
+    """Yes or no, true or false, tp or fp. None for any other word."""
+    return _VALIDITY.get(fold(word))
+
+
+def is_undecided(word: str) -> bool:
+    return fold(word) in _UNDECIDED
 
 
 def validity_of(node: Node) -> bool | None:

@@ -1,13 +1,14 @@
-"""A bug tracker's export, as a table or JSON: which commits fixed bugs, and how bad those were."""
+"""A bug tracker's export: which commits fixed bugs, and how bad those were."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.reading import decode_text, parse_json, records_of
-from rbtui.formats.common.table import match_fields, read_table
+from rbtui.formats.common.sheets import Sheet, read_sheets
+from rbtui.formats.common.table import find_header, header_key, match_fields, read_table
 from rbtui.formats.common.vocabulary import severity_of
 
 _COLUMNS = {
@@ -41,6 +42,7 @@ _COLUMNS = {
     "type": ("issue type", "work item type", "type", "tracker", "kind"),
     "labels": ("labels", "tags"),
 }
+_SEVERAL = {"labels", "commits", "prs"}
 _LISTS = ("issues", "bugs", "items", "tickets", "results", "data", "value")
 _NAMES = ("name", "oid", "sha", "number", "value", "id")
 _SHA = re.compile(r"(?<![\w.])[0-9a-f]{7,40}(?![\w.+]\w)(?!\w)")
@@ -53,9 +55,9 @@ _NO_BUG = re.compile(
     r"feature|enhancement|story|task|epic|improvement|chore|question|documentation", re.I
 )
 _GRADES = {
-    **dict.fromkeys(("highest", "urgent", "immediate", "s1", "sev1", "1"), "high"),
+    **dict.fromkeys(("urgent", "immediate", "s1", "sev1", "1"), "high"),
     **dict.fromkeys(("normal", "s2", "sev2", "2"), "medium"),
-    **dict.fromkeys(("lowest", "s3", "s4", "sev3", "sev4", "3", "4"), "low"),
+    **dict.fromkeys(("s3", "s4", "sev3", "sev4", "3", "4"), "low"),
 }
 _HOW = "Export a title, with the fixing commit, its PR or a key that commit messages name."
 
@@ -70,17 +72,53 @@ class Bug(NamedTuple):
 
 
 def read_bugs(data: bytes, name: str, encoding: str | None = None) -> list[Bug]:
+    bugs = [
+        bug
+        for bug in map(_bug, _rows(data, name, encoding))
+        if fold(bug.id) or bug.commits or bug.prs
+    ]
+    if not bugs:
+        raise RbtuiError(f"{name} lists no bugs with a key, a commit or a PR.", _HOW)
+    return bugs
+
+
+def _rows(data: bytes, name: str, encoding: str | None) -> Iterator[Node]:
+    if (sheets := read_sheets(data, name)) is not None:
+        return _table_rows([sheet for sheet in sheets if not sheet.hidden], name)
     text = decode_text(data, name, encoding=encoding)
     if not text.strip():
         raise RbtuiError(f"{name} is empty.", _HOW)
     if re.match(r"\s*(?:\{|\[\s*[{\[\]])", text):
-        rows = list(_json_rows(text, name))
-    else:
-        rows = read_table(text, name, _COLUMNS).rows
-    bugs = [bug for bug in map(_bug, rows) if fold(bug.id) or bug.commits or bug.prs]
-    if not bugs:
-        raise RbtuiError(f"{name} lists no bugs with a key, a commit or a PR.", _HOW)
-    return bugs
+        return _json_rows(text, name)
+    return _table_rows([text], name)
+
+
+def _table_rows(sources: Sequence[str | Sheet], name: str) -> Iterator[Node]:
+    found = [(one, header) for one in sources if (header := find_header(one, _COLUMNS))]
+    if not found:
+        raise RbtuiError(f"{name} has no header row that names issue key.", _HOW)
+    # One known word on another sheet is a label on a cover or in a summary.
+    least = min(2, max(len(header.fields) for _, header in found))
+    for source, header in found:
+        if len(header.fields) < least:
+            continue
+        table = read_table(source, name, header, _COLUMNS)
+        keys = [header_key(cell) for cell in table.headers]
+        # Jira gives each of an issue's labels or links a column of its own, under one header.
+        places = {
+            field: [at for at, key in enumerate(keys) if key == keys[first]]
+            for field, first in header.fields.items()
+        }
+        for row in table.rows:
+            cells = {
+                field: list(dict.fromkeys(filter(None, (row.value[at] for at in columns))))
+                for field, columns in places.items()
+            }
+            for field in cells.keys() - _SEVERAL:
+                if len(cells[field]) > 1:
+                    twice = table.headers[places[field][0]]
+                    raise row.error(f"two columns are headed {twice!r}", "Rename one of them.")
+            yield Node({field: _flat(own) for field, own in cells.items()}, name, row.place)
 
 
 def _json_rows(text: str, name: str) -> Iterator[Node]:

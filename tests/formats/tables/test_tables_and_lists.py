@@ -38,7 +38,7 @@ def test_a_title_and_a_description_are_one_message_and_other_columns_are_named()
     [
         ("file,line,message\na.py,3,Leaks, twice\n", "line 2: the row has 4 cells"),
         ('file,line,message\n\na.py,3,"Leaks\nb.py,4,Races\n', "line 3: a quote is not closed"),
-        ("file,line,message\na.py,03-May,Leaks\n", "line 2, start_line: .*into a date"),
+        ("file,line,message\na.py,03-May,Leaks\n", "line 2, line: .*into a date"),
         ("file;line;message\na.py;1.204;Leaks\n", "without separators"),
         ("file,message,Message\na.py,x,y\n", "two columns are headed"),
         ("|file|issue|\n|--|--|\n|a|b|\n\n|x|y|\n|--|--|\n", "line 5: a second table"),

@@ -1,0 +1,112 @@
+"""A row that people have rejected is never a true golden finding."""
+
+import pytest
+
+from rbtui.formats.common.items import ReadOptions
+from rbtui.formats.detect import read_findings
+from rbtui.formats.tables.marks import DUPLICATE
+from tests.support.reports import read
+
+
+def as_table(marks):
+    headers, cells = "\t".join(marks), "\t".join(map(str, marks.values()))
+    return f"File\tLine\tIssue\t{headers}\na.py\t3\tLeaks\t{cells}\n"
+
+
+def as_records(marks):
+    return [{"file": "a.py", "line": 3, "message": "Leaks", **marks}]
+
+
+def validity(reading):
+    assert reading.label_error is None
+    return [
+        "duplicate" if item.finding.source.get(DUPLICATE) else item.label.valid
+        for item in reading.items
+    ]
+
+
+@pytest.mark.parametrize("write", [as_table, as_records])
+@pytest.mark.parametrize(
+    ("marks", "valid"),
+    [
+        ({"Status": "False Positive"}, False),
+        ({"Status": "Closed - not a bug"}, False),
+        ({"Status": "Inactive, Mitigated, False Positive"}, False),
+        ({"Status": "Done", "Resolution": "Works as designed"}, False),
+        ({"Status": "Dismissed"}, False),
+        ({"Triage": "Rejected"}, False),
+        ({"Disposition": "invalid"}, False),
+        ({"Verdict": "❌"}, False),
+        ({"False positive?": "x"}, False),
+        ({"False positive? (Y/N)": "Y"}, False),
+        ({"FP": "✓"}, False),
+        ({"Marked as false positive": "yes"}, False),
+        ({"active": False, "verified": True, "false_p": True}, False),
+        ({"Second opinion": "not an issue"}, False),
+        ({"Notes": "False positive: the caller closes it"}, False),
+        ({"Labels": "cart, false-positive"}, False),
+        ({"Severity": "False positive"}, False),
+        ({"Title": "[FP] Leak"}, False),
+        ({"FalsePositive": "FALSE", "Duplicate": "FALSE"}, True),
+        ({"False positive?": ""}, True),
+        ({"Status": ""}, True),
+        ({"Status": "Open"}, True),
+        ({"Status": "Fixed"}, True),
+        ({"Status": "Won’t fix"}, True),
+        ({"Status": "Risk accepted"}, True),
+        ({"Status": "Not a false positive"}, True),
+        ({"state": "dismissed", "dismissed_reason": "won't fix"}, True),
+        ({"Status": "With the vendor", "Verdict": "TP"}, True),
+        ({"Verdict": "", "Status": "Confirmed"}, True),
+        ({"Category": "duplicate", "Notes": "Invalid input reaches it"}, True),
+        ({"Verdict": ""}, None),
+        ({"Status": "Needs review"}, None),
+        ({"Status": "Possible false positive"}, None),
+        ({"Status": "False positive?"}, None),
+        ({"Resolution": "Cannot Reproduce"}, None),
+        ({"Resolution": "Duplicate"}, "duplicate"),
+        ({"Status": "Duplicate of #4"}, "duplicate"),
+        ({"Duplicate": "TRUE"}, "duplicate"),
+        ({"Duplicate of": "F-4"}, "duplicate"),
+    ],
+)
+def test_marks(write, marks, valid):
+    assert validity(read(write(marks))) == [valid]
+
+
+@pytest.mark.parametrize(
+    ("marks", "complaint"),
+    [
+        ({"Status": "With the vendor"}, "neither true nor false.*--map status="),
+        ({"Valid": "x"}, "neither true nor false.*--map valid="),
+        ({"False positive": "ask ops"}, "neither true nor false"),
+        ({"Notes": "We think that this is a false positive"}, "neither true nor false"),
+        ({"Valid": "yes", "Status": "Rejected"}, "Valid 'yes' contradicts Status 'Rejected'"),
+    ],
+)
+def test_an_unclear_mark_stops_only_a_golden_import(marks, complaint):
+    reading = read(as_table(marks))
+    assert reading.items[0].label.valid is None
+    with pytest.raises(type(reading.label_error), match=complaint):
+        raise reading.label_error
+
+
+def test_marks_can_be_left_unread_or_found_under_another_name():
+    table = as_table({"Status": "With the vendor", "Fehlalarm": "ja"}).encode()
+    for names, valid in (({"status": ""}, True), ({"false_positive": "Fehlalarm"}, False)):
+        assert validity(read_findings(table, "a.tsv", ReadOptions(field_names=names))) == [valid]
+
+
+def test_a_heading_marks_and_grades_the_rows_under_it():
+    reading = read(
+        "Issue,File\nHigh severity,\nLeaks,a.py\nFalse positives (1),\nRaces,b.py\n"
+        "Open findings,\nHangs,c.py\n"
+    )
+    assert validity(reading) == [True, False, True]
+    assert [finding.severity for finding in reading.findings] == ["high", None, None]
+    assert reading.skipped == {"headings": 3}
+
+
+def test_a_title_or_the_file_s_name_marks_every_row():
+    assert validity(read("Rejected findings,\nfile,issue\na.py,Leaks\n")) == [False]
+    assert validity(read("file,issue\na.py,Leaks\n", "audit/false-positives.csv")) == [False]
