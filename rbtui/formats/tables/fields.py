@@ -105,14 +105,19 @@ def list_names(wanted: str) -> list[str]:
     return [name.strip() for name in wanted.split(",") if name.strip()]
 
 
-def check_names(reading: Reading, names: Sequence[str], lists: Sequence[str] = ()) -> None:
-    """Whatever `--map` names must be there."""
-    for field, wanted in reading.options.field_names.items():
+def check_fields(reading: Reading) -> None:
+    for field in reading.options.field_names:
         if field not in FIELDS:
             raise RbtuiError(
                 f"--map names the field {field[:40]!r}, which is unknown.",
                 f"Use one of: {', '.join(FIELDS)}.",
             )
+
+
+def check_names(reading: Reading, names: Sequence[str], lists: Sequence[str] = ()) -> None:
+    """Whatever `--map` names must be there."""
+    check_fields(reading)
+    for field, wanted in reading.options.field_names.items():
         choices, kind = (lists, "list or sheet") if field == LIST else (names, "column or key")
         for one in filter(None, list_names(wanted) if field == LIST else [wanted]):
             if not any(same_name(name, one) for name in choices):

@@ -216,8 +216,10 @@ def _choose_lists(record: Node, lists: list[_List], reading: Reading) -> list[_L
 def _check_message(row: Row) -> None:
     """Commits, logs and APIs' replies have a `message` too."""
     if not row.has("message"):
+        wanted = row.mapped.get("message")
+        lacking = f"no column or key {wanted[:60]!r}" if wanted else "no key that is known"
         raise row.node.error(
-            f"no key is known to hold the message; it has {listing(c.name for c in row.cells)}",
+            f"{lacking} holds the message; it has {listing(c.name for c in row.cells)}",
             "Name the key with --map message=NAME.",
         )
     message = row.named("message")[0]

@@ -23,7 +23,7 @@ from rbtui.formats.common.node import Node
 from rbtui.formats.common.places import commit_in, find_places
 from rbtui.formats.common.vocabulary import category_of, context_of, cwes_in, severity_of
 from rbtui.formats.tables import records
-from rbtui.formats.tables.fields import Row, check_names
+from rbtui.formats.tables.fields import Row, check_fields, check_names
 from rbtui.formats.tables.marks import DUPLICATE, MARK, Mark, mark_of
 from rbtui.formats.tables.row_places import places_of
 
@@ -149,15 +149,15 @@ def is_finding(record: Node) -> bool:
     return records.is_finding(record)
 
 
-def check_field_names(all_records: list[Node], reading: Reading) -> None:
+def _check_map(all_records: list[Node], reading: Reading) -> None:
     """For a whole file, since a record may leave a key out."""
-    objects = (record for record in all_records if isinstance(record.value, dict))
-    names = list(dict.fromkeys(name for record in objects for name in records.names_in(record)))
-    if names:
+    if reading.options.field_names and reading.items:
+        names = list(dict.fromkeys(name for one in all_records for name in records.names_in(one)))
         check_names(reading, names, lists=names)
 
 
 def read(record: Node, reading: Reading) -> None:
+    check_fields(reading)
     reported = None
     for row in records.rows_in(record, reading):
         if row.choice is not reported:
@@ -167,4 +167,6 @@ def read(record: Node, reading: Reading) -> None:
             reading.add(row.node, item)
 
 
-FORMAT = RecordFormat("JSON records", "JSON Lines or a JSON list", records.recognises, read)
+FORMAT = RecordFormat(
+    "JSON records", "JSON Lines or a JSON list", records.recognises, read, finish=_check_map
+)

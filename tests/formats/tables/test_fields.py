@@ -177,7 +177,7 @@ def test_a_table_of_unknown_headers_is_read_as_mapped():
     assert places(reading) == [("a.py:3", "Leck")]
 
 
-@pytest.mark.parametrize("content", ["file,line,message\na.py,3,Leaks\n"])
+@pytest.mark.parametrize("content", ["file,line,message\na.py,3,Leaks\n", [ONE]])
 @pytest.mark.parametrize(
     ("names", "complaint"),
     [
