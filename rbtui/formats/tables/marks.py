@@ -30,7 +30,7 @@ _PHRASES: dict[Meaning, str] = {
     "undecided": r"(?:possibl[ey]|probabl[ey]|likely|potential|suspected|maybe|proposed)"
     rf"(?:an?)?(?:{_FALSE_POSITIVE}|fp|notexploitable)|unconfirmed|unverified|untriaged|undecided"
     r"|not(?:confirmed|verified|reviewed|triaged|sure|reproducible)|unreviewed|unclear|unsure"
-    r"|uncertain|inconclusive|disputed|maybe|plausible|tbd|pending|unknown|investigating|triage"
+    r"|uncertain|inconclusive|disputed|plausible|tbd|pending|unknown|investigating|triage"
     r"|(?:needs?|awaiting|pending|under|to|in)(?:review|triage|verify|verification|investigation"
     r"|info|moreinfo)|(?:cannot|cant|couldnot|unableto)reproduce|worksforme|incomplete|outofscope"
     r"|ignored?|suppressed|muted|obsolete|usedintests",
@@ -60,13 +60,13 @@ _HEADING_NOISE = re.compile(r"(?:findings|(?<!non)issues|items|list|severity|pri
 _TICKS, _CROSSES = "✓✔✅☑", "✗✘❌✖"
 
 
-class Mark(NamedTuple):
+class RowMark(NamedTuple):
     valid: bool | None
     words: str = ""  # the column and its text, for the receipt
     duplicate: bool = False
 
 
-class _Said(NamedTuple):
+class _CellMark(NamedTuple):
     field: str
     cell: Cell
     word: str
@@ -176,7 +176,7 @@ def _said(row: Row) -> Iterator[tuple[str, Cell, str, Meaning]]:
             yield "status", cell, tag[0], _stray("", tag[1])
 
 
-def _unclear(said: _Said) -> RbtuiError:
+def _unclear(said: _CellMark) -> RbtuiError:
     return said.cell.node.error(
         f"{said.word[:40]!r} is neither true nor false",
         "Write confirmed, false positive, duplicate or undecided (in a column that asks a "
@@ -184,20 +184,20 @@ def _unclear(said: _Said) -> RbtuiError:
     )
 
 
-def mark_of(row: Row, heading: str = "") -> Mark:
+def mark_of(row: Row, heading: str = "") -> RowMark:
     """A row that nothing marks is true, as its list says. A word that is unclear is refused."""
-    said = list(starmap(_Said, _said(row)))
+    said = list(starmap(_CellMark, _said(row)))
     if heading:
         repeats = _meaning(_heading_words(heading)) == "duplicate"
         under = Cell("under", row.node)
-        said.append(_Said("status", under, heading, "duplicate" if repeats else "false"))
+        said.append(_CellMark("status", under, heading, "duplicate" if repeats else "false"))
     affirming = [one for one in said if one.meaning == "true"]
     if row.has("valid") and not (row.filled("valid") or affirming):
-        said.append(_Said("valid", row.named("valid")[0], "", "undecided"))
+        said.append(_CellMark("valid", row.named("valid")[0], "", "undecided"))
     statuses = row.named("status")
     said = [one for one in said if one.meaning != "listed" or one.cell in statuses]
     if not said:
-        return Mark(True)
+        return RowMark(True)
     strongest = min(said, key=lambda one: _STRENGTH.index(one.meaning))
     verdict = next((one for one in affirming if one.field == "valid"), None)
     if verdict and strongest.meaning == "false":
@@ -214,4 +214,4 @@ def mark_of(row: Row, heading: str = "") -> Mark:
             or (strongest.meaning == "true" and one.field != "status")
         ):
             raise _unclear(one)
-    return Mark(_VALID.get(strongest.meaning), str(strongest), strongest.meaning == "duplicate")
+    return RowMark(_VALID.get(strongest.meaning), str(strongest), strongest.meaning == "duplicate")

@@ -24,12 +24,10 @@ from rbtui.formats.common.places import commit_in, find_places
 from rbtui.formats.common.vocabulary import category_of, context_of, cwes_in, severity_of
 from rbtui.formats.tables import records
 from rbtui.formats.tables.fields import Row, check_fields, check_names
-from rbtui.formats.tables.marks import DUPLICATE, MARK, Mark, mark_of
+from rbtui.formats.tables.marks import DUPLICATE, MARK, RowMark, mark_of
 from rbtui.formats.tables.row_places import places_of
 
 NO_MESSAGE = "rows without a message"
-# A key in the JSON of each of these scanners, which report on unchanged code too.
-_SCANNERS = {"noqa_row": "ruff", "issue_confidence": "bandit", "check_id": "semgrep"}
 _NUMBERED = re.compile(r"[^\W\d]{0,9}[-_ #]?(\d{1,18})(?:[.,]0)?")
 _PR = re.compile(r"(?:(\S+)[#!]|(?:[PM]R ?)?[#!]?)(\d{1,15})(?:[.,]0)?")
 _BARE_CWE = re.compile(r"(?:^|(?<=[,;]))\s?(?=[1-9])")
@@ -79,7 +77,7 @@ def _message(row: Row) -> str:
     return paragraphs("" if body.startswith(title) else title, body)
 
 
-def _label(row: Row, finding: Finding, mark: Mark) -> Label:
+def _label(row: Row, finding: Finding, mark: RowMark) -> Label:
     scope, difficulty = row.word("scope").lower(), row.word("difficulty").lower()
     return Label(
         valid=mark.valid,
@@ -109,12 +107,11 @@ def finding_of(row: Row, reading: Reading, heading: str = "") -> ParsedFinding |
     try:
         mark = mark_of(row, heading)
     except RbtuiError as error:
-        mark, reading.label_error = Mark(None), reading.label_error or error
+        mark, reading.label_error = RowMark(None), reading.label_error or error
     cwe_words = ",".join(word for cell in row.filled("cwe") for word in cell.words)
     cwes = cwes_in(_BARE_CWE.sub(" CWE-", cwe_words))
     in_files = "".join(word for cell in row.filled("file") for word in cell.words)
     commit = row.word("commit") or commit_in(in_files)
-    tool = next((name for key, name in _SCANNERS.items() if row.node.has(key)), None)
     source = {
         reviewer_labels.CATEGORY: category_of(row.word("category")),
         MARK: mark.words,
@@ -130,7 +127,7 @@ def finding_of(row: Row, reading: Reading, heading: str = "") -> ParsedFinding |
         rule=row.word("rule") or None,
         cwe=next(iter(cwes), None),
         suggestion="\n".join(row.cell("suggestion").words) or None,
-        source=provenance(commit=commit, tool=tool, ticket=row.word("ticket"), **source),
+        source=provenance(commit=commit, ticket=row.word("ticket"), **source),
         details=finding_details(cwes=cwes, also=[one for one in others if one.file]),
     )
     return ParsedFinding(
@@ -138,7 +135,6 @@ def finding_of(row: Row, reading: Reading, heading: str = "") -> ParsedFinding |
         _pr(row),
         label=_label(row, finding, mark),
         anchors=anchors_at((commit, place.start_line, place.end_line)),
-        scanner=tool is not None,
         round=_round(row),
         agent=row.word("agent"),
         mentions=_mentions(row, message),

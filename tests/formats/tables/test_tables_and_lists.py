@@ -106,10 +106,3 @@ def test_a_list_inside_one_fence_is_a_list():
         ("a.py:3", "Leaks"),
         ("b.py:4", "Races"),
     ]
-
-
-def test_scanners_own_json_is_read_as_records():
-    semgrep = {"check_id": "r", "path": "a.py", "start": {"line": 3}, "end": {"line": 4}}
-    semgrep["extra"] = {"message": "Leaks", "severity": "ERROR"}
-    reading = read({"results": [semgrep], "errors": []})
-    assert (places(reading), reading.scanner) == ([("a.py:3-4", "Leaks")], True)
