@@ -20,6 +20,7 @@ from rbtui.cli.common import (
 )
 from rbtui.cli.golden import edit
 from rbtui.cli.golden.show import COMMANDS, finding_json, scope_options
+from rbtui.cli.reading_options import read_options
 from rbtui.core.text import counted
 from rbtui.flows.golden.edit import keys_in, rows_of
 from rbtui.flows.workspace import Workspace
@@ -108,7 +109,7 @@ def mine(
     "--agent", "agents", metavar="NAME", multiple=True, help="An agent's runs. Repeatable."
 )
 @_files("--from", "files", "An analyser's output or an audit spreadsheet: a file or a folder.")
-@encoding_option
+@read_options
 @set_option
 @click.option("--pr", metavar="KEY", help="Only this PR, which the files are then for.")
 @judge_option

@@ -183,7 +183,7 @@ def gather(
     set_name: str | None = None,
     pr: str | None = None,
     judge: str | None = None,
-    encoding: str | None = None,
+    options: ReadOptions | None = None,
 ) -> Flow[Gathering]:
     """Propose what agents reported in any round, and what analysers' or auditors' files hold."""
     store, done = workspace.store, Gathering()
@@ -198,7 +198,7 @@ def gather(
                 found[key] += [_from_agent(agent, f) for f in review.findings]
     for path in paths:
         read = yield from files.gather(
-            workspace, files.Source(path, pr, options=ReadOptions(encoding)), golden=True
+            workspace, files.Source(path, pr, options=options or ReadOptions()), golden=True
         )
         done.notes += [f"{path.name}: {line}" for line in read.receipt.lines()]
         for key, batch in read.batches.items():
