@@ -11,7 +11,14 @@ from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_size, decode_text, parse_json, records_of
 from rbtui.formats.prose import review
-from rbtui.formats.reviews import coderabbit_cli, codex, pr_agent, reviewbench
+from rbtui.formats.reviews import (
+    agent_answer,
+    coderabbit_cli,
+    codex,
+    line_list,
+    pr_agent,
+    reviewbench,
+)
 from rbtui.formats.scanners import code_quality, linters, rdjson, sarif, security, services
 from rbtui.formats.tables import rows, table_rows, workbook
 
@@ -26,6 +33,7 @@ FORMATS: tuple[Format, ...] = (
     *services.FORMATS,
     coderabbit_cli.FORMAT,
     codex.FORMAT,
+    agent_answer.format_for(lambda *answer: read_with_failures(*answer)),
     reviewbench.FORMAT,
     pr_agent.FORMAT,
     gitlab.FORMAT,
@@ -34,6 +42,7 @@ FORMATS: tuple[Format, ...] = (
     rdjson.FORMAT,
     rows.FORMAT,
     coderabbit_cli.TEXT_FORMAT,
+    line_list.FORMAT,
     review.FORMAT,
     table_rows.FORMAT,
 )

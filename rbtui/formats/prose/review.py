@@ -1,111 +1,137 @@
-"""Plain and Markdown lists of `path:line: message`, read."""
+"""A review in Markdown or prose, as an agent or a person writes it, read."""
 
-import io
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from rbtui.core.records import Finding
+from rbtui.core.errors import RbtuiError
+from rbtui.core.text import one_line
 from rbtui.formats.common.format import TextFormat
-from rbtui.formats.common.items import OTHER_TEXT, ParsedFinding, Reading, line_range
+from rbtui.formats.common.items import ParsedFinding, Reading, ReviewFailure
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import check_values
-from rbtui.formats.common.vocabulary import severity_of
+from rbtui.formats.prose.finding import finding_of
+from rbtui.formats.prose.markup import markdown_lines
+from rbtui.formats.prose.outline import Block, Form, outline_of
+from rbtui.formats.prose.repeats import Draft, without_repeats
+from rbtui.formats.prose.sections import Holds, section_of
+from rbtui.formats.prose.selection import findings_of
+from rbtui.formats.prose.wording import (
+    declares_clean,
+    failure_in,
+    leaves_doubt,
+    rules_out_only_some,
+    says_nothing_found,
+)
 from rbtui.formats.tables.table_rows import table_fields
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")  # from a tool that took a file for a terminal
-_BULLET = re.compile(r"\s*+(?:> ?)*+(?:(?:[-*+•]|\d{1,6}[.)]|#{1,6})\s++(?:\[[ xX]\]\s++)?)?")
-_TAG = re.compile(r"[*_]{0,2}[\[(]?(\w{1,13})(?:[\])]|[*_]{0,2}:|\*\*)[*_:]{0,3}\s++")
-_PATH = r"(?P<path>(?:file:/*+)?(?:[A-Za-z]:[\\/])?[^\s:`*\"<>|\[][^:`*\"<>|]{0,1000}?)"
-_SPAN = r"L?(?P<start>\d{1,9})(?:(?:[-–]| [-–] (?=\d{1,9}:))L?(?P<end>\d{1,9}))?"
-_WRAP = r"[`*\]]{0,4}+"
-_LOCATED = re.compile(
-    rf"[`*\[]{{0,4}}+{_PATH}{_WRAP}(?:: ?|#(?=L)|,? \(?lines? |\((?=[\d,]{{1,20}}\) ?:)){_SPAN}"
-    rf"(?:[:,]\d{{1,9}}(?:-\d{{1,9}})?(?!\w))?\)?{_WRAP}(?:\([^()\s]*+\))?{_WRAP}"
-    r"(?P<joint>\s*+[:—–-]\**+|\s|$)\s*+(?P<message>.*)",
-    re.IGNORECASE,
-)
-# Codex's prose puts the place last.
-_PLACE_LAST = re.compile(rf"(?>(?P<message>.{{1,500}}) (?P<joint>[—–]) )`?{_PATH}:{_SPAN}`?")
-_WHOLE_FILE = re.compile(r"[`*]{0,3}(?P<path>[^\s:`*]{1,1000})[`*]{0,3}:\**\s++(?P<message>.+)")
-_EXTENSION = re.compile(r"\.(?!(?:com|net|io|local|internal)$)[A-Za-z]\w{0,11}$")
-_BARE_NAME = re.compile(r"(?:[A-Z]\w*file|LICENSE|README|CODEOWNERS|BUILD|WORKSPACE|configure)$")
+MAX_CHARACTERS = 500_000  # ten times a long review; Markdown is slow to parse
+REPEATED = "repeats of a finding"
+_MARKDOWN = re.compile(r"^[ \t]*+(?:#{2,6} |[-*] |\*\*|\||\d\. )", re.M)
+_OF_A_REVIEW = re.compile(r"\b(?:review|PR|pull request|diff|patch|change)", re.I)
+_DATA_LANGUAGES = ("json", "jsonl", "yaml", "yml", "sarif", "csv")
+_JSON = re.compile(r"^(?:\{\s*+\"|\[\s*+\{)", re.M)
+_DATA_KEYS = re.compile(r"\b(?:findings|severity|line|start_line|runs|key_issues_to_review)\"?:")
 
 
-@dataclass(slots=True)
-class _Entry:
-    line: int
-    indent: int
-    path: str
-    span: tuple[int | None, int | None]
-    severity: str | None
-    texts: list[str]
+class ProseReview(NamedTuple):
+    outline: Block
+    drafts: list[Draft]
+    repeats: int
 
 
-def _is_path(path: str, joint: str) -> bool:
-    """Times, addresses and sentences also hold a colon and a number."""
-    if " " in path:
-        return joint.strip().startswith((":", "—")) and bool(_EXTENSION.search(path))
-    has_folder = ("/" in path or "\\" in path) and any(map(str.isalpha, path))
-    return has_folder or bool(_EXTENSION.search(path) or _BARE_NAME.match(path))
+def findings_in(text: str, name: str = "The review") -> list[ParsedFinding] | None:
+    """Empty only if the review says that it found nothing. None if no rule can split it."""
+    review = _split(text, name)
+    if _failure(text, review) or not (review.drafts or _is_clean(review.outline)):
+        return None
+    return [draft.parsed for draft in review.drafts]
 
 
-def _severity_tag(text: str) -> tuple[str | None, int]:
-    tag = _TAG.match(text)
-    severity = severity_of(tag[1]) if tag else None
-    return severity, tag.end() if tag and severity else 0
+def _failure(text: str, review: ProseReview) -> str:
+    """One that found a fault in a file has reviewed, and a finding may quote any error."""
+    failure = failure_in(text)
+    findings = (draft.parsed.finding for draft in review.drafts)
+    return "" if any(one.file or failure[-30:] in one.message for one in findings) else failure
 
 
-def _entry(number: int, line: str) -> _Entry | None:
-    bullet = _BULLET.match(line)
-    text = line[bullet.end() if bullet else 0 :]
-    severity, skip = _severity_tag(text)
-    text, indent = text[skip:], len(line) - len(line.lstrip())
-    for match in (_PLACE_LAST.fullmatch(text) if skip else None, _LOCATED.match(text)):
-        if match and _is_path(match["path"], match["joint"]):
-            span = line_range(int(match["start"]), int(match["end"] or 0))
-            break
-    else:
-        match, span = _WHOLE_FILE.match(text), (None, None)
-        if not match or not _is_path(match["path"], ":"):
-            return None
-    severity = severity or _severity_tag(match["message"])[0]
-    return _Entry(number, indent, match["path"].strip(), span, severity, [match["message"]])
+def _split(text: str, name: str) -> ProseReview:
+    if len(text) > MAX_CHARACTERS:
+        raise RbtuiError(
+            f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters for prose.",
+            "Split it, or export the findings as JSON or CSV.",
+        )
+    lines = markdown_lines(text)
+    outline = outline_of(lines, name)
+    drafts = [Draft(one, finding_of(one, lines)) for one in findings_of(outline)]
+    drafts = [draft for draft in drafts if draft.parsed.finding.message]
+    if all(draft.selected.is_guessed and not draft.parsed.finding.file for draft in drafts):
+        # Without a word of reviewing, such remarks may be of any document, or of a log.
+        drafts = drafts if _OF_A_REVIEW.search(text) and _MARKDOWN.search(text) else []
+    kept = without_repeats(drafts)
+    return ProseReview(outline, kept, len(drafts) - len(kept))
+
+
+def _is_clean(outline: Block) -> bool:
+    """It must say so, and nothing that it says besides may be a complaint."""
+    declared, pending = False, [(outline, Holds.TOPIC)]
+    while pending:
+        block, holds = pending.pop()
+        section = section_of(block.text)
+        if block.rank and section.holds not in (Holds.TOPIC, Holds.UNKNOWN):
+            holds = section.holds
+        if block.form is not Form.CODE:
+            is_none = holds is Holds.FINDINGS and says_nothing_found(block.text)
+            declared |= is_none or declares_clean(block.text)
+        if holds not in (Holds.PRAISE, Holds.RESOLVED) and block.form is not Form.CODE:
+            is_title = block.form is Form.HEADING and section.generic
+            is_unread = holds is Holds.FINDINGS and not says_nothing_found(block.text)
+            is_unread |= holds is Holds.TOPIC and rules_out_only_some(block.text)
+            if not is_title and leaves_doubt(block.text, strictly=is_unread):
+                return False
+        pending += ((child, holds) for child in block.children)
+    return declared
+
+
+def _is_one_table(review: ProseReview) -> bool:
+    blocks = [block for block in review.outline.walk() if block.form is not Form.RULE]
+    tables = [block for block in blocks if block.rows]
+    only_rows = all(draft.selected.table for draft in review.drafts)
+    return len(tables) == 1 and only_rows and len(blocks) <= 5
+
+
+def _introduces_data(review: ProseReview) -> bool:
+    """Whether the findings are in JSON or the like, with some words around it."""
+    quoted = {one for draft in review.drafts for one in draft.selected.block.walk() if one.language}
+    return any(
+        (block.language in _DATA_LANGUAGES or _JSON.search(block.text))
+        and block not in quoted
+        and (not review.drafts or _DATA_KEYS.search(block.text))
+        for block in review.outline.walk()
+    )
 
 
 def read(text: str, reading: Reading) -> bool:
-    if "file" in table_fields(text, reading.name):  # one with no places may only sum up a list
+    name, start = reading.name, _MARKDOWN.search(text)
+    chosen = reading.options.format
+    if not chosen and (
+        reading.options.field_names or table_fields(text[: start.start() if start else None], name)
+    ):
         return False
-    check_values(10 * text.count("\n"), reading.name)
-    entries: list[_Entry] = []
-    current: _Entry | None = None
-    other, fenced = 0, False
-    for number, line in enumerate(io.StringIO(_COLOUR.sub("", text)), 1):
-        line = line.rstrip()
-        is_fence = line.lstrip().startswith("```")
-        is_below = current is not None and len(line) - len(line.lstrip()) > current.indent
-        if current and (fenced or is_fence or not line):
-            current.texts.append(line)
-            fenced ^= is_fence
-        elif (entry := _entry(number, line)) and (entry.span[0] or not is_below):
-            entries.append(current := entry)
-        elif current and (is_below or not any(current.texts)):
-            current.texts.append(line.strip())
-        elif line and not is_fence:
-            current, other = None, other + bool(re.search(r"\w", line) and line[0] != "#")
-    if not entries or (other and not any(entry.span[0] for entry in entries)):
+    if len(text) > MAX_CHARACTERS and not chosen and (not start or table_fields(text, name)):
         return False
-    for entry in entries:
-        message = "\n".join(entry.texts).strip()
-        if message.count("```") % 2:  # the end of a fence around the whole list
-            message = message.rpartition("```")[0].strip() or message
-        if not message:
-            other += 1
-            continue
-        finding = Finding(message, entry.path, *entry.span, severity=entry.severity)
-        reading.add(Node(None, reading.name, f"line {entry.line}"), ParsedFinding(finding))
-    if other and reading.items:
-        reading.skipped[OTHER_TEXT] += other
-    return bool(reading.items)
+    review = _split(text, name)
+    if failure := _failure(text, review):
+        reading.failures.append(ReviewFailure(one_line(failure, 200)))
+        return True
+    is_table = _is_one_table(review) and "message" in table_fields(text, name)
+    if not chosen and ((is_table and review.drafts) or _introduces_data(review)):
+        return False
+    if not review.drafts:
+        return _is_clean(review.outline)
+    for draft in review.drafts:
+        reading.add(Node(None, name, f"line {draft.selected.block.start + 1}"), draft.parsed)
+    if review.repeats:
+        reading.skipped[REPEATED] += review.repeats
+    return True
 
 
-FORMAT = TextFormat("list", "a plain or Markdown list", read, hint="of `path:line: message` lines")
+FORMAT = TextFormat("Markdown", "A review in Markdown or prose", read)

@@ -111,7 +111,7 @@ LINT = "print('app.py:2: value is never used')"
     ("body", "fields", "status", "expected"),
     [
         ("report()", {}, "ok", 0),
-        ("print('Looks good to me!')", {}, "unparsable", "no findings in a known format"),
+        ("print('Let me think about it.')", {}, "unparsable", "no findings in a known format"),
         ("pass", {}, "unparsable", "silence is not a clean review"),
         ("pass", {"allow_empty": True}, "ok", 0),
         ("sys.exit(1)", {"allow_empty": True}, "crashed", "code 1"),

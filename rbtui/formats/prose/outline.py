@@ -1,0 +1,294 @@
+"""A Markdown review as a tree, in which each title holds what stands under it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from rbtui.core import limits
+from rbtui.formats.common.reading import too_deep
+from rbtui.formats.prose.file_names import leading_place
+from rbtui.formats.prose.labels import METADATA, Labelled, label_kind, labels_in, split_label
+from rbtui.formats.prose.markup import FOLD_END, FOLD_START
+from rbtui.formats.prose.sections import Holds, section_of
+from rbtui.formats.prose.titles import read_title, undecorated
+
+# Only blocks are parsed. Indented text is no code, since terminals indent whole answers.
+_PARSER = (
+    MarkdownIt("commonmark", {"html": False, "maxNesting": limits.MAX_NESTING + 2})
+    .enable("table")
+    .disable(["inline", "code", "reference"])
+)
+_BOLD = re.compile(
+    r"(?:\[[^\[\]]{1,20}\] )?\*\*(?P<bold>(?:[^*]|\*(?!\*))++)\*\*(?P<rest>.*)", re.S
+)
+_ASIDES = re.compile(r"\([^()]{0,200}\)|`[^`]*+`|\[[^\[\]]{0,200}\]")
+_PLAIN_TITLE = re.compile(
+    r"[A-Z][\w/-]++(?: (?:[A-Z][\w/-]*+|&|and|of|/)){1,4}(?: \([\w ]{1,30}\))?"
+)
+# Ranks below those of headings, 1 to 6. A title ends at the next one of its rank or above.
+_SECTION, _SUBJECT, _TITLE, _PART = 7, 8, 9, 10
+
+
+class Form(Enum):
+    HEADING = auto()  # also a line that is set like one
+    LEAD = auto()  # a paragraph that starts with a title, a severity or a place
+    ITEM = auto()
+    TEXT = auto()
+    CODE = auto()
+    TABLE = auto()
+    RULE = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    form: Form
+    text: str  # without what its children hold
+    start: int = 0
+    end: int = 0  # the line after its own text
+    rank: int = 0  # 0 if it is no title
+    number: int | None = None  # in a numbered list
+    language: str = ""
+    rows: list[list[str]] = field(default_factory=list)  # the header first
+    labels: list[Labelled] = field(default_factory=list)
+    children: list["Block"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Block"]:
+        pending = [self]
+        while pending:
+            yield (block := pending.pop())
+            pending += reversed(block.children)
+
+    @property
+    def prose(self) -> str:
+        return "\n".join(block.text for block in self.walk() if block.form is not Form.CODE)
+
+    @property
+    def is_real_heading(self) -> bool:
+        return 0 < self.rank < _SECTION
+
+
+def outline_of(lines: list[str], name: str) -> Block:
+    tokens = _PARSER.parse("\n".join(lines))
+    if any(token.level > limits.MAX_NESTING for token in tokens):
+        raise too_deep(name)
+    # A label that comes again and again is a part of each finding, in whatever language.
+    names = Counter(split_label(line.lstrip(" -")[:80])[0] for line in lines if "**" in line)
+    own_labels = {
+        name
+        for name, count in names.items()
+        if name and count >= 3 and not section_of(name).generic and not leading_place(name)
+    }
+    blocks = _Outliner(own_labels).blocks(SyntaxTreeNode(tokens))
+    return Block(Form.HEADING, "", children=_nested(blocks))
+
+
+@dataclass(frozen=True, slots=True)
+class _Outliner:
+    own_labels: set[str]
+
+    def blocks(self, parent: SyntaxTreeNode) -> list[Block]:
+        return [block for node in parent.children for block in self._blocks(node)]
+
+    def _blocks(self, node: SyntaxTreeNode) -> list[Block]:
+        start, end = node.map or (0, 0)
+        if node.type in ("heading", "paragraph"):
+            text = node.children[0].content
+            # A rule right under a paragraph makes it a heading, which its writer did not mean.
+            if node.type == "paragraph" or (node.markup == "-" and re.search(r"[\n:]|\.$", text)):
+                return [self._paragraph(*part) for part in self._parts(text, start)]
+            heading = Block(Form.HEADING, text, start, end, int(node.tag[1]))
+            heading.labels = [one for one in labels_in(text) if _labels_a_part(one, text)]
+            return [heading]
+        if node.type == "list_item":
+            inside = self.blocks(node)
+            has_text = inside and inside[0].form not in (Form.ITEM, Form.CODE, Form.TABLE)
+            first = inside.pop(0) if has_text else Block(Form.TEXT, "", start, start)
+            item = Block(Form.ITEM, first.text, start, first.end, children=_nested(inside))
+            item.number = int(node.info) if node.info else None
+            item.labels = labels_in(first.text) or first.labels
+            return [item]
+        if node.type == "fence":
+            return [Block(Form.CODE, node.content, start, end, language=node.info.strip().lower())]
+        if node.type == "table":
+            rows = [
+                [cell.children[0].content for cell in row.children]
+                for part in node.children
+                for row in part.children
+            ]
+            return [Block(Form.TABLE, "", start, end, rows=rows, labels=_table_labels(rows))]
+        return [Block(Form.RULE, "", start, end)] if node.type == "hr" else self.blocks(node)
+
+    def _parts(self, text: str, start: int) -> list[tuple[str, int, int]]:
+        """Writers break a line where Markdown would want a blank one."""
+        parts: list[tuple[list[str], int]] = []
+        for at, line in enumerate(map(str.strip, text.split("\n")), start):
+            if parts and not self._starts_anew(line, parts[-1][0]):
+                parts[-1][0].append(line)
+            else:
+                parts.append(([line], at))
+        return [("\n".join(lines), at, at + len(lines)) for lines, at in parts]
+
+    def _starts_anew(self, line: str, before: list[str]) -> bool:
+        labels, above = self._labels(line), before[-1]
+        if labels and ":" in line.replace("：", ":"):
+            return True
+        if len(before) == 1 and (_is_bold_line(above) or _is_plain_section(above)):
+            return True
+        if above.endswith(","):
+            return False
+        if any(one.kind in METADATA and one.value for one in self._labels(above)):
+            return True
+        if leading_place(line):
+            return bool(leading_place(before[0])) or above.endswith((".", ":"))
+        return _is_lead(line) and (not above[-1:].isalnum() or _is_lead(before[0]))
+
+    def _labels(self, text: str) -> list[Labelled]:
+        name, value = split_label(text)
+        return labels_in(text) or ([Labelled("detail", value)] if name in self.own_labels else [])
+
+    def _paragraph(self, text: str, start: int, end: int) -> Block:
+        if text.startswith(FOLD_END):
+            return Block(Form.RULE, "", start, end)
+        folded, text = text.startswith(FOLD_START), text.removeprefix(FOLD_START).strip()
+        block = Block(Form.TEXT, text, start, end, labels=self._labels(text))
+        if block.labels:
+            block.rank = 0 if block.labels[-1].value else _PART
+        elif folded or _is_bold_line(text) or _is_plain_section(text):
+            block.form, block.rank = Form.HEADING, _rank(text)
+        elif _is_lead(text):
+            block.form, block.rank = Form.LEAD, _TITLE
+        return block
+
+
+def _labels_a_part(label: Labelled, heading: str) -> bool:
+    """`### Problem` and `### Severity: high` do. `### Bug: it leaks` and `## File: a.py` do not."""
+    if label.value:
+        return label.kind in ("severity", "rating", "category")
+    return not split_label(heading)[0].lower().endswith(("files", "details"))
+
+
+def _table_labels(rows: list[list[str]]) -> list[Labelled]:
+    """Of a table that describes one finding, down its first column or in its one row."""
+    pairs = [(row[0], row[1]) for row in rows] if len(rows[0]) == 2 else []
+    if sum(bool(label_kind(name)) for name, _ in pairs) < 2:
+        pairs = list(zip(*rows, strict=True)) if len(rows) == 2 else []
+        if any(label_kind(name) not in METADATA for name, _ in pairs):
+            return []
+    return [Labelled(label_kind(name), value) for name, value in pairs if label_kind(name)]
+
+
+def _is_bold_line(text: str) -> bool:
+    bold = _BOLD.fullmatch(undecorated(text))
+    return bool(bold) and not re.search(r"\w", _ASIDES.sub("", bold["rest"] if bold else ""))
+
+
+def _is_plain_section(text: str) -> bool:
+    if "\n" in text or len(text) > 80 or re.search(r"[.!?]$|[:：]\W*+\w", text):
+        return False
+    return section_of(text).generic and not text[:1].islower()
+
+
+def _is_lead(text: str) -> bool:
+    title = read_title(text[:300])
+    return bool(
+        _BOLD.match(undecorated(text))
+        or ((title.severity or title.named or title.marked) and title.text)
+        or ((place := leading_place(text)) and place.rest and place.joined)
+    )
+
+
+def _rank(text: str) -> int:
+    section, title = section_of(text), read_title(text)
+    if title.number and section.holds in (Holds.TOPIC, Holds.UNKNOWN):
+        return _TITLE
+    if section.generic:
+        return _SUBJECT if section.holds is Holds.TOPIC else _SECTION
+    if (place := leading_place(text)) and not place.rest and not place.location.start_line:
+        return _SUBJECT
+    return _PART if text.rstrip("* ").endswith(":") and not title.severity else _TITLE
+
+
+def _nested(blocks: list[Block]) -> list[Block]:
+    root = Block(Form.HEADING, "")
+    open_titles = [root]
+    for block in _with_loose_parts(_in_their_roles(blocks)):
+        rank = _SECTION if block.form is Form.RULE else block.rank
+        if block.labels and not rank and block.form is Form.TEXT:
+            rank = _PART
+        while rank and len(open_titles) > 1 and open_titles[-1].rank >= rank:
+            if block.labels and block.is_real_heading and _takes_parts(open_titles[-1], block):
+                block.rank = _PART
+                rank = _PART
+                continue
+            if block.form is Form.RULE and open_titles[-1].rank == _SECTION:
+                break
+            open_titles.pop()
+        open_titles[-1].children.append(block)
+        if block.rank:
+            open_titles.append(block)
+    return root.children
+
+
+def _in_their_roles(blocks: list[Block]) -> list[Block]:
+    """Some lines are titles, or are none, only by what stands next to them."""
+    for above, block, below in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+        if block.form is Form.LEAD and above and above.form is Form.HEADING:
+            is_list = below and below.form is Form.LEAD and leading_place(below.text)
+            names_fault = not section_of(above.text).generic and not leading_place(above.text)
+            if names_fault and leading_place(block.text) and not is_list and above.rank > 1:
+                block.form, block.rank = Form.TEXT, 0
+        elif block.form is Form.TEXT and below and below.form is Form.ITEM and not block.labels:
+            if _PLAIN_TITLE.fullmatch(block.text) and not (above and above.form is Form.HEADING):
+                block.form, block.rank = Form.HEADING, _SECTION
+        elif block.is_real_heading and below and below.is_real_heading and below.rank > block.rank:
+            block.labels = (
+                block.labels if below.labels or not section_of(block.text).generic else []
+            )
+    return blocks
+
+
+def _takes_parts(title: Block, part: Block) -> bool:
+    """Whether `### Impact` belongs to a finding whose heading has the same level."""
+    is_specific = not title.labels and section_of(title.text).holds is Holds.UNKNOWN
+    return title.rank == part.rank and is_specific and part.labels[0].kind != "fix"
+
+
+def _with_loose_parts(blocks: list[Block]) -> list[Block]:
+    """Gives an item the text, code and bullets that its writer did not indent under it."""
+    kept: list[Block] = []
+    at, loose_before = 0, False
+    while at < len(blocks):
+        kept.append(item := blocks[at])
+        at = end = at + 1
+        if item.form is not Form.ITEM or (item.labels and item.number is None):
+            continue
+        while item.number is not None and end < len(blocks) and _may_be_loose(blocks[end]):
+            end += 1
+        following = next((one for one in blocks[end : end + 2] if one.form is not Form.RULE), None)
+        goes_on = following and item.number is not None and following.number == item.number + 1
+        if not goes_on and not (loose_before and item.number != 1):
+            end = at
+            while end < len(blocks) and _is_attached(blocks[end], item):
+                end += 1
+        item.children += _nested(blocks[at:end])
+        at, loose_before = end, end > at
+    return kept
+
+
+def _may_be_loose(block: Block) -> bool:
+    is_title = block.form in (Form.HEADING, Form.LEAD) and block.rank < _PART
+    return not is_title and block.number is None and block.form is not Form.RULE
+
+
+def _is_attached(block: Block, item: Block) -> bool:
+    if block.form is Form.TEXT:
+        place = leading_place(block.text)
+        is_part = block.labels and item.number is not None and block.labels[0].kind in METADATA[:3]
+        return bool(is_part or (place and not place.rest))
+    is_bullet = block.form is Form.ITEM and block.number is None
+    return block.form is Form.CODE or (is_bullet and item.number is not None)

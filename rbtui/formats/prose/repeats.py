@@ -1,0 +1,154 @@
+"""A summary's rows and a closing list's items, joined with the findings that they repeat."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from rbtui.formats.common.items import ParsedFinding
+from rbtui.formats.prose.mentions import same_file
+from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.selection import Selected
+from rbtui.formats.prose.setting import Repeats
+from rbtui.formats.prose.titles import read_title
+
+_COMMON = frozenset(
+    [
+        "the",
+        "and",
+        "for",
+        "with",
+        "from",
+        "that",
+        "this",
+        "are",
+        "not",
+        "add",
+        "fix",
+        "use",
+        "should",
+        "could",
+        "consider",
+        "when",
+        "all",
+        "has",
+        "have",
+        "can",
+        "into",
+        "its",
+        "missing",
+        "issue",
+        "before",
+        "after",
+        "instead",
+        "new",
+        "more",
+        "make",
+        "implement",
+        "ensure",
+    ]
+)
+_REFERS = re.compile(r"(?:#|\b(?:issue|finding|item)s? #?)\d{1,2}\b|\b(?:see|as noted) above", re.I)
+_MOST_COMPARED = 300  # findings, with which each possible repeat is compared
+
+
+@dataclass(slots=True)
+class Draft:
+    selected: Selected
+    parsed: ParsedFinding
+    number: str = field(init=False)
+    title: set[str] = field(init=False)
+    words: set[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        block, message = self.selected.block, self.parsed.finding.message
+        self.number = read_title(block.text).number or str(block.number or "")
+        self.title, self.words = _stems(message.partition("\n")[0][:200]), _stems(message[:1500])
+
+
+def _stems(text: str) -> set[str]:
+    words = re.findall(r"[a-z]{3,}|[^\W\x00-\x7f]{2}", text.lower())
+    return {word.removesuffix("s")[:5] for word in words if word not in _COMMON}
+
+
+def without_repeats(drafts: list[Draft]) -> list[Draft]:
+    """Parts are taken from the least repetitive on, and the result is in the review's order."""
+    parts: dict[tuple[Repeats, bool, Block | None], list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        setting, table = draft.selected.setting, draft.selected.table
+        parts[setting.repeats, table is None, table or setting.section].append(draft)
+    kept: list[Draft] = []
+    for key in sorted(parts, key=lambda key: (*key[:2], -_length(parts[key]))):
+        known, length = kept[:_MOST_COMPARED], _length(parts[key])
+        if not key[0]:
+            known = [one for one in known if _length([one]) > 2 * length]
+        kept += _new_in(parts[key], known, key[0]) if known else parts[key]
+    return sorted(kept, key=lambda draft: draft.selected.block.start)
+
+
+def _length(drafts: list[Draft]) -> float:
+    return sum(len(draft.parsed.finding.message) for draft in drafts) / len(drafts)
+
+
+def _new_in(part: list[Draft], known: list[Draft], repeats: Repeats) -> list[Draft]:
+    new = []
+    is_table = part[0].selected.table is not None
+    for draft in part:
+        likeness, original = max(
+            ((_likeness(draft, one), one) for one in known), key=lambda x: x[0]
+        )
+        if likeness >= 0.5:
+            _complete(original, draft, likeness)
+        elif not _REFERS.search(draft.parsed.finding.message[:300]):
+            new.append(draft)
+    if not repeats:  # such as nits, unless most of them have been said at length
+        is_list = all(draft.selected.block.form is Form.ITEM for draft in part)
+        return new if is_list and len(part) > 1 and 2 * len(new) < len(part) else part
+    is_summary = repeats is Repeats.LIKELY or 3 * len(new) <= 2 * len(part)
+    if is_table and len(part) == len(known) and len(new) < len(part):
+        return []
+    if is_table and len(part) > len(known):  # the details cover only the worst of its rows
+        return new
+    if not is_summary:
+        return new
+    return [
+        draft
+        for draft in new
+        if draft.parsed.finding.start_line and not any(_same_place(draft, one) for one in known)
+    ]
+
+
+def _same_place(one: Draft, other: Draft) -> bool:
+    a, b = one.parsed.finding, other.parsed.finding
+    if not (a.file and b.file and a.start_line and b.start_line and same_file(a.file, b.file)):
+        return False
+    return a.start_line <= (b.end_line or 0) and b.start_line <= (a.end_line or 0)
+
+
+def _likeness(repeat: Draft, original: Draft) -> float:
+    a, b = repeat.parsed.finding, original.parsed.finding
+    size = max(len(repeat.title), 2)
+    in_title = len(repeat.title & original.title) / max(min(size, len(original.title)), 2)
+    likeness = max(in_title, 0.75 * len(repeat.title & original.words) / size)
+    if repeat.selected.table and repeat.number and repeat.number == original.number:
+        likeness += 0.35 if repeat.number.isdigit() else 1
+    if _same_place(repeat, original):
+        return likeness + 0.4
+    if a.file and b.file and (not same_file(a.file, b.file) or (a.start_line and b.start_line)):
+        return likeness - 0.3
+    return likeness
+
+
+def _complete(original: Draft, repeat: Draft, likeness: float) -> None:
+    """A summary's row often has the place or the severity that the details leave out."""
+    if repeat.selected.table is None or likeness < 0.7:
+        return
+    finding, row = original.parsed.finding, repeat.parsed.finding
+    mentions = (*original.parsed.mentions, *repeat.parsed.mentions)
+    if row.file and (not finding.file or (row.start_line and not finding.start_line)):
+        file = finding.file if finding.file and same_file(finding.file, row.file) else row.file
+        finding = replace(finding, file=file, start_line=row.start_line, end_line=row.end_line)
+        mentions = (*repeat.parsed.mentions, *original.parsed.mentions)
+    finding = replace(
+        finding, severity=finding.severity or row.severity, cwe=finding.cwe or row.cwe
+    )
+    original.parsed = ParsedFinding(finding, mentions=tuple(dict.fromkeys(mentions)))

@@ -1,0 +1,330 @@
+"""Which blocks of a review are its findings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from rbtui.formats.prose.file_names import is_file, places_in
+from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.sections import Holds, section_of
+from rbtui.formats.prose.setting import (
+    NO_FINDINGS,
+    Repeats,
+    Setting,
+    at_least,
+    file_of,
+    gives_lines,
+    has_title,
+    is_marked,
+    is_remark,
+    only_names_a_file,
+    own_labels,
+    setting_after,
+    setting_in,
+    stands,
+)
+from rbtui.formats.prose.table_findings import rows_as_items
+from rbtui.formats.prose.titles import read_title, without_bold
+from rbtui.formats.prose.wording import (
+    CLEAR_PRAISE,
+    is_ticked,
+    objects,
+    says_nothing_found,
+    tone,
+)
+
+_ABOUT_THE_REVIEW = re.compile(
+    r"\b(?:review|audit|report|revue|revis\w+)\b|审查|レビュー|리뷰", re.I
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Selected:
+    block: Block
+    setting: Setting
+    table: Block | None = None  # that it is a row of
+
+    @property
+    def is_guessed(self) -> bool:
+        """Only its wording says that it is a finding."""
+        return not (
+            self.table
+            or self.setting.holds in (Holds.FINDINGS, Holds.ADVICE)
+            or is_marked(self.block)
+            or gives_lines(self.block, self.setting)
+            or _cites_lines(self.block)
+            or read_title(self.block.text).named
+        )
+
+
+def findings_of(outline: Block) -> list[Selected]:
+    """Beside findings that are plainly such, a mere remark must ask for something."""
+    found = list(select(outline, Setting()))
+    if all(one.is_guessed or one.setting.repeats for one in found):
+        return found
+    return [
+        replace(one, setting=at_least(one.setting, Repeats.MAYBE)) if one.is_guessed else one
+        for one in found
+        if not one.is_guessed or _asks(one.block)
+    ]
+
+
+def _asks(block: Block) -> bool:
+    if block.form is Form.HEADING:
+        title = read_title(block.text)
+        return bool(title.number or title.marked or block.rank == 0) or tone(title.text) < 0
+    return objects(block.prose) or any(map(is_file, places_in(block.text)))
+
+
+def select(block: Block, setting: Setting) -> Iterator[Selected]:
+    children = _as_records(block.children) if setting.holds not in NO_FINDINGS else block.children
+    tones = [tone(one.prose) for one in children if is_remark(one) and not one.labels]
+    faults, praise = tones.count(-1), tones.count(CLEAR_PRAISE)
+    mood = -1 if 3 * faults >= len(tones) and faults > praise else int(praise > max(faults, 1))
+    headings = [one for one in children if one.form is Form.HEADING]
+    plain = {one for one in headings if _heads_one_finding(one, setting)}
+    if 2 * len(plain) > len(headings):  # the others are then of their kind
+        plain |= {one for one in headings if _is_like(one, plain, setting)}
+    inner = setting
+    has_titles = any(one.form in (Form.HEADING, Form.ITEM) for one in children)
+    for child, following in zip(children, [*children[1:], None], strict=False):
+        if child.form is Form.TABLE:
+            for row in rows_as_items(child, setting.holds):
+                yield Selected(row, at_least(setting, Repeats.MAYBE), child)
+        elif child.form is Form.TEXT and not child.labels:
+            if following and following.form is Form.ITEM:
+                inner = setting_after(child, setting)
+            elif not has_titles and _is_loose_finding(child, inner):
+                yield Selected(child, inner)
+            elif len(child.text) < 200 and inner is setting:
+                after = setting_after(child, setting)
+                inner = after if after.holds is Holds.FINDINGS else setting
+        elif child.form is Form.HEADING:
+            is_first = not block.text and child is headings[0]
+            yield from _from_heading(child, setting, is_first, child in plain)
+        elif is_remark(child):
+            yield from _from_remark(child, inner, mood)
+
+
+def _is_like(block: Block, findings: set[Block], setting: Setting) -> bool:
+    model = next(iter(findings))
+    title, holds = read_title(block.text), section_of(block.text).holds
+    if block.rank != model.rank or bool(title.number) != bool(read_title(model.text).number):
+        return False
+    if any(one.is_real_heading and not one.labels for one in block.children):
+        return False
+    if title.number:
+        return holds in (Holds.UNKNOWN, Holds.TOPIC) and tone(block.prose) < 0
+    return holds is Holds.UNKNOWN and not _lists_findings(block, setting) and tone(block.prose) < 0
+
+
+def _as_records(blocks: list[Block]) -> list[Block]:
+    """Runs of labelled parts under no title of their own, each gathered into an item."""
+    gathered: list[Block] = []
+    record: Block | None = None
+    kinds: set[str] = set()
+    for block in blocks:
+        kind = block.labels[0].kind if block.labels else ""
+        if kind and (block.number is not None or _is_whole(block)):
+            gathered.append(replace(block, form=Form.ITEM))
+            record = None
+        elif kind and (
+            block.is_real_heading or (block.children and kind in ("fix", "detail") and not record)
+        ):
+            gathered.append(replace(block, form=Form.HEADING, labels=[]))
+        elif kind or (record and block.form in (Form.TEXT, Form.CODE)):
+            if record is None or (
+                kind in kinds and kind not in ("", "detail", "rating", "evidence")
+            ):
+                gathered.append(record := Block(Form.ITEM, "", block.start, block.start))
+                kinds = set()
+            record.children.append(block)
+            kinds.add(kind)
+        else:
+            gathered.append(block)
+            record = None
+    return gathered
+
+
+def _is_whole(block: Block) -> bool:
+    """A labelled item with labelled parts of its own."""
+    return bool(block.labels[0].value and any(part.labels for part in block.children))
+
+
+def _is_loose_finding(paragraph: Block, setting: Setting) -> bool:
+    """A plain paragraph is one only where findings are expected, and where it gives its lines."""
+    if setting.holds is not Holds.FINDINGS:
+        return False
+    return _cites_lines(paragraph) and len(paragraph.text.split()) > 3 and tone(paragraph.text) <= 0
+
+
+def _from_heading(
+    block: Block, setting: Setting, is_first: bool, is_one: bool
+) -> Iterator[Selected]:
+    title = read_title(block.text)
+    has_sections = any(one.is_real_heading and not one.labels for one in block.children)
+    is_about_review = _ABOUT_THE_REVIEW.search(block.text) and (is_first or block.rank == 1)
+    is_verdict = section_of(block.text).holds is Holds.RECAP
+    is_above_all = is_first and has_sections and (block.rank == 1 or is_verdict)
+    if not title.number and (is_about_review or is_above_all):
+        holds = section_of(block.text).holds
+        holds = holds if holds is Holds.FINDINGS and not has_sections else Holds.TOPIC
+        yield from select(block, replace(setting, holds=holds, file=file_of(block)))
+    elif is_one:
+        if stands(block, setting):
+            yield Selected(block, setting)
+    else:
+        inside = setting_in(
+            block, replace(setting, section=setting.section if setting.repeats else None)
+        )
+        found = list(select(block, inside))
+        if not found and _is_told_in_prose(block, inside):
+            found = [Selected(block, replace(inside, file=setting.file))]
+        yield from found
+
+
+def _is_told_in_prose(block: Block, inside: Setting) -> bool:
+    """A section of findings whose whole text is one, as in `## Bug` and a paragraph."""
+    body = block.prose.partition("\n")[2].strip()
+    if not body or any(map(has_title, block.children)) or says_nothing_found(body):
+        return False
+    is_expected = inside.holds is Holds.FINDINGS or (inside.holds is Holds.TOPIC and inside.file)
+    paragraphs = sum(one.form is Form.TEXT for one in block.children)
+    has_code = any(one.form is Form.CODE for one in block.children)
+    has_table = any(one.form is Form.TABLE for one in block.children)
+    return bool(is_expected) and (paragraphs == 1 or has_code) and not has_table and tone(body) < 0
+
+
+def _heads_one_finding(block: Block, setting: Setting) -> bool:
+    holds, generic = section_of(block.text)
+    title = read_title(block.text)
+    expected = setting.holds in (Holds.FINDINGS, Holds.ADVICE)
+    parts = [one for one in block.children if has_title(one)]
+    subtitles = [one for one in parts if one.form is Form.HEADING]
+    sections = {section_of(one.text).holds for one in subtitles if section_of(one.text).generic}
+    labels = own_labels(block)
+    kinds = [label.kind for label in labels]
+    may_name_one = holds is Holds.TOPIC or (title.number and expected)
+    if generic and not title.named and (not may_name_one or (subtitles and not kinds)):
+        return False
+    if Holds.PRAISE in sections or (kinds.count("problem") > 2 and kinds.count("fix") != 1):
+        return False
+    if kinds.count("place") > 1 and kinds.count("problem") > 1:
+        return False
+    whole = [
+        one
+        for one in parts
+        if is_marked(one) or (one.form is Form.HEADING and read_title(one.text).number)
+    ]
+    has_own = is_marked(block) and bool(kinds)
+    if whole and (not has_own or any(one.is_real_heading for one in whole)):
+        is_sure = title.named or gives_lines(block, setting) or (title.number and title.severity)
+        if not is_sure or len(whole) > 1:
+            return False
+    if has_own or title.named:
+        return True
+    if only_names_a_file(block):
+        return False
+    if is_marked(block) and (holds is not Holds.FINDINGS or title.number):
+        return True
+    if Holds.FINDINGS in sections and not (expected and (kinds or title.number)):
+        return False
+    if any(one.is_real_heading for one in subtitles) and not kinds:
+        return False
+    if _lists_findings(block, setting) and not (expected and title.number and not generic):
+        return False
+    if expected:
+        is_bare_list = all(map(is_remark, block.children)) and bool(block.children)
+        is_group = is_bare_list and (generic or holds is not Holds.UNKNOWN) and not title.number
+        is_apart = holds in (*NO_FINDINGS, Holds.RECAP) and not (title.number or kinds)
+        is_lead_in = not block.is_real_heading and block.text.rstrip("* ").endswith(":")
+        has_table = any(rows_as_items(one, setting.holds) for one in block.children if one.rows)
+        if is_group or is_apart or has_table or (is_lead_in and is_bare_list):
+            return False
+        return not generic or bool(title.number or kinds) or tone(block.prose) < 0
+    if setting.holds is Holds.BACKGROUND or (holds not in (Holds.UNKNOWN, Holds.TOPIC) and parts):
+        return False
+    if holds in (*NO_FINDINGS, Holds.RECAP, Holds.BACKGROUND) and not gives_lines(block, setting):
+        return False
+    if "problem" in kinds or "fix" in kinds or title.marked:
+        return tone(block.prose) < 0 or not generic
+    if gives_lines(block, setting):
+        return tone(block.prose) <= 0
+    if generic and not title.number:
+        return False
+    is_bare_list = all(map(is_remark, block.children))
+    most = 0 if _cites_lines(block) else -1
+    return tone(title.text) < 0 or (not is_bare_list and tone(block.prose) <= most)
+
+
+def _cites_lines(block: Block) -> bool:
+    return any(one.start_line and is_file(one) for one in places_in(block.prose[:1000]))
+
+
+def _lists_findings(block: Block, setting: Setting) -> bool:
+    """Whether it holds only items that each have a title or a place of their own."""
+    items = [one for one in block.children if is_remark(one)]
+    others = [one for one in block.children if not is_remark(one) and one.form is not Form.RULE]
+    if not items or len(others) > 1 or any(one.labels for one in block.children):
+        return False
+    is_placed = gives_lines(block, setting)
+    return not is_placed and all(
+        (one.text.lstrip("0123456789. ").startswith("**") or gives_lines(one, setting))
+        and len(one.prose.split()) > 5
+        for one in items
+    )
+
+
+def _from_remark(block: Block, setting: Setting, mood: int) -> Iterator[Selected]:
+    parts = [one for one in block.children if has_title(one)]
+    holds, generic = section_of(block.text)
+    is_group = (generic and block.number is None) or only_names_a_file(block)
+    if generic and block.number is not None:
+        is_group = holds is not Holds.TOPIC or setting.holds is not Holds.FINDINGS
+    if parts and is_group and not own_labels(block) and not read_title(block.text).named:
+        yield from select(block, setting_in(block, setting))
+    elif stands(block, setting) and _is_finding(block, setting, mood):
+        yield Selected(block, setting)
+
+
+def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
+    text, marked = block.prose.strip(), is_marked(block)
+    kinds = {label.kind for label in own_labels(block)}
+    if not block.text and not (marked or kinds & {"problem", "fix"} or gives_lines(block, setting)):
+        return False
+    name, _, value = without_bold(block.text[:300]).partition(":")
+    named = section_of(name)
+    is_aside = named.generic and named.holds in (*NO_FINDINGS, Holds.RECAP, Holds.BACKGROUND)
+    is_expected = setting.holds is Holds.FINDINGS and block.form is Form.ITEM
+    if value and is_aside and not marked and not (is_expected and tone(value) <= 0):
+        return False
+    if value and (says_nothing_found(value) or not re.search(r"[^\W\d]", value)) and named.generic:
+        return bool(block.children) and not value.strip()
+    if not block.text and "problem" not in kinds and not marked:
+        return (
+            setting.holds in (Holds.FINDINGS, Holds.TOPIC)
+            and objects(text)
+            and bool(setting.section)
+        )
+    if setting.holds is Holds.RESOLVED or marked:
+        return True
+    if setting.holds is Holds.BACKGROUND:
+        return False
+    has_lines = gives_lines(block, setting)
+    if block.text.lower().startswith(("[x]", "[ ]")) and not (has_lines or setting.severity):
+        return False
+    if setting.holds in (Holds.FINDINGS, Holds.ADVICE):
+        if tone(text) == CLEAR_PRAISE and mood > 0 and not has_lines:
+            return False
+        return len(text.split()) > 1 or len(text) > 8 or gives_lines(block, setting)
+    if setting.holds is Holds.RECAP:
+        return tone(text) < 0
+    if block.form is Form.LEAD and not (
+        has_lines or setting.section or read_title(block.text).number
+    ):
+        return tone(text) < 0 and len(value.split()) > 8
+    if mood < 0:
+        return tone(text) < CLEAR_PRAISE or (has_lines and not is_ticked(text) and len(text) > 150)
+    if mood > 0:
+        return tone(text) < 0 and (objects(text) or has_lines or bool(read_title(text).marked))
+    return tone(text) < 0 or (tone(text) == 0 and has_lines)

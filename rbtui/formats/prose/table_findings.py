@@ -1,0 +1,74 @@
+"""The rows of a table of findings inside a review, as items with labelled parts."""
+
+import re
+
+from rbtui.formats.common.node import fold
+from rbtui.formats.prose.labels import Labelled, label_kind
+from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.sections import Holds
+from rbtui.formats.prose.titles import marked_severity, severity_in
+from rbtui.formats.prose.wording import is_ticked
+from rbtui.formats.tables.fields import fields_of
+
+_KINDS = {"file": "place", "line": "lines", "suggestion": "fix", "cwe": "rating"}
+_KINDS |= {"title": "problem", "message": "problem", "severity": "severity", "category": "category"}
+_NUMBERS = ("", "id", "no", "n", "ref")
+_NAMES_FAULTS = re.compile(r"issue|finding|problem|concern|bug|vuln|defect|gap|问题|問題", re.I)
+_MENDED = re.compile(r"\W*+(?:fixed|resolved|addressed|done|pass(?:ed)?|ok|false positive)\b", re.I)
+
+
+def _column_kinds(header: list[str]) -> list[str]:
+    known = {index: _KINDS.get(field, "") for field, index in fields_of(header).items()}
+    return [
+        "number"
+        if fold(name) in _NUMBERS and at == 0
+        else label_kind(name)
+        or known.get(at)
+        or label_kind(re.split(r"[ /]", name)[0])
+        or ("severity" if fold(name) in ("sev", "pri") else "")
+        or ("problem" if _NAMES_FAULTS.search(name) else "detail")
+        for at, name in enumerate(header)
+    ]
+
+
+def rows_as_items(table: Block, holds: Holds) -> list[Block]:
+    """None for a table of changed files, of scores or of counts."""
+    header, *rows = table.rows
+    kinds = _column_kinds(header)
+    if table.labels or holds in (Holds.PRAISE, Holds.RESOLVED):
+        return []
+    ranked = [
+        at
+        for at, kind in enumerate(kinds)
+        if kind == "severity" and any(severity_in(r[at]) or marked_severity(r[at]) for r in rows)
+    ]
+    names_faults = any(_NAMES_FAULTS.search(name) for name in header)
+    is_expected = holds in (Holds.FINDINGS, Holds.ADVICE)
+    is_placed = "place" in kinds or "lines" in kinds
+    if not (ranked or is_expected or (names_faults and (is_placed or "fix" in kinds))):
+        return []
+    texts = [at for kind in ("problem", "fix") for at in range(len(kinds)) if kinds[at] == kind]
+    if not texts and is_expected and is_placed:
+        texts = [at for at, kind in enumerate(kinds) if kind == "detail"]
+    items = (_item(table, header, kinds, row, texts[0], at) for at, row in enumerate(rows) if texts)
+    return [item for item in items if item]
+
+
+def _item(
+    table: Block, header: list[str], kinds: list[str], row: list[str], text: int, at: int
+) -> Block | None:
+    title, line = row[text], table.start + at + 2
+    if not re.search(r"[^\W\d]{2}", title) or title.strip("*_. ").lower() in ("none", "n/a"):
+        return None
+    if is_ticked(title) or title.startswith("~~"):
+        return None
+    parts = []
+    for index, (name, kind, cell) in enumerate(zip(header, kinds, row, strict=True)):
+        if fold(name) == "status" and (_MENDED.match(cell) or is_ticked(cell)):
+            return None
+        if kind == "number" and re.fullmatch(r"[*#\[]*+[\w.-]{0,10}\d[*\]]*+", cell):
+            title = f"{cell.strip('*#[]')}. {title}"
+        elif index != text and cell.strip("-–— "):
+            shown = cell if kind == "problem" else f"{name}: {cell}"
+            parts.append(Block(Form.TEXT, shown, line, line, labels=[Labelled(kind, cell)]))
+    return Block(Form.ITEM, title, line, line, children=parts)

@@ -1,0 +1,181 @@
+"""Whether a remark complains, praises, declares the change clean, or says that it failed."""
+
+import re
+
+from rbtui.formats.prose.titles import undecorated, without_bold
+
+CLEAR_PRAISE = 2
+_READ = 2000  # characters of one remark
+
+
+def _any(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b", re.I)
+
+
+_FAULT = (
+    r"(?:issues?|findings?|bugs?|problems?|concerns?|vulnerabilit(?:y|ies)|defects?|regressions?|"
+    r"blockers?|comments|suggestions|risks?)"
+)
+_KINDS = r"(?:[\w/-]++,? ){0,5}?"
+_NONE_FOUND = _any(
+    rf"(?:no|zero|0) {_KINDS}{_FAULT}|(?:not|n[o'’]t) (?:find|identify|see|spot|detect|notice) "
+    rf"(?:any|an?) {_KINDS}{_FAULT}|nothing (?:\w+ )?to (?:report|flag|fix)|"
+    rf"{_FAULT}(?: found)?: (?:none|0)"
+)
+_APPROVES = re.compile(
+    r"\bLGTM\b|\blooks good to me\b|^\W*+(?:(?:\w+[ _])?(?:verdict|decision|status|recommendation)"
+    r"\W++)?(?:approved?|ready to merge)(?: for merge| and merge)?\W*+$",
+    re.I | re.M,
+)
+_NOTHING = re.compile(
+    r"[(_*]*+(?:(?:none|nothing|n/a|no|无|なし|없음)(?:\W*+$|[.!]| [-–—(]| (?:found|identified|"
+    r"noted|detected|observed|blocking|at this|in this|for this|to )))",
+    re.I,
+)
+_OBJECTS = _any(
+    r"but|however|although|though|except|consider|should(?:n['’]t)?|recommend(?:ed)?|suggest|"
+    r"please|needs? (?:to|an?)|must|(?:could|would|might) (?:be|benefit|use|also)|worth|nit|"
+    r"otherwise|apart from|other than|aside from|besides"
+)
+_COMPLAINS = _any(
+    r"missing|lacks?|lacking|never|cannot|can['’]t|not|\w+n['’]t|could|might|may|fails?|failing|"
+    r"bugs?|leak(?:s|ed)?|races?|crash(?:es)?|broken|breaks?|wrong|incorrect(?:ly)?|unused|unsafe|"
+    r"un(?:handled|bounded|necessary|tested|checked|validated|clear|reachable|sanitized|defined)|"
+    r"in(?:consisten|efficien|sufficien)\w+|incomplete|insecure|duplicat\w+|redundant|hard-?coded|"
+    r"dead code|typos?|vulnerab\w+|injection|risk[sy]?|silently|stale|misleading|confusing|fragile|"
+    r"skips|skipped|loses|exposes|overwrites|off by one|forgets|"
+    r"non-?idiomatic|instead of|zero|brittle|deprecated|too \w+|overflows?|panics?|swallow\w+|"
+    r"ignore[sd]|expensive|slow|mismatch|bypass\w*|off-by-one|magic numbers?|potential(?:ly)?|"
+    r"issue|problem|concern|without|no (?:\w+ ){0,2}(?:tests?|validation|checks?|handling|limits?|"
+    r"limiting|timeout|guard|way|cleanup)"
+)
+_ORDERS = re.compile(
+    r"(?:^|[:.—] )(?:add|use|remove|replace|rename|avoid|move|extract|ensure|fix|validate|prefer|"
+    r"make|drop|guard|wrap|document|handle|update|verify|split|refactor|delete|implement) ",
+    re.I,
+)
+_PRAISES = _any(
+    r"good|great|nice(?:ly)?|excellent|well|correct(?:ly)?|proper(?:ly)?|clean(?:ly)?|clear(?:ly)?|"
+    r"solid|comprehensive|thorough(?:ly)?|appropriate(?:ly)?|robust|consistent(?:ly)?|follows|"
+    r"sound|fine|safe(?:ly)?|efficient(?:ly)?|elegant|smart|thoughtful|strong|acceptable|"
+    r"reasonable|prevents?|avoids|improves|ensures|pass(?:es|ed)?|ok"
+)
+_AVOIDED = _any(
+    r"(?:no|avoid(?:s|ing)|prevent(?:s|ing)|to (?:avoid|prevent)|against|without) (?:\w+ )?"
+    r"(?:un\w+|duplicat\w+|hard-?coded|breaking|injection|leaks?|races?|redundant|dead)(?: \w+)?"
+)
+_PRAISING_TITLE = re.compile(
+    r"(?:good|great|nice|excellent|strong|solid|clean(?! ?up)|comprehensive|proper|well|"
+    r"positive)\b",
+    re.I,
+)
+_DESCRIBES = _any(
+    r"fix(?:es|ed)|adds|removes|replaces|addresses|resolves|prevents|handles|checked|reviewed|"
+    r"verified|previously|no longer|now"
+)
+_GOOD_MARKS, _BAD_MARKS = frozenset("✅✓✔☑👍🌟"), frozenset("⚠❌✗❗🔴🟠🟡🚨🐛💡")
+_DONE = re.compile(
+    r"^~~|[(\[—–:-] ?(?:✅ ?)?(?:now |already )?(?:fixed|resolved|addressed|withdrawn|"
+    r"false positive)(?: in \W?\w{7,40}\W?)?[)\]. ✅]*+$|^[\[(]?(?:fixed|resolved|"
+    r"addressed)(?:[\]):]| [-–—])",
+    re.I,
+)
+_RETRACTS = re.compile(
+    r"(?:^|[.—–;] ?)(?:no (?:issues?|action (?:needed|required)|changes? (?:needed|"
+    r"required))(?: here)?|not (?:an issue|a bug))\.?\s*+\Z",
+    re.I,
+)
+_FAILED = re.compile(
+    r"^\W*+(?:API Error\b|Execution error|Invalid API key|Credit balance is too low|"
+    r"Prompt is too long|Error: Reached max turns|Claude encountered an error|Request timed out)|"
+    r"\b(?:usage|rate|session|weekly|quota) (?:limit )?(?:reached|exceeded)|"
+    r"\bhit your (?:\w+ )?limit|\b(?:no|an empty) (?:diff|changes) (?:to review|was provided)|"
+    r"\b(?:I(?:['’]m| am| was)? (?:could ?n[o'’]t|can ?not|can['’]t|unable to|not able to|"
+    r"wasn['’]t able to|do(?: not|n['’]t)(?: have(?: permission to)?)?)|^(?:unable|failed) to) "
+    r"(?:review|(?:access(?: to)?|see|read|fetch|retrieve|get|view|open|load|find|complete|perform)"
+    r" (?:the|this|a|your) (?:\w+ )?(?:review|diff|PR|pull request|changes|repository|code|"
+    r"files))\b",
+    re.I | re.M,
+)
+_QUALIFIED = _any(
+    r"no (?:critical|blocking|major|serious|security|performance|other|further|high\S*) \w+|"
+    r"no blockers"
+)
+
+
+def _words(text: str) -> str:
+    return re.sub(r"`[^`]*+`", "code", without_bold(text[:_READ]))
+
+
+def says_nothing_found(text: str) -> bool:
+    """`None.` or `No issues found`, as a remark's first words."""
+    text = undecorated(_words(text)).lstrip("_*")
+    found = _NONE_FOUND.match(text) or _NONE_FOUND.match(text.partition(": ")[2])
+    return bool(_NOTHING.match(text) or found) and not objects(text)
+
+
+def declares_clean(text: str) -> bool:
+    return bool(_NONE_FOUND.search(_words(text)) or _APPROVES.search(_words(text)))
+
+
+def rules_out_only_some(text: str) -> bool:
+    return bool(_QUALIFIED.search(_words(text)))
+
+
+def objects(text: str) -> bool:
+    """Whether it asks for something, whatever else it says."""
+    return bool(_OBJECTS.search(_words(text)))
+
+
+def leaves_doubt(text: str, strictly: bool) -> bool:
+    """Whether a review that calls itself clean may yet hold a finding here.
+
+    A description of a change may well speak of the faults that the change mends.
+    """
+    for sentence in re.split(r"(?<=[.!?])\s|\n", text):
+        words = _NONE_FOUND.sub("fine", _words(sentence))
+        if _OBJECTS.search(words) or _BAD_MARKS & set(words):
+            return True
+        if _DESCRIBES.search(words):
+            continue
+        if tone(sentence) < 0 or (strictly and tone(sentence) == 0 and len(words.split()) > 3):
+            return True
+    return False
+
+
+def is_ticked(text: str) -> bool:
+    line = without_bold(text[:_READ]).partition("\n")[0]
+    return bool(_GOOD_MARKS & set(line)) and not _BAD_MARKS & set(line) and not objects(line)
+
+
+def only_praises(title: str, text: str) -> bool:
+    return bool(_PRAISING_TITLE.match(title)) and tone(text) > 0
+
+
+def is_settled(title: str, text: str) -> bool:
+    """Marked as mended, or taken back by its own last words."""
+    title = undecorated(without_bold(title[:_READ]))
+    return bool(_DONE.search(title) or _RETRACTS.search(without_bold(text[-100:])))
+
+
+def tone(text: str) -> int:
+    """Below 0 for a complaint, above 0 for praise, and 0 for a plain statement."""
+    if is_ticked(text) or says_nothing_found(text):
+        return CLEAR_PRAISE
+    words = _NONE_FOUND.sub("fine", _words(text))
+    words = _AVOIDED.sub("fine", words)
+    if _BAD_MARKS & set(words[:80]) or _OBJECTS.search(words):
+        return -1
+    words = re.sub(
+        r"(?i)(?:not|n['’]t) (?:\w+ )?(?:proper|correct|clea|safe|well)\w*", "wrong", words
+    )
+    complaints = len(_COMPLAINS.findall(words)) + len(_ORDERS.findall(words))
+    praise = len(_PRAISES.findall(words))
+    return -1 if complaints > praise else 0 if not praise else 1 if complaints else CLEAR_PRAISE
+
+
+def failure_in(text: str) -> str:
+    """The line in which an agent says that it did not review, near the start of its answer."""
+    start = text.lstrip()[:_READ]
+    match = _FAILED.search(start)
+    return start[start.rfind("\n", 0, match.end()) + 1 :].partition("\n")[0] if match else ""
