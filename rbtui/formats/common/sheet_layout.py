@@ -15,6 +15,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.reading import check_size, check_values, too_deep
 
 NOT_CALCULATED = "#NOT CALCULATED!"
+_MOST_SHEETS = 1000
 _ADDRESS = re.compile(r"([A-Za-z]{1,3})(\d{1,7})", re.ASCII)
 _ODS_CELLS = ("table:table-cell", "table:covered-table-cell")
 _ODS_VALUES = ("office:value", "office:string-value", "office:date-value", "office:time-value")
@@ -60,7 +61,7 @@ class WorkbookScan:
         self._targets: dict[str, str] = {}
         self._string_lengths: list[int] = []
         self._string_uses: Counter[int] = Counter()
-        self._values = self._characters = 0
+        self._values = self._characters = self._ods_sheets = 0
         self._part, self._sheet = "", SheetLayout()
         self._depth = self._row = self._column = self._row_repeats = 0
         self._cell: dict[str, str] | None = None  # the open cell's attributes
@@ -82,12 +83,14 @@ class WorkbookScan:
             parser.StartElementHandler, parser.EndElementHandler = self._xlsx_start, self._xlsx_end
         parser.Parse(content, True)
 
-    def check_text(self) -> None:
-        """A text that is stored once is copied into each cell that uses it."""
+    def finish(self) -> None:
+        # A text that is stored once is copied into each cell that uses it.
         longest = max(self._string_lengths, default=0)
         lengths = dict(enumerate(self._string_lengths))
         shared = sum(lengths.get(at, longest) * uses for at, uses in self._string_uses.items())
         check_size(self._characters + shared, f"The text in {self._name}")
+        if len(self._ids) + self._ods_sheets > _MOST_SHEETS:
+            raise RbtuiError(f"{self._name} has more than {_MOST_SHEETS:,} sheets.", "Split it.")
         parts = [self._targets.get(id_, id_) for id_ in self._ids.values()]
         if len(set(parts)) < len(parts):
             raise ValueError("two sheets are one")
@@ -186,6 +189,7 @@ class WorkbookScan:
             if self._depth != 4:  # calamine would take its rows for the outer table's
                 raise ValueError("a sheet holds a table")
             self._sheet, self._row = SheetLayout(), 0
+            self._ods_sheets += 1
             self._layouts[attributes.get("table:name", "")] = self._sheet
 
     def _ods_end(self, tag: str) -> None:

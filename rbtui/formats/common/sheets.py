@@ -87,7 +87,7 @@ def _checked_copy(archive: zipfile.ZipFile, scan: WorkbookScan, name: str) -> io
                 raise _locked(name)
             scan.add(key, content)
             checked.writestr(part.filename, content)
-    scan.check_text()
+    scan.finish()
     return copy
 
 

@@ -25,7 +25,8 @@ _NAMES = {
     "severity": "severity severity_level priority level risk_level risk_rating risk criticality",
     "category": "category",
     "valid": "tp_fp fp_tp valid validity verdict is_valid true_positive is_true_positive tp "
-    "true_false_positive triage triage_status triage_result disposition",
+    "true_false_positive triage triage_status triage_result disposition confirmed real is_real "
+    "real_bug is_bug correct accepted vulnerable is_vulnerable",
     "false_positive": "false_positive is_false_positive false_p fp is_fp rejected invalid "
     "not_a_bug dismissed",
     "duplicate": "duplicate is_duplicate duplicate_of dup",

@@ -51,10 +51,16 @@ _STRENGTH: tuple[Meaning, ...] = (
 _VALID = {"true": True, "listed": True, "false": False, "dismissed": False}
 _PARTS = re.compile(r"[,;:|/().\[\]\n]| [-–—] |[–—]")
 _UNMISTAKABLE = re.compile(_PLAINLY_FALSE)
-_USUALLY_A_MARK = re.compile(rf"rejected|invalid|bydesign|worksasdesigned|{_PHRASES['duplicate']}")
+_USUALLY_A_MARK = re.compile(
+    r"rejected|invalid|incorrect|wrong|withdrawn|dismissed|bydesign|worksasdesigned"
+    r"|not(?:valid|exploitable)|dup(?:licate)?(?:(?:of\D{0,9})?\d+)?"
+)
+_CLAUSES = re.compile(r"[,;\n]|[.:](?: |\Z)| [-–—/(]")  # not the dots and brackets of code
 _MENTION = re.compile(r"(?<!not a )(?<!not )(?<!no )\bfalse.positive", re.IGNORECASE)
 _REMARKS = re.compile(r"note|comment|remark|response")
-_KIND_NAMES = re.compile(r"categor|type|kind|rule|func|method|symbol|code|snippet|name")
+_KIND_NAMES = re.compile(r"categor|type|kind|rule")
+_CODE_NAMES = re.compile(r"func|method|symbol|code|snippet|variable|param|module|component")
+_SET_ASIDE = ("outofscope", "suppressed", "ignored", "underreview", "disputed")
 _TAG = re.compile(r"[\[(]([^\])]{2,30})[\])]")
 _HEADING_NOISE = re.compile(r"(?:findings|(?<!non)issues|items|list|severity|priority|risk)?\d*\Z")
 _TICKS, _CROSSES = "✓✔✅☑", "✗✘❌✖"
@@ -122,13 +128,18 @@ def _stray(name: str, word: str) -> Meaning:
     key = header_key(name)
     if "falsepos" in key and not re.search(r"not|true|rate|risk|reason|likel", key):
         return _flag(word, "false") if len(word) < 10 else "unknown"
-    parts = [fold(part) for part in _PARTS.split(word)[:20]]
+    if key in _SET_ASIDE and _flag(word, "false") == "false":
+        return "undecided"
+    if _CODE_NAMES.search(key):
+        return "listed"
+    parts = [fold(part) for part in _CLAUSES.split(word)[:20]]
     marks = [part for part in parts if _UNMISTAKABLE.fullmatch(part)]
     if not _KIND_NAMES.search(key):
         marks += filter(_USUALLY_A_MARK.fullmatch, parts[:1] if _REMARKS.search(key) else parts)
-    if marks and (parts[0] in marks or len(word) < 60):
+    if marks and (len(word) < 60 or _UNMISTAKABLE.fullmatch(parts[0])):
         return "undecided" if "?" in word else _meaning(marks[0])
-    return "unknown" if _REMARKS.search(key) and _MENTION.search(word) else "listed"
+    doubted = _REMARKS.search(key) and (marks or _MENTION.search(word))
+    return "unknown" if doubted else "listed"
 
 
 def _heading_words(text: str) -> str:
@@ -194,7 +205,7 @@ def mark_of(row: Row, heading: str = "") -> RowMark:
     affirming = [one for one in said if one.meaning == "true"]
     if row.has("valid") and not (row.filled("valid") or affirming):
         said.append(_CellMark("valid", row.named("valid")[0], "", "undecided"))
-    statuses = row.named("status")
+    statuses = set(row.named("status"))
     said = [one for one in said if one.meaning != "listed" or one.cell in statuses]
     if not said:
         return RowMark(True)

@@ -6,12 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import one_line
 from rbtui.formats.common.items import Reading, ReviewFailure
 from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.places import find_places
 from rbtui.formats.common.table import header_key
-from rbtui.formats.common.vocabulary import severity_of
 from rbtui.formats.tables.fields import (
     COLUMNS,
     LIST,
@@ -22,7 +21,7 @@ from rbtui.formats.tables.fields import (
     map_option,
     same_name,
 )
-from rbtui.formats.tables.marks import marks_heading
+from rbtui.formats.tables.marks import heading_severity, marks_heading
 
 _LISTS = {
     fold(name)
@@ -45,9 +44,10 @@ _LISTS = {
 }
 _PLACE_LISTS = ("locations", "instances", "occurrences")
 _SHARED = ("pr", "repo", "commit", "round", "run")
-_OF_A_GROUP = (*_SHARED, "file", "severity", "category", "agent", "producer")
+_OF_A_GROUP = (*_SHARED, "file", "category", "agent", "producer")
 _KEPT_WHEN_EMPTY = {header_key(name) for field in ("valid", "file") for name in COLUMNS[field]}
-_SET_ASIDE = re.compile(r"excluded|filtered|suppressed|ignored")
+_SET_ASIDE = re.compile(r"excluded|filtered|suppressed|ignored", re.IGNORECASE)
+_SEVERAL_LISTS = "more than one list could hold the findings"
 _DEEPEST = 4
 _MOST_KEYS = 1000
 _SAMPLE = 20
@@ -116,7 +116,7 @@ def _members(listed: _List) -> list[Node]:
 
 def _group_field(key: str) -> str | None:
     """For lists under each file's path, or under each severity."""
-    if severity_of(key) and fold(key) not in ("error", "note", "info", "information"):
+    if heading_severity(key) not in ("", "error", "note", "info", "information"):
         return "severity"
     places = find_places(key[:300]) if " " not in key else []
     return "file" if places and places[0].file == key else None
@@ -130,6 +130,12 @@ def _holds_findings(listed: _List, mapped: Mapping[str, str]) -> bool:
     """Whatever its name. A file with a summary, and no line or severity, is not a finding."""
     rows = (row_of(one, mapped) for one in _members(listed))
     return any(row.has("message") and row.has("line", "severity") for row in rows)
+
+
+def _has_files_and_messages(listed: _List, mapped: Mapping[str, str]) -> bool:
+    rows = (row_of(one, mapped) for one in _members(listed))
+    about_files = "file" in listed.key.lower() or fold(listed.key) == "errors"
+    return not about_files and any(row.has("message") and row.has("file") for row in rows)
 
 
 def _holds_lists(listed: _List, mapped: Mapping[str, str], depth: int = 0) -> bool:
@@ -177,22 +183,21 @@ def _named_lists(lists: list[_List], wanted: str) -> list[_List]:
     return [one for one in lists if any(same_name(one.name, name) for name in names)]
 
 
-def _choose_lists(record: Node, lists: list[_List], reading: Reading) -> list[_List]:
-    mapped = reading.options.field_names
+def _choose_lists(record: Node, lists: list[_List], mapped: Mapping[str, str]) -> list[_List]:
+    """Nothing where the record has no list to choose. An empty list is a clean review."""
     if named := _named_lists(lists, mapped.get(LIST, "")):
         return named
-    lists = [one for one in lists if fold(one.key) not in _PLACE_LISTS]
-    aside = [one for one in lists if marks_heading(one.key) or _SET_ASIDE.search(one.name.lower())]
-    for one in aside:
-        if one.node.value:
-            many = counted(len(one.node.value), "record")
-            reading.notes.append(f"{record.name}: not read, as set aside: {many} in {one.name}.")
-    set_aside = {one.name for one in aside}
-    lists = [one for one in lists if one.name not in set_aside]
+    lists = [
+        one
+        for one in lists
+        if not (
+            fold(one.key) in _PLACE_LISTS or marks_heading(one.key) or _SET_ASIDE.search(one.name)
+        )
+    ]
     groups = [one for one in lists if _group_field(one.key) and _holds_objects(one.node)]
     grouped = {one.name for one in groups}
     lists = [one for one in lists if one.name not in grouped]
-    known = [one for one in lists if fold(one.key) in _LISTS]
+    known = [one for one in lists if fold(one.key) in _LISTS or _group_field(one.key)]
     full = [
         one
         for one in lists
@@ -201,16 +206,28 @@ def _choose_lists(record: Node, lists: list[_List], reading: Reading) -> list[_L
         or _holds_lists(one, mapped)
     ]
     if len(full) + bool(groups) > 1:
-        raise _which_list(record, "more than one list could hold the findings", full + groups)
-    if groups or (full and (fold(full[0].key) in _LISTS or _holds_lists(full[0], mapped))):
-        return groups or full
+        raise _which_list(record, _SEVERAL_LISTS, full + groups)
+    if full and (fold(full[0].key) in (*_LISTS, "suggestions") or _holds_lists(full[0], mapped)):
+        return full
+    if groups:
+        return groups
     texts = [one for one in known if one.node.value]
-    unknown = full or [one for one in lists if _holds_objects(one.node)]
-    if full or (unknown and not known):
+    objects = [one for one in lists if _holds_objects(one.node)]
+    # Beside an empty list of findings, records with a message and a file may be the real ones.
+    doubtful = [one for one in objects if not known or _has_files_and_messages(one, mapped)]
+    if unknown := full or doubtful:
         raise _which_list(record, "the findings may be in a list whose name is not known", unknown)
-    if len(texts) > 1:
-        raise _which_list(record, "more than one list could hold the findings", texts)
+    if len(texts) > 1 and not all(_group_field(one.key) for one in texts):
+        raise _which_list(record, _SEVERAL_LISTS, texts)
     return texts or known[:1]
+
+
+def _note_unread(record: Node, lists: list[_List], chosen: list[_List], reading: Reading) -> None:
+    names = {one.name for one in chosen}
+    unread = [one for one in lists if one.node.value and one.name not in names]
+    if unread:
+        said = listing(f"{one.name[:50]} ({len(one.node.value):,})" for one in unread)
+        reading.notes.append(f"{record.name}: lists not read: {said}.")
 
 
 def _check_message(row: Row) -> None:
@@ -291,11 +308,13 @@ def rows_in(
     if lists and (
         _named_lists(lists, mapped.get(LIST, "")) or not _is_itself_a_finding(row, lists)
     ):
-        chosen = _choose_lists(record, lists, reading)
+        chosen = _choose_lists(record, lists, mapped)
     if not chosen:
         _check_message(row)
         yield row
         return
+    if inherited is None:
+        _note_unread(record, [one for one in lists if one.name != "errors"], chosen, reading)
     is_group = inherited is not None or row.has("file")
     if inherited is None and not any(one.node.value for one in chosen):
         if not is_group and (reason := _failure(record)):
@@ -304,8 +323,11 @@ def rows_in(
         reading.notes.append(f"{record.name} also lists errors: {one_line(str(errors), 200)}")
     for listed in chosen:
         own = {field: row.filled(field)[:1] for field in (_OF_A_GROUP if is_group else _SHARED)}
+        if is_group and not row.has("file"):  # a file's severity is that of its worst finding
+            own["severity"] = row.filled("severity")[:1]
         if field := _group_field(listed.key):
-            own[field] = [Cell("the list's key", Node(listed.key, record.name))]
+            said = heading_severity(listed.key) if field == "severity" else listed.key
+            own[field] = [Cell("the list's key", Node(said, record.name))]
         else:
             reading.fields.setdefault(LIST, listed.name)
         # A list of the files that were reviewed is no finding's file.

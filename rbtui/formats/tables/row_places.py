@@ -20,6 +20,7 @@ _LINE_NAME = re.compile(
     r"(?:(?<![A-Za-z])(?i:l[ií]nea?|ln|lnum|row|pos|position|range|span|zeile|ligne)|Line|Row)"
     r"(?i:s|no|nr|num|number)?(?![a-z])"
 )
+_ADDRESS_NAME = re.compile(r"url|endpoint|host|references", re.I)
 _COUNT_NAME = re.compile(r"count|total|added|removed|deleted|changed|of.?code|^row", re.I)
 # These may hold a function's name or an offset, so they yield to any other column.
 _LOOSE_NAMES = ("location", "locations", "where", "start", "end")
@@ -112,6 +113,8 @@ def _looks_like_lines(cell: Cell, word: str) -> bool:
 
 def _looks_like_file(cell: Cell, word: str) -> bool:
     if "." not in word or word.count(" ") > 3:
+        return False
+    if _ADDRESS_NAME.search(cell.name) and "/blob/" not in word:
         return False
     first = next(iter(read_places(word)), Location(""))
     named = _FILE_NAME.search(cell.name) and PurePosixPath(first.file).suffix[1:2].isalpha()

@@ -22,6 +22,8 @@ def read_with(content, name="report", **field_names):
         {"summary": "One fault", "files": ["b.py"], "vulnerabilities": [ONE]},
         {"review": {"verdict": "changes", "issues": [ONE]}, "praise": ["Good names"]},
         {"findings": [], "issues": [ONE]},
+        {"summary": "One fault", "verdict": "changes", "suggestions": [ONE]},
+        {"critical_issues": [ONE], "minor_issues": []},
         {"findings": [ONE], "files": [{"path": "b.py", "summary": "Adds a flag"}]},
         [{"file": "src/a.py", "issues": [BARE]}, {"file": "b.py", "summary": "Ok", "issues": []}],
         {"files": [{"path": "src/a.py", "summary": "Adds a cache", "comments": [BARE]}]},
@@ -144,7 +146,7 @@ def test_a_security_review_keeps_its_claims_and_names_what_it_set_aside():
     [item] = reading.items
     assert (str(item.pr), item.label.category) == ("acme/app#7", "security")
     assert (item.finding.severity, item.finding.suggestion) == ("high", "Bind it")
-    assert "1 record in filtering_summary.excluded_findings_details" in reading.notes[0]
+    assert "lists not read: filtering_summary.excluded_findings_details (1)" in reading.notes[0]
     assert (reading.fields["findings"], reading.fields["message"]) == ("findings", "description")
 
 

@@ -241,6 +241,7 @@ def in_ods_row(cell_attributes, content="<text:p>x</text:p>", row_attributes="")
             "password",
         ),
         (lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        (lambda: ods({f"S{number}": [] for number in range(1001)}), "more than 1,000 sheets"),
         (lambda: archive({"word/document.xml": "<a/>"}), "zip archive"),
     ],
 )
