@@ -4,12 +4,14 @@ import re
 from dataclasses import replace
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.records import Finding, normalise_path
 from rbtui.core.text import one_line
 from rbtui.formats.comments import github, gitlab
+from rbtui.formats.common.embedded import Block, find_blocks, only, unfenced, without
 from rbtui.formats.common.format import BinaryFormat, Format, RecordFormat, TextFormat
 from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import check_size, decode_text, parse_json, records_of
+from rbtui.formats.common.reading import JSON_START, check_size, decode_text, parse_json, records_of
 from rbtui.formats.prose import review
 from rbtui.formats.reviews import (
     agent_answer,
@@ -19,7 +21,16 @@ from rbtui.formats.reviews import (
     pr_agent,
     reviewbench,
 )
-from rbtui.formats.scanners import code_quality, linters, rdjson, sarif, security, services
+from rbtui.formats.scanners import (
+    checkstyle,
+    code_quality,
+    linters,
+    rdjson,
+    sarif,
+    security,
+    services,
+    tool_text,
+)
 from rbtui.formats.tables import rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
@@ -27,6 +38,7 @@ EMPTY_LIST = "empty list"
 # may hold a PR's comments followed by its reviews.
 FORMATS: tuple[Format, ...] = (
     workbook.FORMAT,
+    checkstyle.FORMAT,
     sarif.FORMAT,
     *linters.FORMATS,
     *security.FORMATS,
@@ -42,13 +54,20 @@ FORMATS: tuple[Format, ...] = (
     rdjson.FORMAT,
     rows.FORMAT,
     coderabbit_cli.TEXT_FORMAT,
+    tool_text.FORMAT,
     line_list.FORMAT,
     review.FORMAT,
     table_rows.FORMAT,
 )
-_JSON_START = re.compile(r"\s*+(?:\{|\[\s*+(?:[{\]\"]|\[\s*+[\[{\]]|\Z))")
-_JSON_BELOW = re.compile(r"^(?:\{\s*+\"|\[\s*+\{)", re.MULTILINE)
-_FENCED = re.compile(r"^```(?:jsonl?|ya?ml|sarif|csv)[ \t]*+\n(.*?)(?:^```|\Z)", re.S | re.M | re.I)
+_HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
+_LIKE_FINDINGS = re.compile(
+    r'"(?:findings|results|issues|comments|runs|file|path|file_?(?:name|path))" *+:', re.IGNORECASE
+)
+_SHORT_ANSWER = 400  # characters
+_REMEDY = (
+    "Name its format with --format, or its fields with --map FIELD=NAME. docs/formats.md lists "
+    "the formats. A review that found nothing is `[]`."
+)
 
 
 class EmptyFileError(RbtuiError):
@@ -57,6 +76,10 @@ class EmptyFileError(RbtuiError):
 
 class UnknownFormatError(RbtuiError):
     """No rule reads this text."""
+
+
+class _NotFindingsError(RbtuiError):
+    """Sound JSON that is about something else."""
 
 
 def read_findings(data: bytes, name: str, options: ReadOptions | None = None) -> Reading:
@@ -80,29 +103,14 @@ def read_with_failures(data: bytes, name: str, options: ReadOptions | None = Non
         raise EmptyFileError(
             f"{name} is empty.", "Export it again. A review that found nothing is `[]`."
         )
-    fenced = _FENCED.search(text)
-    if fenced and not text[: fenced.start()].strip() and not text[fenced.end() :].strip():
-        text, fenced = fenced[1], None
-    if not _read(text, reading):
-        # A model's answer may hold its data in a fence, and a tool's may follow its log.
-        below = _JSON_BELOW.search(text)
-        if not (
-            (fenced and _read(fenced[1], reading))
-            or (
-                below
-                and _read(
-                    "\n" * text.count("\n", 0, below.start()) + text[below.start() :], reading
-                )
-            )
-        ):
-            raise UnknownFormatError(
-                f"{name} holds no findings in a known format; it starts "
-                f"{one_line(text.lstrip(), 60)!r}.",
-                _remedy(),
-            )
-        reading.notes.append(f"{name}: the text around its data was not read.")
-    reading.notes[:] = dict.fromkeys(reading.notes)
-    return reading
+    found = _read_any(unfenced(text), reading)
+    if found is None:
+        start = f"it starts {one_line(text.lstrip(), 60)!r}"
+        if wanted := reading.options.format:
+            raise RbtuiError(f"{name} is not in the format {wanted}; {start}.", _remedy(reading))
+        raise UnknownFormatError(f"{name} holds no findings in a known format; {start}.", _REMEDY)
+    found.notes[:] = dict.fromkeys([*reading.notes, *found.notes])
+    return found
 
 
 def format_named(name: str) -> Format:
@@ -115,27 +123,137 @@ def _candidates(reading: Reading) -> list[Format]:
     return [format_ for format_ in FORMATS if wanted in (None, format_.key)]
 
 
-def _remedy() -> str:
-    known = "; ".join(f"{format_.title} {format_.hint}".strip() for format_ in FORMATS)
-    return f"Use one of: {known}. A review that found nothing is `[]`."
+def _remedy(reading: Reading) -> str:
+    return "Leave out --format, or name another." if reading.options.format else _REMEDY
 
 
-def _read(text: str, reading: Reading) -> bool:
-    by_record = [one for one in _candidates(reading) if isinstance(one, RecordFormat)]
-    parsed = (format_.parse(text, reading.name) for format_ in by_record if format_.parse)
-    if _JSON_START.match(text):
-        _read_records(parse_json(text, reading.name), by_record, reading)
-    elif (record := next((node for node in parsed if node is not None), None)) is not None:
-        _read_records([record], by_record, reading)
-    else:
-        for format_ in _candidates(reading):
-            if isinstance(format_, TextFormat) and format_.read(text, reading):
-                reading.format = format_.name
-                _mark_scan(format_, reading, 0)
-                break
+def _read_any(text: str, blank: Reading) -> Reading | None:
+    """`blank` gives the name and options. Each attempt fills a reading of its own."""
+    if JSON_START.match(text):
+        return _read_json(text, blank)
+    if reading := _read_yaml(text, blank):
+        return reading
+    blocks, data, complaint = _read_blocks(text, blank)
+    if not blocks:
+        return _read_text(text, blank)
+    if _is_quoted(data, text, blocks, blank):
+        reading = _read_text(text, blank)
+        if reading and (data is None or data.items):
+            reading.notes.append(f"{blank.name}: the data in its text was taken for a quotation.")
+        return reading
+    if complaint:
+        raise complaint
+    if data:
+        data.notes.append(f"{blank.name}: the text around its data was not read.")
+    return data
+
+
+def _read_blocks(
+    text: str, blank: Reading
+) -> tuple[list[Block], Reading | None, RbtuiError | None]:
+    """The blocks that hold findings or seem meant to, and their findings or what is wrong."""
+    takes_records = any(isinstance(one, RecordFormat) for one in _candidates(blank))
+    blocks = [block for block in find_blocks(text) if takes_records or block.syntax == "csv"]
+    if len(blocks) > 1:
+        blocks = [block for block in blocks if _holds_findings(block, text, blank)]
+        blocks = [block for block in blocks if block.syntax == blocks[0].syntax]
+    if not blocks:
+        return [], None, None
+    try:
+        data = _read_block(only(text, blocks), blocks[0].syntax, blank)
+    except RbtuiError as error:
+        is_meant = len(blocks) > 1 or _is_meant(blocks[0], text, error)
+        return (blocks, None, error) if is_meant else ([], None, None)
+    return blocks if data else [], data, None
+
+
+def _holds_findings(block: Block, text: str, blank: Reading) -> bool:
+    try:
+        return bool(_read_block(text[block.start : block.end], block.syntax, blank))
+    except RbtuiError as error:
+        return not isinstance(error, _NotFindingsError) and _is_meant(block, text, error)
+
+
+def _is_meant(block: Block, text: str, error: RbtuiError) -> bool:
+    """Whether a block that cannot be read was meant as the findings."""
+    if block.setting == "lines":
+        return True
+    if isinstance(error, _NotFindingsError):
+        return block.setting != "sentence" and len(without(text, [block])) < _SHORT_ANSWER
+    return block.setting == "open fence" or bool(
+        _LIKE_FINDINGS.search(text, block.start, block.end)
+    )
+
+
+def _is_quoted(data: Reading | None, text: str, blocks: list[Block], blank: Reading) -> bool:
+    """Whether the review is the text, and the data only an example. Damaged data is None."""
+    around, setting = without(text, blocks), blocks[-1].setting
+    is_markdown = bool(_HEADING.search(around))
+    is_plain = data is None or data.format in (EMPTY_LIST, rows.FORMAT.name)
+    if setting == "lines" and not is_plain and not is_markdown:
+        return False  # a tool's report after its log, whatever the log looks like
+    if setting == "open fence" and data is None:
+        return False  # an answer that was cut short
+    try:
+        prose = _read_text(text if setting in ("lines", "sentence") else around, blank)
+    except RbtuiError:
+        prose = None
+    said = prose.findings if prose else []
+    if data is None:
+        return bool(prose and said and (setting != "lines" or is_markdown or prose.scanner))
+    if not any(finding.file for finding in data.findings):
+        if said:
+            return not data.items or any(finding.file for finding in said)
+        # An empty list somewhere in a long text does not make it a clean review.
+        ends_it = not text[blocks[-1].end :].strip("`~ \n")
+        return is_plain and not ends_it and len(around) > _SHORT_ANSWER
+    # An answer may sum its data up in words, but then it names nothing that the data lacks.
+    names = {_file_name(finding) for finding in data.findings}
+    return any(finding.file and _file_name(finding) not in names for finding in said) or (
+        sum(bool(finding.start_line) for finding in said) > len(data.items)
+    )
+
+
+def _file_name(finding: Finding) -> str:
+    return normalise_path(finding.file or "").rpartition("/")[2]
+
+
+def _read_block(text: str, syntax: str, blank: Reading) -> Reading | None:
+    return {"json": _read_json, "yaml": _read_yaml, "csv": _read_text}[syntax](text, blank)
+
+
+def _read_json(text: str, blank: Reading) -> Reading:
+    after: list[str] = []
+    reading = _read_records(parse_json(text, blank.name, after), blank)
+    reading.notes += [
+        f"{blank.name}: the text after its data was not read: {one_line(log, 100)!r}."
+        for log in after
+    ]
+    return reading
+
+
+def _read_yaml(text: str, blank: Reading) -> Reading | None:
+    for format_ in _candidates(blank):
+        parse = format_.parse if isinstance(format_, RecordFormat) else None
+        if parse and (record := parse(text, blank.name)) is not None:
+            return _read_records([record], blank)
+    return None
+
+
+def _read_text(text: str, blank: Reading) -> Reading | None:
+    reading = Reading(blank.name, options=blank.options)
+    for format_ in _candidates(reading):
+        if isinstance(format_, TextFormat) and format_.read(text, reading):
+            reading.format = format_.name
+            _mark_scan(format_, reading, 0)
+            return _with_messages(reading)
+    return None
+
+
+def _with_messages(reading: Reading) -> Reading:
     if reading.skipped[rows.NO_MESSAGE] and not reading.items:
         raise RbtuiError(f"No row of {reading.name} has a message.", "Fill that column in.")
-    return bool(reading.format)
+    return reading
 
 
 def _mark_scan(format_: Format, reading: Reading, start: int) -> None:
@@ -143,21 +261,35 @@ def _mark_scan(format_: Format, reading: Reading, start: int) -> None:
         reading.items[start:] = [replace(item, scanner=True) for item in reading.items[start:]]
 
 
-def _read_records(documents: list[Node], formats: list[RecordFormat], reading: Reading) -> None:
+def _not_findings(error: RbtuiError) -> _NotFindingsError:
+    return _NotFindingsError(error.cause, error.remedy)
+
+
+def _format_of(record: Node, formats: list[RecordFormat], reading: Reading) -> RecordFormat:
+    if not isinstance(record.value, dict):
+        raise _not_findings(record.expected("a finding's object"))
+    for format_ in formats:
+        if format_.recognises(record):
+            return format_
+    keys = ", ".join(map(str, list(record.value)[:8])) or "nothing"
+    wanted = reading.options.format
+    problem = f"not in the format {wanted}" if wanted else "not a finding in a known format"
+    raise _not_findings(record.error(f"{problem}; it has {keys[:200]}", _remedy(reading)))
+
+
+def _read_records(documents: list[Node], blank: Reading) -> Reading:
+    reading = Reading(blank.name, options=blank.options)
+    formats = [one for one in _candidates(reading) if isinstance(one, RecordFormat)]
     records_by_format: dict[RecordFormat, list[Node]] = {}
     listed_in: dict[object, Node] = {}  # the document that lists each PR's findings in a round
     records = records_of(documents)
     holders = (document for document in documents for _ in records_of([document]))
     for document, record in zip(holders, records, strict=True):
-        if not isinstance(record.value, dict):
-            raise record.expected("a finding's object")
-        format_ = next((known for known in formats if known.recognises(record)), None)
-        if format_ is None:
-            keys = ", ".join(map(str, list(record.value)[:8])) or "nothing"
-            raise record.error(f"not a finding in a known format; it has {keys[:200]}", _remedy())
+        format_ = _format_of(record, formats, reading)
         if format_ is rows.FORMAT and [record] == documents and not rows.is_finding(record):
             said = one_line(str(record.value), 120)
-            raise record.error(f"this is an error report, not a review: {said}", "Export it again.")
+            problem = f"this is an error report, not a review: {said}"
+            raise _not_findings(record.error(problem, "Export it again."))
         before = len(reading.items)
         format_.read(record, reading)
         _mark_scan(format_, reading, before)
@@ -172,3 +304,4 @@ def _read_records(documents: list[Node], formats: list[RecordFormat], reading: R
         if format_.finish:
             format_.finish(own, reading)
     reading.format = ", ".join(format_.name for format_ in records_by_format) or EMPTY_LIST
+    return _with_messages(reading)

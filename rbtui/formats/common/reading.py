@@ -25,6 +25,12 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
 _DEPTH_STEP = {**dict.fromkeys(b"[{", 1), **dict.fromkeys(b"]}", -1), ord(","): 0}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+JSON_START = re.compile(r"\s*+(?:\{|\[\s*+(?:[{\]\"]|\[\s*+[\[{\]]|\Z))")
+JSON_LINE = re.compile(r"^(?:\{\s*+\"|\[\s*+(?:\[\s*+)?\{|\[\] *+$)", re.MULTILINE)
+# What is left of JSON that lost a bracket or a piece. A log does not look so.
+_BROKEN_JSON = re.compile(
+    r'\A[,:\]}"]|\A[^\n{]*?": ?["\[{\d]|^[ \t]*+(?:"[^"\n]*+" *+:|[\]}],?$)', re.MULTILINE
+)
 _GAP = re.compile(r"[\s\ufeff\x1a\x1e]*")
 
 
@@ -142,21 +148,34 @@ def _check_shape(text: str, name: str) -> None:
         check_values(values, name)
 
 
-def parse_json(text: str, name: str) -> list[Node]:
-    """Every document in the text: one, one a line, or several run together."""
+def parse_json(text: str, name: str, after: list[str] | None = None) -> list[Node]:
+    """Every document in the text: one, one a line, or several run together.
+
+    With `after`, a sentence or a log may follow them, and is added to it.
+    """
     _check_shape(text, name)
     if _SURROGATE.search(text):  # half an emoji, cut by a tool, cannot be stored as UTF-8
         text = _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
-    documents = list(_documents(text, name))
+    documents = list(_documents(text, name, after))
     if len(documents) == 1:
         return [Node(documents[0].value, name)]
     return documents
 
 
-def _documents(text: str, name: str) -> Iterator[Node]:
+def _is_log(text: str) -> bool:
+    text = text.partition("\n```")[0]
+    return not (JSON_LINE.search(text) or _BROKEN_JSON.search(text))
+
+
+def _documents(text: str, name: str, after: list[str] | None) -> Iterator[Node]:
     position = counted = count = 0
     line = 1
     while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
+        if count and after is not None and not JSON_START.match(text, start):
+            if _is_log(text[start:]):
+                after.append(text[start:])
+                return
+            after = None  # the decoder says what is wrong
         line += text.count("\n", counted, start)
         counted, count = start, count + 1
         check_values(count * 10, name)  # a document costs as much as ten values

@@ -11,11 +11,11 @@ from rbtui.formats.common.items import Reading, ReviewFailure, line_range, prove
 from rbtui.formats.common.vocabulary import cwe_in, severity_of
 from rbtui.formats.scanners.levels import grades
 
+PASSED = "passed or not applicable"
 UNREAD = "errors of the scanner itself"
 IGNORED_FILES = "files that the scanner ignored"
 NOTES = "notes that are on no finding"
 CREDENTIAL_CWE = "CWE-798"  # on a secret from a general scanner, it is what gets the value masked
-ESLINT_IGNORED = "File ignored "
 _MOST_NOTES = 5
 _LEVELS = {"style": "low", "convention": "low", "refactor": "low", "remark": "low"}
 
@@ -48,6 +48,13 @@ def alert(
         source=provenance(type="tool", tool=tool, rule_id=rule, commit=commit),
         details=finding_details(cwes=named, **details),
     )
+
+
+def reason_to_skip(rule: str, message: str) -> str | None:
+    """In each of their formats, golangci-lint and ESLint list these among their findings."""
+    if rule == "typecheck" or (not rule and message.startswith("Parsing error: ")):
+        return UNREAD  # no rule runs on code that does not parse
+    return IGNORED_FILES if not rule and message.startswith("File ignored ") else None
 
 
 class ScanEnd(NamedTuple):

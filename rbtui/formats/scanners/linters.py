@@ -6,7 +6,7 @@ from dataclasses import replace
 from rbtui.core.details import Replacement, SuggestedFix
 from rbtui.formats.common.items import SUPPRESSED
 from rbtui.formats.common.node import Node
-from rbtui.formats.scanners.alerts import ESLINT_IGNORED, IGNORED_FILES, NOTES, UNREAD, ScanEnd
+from rbtui.formats.scanners.alerts import NOTES, UNREAD, ScanEnd, reason_to_skip
 from rbtui.formats.scanners.declared import (
     Extras,
     Fields,
@@ -75,8 +75,7 @@ def _eslint_fixes(entry: Node) -> list[SuggestedFix]:
 def _eslint_skip(entry: Node) -> str | None:
     if entry["fatal"].flag():
         return UNREAD
-    is_ignored = not entry["ruleId"] and entry["message"].text().startswith(ESLINT_IGNORED)
-    return IGNORED_FILES if is_ignored else None
+    return reason_to_skip(entry["ruleId"].word(), entry["message"].word())
 
 
 def _eslint_help(report: Node) -> Extras:
@@ -167,8 +166,7 @@ def _golangci_fixes(entry: Node) -> list[SuggestedFix]:
 
 
 def _golangci_skip(entry: Node) -> str | None:
-    """No linter runs on code that does not compile."""
-    return UNREAD if entry["FromLinter"].word() == "typecheck" else None
+    return reason_to_skip(entry["FromLinter"].word(), "")
 
 
 def _golangci_ending(records: list[Node]) -> ScanEnd:

@@ -8,7 +8,7 @@ from rbtui.core.details import Location, Replacement, SuggestedFix
 from rbtui.core.records import Finding
 from rbtui.formats.common.items import SUPPRESSED
 from rbtui.formats.common.node import Node
-from rbtui.formats.scanners.alerts import CREDENTIAL_CWE, ScanEnd
+from rbtui.formats.scanners.alerts import CREDENTIAL_CWE, PASSED, ScanEnd
 from rbtui.formats.scanners.declared import (
     Extras,
     Fields,
@@ -22,7 +22,6 @@ from rbtui.formats.scanners.declared import (
 )
 from rbtui.formats.tables import rows
 
-_PASSED = "passed or not applicable"
 _MOST_PLACES = 20  # of one package, which each of its vulnerabilities repeats
 
 
@@ -257,7 +256,7 @@ _TRIVY_LISTS = {
         help="Description",
         help_url="PrimaryURL",
         suggestion="Resolution",
-        skip=lambda one: {"PASS": _PASSED, "EXCEPTION": SUPPRESSED}.get(one["Status"].word()),
+        skip=lambda one: {"PASS": PASSED, "EXCEPTION": SUPPRESSED}.get(one["Status"].word()),
     ),
     "Secrets": Fields(
         ["Title"],
@@ -333,7 +332,7 @@ _CHECKOV = Scanner(
         )
     },
     is_report=lambda record: has_all(record, "check_type results|checkov_version"),
-    left_out={"results.skipped_checks.*": SUPPRESSED, "results.passed_checks.*": _PASSED},
+    left_out={"results.skipped_checks.*": SUPPRESSED, "results.passed_checks.*": PASSED},
     ending=_checkov_ending,
 )
 
