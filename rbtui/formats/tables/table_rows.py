@@ -98,4 +98,4 @@ def read(text: str, reading: Reading) -> bool:
     return True
 
 
-FORMAT = TextFormat("table", "CSV, TSV, a Markdown table", read, hint="with a `message` column")
+FORMAT = TextFormat("table", "CSV, TSV, a Markdown table", read)
