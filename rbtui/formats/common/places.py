@@ -16,7 +16,9 @@ _NUMBER = r"L?(\d{1,9}+)(?:C\d{1,9}+|:\d{1,9}+(?![ \t]*+[:.]\d))?"  # with its c
 _SPAN = (
     rf"{_ABOUT}{_NUMBER}(?:(?: ?(?:--?|[–—‑−~]|\.\.\.?) ?| to | through ){_NUMBER})?(?:\+|ff?\b)?"
 )
-_WORD = r"(?:(?:lines?|line\(s\)|lns?\.?|ll?\.|zeilen?|lignes?|l[ií]neas?)(?: no\.?)?:? ?#?)"
+_WORD = (
+    r"(?:(?:lines?|line\(s\)|lns?\.?|ll?\.|zeilen?|lignes?|l[ií]neas?)(?: no\.?| numbers?)?:? ?#?)"
+)
 _AND = rf"(?:[ \t]?[,;&][ \t]?(?:and )?| and ){_WORD}?"
 # A number that goes on as a word, a version or a path is not a line.
 _END = r"(?![\w/%]|\.\w|-[^\W\d])"
@@ -41,6 +43,8 @@ _AFTER_PATH = tuple(
     )
 )
 _BARE_LINES = re.compile(rf"{_CLOSE}(?:,? | ?[-–—] ?)(?P<lines>{_LIST})\Z", re.I)
+_LINES_FIRST = re.compile(rf"({_NAMED}{_LIST})(?:[,:]| [-–—]) (?=\S*[^\W\d])", re.I)
+_AFTER_SYMBOL = re.compile(rf"::?[\w.]{{1,100}}+(?:\(\))?:(?P<lines>{_LIST})", re.I)
 _BEFORE_PATH = re.compile(rf"{_CLOSE}\)? (?:of|in) (?:the )?(?:file )?[`*\"'“‘\[]{{0,4}}", re.I)
 # Brackets belong to a path where they are a part of its names, as in `app/(shop)/[id].tsx`.
 _NAME = r"(?:[\w.+$%~/\\-]|@(?!L?\d)|\([\w.-]{1,60}\)(?=[/\\])|\[\[?[\w.]{1,60}\]\]?(?=[/\\]|\.\w))"
@@ -165,6 +169,8 @@ def read_places(cell: str) -> list[Location]:
         return []
     if ranges := _NAMED_LINES.match(text) and line_ranges(text):
         return _locations("", ranges)
+    if first := _LINES_FIRST.match(text):
+        text = f"{first[1]} in {text[first.end() :]}"
     found = list(_find(text))
     # A folder or a first word before a space is the start of the next path: `src/my notes.md`.
     found = [
@@ -184,7 +190,7 @@ def read_places(cell: str) -> list[Location]:
         lead = text[found[index - 1].end if index else 0 : one.start]
         lead = _FILLER.split(_BETWEEN.split(lead)[-1] if index else lead)[-1].lstrip(" *'")
         rest = text[one.end : found[index + 1].start if index + 1 < len(found) else None]
-        bare = _BARE_LINES.match(rest.rstrip(",; \n"))
+        bare = _BARE_LINES.match(rest.rstrip(",; \n")) or _AFTER_SYMBOL.match(rest)
         ranges = one.ranges or (_ranges(bare["lines"]) if bare else find_lines(rest))
         places += _locations(one.path if one.exact else lead + one.path, ranges)
     return _without_repeats(places)

@@ -23,9 +23,9 @@ _PLAINLY_FALSE = rf"(?:confirmed|marked|markedas|closedas)?(?:{_FALSE_POSITIVE}|
 # Each is matched against a whole folded phrase.
 _PHRASES: dict[Meaning, str] = {
     "duplicate": r"(?:closedas)?(?:duplicates?|duplicated|dupe?)(?:of.*|\d+)?",
-    "false": rf"{_PLAINLY_FALSE}|rejected|reject|invalid|notvalid|incorrect|wrong|refuted|disproved"
-    r"|disproven|bogus|hallucinat(?:ion|ed)|withdrawn|retracted|bydesign|asdesigned|intended"
-    r"|intentional|(?:intended|expected)behaviou?r|work(?:s|ing)as(?:designed|intended|expected)"
+    "false": rf"{_PLAINLY_FALSE}|false|rejected|reject|invalid|notvalid|incorrect|wrong|refuted"
+    r"|disproved|disproven|bogus|hallucinat(?:ion|ed)|withdrawn|retracted|bydesign|asdesigned"
+    r"|intended|intentional|(?:intended|expected)behaviou?r|work(?:s|ing)as(?:designed|intended|expected)"
     r"|not(?:applicable|exploitable|vulnerable|affected|real)|safe|benign",
     "undecided": r"(?:possibl[ey]|probabl[ey]|likely|potential|suspected|maybe|proposed)"
     rf"(?:an?)?(?:{_FALSE_POSITIVE}|fp|notexploitable)|unconfirmed|unverified|untriaged|undecided"
@@ -34,7 +34,7 @@ _PHRASES: dict[Meaning, str] = {
     r"|(?:needs?|awaiting|pending|under|to|in)(?:review|triage|verify|verification|investigation"
     r"|info|moreinfo)|(?:cannot|cant|couldnot|unableto)reproduce|worksforme|incomplete|outofscope"
     r"|ignored?|suppressed|muted|obsolete|usedintests",
-    "true": rf"nota?{_FALSE_POSITIVE}|(?:confirmed)?truepositives?|tp|valid|validated|confirmed"
+    "true": rf"nota?{_FALSE_POSITIVE}|(?:confirmed)?truepositives?|tp|true|valid|validated|confirmed"
     r"|verified|real|realbug|bug|correct|accepted|acknowledged|exploitable|vulnerable|reproduced"
     r"|(?:partially|partly)?(?:fixed|remediated|mitigated)|patched|addressed|willfix|tofix"
     r"|w(?:ont|illnot)(?:fix|do)|risk(?:accepted|acceptance)|accept(?:ed|able)?risk|deferred"
@@ -49,17 +49,29 @@ _STRENGTH: tuple[Meaning, ...] = (
     *("duplicate", "false", "undecided", "true", "dismissed", "unknown", "listed"),
 )
 _VALID = {"true": True, "listed": True, "false": False, "dismissed": False}
-_PARTS = re.compile(r"[,;:|/().\[\]\n]| [-–—] |[–—]")
+_JOINT = r" (?:by|in|as|because|since|per) "
+_PARTS = re.compile(rf"[,;:|/().\[\]\n]| [-–—] |[–—]|{_JOINT}", re.IGNORECASE)
 _UNMISTAKABLE = re.compile(_PLAINLY_FALSE)
 _USUALLY_A_MARK = re.compile(
     r"rejected|invalid|incorrect|wrong|withdrawn|dismissed|bydesign|worksasdesigned"
     r"|not(?:valid|exploitable)|dup(?:licate)?(?:(?:of\D{0,9})?\d+)?"
 )
-_CLAUSES = re.compile(r"[,;\n]|[.:](?: |\Z)| [-–—/(]")  # not the dots and brackets of code
+# Not at the dots and brackets of code.
+_CLAUSES = re.compile(rf"[,;\n]|[.:](?: |\Z)| [-–—/(]|{_JOINT}", re.IGNORECASE)
 _MENTION = re.compile(r"(?<!not a )(?<!not )(?<!no )\bfalse.positive", re.IGNORECASE)
 _REMARKS = re.compile(r"note|comment|remark|response")
 _KIND_NAMES = re.compile(r"categor|type|kind|rule")
 _CODE_NAMES = re.compile(r"func|method|symbol|code|snippet|variable|param|module|component")
+# These often hold a mark, and as often something else.
+_JUDGEMENTS = (
+    "assessment",
+    "result",
+    "conclusion",
+    "evaluation",
+    "judgement",
+    "judgment",
+    "review",
+)
 _SET_ASIDE = ("outofscope", "suppressed", "ignored", "underreview", "disputed")
 _TAG = re.compile(r"[\[(]([^\])]{2,30})[\])]")
 _HEADING_NOISE = re.compile(r"(?:findings|(?<!non)issues|items|list|severity|priority|risk)?\d*\Z")
@@ -113,7 +125,8 @@ def _validity(word: str) -> Meaning:
 
 def _flag(word: str, meaning: Meaning) -> Meaning:
     """In a column that asks whether the row is a false positive, or a duplicate."""
-    if (said := _meaning(word)) not in ("unknown", "listed"):
+    said = _meaning(word)
+    if said not in ("unknown", "listed") and fold(word) not in ("true", "false"):
         return said
     answer = True if word.lower() == "x" else _answer(word)
     if answer is not None:
@@ -130,9 +143,11 @@ def _stray(name: str, word: str) -> Meaning:
         return _flag(word, "false") if len(word) < 10 else "unknown"
     if key in _SET_ASIDE and _flag(word, "false") == "false":
         return "undecided"
+    if key in _JUDGEMENTS and len(word) < 40 and _meaning(word) != "unknown":
+        return _meaning(word)
     if _CODE_NAMES.search(key):
         return "listed"
-    parts = [fold(part) for part in _CLAUSES.split(word)[:20]]
+    parts = [fold(part) for part in (*_CLAUSES.split(word)[:20], word)]
     marks = [part for part in parts if _UNMISTAKABLE.fullmatch(part)]
     if not _KIND_NAMES.search(key):
         marks += filter(_USUALLY_A_MARK.fullmatch, parts[:1] if _REMARKS.search(key) else parts)

@@ -107,7 +107,19 @@ def further_places(row: Row) -> Iterator[Row]:
 
 
 def _lists(record: Node) -> list[_List]:
-    return [_List(*found) for found in _walk(record) if isinstance(found[2].value, list)]
+    lists = [_List(*found) for found in _walk(record) if isinstance(found[2].value, list)]
+    for key, value in record.mapping().items():
+        if isinstance(value, dict) and key in _LISTS:  # findings under their ids
+            members = [record.entry(key).entry(own) for own in value]
+            if members and all(_is_record(one) for one in members):
+                node = Node(list(value.values()), record.name, key, record)
+                lists = [one for one in lists if not one.name.startswith(f"{key}.")]
+                lists.append(_List(key, key, node))
+    return lists
+
+
+def _is_record(node: Node) -> bool:
+    return isinstance(node.value, dict) and row_of(node, {}).has("message")
 
 
 def _members(listed: _List) -> list[Node]:

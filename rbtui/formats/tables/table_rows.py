@@ -1,5 +1,6 @@
 """Findings as the rows of a CSV, TSV or Markdown table, or of a sheet, read."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
@@ -14,6 +15,9 @@ from rbtui.formats.tables.marks import heading_severity, is_heading, marks_headi
 from rbtui.formats.tables.rows import finding_of
 
 _HEADINGS = "headings"
+_MARKDOWN_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_MARKDOWN_ROW = re.compile(r"^ *+\|", re.MULTILINE)
+_OF_DATA = {"valid", "false_positive", "pr", "pr_key", "round", "agent"}
 
 
 def _is_named_as_table(name: str) -> bool:
@@ -81,11 +85,18 @@ def findings_in(
             heading, graded = "", {}
 
 
+def _is_table(text: str, name: str) -> bool:
+    """A table in a long review may list anything, unless it has a data set's fields."""
+    if _is_named_as_table(name):
+        return True
+    fields = table_fields(text, name)
+    in_review = len(_MARKDOWN_HEADING.findall(text)) >= 3 and _MARKDOWN_ROW.search(text)
+    return bool(fields & _OF_DATA if in_review else fields)
+
+
 def read(text: str, reading: Reading) -> bool:
     mapped, name = reading.options.field_names, reading.name
-    if not (
-        mapped or reading.options.format or table_fields(text, name) or _is_named_as_table(name)
-    ):
+    if not (mapped or reading.options.format or _is_table(text, name)):
         return False
     columns = columns_for(mapped)
     header = find_header(text, columns, ("message",))

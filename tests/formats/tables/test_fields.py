@@ -4,8 +4,9 @@ import pytest
 
 from rbtui.core.details import Location, further_places
 from rbtui.core.errors import RbtuiError
-from rbtui.formats.common.items import ReadOptions
+from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.detect import read_findings
+from rbtui.formats.tables import table_rows
 from tests.support.reports import encoded, places, read
 
 ONE = {"file": "src/a.py", "line": 3, "message": "Leaks"}
@@ -22,6 +23,7 @@ def read_with(content, name="report", **field_names):
         {"summary": "One fault", "files": ["b.py"], "vulnerabilities": [ONE]},
         {"review": {"verdict": "changes", "issues": [ONE]}, "praise": ["Good names"]},
         {"findings": [], "issues": [ONE]},
+        {"summary": "One fault", "findings": {"F1": ONE}},
         {"summary": "One fault", "verdict": "changes", "suggestions": [ONE]},
         {"critical_issues": [ONE], "minor_issues": []},
         {"findings": [ONE], "files": [{"path": "b.py", "summary": "Adds a flag"}]},
@@ -204,3 +206,8 @@ def test_a_wrong_map_lists_the_choices(content, names, complaint):
 def test_a_second_table_is_not_read_under_the_first_one_s_headers(table):
     with pytest.raises(RbtuiError, match="line 4: a second table"):
         read(table)
+
+
+def test_a_table_in_a_long_review_is_not_taken_for_its_findings():
+    text = "# Review\n\n## Spec\n\n| Rule | Observation |\n|-|-|\n| R1 | Met |\n\n## End\n"
+    assert not table_rows.read(text, Reading("review.md"))
