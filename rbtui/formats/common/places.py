@@ -44,7 +44,7 @@ _AFTER_PATH = tuple(
 )
 _BARE_LINES = re.compile(rf"{_CLOSE}(?:,? | ?[-–—] ?)(?P<lines>{_LIST})\Z", re.I)
 _LINES_FIRST = re.compile(rf"({_NAMED}{_LIST})(?:[,:]| [-–—]) (?=\S*[^\W\d])", re.I)
-_AFTER_SYMBOL = re.compile(rf"::?[\w.]{{1,100}}+(?:\(\))?:(?P<lines>{_LIST})", re.I)
+_SYMBOL = re.compile(r"(?<=\w)::?(?!L\d)[^\W\d][\w.]{0,100}+(?:\(\))?(?=:\d)")  # a.py:total:12
 _BEFORE_PATH = re.compile(rf"{_CLOSE}\)? (?:of|in) (?:the )?(?:file )?[`*\"'“‘\[]{{0,4}}", re.I)
 # Brackets belong to a path where they are a part of its names, as in `app/(shop)/[id].tsx`.
 _NAME = r"(?:[\w.+$%~/\\-]|@(?!L?\d)|\([\w.-]{1,60}\)(?=[/\\])|\[\[?[\w.]{1,60}\]\]?(?=[/\\]|\.\w))"
@@ -171,6 +171,7 @@ def read_places(cell: str) -> list[Location]:
         return _locations("", ranges)
     if first := _LINES_FIRST.match(text):
         text = f"{first[1]} in {text[first.end() :]}"
+    text = _SYMBOL.sub("", text)
     found = list(_find(text))
     # A folder or a first word before a space is the start of the next path: `src/my notes.md`.
     found = [
@@ -190,7 +191,7 @@ def read_places(cell: str) -> list[Location]:
         lead = text[found[index - 1].end if index else 0 : one.start]
         lead = _FILLER.split(_BETWEEN.split(lead)[-1] if index else lead)[-1].lstrip(" *'")
         rest = text[one.end : found[index + 1].start if index + 1 < len(found) else None]
-        bare = _BARE_LINES.match(rest.rstrip(",; \n")) or _AFTER_SYMBOL.match(rest)
+        bare = _BARE_LINES.match(rest.rstrip(",; \n"))
         ranges = one.ranges or (_ranges(bare["lines"]) if bare else find_lines(rest))
         places += _locations(one.path if one.exact else lead + one.path, ranges)
     return _without_repeats(places)

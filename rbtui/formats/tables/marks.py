@@ -34,7 +34,8 @@ _PHRASES: dict[Meaning, str] = {
     r"|(?:needs?|awaiting|pending|under|to|in)(?:review|triage|verify|verification|investigation"
     r"|info|moreinfo)|(?:cannot|cant|couldnot|unableto)reproduce|worksforme|incomplete|outofscope"
     r"|ignored?|suppressed|muted|obsolete|usedintests",
-    "true": rf"nota?{_FALSE_POSITIVE}|(?:confirmed)?truepositives?|tp|true|valid|validated|confirmed"
+    "true": rf"nota?{_FALSE_POSITIVE}|(?:confirmed)?truepositives?|tp|true|valid|validated"
+    r"|confirmed"
     r"|verified|real|realbug|bug|correct|accepted|acknowledged|exploitable|vulnerable|reproduced"
     r"|(?:partially|partly)?(?:fixed|remediated|mitigated)|patched|addressed|willfix|tofix"
     r"|w(?:ont|illnot)(?:fix|do)|risk(?:accepted|acceptance)|accept(?:ed|able)?risk|deferred"

@@ -52,15 +52,15 @@ def test_what_is_ambiguous_is_refused_with_its_cause(table, complaint):
 
 
 def test_a_table_of_unknown_columns_names_the_one_that_it_needs():
-    with pytest.raises(RbtuiError, match="`message` column"):
-        read("Datei,Zeile,Befund\na.py,3,Leck\n")
+    with pytest.raises(RbtuiError, match="Datei, Zeile, Befund.*`message` column"):
+        read("Datei,Zeile,Befund\na.py,3,Leck\n", "audit.csv")
 
 
 @pytest.mark.parametrize(
     ("line", "place", "message"),
     [
         ("a.py:3: Leaks", "a.py:3", "Leaks"),
-        ("a.py:3:17: E501 too long", "a.py:3", "E501 too long"),
+        ("a.py:3:17: Too long", "a.py:3", "Too long"),
         ("a.py:3:Leaks", "a.py:3", "Leaks"),
         ("a.py:3: 404 is ignored", "a.py:3", "404 is ignored"),
         ("a.py:3 - 404 is ignored", "a.py:3", "404 is ignored"),
