@@ -24,6 +24,12 @@ _ONE_FAULT = re.compile(
 )
 _LOGGED = re.compile(r"\[?(?:error|fatal|warn(?:ing)?|info|note)\b", re.I)
 _TO_DO = re.compile(r"before merg|\b(?:changes|fixes)\b", re.I)
+# `Security improvements`, among a change's merits, are ones that it has made.
+_ACHIEVED = re.compile(
+    r"^(?!(?:suggested|potential|possible|recommended|minor)\b)\w+ (?:improvements|enhancements|fixes)",
+    re.I,
+)
+_REMARKS = re.compile(r"concerns|weaknesses|nit(?:pick)?s|suggestions|for improvement", re.I)
 _STILL_OPEN = re.compile(
     r"\b(?:still|unresolved|not (?:yet )?(?:fixed|addressed|resolved))\b|❌", re.I
 )
@@ -67,8 +73,12 @@ def setting_in(block: Block, setting: Setting) -> Setting:
             holds = Holds.PRAISE
     elif setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text):
         holds = setting.holds
-    elif holds is Holds.RECAP:
+    elif setting.holds in (Holds.PRAISE, Holds.BACKGROUND) and _ACHIEVED.search(title.text):
+        holds = setting.holds
+    elif holds is Holds.RECAP or (holds is Holds.ADVICE and setting.holds is Holds.BACKGROUND):
         setting = at_least(setting, Repeats.LIKELY)
+    elif setting.holds is Holds.RECAP and _REMARKS.search(title.text):
+        setting = replace(setting, repeats=Repeats.MAYBE, section=None)
     elif holds is Holds.ADVICE or (
         holds is Holds.FINDINGS and (setting.holds is Holds.BACKGROUND or _TO_DO.search(block.text))
     ):
