@@ -47,7 +47,12 @@ def is_file(place: Location) -> bool:
     if stem and extension.lower() in _EXTENSIONS:
         return bool(folder or place.start_line) or not _NOT_FILES.fullmatch(name.lower())
     is_address = extension in ("com", "net", "org", "io") or not extension.isalpha()
-    return bool(place.start_line and (stem or folder) and not is_address and extension.islower())
+    return bool(
+        place.start_line
+        and (stem or folder[:1].isalnum())
+        and not is_address
+        and extension.islower()
+    )
 
 
 def _link_as_place(link: re.Match[str]) -> str:

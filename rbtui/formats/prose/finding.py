@@ -30,7 +30,7 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
     words, severity = title.text, title.severity
     opening = leading_place(words)
     if opening and (opening.joined or not opening.rest or opening.location.start_line):
-        is_subject = not opening.joined and opening.rest[:1].islower()
+        is_subject = not opening.joined and opening.rest and not opening.rest[0].isupper()
         after = read_title(opening.rest)
         words, severity = words if is_subject else opening.rest, severity or after.severity
     elif numbered := _LINES_FIRST.match(words):

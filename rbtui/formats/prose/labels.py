@@ -19,14 +19,15 @@ _NAMES = {
     "category": "category, type, kind, dimension, categoría, categoria, 类别, 类型",
     "rule": "rule, rule id",
     "rating": "confidence, effort, likelihood, cvss, cwe, owasp, id, status",
-    "problem": "issue, problem, description, finding, concern, what, what's wrong, the problem, "
-    "the issue, bug, title, comment, observation, defect, vulnerability, problema, problème, "
+    "problem": "issue, problem, description, finding, concern, what, what's wrong, "
+    "bug, title, comment, observation, defect, vulnerability, problema, problème, "
     "descripción, descrição, проблема, 问题, 问题描述, 描述, 問題, 문제",
     "fix": "fix, suggestion, recommendation, suggested fix, recommended fix, proposed fix, "
-    "solution, remediation, mitigation, suggested change, action, how to fix, the fix, required "
-    "fix, required change, fix suggestion, recommended action, recommended, suggested, better, "
-    "improvement, resolution, minimal fix, fix direction, solución, solução, sugerencia, sugestão, "
-    "correção, correction, решение, 建议, 修复, 修复建议, 修正案, 제안, 수정",
+    "solution, remediation, mitigation, suggested change, action, how to fix, advice, fix "
+    "required, example fix, required fix, required change, fix suggestion, recommended action, "
+    "recommended, suggested, better, improvement, resolution, minimal fix, fix direction, "
+    "solución, solução, sugerencia, sugestão, correção, correction, решение, 建议, 修复, 修复建议, "
+    "修正案, 제안, 수정",
     "evidence": "evidence, reference, references, ref, refs, source, code, current code, snippet, "
     "function, method, component, 证据",
     "detail": "impact, risk, why, why it matters, why this matters, why it's a problem, detail, "
@@ -54,7 +55,8 @@ class Labelled(NamedTuple):
 
 
 def label_kind(name: str) -> str:
-    return _KINDS.get(fold(name)) or _KINDS.get(fold(name.partition(" (")[0]), "")
+    short = name.lower().removeprefix("the ").partition(" (")[0]
+    return _KINDS.get(fold(name)) or _KINDS.get(fold(short), "")
 
 
 def split_label(text: str) -> tuple[str, str]:

@@ -31,8 +31,9 @@ def whereabouts(selected: Selected) -> Whereabouts:
     block = selected.block
     labels = [*block.labels, *own_labels(block)]
     labelled = [one for label in labels if label.kind == "place" for one in _labelled(label.value)]
+    del labelled[_MOST:]
     parts = list(_parts(block))
-    titled = places_in(block.text)
+    titled = places_in(block.text)[:_MOST]
     under = [
         first.location
         for part in block.children[:1]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -15,7 +16,8 @@ from rbtui.formats.prose.file_names import leading_place
 from rbtui.formats.prose.labels import METADATA, Labelled, label_kind, labels_in, split_label
 from rbtui.formats.prose.markup import FOLD_END, FOLD_START
 from rbtui.formats.prose.sections import Holds, section_of
-from rbtui.formats.prose.titles import read_title, undecorated
+from rbtui.formats.prose.titles import marked_severity, read_title, undecorated
+from rbtui.formats.prose.wording import opens_one_remark
 
 # Only blocks are parsed. Indented text is no code, since terminals indent whole answers.
 _PARSER = (
@@ -190,14 +192,17 @@ def _is_bold_line(text: str) -> bool:
 def _is_plain_section(text: str) -> bool:
     if "\n" in text or len(text) > 80 or re.search(r"[.!?]$|[:：]\W*+\w", text):
         return False
-    return section_of(text).generic and not text[:1].islower()
+    return (section_of(text).generic and not text[:1].islower()) or "." in read_title(text).number
 
 
 def _is_lead(text: str) -> bool:
     title = read_title(text[:300])
     return bool(
         _BOLD.match(undecorated(text))
-        or ((title.severity or title.named or title.marked) and title.text)
+        or (
+            ((title.severity and title.tags) or title.named or marked_severity(text[:2]))
+            and title.text
+        )
         or ((place := leading_place(text)) and place.rest and place.joined)
     )
 
@@ -216,7 +221,7 @@ def _rank(text: str) -> int:
 def _nested(blocks: list[Block]) -> list[Block]:
     root = Block(Form.HEADING, "")
     open_titles = [root]
-    for block in _with_loose_parts(_in_their_roles(blocks)):
+    for block in _with_loose_parts(_with_fragments(_in_their_roles(blocks))):
         rank = _SECTION if block.form is Form.RULE else block.rank
         if block.labels and not rank and block.form is Form.TEXT:
             rank = _PART
@@ -250,6 +255,20 @@ def _in_their_roles(blocks: list[Block]) -> list[Block]:
                 block.labels if below.labels or not section_of(block.text).generic else []
             )
     return blocks
+
+
+def _with_fragments(blocks: list[Block]) -> list[Block]:
+    """`There is no test of:` and the few words of each item under it are one remark."""
+    kept: list[Block] = []
+    for is_item, run in groupby(blocks, lambda block: block.form is Form.ITEM):
+        items, above = list(run), kept[-1] if kept else None
+        if is_item and above and above.form is Form.TEXT and not above.labels:
+            are_short = all(len(one.prose.split()) < 12 and not _is_lead(one.text) for one in items)
+            if are_short and opens_one_remark(above.text):
+                above.form, above.children = Form.LEAD, items
+                continue
+        kept += items
+    return kept
 
 
 def _takes_parts(title: Block, part: Block) -> bool:

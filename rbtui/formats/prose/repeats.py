@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rbtui.formats.common.items import ParsedFinding
 from rbtui.formats.prose.mentions import same_file
 from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.sections import Holds
 from rbtui.formats.prose.selection import Selected
-from rbtui.formats.prose.setting import Repeats
+from rbtui.formats.prose.setting import Repeats, is_marked
 from rbtui.formats.prose.titles import read_title
 
 _COMMON = frozenset(
@@ -78,10 +80,13 @@ def without_repeats(drafts: list[Draft]) -> list[Draft]:
         parts[setting.repeats, table is None, table or setting.section].append(draft)
     kept: list[Draft] = []
     for key in sorted(parts, key=lambda key: (*key[:2], -_length(parts[key]))):
-        known, length = kept[:_MOST_COMPARED], _length(parts[key])
-        if not key[0]:
-            known = [one for one in known if _length([one]) > 2 * length]
-        kept += _new_in(parts[key], known, key[0]) if known else parts[key]
+        part, known = parts[key], kept[:_MOST_COMPARED]
+        first, length = part[0].selected, _length(part)
+        if not first.table and (not key[0] or first.setting.holds is Holds.FINDINGS):
+            # A list of findings repeats only what has been said at greater length.
+            least = length * (1 if key[0] else 2)
+            known = [one for one in known if len(one.parsed.finding.message) > least]
+        kept += _new_in(part, known) if known else part
     return sorted(kept, key=lambda draft: draft.selected.block.start)
 
 
@@ -89,32 +94,49 @@ def _length(drafts: list[Draft]) -> float:
     return sum(len(draft.parsed.finding.message) for draft in drafts) / len(drafts)
 
 
-def _new_in(part: list[Draft], known: list[Draft], repeats: Repeats) -> list[Draft]:
+def _new_in(part: list[Draft], known: list[Draft]) -> list[Draft]:
     new = []
-    is_table = part[0].selected.table is not None
     for draft in part:
-        likeness, original = max(
-            ((_likeness(draft, one), one) for one in known), key=lambda x: x[0]
-        )
-        if likeness >= 0.5:
+        original = max(known, key=partial(_likeness, draft))
+        if (likeness := _likeness(draft, original)) >= 0.5:
             _complete(original, draft, likeness)
         elif not _REFERS.search(draft.parsed.finding.message[:300]):
             new.append(draft)
-    if not repeats:  # such as nits, unless most of them have been said at length
+    first = part[0].selected
+    if not first.setting.repeats:  # such as nits, unless most of them have been said before
         is_list = all(draft.selected.block.form is Form.ITEM for draft in part)
         return new if is_list and len(part) > 1 and 2 * len(new) < len(part) else part
-    is_summary = repeats is Repeats.LIKELY or 3 * len(new) <= 2 * len(part)
-    if is_table and len(part) == len(known) and len(new) < len(part):
+    if first.table and len(part) == len(known) and len(new) < len(part):
         return []
-    if is_table and len(part) > len(known):  # the details cover only the worst of its rows
+    if first.table and len(part) > len(known):  # the details cover only the worst of its rows
         return new
-    if not is_summary:
+    if not _is_summary(part, new, known):
         return new
-    return [
-        draft
-        for draft in new
-        if draft.parsed.finding.start_line and not any(_same_place(draft, one) for one in known)
-    ]
+    return [draft for draft in new if _stands_alone(draft, known)]
+
+
+def _is_summary(part: list[Draft], new: list[Draft], known: list[Draft]) -> bool:
+    """If it is one, its other entries also repeat findings, only in other words."""
+    first = part[0].selected
+    akin = len(part) - len(new) + sum(_is_akin(draft, known) for draft in new)
+    if first.setting.repeats is Repeats.LIKELY:
+        return first.setting.holds is not Holds.FINDINGS or akin > 0
+    if first.setting.holds is Holds.ADVICE:
+        return 3 * len(new) <= 2 * len(part) or 2 * akin >= len(part)
+    return 2 * len(new) <= len(part)
+
+
+def _stands_alone(draft: Draft, known: list[Draft]) -> bool:
+    block, setting = draft.selected.block, draft.selected.setting
+    if draft.parsed.finding.start_line:
+        return not any(_same_place(draft, one) for one in known)
+    return block.form is Form.HEADING and setting.repeats is Repeats.MAYBE and is_marked(block)
+
+
+def _is_akin(draft: Draft, known: list[Draft]) -> bool:
+    """A piece of advice shares fewer words with its finding than a repeated title does."""
+    shared = max(len(draft.words & one.words) for one in known)
+    return shared >= max(2, min(len(draft.words) / 3, 8))
 
 
 def _same_place(one: Draft, other: Draft) -> bool:

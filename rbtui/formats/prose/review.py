@@ -21,12 +21,15 @@ from rbtui.formats.prose.wording import (
     rules_out_only_some,
     says_nothing_found,
 )
+from rbtui.formats.tables.fields import fields_of
 from rbtui.formats.tables.table_rows import table_fields
 
 MAX_CHARACTERS = 500_000  # ten times a long review; Markdown is slow to parse
 REPEATED = "repeats of a finding"
 _MARKDOWN = re.compile(r"^[ \t]*+(?:#{2,6} |[-*] |\*\*|\||\d\. )", re.M)
 _OF_A_REVIEW = re.compile(r"\b(?:review|PR|pull request|diff|patch|change)", re.I)
+# Columns that only the reader of tables reads.
+_OF_A_DATA_SET = {"valid", "false_positive", "pr", "pr_key", "round", "agent"}
 _DATA_LANGUAGES = ("json", "jsonl", "yaml", "yml", "sarif", "csv")
 _JSON = re.compile(r"^(?:\{\s*+\"|\[\s*+\{)", re.M)
 _DATA_KEYS = re.compile(r"\b(?:findings|severity|line|start_line|runs|key_issues_to_review)\"?:")
@@ -95,7 +98,9 @@ def _is_one_table(review: ProseReview) -> bool:
     blocks = [block for block in review.outline.walk() if block.form is not Form.RULE]
     tables = [block for block in blocks if block.rows]
     only_rows = all(draft.selected.table for draft in review.drafts)
-    return len(tables) == 1 and only_rows and len(blocks) <= 5
+    if len(tables) != 1 or not only_rows:
+        return False
+    return len(blocks) <= 5 or bool(fields_of(tables[0].rows[0]).keys() & _OF_A_DATA_SET)
 
 
 def _introduces_data(review: ProseReview) -> bool:

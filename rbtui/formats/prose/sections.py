@@ -22,7 +22,7 @@ class Holds(Enum):
 _FAULTS = (
     r"issues?|findings?|bugs?|problems?|concerns?|risks?|defects?|vulnerabilit(?:y|ies)|flaws?|"
     r"weakness(?:es)?|nits?|nitpicks?|blockers?|warnings?|gaps?|smells?|violations?|regressions?|"
-    r"suggestions?|improvements?|cons|debt|cleanups?|opportunities|shortcomings|errors|mistakes"
+    r"suggestions?|improvements?|cons|debt|cleanups?|opportunities|shortcomings|mistakes"
 )
 # The first that fits holds. A phrase counts at the start or the end of a title.
 _PHRASES = (
@@ -60,12 +60,13 @@ _PHRASES = (
         rf"(?:{_FAULTS}|recommendations?|severity) (?:summary|overview|index|count|matrix|"
         rf"at a glance)|"
         r"action (?:items?|plan|list)|actions?(?: required)?|next steps?|priorities|priority "
-        r"(?:order|list|matrix|fixes|ranking|recommendations)|prioriti[sz]ed|roadmap|top \w+|"
-        r"(?:fix|remediation|implementation) (?:order|plan|priority)|(?:suggested|recommended) "
-        r"(?:\w+ )?(?:order|priority)|quick wins|verdict|conclusions?|decision|bottom line|"
-        r"final (?:\w+ )?\w+|overall(?: \w+)?|recommendation|follow ups?|tl dr|merge readiness|"
-        r"immediate(?: \w+)?$|(?:short|medium|long) term|(?:before|after|pre|post) (?:merg|"
-        r"push)\w*|conclusi[oó]n|conclusão|fazit|评价|评估|下一步|决定|结论|总结|結論|まとめ|결론",
+        r"(?:order|list|matrix|fixes|ranking|recommendations)|prioriti[sz]ed|roadmap|plan for|"
+        r"(?<!test )plan$|top \w+|(?:fix|remediation|implementation) (?:order|plan|priority)|"
+        r"(?:suggested|recommended) (?:\w+ )?(?:order|priority)|quick wins|verdict|conclusions?|"
+        r"decision|bottom line|final (?:\w+ )?\w+|overall(?: \w+)?|recommendation|follow ups?|"
+        r"tl dr|merge readiness|immediate(?: \w+)?$|(?:short|medium|long) term|(?:before|after|pre|"
+        r"post) (?:merg|push)\w*|conclusi[oó]n|conclusão|fazit|评价|评估|下一步|决定|结论|总结|"
+        r"結論|まとめ|결론",
     ),
     (
         Holds.BACKGROUND,
@@ -81,6 +82,7 @@ _PHRASES = (
     (
         Holds.FINDINGS,
         rf"{_FAULTS}|(?:must|should|could) (?:fix|address|change)|nice to haves?|"
+        rf"^(?:logic )?errors$|"
         r"(?:inline|review|line|specific|detailed) comments?|enhancements|missing(?: tests)?$|"
         r"problemas|problèmes|probleme|hallazgos|achados|sugerencias|sugestões|befunde|проблемы|"
         r"замечания|问题|建议|缺陷|风险|問題点?|指摘(?:事項)?|改善点|문제점?|이슈|개선 ?사항",

@@ -27,6 +27,7 @@ from rbtui.formats.prose.table_findings import rows_as_items
 from rbtui.formats.prose.titles import read_title, without_bold
 from rbtui.formats.prose.wording import (
     CLEAR_PRAISE,
+    asks,
     is_ticked,
     objects,
     says_nothing_found,
@@ -60,10 +61,12 @@ class Selected:
 def findings_of(outline: Block) -> list[Selected]:
     """Beside findings that are plainly such, a mere remark must ask for something."""
     found = list(select(outline, Setting()))
-    if all(one.is_guessed or one.setting.repeats for one in found):
+    if all(one.is_guessed or (one.setting.repeats and not one.table) for one in found):
         return found
     return [
-        replace(one, setting=at_least(one.setting, Repeats.MAYBE)) if one.is_guessed else one
+        replace(one, setting=at_least(one.setting, Repeats.MAYBE))
+        if one.is_guessed and one.block.form is not Form.HEADING
+        else one
         for one in found
         if not one.is_guessed or _asks(one.block)
     ]
@@ -72,15 +75,17 @@ def findings_of(outline: Block) -> list[Selected]:
 def _asks(block: Block) -> bool:
     if block.form is Form.HEADING:
         title = read_title(block.text)
-        return bool(title.number or title.marked or block.rank == 0) or tone(title.text) < 0
-    return objects(block.prose) or any(map(is_file, places_in(block.text)))
+        return bool(title.number or title.marked) or tone(title.text) < 0
+    names_file = any(map(is_file, places_in(block.text)))
+    return asks(block.prose) or (names_file and tone(block.prose) < 0)
 
 
 def select(block: Block, setting: Setting) -> Iterator[Selected]:
     children = _as_records(block.children) if setting.holds not in NO_FINDINGS else block.children
     tones = [tone(one.prose) for one in children if is_remark(one) and not one.labels]
     faults, praise = tones.count(-1), tones.count(CLEAR_PRAISE)
-    mood = -1 if 3 * faults >= len(tones) and faults > praise else int(praise > max(faults, 1))
+    mostly_faults = faults > max(praise, 1) and (2 if praise else 3) * faults >= len(tones)
+    mood = -1 if mostly_faults else int(praise > max(faults, 1))
     headings = [one for one in children if one.form is Form.HEADING]
     plain = {one for one in headings if _heads_one_finding(one, setting)}
     if 2 * len(plain) > len(headings):  # the others are then of their kind
@@ -235,7 +240,9 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
         return False
     if expected:
         is_bare_list = all(map(is_remark, block.children)) and bool(block.children)
-        is_group = is_bare_list and (generic or holds is not Holds.UNKNOWN) and not title.number
+        is_subject = len(title.text.split()) == 1 and tone(title.text) >= 0 and len(parts) > 1
+        is_general = generic or holds is not Holds.UNKNOWN or (is_subject and not kinds)
+        is_group = is_bare_list and is_general and not title.number
         is_apart = holds in (*NO_FINDINGS, Holds.RECAP) and not (title.number or kinds)
         is_lead_in = not block.is_real_heading and block.text.rstrip("* ").endswith(":")
         has_table = any(rows_as_items(one, setting.holds) for one in block.children if one.rows)

@@ -15,6 +15,7 @@ from rbtui.formats.prose.wording import (
     is_ticked,
     only_praises,
     says_nothing_found,
+    tone,
 )
 
 _ONE_FAULT = re.compile(
@@ -26,7 +27,8 @@ _LOGGED = re.compile(r"\[?(?:error|fatal|warn(?:ing)?|info|note)\b", re.I)
 _TO_DO = re.compile(r"before merg|\b(?:changes|fixes)\b", re.I)
 # `Security improvements`, among a change's merits, are ones that it has made.
 _ACHIEVED = re.compile(
-    r"^(?!(?:suggested|potential|possible|recommended|minor)\b)\w+ (?:improvements|enhancements|fixes)",
+    r"^(?!(?:suggested|potential|possible|recommended|minor)\b)\w+ (?:improvements|enhancements|"
+    r"fixes)",
     re.I,
 )
 _REMARKS = re.compile(r"concerns|weaknesses|nit(?:pick)?s|suggestions|for improvement", re.I)
@@ -68,12 +70,16 @@ def setting_in(block: Block, setting: Setting) -> Setting:
         holds = Holds.UNKNOWN
     if holds in (Holds.TOPIC, Holds.UNKNOWN):
         is_apart = setting.holds is Holds.BACKGROUND and block.is_real_heading
-        holds = Holds.FINDINGS if title.severity else Holds.TOPIC if is_apart else setting.holds
+        holds = Holds.TOPIC if is_apart else setting.holds
+        if title.severity or (
+            holds is Holds.TOPIC and block.is_real_heading and tone(title.text) < 0
+        ):
+            holds = Holds.FINDINGS
         if is_ticked(block.text) and holds is Holds.TOPIC and not generic:
-            holds = Holds.PRAISE
-    elif setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text):
-        holds = setting.holds
-    elif setting.holds in (Holds.PRAISE, Holds.BACKGROUND) and _ACHIEVED.search(title.text):
+            holds = Holds.BACKGROUND
+    elif (setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text)) or (
+        setting.holds in (Holds.PRAISE, Holds.BACKGROUND) and _ACHIEVED.search(title.text)
+    ):
         holds = setting.holds
     elif holds is Holds.RECAP or (holds is Holds.ADVICE and setting.holds is Holds.BACKGROUND):
         setting = at_least(setting, Repeats.LIKELY)

@@ -14,7 +14,11 @@ _KINDS = {"file": "place", "line": "lines", "suggestion": "fix", "cwe": "rating"
 _KINDS |= {"title": "problem", "message": "problem", "severity": "severity", "category": "category"}
 _NUMBERS = ("", "id", "no", "n", "ref")
 _NAMES_FAULTS = re.compile(r"issue|finding|problem|concern|bug|vuln|defect|gap|问题|問題", re.I)
-_MENDED = re.compile(r"\W*+(?:fixed|resolved|addressed|done|pass(?:ed)?|ok|false positive)\b", re.I)
+_MENDED = re.compile(
+    r"\W*+(?:fixed|resolved|addressed|done|pass(?:ed)?|ok|false.positive|invalid|rejected|"
+    r"refuted)\b",
+    re.I,
+)
 
 
 def _column_kinds(header: list[str]) -> list[str]:
@@ -64,7 +68,9 @@ def _item(
         return None
     parts = []
     for index, (name, kind, cell) in enumerate(zip(header, kinds, row, strict=True)):
-        if fold(name) == "status" and (_MENDED.match(cell) or is_ticked(cell)):
+        if fold(name) in ("status", "verdict", "resolution") and (
+            _MENDED.match(cell) or is_ticked(cell)
+        ):
             return None
         if kind == "number" and re.fullmatch(r"[*#\[]*+[\w.-]{0,10}\d[*\]]*+", cell):
             title = f"{cell.strip('*#[]')}. {title}"

@@ -32,10 +32,14 @@ _NOTHING = re.compile(
     r"noted|detected|observed|blocking|at this|in this|for this|to )))",
     re.I,
 )
+_REQUESTS = (
+    r"consider|should(?:n['’]t)?|recommend(?:ed)?|suggest|please|needs? (?:to|an?)|must|"
+    r"(?:could|would|might) (?:be|benefit|use|also|add)|worth|nit"
+)
+_ASKS = _any(_REQUESTS)
 _OBJECTS = _any(
-    r"but|however|although|though|except|consider|should(?:n['’]t)?|recommend(?:ed)?|suggest|"
-    r"please|needs? (?:to|an?)|must|(?:could|would|might) (?:be|benefit|use|also)|worth|nit|"
-    r"otherwise|apart from|other than|aside from|besides"
+    rf"{_REQUESTS}|but|however|although|though|except|otherwise|apart from|other than|aside from|"
+    r"besides"
 )
 _COMPLAINS = _any(
     r"missing|lacks?|lacking|never|cannot|can['’]t|not|\w+n['’]t|could|might|may|fails?|failing|"
@@ -44,10 +48,10 @@ _COMPLAINS = _any(
     r"in(?:consisten|efficien|sufficien)\w+|incomplete|insecure|duplicat\w+|redundant|hard-?coded|"
     r"dead code|typos?|vulnerab\w+|injection|risk[sy]?|silently|stale|misleading|confusing|fragile|"
     r"skips|skipped|loses|exposes|overwrites|off by one|forgets|"
-    r"non-?idiomatic|instead of|zero|brittle|deprecated|too \w+|overflows?|panics?|swallow\w+|"
-    r"ignore[sd]|expensive|slow|mismatch|bypass\w*|off-by-one|magic numbers?|potential(?:ly)?|"
-    r"issue|problem|concern|without|no (?:\w+ ){0,2}(?:tests?|validation|checks?|handling|limits?|"
-    r"limiting|timeout|guard|way|cleanup)"
+    r"unneeded|hard to|non-?idiomatic|instead of|zero|brittle|deprecated|too \w+|overflows?|"
+    r"panics?|swallow\w+|ignore[sd]|expensive|slow|mismatch|bypass\w*|off-by-one|magic numbers?|"
+    r"potential(?:ly)?|issue|problem|concern|without|no (?:\w+ ){0,2}(?:tests?|validation|checks?|"
+    r"handling|limits?|limiting|timeout|guard|way|cleanup)"
 )
 _ORDERS = re.compile(
     r"(?:^|[:.—] )(?:add|use|remove|replace|rename|avoid|move|extract|ensure|fix|validate|prefer|"
@@ -122,8 +126,12 @@ def rules_out_only_some(text: str) -> bool:
     return bool(_QUALIFIED.search(_words(text)))
 
 
+def asks(text: str) -> bool:
+    return bool(_ASKS.search(_words(text)))
+
+
 def objects(text: str) -> bool:
-    """Whether it asks for something, whatever else it says."""
+    """Whether it asks for something or has a reservation, whatever else it says."""
     return bool(_OBJECTS.search(_words(text)))
 
 
@@ -172,6 +180,12 @@ def tone(text: str) -> int:
     complaints = len(_COMPLAINS.findall(words)) + len(_ORDERS.findall(words))
     praise = len(_PRAISES.findall(words))
     return -1 if complaints > praise else 0 if not praise else 1 if complaints else CLEAR_PRAISE
+
+
+def opens_one_remark(text: str) -> bool:
+    """Whether the list after it completes its sentence, and is no list of findings."""
+    announces = re.search(rf"\b(?:{_FAULT}|following|things|points|nits|items)\b", text, re.I)
+    return text.endswith(":") and not announces and tone(text[-200:]) < 0
 
 
 def failure_in(text: str) -> str:
