@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.benchmarks import reviewbench_details
-from rbtui.formats.comments.bot_markup import clean, unfold
+from rbtui.formats.comments.bot_markup import clean
+from rbtui.formats.comments.folds import unfold
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import decode_text, load_json
 from rbtui.formats.detect_bench import read_benchmark

@@ -4,22 +4,27 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
+from rbtui.flows.imports.extraction import ReviewReader
+from rbtui.flows.imports.outcomes import Outcome, refuse_failures, settle
+from rbtui.flows.imports.posted import follow_links
 from rbtui.flows.imports.rounds import ReviewPart, round_in
-from rbtui.flows.imports.routing import PrIndex, only
+from rbtui.flows.imports.routing import Router
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.prs.placement.baseline import Baseline, check_baselines, read_baselines
 from rbtui.flows.prs.placement.findings import Placed, place_findings
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.prs.pull_requests import ADDED_SET
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.comments.discussion import login_of
 from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptions, Round
 from rbtui.formats.common.reading import list_files, read_file
-from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named, read_findings
+from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named
 
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 
@@ -59,6 +64,16 @@ class Gathered:
     receipt: Receipt = field(default_factory=Receipt)
     by_author: bool = False
     baselines: list[Baseline] = field(default_factory=list)
+    outcomes: dict[tuple[str, Round | None], Outcome] = field(default_factory=dict)  # by PR key
+
+
+class _Sorted(NamedTuple):
+    """What one file holds for one PR in one round."""
+
+    pr: PullRequest
+    round: Round | None
+    name: PurePath
+    reading: Reading
 
 
 def gather(
@@ -68,41 +83,61 @@ def gather(
     gathered = Gathered(baselines=read_baselines(source.baselines, source.options))
     sorter = _Sorter(workspace, source, gathered)
     files = _files(source, gathered.receipt)
-    for done, path in enumerate(files):
-        yield Progress("Reading findings", done, len(files))
-        data = read_file(path) if source.data is None else source.data
-        try:
-            reading = read_findings(data, str(path), source.options)
-        except EmptyFileError:
-            if not allow_empty:
-                raise
-            reading = Reading(str(path), EMPTY_LIST)
-        if golden and reading.label_error:
-            raise reading.label_error
-        gathered.by_author |= reading.by_author
-        gathered.receipt.add(Receipt.of(reading))
-        name = sorter.name_of(path)
-        for (pr, round_), part in sorter.sort(reading, name).items():
-            parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts
-            if golden and format_named(part.format).exact_places:
-                placed = Placed(part.items, Receipt(kept=len(part.items)))
-            else:
-                placed = place_findings(
-                    part,
-                    pr,
-                    open_code(workspace, pr) if part.items else None,
-                    keep_all=source.keep_all,
-                    root=source.root,
-                    baselines=gathered.baselines,
-                    report=len(parts),
-                )
-            parts.append(ReviewPart(name, round_, part, placed, sorter.names(pr, name)))
-            gathered.receipt.add(placed.receipt)
+    found: list[_Sorted] = []
+    with ReviewReader(workspace, source.options) as reader:
+        for done, path in enumerate(files):
+            yield Progress("Reading findings", done, len(files))
+            data = read_file(path) if source.data is None else source.data
+            try:
+                reading = yield from reader.read(data, str(path))
+            except EmptyFileError:
+                if not allow_empty:
+                    raise
+                reading = Reading(str(path), EMPTY_LIST)
+            if golden and reading.label_error:
+                raise reading.label_error
+            if not reading.by_author and (golden or len(files) == 1):
+                reading.check_success()  # before asking which PR it is for
+            gathered.by_author |= reading.by_author
+            gathered.receipt.add(Receipt.of(reading))
+            found += sorter.sort(reading, path)
+    _settle(found, source, gathered, golden)
+    for done, (pr, round_, name, part) in enumerate(found):
+        yield Progress("Placing findings", done, len(found))
+        parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts
+        if golden and format_named(part.format).exact_places:
+            placed = Placed(part.items, Receipt(kept=len(part.items)))
+        else:
+            code = open_code(workspace, pr) if part.items else None
+            follow_links(part, code, gathered.receipt)
+            placed = place_findings(
+                part,
+                pr,
+                code,
+                keep_all=source.keep_all,
+                root=source.root,
+                baselines=gathered.baselines,
+                report=len(parts),
+            )
+        parts.append(ReviewPart(name, round_, part, placed, sorter.router.names(pr, name)))
+        gathered.receipt.add(placed.receipt)
     sorter.finish()
     batches = gathered.batches.values()
     readings = [part.reading for batch in batches for part in batch.parts]
     check_baselines(gathered.baselines, readings, [batch.pr for batch in batches])
     return gathered
+
+
+def _settle(found: Sequence[_Sorted], source: Source, gathered: Gathered, golden: bool) -> None:
+    """What a PR's files show only together: a bot's reviews and comments are saved apart."""
+    readings: dict[tuple[str, Round | None], list[Reading]] = defaultdict(list)
+    for one in found:
+        readings[one.pr.key, one.round].append(one.reading)
+    for (key, round_), own in readings.items():
+        gathered.outcomes[key, round_] = settle(key, own, gathered.receipt, source.keep_all)
+    outcomes = list(gathered.outcomes.values())
+    if golden or not any(one.has_result or not (one.failed or one.lacking) for one in outcomes):
+        refuse_failures(outcomes, golden)
 
 
 def _files(source: Source, receipt: Receipt) -> list[Path]:
@@ -125,26 +160,20 @@ def _files(source: Source, receipt: Receipt) -> list[Path]:
 class _Sorter:
     def __init__(self, workspace: Workspace, source: Source, gathered: Gathered) -> None:
         self._source, self._gathered = source, gathered
-        self._index = PrIndex(pr for pr in workspace.store.prs.all() if pr.kind != "scan")
-        self._chosen = workspace.find_pr(source.pr) if source.pr else None
         self._in_folder = source.data is None and source.path.is_dir()
-        self._wanted = {_login(author) for author in source.authors}
+        self.router = Router(
+            (pr for pr in workspace.store.prs.all() if pr.kind != "scan"),
+            workspace.find_pr(source.pr) if source.pr else None,
+            source.path if source.data is None else None,
+        )
+        self._wanted = {login_of(author) for author in source.authors}
         self._authors: Counter[str] = Counter()
         self._strays: Counter[str] = Counter()
         self._comments: set[tuple[object, ...]] = set()
-        self._inline_announced = 0
-        self._coderabbit: set[str] = set()  # which halves of its output were seen
 
-    def name_of(self, path: Path) -> PurePath:
-        return path.relative_to(self._source.path) if self._in_folder else PurePath(path.name)
-
-    def names(self, pr: PullRequest, name: PurePath) -> bool:
-        return pr in self._index.named_in(PurePath(name.name), any_number=True)
-
-    def sort(
-        self, reading: Reading, name: PurePath
-    ) -> dict[tuple[PullRequest, Round | None], Reading]:
+    def sort(self, reading: Reading, path: Path) -> list[_Sorted]:
         """The file's findings by PR and round. A whole result is there even without any."""
+        name = path.relative_to(self._source.path) if self._in_folder else PurePath(path.name)
         parts: dict[tuple[PullRequest, Round | None], Reading] = defaultdict(
             lambda: Reading(
                 reading.name,
@@ -154,40 +183,39 @@ class _Sorter:
                 by_author=reading.by_author,
             )
         )
-        groups: dict[PrHint | None, list[ParsedFinding]] = defaultdict(list)
-        for item in reading.items:
-            groups[item.pr].append(item)
-        for hint in reading.covered or ([] if groups else [None]):
-            groups.setdefault(hint, [])
-        self._inline_announced += reading.inline_announced
-        for hint, items in groups.items():
-            pr = self._route(reading, name, hint, items, alone=len(groups) == 1)
-            if pr is None and not items and reading.by_author:
+        groups = _by_hint(reading)
+        for hint, own in groups.items():
+            pr = self.router.route(reading, name, hint, own, alone=len(groups) == 1)
+            if pr is None and not (own.items or own.failures) and reading.by_author:
                 continue
             if pr is None:
-                self._strays[str(hint or name)] += len(items)
-                self._gathered.receipt.skipped["for other PRs"] += len(items)
+                self._strays[str(hint or name)] += len(own.items)
+                self._gathered.receipt.skipped["for other PRs"] += len(own.items)
                 continue
             named = round_in(name, pr.key) if self._in_folder else None
-            for round_ in dict.fromkeys(item.round or named for item in items) or [named]:
+            for round_ in dict.fromkeys(item.round or named for item in own.items) or [named]:
+                part = parts[pr, round_]
                 if hint in reading.covered:
-                    parts[pr, round_].covered[hint] = reading.covered[hint]
-                parts[pr, round_].items += [
+                    part.covered[hint] = reading.covered[hint]
+                part.items += [
                     item
-                    for item in items
+                    for item in own.items
                     if (item.round or named) == round_ and self._takes(pr, round_, item)
                 ]
-        return parts
+                part.failures += [f for f in own.failures if not f.author or self._wants(f.author)]
+                part.reviewed += [one for one in own.reviewed if self._wants(one.author)]
+                part.complete |= own.complete
+        return [_Sorted(pr, round_, name, part) for (pr, round_), part in parts.items()]
+
+    def _wants(self, author: str) -> bool:
+        self._authors[author] += 1
+        return not self._wanted or login_of(author) in self._wanted
 
     def _takes(self, pr: PullRequest, round_: Round | None, item: ParsedFinding) -> bool:
         finding, skipped = item.finding, self._gathered.receipt.skipped
-        author = item.author or item.agent or finding.producer
-        self._authors[author] += 1
-        if self._wanted and _login(author) not in self._wanted:
+        if not self._wants(item.author or item.agent or finding.producer):
             skipped["by other authors"] += 1
             return False
-        if "coderabbit" in item.author.lower() and item.pr and item.pr.nwo:
-            self._coderabbit.add("body" if item.general or item.in_review_body else "inline")
         if item.author and (comment := finding.source.get("comment_id")):
             identity = (pr.key, round_, comment, finding.place, finding.message)
             if identity in self._comments:
@@ -196,107 +224,44 @@ class _Sorter:
             self._comments.add(identity)
         return True
 
-    def _route(
-        self,
-        reading: Reading,
-        name: PurePath,
-        hint: PrHint | None,
-        items: list[ParsedFinding],
-        alone: bool,
-    ) -> PullRequest | None:
-        if hint in reading.covered and hint is not None and hint != PrHint():
-            return self._route_whole_result(reading, hint)
-        named = self._index.named_by(hint) if hint else []
-        if self._chosen:
-            plainly = self._index.named_plainly(name) if self._in_folder and not hint else []
-            if plainly and self._chosen not in plainly:
-                return None
-            if (
-                not hint
-                or self._chosen in named
-                or (hint.number == self._chosen.number and not named)
-            ):
-                return self._chosen
-            if alone and not named and not self._in_folder:
-                note = f"{reading.name} names {hint}, and was taken for {self._chosen.key}."
-                self._gathered.receipt.notes.append(note)
-                return self._chosen
-            return None
-        commits = {reading.commit, *(anchor.commit for item in items for anchor in item.anchors)}
-        seen = list(dict.fromkeys(pr for commit in commits for pr in self._index.at(commit)))
-        in_name = self._index.named_in(name, self._in_folder)
-        if hint and hint != PrHint():
-            for evidence in (in_name, seen):
-                named = [pr for pr in named if pr in evidence] or named
-            return only(named or seen, reading.name)
-        pr = only([pr for pr in in_name if pr in seen] or in_name or seen, reading.name)
-        if pr is None and len(self._index.by_key) == 1 and not self._in_folder:
-            [pr] = self._index.by_key.values()
-        if pr is None and (items or not (reading.by_author or self._in_folder)):
-            raise RbtuiError(
-                f"{reading.name} does not say which of this workspace's PRs it is for.",
-                "Name the PR with --pr, or put its key or number in the file's name. "
-                "`rbtui pr list` shows them.",
-            )
-        return pr
-
-    def _route_whole_result(self, reading: Reading, hint: PrHint) -> PullRequest | None:
-        """A ReviewBench file is for one revision, and can bring its PR with it."""
-        named, chosen = self._index.named_by(hint), self._chosen
-        if chosen:
-            if chosen in named or chosen in self._index.at(hint.head):
-                named = [chosen]
-            elif self._in_folder or len(reading.covered) > 1:
-                return None
-            else:
-                raise RbtuiError(
-                    f"{reading.name} is for {hint}, not {chosen.key}.", "Leave --pr out."
-                )
-        pr = only(named, reading.name)
-        if pr and hint.head and pr.head and pr not in self._index.at(hint.head):
-            raise RbtuiError(
-                f"{reading.name} is for head {hint.head}, but {pr.key} is at {pr.head}.",
-                "Correct its `pr` object, or review that revision.",
-            )
-        if pr is None:
-            pr = hint.pull_request() if hint.key or (hint.head and hint.base) else None
-            if pr is None or pr.key in self._index.by_key:
-                raise RbtuiError(
-                    f"{reading.name} is for {hint}, which is not in this workspace.",
-                    "Add the PR first, or give its `pr` object repo, pr_number, base and head.",
-                )
-            self._index.add(pr)
-            self._gathered.new_prs.append(pr)
-            self._gathered.brought_by[pr.key] = reading.name
-        return pr
-
     def finish(self) -> None:
-        notes = self._gathered.receipt.notes
+        notes, chosen = self._gathered.receipt.notes, self.router.chosen
+        notes += self.router.notes
+        self._gathered.new_prs = list(self.router.brought_by)
+        self._gathered.brought_by = {pr.key: name for pr, name in self.router.brought_by.items()}
         strays = ", ".join([*list(self._strays)[:3], *(["…"] if len(self._strays) > 3 else [])])
         if self._strays and not self._gathered.batches:
-            target = self._chosen.key if self._chosen else "this workspace's PRs"
+            target = chosen.key if chosen else "this workspace's PRs"
             raise RbtuiError(
                 f"{self._source.path} holds nothing for {target}; it names {strays}.",
                 "Check --pr, or add those PRs with `rbtui pr add`.",
             )
         if self._strays:
             notes.append(f"Not imported, as no PR here was chosen for them: {strays}.")
-        if self._wanted and self._authors and self._wanted.isdisjoint(map(_login, self._authors)):
+        if self._wanted and self._authors and self._wanted.isdisjoint(map(login_of, self._authors)):
             authors = ", ".join(name or "unnamed" for name, _ in self._authors.most_common(10))
             nothing = f"Nothing is by {', '.join(self._source.authors)}. Authors: {authors}."
-            if not self._chosen:  # silence on one PR is usual, and on all of them a typing error
+            if not chosen:  # silence on one PR is usual, and on all of them a typing error
                 raise RbtuiError(nothing, "Check --author.")
             notes.append(nothing)
-        together = "Import `pulls/N/comments` together with `pulls/N/reviews`."
-        if self._inline_announced and self._coderabbit == {"body"}:
-            announced = counted(self._inline_announced, "comment")
-            notes.append(f"Reviews announce {announced} on lines, and none was read. {together}")
-        elif self._coderabbit == {"inline"}:
-            notes.append(f"CodeRabbit posts some findings only in its reviews. {together}")
 
 
-def _login(author: str) -> str:
-    return author.casefold().removeprefix("@").removesuffix("[bot]")
+def _by_hint(reading: Reading) -> dict[PrHint | None, Reading]:
+    """All that a file says, apart for each PR that it names."""
+    groups: dict[PrHint | None, Reading] = defaultdict(lambda: Reading(reading.name))
+    for item in reading.items:
+        groups[item.pr].items.append(item)
+    for posted in reading.reviewed:
+        groups[posted.pr].reviewed.append(posted)
+    for listed, has_end in reading.complete.items():
+        groups[listed[0]].complete[listed] = has_end
+    for hint in reading.covered:
+        groups.setdefault(hint, Reading(reading.name))
+    hints = list(groups)
+    for failure in reading.failures:  # a tool that names no PR failed on all that the file is for
+        for own in [failure.pr] if failure.pr or failure.author or not hints else hints:
+            groups[own].failures.append(failure)
+    return groups or {None: Reading(reading.name)}
 
 
 def save_new_prs(workspace: Workspace, gathered: Gathered) -> None:

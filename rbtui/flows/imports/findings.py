@@ -10,12 +10,14 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, Review, RunKey, split_agent
 from rbtui.core.text import counted
 from rbtui.flows.imports.files import Gathered, Source, gather, save_new_prs
+from rbtui.flows.imports.outcomes import refuse_failures
 from rbtui.flows.imports.reviews import save_review
 from rbtui.flows.imports.rounds import ReviewPart, by_round
 from rbtui.flows.prs.carry import Carried, carry_verdicts, revised
 from rbtui.flows.prs.placement.again import place_again, placement_details
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.comments.discussion import login_of
 from rbtui.formats.common.items import ParsedFinding, provenance
 
 
@@ -28,10 +30,13 @@ class FindingsImport:
     def _totals(self) -> dict[RunKey, tuple[int, list[str]]]:
         findings: Counter[RunKey] = Counter()
         prs = defaultdict(list)
-        for review in self.reviews:
+        for review in (one for one in self.reviews if one.status == "ok"):
             findings[review.run] += len(review.findings)
             prs[review.run].append(review.pr_key)
         return {run: (findings[run], keys) for run, keys in prs.items()}
+
+    def _failed(self) -> list[Review]:
+        return [review for review in self.reviews if review.status != "ok"]
 
     def lines(self) -> list[str]:
         lines = self.receipt.lines()
@@ -40,6 +45,8 @@ class FindingsImport:
         for run, (count, keys) in self._totals().items():
             where = keys[0] if len(keys) == 1 else counted(len(keys), "PR")
             lines.append(f"{run.agent}, round {run.round}: {counted(count, 'finding')} on {where}.")
+        for run, count in Counter(review.run for review in self._failed()).items():
+            lines.append(f"{run.agent}, round {run.round}: {counted(count, 'failed review')}.")
         return lines + (["Nothing changed: it was imported before."] if not self.changed else [])
 
     def as_json(self) -> dict[str, Any]:
@@ -47,7 +54,16 @@ class FindingsImport:
             {"agent": run.agent, "round": run.round, "finding_count": count, "pr_keys": keys}
             for run, (count, keys) in self._totals().items()
         ]
-        return {**self.receipt.as_json(), "runs": runs, "changed": self.changed}
+        failed = [
+            {
+                "agent": one.run.agent,
+                "round": one.run.round,
+                "pr_key": one.pr_key,
+                "error": one.details["error"],
+            }
+            for one in self._failed()
+        ]
+        return {**self.receipt.as_json(), "runs": runs, "failed": failed, "changed": self.changed}
 
 
 def import_findings(
@@ -84,18 +100,32 @@ def import_findings(
             for review in _reviews(gathered, own, RunKey(run.agent, number), agents)
         ]
         if silent_is_clean:
-            keys = _expected_prs(workspace, source, set_name)
-            numbers = list(rounds) or [run.round]
-            reviews += _silences(workspace, reviews, run.agent, numbers, [*keys, *parts])
-        else:
+            keys = [*_expected_prs(workspace, source, set_name), *parts]
+            unknown = {key for (key, _), one in gathered.outcomes.items() if one.lacking}
+            keys = [key for key in keys if key not in unknown]
+            reviews += _silences(workspace, reviews, run.agent, list(rounds) or [run.round], keys)
+        if not any(review.status == "ok" for review in reviews):
+            refuse_failures(gathered.outcomes.values())
+        if not silent_is_clean:
             _report_silence(gathered, reviews)
         for review in reviews:
+            if review.status != "ok" and not replace and _has_result(workspace, review):
+                done.receipt.notes.append(
+                    f"{review.run.agent} keeps its earlier review of {review.pr_key}. "
+                    "--replace stores the failure in its place."
+                )
+                continue
             saved, changed = save_review(workspace, review, replace)
             done.reviews.append(saved)
             done.changed |= changed
     if sentence := (yield from _carry(workspace, gathered)).sentence:
         done.receipt.notes.append(sentence)
     return done
+
+
+def _has_result(workspace: Workspace, review: Review) -> bool:
+    earlier = workspace.store.reviews.get(review.run, review.pr_key)
+    return earlier is not None and earlier.status == "ok"
 
 
 def _refuse_wrong_heads(workspace: Workspace, gathered: Gathered) -> None:
@@ -122,13 +152,13 @@ def _carry(workspace: Workspace, gathered: Gathered) -> Flow[Carried]:
 
 
 def _earlier_authors(workspace: Workspace, agent: str) -> dict[str, str]:
-    """The agents that comments imported under this name became, by author."""
+    """The agents that comments imported under this name became, by login."""
     reviews = workspace.store.reviews
     found: dict[str, str] = {}
     for run in reviews.runs():
         if run.agent == agent or run.agent.startswith(_author_prefix(agent)):
             authors = (review.details.get("author") for review in reviews.of_run(run))
-            found |= {author: run.agent for author in authors if author}
+            found |= {login_of(author): run.agent for author in authors if author}
     return found
 
 
@@ -140,14 +170,18 @@ def _agents_by_author(
     workspace: Workspace, gathered: Gathered, agent: str, chosen: bool
 ) -> dict[str, str]:
     """An author who is alone, or was `chosen`, is the agent itself. Others are `NAME@author`."""
-    authors = {item.author for batch in gathered.batches.values() for item in batch.items} - {""}
+    spelled = {item.author for batch in gathered.batches.values() for item in batch.items}
+    for outcome in gathered.outcomes.values():
+        spelled |= {*outcome.clean, *(failure.author for _, failure in outcome.failed)}
+    authors = {login_of(author): author for author in sorted(spelled - {""})}
     earlier = _earlier_authors(workspace, agent) if authors and not chosen else {}
     if chosen or (len(authors) == 1 and not earlier):
-        return dict.fromkeys(authors, agent)
-    return {
-        author: earlier.get(author) or _author_prefix(agent) + author.removesuffix("[bot]")
-        for author in authors
+        return dict.fromkeys(sorted(spelled - {""}), agent)
+    names = {
+        login: earlier.get(login) or _author_prefix(agent) + author.removesuffix("[bot]")
+        for login, author in authors.items()
     }
+    return {author: names[login_of(author)] for author in sorted(spelled - {""})}
 
 
 def _reviews(
@@ -172,6 +206,15 @@ def _reviews(
             findings[run.agent] = []
         for item in (item for one in placed for item in one.items):
             findings.setdefault(agents.get(item.author, run.agent), []).append(signed(item))
+        outcomes = [gathered.outcomes[key, round_] for round_ in {part.round for part in parts}]
+        for author in (author for outcome in outcomes for author in outcome.clean):
+            findings.setdefault(agents.get(author, run.agent), [])
+        errors: dict[str, str] = {}
+        for _, failure in (failed for outcome in outcomes for failed in outcome.failed):
+            agent = agents.get(failure.author, run.agent)
+            # Merged with others who did review, a bot's failure is only noted.
+            if not (failure.author and agent in findings):
+                errors.setdefault(agent, failure.reason)
         usage = next(filter(None, (part.reading.usage for part in parts)), {})
         formats = ", ".join(dict.fromkeys(part.reading.format for part in parts))
         reviews += (
@@ -186,6 +229,16 @@ def _reviews(
                 outside=outside if agent == run.agent else (),
             )
             for agent, own in findings.items()
+            if agent not in errors
+        )
+        reviews += (
+            Review(
+                RunKey(agent, run.round),
+                key,
+                status="crashed",
+                details=provenance(format=formats, author=author_of.get(agent), error=error),
+            )
+            for agent, error in errors.items()
         )
     return reviews
 
@@ -217,7 +270,9 @@ def _report_silence(gathered: Gathered, reviews: list[Review]) -> None:
     remedy = "If the reviewer looked and found nothing, add --silent-is-clean."
     if not reviews:
         raise RbtuiError(" ".join(["No comment is a finding.", *gathered.receipt.lines()]), remedy)
-    silent = [key for key, batch in gathered.batches.items() if not batch.items]
+    settled = {review.pr_key for review in reviews}
+    settled |= {key for (key, _), outcome in gathered.outcomes.items() if outcome.lacking}
+    silent = [key for key in gathered.batches if key not in settled]
     if silent and gathered.by_author:
         note = f"No result is recorded for {counted(len(silent), 'PR')} without findings. {remedy}"
         gathered.receipt.notes.append(note)

@@ -18,7 +18,7 @@ from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision, place_findings
 from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions
 from rbtui.formats.common.reading import list_files, read_file
-from rbtui.formats.detect import read_findings
+from rbtui.formats.detect import read_with_failures
 from rbtui.repos import history as git
 from rbtui.repos.history import Origin
 
@@ -56,7 +56,10 @@ def read_comments(paths: Iterable[Path], encoding: str | None = None) -> Flow[Co
     comments, files = Comments(), files_in(paths)
     for done, path in enumerate(files):
         yield Progress("Reading comments", done, len(files))
-        for item in read_findings(read_file(path), str(path), ReadOptions(encoding)).items:
+        reading = read_with_failures(read_file(path), str(path), ReadOptions(encoding))
+        if not reading.by_author:  # a bot that failed takes nothing from people's comments
+            reading.check_success()
+        for item in reading.items:
             if not (item.author and item.pr and item.pr.number):
                 raise RbtuiError(
                     f"{path} does not hold GitHub's or GitLab's comments, which name their PR.",

@@ -1,53 +1,61 @@
 """What review bots wrap around a finding: badges, folded analysis, prompts and footers."""
 
+import html
 import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rbtui.core import limits
+from rbtui.formats.comments.folds import Fold, Outside
 from rbtui.formats.common.vocabulary import severity_of
 
-# Code is matched so that it can be passed over: markup inside it is text.
-_CODE = r"^[ \t]*+(?P<fence>`{3,}+|~{3,}+)[^\n`]*+\n.*?(?:^[ \t]*+(?P=fence)|\Z)|`[^`\n]{1,500}+`"
-_FLAGS = re.DOTALL | re.MULTILINE | re.IGNORECASE
-_FOLD = re.compile(
-    _CODE + r"|(?P<open><details\b[^<>]{0,80}>)(?:\s*+<summary>(?P<summary>.{0,500}?)</summary>)?"
-    r"|(?P<close></details>)",
-    _FLAGS,
-)
-_DECORATION = re.compile(
-    _CODE + r"|(?P<drop><!--.*?(?:-->|\Z)|!\[[^\[\]\n]{0,200}+\]\([^()\n]{0,2000}+\)"
-    r"|<a\b[^<>]*+>\s*+<(?:picture|img)\b.*?(?:</a>|\Z)"
-    r"|</?(?:a|b|blockquote|br|div|em|img|p|picture|source|strong|sub|sup)(?: [^<>]*+)?/?>)",
-    _FLAGS,
+_IMAGE = r"!\[[^\[\]\n]{0,200}+\]\([^()\n]{0,2000}+\)"
+_DECORATION = Outside(
+    rf"<!--(?s:.*?)(?:-->|\Z)|\[{_IMAGE}\]\([^()\n]*+\)|{_IMAGE}|\u200b"
+    r"|<a\b[^<>]*+>\s*+<(?:picture|img)\b(?s:.*?)(?:</a>|\Z)"
+    r"|(?:<code>|<b><i>)(?P<name>[^<>\n]{1,500}+)(?:</code>|</i></b>)"
+    r"|(?P<line_end><br ?/?>)|(?P<entity>&#?\w{2,8};)"
+    r"|</?(?:a|b|blockquote|code|d[dlt]|details|div|em|h[1-6r]|i|img|p|picture|pre|s|source"
+    r"|strong|su[bp]|summary)(?: [^<>]*+)?/?>"
 )
 _SUGGESTION = re.compile(
     r"^[ \t]*+(`{3,}+)suggestion[^\n]*+\n(.*?)(?:^[ \t]*+\1|\Z)", re.DOTALL | re.MULTILINE
 )
-_FENCED = re.compile(r"^[ \t]*+(`{3,}+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1|\Z)", re.DOTALL | re.MULTILINE)
+FENCED = re.compile(r"^[ \t]*+(`{3,}+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1|\Z)", re.DOTALL | re.MULTILINE)
 _FIX_FOLD = re.compile(r"committable|suggest|propos|\bfix\b|\bpatch\b|\bdiff\b", re.IGNORECASE)
 _NOISE_FOLD = re.compile(
-    r"analysis|prompt|\btools\b|learnings|verification|\bscript|context used|additional locations",
+    r"analysis|prompt|\btools\b|learnings|verification|\bscript|context used|additional locations"
+    r"|ai agents?\b|about codex|suggestion imp(?:ortance|act)|referred code",
     re.IGNORECASE,
 )
-_LABEL = r"[_*]([^_*|\n]{1,60})[_*]"
-_LABEL_LINE = re.compile(rf"{_LABEL}(?: *\| *{_LABEL}){{0,5}}")
-_BADGE = re.compile(r"!\[(\w{1,12})(?: badge)?\]\(|^\*\*(\w{1,12}) severity\*\*", re.I | re.M)
-_ALSO = re.compile(r"^Also applies to: *([\d, -]++)$", re.MULTILINE)
-_FOOTER = re.compile(
-    r"^(?:\W{0,6}(?:Useful\? React with|Was this (?:helpful|comment helpful)|Addressed in commit"
-    r"|Copilot uses AI|Fix in (?:Cursor|Web))[^\n]*"
-    r"|\*\*\w{1,12} severity\*\*|[ \t]*+-{3,}+)[ \t]*+$",
-    re.MULTILINE | re.IGNORECASE,
+_LABEL = r"(?:_|\*\*?)([^_*|·\n]{1,60})(?:_|\*\*?)"
+_LABEL_LINE = Outside(rf"^{_LABEL}(?: ?[|·] ?{_LABEL}){{0,5}} *+$", spans=False)
+_LONE_LABEL = re.compile(r"([_*])[^\x00-\x7f]{1,12} [A-Za-z ()]{1,40}\1")
+_BADGE = Outside(
+    r"!\[(?:security-)?(?P<image>\w{1,12})(?: badge| priority| severity)?\]\("
+    r"|<img\b[^<>]{0,500}?\balt=[\"'](?P<alt>[\w ]{1,30}?)(?: severity)?[\"']"
+    r"|^(?:<!-- )?\*\*(?P<bold>\w{1,12}) severity\*\*"
 )
-
-
-@dataclass(slots=True)
-class Fold:
-    """A `<details>` block, or a whole comment."""
-
-    summary: str = ""
-    parts: list["str | Fold"] = field(default_factory=list)
+_QODO_BANNERS = {
+    "action required": "high",
+    "remediation recommended": "medium",
+    "review recommended": "medium",
+    "advisory comments": "low",
+}
+# Copilot's [nitpick], Codex's [P1], Greptile's kinds, Qodo's numbers and PR-Agent's word.
+_LEAD = re.compile(
+    r"\[(?P<level>nitpick|nit|P[0-3])\] ++|\*\*(?:logic|syntax|style|suggestion):\*\* ++|\d++\\\. ",
+    re.IGNORECASE,
+)
+_TAGS = re.compile(r"(?: {0,3}<code>[^\x00-\x7f][^<>\n]{1,40}</code>){1,6}(?= *+$)", re.MULTILINE)
+_IMPORTANCE = re.compile(r" \[[\w ,-]{1,40}, importance: (\d\d?)\]\Z")
+_ALSO = re.compile(r"^[ \t]*+Also applies to: *([\d, -]++)$", re.MULTILINE)
+_FOOTER = Outside(
+    r"^(?:[^\w\n]{0,6}(?:Useful\? React with|Was this (?:helpful|comment helpful)"
+    r"|Addressed in commit|Copilot uses AI|Fix in (?:Cursor|Web)\b|Reviewed by \[?Cursor Bugbot"
+    r"|Triggered by (?:project|team|learned) rule|(?:Context|Rule) Used:"
+    r"|Note: If this suggestion doesn't match|Positive FeedbackNegative)[^\n]*+"
+    r"|\*\*\w{1,12} severity\*\*|[ \t]*+(?:-{3,}+|_{3,}+))[ \t]*+$",
+    spans=False,
+)
 
 
 class Cleaned(NamedTuple):
@@ -57,21 +65,37 @@ class Cleaned(NamedTuple):
     also_at: tuple[str, ...] = ()  # further line ranges that the finding applies to
 
 
-def unfold(text: str) -> Fold:
-    stack, position = [Fold()], 0
-    for match in _FOLD.finditer(text):
-        opens = match["open"] and len(stack) < limits.MAX_NESTING
-        if opens or (match["close"] and len(stack) > 1):
-            stack[-1].parts.append(text[position : match.start()])
-            position = match.end()
-            if opens:
-                fold = Fold((match["summary"] or "").strip())
-                stack[-1].parts.append(fold)
-                stack.append(fold)
-            else:
-                stack.pop()
-    stack[-1].parts.append(text[position:])
-    return stack[0]
+def _shown(match: re.Match[str]) -> str:
+    if match["name"]:
+        return f"`{html.unescape(match['name'])}`"
+    if match["entity"]:
+        return html.unescape(match["entity"]).replace("\xa0", " ")
+    return match["code"] or ("\n" if match["line_end"] else "")
+
+
+def plain(text: str) -> str:
+    """Markdown without its HTML and images."""
+    return _DECORATION.pattern.sub(_shown, text).strip()
+
+
+def without_tags(title: str) -> str:
+    """Qodo ends a title with its kinds, each as code that starts with a symbol."""
+    return _TAGS.sub("", title, count=1)
+
+
+def badges_in(text: str) -> list[str]:
+    """The severities that images and labels state, in order."""
+    words = (match["image"] or match["alt"] or match["bold"] for match in _BADGE.each(text))
+    return list(filter(None, (_QODO_BANNERS.get(w.lower()) or severity_of(w) for w in words)))
+
+
+def severity_among(words: str) -> str | None:
+    return next(filter(None, map(severity_of, words.split())), None)
+
+
+def severity_of_importance(score: int) -> str:
+    """PR-Agent's own bands for its scores from 0 to 10."""
+    return "high" if score >= 9 else "medium" if score >= 7 else "low"
 
 
 def _flatten(fold: Fold, fixes: list[str]) -> str:
@@ -79,11 +103,11 @@ def _flatten(fold: Fold, fixes: list[str]) -> str:
     for part in fold.parts:
         if isinstance(part, str):
             texts.append(part)
-        elif _NOISE_FOLD.search(part.summary):
+        elif _NOISE_FOLD.search(summary := plain(part.summary)):
             continue
-        elif _FIX_FOLD.search(part.summary):
+        elif _FIX_FOLD.search(summary):
             inner = _flatten(part, fixes)
-            code = _SUGGESTION.search(inner) or _FENCED.search(inner)
+            code = _SUGGESTION.search(inner) or FENCED.search(inner)
             if code:
                 fixes.append(code[2].rstrip("\n"))
             else:
@@ -102,24 +126,45 @@ def take_suggestion(text: str) -> Cleaned:
     return Cleaned(rest or text.strip(), suggestion=block[2].rstrip("\n"))
 
 
+def take_also(text: str) -> tuple[str, tuple[str, ...]]:
+    spans = (span for line in _ALSO.findall(text) for span in re.findall(r"[\d-]+", line))
+    return _ALSO.sub("", text), tuple(spans)
+
+
 def _take_labels(text: str) -> tuple[str, str | None]:
-    """CodeRabbit's first line: italic labels, each after an emoji, between bars."""
-    first, _, rest = text.partition("\n")
-    if (first.isascii() and "|" not in first) or not _LABEL_LINE.fullmatch(first.strip()):
-        return text, None
-    return rest, next(filter(None, map(severity_of, re.findall(_LABEL, first))), None)
+    """CodeRabbit's line of labels: several between bars or dots, or one after an emoji.
+
+    A comment that joins two findings has two such lines.
+    """
+    stated: list[str | None] = []
+
+    def take(line: re.Match[str]) -> str:
+        labels = [] if line["code"] else re.findall(_LABEL, line[0])
+        if not labels or (len(labels) == 1 and not _LONE_LABEL.fullmatch(line[0].strip())):
+            return line[0]  # a title, or a sentence in italics
+        if line.start() and all(label[0].isascii() for label in labels):
+            return line[0]
+        # A severity stands alone after its emoji. "Low value" is none.
+        for label in reversed(labels):
+            words = [word for word in label.split() if word.isascii() and word != "(assertive)"]
+            stated.append(severity_of("".join(words)))
+        return ""
+
+    return _LABEL_LINE.pattern.sub(take, text).strip(), next(filter(None, stated), None)
 
 
 def clean(comment: Fold) -> Cleaned:
     fixes: list[str] = []
     text = _flatten(comment, fixes)
-    badges = (severity_of(image or bold) for image, bold in _BADGE.findall(text))
-    badge = next(filter(None, badges), None)
-    text = _DECORATION.sub(lambda match: "" if match["drop"] else match[0], text)
-    text, label = _take_labels(text.strip())
-    also_at = tuple(span for line in _ALSO.findall(text) for span in re.findall(r"[\d-]+", line))
-    message, _, suggestion, _ = take_suggestion(_FOOTER.sub("", _ALSO.sub("", text)))
+    severity = next(iter(badges_in(text)), None)
+    text, label = _take_labels(plain(without_tags(text) if "\\. " in text else text))
+    text, also_at = take_also(text)
+    message, _, suggestion, _ = take_suggestion(_FOOTER.remove(text))
     message = re.sub(r"\A(?:#{1,6} +|(\*\*) +)", r"\1", message)  # what a badge left behind
+    if lead := _LEAD.match(message):
+        message, severity = message[lead.end() :], severity or severity_of(lead["level"] or "")
+    if importance := _IMPORTANCE.search(message):
+        message, label = message[: importance.start()], severity_of_importance(int(importance[1]))
     message = re.sub(r"\n(?:[ \t]*+\n){2,}", "\n\n", message)
     suggestion = suggestion or (fixes[-1] if fixes else None)
-    return Cleaned(message or suggestion or "", label or badge, suggestion, also_at)
+    return Cleaned(message or suggestion or "", label or severity, suggestion, also_at)

@@ -1,86 +1,90 @@
 """The findings that CodeRabbit posts only in a review's body, in nested `<details>`."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from rbtui.formats.comments.bot_markup import Cleaned, Fold, clean, unfold
-from rbtui.formats.common.vocabulary import severity_of
+from rbtui.core.details import Location
+from rbtui.formats.comments.body import (
+    DUPLICATE,
+    LINES,
+    NOT_POSTED,
+    PLACE,
+    Body,
+    BodyFinding,
+    counted_heading,
+    opening_place,
+    place_of,
+)
+from rbtui.formats.comments.bot_markup import clean, plain, severity_among
+from rbtui.formats.comments.folds import Fold, Outside
 
-_COUNTED = re.compile(r"(.+) \((\d{1,6})\)", re.DOTALL)
-_SECTION = re.compile(r"\bcomments\b(?![./_-])", re.IGNORECASE)
-_ANNOUNCED = re.compile(r"^\W{0,20}([A-Z][A-Za-z ]{1,50} comments[a-z ]{0,30}) \((\d{1,6})\)", re.M)
-_ENTRY = re.compile(r"^[ \t]*+(?:Line range hint\s*+)?`L?(\d{1,9})(?:-L?(\d{1,9}))?`: ?", re.M)
-_QUOTE = re.compile(r"^(?: {0,3}> ?)++", re.MULTILINE)
-_INLINE_COUNT = re.compile(r"Actionable comments posted: (\d{1,6})")
-# Praise, and findings that an earlier review already posted.
-_NOT_FINDINGS = {"additional": "remarks that ask for nothing", "duplicate": "repeats of a review"}
-
-
-class BodyFinding(NamedTuple):
-    path: str
-    start: int
-    end: int
-    text: Cleaned
-    skip: str | None  # why it is no finding
-
-
-class Body(NamedTuple):
-    entries: list[BodyFinding]
-    announced: int  # what the headings of its sections add up to
-    inline: int  # how many more it says that it posted as review comments
-
-
-def read_body(text: str) -> Body:
-    text = _QUOTE.sub("", text)
-    entries, announced = [], 0
-    whole = unfold(text)
-    for section, count in _sections(whole):
-        announced += count
-        name = section.summary.lower()
-        skip = next((why for word, why in _NOT_FINDINGS.items() if word in name), None)
-        implied = next(filter(None, map(severity_of, name.split())), None)
-        for file in section.parts:
-            if isinstance(file, Fold) and (heading := _COUNTED.fullmatch(file.summary)):
-                for start, end, comment in _split(file):
-                    cleaned = clean(comment)
-                    cleaned = cleaned._replace(severity=cleaned.severity or implied)
-                    path = heading[1].removesuffix(f"-{start}-{end}")
-                    entries.append(BodyFinding(path, start, end, cleaned, skip))
-    # A section under a plain heading is in a layout that is not read, and must not go unnoticed.
-    for part in whole.parts:
-        if isinstance(part, str):
-            announced += sum(int(count) for _, count in _ANNOUNCED.findall(part))
-    inline = _INLINE_COUNT.search(text)
-    return Body(entries, announced, int(inline[1]) if inline else 0)
+_SECTION = re.compile(r" comments\b(?![./_-]| posted)|comments failed|^\W*follow-up$", re.IGNORECASE)
+_HEADING = Outside(r"^(?:\*\*|#{1,6} )(?P<heading>[^*\n]{1,1000})(?:\*\*)?[ \t]*+$")
+_ENTRY = Outside(
+    rf"^[ \t]*+(?:Line range hint\s*+)?(?P<tick>`)?{LINES}(?(tick)`: ?|: (?=_|\*\*))", spans=False
+)
+_ENTRY_WITH_PATH = Outside(rf"^(?:`|\*\*){PLACE}(?:`|\*\*)(?:: |[ \t]*+$)", spans=False)
+_NAMES = {
+    "duplicate": DUPLICATE,
+    "failed to post": NOT_POSTED,
+    "outside": "outside the diff",
+    "additional": "",  # praise
+}
 
 
-def _sections(fold: Fold) -> Iterator[tuple[Fold, int]]:
+class _Section(NamedTuple):
+    name: str
+    severity: str | None
+
+
+def read_body(whole: Fold) -> Body:
+    body = Body()
+    _read(whole, None, body)
+    return body
+
+
+def _open_section(heading: str, body: Body) -> _Section | None:
+    counted = counted_heading(heading)
+    if not counted or not _SECTION.search(title := counted[0].lower()):
+        return None
+    name = next((name for word, name in _NAMES.items() if word in title), None)
+    if name == "":
+        body.remarks += counted[1]
+    else:
+        body.announced += counted[1]
+    if name is not None:
+        return _Section(name, None)
+    words = [word for word in title.split() if word.isascii() and word != "comments"]
+    return _Section(" ".join(words) or "other", severity_among(title))
+
+
+def _read(fold: Fold, section: _Section | None, body: Body) -> None:
+    """Below a section's heading lie groups by severity, files, or a fold for each finding."""
     for part in fold.parts:
-        if isinstance(part, Fold):
-            heading = _COUNTED.fullmatch(part.summary)
-            if heading and _SECTION.search(heading[1]) and " " in heading[1]:
-                yield part, int(heading[2])
-            else:
-                yield from _sections(part)
+        if isinstance(part, str):
+            for match in _HEADING.each(part):
+                section = _open_section(match["heading"], body) or section
+        elif inner := _open_section(part.summary, body):
+            if inner.name:
+                _read(part, inner, body)
+                for match, comment in part.split(_ENTRY_WITH_PATH):
+                    _add(place_of(match), comment, inner, body)
+        elif " · " in part.summary and (opening := opening_place(part)):
+            body.announced += section is None
+            stated = severity_among(plain(part.summary).partition(" · ")[0])
+            _add(*opening, _Section(section.name if section else "other", stated), body)
+        elif section and section.name and (counted := counted_heading(part.summary)):
+            for match, comment in (entries := part.split(_ENTRY)):
+                place = place_of(match, counted[0])
+                path = place.file.removesuffix(f"-{place.start_line}-{place.end_line}")
+                _add(place._replace(file=path), comment, section, body)
+            if not entries:
+                _read(part, section._replace(severity=severity_among(counted[0])), body)
+        else:
+            _read(part, None, body)
 
 
-def _split(file: Fold) -> list[tuple[int, int, Fold]]:
-    """A file's findings. Each starts with its lines, as in `12-14`:"""
-    found: list[tuple[int, int, Fold]] = []
-
-    def extend(part: str | Fold) -> None:
-        if found:
-            found[-1][2].parts.append(part)
-
-    for part in file.parts:
-        if isinstance(part, Fold):
-            extend(part)
-            continue
-        position = 0
-        for match in _ENTRY.finditer(part):
-            extend(part[position : match.start()])
-            found.append((int(match[1]), int(match[2] or match[1]), Fold()))
-            position = match.end()
-        extend(part[position:])
-    return found
+def _add(place: Location, comment: Fold, section: _Section, body: Body) -> None:
+    text = clean(comment)
+    text = text._replace(severity=text.severity or section.severity)
+    body.entries.append(BodyFinding(place, text, section.name))

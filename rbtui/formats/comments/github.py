@@ -1,101 +1,162 @@
 """GitHub's review comments, reviews and conversation comments, read."""
 
-from rbtui.core.records import Finding
-from rbtui.formats.comments.discussion import REPLIES, add_comment, is_bot
+from rbtui.formats.comments.discussion import REPLIES, drop_retried_failures
+from rbtui.formats.comments.github_comment import URLS, read_comment
 from rbtui.formats.common.format import RecordFormat
-from rbtui.formats.common.items import (
-    ParsedFinding,
-    Reading,
-    anchors_at,
-    hint_from_url,
-    line_range,
-    provenance,
-)
+from rbtui.formats.common.items import PrHint, Reading, hint_from_url
 from rbtui.formats.common.node import Node
 
+INLINE = "comments on lines"  # among a reading's lists
 _MARKS = ("diff_hunk", "commit_id", "original_line", "in_reply_to_id", "pull_request_review_id")
-_LISTS = ("comments", "reviews", "review_comments")
-_URLS = ("html_url", "pull_request_url", "issue_url")
+_LISTS = ("comments", "reviews", "latestReviews", "review_comments", "reviewThreads")
+_THREAD_MARKS = ("isResolved", "isOutdated", "diffSide")
+_WRAPPERS = ("data", "repository", "pullRequest", "pullRequests", "node", "search")
+_LARGEST_PAGE = 100
 
 
 def _is_comment(record: Node) -> bool:
     if not record.has("body") or record.has("file"):
         return False
-    return record.has(*_MARKS, *_URLS) or (record["user"] or record["author"]).has("login")
+    return record.has(*_MARKS, *URLS) or (record["user"] or record["author"]).has("login")
 
 
-def _listed(record: Node) -> list[Node]:
-    """The comments in one object, as `gh pr view --json comments,reviews` writes it."""
-    lists = (record[key] for key in _LISTS if _is_comment(record[key].at(0)))
-    return [node for listed in lists for node in listed.each()]
+def _is_connection(node: Node) -> bool:
+    return node.has("nodes", "edges")
+
+
+def _members(node: Node) -> list[Node]:
+    """Of a plain list, or of a GraphQL connection."""
+    if not _is_connection(node):
+        return list(node.each()) if isinstance(node.value, list) else []
+    members = node["nodes"].each() if node["nodes"] else (e["node"] for e in node["edges"].each())
+    return list(filter(None, members))
+
+
+def _is_thread(record: Node) -> bool:
+    if not record.has("comments") or record.has("body", "reviews", "reviewThreads"):
+        return False
+    first = next(iter(_members(record["comments"])), record)
+    return record.has(*_THREAD_MARKS) or (
+        first.has("body")
+        and (record.has("path") or (_is_connection(record["comments"]) and first.has("path")))
+        and not record.has("number", "title", "author")
+    )
+
+
+def _is_review(record: Node) -> bool:
+    is_pr = record.has("number", "title", *_LISTS[1:])
+    return record.has("author") and _is_connection(record["comments"]) and not is_pr
+
+
+def _holds_lists(record: Node) -> bool:
+    """As `gh pr view --json comments,reviews` and GraphQL give a PR."""
+    lists = [record[key] for key in _LISTS if record.has(key)]
+    if record.has("reviews") and all(one.value == [] for one in lists):
+        return not record.has("findings")
+    return any(
+        _is_connection(one) or _is_comment(one.at(0)) or _is_thread(one.at(0)) for one in lists
+    )
+
+
+def _inner(record: Node) -> list[Node]:
+    """What GraphQL's answer holds on the way to a PR. Below `data`, any key may be an alias."""
+    if _is_connection(record):
+        return _members(record)
+    if not isinstance(record.value, dict):
+        return []
+    return [record.entry(key) for key, value in record.value.items() if isinstance(value, dict)]
+
+
+def _is_discussion(record: Node) -> bool:
+    return _is_comment(record) or _is_thread(record) or _holds_lists(record)
+
+
+def _discussions(record: Node) -> list[Node]:
+    if _is_discussion(record):
+        return [record]
+    return [found for inner in _inner(record) for found in _discussions(inner)]
 
 
 def recognises(record: Node) -> bool:
-    return _is_comment(record) or bool(_listed(record))
+    is_wrapped = record.has(*_WRAPPERS) or _is_connection(record)
+    return bool(_discussions(record)) if is_wrapped else _is_discussion(record)
 
 
 def read(record: Node, reading: Reading) -> None:
     reading.by_author = True
-    for node in _listed(record) or [record]:
-        _read_comment(node, reading)
+    if record.has("data") and (error := record["errors"].at(0)):
+        said = error["message"].word() if error.has("message") else ""
+        raise error.error(f"GitHub answered with an error: {said[:200]}", "Export it again.")
+    if _is_connection(record):
+        _check_pages(record, "list", None, reading)
+    for node in _discussions(record):
+        if _is_thread(node):
+            _read_thread(node, None, reading)
+        elif _holds_lists(node) and not _is_review(node):
+            _read_pr(node, reading)
+        else:
+            _read_post(node, None, reading, with_inline=True)
 
 
-def _read_comment(node: Node, reading: Reading) -> None:
-    if node.has("head", "number"):
-        raise node.error(
-            "this is a pull request or an issue, not a comment",
-            "Save the comments with `gh api --paginate repos/OWNER/NAME/pulls/N/comments`.",
+def _check_pages(listed: Node, name: str, pr: PrHint | None, reading: Reading) -> None:
+    if not _is_connection(listed):
+        return
+    pages, count = listed["pageInfo"], len(_members(listed))
+    if pages.has("hasNextPage"):
+        is_last = not pages["hasNextPage"].flag()
+        reading.complete[pr, name] = is_last or reading.complete.get((pr, name), False)
+    elif (total := listed["totalCount"].integer()) is not None and total > count:
+        reading.complete.setdefault((pr, name), False)
+    elif total is None and count == _LARGEST_PAGE:
+        reading.notes.append(f"{reading.name} holds a full page of {name}, so more may follow.")
+
+
+def _read_pr(node: Node, reading: Reading) -> None:
+    number = node["number"].integer()
+    # `gh pr view` gives an address to each comment, and none to a review.
+    urls = (one["url"].text() for one in (node, *_members(node["comments"])[:1]))
+    pr = next(filter(None, map(hint_from_url, urls)), PrHint(number=number) if number else None)
+    has_threads = node.has("reviewThreads")
+    reading.complete.setdefault((pr, INLINE), False)
+    reading.complete[pr, INLINE] |= has_threads or node.has("review_comments")
+    for key in _LISTS:
+        if key == "latestReviews" and node.has("reviews"):
+            continue
+        _check_pages(node[key], key, pr, reading)
+        for member in _members(node[key]):
+            if key == "reviewThreads":
+                _read_thread(member, pr, reading)
+            else:
+                _read_post(member, pr, reading, with_inline=not has_threads)
+
+
+def _read_thread(thread: Node, pr: PrHint | None, reading: Reading) -> None:
+    comments = _members(thread["comments"])
+    if not comments or not comments[0].has("body"):
+        raise thread.error(
+            "the thread has no comment's text", "Ask for `comments(first: 1) { nodes { body } }`."
         )
-    if node["in_reply_to_id"].word() not in ("", "0"):
-        reading.skipped[REPLIES] += 1
-        return
-    if node["state"].word().upper() == "PENDING":
-        reading.skipped["unsent reviews"] += 1
-        return
-    # Each pair of lines belongs to its own commit. `position` is no line at all.
-    places = [
-        (node[f"{age}commit_id"].word(), node[f"{age}start_line"].line(), node[f"{age}line"].line())
-        for age in ("original_", "")
-    ]
-    old_side = node["side"].word().upper() == "LEFT"
-    if node["start_side"] and (node["start_side"].word().upper() == "LEFT") != old_side:
-        places = [(commit, None, end) for commit, _, end in places]  # it starts on the other side
-    if node["subject_type"].word().lower() == "file":
-        places = [(commit, None, None) for commit, _, _ in places]
-    _, start, end = next((place for place in places if place[2]), places[0])
-    user = node["user"] or node["author"]
-    author = (user["login"] if user.has("login") else user).word() or "ghost"
-    bot = is_bot(author) or (user.has("type") and user["type"].word().lower() == "bot")
-    pr = next(filter(None, (hint_from_url(node[key].text()) for key in (*_URLS, "url"))), None)
-    path = node["path"].text()
-    finding = Finding(
-        node["body"].text(),
-        path or None,
-        *line_range(start, end),
-        producer=author,
-        source=provenance(
-            type="review_comment",
-            author=author,
-            bot=bot or None,
-            url=(node["html_url"] or node["url"]).text(),
-            comment_id=node["id"].word(),
-            commit=places[0][0] or places[1][0] or node["commit"]["oid"].word(),
-            created_at=(node["created_at"] or node["submitted_at"]).word(),
-            pr_number=pr and pr.number,
-        ),
-    )
-    # A hunk ends at the line that was commented on.
-    quote = node["diff_hunk"].text().rstrip("\n").rpartition("\n")[2][1:]
-    item = ParsedFinding(
-        finding,
-        pr,
-        author,
-        anchors=anchors_at(*places),
-        old_side=old_side,
-        quote=quote,
-        general=not path,
-    )
-    add_comment(reading, node, item, bot)
+    read_comment(comments[0], thread, pr, reading, inline=True)
+    if len(comments) > 1:
+        reading.skipped[REPLIES] += len(comments) - 1
 
 
-FORMAT = RecordFormat("GitHub", "GitHub comments and reviews", recognises, read)
+def _read_post(node: Node, pr: PrHint | None, reading: Reading, with_inline: bool) -> None:
+    """A comment, or a review, to which GraphQL may add its comments on lines."""
+    nested = node["comments"]
+    if node.has("body") or not _is_connection(nested):
+        pr = read_comment(node, Node(None, node.name), pr, reading, inline=False)
+    if _is_connection(nested) and with_inline:
+        reading.complete[pr, INLINE] = True
+        _check_pages(nested, f"comments at {node.place}", pr, reading)
+        for comment in _members(nested):
+            read_comment(comment, node, pr, reading, inline=True)
+    elif node.has("path"):
+        reading.complete[pr, INLINE] = True
+    elif not node.has("user"):  # only REST calls the author `user`
+        reading.complete.setdefault((pr, INLINE), False)
+
+
+FORMAT = RecordFormat(
+    "GitHub", "GitHub comments and reviews", recognises, read, finish=drop_retried_failures
+)

@@ -1,7 +1,7 @@
 """GitLab's merge request discussions, read."""
 
 from rbtui.core.records import Finding
-from rbtui.formats.comments.discussion import REPLIES, add_comment, is_bot
+from rbtui.formats.comments.discussion import REPLIES, add_comment, drop_retried_failures, is_bot
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
@@ -79,4 +79,6 @@ def _read_note(note: Node, reading: Reading) -> None:
     add_comment(reading, note, item, bot)
 
 
-FORMAT = RecordFormat("GitLab", "GitLab discussions", recognises, read)
+FORMAT = RecordFormat(
+    "GitLab", "GitLab discussions", recognises, read, finish=drop_retried_failures
+)

@@ -106,6 +106,16 @@ class ReviewFailure(NamedTuple):
     author: str = ""
 
 
+class PostedReview(NamedTuple):
+    """A bot's own word that it reviewed a PR."""
+
+    pr: PrHint | None
+    author: str
+    id: str  # tells one that was saved twice
+    inline: int | None  # how many comments it says that it posted on lines
+    severities: Mapping[str, str]  # of those comments, by id, where only the review states them
+
+
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
     """What the user says of a file, where detection cannot tell."""
@@ -166,7 +176,9 @@ class Reading:
     tools: set[str] = field(default_factory=set)  # who made it, even if they found nothing
     commit: str = ""  # the revision that was scanned
     by_author: bool = False  # a discussion, where having posted nothing proves nothing
-    inline_announced: int = 0  # comments that its reviews say were posted on lines
+    reviewed: list[PostedReview] = field(default_factory=list)
+    # For each list of a PR's discussion that the file speaks of, whether it holds that list's end.
+    complete: dict[tuple[PrHint | None, str], bool] = field(default_factory=dict)
     # Why its labels cannot be read. It matters only when the file is imported as golden.
     label_error: RbtuiError | None = None
     _characters: int = 0
