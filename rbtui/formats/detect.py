@@ -30,10 +30,12 @@ from rbtui.formats.scanners import (
     security,
     services,
     tool_text,
+    trivy,
 )
 from rbtui.formats.tables import rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
+_AGENT_ANSWER = agent_answer.format_for(lambda *answer: read_with_failures(*answer))
 # From the most particular to the most general. Each record is recognised by itself, so a file
 # may hold a PR's comments followed by its reviews.
 FORMATS: tuple[Format, ...] = (
@@ -42,10 +44,11 @@ FORMATS: tuple[Format, ...] = (
     sarif.FORMAT,
     *linters.FORMATS,
     *security.FORMATS,
+    trivy.FORMAT,
     *services.FORMATS,
     coderabbit_cli.FORMAT,
     codex.FORMAT,
-    agent_answer.format_for(lambda *answer: read_with_failures(*answer)),
+    _AGENT_ANSWER,
     reviewbench.FORMAT,
     pr_agent.FORMAT,
     gitlab.FORMAT,
@@ -59,14 +62,15 @@ FORMATS: tuple[Format, ...] = (
     review.FORMAT,
     table_rows.FORMAT,
 )
+_MAPPABLE = (workbook.FORMAT, _AGENT_ANSWER, rows.FORMAT, table_rows.FORMAT)
 _HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
 _LIKE_FINDINGS = re.compile(
     r'"(?:findings|results|issues|comments|runs|file|path|file_?(?:name|path))" *+:', re.IGNORECASE
 )
 _SHORT_ANSWER = 400  # characters
 _REMEDY = (
-    "Name its format with --format, or its fields with --map FIELD=NAME. docs/formats.md lists "
-    "the formats. A review that found nothing is `[]`."
+    "Name its format with --format, or its fields as with --map message=NAME. docs/formats.md "
+    "lists the formats. A review that found nothing is `[]`."
 )
 
 
@@ -119,8 +123,16 @@ def format_named(name: str) -> Format:
 
 
 def _candidates(reading: Reading) -> list[Format]:
-    wanted = reading.options.format
-    return [format_ for format_ in FORMATS if wanted in (None, format_.key)]
+    wanted, mapped = reading.options.format, reading.options.field_names
+    formats = [one for one in (_MAPPABLE if mapped else FORMATS) if wanted in (None, one.key)]
+    if not formats:
+        problem = "has fixed fields, so --map does not apply" if mapped else "is unknown"
+        raise RbtuiError(f"The format {wanted} {problem}.", _remedy(reading))
+    return formats
+
+
+def _is_told(reading: Reading) -> bool:
+    return bool(reading.options.format or reading.options.field_names)
 
 
 def _remedy(reading: Reading) -> str:
@@ -131,7 +143,7 @@ def _read_any(text: str, blank: Reading) -> Reading | None:
     """`blank` gives the name and options. Each attempt fills a reading of its own."""
     if JSON_START.match(text):
         return _read_json(text, blank)
-    if reading := _read_yaml(text, blank):
+    if reading := _read_parsed(text, blank):
         return reading
     blocks, data, complaint = _read_blocks(text, blank)
     if not blocks:
@@ -201,12 +213,13 @@ def _is_quoted(data: Reading | None, text: str, blocks: list[Block], blank: Read
     said = prose.findings if prose else []
     if data is None:
         return bool(prose and said and (setting != "lines" or is_markdown or prose.scanner))
+    is_within = bool(text[blocks[-1].end :].strip("`~ \n")) and len(around) > _SHORT_ANSWER
+    if prose and is_markdown and is_within and len(said) > len(data.items):
+        return True
     if not any(finding.file for finding in data.findings):
         if said:
             return not data.items or any(finding.file for finding in said)
-        # An empty list somewhere in a long text does not make it a clean review.
-        ends_it = not text[blocks[-1].end :].strip("`~ \n")
-        return is_plain and not ends_it and len(around) > _SHORT_ANSWER
+        return is_plain and is_within  # `[]` somewhere in a long text is not a clean review
     # An answer may sum its data up in words, but then it names nothing that the data lacks.
     names = {_file_name(finding) for finding in data.findings}
     return any(finding.file and _file_name(finding) not in names for finding in said) or (
@@ -219,7 +232,7 @@ def _file_name(finding: Finding) -> str:
 
 
 def _read_block(text: str, syntax: str, blank: Reading) -> Reading | None:
-    return {"json": _read_json, "yaml": _read_yaml, "csv": _read_text}[syntax](text, blank)
+    return {"json": _read_json, "yaml": _read_parsed, "csv": _read_text}[syntax](text, blank)
 
 
 def _read_json(text: str, blank: Reading) -> Reading:
@@ -232,7 +245,8 @@ def _read_json(text: str, blank: Reading) -> Reading:
     return reading
 
 
-def _read_yaml(text: str, blank: Reading) -> Reading | None:
+def _read_parsed(text: str, blank: Reading) -> Reading | None:
+    """Records in a syntax besides JSON."""
     for format_ in _candidates(blank):
         parse = format_.parse if isinstance(format_, RecordFormat) else None
         if parse and (record := parse(text, blank.name)) is not None:
@@ -269,7 +283,7 @@ def _format_of(record: Node, formats: list[RecordFormat], reading: Reading) -> R
     if not isinstance(record.value, dict):
         raise _not_findings(record.expected("a finding's object"))
     for format_ in formats:
-        if format_.recognises(record):
+        if (format_ is rows.FORMAT and _is_told(reading)) or format_.recognises(record):
             return format_
     keys = ", ".join(map(str, list(record.value)[:8])) or "nothing"
     wanted = reading.options.format
@@ -286,7 +300,8 @@ def _read_records(documents: list[Node], blank: Reading) -> Reading:
     holders = (document for document in documents for _ in records_of([document]))
     for document, record in zip(holders, records, strict=True):
         format_ = _format_of(record, formats, reading)
-        if format_ is rows.FORMAT and [record] == documents and not rows.is_finding(record):
+        is_alone = [record] == documents and not _is_told(reading)
+        if format_ is rows.FORMAT and is_alone and not rows.is_finding(record):
             said = one_line(str(record.value), 120)
             problem = f"this is an error report, not a review: {said}"
             raise _not_findings(record.error(problem, "Export it again."))

@@ -43,10 +43,11 @@ def test_a_new_format_is_imported_with_its_traits(declared, workspace, rbtui):
     assert review.details["awaits_code"]  # as any scan does, to be limited to the change
 
 
-def test_the_remedy_names_every_format(declared, workspace, rbtui):
+def test_the_remedy_for_an_unknown_file_is_short(declared, workspace, rbtui):
     pr = add_pr(workspace)
     refused = rbtui("import", "findings", "-", "--agent", "a", "--pr", pr.key, input="Hi", code=1)
-    assert "Use one of: Acme alerts; SARIF" in " ".join(refused.output.split())
+    assert all(word in refused.output for word in ("--format", "--map", "docs/formats.md"))
+    assert "Acme" not in refused.output
 
 
 def table_under(heading):

@@ -4,6 +4,8 @@ import json
 import pytest
 
 from rbtui.core.errors import RbtuiError
+from rbtui.formats.common.items import ReadOptions
+from rbtui.formats.detect import UnknownFormatError, read_findings
 from tests.support.reports import SAMPLES, THE_FINDING, encoded, places, read
 
 SAVED_AS = {
@@ -103,7 +105,7 @@ def test_a_complaint_names_the_file_the_place_and_a_remedy():
 
 
 def test_a_workbook_and_damaged_text_are_named_for_what_they_are():
-    with pytest.raises(RbtuiError, match="Save the sheet as CSV"):
+    with pytest.raises(RbtuiError, match="Save the sheet as XLSX or CSV"):
         read(b"PK\x03\x04rest")
     with pytest.raises(RbtuiError, match="line 2: not valid UTF-8"):
         read("a.py:1: é\n".encode() + b"a.py:2: \xe9")
@@ -118,3 +120,84 @@ def test_a_legacy_code_page_is_read_with_a_note():
 def test_half_an_emoji_becomes_a_replacement_character():
     line = r'{"file": "a.py", "message": "\ud83d\ude00 \ud83d \\ud83d"}'
     assert read(line).findings[0].message == "😀 \ufffd \\ud83d"
+
+
+RECORDS = f"[{SAMPLES['JSON Lines']}]"
+REVIEW = (
+    "# Review\n\n## Findings\n\n### 1. The cache never expires\n\n`src/cache.py:9` keeps it all."
+    "\n\n```json\n{}\n```\n\n### 2. A race\n\n`src/lock.py:4` reads before it locks.\n"
+)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        "{}\n1 issues:\n* sql: 1",
+        "{}\n\nTell me if you want [fixes](x).",
+        "Here is what I found: {}",
+        '[main] INFO reading "src\n[1/2] done\n{}\n[main] INFO done',
+        "~~~\n{}\n~~~",
+        "Sure.\n```\n{}\n```",
+        'With\n```json\n["strict"]\n```\nI found:\n```json\n{}\n```\n',
+        "## Summary\n\n- `src/db.py:3`: a query is unsafe\n\n```json\n{}\n```",
+    ],
+)
+def test_text_around_json_does_no_harm(wrap):
+    assert places(read(wrap.format(RECORDS))) == THE_FINDING
+
+
+def test_each_fence_of_an_answer_is_read():
+    assert places(read(f"First:\n```json\n{RECORDS}\n```\n" * 2)) == THE_FINDING * 2
+
+
+def test_a_log_that_looks_like_findings_does_not_hide_a_report():
+    assert places(read(f"main.go:45: starting\n{json.dumps(SAMPLES['SARIF'])}")) == THE_FINDING
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        RECORDS,
+        "[]",
+        '{"results": []}',
+        '{"message": "Not Found"}',
+        '{"path": "a", ...}',
+        '{"a": 1}',
+    ],
+)
+def test_a_review_that_quotes_json_is_not_that_json(quoted):
+    found = read(REVIEW.format(quoted)).findings
+    assert [finding.place for finding in found] == ["src/cache.py:9", "src/lock.py:4"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (f"main.go:45: starting\n{RECORDS[:-9]}", 2),
+        (f"- src/db.py:3: unsafe\n```json\n{RECORDS[:-9]}", 3),
+        (f"Here:\n```json\n{RECORDS[:-1]},]\n```\n", 3),
+        (f"{RECORDS}]", 1),
+        (f'{RECORDS}\nle": "a.py"}}', 2),
+        (f"{RECORDS}\nretrying\n{RECORDS}", 2),
+    ],
+)
+def test_damaged_json_is_an_error_wherever_it_stands(text, line):
+    with pytest.raises(RbtuiError, match=f"line {line}, column .*not valid JSON"):
+        read(text)
+
+
+def test_a_named_format_is_the_only_one_tried():
+    def named(content, key, **field_names):
+        options = ReadOptions(format=key, field_names=field_names)
+        return read_findings(encoded(content), "report", options)
+
+    assert places(named(SAMPLES["SARIF"], "sarif")) == THE_FINDING
+    for key in ("sarif", "table", "checkstyle"):
+        assert named("[]", key).findings == []
+    for content, key in ((RECORDS, "eslint"), (SAMPLES["CSV"], "sarif"), (RECORDS, "table")):
+        with pytest.raises(RbtuiError, match=f"not in the format {key}") as raised:
+            named(content, key)
+        assert not isinstance(raised.value, UnknownFormatError)  # so no model is offered
+    with pytest.raises(RbtuiError, match="--map does not apply"):
+        named(SAMPLES["SARIF"], "sarif", message="text")
+    assert places(named([{"was": "Leck"}], None, message="was")) == [("", "Leck")]

@@ -13,12 +13,11 @@ class Format:
     name: str  # stored with each review, so it never changes
     title: str  # in docs/formats.md
     _: KW_ONLY
-    hint: str = ""  # follows the title in that remedy
+    hint: str = ""
     scanner: bool = False  # its tools report on unchanged code too
     exact_places: bool = False  # relative paths are not guessed at, nor golden findings moved
     agent_contract: bool = False  # an agent that writes it must name its PR and exit with 0
     joins_files: bool = False  # one agent's files are parts of one review, whatever their names
-    earlier_name: str = ""  # under which a release stored the same findings from its files
 
     @property
     def key(self) -> str:

@@ -15,8 +15,16 @@ from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.node import Node
 
 _NOT_TEXT = (
-    (b"PK\x03\x04", "a workbook or zip archive", "Save the sheet as CSV, or unpack the archive."),
-    (b"\xd0\xcf\x11\xe0", "an Office document", "Save the sheet as CSV."),
+    (
+        b"PK\x03\x04",
+        "a zip archive that is no XLSX or ODS workbook",
+        "Save the sheet as XLSX or CSV, or unpack the archive.",
+    ),
+    (
+        b"\xd0\xcf\x11\xe0",
+        "an XLS workbook or another old Office document",
+        "Save the sheet as XLSX or CSV.",
+    ),
     (b"\x1f\x8b", "compressed", "Unpack it first."),
     (b"%PDF-", "a PDF", "Export the findings as SARIF, JSON or CSV."),
 )

@@ -14,7 +14,11 @@ _RUFF_FINGERPRINT = re.compile(r"[0-9a-f]{12,16}")  # of 64 bits, where others w
 
 
 def recognises(record: Node) -> bool:
-    return record.has("description") and record["location"].has("path")
+    if not (record.has("description") and (location := record["location"]).has("path")):
+        return False
+    if location.has("line", "start", "start_line", "range"):
+        return False  # another layout, whose lines would be lost
+    return record.has("fingerprint", "check_name") or location.has("lines", "positions")
 
 
 def _tool(node: Node) -> str:

@@ -100,7 +100,7 @@ class Scanner:
     commit: str = ""  # that the whole report is of
     tool: Source | None = None  # of a report, if it is not the name
     title: str = ""
-    earlier_name: str = ""
+    parse: Callable[[str, str], Node | None] | None = None  # as in RecordFormat
 
     def format(self) -> RecordFormat:
         return RecordFormat(
@@ -108,9 +108,9 @@ class Scanner:
             self.title or self.name,
             self._recognises,
             self._read,
+            parse=self.parse,
             finish=self._finish,
             scanner=True,
-            earlier_name=self.earlier_name,
         )
 
     def _is_finding(self, node: Node) -> bool:

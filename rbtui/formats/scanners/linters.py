@@ -18,7 +18,6 @@ from rbtui.formats.scanners.declared import (
     has_all,
     word_at,
 )
-from rbtui.formats.tables import rows
 
 
 def _ruff_fixes(entry: Node) -> list[SuggestedFix]:
@@ -48,12 +47,11 @@ _RUFF = Scanner(
             rule="code",
             help_url="url",
             fixes=_ruff_fixes,
-            # Stored verdicts and baselines know its findings without these two.
+            # Stored verdicts know its findings without these two.
             adjust=lambda finding: replace(finding, producer="", rule=None),
         )
     },
     finding_keys="noqa_row message|end_location location filename code message",
-    earlier_name=rows.FORMAT.name,
 )
 
 
@@ -172,6 +170,8 @@ def _golangci_skip(entry: Node) -> str | None:
 def _golangci_ending(records: list[Node]) -> ScanEnd:
     entries = (one for record in records for one in (record, *each_at(record, "Issues.*")))
     errors = errors_at(records, "Report.Error")
+    warnings = errors_at(records, "Report.Warnings.*", "Text")
+    errors += [warning for warning in warnings if warning.startswith("Can't run linter")]
     errors += [described(one, "Pos.Filename", "Text") for one in entries if _golangci_skip(one)]
     return ScanEnd(errors, failed=bool(errors))
 

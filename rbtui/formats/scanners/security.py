@@ -1,14 +1,16 @@
 """Security scanners' JSON. No table here names a field that holds a secret or its line of code."""
 
-from collections import defaultdict
+import csv
+import io
 from dataclasses import replace
 from typing import Any
 
-from rbtui.core.details import Location, Replacement, SuggestedFix
+from rbtui.core.details import Replacement, SuggestedFix
 from rbtui.core.records import Finding
 from rbtui.formats.common.items import SUPPRESSED
 from rbtui.formats.common.node import Node
-from rbtui.formats.scanners.alerts import CREDENTIAL_CWE, PASSED, ScanEnd
+from rbtui.formats.common.reading import check_values
+from rbtui.formats.scanners.alerts import PASSED, ScanEnd
 from rbtui.formats.scanners.declared import (
     Extras,
     Fields,
@@ -20,9 +22,6 @@ from rbtui.formats.scanners.declared import (
     has_all,
     word_at,
 )
-from rbtui.formats.tables import rows
-
-_MOST_PLACES = 20  # of one package, which each of its vulnerabilities repeats
 
 
 def _unsigned(finding: Finding) -> Finding:
@@ -54,7 +53,6 @@ _BANDIT = Scanner(
     is_report=lambda record: record.has("results") and record["metrics"].has("_totals"),
     finding_keys="issue_confidence issue_text",
     ending=_bandit_ending,
-    earlier_name=rows.FORMAT.name,
 )
 
 
@@ -109,7 +107,6 @@ _SEMGREP = Scanner(
     is_report=_is_semgreps,
     finding_keys="check_id extra",
     ending=_semgrep_ending,
-    earlier_name=rows.FORMAT.name,
 )
 
 
@@ -148,6 +145,19 @@ _GOSEC = Scanner(
     ending=_gosec_ending,
 )
 
+
+def _gitleaks_csv(text: str, name: str) -> Node | None:
+    """As a plain table, it would give the commits' messages for findings."""
+    if not text.startswith("RuleID,Commit,File,"):
+        return None
+    check_values(text.count(","), name)
+    try:
+        rows = list(csv.DictReader(io.StringIO(text), restkey="", strict=True))
+    except csv.Error as error:
+        raise Node(None, name).error(f"not valid CSV ({error})") from None
+    return Node(rows, name)
+
+
 _GITLEAKS = Scanner(
     "gitleaks",
     {
@@ -161,6 +171,7 @@ _GITLEAKS = Scanner(
         )
     },
     finding_keys="Secret RuleID File|Match RuleID File Entropy|offender rule file",
+    parse=_gitleaks_csv,
 )
 
 
@@ -207,88 +218,6 @@ _TRUFFLEHOG = Scanner(
     ending=_trufflehog_ending,
 )
 
-
-def _trivy_package(entry: Node) -> str:
-    package = f"{entry['PkgName'].word()} {entry['InstalledVersion'].word()}".strip()
-    fixed = entry["FixedVersion"].word()
-    remedy = f" It is fixed in {fixed}." if fixed else ""
-    return f"{package} has {entry['VulnerabilityID'].word()}.{remedy}"
-
-
-def _trivy_lines(report: Node) -> Extras:
-    """A vulnerability has the lines of its package in the lock file."""
-    places: dict[tuple[str, ...], list[Location]] = defaultdict(list)
-    for place in each_at(report, "Results.*.Packages.*.Locations.*|Packages.*.Locations.*"):
-        key = tuple(word_at(place, path) for path in ("^.^.Target", "^.Name", "^.Version"))
-        places[key].append(Location(key[0], place["StartLine"].line(), place["EndLine"].line()))
-
-    def extras(entry: Node) -> dict[str, Any]:
-        key = tuple(word_at(entry, path) for path in ("^.Target", "PkgName", "InstalledVersion"))
-        found = places[key][:_MOST_PLACES]
-        return {"lines": found[0][1:3], "also": found[1:]} if found else {}
-
-    return extras
-
-
-def _in_trivys_results(name: str) -> str:
-    """Before version 0.20, a report was the list of results itself."""
-    return f"Results.*.{name}.*|{name}.*"
-
-
-_TRIVY_LISTS = {
-    "Vulnerabilities": Fields(
-        [_trivy_package, "Title|Description"],
-        "PkgPath|^.Target",
-        rule="VulnerabilityID",
-        level="Severity",
-        cwes="CweIDs.*",
-        help="Description",
-        help_url="PrimaryURL",
-        extras=_trivy_lines,
-    ),
-    "Misconfigurations": Fields(
-        ["Title", "Message"],
-        "^.Target",
-        "CauseMetadata.StartLine|IacMetadata.StartLine",
-        "CauseMetadata.EndLine|IacMetadata.EndLine",
-        rule="ID",
-        level="Severity",
-        help="Description",
-        help_url="PrimaryURL",
-        suggestion="Resolution",
-        skip=lambda one: {"PASS": PASSED, "EXCEPTION": SUPPRESSED}.get(one["Status"].word()),
-    ),
-    "Secrets": Fields(
-        ["Title"],
-        "^.Target",
-        "StartLine",
-        "EndLine",
-        rule="RuleID",
-        level="Severity",
-        extras=lambda _: lambda _: {"cwes": [CREDENTIAL_CWE]},
-    ),
-    "Licenses": Fields(
-        [lambda one: f"{word_at(one, 'PkgName|FilePath')} has the licence {word_at(one, 'Name')}."],
-        "FilePath",
-        rule="Name",
-        level="Severity",
-        help_url="Link",
-    ),
-}
-_TRIVY = Scanner(
-    "Trivy",
-    {_in_trivys_results(name): fields for name, fields in _TRIVY_LISTS.items()},
-    is_report=lambda record: (
-        has_all(
-            record,
-            "SchemaVersion ArtifactName|SchemaVersion ArtifactType|Target Vulnerabilities"
-            "|Target Misconfigurations|Target Secrets|Target Class Type",
-        )
-        or (record.has("Results") and has_all(record["Results"].at(0), "Target Class"))
-    ),
-    left_out={_in_trivys_results("ExperimentalModifiedFindings"): SUPPRESSED},
-    commit="Metadata.Commit",
-)
 
 _BRAKEMAN = Scanner(
     "Brakeman",
@@ -338,5 +267,5 @@ _CHECKOV = Scanner(
 
 FORMATS = tuple(
     scanner.format()
-    for scanner in (_BANDIT, _SEMGREP, _GOSEC, _GITLEAKS, _TRUFFLEHOG, _TRIVY, _BRAKEMAN, _CHECKOV)
+    for scanner in (_BANDIT, _SEMGREP, _GOSEC, _GITLEAKS, _TRUFFLEHOG, _BRAKEMAN, _CHECKOV)
 )

@@ -29,13 +29,13 @@ DECORATION = re.compile(
 
 # A place, and then the `rest`, which is one of MESSAGES.
 PLACES = _patterns(
+    rf"\[(?P<grade>ERROR|WARN|INFO)\] {_PATH}:{_LINE}(?::{_COLUMN})?: (?P<rest>.+)",
     rf"{_PATH}:(?:cell {_N}:{_N}|{_LINE})"
     rf"(?::{_COLUMN}(?::(?P<end>{_N}):{_N}|-{_N})?)?: ?(?P<rest>\D.*|(?<= ).+)",
     rf"{_PATH}\({_LINE},{_COLUMN}(?:,(?P<end>{_N}),{_N})?\) ?: (?P<rest>.+)",
     rf" {{0,2}}{_PATH}:{_LINE}:{_COLUMN} - (?P<rest>(?:error|warning|information)\b.+)",
     rf"{_PATH}: line {_LINE}, col {_COLUMN}, (?P<rest>.+)",
     rf"{_PATH}:{_LINE} (?P<rest>(?:DL|SC)\d{{4}} .+)",
-    rf"\[(?P<grade>ERROR|WARN|INFO)\] {_PATH}:{_LINE}(?::{_COLUMN})?: (?P<rest>.+)",
     rf"\[{_PATH}:{_LINE}(?:-(?P<end>{_N}))?\] - (?P<rest>G\d{{3}} .+)",
 )
 # The first that fits counts. The tool is "" where several write the same.
@@ -133,6 +133,7 @@ CHATTER = re.compile(
     r"[-. ]*+|\t.*|\*{5,} Module .*|\* \w+: \d+|# [\w.-]++/\S*+|\[(?:main|gosec|\*)\].*"
     r"|level=\w++ .*|(?:INFO|WARN) .*|[$>] \S.{0,200}|Run started:.*|Working\.\.\. .*"
     r"|  (?:Gosec|Lines|Nosec) *+: .*|Autofix:.*|(?:✖ )?\d++ problems?\b.*|No fixes available.*"
+    r"|  \d++ errors? and .*"
     r"|(?:Test results|Results|Summary|Code scanned|Run metrics|Files skipped \(\d++\)):"
 )
 MARKDOWN = re.compile(r"```|~~~|#{2,6} \S|(?:[-*+]|\d{1,3}[.)]) \S|\*\*\S|\|.*\|$")

@@ -200,7 +200,7 @@ class _Output:
             return False
         if not self.alerts:
             is_clean = "clean" in self.signs and not self.counts[OTHER_TEXT]
-            return is_clean or ("failed" in self.signs and "clean" not in self.signs)
+            return is_clean or "failed" in self.signs
         if self.counts["sentences"] >= len(self.alerts) and not self.tools:
             return False
         plain = sum(not (one.is_signed or "column" in one.fields) for one in self.alerts)

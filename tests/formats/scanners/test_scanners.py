@@ -132,7 +132,7 @@ def test_a_scan_that_did_not_happen_is_not_clean():
             read(log)
     failure = {"level": "error", "message": {"text": "syntax error while parsing"}}
     invocation = {"executionSuccessful": True, "toolConfigurationNotifications": [failure]}
-    assert "syntax error" in read(sarif(invocations=[invocation])).notes[0]
+    assert "syntax error" in read(sarif(result(), invocations=[invocation])).notes[0]
 
 
 def test_rdjson_ends_are_exclusive_only_with_columns_and_severity_is_inherited():
