@@ -52,7 +52,7 @@ def test_what_is_ambiguous_is_refused_with_its_cause(table, complaint):
 
 
 def test_a_table_of_unknown_columns_names_the_one_that_it_needs():
-    with pytest.raises(RbtuiError, match="Datei, Zeile, Befund.*`message` column"):
+    with pytest.raises(RbtuiError, match=r"Datei, Zeile, Befund.*`message` column"):
         read("Datei,Zeile,Befund\na.py,3,Leck\n", "audit.csv")
 
 
