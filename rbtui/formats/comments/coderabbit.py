@@ -18,7 +18,9 @@ from rbtui.formats.comments.body import (
 from rbtui.formats.comments.bot_markup import clean, plain, severity_among
 from rbtui.formats.comments.folds import Fold, Outside
 
-_SECTION = re.compile(r" comments\b(?![./_-]| posted)|comments failed|^\W*follow-up$", re.IGNORECASE)
+_SECTION = re.compile(
+    r" comments\b(?![./_-]| posted)|comments failed|^\W*follow-up$", re.IGNORECASE
+)
 _HEADING = Outside(r"^(?:\*\*|#{1,6} )(?P<heading>[^*\n]{1,1000})(?:\*\*)?[ \t]*+$")
 _ENTRY = Outside(
     rf"^[ \t]*+(?:Line range hint\s*+)?(?P<tick>`)?{LINES}(?(tick)`: ?|: (?=_|\*\*))", spans=False

@@ -211,3 +211,9 @@ def test_a_second_table_is_not_read_under_the_first_one_s_headers(table):
 def test_a_table_in_a_long_review_is_not_taken_for_its_findings():
     text = "# Review\n\n## Spec\n\n| Rule | Observation |\n|-|-|\n| R1 | Met |\n\n## End\n"
     assert not table_rows.read(text, Reading("review.md"))
+
+
+def test_json_of_unknown_keys_is_read_as_mapped():
+    content = {"mängel": [{"wo": {"datei": "a.py", "bei": 3}, "was": "Leck"}]}
+    reading = read_with(content, findings="mängel", message="was", file="wo.datei", line="wo.bei")
+    assert places(reading) == [("a.py:3", "Leck")]

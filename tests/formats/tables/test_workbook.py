@@ -268,3 +268,16 @@ def test_a_tracker_s_export_may_be_a_workbook_with_repeated_columns(write):
     ]
     [bug] = read_bugs(write({"About": [["Title", "Bugs"]], "Bugs": rows}), "bugs")
     assert (bug.id, bug.severity, bug.prs) == ("SHOP-7", "high", (1204,))
+
+
+def test_a_panic_in_calamine_is_an_error_like_another(monkeypatch):
+    panic = type("PanicException", (BaseException,), {"__module__": "pyo3_runtime"})
+
+    class Panicking:
+        @staticmethod
+        def from_filelike(_):
+            raise panic("index out of bounds")
+
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", Panicking)
+    with pytest.raises(RbtuiError, match=r"damaged workbook \(index out of bounds\)"):
+        read(xlsx({"Audit": [HEADER, LEAK]}))
