@@ -25,7 +25,7 @@ def replacement_reason(how: How, new: Iterable[str], links: Mapping[str, str] | 
     return f"{how} into {' '.join(new)}, with its verdicts{parts}"
 
 
-class Replacement(NamedTuple):
+class GoldenReplacement(NamedTuple):
     """`old` is among `new` when parts were split off and it stayed."""
 
     how: str
@@ -51,8 +51,8 @@ class Succession:
 
     def __init__(self, questions: dict[Question, list[Verdict]]) -> None:
         self._questions = questions
-        self.replacements: list[Replacement] = []
-        self._in_force: dict[str, Replacement] = {}
+        self.replacements: list[GoldenReplacement] = []
+        self._in_force: dict[str, GoldenReplacement] = {}
         verdicts = (
             d for (_, kind, _), own in questions.items() if kind == "membership" for d in own
         )
@@ -66,7 +66,7 @@ class Succession:
             change = one.verdict.change._replace(subject=one.old)
             questions[one.old, "membership", ""] = [replace(one.verdict, change=change)]
 
-    def replacement_of(self, golden_id: str) -> Replacement | None:
+    def replacement_of(self, golden_id: str) -> GoldenReplacement | None:
         return self._in_force.get(golden_id)
 
     def in_order(self, ids: Sequence[str]) -> list[str]:
@@ -101,7 +101,7 @@ class Succession:
                 answers.setdefault(new, _WHICH_PART if answer.linked and new != part else answer)
         return answers
 
-    def _read(self, verdict: Verdict) -> Replacement | None:
+    def _read(self, verdict: Verdict) -> GoldenReplacement | None:
         if not (match := _REASON.fullmatch(verdict.change.reason)):
             return None
         how, old, new = match[1], verdict.change.subject, tuple(match[2].split())
@@ -115,9 +115,9 @@ class Succession:
             and (how == "merged" or later.author == verdict.author or later.origin in _WRITING)
         )
         until = verdict.created_at if old in new else next(revivals, None)
-        return Replacement(how, old, new, links, verdict, until)
+        return GoldenReplacement(how, old, new, links, verdict, until)
 
-    def _follow(self, one: Replacement) -> None:
+    def _follow(self, one: GoldenReplacement) -> None:
         """Two people may each have changed one finding. The later change applies to the result."""
         if one.how == "merged":
             one = one._replace(new=(self._latest_wording(one.new[0]),))
@@ -140,7 +140,7 @@ class Succession:
                 golden_id = one.new[0]
         return golden_id
 
-    def _reword(self, one: Replacement, question: Question, verdicts: list[Verdict]) -> None:
+    def _reword(self, one: GoldenReplacement, question: Question, verdicts: list[Verdict]) -> None:
         subject, kind, _ = question
         verdicts = [
             verdict for verdict in verdicts if one.until is None or verdict.created_at < one.until
@@ -156,7 +156,7 @@ class Succession:
             if kind == "membership" and (decided := [d for d in own if not _proposes(d)]):
                 own[:] = decided  # rewording a proposal is no vote against accepting it
 
-    def _merge(self, one: Replacement, question: Question, verdicts: list[Verdict]) -> None:
+    def _merge(self, one: GoldenReplacement, question: Question, verdicts: list[Verdict]) -> None:
         """A finding that was the same issue as either one is the same issue as both together."""
         kind, merged_at = question[1], one.verdict.created_at
         target, theirs = _about(one.new[0], question), current_of(verdicts)

@@ -254,7 +254,7 @@ def test_a_validity_column_is_read_strictly(take, workspace):
     sheet = "PR;File;Finding;Verdict;Severity;Category\n"
     sheet += "7;a.py;A;TP;Critical;Bug\n7;a.py;B;no;;\n7;a.py;C;;;\n"
     assert (
-        "line 5, valid: 'maybe'" in take(sheet + "7;a.py;D;maybe;;", kind="golden", code=1).stderr
+        "line 5, Verdict: 'maybe'" in take(sheet + "7;a.py;D;maybe;;", kind="golden", code=1).stderr
     )
     take(sheet, "--producer", "audit", kind="golden")
     assert [valid for _, valid, _ in standing(workspace)] == [True, False, None]
