@@ -10,7 +10,7 @@ from rbtui.core.triage import reviewer_labels
 from rbtui.formats.common.items import ParsedFinding, provenance
 from rbtui.formats.common.vocabulary import category_of, cwe_in
 from rbtui.formats.prose.file_names import leading_place
-from rbtui.formats.prose.labels import METADATA
+from rbtui.formats.prose.labels import METADATA, rank_of_label
 from rbtui.formats.prose.markup import FOLD_END, FOLD_START
 from rbtui.formats.prose.mentions import whereabouts
 from rbtui.formats.prose.outline import Block, Form
@@ -50,6 +50,7 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
         or severity_in(stated)
         or marked_severity(stated)
         or severity
+        or rank_of_label(block.prose.lstrip())
         or setting.severity
         or title.marked
     )

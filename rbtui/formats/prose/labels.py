@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rbtui.formats.common.node import fold
-from rbtui.formats.prose.titles import undecorated, without_bold
+from rbtui.formats.prose.titles import severity_in, undecorated, without_bold
 
 _NAMES = {
     "place": "file, files, file(s), location, locations, location(s), where, path, affected file, "
@@ -68,6 +68,11 @@ def split_label(text: str) -> tuple[str, str]:
     text = undecorated(without_bold(text))
     match = _LABEL.match(text)
     return (match["name"], text[match.end() :].strip()) if match else ("", text)
+
+
+def rank_of_label(text: str) -> str | None:
+    """The severity in `issue (blocking): ...`."""
+    return severity_in(split_label(text)[0].partition("(")[2])
 
 
 def labels_in(text: str) -> list[Labelled]:

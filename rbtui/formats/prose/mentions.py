@@ -53,6 +53,7 @@ def whereabouts(selected: Selected) -> Whereabouts:
     ranked = [
         *stated,
         *(one for one in titled if is_title and _has_lines(one, in_text)),
+        *(one for one in titled if is_title and f"({one.file})" in block.text.replace("`", "")),
         *(one for one in above if _has_lines(one, in_text)),
         *sorted((one for one in in_text if one.start_line), key=_is_document),
         *(titled if is_title else []),
@@ -126,7 +127,8 @@ def _lines_alone(selected: Selected, parts: list[Block]) -> tuple[int, int] | No
     for at, text in enumerate(texts):
         named = text if at == 0 or selected.setting.file else re.sub(r"\bL\d\b", "", text)
         bare = _BARE_LINES.search(text)
-        if found := find_lines(named) or line_ranges(bare[1] if bare else ""):
+        found = find_lines(named) or line_ranges(bare[1] if bare else "")
+        if found and not any(one[1:3] == found[0] and is_file(one) for one in places_in(text)):
             return found[0]
     return None
 

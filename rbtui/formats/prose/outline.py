@@ -32,6 +32,8 @@ _ASIDES = re.compile(r"\([^()]{0,200}\)|`[^`]*+`|\[[^\[\]]{0,200}\]")
 _PLAIN_TITLE = re.compile(
     r"[A-Z][\w/-]++(?: (?:[A-Z][\w/-]*+|&|and|of|/)){1,4}(?: \([\w ]{1,30}\))?"
 )
+_TITLED = re.compile(r"\*\*[^:*]{1,30}: [^*]")  # `**Bug: it leaks**`, and not `**Bug:** it leaks`
+_LETTERED = re.compile(r"[a-h]\) ")
 # Ranks below those of headings, 1 to 6. A title ends at the next one of its rank or above.
 _SECTION, _SUBJECT, _TITLE, _PART = 7, 8, 9, 10
 
@@ -145,12 +147,20 @@ class _Outliner:
             return False
         if any(one.kind in METADATA and one.value for one in self._labels(above)):
             return True
+        if _LETTERED.match(line):
+            return True
         if leading_place(line):
             return bool(leading_place(before[0])) or above.endswith((".", ":"))
         return _is_lead(line) and (not above[-1:].isalnum() or _is_lead(before[0]))
 
     def _labels(self, text: str) -> list[Labelled]:
         name, value = split_label(text)
+        if (
+            label_kind(name) == "problem"
+            and _is_bold_line(text)
+            and _TITLED.match(undecorated(text))
+        ):
+            return []
         return labels_in(text) or ([Labelled("detail", value)] if name in self.own_labels else [])
 
     def _paragraph(self, text: str, start: int, end: int) -> Block:
@@ -199,6 +209,7 @@ def _is_lead(text: str) -> bool:
     title = read_title(text[:300])
     return bool(
         _BOLD.match(undecorated(text))
+        or _LETTERED.match(text)
         or (
             ((title.severity and title.tags) or title.named or marked_severity(text[:2]))
             and title.text
@@ -234,7 +245,7 @@ def _nested(blocks: list[Block]) -> list[Block]:
                 break
             open_titles.pop()
         open_titles[-1].children.append(block)
-        if block.rank:
+        if block.rank and not _is_aside(block):
             open_titles.append(block)
     return root.children
 
@@ -250,11 +261,22 @@ def _in_their_roles(blocks: list[Block]) -> list[Block]:
         elif block.form is Form.TEXT and below and below.form is Form.ITEM and not block.labels:
             if _PLAIN_TITLE.fullmatch(block.text) and not (above and above.form is Form.HEADING):
                 block.form, block.rank = Form.HEADING, _SECTION
+        elif block.form is Form.TEXT and _heads_a_files_items(above, block, below):
+            block.form, block.rank, block.labels = Form.HEADING, _SUBJECT, []
         elif block.is_real_heading and below and below.is_real_heading and below.rank > block.rank:
             block.labels = (
                 block.labels if below.labels or not section_of(block.text).generic else []
             )
     return blocks
+
+
+def _heads_a_files_items(above: Block | None, block: Block, below: Block | None) -> bool:
+    """`File: a.py` does, unless it is a part of the finding above it."""
+    place = leading_place(block.text) if len(block.labels) == 1 else None
+    if not place or place.location.start_line or not below or below.form is not Form.ITEM:
+        return False
+    is_part = above and (above.labels or (above.rank and not section_of(above.text).generic))
+    return not below.labels and not (is_part and above and above.rank != 1)
 
 
 def _with_fragments(blocks: list[Block]) -> list[Block]:
@@ -269,6 +291,13 @@ def _with_fragments(blocks: list[Block]) -> list[Block]:
                 continue
         kept += items
     return kept
+
+
+def _is_aside(block: Block) -> bool:
+    """`Praise: ...` and `Question: ...` end with their paragraph."""
+    holds, generic = section_of(block.text)
+    is_whole = block.form is Form.LEAD and not block.text.endswith(":")
+    return is_whole and generic and holds in (Holds.PRAISE, Holds.BACKGROUND)
 
 
 def _takes_parts(title: Block, part: Block) -> bool:

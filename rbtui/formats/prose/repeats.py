@@ -95,6 +95,12 @@ def _length(drafts: list[Draft]) -> float:
 
 
 def _new_in(part: list[Draft], known: list[Draft]) -> list[Draft]:
+    numbered = {one.number: one for one in known if one.number}
+    numbers = sorted(one.number for one in known if one.number)
+    if part[0].selected.table and numbers == sorted(draft.number for draft in part):
+        for draft in part:  # a row for each numbered finding, in whatever words
+            _complete(numbered[draft.number], draft, 1)
+        return []
     new = []
     for draft in part:
         original = max(known, key=partial(_likeness, draft))
@@ -130,13 +136,17 @@ def _stands_alone(draft: Draft, known: list[Draft]) -> bool:
     block, setting = draft.selected.block, draft.selected.setting
     if draft.parsed.finding.start_line:
         return not any(_same_place(draft, one) for one in known)
-    return block.form is Form.HEADING and setting.repeats is Repeats.MAYBE and is_marked(block)
+    is_full = is_marked(block) or len(draft.parsed.finding.message) > 300
+    return block.form is Form.HEADING and setting.repeats is Repeats.MAYBE and is_full
 
 
 def _is_akin(draft: Draft, known: list[Draft]) -> bool:
     """A piece of advice shares fewer words with its finding than a repeated title does."""
-    shared = max(len(draft.words & one.words) for one in known)
-    return shared >= max(2, min(len(draft.words) / 3, 8))
+    return any(
+        len(draft.words & one.title) >= max(2, min(len(one.title) / 3, 4))
+        or len(draft.words & one.words) >= max(2, 0.4 * len(draft.words))
+        for one in known
+    )
 
 
 def _same_place(one: Draft, other: Draft) -> bool:

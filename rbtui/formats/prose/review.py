@@ -1,6 +1,7 @@
 """A review in Markdown or prose, as an agent or a person writes it, read."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
@@ -14,7 +15,9 @@ from rbtui.formats.prose.outline import Block, Form, outline_of
 from rbtui.formats.prose.repeats import Draft, without_repeats
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.selection import findings_of
+from rbtui.formats.prose.setting import NO_FINDINGS
 from rbtui.formats.prose.wording import (
+    asks,
     declares_clean,
     failure_in,
     leaves_doubt,
@@ -69,29 +72,46 @@ def _split(text: str, name: str) -> ProseReview:
     if all(draft.selected.is_guessed and not draft.parsed.finding.file for draft in drafts):
         # Without a word of reviewing, such remarks may be of any document, or of a log.
         drafts = drafts if _OF_A_REVIEW.search(text) and _MARKDOWN.search(text) else []
+    if all(draft.selected.is_guessed for draft in drafts) and _is_clean(outline):
+        drafts = []
     kept = without_repeats(drafts)
     return ProseReview(outline, kept, len(drafts) - len(kept))
 
 
-def _is_clean(outline: Block) -> bool:
-    """It must say so, and nothing that it says besides may be a complaint."""
-    declared, pending = False, [(outline, Holds.TOPIC)]
+def _remarks(outline: Block) -> Iterator[tuple[str, Holds]]:
+    """Each text but the review's title and its sections' titles, with what its section holds."""
+    pending = [(block, Holds.TOPIC) for block in outline.children]
     while pending:
         block, holds = pending.pop()
         section = section_of(block.text)
         if block.rank and section.holds not in (Holds.TOPIC, Holds.UNKNOWN):
             holds = section.holds
-        if block.form is not Form.CODE:
-            is_none = holds is Holds.FINDINGS and says_nothing_found(block.text)
-            declared |= is_none or declares_clean(block.text)
-        if holds not in (Holds.PRAISE, Holds.RESOLVED) and block.form is not Form.CODE:
-            is_title = block.form is Form.HEADING and section.generic
-            is_unread = holds is Holds.FINDINGS and not says_nothing_found(block.text)
-            is_unread |= holds is Holds.TOPIC and rules_out_only_some(block.text)
-            if not is_title and leaves_doubt(block.text, strictly=is_unread):
-                return False
+        is_title = block.form is Form.HEADING and (section.generic or block is outline.children[0])
+        if block.form is not Form.CODE and (not is_title or declares_clean(block.text)):
+            yield block.text, holds
         pending += ((child, holds) for child in block.children)
-    return declared
+
+
+def _is_clean(outline: Block) -> bool:
+    """It must say so, and nothing that it says besides may be a complaint."""
+    remarks = list(_remarks(outline))
+    declared = [
+        text
+        for text, holds in remarks
+        if declares_clean(text) or (holds is Holds.FINDINGS and says_nothing_found(text))
+    ]
+    # A longer review that rules out every fault may describe the change in any words.
+    is_sure = len(remarks) > 3 and not all(map(rules_out_only_some, declared))
+    for text, holds in remarks:
+        if holds is Holds.FINDINGS:
+            doubt = leaves_doubt(text, strictly=not says_nothing_found(text))
+        elif holds in NO_FINDINGS or (is_sure and not declares_clean(text)):
+            doubt = holds not in NO_FINDINGS and asks(text)
+        else:
+            doubt = leaves_doubt(text, strictly=holds is Holds.TOPIC and rules_out_only_some(text))
+        if doubt:
+            return False
+    return bool(declared)
 
 
 def _is_one_table(review: ProseReview) -> bool:

@@ -40,10 +40,10 @@ _PHRASES = (
     (
         Holds.RESOLVED,
         r"resolved|fixed|addressed|(?:previous(?:ly)?|prior|earlier)(?: \w+)?|false positives?|"
-        r"dismissed|refuted|rejected|withdrawn|non (?:issues?|findings?)|ruled out|filtered out|"
-        r"not (?:flagged|issues|findings|bugs|an issue|a bug|reported)|(?:fixes|changes) applied|"
-        r"(?:checked|considered|reviewed|verified) (?:and|but) \w+|improvements (?:made|added)|"
-        r"已修复|已解决",
+        r"dismissed|response to|^responses?$|refuted|rejected|withdrawn|non (?:issues?|findings?)|"
+        r"ruled out|filtered out|not (?:flagged|issues|findings|bugs|an issue|a bug|reported)|"
+        r"(?:fixes|changes) applied|(?:checked|considered|reviewed|verified) (?:and|but) \w+|"
+        r"improvements (?:made|added)|已修复|已解决",
     ),
     (
         Holds.PRAISE,
@@ -60,13 +60,13 @@ _PHRASES = (
         rf"(?:{_FAULTS}|recommendations?|severity) (?:summary|overview|index|count|matrix|"
         rf"at a glance)|"
         r"action (?:items?|plan|list)|actions?(?: required)?|next steps?|priorities|priority "
-        r"(?:order|list|matrix|fixes|ranking|recommendations)|prioriti[sz]ed|roadmap|plan for|"
-        r"(?<!test )plan$|top \w+|(?:fix|remediation|implementation) (?:order|plan|priority)|"
-        r"(?:suggested|recommended) (?:\w+ )?(?:order|priority)|quick wins|verdict|conclusions?|"
-        r"decision|bottom line|final (?:\w+ )?\w+|overall(?: \w+)?|recommendation|follow ups?|"
-        r"tl dr|merge readiness|immediate(?: \w+)?$|(?:short|medium|long) term|(?:before|after|pre|"
-        r"post) (?:merg|push)\w*|conclusi[oó]n|conclusão|fazit|评价|评估|下一步|决定|结论|总结|"
-        r"結論|まとめ|결론",
+        r"(?:order|list|matrix|fixes|ranking|recommendations)|prioriti[sz]ed|roadmap|merge gate|"
+        r"plan for|(?<!test )plan$|top \w+|(?:fix|remediation|implementation) (?:order|plan|"
+        r"priority)|(?:suggested|recommended) (?:\w+ )?(?:order|priority)|quick wins|verdict|"
+        r"conclusions?|decision|bottom line|final (?:\w+ )?\w+|overall(?: \w+)?|recommendation|"
+        r"follow ups?|tl dr|merge readiness|immediate(?: \w+)?$|(?:short|medium|long) term|"
+        r"(?:before|after|pre|post) (?:merg|push)\w*|conclusi[oó]n|conclusão|fazit|评价|评估|"
+        r"下一步|决定|结论|总结|結論|まとめ|결론",
     ),
     (
         Holds.BACKGROUND,
@@ -82,7 +82,7 @@ _PHRASES = (
     (
         Holds.FINDINGS,
         rf"{_FAULTS}|(?:must|should|could) (?:fix|address|change)|nice to haves?|"
-        rf"^(?:logic )?errors$|"
+        rf"^(?:logic )?errors$|^consider$|worth considering|"
         r"(?:inline|review|line|specific|detailed) comments?|enhancements|missing(?: tests)?$|"
         r"problemas|problèmes|probleme|hallazgos|achados|sugerencias|sugestões|befunde|проблемы|"
         r"замечания|问题|建议|缺陷|风险|問題点?|指摘(?:事項)?|改善点|문제점?|이슈|개선 ?사항",
@@ -111,15 +111,16 @@ _TOPICS = (
     "dependencies configuration naming notes observations considerations feedback comments "
     "analysis assessment review compatibility privacy frontend backend database structure "
     "organization implementation miscellaneous misc robustness efficiency scalability remarks "
-    "safety ci build integration unit data management practice accuracy standards validation"
+    "project user experience safety ci build integration unit data management practice accuracy "
+    "standards validation"
 )
 _QUALIFIERS = (
     "a an the and or of for to in by with before after this my i s merge merging pr potential "
     "possible other additional general specific detailed details key main new open found "
     "identified areas area priority severity level non must should fix be small smaller few some "
     "things points items actionable confirmed technical significant noted not but worth aspects "
-    "executive list ordered per file immediate short long term lower higher required requiring "
-    "attention"
+    "executive list remaining ordered per file immediate short long term lower higher required "
+    "requiring attention"
 )
 _TOPIC_WORDS = frozenset(_TOPICS.split())
 _COMMON_WORDS = _TOPIC_WORDS | frozenset(_QUALIFIERS.split())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rbtui.formats.prose.file_names import is_file, places_in
+from rbtui.formats.prose.labels import rank_of_label
 from rbtui.formats.prose.outline import Block, Form
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.setting import (
@@ -24,7 +25,7 @@ from rbtui.formats.prose.setting import (
     stands,
 )
 from rbtui.formats.prose.table_findings import rows_as_items
-from rbtui.formats.prose.titles import read_title, without_bold
+from rbtui.formats.prose.titles import read_title, severity_in, without_bold
 from rbtui.formats.prose.wording import (
     CLEAR_PRAISE,
     asks,
@@ -63,19 +64,23 @@ def findings_of(outline: Block) -> list[Selected]:
     found = list(select(outline, Setting()))
     if all(one.is_guessed or (one.setting.repeats and not one.table) for one in found):
         return found
+    sure = {one.setting.section for one in found if not one.is_guessed} - {None}
     return [
         replace(one, setting=at_least(one.setting, Repeats.MAYBE))
         if one.is_guessed and one.block.form is not Form.HEADING
         else one
         for one in found
-        if not one.is_guessed or _asks(one.block)
+        if not one.is_guessed
+        or _asks(one.block)
+        or (one.block.number and one.setting.section in sure)
     ]
 
 
 def _asks(block: Block) -> bool:
     if block.form is Form.HEADING:
         title = read_title(block.text)
-        return bool(title.number or title.marked) or tone(title.text) < 0
+        is_told = section_of(block.text).generic and asks(block.prose)
+        return bool(title.number or title.marked or is_told) or tone(title.text) < 0
     names_file = any(map(is_file, places_in(block.text)))
     return asks(block.prose) or (names_file and tone(block.prose) < 0)
 
@@ -138,9 +143,9 @@ def _as_records(blocks: list[Block]) -> list[Block]:
         ):
             gathered.append(replace(block, form=Form.HEADING, labels=[]))
         elif kind or (record and block.form in (Form.TEXT, Form.CODE)):
-            if record is None or (
-                kind in kinds and kind not in ("", "detail", "rating", "evidence")
-            ):
+            is_again = kind in kinds and kind not in ("", "detail", "rating", "evidence")
+            # `suggestion (non-blocking): ...` is a remark of its own, and no part of the last one.
+            if record is None or is_again or (kind and rank_of_label(block.text)):
                 gathered.append(record := Block(Form.ITEM, "", block.start, block.start))
                 kinds = set()
             record.children.append(block)
@@ -193,11 +198,12 @@ def _is_told_in_prose(block: Block, inside: Setting) -> bool:
     body = block.prose.partition("\n")[2].strip()
     if not body or any(map(has_title, block.children)) or says_nothing_found(body):
         return False
-    is_expected = inside.holds is Holds.FINDINGS or (inside.holds is Holds.TOPIC and inside.file)
+    is_pointed = inside.file or (inside.subject and tone(body.partition(". ")[0]) < 0)
+    is_expected = inside.holds is Holds.FINDINGS or (inside.holds is Holds.TOPIC and is_pointed)
     paragraphs = sum(one.form is Form.TEXT for one in block.children)
     has_code = any(one.form is Form.CODE for one in block.children)
     has_table = any(one.form is Form.TABLE for one in block.children)
-    return bool(is_expected) and (paragraphs == 1 or has_code) and not has_table and tone(body) < 0
+    return bool(is_expected) and (paragraphs <= 2 or has_code) and not has_table and tone(body) < 0
 
 
 def _heads_one_finding(block: Block, setting: Setting) -> bool:
@@ -223,7 +229,8 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     ]
     has_own = is_marked(block) and bool(kinds)
     if whole and (not has_own or any(one.is_real_heading for one in whole)):
-        is_sure = title.named or gives_lines(block, setting) or (title.number and title.severity)
+        is_listed = title.number and (title.severity or (expected and not generic))
+        is_sure = title.named or is_listed or gives_lines(block, setting)
         if not is_sure or len(whole) > 1:
             return False
     if has_own or title.named:
@@ -231,7 +238,9 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     if only_names_a_file(block):
         return False
     if is_marked(block) and (holds is not Holds.FINDINGS or title.number):
-        return True
+        # `Medium: both can wait` heads a list, as `Medium` would.
+        is_list = len(parts) > 1 and all(one.text.startswith("**") for one in parts)
+        return bool(title.number) or not (is_list and _lists_findings(block, setting))
     if Holds.FINDINGS in sections and not (expected and (kinds or title.number)):
         return False
     if any(one.is_real_heading for one in subtitles) and not kinds:
@@ -251,7 +260,9 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
         return not generic or bool(title.number or kinds) or tone(block.prose) < 0
     if setting.holds is Holds.BACKGROUND or (holds not in (Holds.UNKNOWN, Holds.TOPIC) and parts):
         return False
-    if holds in (*NO_FINDINGS, Holds.RECAP, Holds.BACKGROUND) and not gives_lines(block, setting):
+    if holds not in (Holds.UNKNOWN, Holds.TOPIC, Holds.FINDINGS) and not gives_lines(
+        block, setting
+    ):
         return False
     if "problem" in kinds or "fix" in kinds or title.marked:
         return tone(block.prose) < 0 or not generic
@@ -285,9 +296,10 @@ def _lists_findings(block: Block, setting: Setting) -> bool:
 def _from_remark(block: Block, setting: Setting, mood: int) -> Iterator[Selected]:
     parts = [one for one in block.children if has_title(one)]
     holds, generic = section_of(block.text)
-    is_group = (generic and block.number is None) or only_names_a_file(block)
-    if generic and block.number is not None:
-        is_group = holds is not Holds.TOPIC or setting.holds is not Holds.FINDINGS
+    is_group = generic or only_names_a_file(block)
+    if generic and setting.holds is Holds.FINDINGS and holds in (Holds.TOPIC, Holds.FINDINGS):
+        is_rank = severity_in(block.text) or (holds is Holds.FINDINGS and block.number is None)
+        is_group = bool(is_rank) or (len(parts) > 1 and _lists_findings(block, setting))
     if parts and is_group and not own_labels(block) and not read_title(block.text).named:
         yield from select(block, setting_in(block, setting))
     elif stands(block, setting) and _is_finding(block, setting, mood):
@@ -308,22 +320,22 @@ def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
     if value and (says_nothing_found(value) or not re.search(r"[^\W\d]", value)) and named.generic:
         return bool(block.children) and not value.strip()
     if not block.text and "problem" not in kinds and not marked:
-        return (
-            setting.holds in (Holds.FINDINGS, Holds.TOPIC)
-            and objects(text)
-            and bool(setting.section)
-        )
+        is_pointed = _cites_lines(block) or (objects(text) and bool(setting.section))
+        return is_pointed and setting.holds in (Holds.FINDINGS, Holds.TOPIC)
+    has_lines = gives_lines(block, setting)
     if setting.holds is Holds.RESOLVED or marked:
-        return True
+        is_sure = has_lines or kinds or setting.holds is Holds.FINDINGS
+        return bool(is_sure) or tone(read_title(text).text) < CLEAR_PRAISE
     if setting.holds is Holds.BACKGROUND:
         return False
-    has_lines = gives_lines(block, setting)
     if block.text.lower().startswith(("[x]", "[ ]")) and not (has_lines or setting.severity):
         return False
     if setting.holds in (Holds.FINDINGS, Holds.ADVICE):
         if tone(text) == CLEAR_PRAISE and mood > 0 and not has_lines:
             return False
-        return len(text.split()) > 1 or len(text) > 8 or gives_lines(block, setting)
+        return len(text.split()) > 1 or len(text) > 8 or has_lines
+    if text.endswith("?") and not (has_lines or kinds):
+        return False
     if setting.holds is Holds.RECAP:
         return tone(text) < 0
     if block.form is Form.LEAD and not (

@@ -81,7 +81,15 @@ def setting_in(block: Block, setting: Setting) -> Setting:
         setting.holds in (Holds.PRAISE, Holds.BACKGROUND) and _ACHIEVED.search(title.text)
     ):
         holds = setting.holds
-    elif holds is Holds.RECAP or (holds is Holds.ADVICE and setting.holds is Holds.BACKGROUND):
+    elif (
+        holds is Holds.RECAP
+        or (holds is Holds.ADVICE and setting.holds is Holds.BACKGROUND)
+        or (
+            holds is Holds.FINDINGS
+            and setting.holds is Holds.BACKGROUND
+            and not block.is_real_heading
+        )
+    ):
         setting = at_least(setting, Repeats.LIKELY)
     elif setting.holds is Holds.RECAP and _REMARKS.search(title.text):
         setting = replace(setting, repeats=Repeats.MAYBE, section=None)
@@ -188,6 +196,8 @@ def stands(block: Block, setting: Setting) -> bool:
     if setting.holds in NO_FINDINGS:
         return setting.holds is Holds.RESOLVED and bool(_STILL_OPEN.search(block.text[:200]))
     title = read_title(block.text).text
+    if any(one.kind == "severity" and says_nothing_found(one.value) for one in own_labels(block)):
+        return False
     return not (
         is_settled(title.partition("\n")[0], block.prose.rstrip())
         or is_ticked(block.text)

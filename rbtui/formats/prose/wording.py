@@ -48,14 +48,15 @@ _COMPLAINS = _any(
     r"in(?:consisten|efficien|sufficien)\w+|incomplete|insecure|duplicat\w+|redundant|hard-?coded|"
     r"dead code|typos?|vulnerab\w+|injection|risk[sy]?|silently|stale|misleading|confusing|fragile|"
     r"skips|skipped|loses|exposes|overwrites|off by one|forgets|"
-    r"unneeded|hard to|non-?idiomatic|instead of|zero|brittle|deprecated|too \w+|overflows?|"
-    r"panics?|swallow\w+|ignore[sd]|expensive|slow|mismatch|bypass\w*|off-by-one|magic numbers?|"
-    r"potential(?:ly)?|issue|problem|concern|without|no (?:\w+ ){0,2}(?:tests?|validation|checks?|"
-    r"handling|limits?|limiting|timeout|guard|way|cleanup)"
+    r"hard-?codes|hangs?|for now|unneeded|hard to|non-?idiomatic|instead of|zero|brittle|"
+    r"deprecated|too \w+|overflows?|panics?|swallow\w+|ignore[sd]|expensive|slow|mismatch|"
+    r"bypass\w*|off-by-one|magic numbers?|potential(?:ly)?|issue|problem|concern|without|"
+    r"no (?:\w+ ){0,2}(?:tests?|validation|checks?|handling|limits?|limiting|timeout|guard|way|"
+    r"cleanup)"
 )
 _ORDERS = re.compile(
-    r"(?:^|[:.—] )(?:add|use|remove|replace|rename|avoid|move|extract|ensure|fix|validate|prefer|"
-    r"make|drop|guard|wrap|document|handle|update|verify|split|refactor|delete|implement) ",
+    r"(?:^|[:.—] )(?:add|use|remove|replace|rename|avoid|move|extract|ensure|fix|validate|"
+    r"prefer|make|drop|guard|wrap|document|handle|update|verify|split|refactor|delete|implement) ",
     re.I,
 )
 _PRAISES = _any(
@@ -127,7 +128,7 @@ def rules_out_only_some(text: str) -> bool:
 
 
 def asks(text: str) -> bool:
-    return bool(_ASKS.search(_words(text)))
+    return bool(_ASKS.search(_words(text)) or _BAD_MARKS & set(text[:5]))
 
 
 def objects(text: str) -> bool:
@@ -178,6 +179,7 @@ def tone(text: str) -> int:
         r"(?i)(?:not|n['’]t) (?:\w+ )?(?:proper|correct|clea|safe|well)\w*", "wrong", words
     )
     complaints = len(_COMPLAINS.findall(words)) + len(_ORDERS.findall(words))
+    complaints += text.startswith("**No ")
     praise = len(_PRAISES.findall(words))
     return -1 if complaints > praise else 0 if not praise else 1 if complaints else CLEAR_PRAISE
 

@@ -129,4 +129,4 @@ def read(text: str, reading: Reading) -> bool:
     return bool(reading.items)
 
 
-FORMAT = TextFormat("list", "a plain or Markdown list", read, hint="of `path:line: message` lines")
+FORMAT = TextFormat("list", "a plain or Markdown list", read)

@@ -400,6 +400,49 @@ The first item is skipped.
 ### shop/pay.py (lines 6-8)
 - The card is logged.
 """,
+    "conventional comments": """
+## Review
+**issue (blocking):** `shop/cart.py:7` skips the first item.
+
+**praise:** short functions.
+
+**suggestion (non-blocking):** mask the card in `shop/pay.py:6-8`.
+
+**question:** why this rate?
+""",
+    "kinds in bold titles": """
+## Review
+**Bug: the first item is skipped** (`shop/cart.py:7`)
+
+The loop starts at one.
+
+**Concern: the card is logged**
+
+Anyone can read what `shop/pay.py:6-8` writes.
+
+**Low risk**: the rate is applied correctly.
+""",
+    "a table that words its details otherwise": """
+## Findings
+| # | Finding | Location |
+|---|---|---|
+| 1 | Wrong sum | shop/cart.py:7 |
+| 2 | Secret | shop/pay.py:6-8 |
+
+### 1. The first item is skipped
+The loop starts at one.
+
+### 2. The card is logged
+Anyone can read it.
+""",
+    "items under a file's label": """
+## Issues
+**File:** `shop/cart.py`
+- Line 7: the first item is skipped.
+
+**File:** `shop/pay.py`
+- Lines 6-8: the card is logged.
+""",
     "another language": """
 # Revisión
 

@@ -62,6 +62,11 @@ def test_the_file_of_a_proposed_fix_is_only_a_mention():
     assert (item.finding.file, item.mentions) == (None, (Location("limits.py"),))
 
 
+def test_another_files_lines_are_not_taken_for_the_labelled_ones():
+    [item] = findings_in("## Bugs\n### It leaks\n**File:** `a.py`\n\nSee `b.py`, line 14.")
+    assert item.finding.place == "a.py"
+
+
 def test_a_summarys_row_is_counted_and_gives_its_severity():
     reading = read(
         "# Review\n| # | Severity | Issue |\n|-|-|-|\n| 1 | High | Handle leaks |\n\n"
@@ -69,6 +74,21 @@ def test_a_summarys_row_is_counted_and_gives_its_severity():
     )
     assert [(one.place, one.severity) for one in reading.findings] == [("a.py:3", "high")]
     assert reading.skipped == {"repeats of a finding": 1}
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "## Recommendations\n1. Close the upload's handle when parsing fails.\n2. Tidy up.",
+        "## Next steps\n1. Mend it.\n2. Ask again.",
+        "## Summary\n**Key issues:**\n- Upload handle leaks",
+        "### 2. Queries are safe\n**Severity:** None\n**File:** `b.py`",
+        "### 2. Old name in the docs (fixed)\nSee `b.py:4`.",
+    ],
+)
+def test_what_follows_the_findings_adds_none(closing):
+    text = "## Bugs\n### 1. The upload's handle leaks\nWhen parsing fails, `a.py:3` returns."
+    assert [one.finding.place for one in findings_in(f"{text}\n{closing}")] == ["a.py:3"]
 
 
 def test_a_recommendation_that_is_new_is_a_finding():
@@ -85,6 +105,8 @@ def test_a_recommendation_that_is_new_is_a_finding():
         "I did not find any discrete, actionable bugs in this change.",
         "# Security review\nNo high-confidence vulnerabilities were identified.",
         "## Summary\nFixes the missing total.\n## Findings\nNone.\n## Strengths\n- Good tests",
+        "# Review: implement totals\n## Summary\nIt skips tax.\n## Checked\n- Empty carts\n"
+        "- Old data is not lost\n## Verdict\nNo issues found.",
         "## Critical\n- None\n## Minor\n_None found._",
         "## Resolved issues\n1. **Leak** in `a.py:3`\n\n## Verdict\nLGTM",
         "# Review\n| File | Summary |\n|-|-|\n| a.py | Adds totals |\n\nNo issues found.",
