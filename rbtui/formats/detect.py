@@ -21,17 +21,8 @@ from rbtui.formats.reviews import (
     pr_agent,
     reviewbench,
 )
-from rbtui.formats.scanners import (
-    checkstyle,
-    code_quality,
-    linters,
-    rdjson,
-    sarif,
-    security,
-    services,
-    tool_text,
-    trivy,
-)
+from rbtui.formats.scanners import checkstyle, code_quality, rdjson, sarif, tool_text
+from rbtui.formats.scanners.tools import linters, security, services, trivy
 from rbtui.formats.tables import rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"

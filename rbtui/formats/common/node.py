@@ -59,18 +59,24 @@ class Node:
         found = _KINDS.get(type(self.value)) or repr(self.value)[:60]
         return self.error(f"expected {what}, found {found}")
 
+    def folded_keys(self) -> dict[str, str]:
+        """An object's keys by their folded spelling. Kept, since every format asks a record."""
+        if self._spellings is None:
+            is_record = isinstance(self.value, dict) and len(self.value) <= _MOST_FIELDS
+            keys = reversed(self.value) if is_record else ()
+            self._spellings = {fold(own): own for own in keys if len(own) < 80}
+        return self._spellings
+
     def _key(self, key: str) -> str | None:
-        if key in self.value:
-            return key
-        if len(self.value) > _MOST_FIELDS:
-            return None
-        if self._spellings is None:  # each format asks a record for keys that it lacks
-            self._spellings = {fold(own): own for own in reversed(self.value) if len(own) < 80}
-        return self._spellings.get(fold(key))
+        return key if key in self.value else self.folded_keys().get(fold(key))
 
     def has(self, *keys: str) -> bool:
         """Whether this is an object with any of the keys, even as null."""
-        return isinstance(self.value, dict) and any(self._key(key) is not None for key in keys)
+        if isinstance(self.value, dict):
+            for key in keys:
+                if key in self.value or fold(key) in self.folded_keys():
+                    return True
+        return False
 
     def __getitem__(self, key: str) -> "Node":
         if self.value is None:

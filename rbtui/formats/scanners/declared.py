@@ -14,7 +14,7 @@ from rbtui.core.details import SuggestedFix
 from rbtui.core.records import Finding
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at, paragraphs
-from rbtui.formats.common.node import Node
+from rbtui.formats.common.node import Node, fold
 from rbtui.formats.scanners.alerts import ScanEnd, alert, conclude
 
 Source: TypeAlias = str | Callable[[Node], str]  # a path, or a function where none will do
@@ -60,9 +60,14 @@ def word_at(node: Node, source: Source) -> str:
     return first_at(node, source).word() if isinstance(source, str) else source(node)
 
 
+@cache
+def _key_sets(keys: str) -> list[set[str]]:
+    return [set(map(fold, one.split())) for one in keys.split("|") if one]
+
+
 def has_all(node: Node, keys: str) -> bool:
     """Whether an object has each of the keys, even as null, in any of the sets joined by `|`."""
-    return any(all(map(node.has, one.split())) for one in keys.split("|"))
+    return any(map(node.folded_keys().keys().__ge__, _key_sets(keys)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +119,7 @@ class Scanner:
         )
 
     def _is_finding(self, node: Node) -> bool:
-        return bool(self.finding_keys) and has_all(node, self.finding_keys)
+        return has_all(node, self.finding_keys)
 
     def _recognises(self, record: Node) -> bool:
         if self._is_finding(record) or self.is_report(record):

@@ -18,6 +18,7 @@ _LEVEL = r"(?:fatal )?(?P<level>error|warning|note|remark|info|information|style
 _CODE = r"(?P<rule>(?!SHA|AES|RSA|RFC|ISO|HTTP)[A-Z]{1,5}\d{3,4})"
 _RUFF_RULE = rf"(?:{_CODE}|(?P<name>[a-z]++(?:-[a-z\d]++)++):)(?: \[\*\])?"
 _NAME = r"(?P<rule>[\w@/.-]{1,200}+)"
+_COP = r"(?P<rule>[A-Z]\w++(?:/\w++)++)"
 _MESSAGE = r"(?P<message>.+)"
 
 # Colours, links, and the time that a CI service puts before each line.
@@ -59,6 +60,9 @@ MESSAGES = _by_tool(
         rf"(?:\[(?P<cwe>CWE-{_N})\] )?{_MESSAGE}"
         r" \(Rule:(?P<rule>G\d{3}), Severity:(?P<level>\w+), Confidence:\w+\)",
     ),
+    ("bandit", rf"(?P<rule>B\d{{3}})\[bandit\]: (?P<level>\w++): {_MESSAGE}"),
+    ("RuboCop", rf"(?P<level>[CRWEFI]): (?:\[Correct\w++\] )?{_COP}: {_MESSAGE}"),
+    ("staticcheck", rf"{_MESSAGE} \((?P<rule>(?:SA|ST|QF|S|U)\d{{4}})\)"),
     ("semgrep", rf"(?P<level>[EWI]):{_NAME}:{_MESSAGE}"),
     ("", rf"{_LEVEL}: {_MESSAGE} \[(?:-Werror[=,])?(?P<rule>[\w=+,.-]{{1,200}}+)\]"),
     ("", rf"{_LEVEL}: {_MESSAGE} \((?P<rule>report[A-Z]\w{{1,80}}+)\)"),

@@ -142,7 +142,7 @@ class _Output:
             self._head = None
         elif (
             (line.startswith(" ") or head.fields["tool"] == "bandit")
-            and not layouts.FRAME.fullmatch(line)
+            and (layouts.CARETS.fullmatch(line) or not layouts.FRAME.fullmatch(line))
             and len(head.more) < _WRAPPED_LINES
         ):
             head.more.append(line.strip())
@@ -219,7 +219,7 @@ def _add(found: _Alert, default_tool: str, output: _Output, reading: Reading) ->
     rule, level = fields.get("rule") or fields.get("name", ""), fields.get("level", "")
     level = _LETTER_LEVELS.get(rule[0] if tool == "pylint" and rule else level, level)
     message = "\n".join([fields["message"], *found.more])
-    reason = UNREAD if level == "fatal" else reason_to_skip(rule, message)
+    reason = UNREAD if (tool, level) == ("pylint", "fatal") else reason_to_skip(rule, message)
     if reason := SUPPRESSED if "suppressed" in fields else reason:
         reading.skipped[reason] += 1
         if reason == UNREAD:

@@ -1,0 +1,1 @@
+"""The tables of fields that `scanners/declared` reads JSON by."""
