@@ -16,7 +16,8 @@ from rbtui.formats.common.node import Node
 
 def recognises(record: Node) -> bool:
     if record.has("notes"):
-        return isinstance(record["notes"].value, list) and not record.has("message", "findings")
+        is_listed = record["notes"].value == [] and record.has("individual_note")
+        return (is_listed or record["notes"].at(0).has("body")) and not record.has("findings")
     return record.has("body") and (record.has("noteable_type") or record["author"].has("username"))
 
 
