@@ -79,9 +79,9 @@ def _lists_held(readings: Sequence[Reading]) -> dict[str, bool]:
         for (_, name), has_end in reading.complete.items():
             held[name] |= has_end
     for reading in readings:
-        if name := next((n for _, n in reading.complete if not held[n] and n != INLINE), None):
+        if cut := [name for _, name in reading.complete if not held[name] and name != INLINE]:
             raise RbtuiError(
-                f"{reading.name} was cut short: more pages of {name} follow.",
+                f"{reading.name} was cut short: more pages of {cut[0]} follow.",
                 "Export it with `gh api graphql --paginate`, whose query must take $endCursor.",
             )
     return held

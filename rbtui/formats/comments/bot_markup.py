@@ -45,7 +45,10 @@ _LEAD = re.compile(
     r"\[(?P<level>nitpick|nit|P[0-3])\] ++|\*\*(?:logic|syntax|style|suggestion):\*\* ++|\d++\\\. ",
     re.IGNORECASE,
 )
-_TAGS = re.compile(r"(?: {0,3}<code>[^\x00-\x7f][^<>\n]{1,40}</code>){1,6}(?= *+$)", re.MULTILINE)
+_TAGS = re.compile(
+    r" {0,3}<code>[^\x00-\x7f][^<>\n]{1,40}</code>(?: {0,3}<code>[^<>\n]{1,80}</code>){0,5}(?= *+$)",
+    re.MULTILINE,
+)
 _IMPORTANCE = re.compile(r" \[[\w ,-]{1,40}, importance: (\d\d?)\]\Z")
 _ALSO = re.compile(r"^[ \t]*+Also applies to: *([\d, -]++)$", re.MULTILINE)
 _FOOTER = Outside(

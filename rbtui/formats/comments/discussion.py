@@ -57,6 +57,7 @@ _WITH_LAYOUT = re.compile(
 )
 # GraphQL gives their logins without [bot].
 _APPS = ("claude", "cursor", "chatgpt-codex-connector", "github-actions")
+_PROSE_REVIEWERS = ("claude", "github-actions")
 _OF_REVIEWING = re.compile(r"\b(?:review|claude|code suggestions)", re.IGNORECASE)
 _PROSE_TITLE = re.compile(
     r"^(?:#|\*\*)[^\n]{0,80}?(?<!dependency )\breview\b(?! the following)", re.I | re.M
@@ -66,7 +67,7 @@ _LAYOUTS: tuple[tuple[re.Pattern[str], Callable[[Fold], Body]], ...] = (
     (re.compile(r"Code Review by Qodo</h3>"), qodo.read_review),
     (re.compile(r"^#+ PR Code Suggestions", re.MULTILINE), qodo.read_suggestions),
     (re.compile(r"^#+ PR Compliance Guide", re.MULTILINE), qodo.read_compliance),
-    (re.compile(r"^#+ \W{0,4}Codex Review", re.MULTILINE), permalinks.read_codex),
+    (re.compile(r"^#+ [^A-Za-z\n]{0,8}Codex Review", re.MULTILINE), permalinks.read_codex),
     (re.compile(r"<!-- LOCATIONS START|<h3>Bug: "), permalinks.read_bugbot),
     (re.compile(r"Comments Outside Diff|Additional Comments"), greptile.read_body),
     (re.compile(r"suppressed|Previously missed", re.IGNORECASE), copilot.read_body),
@@ -151,7 +152,7 @@ def _add_review(reading: Reading, node: Node, item: ParsedFinding, raw: str, bot
             reading.failures.append(ReviewFailure(reason, item.pr, item.author))
             reading.skipped["notices of a failed review"] += 1
             return True
-        if not has_layout and (prose := _from_prose(item, raw, node.name)) is not None:
+        if not has_layout and (prose := _from_prose(item, raw, reading)) is not None:
             found, inline = prose, None if prose else 0
     if inline is not None or (has_layout and notices.is_review(text)):
         source = item.finding.source
@@ -186,11 +187,19 @@ def _from_body(item: ParsedFinding, entry: BodyFinding) -> ParsedFinding:
     return _with_text(located, entry.text)
 
 
-def _from_prose(item: ParsedFinding, text: str, name: str) -> list[ParsedFinding] | None:
+def _from_prose(item: ParsedFinding, text: str, reading: Reading) -> list[ParsedFinding] | None:
     """A whole Markdown review. Bots also post coverage, previews and other reports."""
-    is_titled = _PROSE_TITLE.search(text[:2000])
-    parsed = findings_in(text, name) if is_titled and len(text) <= MAX_CHARACTERS else None
-    if parsed is None:
+    if not _PROSE_TITLE.search(text[:2000]) or len(text) > MAX_CHARACTERS:
+        return None
+    parsed = findings_in(text, reading.name)
+    is_reviewer = login_of(item.author) in _PROSE_REVIEWERS
+    if parsed is None and is_reviewer:
+        reading.notes.append(
+            f"{reading.name}: a review by {item.author} could not be split into findings. "
+            "--keep-all keeps it as one."
+        )
+    # Another bot's help text can read like a review, but it names no lines.
+    if parsed is None or not (is_reviewer or any(one.finding.start_line for one in parsed)):
         return None
     source = {**item.finding.source, "section": PROSE}
     return [

@@ -6,20 +6,22 @@ from rbtui.core.text import one_line
 from rbtui.formats.comments.bot_markup import plain
 
 _FAILURE_MARK = re.compile(
-    r"<!-- This is an auto-generated comment: (?:rate limited|skip review|failure) by coderabbit"
+    r"<!-- This is an auto-generated comment: "
+    r"(?:rate limited|skip review|failure|review in progress) by coderabbit"
+    r"|^Currently processing new changes in this PR|(?<= )Summarized by CodeRabbit Free"
     r"|^Copilot (?:wasn['’]t able|was unable|encountered an error|reviewed 0 out of)",
     re.MULTILINE,
 )
 # These count only in a comment's opening, since a finding can be about a rate limit.
 _FAILURE = re.compile(
-    r"(?:unable|(?:n['’]t|not) able|failed) to (?:generate |complete |perform |run )?"
-    r"(?:an? |the |this )?(?:code )?(?:review|suggestions)"
+    r"(?:unable|(?:n['’]t|not) able|failed) to (?:generate |complete |finalize |perform |run )?"
+    r"(?:an? |the |this |my )?(?:code )?(?:review|suggestions)"
     r"|could(?:n['’]t| not) (?:run|review|complete (?:the |this )?review)"
     r"|encountered an error(?! creating the summary)|something went wrong"
     r"|^\W*reviews? (?:was )?(?:skipped|failed|paused|limit reached|rate limited)"
     r"|reviews are paused"
     r"|too (?:large|many files)[^.\n]{0,40} review|no reviewable files"
-    r"|^\W*rate limit exceeded|currently rate limited|action not completed"
+    r"|^\W*rate limit exceeded|(?:are|'re) (?:currently )?rate limited|action not completed"
     r"|(?:reached|hit|exceeded) (?:your|its|their|the) [\w -]{0,40}(?:limits?|quota)\b"
     r"|^to use codex here|trial has (?:ended|expired)|used all [\w ]{0,20}credits"
     r"|^\W*skipping (?:bugbot|pr review)|bugbot is (?:not enabled|paused|disabled)",

@@ -127,12 +127,12 @@ def _finding_in(head: re.Match[str], text: str) -> Finding:
     comment, also_at = take_also(comment.strip().removeprefix("Comment:"))
     comment, *fixes = _FIX.split(comment.rstrip(), maxsplit=1)
     message = comment.strip() or _instruction("".join(prompts))[0]
-    path, lines = head["path"].strip(), line_ranges(head["lines"] or "") or [(None, None)]
+    path, lines = head["path"].strip(), line_ranges(head["lines"] or "")
     also = (Location(path, *at) for at in line_ranges(", ".join(also_at)) or ())
     return Finding(
         re.sub(r"\n(?:[ \t]*+\n){2,}", "\n\n", message),
         path,
-        *lines[0],
+        *(lines[0] if lines else (None, None)),
         severity=severity_among(head["kind"]),
         suggestion=fixes[0] if fixes else None,
         details=finding_details(also=also),

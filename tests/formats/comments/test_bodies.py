@@ -254,6 +254,7 @@ def test_a_bot_s_whole_markdown_review_is_split():
         ("github-actions[bot]", "The preview failed: something went wrong."),
         ("gemini-code-assist[bot]", "## Code Review\n\n- `src/db.py:3` leaks, as noted there."),
         ("coderabbitai[bot]", "## Walkthrough\n\nRate limit exceeded is now handled."),
+        ("helper[bot]", "## Review help\n\n### Issues\n\n- Put missing rules in `rules.md`."),
         ("dana", "I was unable to review this today."),
     ],
 )
@@ -273,6 +274,7 @@ def test_summaries_and_reports_are_neither_findings_nor_failures(login, body):
             "> [!IMPORTANT]\n> ## Review skipped\n> \n> It is a draft.\n\n## Walkthrough",
             "Review skipped: It is a draft.",
         ),
+        ("coderabbitai", "Currently processing new changes in this PR.", "Currently processing"),
         ("cursor", "<h3>Bugbot couldn't run - usage limit reached</h3>", "usage limit"),
         ("chatgpt-codex-connector", "You have reached your Codex usage limits.", "usage limits"),
         ("greptile-apps", "Too many files changed for review (900).", "Too many files"),
@@ -317,4 +319,4 @@ def test_a_failure_does_not_count_where_the_bot_also_reviewed():
     ],
 )
 def test_a_review_says_how_many_comments_it_has(body, count):
-    assert [one.inline for one in read_all([review(body, "helper[bot]")]).reviewed] == [count]
+    assert [one.inline for one in read_all([review(body, "claude[bot]")]).reviewed] == [count]
