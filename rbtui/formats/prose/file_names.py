@@ -13,7 +13,7 @@ _ENDINGS = (
     "java kt kts scala groovy gradle swift m mm c h cc cpp cxx hpp hh cu cs fs vb csproj razor "
     "cshtml xaml rb erb php pl lua r jl dart ex exs erl hs ml clj zig nim sol sh bash zsh ps1 bat "
     "sql prisma graphql proto tf hcl nix cmake mk json jsonc yaml yml toml ini cfg conf xml plist "
-    "properties lock mod md mdx rst txt csv j2 tpl gd qml"
+    "properties lock mod md mdx rst txt csv j2 tpl gd qml glsl hlsl wgsl"
 )
 _EXTENSIONS = frozenset(_ENDINGS.split())
 BARE_NAME = re.compile(r"(?:[A-Z]\w*file|LICENSE|README|CODEOWNERS|BUILD|WORKSPACE|configure)$")

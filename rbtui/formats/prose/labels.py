@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rbtui.formats.common.node import fold
-from rbtui.formats.prose.titles import severity_in, undecorated, without_bold
+from rbtui.formats.prose.titles import tag_severity, undecorated, without_bold
 
 _NAMES = {
     "place": "file, files, file(s), location, locations, location(s), where, path, affected file, "
@@ -21,13 +21,13 @@ _NAMES = {
     "rating": "confidence, effort, likelihood, cvss, cwe, owasp, id, status",
     "problem": "issue, problem, description, finding, concern, what, what's wrong, "
     "bug, title, comment, observation, defect, vulnerability, problema, problème, "
-    "descripción, descrição, проблема, 问题, 问题描述, 描述, 問題, 문제",
+    "descripción, descrição, проблема, 问题, 问题描述, 問題程式碼, 问题代码, 描述, 問題, 문제",
     "fix": "fix, suggestion, recommendation, suggested fix, recommended fix, proposed fix, "
     "solution, remediation, mitigation, suggested change, action, how to fix, advice, fix "
     "required, example fix, required fix, required change, fix suggestion, recommended action, "
     "recommended, suggested, better, improvement, resolution, minimal fix, fix direction, "
     "solución, solução, sugerencia, sugestão, correção, correction, решение, 建议, 修复, 修复建议, "
-    "修正案, 제안, 수정",
+    "改善建議, 改进建议, 建議, 修正案, 제안, 수정",
     "evidence": "evidence, reference, references, ref, refs, source, code, current code, snippet, "
     "function, method, component, 证据",
     "detail": "impact, risk, why, why it matters, why this matters, why it's a problem, detail, "
@@ -41,7 +41,9 @@ _KINDS = {fold(name): kind for kind, names in _NAMES.items() for name in names.s
 # These say nothing that the finding's own fields do not.
 METADATA = ("place", "lines", "severity", "category", "rule", "rating")
 _LABEL = re.compile(
-    r"[*_]?(?P<name>file:line|[^\W\d][^:：`\n]{0,30}?)[*_]?(?:[:：](?!//|\d)|$)", re.I
+    r"[*_]?(?P<name>file:line|[^\W\d][^:：`\n]{0,30}?(?: \([^()\n]{1,200}\))?)[*_]?(?:[:：](?!//|"
+    r"\d)|$)",
+    re.I,
 )
 _BOLD_LABEL = re.compile(r"\*\*(?P<name>[^*\n]{1,30})\*\*")
 _NEXT_LABEL = re.compile(
@@ -72,7 +74,7 @@ def split_label(text: str) -> tuple[str, str]:
 
 def rank_of_label(text: str) -> str | None:
     """The severity in `issue (blocking): ...`."""
-    return severity_in(split_label(text)[0].partition("(")[2])
+    return tag_severity(split_label(text)[0].partition("(")[2])
 
 
 def labels_in(text: str) -> list[Labelled]:

@@ -58,11 +58,15 @@ def _unfenced(lines: list[str]) -> list[str]:
 
 
 def _plain_markdown(lines: list[str]) -> Iterator[str]:
-    fence, is_record, in_comment = "", False, False
+    fence, inner, is_record, in_comment = "", False, False, False
     for at, line in enumerate(lines):
         mark = _FENCE.fullmatch(line)
         if fence:
-            if mark and mark[1].startswith(fence) and not mark[2]:
+            is_as_long = mark and mark[1].startswith(fence)
+            if mark and is_as_long and (mark[2] or inner):
+                # Writers nest fences of one length, which Markdown does not.
+                inner, line = bool(mark[2]), line.replace(mark[1], "~~~" if "`" in fence else "```")
+            elif is_as_long:
                 fence, line = "", "" if is_record else line
             yield line
         elif in_comment or line.lstrip().startswith("<!--"):

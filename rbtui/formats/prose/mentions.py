@@ -115,6 +115,7 @@ def _lines_alone(selected: Selected, parts: list[Block]) -> tuple[int, int] | No
     for label in (*block.labels, *own_labels(block)):
         if label.kind in ("lines", "place"):
             first = re.split(r" \(| [-–—] \D|: ", label.value)[0]
+            first = re.sub(r"^`\w{1,10}:(?=\d)", "", first)  # a file's name, cut short
             if ranges := line_ranges(first) or find_lines(label.value):
                 return ranges[0]
     title = read_title(block.text)

@@ -82,7 +82,9 @@ def without_repeats(drafts: list[Draft]) -> list[Draft]:
     for key in sorted(parts, key=lambda key: (*key[:2], -_length(parts[key]))):
         part, known = parts[key], kept[:_MOST_COMPARED]
         first, length = part[0].selected, _length(part)
-        if not first.table and (not key[0] or first.setting.holds is Holds.FINDINGS):
+        if first.table and key[0] is Repeats.MAYBE:  # a review may have a table for each subject
+            known = [one for one in known if not one.selected.table]
+        elif not first.table and (not key[0] or first.setting.holds is Holds.FINDINGS):
             # A list of findings repeats only what has been said at greater length.
             least = length * (1 if key[0] else 2)
             known = [one for one in known if len(one.parsed.finding.message) > least]

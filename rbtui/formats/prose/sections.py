@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rbtui.formats.prose.titles import read_title, severity_in, without_bold
+from rbtui.formats.prose.wording import says_nothing_found, tone
 
 
 class Holds(Enum):
@@ -64,9 +65,9 @@ _PHRASES = (
         r"plan for|(?<!test )plan$|top \w+|(?:fix|remediation|implementation) (?:order|plan|"
         r"priority)|(?:suggested|recommended) (?:\w+ )?(?:order|priority)|quick wins|verdict|"
         r"conclusions?|decision|bottom line|final (?:\w+ )?\w+|overall(?: \w+)?|recommendation|"
-        r"follow ups?|tl dr|merge readiness|immediate(?: \w+)?$|(?:short|medium|long) term|"
-        r"(?:before|after|pre|post) (?:merg|push)\w*|conclusi[oó]n|conclusão|fazit|评价|评估|"
-        r"下一步|决定|结论|总结|結論|まとめ|결론",
+        r"follow ups?|tl dr|merge readiness|production read\w+|immediate(?: \w+)?$|(?:short|medium|"
+        r"long) term|(?:before|after|pre|post) (?:merg|push)\w*|conclusi[oó]n|conclusão|fazit|评价|"
+        r"评估|下一步|决定|结论|总结|結論|まとめ|결론",
     ),
     (
         Holds.BACKGROUND,
@@ -139,6 +140,8 @@ def section_of(line: str) -> Section:
     text = _ASIDE.sub(" ", title.text)
     if not re.search(r"[^\W\d]", text) and (title.severity or title.marked) and not title.named:
         return Section(Holds.FINDINGS, True)
+    if says_nothing_found(text) and not title.number:
+        return Section(Holds.PRAISE, False)
     first, *rest = re.split(r"[:：]| [-–—] ", without_bold(text), maxsplit=1)
     whole = _section(text)
     if rest and not whole.generic and (part := _section(first)).generic:
@@ -160,7 +163,11 @@ def _section(text: str) -> Section:
         found = (anywhere if is_cjk else at_an_end).search(phrase)
         if found:
             rest = phrase.replace(found[0], " ").split()
-            return Section(holds, is_cjk or all(map(_is_common, rest)))
+            generic = is_cjk or all(map(_is_common, rest))
+            # `Final batch is never sent` is no verdict.
+            if not generic and holds is not Holds.FINDINGS and tone(" ".join(rest)) < 0:
+                return Section(holds if found.end() == len(phrase) else Holds.UNKNOWN, False)
+            return Section(holds, generic)
     if not all(map(_is_common, words)):
         return Section(Holds.UNKNOWN, False)
     ranked = severity_in(phrase) or re.search(rf"\b(?:{_FAULTS})\b", phrase)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rbtui.formats.prose.file_names import is_file, places_in
-from rbtui.formats.prose.labels import rank_of_label
 from rbtui.formats.prose.outline import Block, Form
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.setting import (
@@ -24,8 +23,8 @@ from rbtui.formats.prose.setting import (
     setting_in,
     stands,
 )
-from rbtui.formats.prose.table_findings import rows_as_items
 from rbtui.formats.prose.titles import read_title, severity_in, without_bold
+from rbtui.formats.prose.untitled import labels_as_items, rows_as_items
 from rbtui.formats.prose.wording import (
     CLEAR_PRAISE,
     asks,
@@ -35,6 +34,7 @@ from rbtui.formats.prose.wording import (
     tone,
 )
 
+_ANNOUNCES = re.compile(r"\b(?:found|noticed|following|below|few|two|three|four)\b|:$", re.I)
 _ABOUT_THE_REVIEW = re.compile(
     r"\b(?:review|audit|report|revue|revis\w+)\b|审查|レビュー|리뷰", re.I
 )
@@ -86,7 +86,9 @@ def _asks(block: Block) -> bool:
 
 
 def select(block: Block, setting: Setting) -> Iterator[Selected]:
-    children = _as_records(block.children) if setting.holds not in NO_FINDINGS else block.children
+    children = (
+        labels_as_items(block.children) if setting.holds not in NO_FINDINGS else block.children
+    )
     tones = [tone(one.prose) for one in children if is_remark(one) and not one.labels]
     faults, praise = tones.count(-1), tones.count(CLEAR_PRAISE)
     mostly_faults = faults > max(praise, 1) and (2 if praise else 3) * faults >= len(tones)
@@ -106,7 +108,7 @@ def select(block: Block, setting: Setting) -> Iterator[Selected]:
                 inner = setting_after(child, setting)
             elif not has_titles and _is_loose_finding(child, inner):
                 yield Selected(child, inner)
-            elif len(child.text) < 200 and inner is setting:
+            elif inner is setting and len(child.text) < 200 and _ANNOUNCES.search(child.text):
                 after = setting_after(child, setting)
                 inner = after if after.holds is Holds.FINDINGS else setting
         elif child.form is Form.HEADING:
@@ -126,39 +128,6 @@ def _is_like(block: Block, findings: set[Block], setting: Setting) -> bool:
     if title.number:
         return holds in (Holds.UNKNOWN, Holds.TOPIC) and tone(block.prose) < 0
     return holds is Holds.UNKNOWN and not _lists_findings(block, setting) and tone(block.prose) < 0
-
-
-def _as_records(blocks: list[Block]) -> list[Block]:
-    """Runs of labelled parts under no title of their own, each gathered into an item."""
-    gathered: list[Block] = []
-    record: Block | None = None
-    kinds: set[str] = set()
-    for block in blocks:
-        kind = block.labels[0].kind if block.labels else ""
-        if kind and (block.number is not None or _is_whole(block)):
-            gathered.append(replace(block, form=Form.ITEM))
-            record = None
-        elif kind and (
-            block.is_real_heading or (block.children and kind in ("fix", "detail") and not record)
-        ):
-            gathered.append(replace(block, form=Form.HEADING, labels=[]))
-        elif kind or (record and block.form in (Form.TEXT, Form.CODE)):
-            is_again = kind in kinds and kind not in ("", "detail", "rating", "evidence")
-            # `suggestion (non-blocking): ...` is a remark of its own, and no part of the last one.
-            if record is None or is_again or (kind and rank_of_label(block.text)):
-                gathered.append(record := Block(Form.ITEM, "", block.start, block.start))
-                kinds = set()
-            record.children.append(block)
-            kinds.add(kind)
-        else:
-            gathered.append(block)
-            record = None
-    return gathered
-
-
-def _is_whole(block: Block) -> bool:
-    """A labelled item with labelled parts of its own."""
-    return bool(block.labels[0].value and any(part.labels for part in block.children))
 
 
 def _is_loose_finding(paragraph: Block, setting: Setting) -> bool:
@@ -218,7 +187,12 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     may_name_one = holds is Holds.TOPIC or (title.number and expected)
     if generic and not title.named and (not may_name_one or (subtitles and not kinds)):
         return False
-    if Holds.PRAISE in sections or (kinds.count("problem") > 2 and kinds.count("fix") != 1):
+    praises = any(section_of(one.text) == (Holds.PRAISE, True) for one in parts)
+    if not kinds and any(rows_as_items(one, setting.holds) for one in block.children if one.rows):
+        return False
+    if Holds.PRAISE in sections or (praises and file_of(block) and not title.number):
+        return False
+    if kinds.count("problem") > 2 and kinds.count("fix") != 1:
         return False
     if kinds.count("place") > 1 and kinds.count("problem") > 1:
         return False
@@ -231,7 +205,9 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     if whole and (not has_own or any(one.is_real_heading for one in whole)):
         is_listed = title.number and (title.severity or (expected and not generic))
         is_sure = title.named or is_listed or gives_lines(block, setting)
-        if not is_sure or len(whole) > 1:
+        is_sentence = is_listed and holds is Holds.UNKNOWN and len(title.text.split()) > 5
+        has_parts = is_sentence and not any(one.is_real_heading for one in whole)
+        if not is_sure or (len(whole) > 1 and not has_parts):
             return False
     if has_own or title.named:
         return True
@@ -252,10 +228,12 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
         is_subject = len(title.text.split()) == 1 and tone(title.text) >= 0 and len(parts) > 1
         is_general = generic or holds is not Holds.UNKNOWN or (is_subject and not kinds)
         is_group = is_bare_list and is_general and not title.number
-        is_apart = holds in (*NO_FINDINGS, Holds.RECAP) and not (title.number or kinds)
+        is_apart = holds in (*NO_FINDINGS, Holds.RECAP) or (
+            holds is Holds.BACKGROUND and is_bare_list
+        )
+        is_apart &= not (title.number or kinds or _cites_lines(block))
         is_lead_in = not block.is_real_heading and block.text.rstrip("* ").endswith(":")
-        has_table = any(rows_as_items(one, setting.holds) for one in block.children if one.rows)
-        if is_group or is_apart or has_table or (is_lead_in and is_bare_list):
+        if is_group or is_apart or (is_lead_in and is_bare_list):
             return False
         return not generic or bool(title.number or kinds) or tone(block.prose) < 0
     if setting.holds is Holds.BACKGROUND or (holds not in (Holds.UNKNOWN, Holds.TOPIC) and parts):
@@ -319,6 +297,9 @@ def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
         return False
     if value and (says_nothing_found(value) or not re.search(r"[^\W\d]", value)) and named.generic:
         return bool(block.children) and not value.strip()
+    is_fact = value and len(value.split()) < 6 and re.search(r"\d", value) and not block.children
+    if is_fact and not _cites_lines(block) and (named.generic or block.form is Form.LEAD):
+        return False  # a count, a date or a version
     if not block.text and "problem" not in kinds and not marked:
         is_pointed = _cites_lines(block) or (objects(text) and bool(setting.section))
         return is_pointed and setting.holds in (Holds.FINDINGS, Holds.TOPIC)

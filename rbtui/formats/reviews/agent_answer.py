@@ -1,4 +1,4 @@
-"""The JSON in which Claude Code, Cursor and Gemini CLI wrap their answer, read."""
+"""The JSON in which Claude Code and Gemini CLI wrap their answer, read."""
 
 import json
 from collections.abc import Callable
@@ -64,5 +64,5 @@ def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
 
 def format_for(read_answer: ReadAnswer) -> RecordFormat:
     """The answer itself may be in any format."""
-    title = "Claude Code, Cursor or Gemini CLI JSON"
+    title = "Claude Code or Gemini CLI JSON"
     return RecordFormat("agent answer", title, recognises, partial(_read, read_answer))

@@ -443,6 +443,45 @@ Anyone can read it.
 **File:** `shop/pay.py`
 - Lines 6-8: the card is logged.
 """,
+    "a table for each subject": """
+# Review
+Several issues came up.
+
+**Review date:** 2026-01-01
+
+## Totals and sums
+| # | Risk | Loc | Issue |
+|---|---|---|---|
+| 1 | 🔴 | `shop/cart.py:7` | The first item is not added |
+
+## Charging and receipts
+| # | Risk | Loc | Issue |
+|---|---|---|---|
+| 2 | 🟡 | `shop/pay.py:6-8` | The card is not masked |
+| 3 | ✅ | `shop/pay.py:9` | The receipt is closed |
+
+## Counts
+- High: 1
+- Low: 1 (nice to have)
+""",
+    "fences in fences": """
+## Issues
+### Final total lacks the first item
+**Current code (`shop/cart.py:7`):**
+```
+Say this:
+```python
+sum(items)
+```
+```
+
+### The card is logged
+At `shop/pay.py:6-8`.
+
+## Performance
+**No major performance issues**
+- Caching is not needed
+""",
     "another language": """
 # Revisión
 

@@ -1,9 +1,10 @@
-"""The rows of a table of findings inside a review, as items with labelled parts."""
+"""Findings under no title, as items: the rows of a table, and runs of labelled parts."""
 
 import re
+from dataclasses import replace
 
 from rbtui.formats.common.node import fold
-from rbtui.formats.prose.labels import Labelled, label_kind
+from rbtui.formats.prose.labels import Labelled, label_kind, rank_of_label
 from rbtui.formats.prose.outline import Block, Form
 from rbtui.formats.prose.sections import Holds
 from rbtui.formats.prose.titles import marked_severity, severity_in
@@ -26,7 +27,7 @@ def _column_kinds(header: list[str]) -> list[str]:
     return [
         "number"
         if fold(name) in _NUMBERS and at == 0
-        else label_kind(name)
+        else ("severity" if known.get(at) == "severity" and at else label_kind(name))
         or known.get(at)
         or label_kind(re.split(r"[ /]", name)[0])
         or ("severity" if fold(name) in ("sev", "pri") else "")
@@ -68,6 +69,8 @@ def _item(
         return None
     parts = []
     for index, (name, kind, cell) in enumerate(zip(header, kinds, row, strict=True)):
+        if kind == "severity" and is_ticked(cell):
+            return None
         if fold(name) in ("status", "verdict", "resolution") and (
             _MENDED.match(cell) or is_ticked(cell)
         ):
@@ -78,3 +81,36 @@ def _item(
             shown = cell if kind == "problem" else f"{name}: {cell}"
             parts.append(Block(Form.TEXT, shown, line, line, labels=[Labelled(kind, cell)]))
     return Block(Form.ITEM, title, line, line, children=parts)
+
+
+def labels_as_items(blocks: list[Block]) -> list[Block]:
+    """Runs of labelled parts under no title of their own, each gathered into an item."""
+    gathered: list[Block] = []
+    record: Block | None = None
+    kinds: set[str] = set()
+    for block in blocks:
+        kind = block.labels[0].kind if block.labels else ""
+        if kind and (block.number is not None or _is_whole(block)):
+            gathered.append(replace(block, form=Form.ITEM))
+            record = None
+        elif kind and (
+            block.is_real_heading or (block.children and kind in ("fix", "detail") and not record)
+        ):
+            gathered.append(replace(block, form=Form.HEADING, labels=[]))
+        elif kind or (record and block.form in (Form.TEXT, Form.CODE)):
+            is_again = kind in kinds and kind not in ("", "detail", "rating", "evidence")
+            # `suggestion (non-blocking): ...` is a remark of its own, and no part of the last one.
+            if record is None or is_again or (kind and rank_of_label(block.text)):
+                gathered.append(record := Block(Form.ITEM, "", block.start, block.start))
+                kinds = set()
+            record.children.append(block)
+            kinds.add(kind)
+        else:
+            gathered.append(block)
+            record = None
+    return gathered
+
+
+def _is_whole(block: Block) -> bool:
+    """A labelled item with labelled parts of its own."""
+    return bool(block.labels[0].value and any(part.labels for part in block.children))
