@@ -2,11 +2,19 @@
 
 import json
 
+from rbtui.core.records import PullRequest
 from rbtui.formats.detect import read_findings
 
 BASE, HEAD = "a" * 40, "b" * 40
 REPO = "https://github.com/acme/app"
 KEY = "acme_app_7-bbbbbbbb"
+OTHER_HEAD, OTHER = "c" * 40, "acme_app_8-cccccccc"
+
+
+def add_two_prs(workspace):
+    for key, number, head in ((KEY, 7, HEAD), (OTHER, 8, OTHER_HEAD)):
+        workspace.store.prs.save(PullRequest(key, REPO, "acme/app", number, BASE, head))
+    workspace.store.sets.add("ours", [KEY, OTHER])
 
 
 def encoded(content):

@@ -11,7 +11,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.imports.extraction import ReviewReader
-from rbtui.flows.imports.outcomes import Outcome, refuse_failures, settle
+from rbtui.flows.imports.outcomes import PrOutcome, refuse_failures, settle
 from rbtui.flows.imports.posted import follow_links
 from rbtui.flows.imports.rounds import ReviewPart, round_in
 from rbtui.flows.imports.routing import Router
@@ -64,7 +64,7 @@ class Gathered:
     receipt: Receipt = field(default_factory=Receipt)
     by_author: bool = False
     baselines: list[Baseline] = field(default_factory=list)
-    outcomes: dict[tuple[str, Round | None], Outcome] = field(default_factory=dict)  # by PR key
+    outcomes: dict[tuple[str, Round | None], PrOutcome] = field(default_factory=dict)  # by PR key
 
 
 class _Sorted(NamedTuple):

@@ -20,7 +20,7 @@ _VIEW_LACKS = "`gh pr view --json` leaves out comments on lines."
 
 
 @dataclass(slots=True)
-class Outcome:
+class PrOutcome:
     """Of one PR in one round."""
 
     has_result: bool = False
@@ -29,9 +29,9 @@ class Outcome:
     lacking: str = ""  # why its findings may not all be here, so that silence proves nothing
 
 
-def settle(key: str, readings: Sequence[Reading], receipt: Receipt, keep_all: bool) -> Outcome:
+def settle(key: str, readings: Sequence[Reading], receipt: Receipt, keep_all: bool) -> PrOutcome:
     """Takes out of the readings what must not count, and says so in the receipt."""
-    outcome = Outcome()
+    outcome = PrOutcome()
     if any(reading.by_author for reading in readings):
         _settle_discussion(key, readings, receipt, keep_all, outcome)
     broken = [(one.name, f) for one in readings for f in one.failures if not f.author]
@@ -48,7 +48,7 @@ def settle(key: str, readings: Sequence[Reading], receipt: Receipt, keep_all: bo
     return outcome
 
 
-def refuse_failures(outcomes: Iterable[Outcome], golden: bool = False) -> None:
+def refuse_failures(outcomes: Iterable[PrOutcome], golden: bool = False) -> None:
     """For an import that has nothing else to store, or cannot record a failure."""
     outcomes = list(outcomes)
     for name, failure in (failed for outcome in outcomes for failed in outcome.failed):
@@ -88,7 +88,7 @@ def _lists_held(readings: Sequence[Reading]) -> dict[str, bool]:
 
 
 def _settle_discussion(
-    key: str, readings: Sequence[Reading], receipt: Receipt, keep_all: bool, outcome: Outcome
+    key: str, readings: Sequence[Reading], receipt: Receipt, keep_all: bool, outcome: PrOutcome
 ) -> None:
     found: dict[str, list[ParsedFinding]] = defaultdict(list)
     posted: dict[str, dict[str, PostedReview]] = defaultdict(dict)

@@ -67,7 +67,7 @@ _LAYOUTS: tuple[tuple[re.Pattern[str], Callable[[Fold], Body]], ...] = (
     (re.compile(r"Code Review by Qodo</h3>"), qodo.read_review),
     (re.compile(r"^#+ PR Code Suggestions", re.MULTILINE), qodo.read_suggestions),
     (re.compile(r"^#+ PR Compliance Guide", re.MULTILINE), qodo.read_compliance),
-    (re.compile(r"^#+ [^A-Za-z\n]{0,8}Codex Review", re.MULTILINE), permalinks.read_codex),
+    (re.compile(r"!\[P\d Badge\]"), permalinks.read_codex),
     (re.compile(r"<!-- LOCATIONS START|<h3>Bug: "), permalinks.read_bugbot),
     (re.compile(r"Comments Outside Diff|Additional Comments"), greptile.read_body),
     (re.compile(r"suppressed|Previously missed", re.IGNORECASE), copilot.read_body),

@@ -20,13 +20,14 @@ from rbtui.formats.prose.review import findings_in
 
 _PRIORITY = re.compile(r"\s*\[P([0-3])\]", re.IGNORECASE)
 _EVENT = re.compile(r"(?:thread|turn|item)\.[a-z.]{1,30}|error")
+_PLACE_KEYS = ("file", "path", "file_path", "filename", "line", "location")
 _NO_OUTPUT = "Reviewer failed to output a response."
 
 
 def _is_event(record: Node) -> bool:
     kind = record["type"].value
-    if kind == "error":  # other tools' findings have that type too, and more keys
-        return record.mapping().keys() == {"type", "message"}
+    if kind == "error":  # other tools' findings have that type too, and a place
+        return record.has("message") and not record.has(*_PLACE_KEYS)
     return isinstance(kind, str) and bool(_EVENT.fullmatch(kind))
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rbtui.core.records import PullRequest, RunKey
+from rbtui.core.records import RunKey
 from tests.support.bots import (
     COPILOT_ERROR,
     COPILOT_REVIEWS,
@@ -16,9 +16,18 @@ from tests.support.bots import (
     reviewer_guide,
 )
 from tests.support.git import Repo
-from tests.support.reports import BASE, HEAD, KEY, REPO, comment, dump, places, review, write
+from tests.support.reports import (
+    KEY,
+    OTHER,
+    OTHER_HEAD,
+    add_two_prs,
+    comment,
+    dump,
+    places,
+    review,
+    write,
+)
 
-OTHER_HEAD, OTHER = "c" * 40, "acme_app_8-cccccccc"
 FAILED = review(COPILOT_ERROR, COPILOT_REVIEWS)
 FAILED_RUN = {"type": "error", "errorType": "rate_limit", "message": "Wait an hour"}
 ON_OTHER = comment("Races", "Copilot", number=8, commit=OTHER_HEAD)
@@ -26,9 +35,7 @@ ON_OTHER = comment("Races", "Copilot", number=8, commit=OTHER_HEAD)
 
 @pytest.fixture(autouse=True)
 def prs(workspace):
-    for key, number, head in ((KEY, 7, HEAD), (OTHER, 8, OTHER_HEAD)):
-        workspace.store.prs.save(PullRequest(key, REPO, "acme/app", number, BASE, head))
-    workspace.store.sets.add("ours", [KEY, OTHER])
+    add_two_prs(workspace)
 
 
 @pytest.fixture

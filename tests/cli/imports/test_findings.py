@@ -14,9 +14,12 @@ from tests.support.reports import (
     CODERABBIT_BODY,
     HEAD,
     KEY,
+    OTHER,
+    OTHER_HEAD,
     REPO,
     SAMPLES,
     THE_FINDING,
+    add_two_prs,
     candidate,
     comment,
     dump,
@@ -29,14 +32,10 @@ from tests.support.reports import (
     write,
 )
 
-OTHER_HEAD, OTHER = "c" * 40, "acme_app_8-cccccccc"
-
 
 @pytest.fixture(autouse=True)
 def prs(workspace):
-    for key, number, head in ((KEY, 7, HEAD), (OTHER, 8, OTHER_HEAD)):
-        workspace.store.prs.save(PullRequest(key, REPO, "acme/app", number, BASE, head))
-    workspace.store.sets.add("ours", [KEY, OTHER])
+    add_two_prs(workspace)
 
 
 @pytest.fixture

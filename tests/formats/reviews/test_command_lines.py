@@ -135,7 +135,7 @@ def codex_run(*answers, last=None):
     items = (
         {"type": "item.completed", "item": {"type": "agent_message", "text": a}} for a in answers
     )
-    retry = {"type": "error", "message": "Reconnecting"}
+    retry = {"type": "error", "message": "Reconnecting", "attempt": 1}
     return lines({"type": "thread.started"}, retry, *items, last or {"type": "turn.completed"})
 
 
