@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 from rbtui.core import limits
 from rbtui.core.details import finding_details
 from rbtui.core.records import Finding
-from rbtui.core.text import one_line
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
     SUPPRESSED,
@@ -20,6 +19,7 @@ from rbtui.formats.common.items import (
 )
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwes_in, severity_of
+from rbtui.formats.scanners.alerts import PASSED, ScanEnd, conclude
 from rbtui.formats.scanners.levels import grades
 from rbtui.formats.scanners.sarif_places import RunPlaces, lines_of
 
@@ -57,26 +57,20 @@ def _check_invocations(run: Node, tool: str, reading: Reading) -> None:
             for notice in invocation[kind].each():
                 if notice["level"].word().lower() == "error":
                     artifact = notice["locations"].at(0)["physicalLocation"]["artifactLocation"]
-                    text = one_line(notice["message"]["text"].text(), 200)
+                    text = notice["message"]["text"].text()
                     errors.append((path_of_uri(artifact["uri"].text()), text))
-    # An error about no file is about the scan, such as rules that could not be loaded.
-    general = [text for path, text in errors if not path]
     if not run["results"]:
         reading.failures.append(ReviewFailure("`results` is missing, which is not a clean scan"))
-    elif not run["results"].value and (failed or general):
-        why = "".join(f": {text}" for text in (general or [text for _, text in errors])[:1])
-        reading.failures.append(ReviewFailure(f"{tool} failed and reported nothing{why}"))
-    elif failed:
-        reading.incomplete = True
-        reading.notes.append(f"{tool} says that it failed, so its findings may be incomplete.")
-    reading.notes += (
-        f"{tool} reported an error{f' in {path}' if path else ''}: {text}" for path, text in errors
-    )
+        return
+    # An error about no file is about the scan, such as rules that could not be loaded.
+    scanned = all(path for path, _ in errors)
+    said = [f"{path}: {text}" if path else text for path, text in errors]
+    conclude(ScanEnd(said, scanned, failed), tool, reading, bool(run["results"].value))
 
 
 def _reason_to_skip(result: Node) -> str | None:
     if result["kind"].word().lower() in ("pass", "notapplicable"):
-        return "passed or not applicable"
+        return PASSED
     if result["baselineState"].word().lower() == "absent":
         return "gone since the baseline"
     states = {
