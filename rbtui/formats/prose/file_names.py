@@ -46,13 +46,9 @@ def is_file(place: Location) -> bool:
         return name not in ("README", "configure", "BUILD") or bool(place.start_line)
     if stem and extension.lower() in _EXTENSIONS:
         return bool(folder or place.start_line) or not _NOT_FILES.fullmatch(name.lower())
-    is_address = extension in ("com", "net", "org", "io") or not extension.isalpha()
-    return bool(
-        place.start_line
-        and (stem or folder[:1].isalnum())
-        and not is_address
-        and extension.islower()
-    )
+    # `process.exit(1)` and `example.com:443` also end in a number.
+    is_path = folder[:1].isalnum() or (folder and stem)
+    return bool(place.start_line and is_path and extension.isalpha() and extension.islower())
 
 
 def _link_as_place(link: re.Match[str]) -> str:

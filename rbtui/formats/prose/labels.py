@@ -27,7 +27,7 @@ _NAMES = {
     "required, example fix, required fix, required change, fix suggestion, recommended action, "
     "recommended, suggested, better, improvement, resolution, minimal fix, fix direction, "
     "solución, solução, sugerencia, sugestão, correção, correction, решение, 建议, 修复, 修复建议, "
-    "改善建議, 改进建议, 建議, 修正案, 제안, 수정",
+    "修復, 建議修復, 改善建議, 改进建议, 建議, 修正案, 제안, 수정",
     "evidence": "evidence, reference, references, ref, refs, source, code, current code, snippet, "
     "function, method, component, 证据",
     "detail": "impact, risk, why, why it matters, why this matters, why it's a problem, detail, "

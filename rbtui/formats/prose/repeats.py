@@ -137,7 +137,8 @@ def _is_summary(part: list[Draft], new: list[Draft], known: list[Draft]) -> bool
 def _stands_alone(draft: Draft, known: list[Draft]) -> bool:
     block, setting = draft.selected.block, draft.selected.setting
     if draft.parsed.finding.start_line:
-        return not any(_same_place(draft, one) for one in known)
+        place = draft.parsed.mentions[0]
+        return not any(place in one.parsed.mentions or _same_place(draft, one) for one in known)
     is_full = is_marked(block) or len(draft.parsed.finding.message) > 300
     return block.form is Form.HEADING and setting.repeats is Repeats.MAYBE and is_full
 

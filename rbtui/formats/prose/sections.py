@@ -35,6 +35,7 @@ _PHRASES = (
         r"findings)|(?:required|requested|suggested|recommended|needed) (?:changes?|fixes)|"
         r"not so good|(?:changes|fixes) (?:required|requested|needed)|to (?:improve|fix|address|"
         r"consider)|(?:fix|address|issues|required) before merg\w+|"
+        rf"(?:{_FAULTS}) (?:and )?recommendations|recommendations (?:and )?(?:{_FAULTS})|"
         r"needs? (?:work|improvement|attention|fixing|changes)|what(?: s| is) (?:missing|wrong|"
         r"broken)",
     ),
@@ -82,7 +83,7 @@ _PHRASES = (
     ),
     (
         Holds.FINDINGS,
-        rf"{_FAULTS}|(?:must|should|could) (?:fix|address|change)|nice to haves?|"
+        rf"{_FAULTS}|(?:must|should|could) (?:fix|address|change|improve)|nice to haves?|"
         rf"^(?:logic )?errors$|^consider$|worth considering|"
         r"(?:inline|review|line|specific|detailed) comments?|enhancements|missing(?: tests)?$|"
         r"problemas|problèmes|probleme|hallazgos|achados|sugerencias|sugestões|befunde|проблемы|"

@@ -65,23 +65,30 @@ def findings_of(outline: Block) -> list[Selected]:
     if all(one.is_guessed or (one.setting.repeats and not one.table) for one in found):
         return found
     sure = {one.setting.section for one in found if not one.is_guessed} - {None}
-    return [
-        replace(one, setting=at_least(one.setting, Repeats.MAYBE))
-        if one.is_guessed and one.block.form is not Form.HEADING
-        else one
-        for one in found
-        if not one.is_guessed
-        or _asks(one.block)
-        or (one.block.number and one.setting.section in sure)
-    ]
+    # One that sets out its findings at length has no others in its passing remarks.
+    is_formal = sum(not one.is_guessed and bool(own_labels(one.block)) for one in found) > 2
+    kept = []
+    for one in found:
+        is_heading = one.block.form is Form.HEADING
+        is_brief = not is_heading and len(one.block.prose) < 200 and not is_marked(one.block)
+        if is_formal and is_brief and one.setting.holds is Holds.ADVICE:
+            kept.append(replace(one, setting=at_least(one.setting, Repeats.LIKELY)))
+        elif not one.is_guessed or (is_heading and read_title(one.block.text).number):
+            kept.append(one)
+        elif (one.block.number and one.setting.section in sure) or _asks(one.block, is_formal):
+            repeats = Repeats.NO if is_heading else Repeats.MAYBE
+            kept.append(replace(one, setting=at_least(one.setting, repeats)))
+    return kept
 
 
-def _asks(block: Block) -> bool:
+def _asks(block: Block, is_formal: bool) -> bool:
     if block.form is Form.HEADING:
         title = read_title(block.text)
-        is_told = section_of(block.text).generic and asks(block.prose)
-        return bool(title.number or title.marked or is_told) or tone(title.text) < 0
+        is_told = not is_formal and section_of(block.text).generic and asks(block.prose)
+        return bool(title.marked or is_told) or tone(title.text) < 0
     names_file = any(map(is_file, places_in(block.text)))
+    if is_formal:
+        return names_file and asks(block.prose)
     return asks(block.prose) or (names_file and tone(block.prose) < 0)
 
 
@@ -188,13 +195,16 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     if generic and not title.named and (not may_name_one or (subtitles and not kinds)):
         return False
     praises = any(section_of(one.text) == (Holds.PRAISE, True) for one in parts)
-    if not kinds and any(rows_as_items(one, setting.holds) for one in block.children if one.rows):
+    tables = [one for one in block.children if one.rows and not kinds]
+    if any(rows_as_items(one, setting.holds) for one in tables) or (
+        tables and not title.number and block.children[0].rows
+    ):
         return False
     if Holds.PRAISE in sections or (praises and file_of(block) and not title.number):
         return False
     if kinds.count("problem") > 2 and kinds.count("fix") != 1:
         return False
-    if kinds.count("place") > 1 and kinds.count("problem") > 1:
+    if kinds.count("place") > 1 and kinds.count("problem") > 1 and (generic or not title.number):
         return False
     whole = [
         one
@@ -242,7 +252,7 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
         block, setting
     ):
         return False
-    if "problem" in kinds or "fix" in kinds or title.marked:
+    if "problem" in kinds or "fix" in kinds or (title.marked and not generic):
         return tone(block.prose) < 0 or not generic
     if gives_lines(block, setting):
         return tone(block.prose) <= 0
@@ -287,7 +297,8 @@ def _from_remark(block: Block, setting: Setting, mood: int) -> Iterator[Selected
 def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
     text, marked = block.prose.strip(), is_marked(block)
     kinds = {label.kind for label in own_labels(block)}
-    if not block.text and not (marked or kinds & {"problem", "fix"} or gives_lines(block, setting)):
+    is_placed = gives_lines(block, setting) or (marked and "place" in kinds)
+    if not (block.text or is_placed or kinds & {"problem", "fix"}):
         return False
     name, _, value = without_bold(block.text[:300]).partition(":")
     named = section_of(name)

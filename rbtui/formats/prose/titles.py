@@ -28,7 +28,7 @@ _RANK = re.compile(
 _ONLY_AS_TAG = ("error", "note", "information", "hint")
 _NOUN = r"(?:issue|finding|bug|vuln(?:erability)?|problem|concern|comment|item|问题|問題)"
 _NUMBER = re.compile(
-    rf"(?:(?P<named>P\d[.-]\d{{1,2}}|{_NOUN} ?#?\d{{1,3}}(?:\.\d{{1,2}})?|"
+    rf"(?:(?P<named>P\d[.-]\d{{1,2}}|{_NOUN} ?#?\d{{1,3}}(?:\.\d{{1,2}}|[a-h]\b)?|"
     rf"\[(?-i:(?!P\d\])[A-Z]{{1,6}}-?\d{{1,3}})\]|"
     r"(?-i:(?!P\d\b|CWE|UTF|SHA|MD5|PR|ISO|AES|HTTP|ES\d|S3|EC2)"
     r"[A-Z]{1,8}(?:-[A-Z]{1,5})?-?\d{1,3}[a-z]?))"

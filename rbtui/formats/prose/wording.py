@@ -32,6 +32,9 @@ _NOTHING = re.compile(
     r"noted|detected|observed|blocking|at this|in this|for this|to )))",
     re.I,
 )
+_NOTHING_IN_CHINESE = re.compile(
+    r"(?:无|無|未发现|未發現|没有发现)\w{0,12}(?:问题|問題|漏洞|风险|错误)\W*+$"
+)
 _REQUESTS = (
     r"consider|should(?:n['’]t)?|recommend(?:ed)?|suggest|please|needs? (?:to|an?)|must|"
     r"(?:could|would|might) (?:be|benefit|use|also|add)|worth|nit"
@@ -116,7 +119,9 @@ def says_nothing_found(text: str) -> bool:
     """`None.` or `No issues found`, as a remark's first words."""
     text = undecorated(_words(text)).lstrip("_*")
     found = _NONE_FOUND.match(text) or _NONE_FOUND.match(text.partition(": ")[2])
-    return bool(_NOTHING.match(text) or found) and not objects(text)
+    return bool(_NOTHING.match(text) or _NOTHING_IN_CHINESE.match(text) or found) and not objects(
+        text
+    )
 
 
 def declares_clean(text: str) -> bool:

@@ -91,6 +91,13 @@ def test_what_follows_the_findings_adds_none(closing):
     assert [one.finding.place for one in findings_in(f"{text}\n{closing}")] == ["a.py:3"]
 
 
+def test_short_advice_and_passing_remarks_add_nothing_to_findings_set_out_at_length():
+    faults = "".join(f"### It leaks {n}\n**File:** `a.py:{n}`\n" for n in (1, 2, 3))
+    rest = "## Testing\n- Consider more cases\n## Recommendations\n- Set up nightly builds"
+    found = findings_in(f"## Issues and recommendations\n{faults}{rest}")
+    assert [one.finding.place for one in found] == ["a.py:1", "a.py:2", "a.py:3"]
+
+
 def test_a_recommendation_that_is_new_is_a_finding():
     found = findings_in("## Bugs\n- The handle leaks.\n## Recommendations\n- Cache the rates.")
     assert [one.finding.message for one in found] == ["The handle leaks.", "Cache the rates."]
