@@ -46,7 +46,8 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _TAGS = re.compile(
-    r" {0,3}<code>[^\x00-\x7f][^<>\n]{1,40}</code>(?: {0,3}<code>[^<>\n]{1,80}</code>){0,5}(?= *+$)",
+    r" {0,3}<code>[^\x00-\x7f][^<>\n]{1,40}</code>"
+    r"(?: {0,3}<code>[^<>\n]{1,80}</code>){0,5}(?= *+$)",
     re.MULTILINE,
 )
 _IMPORTANCE = re.compile(r" \[[\w ,-]{1,40}, importance: (\d\d?)\]\Z")

@@ -132,7 +132,7 @@ def _finding_in(head: re.Match[str], text: str) -> Finding:
     return Finding(
         re.sub(r"\n(?:[ \t]*+\n){2,}", "\n\n", message),
         path,
-        *(lines[0] if lines else (None, None)),
+        *line_range(*lines[0] if lines else (0, 0)),
         severity=severity_among(head["kind"]),
         suggestion=fixes[0] if fixes else None,
         details=finding_details(also=also),
