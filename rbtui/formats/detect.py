@@ -7,7 +7,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding, normalise_path
 from rbtui.core.text import one_line
 from rbtui.formats.comments import github, gitlab
-from rbtui.formats.common.embedded import Block, find_blocks, only, unfenced, without
+from rbtui.formats.common.embedded import DataBlock, find_blocks, only, unfenced, without
 from rbtui.formats.common.format import BinaryFormat, Format, RecordFormat, TextFormat
 from rbtui.formats.common.items import Reading, ReadOptions
 from rbtui.formats.common.node import Node
@@ -153,7 +153,7 @@ def _read_any(text: str, blank: Reading) -> Reading | None:
 
 def _read_blocks(
     text: str, blank: Reading
-) -> tuple[list[Block], Reading | None, RbtuiError | None]:
+) -> tuple[list[DataBlock], Reading | None, RbtuiError | None]:
     """The blocks that hold findings or seem meant to, and their findings or what is wrong."""
     takes_records = any(isinstance(one, RecordFormat) for one in _candidates(blank))
     blocks = [block for block in find_blocks(text) if takes_records or block.syntax == "csv"]
@@ -170,14 +170,14 @@ def _read_blocks(
     return blocks if data else [], data, None
 
 
-def _holds_findings(block: Block, text: str, blank: Reading) -> bool:
+def _holds_findings(block: DataBlock, text: str, blank: Reading) -> bool:
     try:
         return bool(_read_block(text[block.start : block.end], block.syntax, blank))
     except RbtuiError as error:
         return not isinstance(error, _NotFindingsError) and _is_meant(block, text, error)
 
 
-def _is_meant(block: Block, text: str, error: RbtuiError) -> bool:
+def _is_meant(block: DataBlock, text: str, error: RbtuiError) -> bool:
     """Whether a block that cannot be read was meant as the findings."""
     if block.setting == "lines":
         return True
@@ -188,7 +188,7 @@ def _is_meant(block: Block, text: str, error: RbtuiError) -> bool:
     )
 
 
-def _is_quoted(data: Reading | None, text: str, blocks: list[Block], blank: Reading) -> bool:
+def _is_quoted(data: Reading | None, text: str, blocks: list[DataBlock], blank: Reading) -> bool:
     """Whether the review is the text, and the data only an example. Damaged data is None."""
     around, setting = without(text, blocks), blocks[-1].setting
     is_markdown = bool(_HEADING.search(around))

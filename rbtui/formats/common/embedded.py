@@ -14,7 +14,7 @@ _JSON_WORDS = ("", "json", "jsonl", "ndjson", "jsonc", "sarif", "text")
 _AFTER_SENTENCE = re.compile(r"(?<=[:.] )(?:\[\s*+)?\{\s*+\"")
 
 
-class Block(NamedTuple):
+class DataBlock(NamedTuple):
     start: int
     end: int
     syntax: str  # "json", "yaml" or "csv"
@@ -45,11 +45,11 @@ def unfenced(text: str) -> str:
     opening, closing = fence
     if text[: opening.start()].strip() or (closing and text[closing.end() :].strip()):
         return text
-    return only(text, [Block(opening.end(), closing.start() if closing else len(text), "", "")])
+    return only(text, [DataBlock(opening.end(), closing.start() if closing else len(text), "", "")])
 
 
-def find_blocks(text: str) -> list[Block]:
-    blocks: list[Block] = []
+def find_blocks(text: str) -> list[DataBlock]:
+    blocks: list[DataBlock] = []
     position = 0
     for opening, closing in _fences(text):
         blocks += _bare(text, position, opening.start())
@@ -57,20 +57,20 @@ def find_blocks(text: str) -> list[Block]:
         word = opening["word"].lower()
         is_json = word in _JSON_WORDS and JSON_START.match(text, start, end)
         if syntax := "json" if is_json else _SYNTAXES.get(word):
-            blocks.append(Block(start, end, syntax, "fence" if closing else "open fence"))
+            blocks.append(DataBlock(start, end, syntax, "fence" if closing else "open fence"))
         position = closing.end() if closing else end
     blocks += _bare(text, position, len(text))
     if not position and not blocks and (match := _AFTER_SENTENCE.search(text)):
-        return [Block(match.start(), len(text), "json", "sentence")]
+        return [DataBlock(match.start(), len(text), "json", "sentence")]
     return blocks
 
 
-def _bare(text: str, start: int, end: int) -> list[Block]:
+def _bare(text: str, start: int, end: int) -> list[DataBlock]:
     match = JSON_LINE.search(text, start, end)
-    return [Block(match.start(), end, "json", "lines")] if match else []
+    return [DataBlock(match.start(), end, "json", "lines")] if match else []
 
 
-def only(text: str, blocks: Iterable[Block]) -> str:
+def only(text: str, blocks: Iterable[DataBlock]) -> str:
     """The blocks, each on the lines that it has in the text, so that errors name the right line."""
     parts, position = [], 0
     for block in blocks:
@@ -79,7 +79,7 @@ def only(text: str, blocks: Iterable[Block]) -> str:
     return "".join(parts)
 
 
-def without(text: str, blocks: Iterable[Block]) -> str:
+def without(text: str, blocks: Iterable[DataBlock]) -> str:
     parts, position = [], 0
     for block in blocks:
         parts.append(text[position : block.start])

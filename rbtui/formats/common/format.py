@@ -13,7 +13,6 @@ class Format:
     name: str  # stored with each review, so it never changes
     title: str  # in docs/formats.md
     _: KW_ONLY
-    hint: str = ""
     scanner: bool = False  # its tools report on unchanged code too
     exact_places: bool = False  # relative paths are not guessed at, nor golden findings moved
     agent_contract: bool = False  # an agent that writes it must name its PR and exit with 0

@@ -462,3 +462,8 @@ def test_only_a_tool_known_for_one_level_has_given_no_severity():
 def test_a_record_that_only_resembles_code_quality_keeps_its_line():
     record = {"description": M, "location": {"path": "db.py", "line": 3}}
     assert places(read([record])) == [("db.py:3", M)]
+
+
+def test_a_rule_of_low_confidence_is_no_suppression():
+    flag = {"type": "flagged-as-likely-false-positive", "origin": "Semgrep"}
+    assert places(read(sast(SAST | {"flags": [flag]}))) == [("db.py:3", M)]

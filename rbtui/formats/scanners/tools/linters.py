@@ -99,7 +99,7 @@ def _eslint_ending(records: list[Node]) -> ScanEnd:
     return ScanEnd(errors, scanned)
 
 
-_ESLINT_LEVELS = {"1": "warning", "2": "error"}
+_ESLINT_LEVELS = {1: "warning", 2: "error"}
 _ESLINT = Scanner(
     "ESLint",
     {
@@ -109,7 +109,7 @@ _ESLINT = Scanner(
             "line",
             "endLine",
             rule="ruleId",
-            level=lambda entry: _ESLINT_LEVELS.get(level := entry["severity"].word(), level),
+            level=lambda entry: _ESLINT_LEVELS.get(entry["severity"].integer() or 0, ""),
             skip=_eslint_skip,
             fixes=_eslint_fixes,
             extras=_eslint_help,
@@ -251,7 +251,7 @@ _SHELLCHECK = Scanner(
             "file",
             "line",
             "endLine",
-            rule=lambda entry: f"SC{entry['code'].word()}",
+            rule=lambda entry: f"SC{entry['code'].integer()}",
             level="level",
         )
     },

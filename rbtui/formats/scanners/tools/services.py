@@ -204,7 +204,12 @@ _GITHUB = Scanner(
 
 
 def _gitlab_skip(entry: Node) -> str | None:
-    flags = [flag.word() for flag in each_at(entry, "flags.*.type")]
+    """semgrep flags all that a rule of low confidence finds, which is no word on the finding."""
+    flags = [
+        word_at(flag, "type")
+        for flag in each_at(entry, "flags.*")
+        if not word_at(flag, "origin").startswith("Semgrep")
+    ]
     return SUPPRESSED if "flagged-as-likely-false-positive" in flags else None
 
 
