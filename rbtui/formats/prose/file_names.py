@@ -5,15 +5,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rbtui.core.details import Location
+from rbtui.core.prs.languages import main_language
 from rbtui.formats.common.places import find_places, line_ranges
 from rbtui.formats.prose.titles import undecorated, without_bold
 
+# Besides those of programming languages.
 _ENDINGS = (
-    "py pyi ipynb js jsx mjs cjs ts tsx mts vue svelte astro html htm css scss sass less go rs "
-    "java kt kts scala groovy gradle swift m mm c h cc cpp cxx hpp hh cu cs fs vb csproj razor "
-    "cshtml xaml rb erb php pl lua r jl dart ex exs erl hs ml clj zig nim sol sh bash zsh ps1 bat "
-    "sql prisma graphql proto tf hcl nix cmake mk json jsonc yaml yml toml ini cfg conf xml plist "
-    "properties lock mod md mdx rst txt csv j2 tpl gd qml glsl hlsl wgsl"
+    "ipynb astro html htm css scss sass less groovy gradle h cu fs vb csproj razor cshtml xaml erb "
+    "jl erl ml clj nim bat sql prisma graphql proto hcl nix cmake mk json jsonc yaml yml toml ini "
+    "cfg conf xml plist properties lock mod md mdx rst txt csv j2 tpl gd qml glsl hlsl wgsl"
 )
 _EXTENSIONS = frozenset(_ENDINGS.split())
 BARE_NAME = re.compile(r"(?:[A-Z]\w*file|LICENSE|README|CODEOWNERS|BUILD|WORKSPACE|configure)$")
@@ -44,7 +44,7 @@ def is_file(place: Location) -> bool:
     stem, _, extension = name.rpartition(".")
     if BARE_NAME.match(name) or _DOTFILE.match(name):
         return name not in ("README", "configure", "BUILD") or bool(place.start_line)
-    if stem and extension.lower() in _EXTENSIONS:
+    if stem and (extension.lower() in _EXTENSIONS or main_language([name])):
         return bool(folder or place.start_line) or not _NOT_FILES.fullmatch(name.lower())
     # `process.exit(1)` and `example.com:443` also end in a number.
     is_path = folder[:1].isalnum() or (folder and stem)

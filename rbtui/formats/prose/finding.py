@@ -13,7 +13,7 @@ from rbtui.formats.prose.file_names import leading_place
 from rbtui.formats.prose.labels import METADATA, rank_of_label
 from rbtui.formats.prose.markup import FOLD_END, FOLD_START
 from rbtui.formats.prose.mentions import whereabouts
-from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.selection import Selected
 from rbtui.formats.prose.setting import own_labels
 from rbtui.formats.prose.titles import marked_severity, read_title, severity_in, tag_severity
@@ -41,7 +41,7 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
     parts = _own_parts(block)
     suggestion = next((one for part in parts for one in part.walk() if _is_suggestion(one)), None)
     body = "\n".join(_body(parts, lines, block.end, suggestion)).strip("\n")
-    is_attached = parts and parts[0].start == block.end and block.form is Form.ITEM
+    is_attached = parts and parts[0].start == block.end and block.form is BlockForm.ITEM
     joint = "\n" if is_attached and not selected.table else "\n\n"
     message = f"{words}{joint}{body}".strip() or block.text
     stated = labels.get("severity", "")
@@ -81,23 +81,27 @@ def _category(selected: Selected, labels: dict[str, str]) -> str | None:
     return next((one for one in known if one not in (None, "other")), category_of(stated))
 
 
-def _is_suggestion(block: Block) -> bool:
+def _is_suggestion(block: TextBlock) -> bool:
     return block.language == "suggestion"
 
 
-def _own_parts(block: Block) -> list[Block]:
+def _own_parts(block: TextBlock) -> list[TextBlock]:
     """Without the review's closing words, which stand under its last heading."""
-    parts: list[Block] = []
+    parts: list[TextBlock] = []
     for part in block.children:
         if _FOOTER.match(part.text):
             break
         parts.append(part)
-    rule = max((at for at, part in enumerate(parts) if part.form is Form.RULE), default=len(parts))
-    goes_on = any(part.form is Form.CODE or part.labels for part in parts[rule:][:2])
+    rule = max(
+        (at for at, part in enumerate(parts) if part.form is BlockForm.RULE), default=len(parts)
+    )
+    goes_on = any(part.form is BlockForm.CODE or part.labels for part in parts[rule:][:2])
     return parts if goes_on or not rule else parts[:rule]
 
 
-def _body(parts: list[Block], lines: list[str], above: int, omit: Block | None) -> Iterator[str]:
+def _body(
+    parts: list[TextBlock], lines: list[str], above: int, omit: TextBlock | None
+) -> Iterator[str]:
     """The source of the parts, without those that only state the place or the severity."""
     if any(part.start == part.end and part.labels for part in parts):  # a row's cells
         yield "\n\n".join(part.text for part in parts if not _only_states(part))
@@ -118,9 +122,9 @@ def _body(parts: list[Block], lines: list[str], above: int, omit: Block | None) 
     yield textwrap.dedent("\n".join(source))
 
 
-def _only_states(part: Block) -> bool:
+def _only_states(part: TextBlock) -> bool:
     if part.labels:
         is_short = len(part.prose.split()) < 25
         return is_short and all(label.kind in (*METADATA, "number") for label in part.labels)
-    place = leading_place(part.text) if part.form is Form.TEXT else None
+    place = leading_place(part.text) if part.form is BlockForm.TEXT else None
     return bool(place and not place.rest)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rbtui.core.details import Location
 from rbtui.formats.common.places import find_lines, line_ranges, read_places
 from rbtui.formats.prose.file_names import is_file, leading_place, places_in
-from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.selection import Selected
 from rbtui.formats.prose.setting import own_labels
 from rbtui.formats.prose.titles import read_title, without_bold
@@ -43,7 +43,7 @@ def whereabouts(selected: Selected) -> Whereabouts:
     advised = [one for part, is_fix in parts if is_fix for one in _places(part)]
     above = [Location(selected.setting.file)] if selected.setting.file else []
     lines = _lines_alone(selected, [part for part, is_fix in parts if not is_fix])
-    is_title = block.form is Form.HEADING or len(block.text) < 120
+    is_title = block.form is BlockForm.HEADING or len(block.text) < 120
     opening = leading_place(read_title(block.text).text)
     stated = [*labelled, *([opening.location] if opening else [])]
     stated += [one for one in [*(titled if is_title else []), *under] if one.start_line]
@@ -91,7 +91,7 @@ def _labelled(value: str) -> list[Location]:
     ]
 
 
-def _parts(block: Block) -> Iterator[tuple[Block, bool]]:
+def _parts(block: TextBlock) -> Iterator[tuple[TextBlock, bool]]:
     """Each block below, and whether it belongs to the proposed fix."""
     is_fix = False
     for child in block.children:
@@ -99,8 +99,8 @@ def _parts(block: Block) -> Iterator[tuple[Block, bool]]:
         yield from ((part, is_fix) for part in child.walk())
 
 
-def _places(block: Block) -> list[Location]:
-    if block.form is not Form.CODE:
+def _places(block: TextBlock) -> list[Location]:
+    if block.form is not BlockForm.CODE:
         return places_in(" | ".join(cell for row in block.rows for cell in row) or block.text)
     if cited := _CITATION.fullmatch(block.language):
         return [Location(cited[3], int(cited[1]), int(cited[2]))]
@@ -112,7 +112,7 @@ def _places(block: Block) -> list[Location]:
     return []
 
 
-def _lines_alone(selected: Selected, parts: list[Block]) -> tuple[int, int] | None:
+def _lines_alone(selected: Selected, parts: list[TextBlock]) -> tuple[int, int] | None:
     """Lines that stand apart from their file: in a label, the title, the text or a comment."""
     block = selected.block
     for label in (*block.labels, *own_labels(block)):
@@ -126,8 +126,8 @@ def _lines_alone(selected: Selected, parts: list[Block]) -> tuple[int, int] | No
     texts = [without_bold(block.text) if selected.setting.file else title.text]
     for part in parts:
         first = part.text.lstrip("\n").partition("\n")[0]
-        if part.form is not Form.CODE or _COMMENT.match(first):
-            texts.append(first if part.form is Form.CODE else part.text)
+        if part.form is not BlockForm.CODE or _COMMENT.match(first):
+            texts.append(first if part.form is BlockForm.CODE else part.text)
     for at, text in enumerate(texts):
         named = text if at == 0 or selected.setting.file else re.sub(r"\bL\d\b", "", text)
         bare = _BARE_LINES.search(text)

@@ -38,7 +38,7 @@ _LETTERED = re.compile(r"[a-h]\) ")
 _SECTION, _SUBJECT, _TITLE, _PART = 7, 8, 9, 10
 
 
-class Form(Enum):
+class BlockForm(Enum):
     HEADING = auto()  # also a line that is set like one
     LEAD = auto()  # a paragraph that starts with a title, a severity or a place
     ITEM = auto()
@@ -49,8 +49,8 @@ class Form(Enum):
 
 
 @dataclass(slots=True, eq=False)
-class Block:
-    form: Form
+class TextBlock:
+    form: BlockForm
     text: str  # without what its children hold
     start: int = 0
     end: int = 0  # the line after its own text
@@ -59,9 +59,9 @@ class Block:
     language: str = ""
     rows: list[list[str]] = field(default_factory=list)  # the header first
     labels: list[Labelled] = field(default_factory=list)
-    children: list["Block"] = field(default_factory=list)
+    children: list["TextBlock"] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Block"]:
+    def walk(self) -> Iterator["TextBlock"]:
         pending = [self]
         while pending:
             yield (block := pending.pop())
@@ -69,14 +69,14 @@ class Block:
 
     @property
     def prose(self) -> str:
-        return "\n".join(block.text for block in self.walk() if block.form is not Form.CODE)
+        return "\n".join(block.text for block in self.walk() if block.form is not BlockForm.CODE)
 
     @property
     def is_real_heading(self) -> bool:
         return 0 < self.rank < _SECTION
 
 
-def outline_of(lines: list[str], name: str) -> Block:
+def outline_of(lines: list[str], name: str) -> TextBlock:
     tokens = _PARSER.parse("\n".join(lines))
     if any(token.level > limits.MAX_NESTING for token in tokens):
         raise too_deep(name)
@@ -88,44 +88,56 @@ def outline_of(lines: list[str], name: str) -> Block:
         if name and count >= 3 and not section_of(name).generic and not leading_place(name)
     }
     blocks = _Outliner(own_labels).blocks(SyntaxTreeNode(tokens))
-    return Block(Form.HEADING, "", children=_nested(blocks))
+    return TextBlock(BlockForm.HEADING, "", children=_nested(blocks))
 
 
 @dataclass(frozen=True, slots=True)
 class _Outliner:
     own_labels: set[str]
 
-    def blocks(self, parent: SyntaxTreeNode) -> list[Block]:
+    def blocks(self, parent: SyntaxTreeNode) -> list[TextBlock]:
         return [block for node in parent.children for block in self._blocks(node)]
 
-    def _blocks(self, node: SyntaxTreeNode) -> list[Block]:
+    def _blocks(self, node: SyntaxTreeNode) -> list[TextBlock]:
         start, end = node.map or (0, 0)
         if node.type in ("heading", "paragraph"):
             text = node.children[0].content
             # A rule right under a paragraph makes it a heading, which its writer did not mean.
             if node.type == "paragraph" or (node.markup == "-" and re.search(r"[\n:]|\.$", text)):
                 return [self._paragraph(*part) for part in self._parts(text, start)]
-            heading = Block(Form.HEADING, text, start, end, int(node.tag[1]))
+            heading = TextBlock(BlockForm.HEADING, text, start, end, int(node.tag[1]))
             heading.labels = [one for one in labels_in(text) if _labels_a_part(one, text)]
             return [heading]
         if node.type == "list_item":
             inside = self.blocks(node)
-            has_text = inside and inside[0].form not in (Form.ITEM, Form.CODE, Form.TABLE)
-            first = inside.pop(0) if has_text else Block(Form.TEXT, "", start, start)
-            item = Block(Form.ITEM, first.text, start, first.end, children=_nested(inside))
+            has_text = inside and inside[0].form not in (
+                BlockForm.ITEM,
+                BlockForm.CODE,
+                BlockForm.TABLE,
+            )
+            first = inside.pop(0) if has_text else TextBlock(BlockForm.TEXT, "", start, start)
+            item = TextBlock(BlockForm.ITEM, first.text, start, first.end, children=_nested(inside))
             item.number = int(node.info) if node.info else None
             item.labels = labels_in(first.text) or first.labels
             return [item]
         if node.type == "fence":
-            return [Block(Form.CODE, node.content, start, end, language=node.info.strip().lower())]
+            return [
+                TextBlock(
+                    BlockForm.CODE, node.content, start, end, language=node.info.strip().lower()
+                )
+            ]
         if node.type == "table":
             rows = [
                 [cell.children[0].content for cell in row.children]
                 for part in node.children
                 for row in part.children
             ]
-            return [Block(Form.TABLE, "", start, end, rows=rows, labels=_table_labels(rows))]
-        return [Block(Form.RULE, "", start, end)] if node.type == "hr" else self.blocks(node)
+            return [
+                TextBlock(BlockForm.TABLE, "", start, end, rows=rows, labels=_table_labels(rows))
+            ]
+        return (
+            [TextBlock(BlockForm.RULE, "", start, end)] if node.type == "hr" else self.blocks(node)
+        )
 
     def _parts(self, text: str, start: int) -> list[tuple[str, int, int]]:
         """Writers break a line where Markdown would want a blank one."""
@@ -163,17 +175,17 @@ class _Outliner:
             return []
         return labels_in(text) or ([Labelled("detail", value)] if name in self.own_labels else [])
 
-    def _paragraph(self, text: str, start: int, end: int) -> Block:
+    def _paragraph(self, text: str, start: int, end: int) -> TextBlock:
         if text.startswith(FOLD_END):
-            return Block(Form.RULE, "", start, end)
+            return TextBlock(BlockForm.RULE, "", start, end)
         folded, text = text.startswith(FOLD_START), text.removeprefix(FOLD_START).strip()
-        block = Block(Form.TEXT, text, start, end, labels=self._labels(text))
+        block = TextBlock(BlockForm.TEXT, text, start, end, labels=self._labels(text))
         if block.labels:
             block.rank = 0 if block.labels[-1].value else _PART
         elif folded or _is_bold_line(text) or _is_plain_section(text):
-            block.form, block.rank = Form.HEADING, _rank(text)
+            block.form, block.rank = BlockForm.HEADING, _rank(text)
         elif _is_lead(text):
-            block.form, block.rank = Form.LEAD, _TITLE
+            block.form, block.rank = BlockForm.LEAD, _TITLE
         return block
 
 
@@ -229,19 +241,19 @@ def _rank(text: str) -> int:
     return _PART if text.rstrip("* ").endswith(":") and not title.severity else _TITLE
 
 
-def _nested(blocks: list[Block]) -> list[Block]:
-    root = Block(Form.HEADING, "")
+def _nested(blocks: list[TextBlock]) -> list[TextBlock]:
+    root = TextBlock(BlockForm.HEADING, "")
     open_titles = [root]
     for block in _with_loose_parts(_with_fragments(_in_their_roles(blocks))):
-        rank = _SECTION if block.form is Form.RULE else block.rank
-        if block.labels and not rank and block.form is Form.TEXT:
+        rank = _SECTION if block.form is BlockForm.RULE else block.rank
+        if block.labels and not rank and block.form is BlockForm.TEXT:
             rank = _PART
         while rank and len(open_titles) > 1 and open_titles[-1].rank >= rank:
             if block.labels and block.is_real_heading and _takes_parts(open_titles[-1], block):
                 block.rank = _PART
                 rank = _PART
                 continue
-            if block.form is Form.RULE and open_titles[-1].rank == _SECTION:
+            if block.form is BlockForm.RULE and open_titles[-1].rank == _SECTION:
                 break
             open_titles.pop()
         open_titles[-1].children.append(block)
@@ -250,19 +262,26 @@ def _nested(blocks: list[Block]) -> list[Block]:
     return root.children
 
 
-def _in_their_roles(blocks: list[Block]) -> list[Block]:
+def _in_their_roles(blocks: list[TextBlock]) -> list[TextBlock]:
     """Some lines are titles, or are none, only by what stands next to them."""
     for above, block, below in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
-        if block.form is Form.LEAD and above and above.form is Form.HEADING:
-            is_list = below and below.form is Form.LEAD and leading_place(below.text)
+        if block.form is BlockForm.LEAD and above and above.form is BlockForm.HEADING:
+            is_list = below and below.form is BlockForm.LEAD and leading_place(below.text)
             names_fault = not section_of(above.text).generic and not leading_place(above.text)
             if names_fault and leading_place(block.text) and not is_list and above.rank > 1:
-                block.form, block.rank = Form.TEXT, 0
-        elif block.form is Form.TEXT and below and below.form is Form.ITEM and not block.labels:
-            if _PLAIN_TITLE.fullmatch(block.text) and not (above and above.form is Form.HEADING):
-                block.form, block.rank = Form.HEADING, _SECTION
-        elif block.form is Form.TEXT and _heads_a_files_items(above, block, below):
-            block.form, block.rank, block.labels = Form.HEADING, _SUBJECT, []
+                block.form, block.rank = BlockForm.TEXT, 0
+        elif (
+            block.form is BlockForm.TEXT
+            and below
+            and below.form is BlockForm.ITEM
+            and not block.labels
+        ):
+            if _PLAIN_TITLE.fullmatch(block.text) and not (
+                above and above.form is BlockForm.HEADING
+            ):
+                block.form, block.rank = BlockForm.HEADING, _SECTION
+        elif block.form is BlockForm.TEXT and _heads_a_files_items(above, block, below):
+            block.form, block.rank, block.labels = BlockForm.HEADING, _SUBJECT, []
         elif block.is_real_heading and below and below.is_real_heading and below.rank > block.rank:
             block.labels = (
                 block.labels if below.labels or not section_of(block.text).generic else []
@@ -270,54 +289,58 @@ def _in_their_roles(blocks: list[Block]) -> list[Block]:
     return blocks
 
 
-def _heads_a_files_items(above: Block | None, block: Block, below: Block | None) -> bool:
+def _heads_a_files_items(
+    above: TextBlock | None, block: TextBlock, below: TextBlock | None
+) -> bool:
     """`File: a.py` does, unless it is a part of the finding above it."""
     place = leading_place(block.text) if len(block.labels) == 1 else None
-    if not place or place.location.start_line or not below or below.form is not Form.ITEM:
+    if not place or place.location.start_line or not below or below.form is not BlockForm.ITEM:
         return False
     is_part = above and (above.labels or (above.rank and not section_of(above.text).generic))
     return not below.labels and not (is_part and above and above.rank != 1)
 
 
-def _with_fragments(blocks: list[Block]) -> list[Block]:
+def _with_fragments(blocks: list[TextBlock]) -> list[TextBlock]:
     """`There is no test of:` and the few words of each item under it are one remark."""
-    kept: list[Block] = []
-    for is_item, run in groupby(blocks, lambda block: block.form is Form.ITEM):
+    kept: list[TextBlock] = []
+    for is_item, run in groupby(blocks, lambda block: block.form is BlockForm.ITEM):
         items, above = list(run), kept[-1] if kept else None
-        if is_item and above and above.form is Form.TEXT and not above.labels:
+        if is_item and above and above.form is BlockForm.TEXT and not above.labels:
             are_short = all(len(one.prose.split()) < 12 and not _is_lead(one.text) for one in items)
             if are_short and opens_one_remark(above.text):
-                above.form, above.children = Form.LEAD, items
+                above.form, above.children = BlockForm.LEAD, items
                 continue
         kept += items
     return kept
 
 
-def _is_aside(block: Block) -> bool:
+def _is_aside(block: TextBlock) -> bool:
     """`Praise: ...` and `Question: ...` end with their paragraph."""
     holds, generic = section_of(block.text)
-    is_whole = block.form is Form.LEAD and not block.text.endswith(":")
+    is_whole = block.form is BlockForm.LEAD and not block.text.endswith(":")
     return is_whole and generic and holds in (Holds.PRAISE, Holds.BACKGROUND)
 
 
-def _takes_parts(title: Block, part: Block) -> bool:
+def _takes_parts(title: TextBlock, part: TextBlock) -> bool:
     """Whether `### Impact` belongs to a finding whose heading has the same level."""
     is_specific = not title.labels and section_of(title.text).holds is Holds.UNKNOWN
     return title.rank == part.rank and is_specific and part.labels[0].kind != "fix"
 
 
-def _with_loose_parts(blocks: list[Block]) -> list[Block]:
+def _with_loose_parts(blocks: list[TextBlock]) -> list[TextBlock]:
     """Gives an item the text, code and bullets that its writer did not indent under it."""
-    kept: list[Block] = []
+    kept: list[TextBlock] = []
     at, loose_before = 0, False
     while at < len(blocks):
         kept.append(item := blocks[at])
         at = end = at + 1
-        if item.form is not Form.ITEM or (item.labels and item.number is None):
+        if item.form is not BlockForm.ITEM or (item.labels and item.number is None):
             continue
         while item.number is not None and end < len(blocks) and _may_be_loose(blocks[end]):
             end += 1
-        following = next((one for one in blocks[end : end + 2] if one.form is not Form.RULE), None)
+        following = next(
+            (one for one in blocks[end : end + 2] if one.form is not BlockForm.RULE), None
+        )
         goes_on = following and item.number is not None and following.number == item.number + 1
         if not goes_on and not (loose_before and item.number != 1):
             end = at
@@ -328,15 +351,15 @@ def _with_loose_parts(blocks: list[Block]) -> list[Block]:
     return kept
 
 
-def _may_be_loose(block: Block) -> bool:
-    is_title = block.form in (Form.HEADING, Form.LEAD) and block.rank < _PART
-    return not is_title and block.number is None and block.form is not Form.RULE
+def _may_be_loose(block: TextBlock) -> bool:
+    is_title = block.form in (BlockForm.HEADING, BlockForm.LEAD) and block.rank < _PART
+    return not is_title and block.number is None and block.form is not BlockForm.RULE
 
 
-def _is_attached(block: Block, item: Block) -> bool:
-    if block.form is Form.TEXT:
+def _is_attached(block: TextBlock, item: TextBlock) -> bool:
+    if block.form is BlockForm.TEXT:
         place = leading_place(block.text)
         is_part = block.labels and item.number is not None and block.labels[0].kind in METADATA[:3]
         return bool(is_part or (place and not place.rest))
-    is_bullet = block.form is Form.ITEM and block.number is None
-    return block.form is Form.CODE or (is_bullet and item.number is not None)
+    is_bullet = block.form is BlockForm.ITEM and block.number is None
+    return block.form is BlockForm.CODE or (is_bullet and item.number is not None)

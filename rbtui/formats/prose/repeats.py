@@ -7,7 +7,7 @@ from functools import partial
 
 from rbtui.formats.common.items import ParsedFinding
 from rbtui.formats.prose.mentions import same_file
-from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import Holds
 from rbtui.formats.prose.selection import Selected
 from rbtui.formats.prose.setting import Repeats, is_marked
@@ -74,7 +74,7 @@ def _stems(text: str) -> set[str]:
 
 def without_repeats(drafts: list[Draft]) -> list[Draft]:
     """Parts are taken from the least repetitive on, and the result is in the review's order."""
-    parts: dict[tuple[Repeats, bool, Block | None], list[Draft]] = defaultdict(list)
+    parts: dict[tuple[Repeats, bool, TextBlock | None], list[Draft]] = defaultdict(list)
     for draft in drafts:
         setting, table = draft.selected.setting, draft.selected.table
         parts[setting.repeats, table is None, table or setting.section].append(draft)
@@ -112,7 +112,7 @@ def _new_in(part: list[Draft], known: list[Draft]) -> list[Draft]:
             new.append(draft)
     first = part[0].selected
     if not first.setting.repeats:  # such as nits, unless most of them have been said before
-        is_list = all(draft.selected.block.form is Form.ITEM for draft in part)
+        is_list = all(draft.selected.block.form is BlockForm.ITEM for draft in part)
         return new if is_list and len(part) > 1 and 2 * len(new) < len(part) else part
     if first.table and len(part) == len(known) and len(new) < len(part):
         return []
@@ -140,7 +140,7 @@ def _stands_alone(draft: Draft, known: list[Draft]) -> bool:
         place = draft.parsed.mentions[0]
         return not any(place in one.parsed.mentions or _same_place(draft, one) for one in known)
     is_full = is_marked(block) or len(draft.parsed.finding.message) > 300
-    return block.form is Form.HEADING and setting.repeats is Repeats.MAYBE and is_full
+    return block.form is BlockForm.HEADING and setting.repeats is Repeats.MAYBE and is_full
 
 
 def _is_akin(draft: Draft, known: list[Draft]) -> bool:

@@ -11,7 +11,7 @@ from rbtui.formats.common.items import ParsedFinding, Reading, ReviewFailure
 from rbtui.formats.common.node import Node
 from rbtui.formats.prose.finding import finding_of
 from rbtui.formats.prose.markup import markdown_lines
-from rbtui.formats.prose.outline import Block, Form, outline_of
+from rbtui.formats.prose.outline import BlockForm, TextBlock, outline_of
 from rbtui.formats.prose.repeats import Draft, without_repeats
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.selection import findings_of
@@ -39,7 +39,7 @@ _DATA_KEYS = re.compile(r"\b(?:findings|severity|line|start_line|runs|key_issues
 
 
 class ProseReview(NamedTuple):
-    outline: Block
+    outline: TextBlock
     drafts: list[Draft]
     repeats: int
 
@@ -78,7 +78,7 @@ def _split(text: str, name: str) -> ProseReview:
     return ProseReview(outline, kept, len(drafts) - len(kept))
 
 
-def _remarks(outline: Block) -> Iterator[tuple[str, Holds]]:
+def _remarks(outline: TextBlock) -> Iterator[tuple[str, Holds]]:
     """Each text but the review's title and its sections' titles, with what its section holds."""
     pending = [(block, Holds.TOPIC) for block in outline.children]
     while pending:
@@ -86,13 +86,15 @@ def _remarks(outline: Block) -> Iterator[tuple[str, Holds]]:
         section = section_of(block.text)
         if block.rank and section.holds not in (Holds.TOPIC, Holds.UNKNOWN):
             holds = section.holds
-        is_title = block.form is Form.HEADING and (section.generic or block is outline.children[0])
-        if block.form is not Form.CODE and (not is_title or declares_clean(block.text)):
+        is_title = block.form is BlockForm.HEADING and (
+            section.generic or block is outline.children[0]
+        )
+        if block.form is not BlockForm.CODE and (not is_title or declares_clean(block.text)):
             yield block.text, holds
         pending += ((child, holds) for child in block.children)
 
 
-def _is_clean(outline: Block) -> bool:
+def _is_clean(outline: TextBlock) -> bool:
     """It must say so, and nothing that it says besides may be a complaint."""
     remarks = list(_remarks(outline))
     declared = [
@@ -115,7 +117,7 @@ def _is_clean(outline: Block) -> bool:
 
 
 def _is_one_table(review: ProseReview) -> bool:
-    blocks = [block for block in review.outline.walk() if block.form is not Form.RULE]
+    blocks = [block for block in review.outline.walk() if block.form is not BlockForm.RULE]
     tables = [block for block in blocks if block.rows]
     only_rows = all(draft.selected.table for draft in review.drafts)
     if len(tables) != 1 or not only_rows:

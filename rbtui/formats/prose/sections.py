@@ -130,34 +130,34 @@ _ASIDE = re.compile(r"\([^()]{0,80}\)|（[^（）]{0,80}）")
 _LONGEST = 9  # words
 
 
-class Section(NamedTuple):
+class SectionKind(NamedTuple):
     holds: Holds
     generic: bool  # it has only words that any review could use, so it names no one fault
 
 
 @lru_cache(maxsize=1024)
-def section_of(line: str) -> Section:
+def section_of(line: str) -> SectionKind:
     title = read_title(line[:300])
     text = _ASIDE.sub(" ", title.text)
     if not re.search(r"[^\W\d]", text) and (title.severity or title.marked) and not title.named:
-        return Section(Holds.FINDINGS, True)
+        return SectionKind(Holds.FINDINGS, True)
     if says_nothing_found(text) and not title.number:
-        return Section(Holds.PRAISE, False)
+        return SectionKind(Holds.PRAISE, False)
     first, *rest = re.split(r"[:：]| [-–—] ", without_bold(text), maxsplit=1)
     whole = _section(text)
     if rest and not whole.generic and (part := _section(first)).generic:
         # `Verdict: approve` is a verdict, but `Bug: the total is wrong` is one finding.
         is_one = part.holds in (Holds.FINDINGS, Holds.TOPIC, Holds.ADVICE)
-        return Section(Holds.UNKNOWN, False) if is_one else part
+        return SectionKind(Holds.UNKNOWN, False) if is_one else part
     if title.severity and whole.generic and whole.holds is Holds.TOPIC:
-        return Section(Holds.FINDINGS, True)
+        return SectionKind(Holds.FINDINGS, True)
     return whole
 
 
-def _section(text: str) -> Section:
+def _section(text: str) -> SectionKind:
     words = re.findall(r"[^\W\d_]+", re.sub(r"`[^`]*+`", " codespan ", text.lower()))
     if not words or len(words) > _LONGEST:
-        return Section(Holds.UNKNOWN, False)
+        return SectionKind(Holds.UNKNOWN, False)
     phrase = " ".join(words)
     is_cjk = len(phrase) <= 8 and bool(_CJK.search(phrase))
     for holds, at_an_end, anywhere in _PATTERNS:
@@ -167,12 +167,12 @@ def _section(text: str) -> Section:
             generic = is_cjk or all(map(_is_common, rest))
             # `Final batch is never sent` is no verdict.
             if not generic and holds is not Holds.FINDINGS and tone(" ".join(rest)) < 0:
-                return Section(holds if found.end() == len(phrase) else Holds.UNKNOWN, False)
-            return Section(holds, generic)
+                return SectionKind(holds if found.end() == len(phrase) else Holds.UNKNOWN, False)
+            return SectionKind(holds, generic)
     if not all(map(_is_common, words)):
-        return Section(Holds.UNKNOWN, False)
+        return SectionKind(Holds.UNKNOWN, False)
     ranked = severity_in(phrase) or re.search(rf"\b(?:{_FAULTS})\b", phrase)
-    return Section(Holds.FINDINGS if ranked else Holds.TOPIC, True)
+    return SectionKind(Holds.FINDINGS if ranked else Holds.TOPIC, True)
 
 
 def _is_common(word: str) -> bool:

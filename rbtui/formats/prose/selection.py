@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rbtui.formats.prose.file_names import is_file, places_in
-from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.setting import (
     NO_FINDINGS,
@@ -42,9 +42,9 @@ _ABOUT_THE_REVIEW = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Selected:
-    block: Block
+    block: TextBlock
     setting: Setting
-    table: Block | None = None  # that it is a row of
+    table: TextBlock | None = None  # that it is a row of
 
     @property
     def is_guessed(self) -> bool:
@@ -59,7 +59,7 @@ class Selected:
         )
 
 
-def findings_of(outline: Block) -> list[Selected]:
+def findings_of(outline: TextBlock) -> list[Selected]:
     """Beside findings that are plainly such, a mere remark must ask for something."""
     found = list(select(outline, Setting()))
     if all(one.is_guessed or (one.setting.repeats and not one.table) for one in found):
@@ -69,7 +69,7 @@ def findings_of(outline: Block) -> list[Selected]:
     is_formal = sum(not one.is_guessed and bool(own_labels(one.block)) for one in found) > 2
     kept = []
     for one in found:
-        is_heading = one.block.form is Form.HEADING
+        is_heading = one.block.form is BlockForm.HEADING
         is_brief = not is_heading and len(one.block.prose) < 200 and not is_marked(one.block)
         if is_formal and is_brief and one.setting.holds is Holds.ADVICE:
             kept.append(replace(one, setting=at_least(one.setting, Repeats.LIKELY)))
@@ -81,8 +81,8 @@ def findings_of(outline: Block) -> list[Selected]:
     return kept
 
 
-def _asks(block: Block, is_formal: bool) -> bool:
-    if block.form is Form.HEADING:
+def _asks(block: TextBlock, is_formal: bool) -> bool:
+    if block.form is BlockForm.HEADING:
         title = read_title(block.text)
         is_told = not is_formal and section_of(block.text).generic and asks(block.prose)
         return bool(title.marked or is_told) or tone(title.text) < 0
@@ -92,7 +92,7 @@ def _asks(block: Block, is_formal: bool) -> bool:
     return asks(block.prose) or (names_file and tone(block.prose) < 0)
 
 
-def select(block: Block, setting: Setting) -> Iterator[Selected]:
+def select(block: TextBlock, setting: Setting) -> Iterator[Selected]:
     children = (
         labels_as_items(block.children) if setting.holds not in NO_FINDINGS else block.children
     )
@@ -100,32 +100,32 @@ def select(block: Block, setting: Setting) -> Iterator[Selected]:
     faults, praise = tones.count(-1), tones.count(CLEAR_PRAISE)
     mostly_faults = faults > max(praise, 1) and (2 if praise else 3) * faults >= len(tones)
     mood = -1 if mostly_faults else int(praise > max(faults, 1))
-    headings = [one for one in children if one.form is Form.HEADING]
+    headings = [one for one in children if one.form is BlockForm.HEADING]
     plain = {one for one in headings if _heads_one_finding(one, setting)}
     if 2 * len(plain) > len(headings):  # the others are then of their kind
         plain |= {one for one in headings if _is_like(one, plain, setting)}
     inner = setting
-    has_titles = any(one.form in (Form.HEADING, Form.ITEM) for one in children)
+    has_titles = any(one.form in (BlockForm.HEADING, BlockForm.ITEM) for one in children)
     for child, following in zip(children, [*children[1:], None], strict=False):
-        if child.form is Form.TABLE:
+        if child.form is BlockForm.TABLE:
             for row in rows_as_items(child, setting.holds):
                 yield Selected(row, at_least(setting, Repeats.MAYBE), child)
-        elif child.form is Form.TEXT and not child.labels:
-            if following and following.form is Form.ITEM:
+        elif child.form is BlockForm.TEXT and not child.labels:
+            if following and following.form is BlockForm.ITEM:
                 inner = setting_after(child, setting)
             elif not has_titles and _is_loose_finding(child, inner):
                 yield Selected(child, inner)
             elif inner is setting and len(child.text) < 200 and _ANNOUNCES.search(child.text):
                 after = setting_after(child, setting)
                 inner = after if after.holds is Holds.FINDINGS else setting
-        elif child.form is Form.HEADING:
+        elif child.form is BlockForm.HEADING:
             is_first = not block.text and child is headings[0]
             yield from _from_heading(child, setting, is_first, child in plain)
         elif is_remark(child):
             yield from _from_remark(child, inner, mood)
 
 
-def _is_like(block: Block, findings: set[Block], setting: Setting) -> bool:
+def _is_like(block: TextBlock, findings: set[TextBlock], setting: Setting) -> bool:
     model = next(iter(findings))
     title, holds = read_title(block.text), section_of(block.text).holds
     if block.rank != model.rank or bool(title.number) != bool(read_title(model.text).number):
@@ -137,7 +137,7 @@ def _is_like(block: Block, findings: set[Block], setting: Setting) -> bool:
     return holds is Holds.UNKNOWN and not _lists_findings(block, setting) and tone(block.prose) < 0
 
 
-def _is_loose_finding(paragraph: Block, setting: Setting) -> bool:
+def _is_loose_finding(paragraph: TextBlock, setting: Setting) -> bool:
     """A plain paragraph is one only where findings are expected, and where it gives its lines."""
     if setting.holds is not Holds.FINDINGS:
         return False
@@ -145,7 +145,7 @@ def _is_loose_finding(paragraph: Block, setting: Setting) -> bool:
 
 
 def _from_heading(
-    block: Block, setting: Setting, is_first: bool, is_one: bool
+    block: TextBlock, setting: Setting, is_first: bool, is_one: bool
 ) -> Iterator[Selected]:
     title = read_title(block.text)
     has_sections = any(one.is_real_heading and not one.labels for one in block.children)
@@ -169,25 +169,25 @@ def _from_heading(
         yield from found
 
 
-def _is_told_in_prose(block: Block, inside: Setting) -> bool:
+def _is_told_in_prose(block: TextBlock, inside: Setting) -> bool:
     """A section of findings whose whole text is one, as in `## Bug` and a paragraph."""
     body = block.prose.partition("\n")[2].strip()
     if not body or any(map(has_title, block.children)) or says_nothing_found(body):
         return False
     is_pointed = inside.file or (inside.subject and tone(body.partition(". ")[0]) < 0)
     is_expected = inside.holds is Holds.FINDINGS or (inside.holds is Holds.TOPIC and is_pointed)
-    paragraphs = sum(one.form is Form.TEXT for one in block.children)
-    has_code = any(one.form is Form.CODE for one in block.children)
-    has_table = any(one.form is Form.TABLE for one in block.children)
+    paragraphs = sum(one.form is BlockForm.TEXT for one in block.children)
+    has_code = any(one.form is BlockForm.CODE for one in block.children)
+    has_table = any(one.form is BlockForm.TABLE for one in block.children)
     return bool(is_expected) and (paragraphs <= 2 or has_code) and not has_table and tone(body) < 0
 
 
-def _heads_one_finding(block: Block, setting: Setting) -> bool:
+def _heads_one_finding(block: TextBlock, setting: Setting) -> bool:
     holds, generic = section_of(block.text)
     title = read_title(block.text)
     expected = setting.holds in (Holds.FINDINGS, Holds.ADVICE)
     parts = [one for one in block.children if has_title(one)]
-    subtitles = [one for one in parts if one.form is Form.HEADING]
+    subtitles = [one for one in parts if one.form is BlockForm.HEADING]
     sections = {section_of(one.text).holds for one in subtitles if section_of(one.text).generic}
     labels = own_labels(block)
     kinds = [label.kind for label in labels]
@@ -209,7 +209,7 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     whole = [
         one
         for one in parts
-        if is_marked(one) or (one.form is Form.HEADING and read_title(one.text).number)
+        if is_marked(one) or (one.form is BlockForm.HEADING and read_title(one.text).number)
     ]
     has_own = is_marked(block) and bool(kinds)
     if whole and (not has_own or any(one.is_real_heading for one in whole)):
@@ -263,14 +263,16 @@ def _heads_one_finding(block: Block, setting: Setting) -> bool:
     return tone(title.text) < 0 or (not is_bare_list and tone(block.prose) <= most)
 
 
-def _cites_lines(block: Block) -> bool:
+def _cites_lines(block: TextBlock) -> bool:
     return any(one.start_line and is_file(one) for one in places_in(block.prose[:1000]))
 
 
-def _lists_findings(block: Block, setting: Setting) -> bool:
+def _lists_findings(block: TextBlock, setting: Setting) -> bool:
     """Whether it holds only items that each have a title or a place of their own."""
     items = [one for one in block.children if is_remark(one)]
-    others = [one for one in block.children if not is_remark(one) and one.form is not Form.RULE]
+    others = [
+        one for one in block.children if not is_remark(one) and one.form is not BlockForm.RULE
+    ]
     if not items or len(others) > 1 or any(one.labels for one in block.children):
         return False
     is_placed = gives_lines(block, setting)
@@ -281,7 +283,7 @@ def _lists_findings(block: Block, setting: Setting) -> bool:
     )
 
 
-def _from_remark(block: Block, setting: Setting, mood: int) -> Iterator[Selected]:
+def _from_remark(block: TextBlock, setting: Setting, mood: int) -> Iterator[Selected]:
     parts = [one for one in block.children if has_title(one)]
     holds, generic = section_of(block.text)
     is_group = generic or only_names_a_file(block)
@@ -294,7 +296,7 @@ def _from_remark(block: Block, setting: Setting, mood: int) -> Iterator[Selected
         yield Selected(block, setting)
 
 
-def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
+def _is_finding(block: TextBlock, setting: Setting, mood: int) -> bool:
     text, marked = block.prose.strip(), is_marked(block)
     kinds = {label.kind for label in own_labels(block)}
     is_placed = gives_lines(block, setting) or (marked and "place" in kinds)
@@ -303,13 +305,13 @@ def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
     name, _, value = without_bold(block.text[:300]).partition(":")
     named = section_of(name)
     is_aside = named.generic and named.holds in (*NO_FINDINGS, Holds.RECAP, Holds.BACKGROUND)
-    is_expected = setting.holds is Holds.FINDINGS and block.form is Form.ITEM
+    is_expected = setting.holds is Holds.FINDINGS and block.form is BlockForm.ITEM
     if value and is_aside and not marked and not (is_expected and tone(value) <= 0):
         return False
     if value and (says_nothing_found(value) or not re.search(r"[^\W\d]", value)) and named.generic:
         return bool(block.children) and not value.strip()
     is_fact = value and len(value.split()) < 6 and re.search(r"\d", value) and not block.children
-    if is_fact and not _cites_lines(block) and (named.generic or block.form is Form.LEAD):
+    if is_fact and not _cites_lines(block) and (named.generic or block.form is BlockForm.LEAD):
         return False  # a count, a date or a version
     if not block.text and "problem" not in kinds and not marked:
         is_pointed = _cites_lines(block) or (objects(text) and bool(setting.section))
@@ -330,7 +332,7 @@ def _is_finding(block: Block, setting: Setting, mood: int) -> bool:
         return False
     if setting.holds is Holds.RECAP:
         return tone(text) < 0
-    if block.form is Form.LEAD and not (
+    if block.form is BlockForm.LEAD and not (
         has_lines or setting.section or read_title(block.text).number
     ):
         return tone(text) < 0 and len(value.split()) > 8

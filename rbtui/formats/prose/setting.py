@@ -7,7 +7,7 @@ from enum import IntEnum
 from rbtui.formats.common.places import find_lines
 from rbtui.formats.prose.file_names import is_file, leading_place, places_in
 from rbtui.formats.prose.labels import Labelled
-from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.titles import read_title, severity_in, without_bold
 from rbtui.formats.prose.wording import (
@@ -55,14 +55,14 @@ class Setting:
     severity: str | None = None
     file: str = ""
     subject: str = ""
-    section: Block | None = None
+    section: TextBlock | None = None
 
 
 def at_least(setting: Setting, repeats: Repeats) -> Setting:
     return replace(setting, repeats=max(setting.repeats, repeats))
 
 
-def setting_in(block: Block, setting: Setting) -> Setting:
+def setting_in(block: TextBlock, setting: Setting) -> Setting:
     holds, generic = section_of(block.text)
     title = read_title(block.text)
     file = file_of(block)
@@ -110,7 +110,7 @@ def setting_in(block: Block, setting: Setting) -> Setting:
     )
 
 
-def setting_after(lead_in: Block, setting: Setting) -> Setting:
+def setting_after(lead_in: TextBlock, setting: Setting) -> Setting:
     """The setting of a list after a line such as `I found two problems:`."""
     words = re.split(r"[.!?] ", without_bold(lead_in.text[-300:]))[-1].lower()
     if setting.holds in NO_FINDINGS or says_nothing_found(words):
@@ -131,7 +131,7 @@ def setting_after(lead_in: Block, setting: Setting) -> Setting:
     return setting
 
 
-def own_labels(block: Block) -> list[Labelled]:
+def own_labels(block: TextBlock) -> list[Labelled]:
     """Those of the block's parts. A label without a value has what stands under it."""
     return [
         label if label.value else label._replace(value=part.prose.partition("\n")[2])
@@ -140,15 +140,15 @@ def own_labels(block: Block) -> list[Labelled]:
     ]
 
 
-def is_remark(block: Block) -> bool:
-    return block.form in (Form.ITEM, Form.LEAD)
+def is_remark(block: TextBlock) -> bool:
+    return block.form in (BlockForm.ITEM, BlockForm.LEAD)
 
 
-def has_title(block: Block) -> bool:
-    return block.form in (Form.HEADING, Form.LEAD, Form.ITEM) and not block.labels
+def has_title(block: TextBlock) -> bool:
+    return block.form in (BlockForm.HEADING, BlockForm.LEAD, BlockForm.ITEM) and not block.labels
 
 
-def is_marked(block: Block) -> bool:
+def is_marked(block: TextBlock) -> bool:
     """Whether its own form says that it is a finding, wherever it stands."""
     title = read_title(block.text)
     labels = [label for label in (*block.labels, *own_labels(block)) if label.value]
@@ -166,9 +166,9 @@ def is_marked(block: Block) -> bool:
     return bool((title.severity and len(title.text.split()) > 1) or _ONE_FAULT.match(title.text))
 
 
-def gives_lines(block: Block, setting: Setting) -> bool:
+def gives_lines(block: TextBlock, setting: Setting) -> bool:
     """Whether its title, a label or its first words give lines."""
-    first = next((one.text for one in block.children[:1] if one.form is Form.TEXT), "")
+    first = next((one.text for one in block.children[:1] if one.form is BlockForm.TEXT), "")
     texts = [block.text, *(one.value for one in own_labels(block) if one.kind == "place")]
     return (
         any(one.start_line and is_file(one) for text in texts for one in places_in(text[:500]))
@@ -178,21 +178,21 @@ def gives_lines(block: Block, setting: Setting) -> bool:
     )
 
 
-def file_of(block: Block) -> str:
+def file_of(block: TextBlock) -> str:
     """The one file that a title is about."""
     named = [block.text, *(one.value for one in own_labels(block) if one.kind == "place")]
     files = {one.file for text in named for one in places_in(text[:500]) if is_file(one)}
     return files.pop() if len(files) == 1 else ""
 
 
-def only_names_a_file(block: Block) -> bool:
+def only_names_a_file(block: TextBlock) -> bool:
     place = leading_place(read_title(block.text).text)
     if place and not place.location.start_line:
         return not re.search(r"\w", re.sub(r"\([^()]*+\)", "", place.rest))
     return bool(re.match(r"(?i)(?:changes|review|issues) (?:in|of|to) \S+$", block.text))
 
 
-def stands(block: Block, setting: Setting) -> bool:
+def stands(block: TextBlock, setting: Setting) -> bool:
     if setting.holds in NO_FINDINGS:
         return setting.holds is Holds.RESOLVED and bool(_STILL_OPEN.search(block.text[:200]))
     title = read_title(block.text).text

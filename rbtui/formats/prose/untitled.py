@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rbtui.formats.common.node import fold
 from rbtui.formats.prose.labels import Labelled, label_kind, rank_of_label
-from rbtui.formats.prose.outline import Block, Form
+from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import Holds
 from rbtui.formats.prose.titles import marked_severity, severity_in
 from rbtui.formats.prose.wording import is_ticked
@@ -36,7 +36,7 @@ def _column_kinds(header: list[str]) -> list[str]:
     ]
 
 
-def rows_as_items(table: Block, holds: Holds) -> list[Block]:
+def rows_as_items(table: TextBlock, holds: Holds) -> list[TextBlock]:
     """None for a table of changed files, of scores or of counts."""
     header, *rows = table.rows
     kinds = _column_kinds(header)
@@ -60,8 +60,8 @@ def rows_as_items(table: Block, holds: Holds) -> list[Block]:
 
 
 def _item(
-    table: Block, header: list[str], kinds: list[str], row: list[str], text: int, at: int
-) -> Block | None:
+    table: TextBlock, header: list[str], kinds: list[str], row: list[str], text: int, at: int
+) -> TextBlock | None:
     title, line = row[text], table.start + at + 2
     if not re.search(r"[^\W\d]{2}", title) or title.strip("*_. ").lower() in ("none", "n/a"):
         return None
@@ -79,29 +79,31 @@ def _item(
             title = f"{cell.strip('*#[]')}. {title}"
         elif index != text and cell.strip("-–— "):
             shown = cell if kind == "problem" else f"{name}: {cell}"
-            parts.append(Block(Form.TEXT, shown, line, line, labels=[Labelled(kind, cell)]))
-    return Block(Form.ITEM, title, line, line, children=parts)
+            parts.append(
+                TextBlock(BlockForm.TEXT, shown, line, line, labels=[Labelled(kind, cell)])
+            )
+    return TextBlock(BlockForm.ITEM, title, line, line, children=parts)
 
 
-def labels_as_items(blocks: list[Block]) -> list[Block]:
+def labels_as_items(blocks: list[TextBlock]) -> list[TextBlock]:
     """Runs of labelled parts under no title of their own, each gathered into an item."""
-    gathered: list[Block] = []
-    record: Block | None = None
+    gathered: list[TextBlock] = []
+    record: TextBlock | None = None
     kinds: set[str] = set()
     for block in blocks:
         kind = block.labels[0].kind if block.labels else ""
         if kind and (block.number is not None or _is_whole(block)):
-            gathered.append(replace(block, form=Form.ITEM))
+            gathered.append(replace(block, form=BlockForm.ITEM))
             record = None
         elif kind and (
             block.is_real_heading or (block.children and kind in ("fix", "detail") and not record)
         ):
-            gathered.append(replace(block, form=Form.HEADING, labels=[]))
-        elif kind or (record and block.form in (Form.TEXT, Form.CODE)):
+            gathered.append(replace(block, form=BlockForm.HEADING, labels=[]))
+        elif kind or (record and block.form in (BlockForm.TEXT, BlockForm.CODE)):
             is_again = kind in kinds and kind not in ("", "detail", "rating", "evidence")
             # `suggestion (non-blocking): ...` is a remark of its own, and no part of the last one.
             if record is None or is_again or (kind and rank_of_label(block.text)):
-                gathered.append(record := Block(Form.ITEM, "", block.start, block.start))
+                gathered.append(record := TextBlock(BlockForm.ITEM, "", block.start, block.start))
                 kinds = set()
             record.children.append(block)
             kinds.add(kind)
@@ -111,6 +113,6 @@ def labels_as_items(blocks: list[Block]) -> list[Block]:
     return gathered
 
 
-def _is_whole(block: Block) -> bool:
+def _is_whole(block: TextBlock) -> bool:
     """A labelled item with labelled parts of its own."""
     return bool(block.labels[0].value and any(part.labels for part in block.children))
