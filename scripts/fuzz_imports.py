@@ -25,6 +25,8 @@ from rbtui.flows.imports.findings import import_findings
 from rbtui.flows.imports.golden import import_golden
 from rbtui.flows.imports.judgments import import_judgments
 from rbtui.flows.workspace import Workspace
+from tests.formats.samples import EVERY_SAMPLE
+from tests.formats.tables.test_workbook import archive, parts_of
 from tests.support import reports
 from tests.support.git import Repo
 
@@ -84,6 +86,10 @@ def mutate_bytes(data: bytes, rng: random.Random) -> bytes:
 
 
 def mutate(data: bytes, rng: random.Random) -> bytes:
+    if data.startswith(b"PK") and rng.random() < 0.9:  # a damaged archive never reaches the reader
+        parts = parts_of(data)
+        name = rng.choice([name for name in parts if "sheet" in name or "content" in name])
+        return archive(parts | {name: mutate(parts[name], rng)})
     for _ in range(rng.randint(1, 3)):
         try:
             data = mutate_json(data, rng) if rng.random() < 0.8 else mutate_bytes(data, rng)
@@ -104,16 +110,8 @@ def targets(workspace: Workspace, top: Path) -> dict[str, tuple[list[Path], Call
         finish(import_findings(workspace, source, run)).lines()
         finish(import_golden(workspace, source, "replace")).lines()
 
-    bot = "coderabbitai[bot]"
-    samples = reports.SAMPLES | {
-        "CodeRabbit": [
-            reports.comment(reports.CODERABBIT_COMMENT, bot, commit=base, side="LEFT"),
-            reports.review(reports.CODERABBIT_BODY, commit_id=base),
-        ],
-        "Markdown table": "|File|Line|Issue|Valid|\n|--|--|--|--|\n| db.py | 3 | Bad | tp |",
-    }
     found = {}
-    for name, sample in samples.items():
+    for name, sample in EVERY_SAMPLE.items():
         data = reports.encoded(sample).replace(reports.HEAD.encode(), head.encode())
         path = reports.write(top / "reports" / name, data)
         found[name] = [path], lambda path=path: findings(path)

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 from contextlib import suppress
+from xml.sax.saxutils import quoteattr
 
 import pytest
 from hypothesis import given, settings
@@ -16,9 +17,13 @@ from rbtui.formats.comments.bot_markup import clean
 from rbtui.formats.comments.folds import unfold
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import decode_text, load_json
+from rbtui.formats.detect import FORMATS
 from rbtui.formats.detect_bench import read_benchmark
+from tests.formats.samples import EVERY_SAMPLE
+from tests.formats.scanners import test_reports as scanners
+from tests.formats.tables.test_workbook import ods, xlsx
 from tests.support import reports
-from tests.support.reports import SAMPLES, encoded, places, read
+from tests.support.reports import encoded, places, read
 
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=8)
@@ -59,7 +64,28 @@ def as_pr_agent(path, line, message):
     return f"- relevant_file: {path}\n  start_line: {line}\n  issue_content: {quoted}\n"
 
 
+def as_checkstyle(path, line, message):
+    error = f'<error line="{line}" message={quoteattr(message)} source="R"/>'
+    return f"<file name={quoteattr(path)}>{error}</file>"
+
+
+def as_sheet(write):
+    return lambda rows: write({"Audit": [("file", "line", "message"), *rows]})
+
+
 WRITERS = {
+    "XLSX": as_sheet(xlsx),
+    "ODS": as_sheet(ods),
+    "Checkstyle": lambda rows: (
+        f"<checkstyle>{''.join(as_checkstyle(*r) for r in rows)}</checkstyle>"
+    ),
+    "ESLint": lambda rows: [
+        scanners.eslint({"ruleId": "r", "message": m, "line": n}, file=p) for p, n, m in rows
+    ],
+    "gosec": lambda rows: scanners.gosec(
+        *(scanners.GOSEC | {"details": m, "file": p, "line": str(n)} for p, n, m in rows)
+    ),
+    "scanner text": lambda rows: "\n".join(f"{p}:{n}:1: E101 {m}" for p, n, m in rows),
     "SARIF": lambda rows: reports.sarif(
         *(reports.result(p.replace("%", "%25"), n, m) for p, n, m in rows)
     ),
@@ -124,16 +150,20 @@ def check_sound(findings):
     for finding in findings:
         assert isinstance(finding.message, str)
         assert finding.start_line is None or 1 <= finding.start_line <= finding.end_line
-        json.dumps(dict(finding.source), allow_nan=False)
+        json.dumps([dict(finding.source), dict(finding.details)], allow_nan=False)
         finding.message.encode()
 
 
-@pytest.mark.parametrize("format_", SAMPLES)
-@settings(max_examples=40)
+def test_every_format_has_a_sample_to_damage():
+    assert {read(sample).format for sample in EVERY_SAMPLE.values()} == {f.name for f in FORMATS}
+
+
+@pytest.mark.parametrize("format_", EVERY_SAMPLE)
+@settings(max_examples=25)
 @given(data=st.data())
 def test_a_damaged_report_is_read_soundly_or_refused(format_, data):
-    sample = SAMPLES[format_]
-    if isinstance(sample, str) or data.draw(st.booleans()):
+    sample = EVERY_SAMPLE[format_]
+    if isinstance(sample, str | bytes) or data.draw(st.booleans()):
         raw = encoded(sample)
         cut = data.draw(st.integers(0, len(raw)))
         sample = (

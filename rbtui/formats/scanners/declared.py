@@ -11,7 +11,6 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from rbtui.core.details import SuggestedFix
-from rbtui.core.records import Finding
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at, paragraphs
 from rbtui.formats.common.node import Node, fold
@@ -90,7 +89,6 @@ class Fields:
     fixes: Callable[[Node], list[SuggestedFix]] = lambda _: []
     # From a report, its extras. They look things up in tables that are built once for it.
     extras: Callable[[Node], Extras] = lambda _: lambda _: {}
-    adjust: Callable[[Finding], Finding] = lambda finding: finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,7 +205,7 @@ def _item(
     facts["message"] = facts["message"] or facts["rule"]
     if not facts["message"]:
         raise entry.error("there is no message, and no rule to stand for one")
-    finding = fields.adjust(alert(**facts))
+    finding = alert(**facts)
     return ParsedFinding(
         finding, anchors=anchors_at((commit, finding.start_line, finding.end_line))
     )

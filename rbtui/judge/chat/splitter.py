@@ -44,6 +44,11 @@ _CHECK: tuple[_Sorted, ...] = (
     ("Long runs will therefore use up descriptors.", "detail"),
     ("In orders.py any signed-in user can delete another user's order.", "problem"),
     ("Compare the owner with the current user first.", "detail"),
+    ("Overall the refactor is a clear improvement.", "remark"),
+    ("The session cookie is set without the Secure flag.", "problem"),
+    ("It can be read over plain HTTP.", "detail"),
+    ("I like how small the handlers have become.", "remark"),
+    ("Could the magic number in retry.go get a name?", "problem"),
     ("Happy to take another look afterwards.", "remark"),
 )
 

@@ -177,7 +177,7 @@ def with_failures(report):
 
 # The report; then its format, place, tool, rule, severity and CWE.
 REPORTS = [
-    ([RUFF], "ruff|db.py:3-4|ruff|||"),
+    ([RUFF], "ruff|db.py:3-4|ruff|S608||"),
     (bandit(BANDIT), "bandit|db.py:3|bandit|B608|medium|CWE-89"),
     ([BANDIT], "bandit|db.py:3|bandit|B608|medium|CWE-89"),
     (semgrep(SEMGREP), "semgrep|db.py:3-4|semgrep|py.sql|high|CWE-89"),
@@ -243,7 +243,7 @@ def test_each_report_keeps_its_place_rule_severity_and_cwe(report, facts):
     given = (reading.format, found.place, tool, found.rule, found.severity, found.cwe)
     assert "|".join(fact or "" for fact in given) == facts
     assert (found.message, reading.scanner, reading.tools, reading.notes) == (M, True, {tool}, [])
-    assert found.producer == ("" if tool in ("ruff", "bandit", "semgrep") else tool)
+    assert found.producer == tool
 
 
 def slots(value):

@@ -1,7 +1,6 @@
 """Linters' and type checkers' JSON."""
 
 import base64
-from dataclasses import replace
 
 from rbtui.core.details import Replacement, SuggestedFix
 from rbtui.formats.common.items import SUPPRESSED
@@ -47,8 +46,6 @@ _RUFF = Scanner(
             rule="code",
             help_url="url",
             fixes=_ruff_fixes,
-            # Stored verdicts know its findings without these two.
-            adjust=lambda finding: replace(finding, producer="", rule=None),
         )
     },
     finding_keys="noqa_row message|end_location location filename code message",

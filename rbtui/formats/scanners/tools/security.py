@@ -2,11 +2,9 @@
 
 import csv
 import io
-from dataclasses import replace
 from typing import Any
 
 from rbtui.core.details import Replacement, SuggestedFix
-from rbtui.core.records import Finding
 from rbtui.formats.common.items import SUPPRESSED
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values
@@ -22,11 +20,6 @@ from rbtui.formats.scanners.declared import (
     has_all,
     word_at,
 )
-
-
-def _unsigned(finding: Finding) -> Finding:
-    """Stored verdicts know bandit's and semgrep's findings under the importer's name."""
-    return replace(finding, producer="")
 
 
 def _bandit_ending(records: list[Node]) -> ScanEnd:
@@ -47,7 +40,6 @@ _BANDIT = Scanner(
             level="issue_severity",
             cwes="issue_cwe.id",
             help_url="more_info",
-            adjust=_unsigned,
         )
     },
     is_report=lambda record: record.has("results") and record["metrics"].has("_totals"),
@@ -101,7 +93,6 @@ _SEMGREP = Scanner(
             help_url="extra.metadata.source|extra.metadata.references.0",
             skip=lambda entry: SUPPRESSED if entry["extra"]["is_ignored"].flag() else None,
             fixes=_semgrep_fixes,
-            adjust=_unsigned,
         )
     },
     is_report=_is_semgreps,
