@@ -60,7 +60,9 @@ def test_the_docs_list_every_format_and_say_which_are_scanners():
     documented = [
         (title.lower(), limited == "Yes") for title, limited, _ in table_under("Findings")
     ]
-    assert sorted(documented) == sorted((f.title.lower(), f.scanner) for f in detect.FORMATS)
+    assert sorted(documented) == sorted(
+        (f"{f.title.lower()} (`{f.key}`)", f.scanner) for f in detect.FORMATS
+    )
     layouts = [row[0] for row in table_under("Benchmarks")]
     assert layouts == [format_.name for format_ in detect_bench.FORMATS]
 

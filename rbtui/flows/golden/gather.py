@@ -18,6 +18,7 @@ from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.golden.rewrite import FROM_COMMITS, rewritten
 from rbtui.flows.imports import files
+from rbtui.flows.imports.golden import read_golden
 from rbtui.flows.judges.chat import open_chat
 from rbtui.flows.judges.choice import judge_name, settle_judge
 from rbtui.flows.judges.code_context import code_context
@@ -197,8 +198,8 @@ def gather(
                     require_code(workspace, workspace.find_pr(key))
                 found[key] += [_from_agent(agent, f) for f in review.findings]
     for path in paths:
-        read = yield from files.gather(
-            workspace, files.Source(path, pr, options=options or ReadOptions()), golden=True
+        read = yield from read_golden(
+            workspace, files.Source(path, pr, options=options or ReadOptions())
         )
         done.notes += [f"{path.name}: {line}" for line in read.receipt.lines()]
         for key, batch in read.batches.items():

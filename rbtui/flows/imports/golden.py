@@ -10,7 +10,7 @@ from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, Membership
 from rbtui.core.text import counted, visible_line
-from rbtui.flows.imports.files import Source, gather, save_new_prs
+from rbtui.flows.imports.files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.imports.reviews import wording
 from rbtui.flows.prs.placement.again import place_again
 from rbtui.flows.prs.placement.receipt import Receipt
@@ -52,17 +52,16 @@ def import_golden(
     workspace: Workspace, source: Source, mode: Mode = "new", producer: str = ""
 ) -> Flow[GoldenImport]:
     """`producer` is credited with the findings that name none."""
-    gathered = yield from gather(workspace, source, golden=True)
+    gathered = yield from read_golden(workspace, source)
     yield Progress("Storing golden findings")
     golden = {
         key: [
             replace(item.as_golden(), producer=item.finding.producer or producer)
-            for item in _without_duplicates(batch.items, gathered.receipt)
+            for item in batch.items
         ]
         for key, batch in gathered.batches.items()
         if batch.items or not gathered.by_author  # nobody commenting does not make a PR clean
     }
-    gathered.receipt.notes[:0] = _marks_read([one for own in golden.values() for one in own])
     done = GoldenImport(gathered.receipt, golden, mode == "propose")
     saver = _Saver(workspace, mode, source.path.name, done.receipt.notes)
     with workspace.store.transaction():
@@ -73,6 +72,17 @@ def import_golden(
             done.changed |= save(key, findings)
     yield from place_again(workspace)
     return done
+
+
+def read_golden(workspace: Workspace, source: Source) -> Flow[Gathered]:
+    """With the files' marks applied. Nothing is stored."""
+    gathered = yield from gather(workspace, source, golden=True)
+    batches = gathered.batches.values()
+    for part in (part for batch in batches for part in batch.parts):
+        part.placed.items[:] = _without_duplicates(part.placed.items, gathered.receipt)
+    findings = [item.as_golden() for batch in batches for item in batch.items]
+    gathered.receipt.notes[:0] = _marks_read(findings)
+    return gathered
 
 
 def _without_duplicates(items: list[ParsedFinding], receipt: Receipt) -> list[ParsedFinding]:

@@ -7,6 +7,7 @@ from rbtui.core.progress import Flow
 from rbtui.core.records import Finding
 from rbtui.core.text import one_line
 from rbtui.flows.imports.files import Source, gather
+from rbtui.flows.imports.golden import read_golden
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.workspace import Workspace
 
@@ -66,7 +67,11 @@ class ImportPreview:
 def preview_import(
     workspace: Workspace, source: Source, *, golden: bool = False, allow_empty: bool = False
 ) -> Flow[ImportPreview]:
-    gathered = yield from gather(workspace, source, golden=golden, allow_empty=allow_empty)
+    gathered = yield from (
+        read_golden(workspace, source)
+        if golden
+        else gather(workspace, source, allow_empty=allow_empty)
+    )
     findings = [
         PreviewedFinding(
             key,
