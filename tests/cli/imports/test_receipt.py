@@ -43,7 +43,7 @@ def test_a_dry_run_shows_what_the_import_stores_and_stores_nothing(take, workspa
 
 def test_a_dry_run_in_json_has_the_findings_and_the_fields(take, workspace):
     shown = json.loads(take(AUDIT, *MAP, "--dry-run", "--json").stdout)
-    assert [(one["file"], one["start_line"]) for one in shown["findings"]][0] == ("src/db.py", 2)
+    assert [one["file"] for one in shown["findings"]] == ["src/db.py", "src/db.py", "gone.py"]
     assert shown["formats"]["table"]["message"] == ["Observation text"]
     assert not workspace.store.reviews.runs()
 
