@@ -9,10 +9,10 @@ from rbtui.core.text import one_line
 from rbtui.formats.comments import github, gitlab
 from rbtui.formats.common.embedded import DataBlock, find_blocks, only, unfenced, without
 from rbtui.formats.common.format import BinaryFormat, Format, RecordFormat, TextFormat
-from rbtui.formats.common.items import Reading, ReadOptions
+from rbtui.formats.common.items import Reading, ReadOptions, ReviewFailure
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import JSON_START, check_size, decode_text, parse_json, records_of
-from rbtui.formats.prose import review
+from rbtui.formats.prose import review, wording
 from rbtui.formats.reviews import (
     agent_answer,
     coderabbit_cli,
@@ -23,7 +23,7 @@ from rbtui.formats.reviews import (
 )
 from rbtui.formats.scanners import checkstyle, code_quality, rdjson, sarif, tool_text
 from rbtui.formats.scanners.tools import linters, security, services, trivy
-from rbtui.formats.tables import rows, table_rows, workbook
+from rbtui.formats.tables import records, rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
 _AGENT_ANSWER = agent_answer.format_for(lambda *answer: read_with_failures(*answer))
@@ -148,6 +148,7 @@ def _read_any(text: str, blank: Reading) -> Reading | None:
         raise complaint
     if data:
         data.notes.append(f"{blank.name}: the text around its data was not read.")
+        _check_log(text[: blocks[0].start] + text[blocks[-1].end :], data)
     return data
 
 
@@ -233,7 +234,16 @@ def _read_json(text: str, blank: Reading) -> Reading:
         f"{blank.name}: the text after its data was not read: {one_line(log, 100)!r}."
         for log in after
     ]
+    _check_log("".join(after), reading)
     return reading
+
+
+def _check_log(log: str, reading: Reading) -> None:
+    """Tools and agents also write an empty list when they fail, and say so beside it."""
+    if reading.items or reading.failures or reading.by_author:
+        return
+    if said := tool_text.failure_in(log) or wording.failure_in(log):
+        reading.failures.append(ReviewFailure(one_line(said, 200)))
 
 
 def _read_parsed(text: str, blank: Reading) -> Reading | None:
@@ -287,12 +297,11 @@ def _read_records(documents: list[Node], blank: Reading) -> Reading:
     formats = [one for one in _candidates(reading) if isinstance(one, RecordFormat)]
     records_by_format: dict[RecordFormat, list[Node]] = {}
     listed_in: dict[object, Node] = {}  # the document that lists each PR's findings in a round
-    records = records_of(documents)
     holders = (document for document in documents for _ in records_of([document]))
-    for document, record in zip(holders, records, strict=True):
+    for document, record in zip(holders, records_of(documents), strict=True):
         format_ = _format_of(record, formats, reading)
         is_alone = [record] == documents and not _is_told(reading)
-        if format_ is rows.FORMAT and is_alone and not rows.is_finding(record):
+        if format_ is rows.FORMAT and is_alone and not records.is_finding(record):
             said = one_line(str(record.value), 120)
             problem = f"this is an error report, not a review: {said}"
             raise _not_findings(record.error(problem, "Export it again."))

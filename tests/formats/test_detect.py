@@ -201,3 +201,22 @@ def test_a_named_format_is_the_only_one_tried():
     with pytest.raises(RbtuiError, match="--map does not apply"):
         named(SAMPLES["SARIF"], "sarif", message="text")
     assert places(named([{"was": "Leck"}], None, message="was")) == [("", "Leck")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"Issues":[],"Report":{"Linters":[]}}\nlevel=error msg="Timeout exceeded"\n',
+        'level=error msg="Running error"\n{"Issues":null,"Report":{}}\n',
+        "[]\nError: the model timed out\n",
+        "I could not access the diff.\n\n```json\n[]\n```\n",
+    ],
+)
+def test_an_empty_list_beside_a_word_of_failure_is_not_clean(text):
+    with pytest.raises(RbtuiError, match="failed review"):
+        read(text)
+
+
+def test_indented_json_after_a_sentence():
+    text = 'Here it is:\n\n  {"findings": [{"file": "a.py", "line": 3, "message": "Leaks"}]}\n'
+    assert places(read(text)) == [("a.py:3", "Leaks")]

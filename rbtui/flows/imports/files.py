@@ -12,7 +12,6 @@ from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.imports.extraction import ReviewReader
 from rbtui.flows.imports.outcomes import PrOutcome, refuse_failures, settle
-from rbtui.flows.imports.posted import follow_links
 from rbtui.flows.imports.rounds import ReviewPart, round_in
 from rbtui.flows.imports.routing import Router
 from rbtui.flows.prs.code import open_code
@@ -109,7 +108,6 @@ def gather(
             placed = Placed(part.items, Receipt(kept=len(part.items)))
         else:
             code = open_code(workspace, pr) if part.items else None
-            follow_links(part, code, gathered.receipt)
             placed = place_findings(
                 part,
                 pr,

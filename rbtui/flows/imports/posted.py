@@ -1,15 +1,14 @@
-"""Completing bots' findings from the rest of a PR's discussion, and from its code."""
+"""Completing bots' findings from the rest of a PR's discussion."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import sha256
 
-from rbtui.flows.prs.code import PrCode
+from rbtui.flows.prs.placement.links import path_hash
 from rbtui.flows.prs.placement.receipt import Receipt
-from rbtui.formats.comments.body import DUPLICATE, LINKED_COMMIT, PATH_HASH, PROSE
+from rbtui.formats.comments.body import DUPLICATE, PATH_HASH, PROSE
 from rbtui.formats.comments.discussion import login_of
-from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at
+from rbtui.formats.common.items import ParsedFinding, Reading
 from rbtui.formats.common.node import fold
 
 _NEAR = 3  # lines
@@ -62,7 +61,7 @@ def leave_out_repeats(readings: Sequence[Reading], receipt: Receipt) -> None:
     kept: dict[tuple[str, str], list[ParsedFinding]] = defaultdict(list)
     repeats: set[int] = set()
     for item in sorted(items, key=lambda one: (one.in_review_body, _retells(one))):
-        where = item.finding.source.get(PATH_HASH) or _hash(item.finding.file or "")
+        where = item.finding.source.get(PATH_HASH) or path_hash(item.finding.file or "")
         others = kept[login_of(item.author), where]
         if item.in_review_body and any(_repeats(item, one) for one in others[:_MOST_COMPARED]):
             repeats.add(id(item))
@@ -71,37 +70,3 @@ def leave_out_repeats(readings: Sequence[Reading], receipt: Receipt) -> None:
     for reading in readings:
         reading.items = [item for item in reading.items if id(item) not in repeats]
     receipt.skipped["posted twice"] += len(repeats)
-
-
-def _hash(path: str) -> str:
-    return sha256(path.encode(errors="replace")).hexdigest()
-
-
-def follow_links(reading: Reading, code: PrCode | None, receipt: Receipt) -> None:
-    """A link into GitHub's diff names its file by a hash, and a permalink names a commit."""
-    if not any(item.in_review_body for item in reading.items):
-        return
-    paths = {_hash(file.path): file.path for file in code.diff()} if code else {}
-    for index, item in enumerate(reading.items):
-        finding, source, anchors = item.finding, dict(item.finding.source), item.anchors
-        if path_hash := source.pop(PATH_HASH, ""):
-            if path_hash in paths:
-                finding = replace(finding, file=paths[path_hash])
-            else:
-                finding, anchors = replace(finding, start_line=None, end_line=None), ()
-                receipt.notes.append(
-                    f"{reading.name} links to files that "
-                    + ("the PR does not change." if code else "only the PR's code can name. ")
-                    + "Import it again after `rbtui pr fetch`, with --replace." * (not code)
-                )
-        if commit := source.pop(LINKED_COMMIT, ""):
-            source["commit"] = commit
-            if code and code.line_map(commit):
-                anchors = anchors_at((commit, finding.start_line, finding.end_line))
-            elif code and finding.start_line:
-                receipt.notes.append(
-                    f"Lines were taken as written, as commit {commit[:8]} is not in the workspace."
-                )
-        reading.items[index] = replace(
-            item, finding=replace(finding, source=source), anchors=anchors
-        )

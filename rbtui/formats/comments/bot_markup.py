@@ -33,6 +33,7 @@ _BADGE = Outside(
     r"!\[(?:security-)?(?P<image>\w{1,12})(?: badge| priority| severity)?\]\("
     r"|<img\b[^<>]{0,500}?\balt=[\"'](?P<alt>[\w ]{1,30}?)(?: severity)?[\"']"
     r"|^(?:<!-- )?\*\*(?P<bold>\w{1,12}) severity\*\*"
+    r"|^(?:<sub>|\*\*)?Severity:(?:\*\*)? (?P<stated>\w{1,12})\b"
 )
 _QODO_BANNERS = {
     "action required": "high",
@@ -42,9 +43,12 @@ _QODO_BANNERS = {
 }
 # Copilot's [nitpick], Codex's [P1], Greptile's kinds, Qodo's numbers and PR-Agent's word.
 _LEAD = re.compile(
-    r"\[(?P<level>nitpick|nit|P[0-3])\] ++|\*\*(?:logic|syntax|style|suggestion):\*\* ++|\d++\\\. ",
+    r"(?:\[|\*\*(?=P\d:?\*)|(?=P\d:))(?P<level>nitpick|nit|P[0-3])(?:\]|:?\*\*|:) ++"
+    r"|\*\*(?:logic|syntax|style|suggestion):\*\* ++|(?-i:logic|syntax|style): |\d++\\\. ",
     re.IGNORECASE,
 )
+# A grade as the first word, such as `**Critical:**` after an emoji. `Error:` is a quotation.
+_OPENING_GRADE = re.compile(r"[^\w`]{0,8}+(?!error|note)(\w{1,12}+)(?:\*\*)?[:\]]", re.IGNORECASE)
 _TAGS = re.compile(
     r" {0,3}<code>[^\x00-\x7f][^<>\n]{1,40}</code>"
     r"(?: {0,3}<code>[^<>\n]{1,80}</code>){0,5}(?= *+$)",
@@ -53,7 +57,8 @@ _TAGS = re.compile(
 _IMPORTANCE = re.compile(r" \[[\w ,-]{1,40}, importance: (\d\d?)\]\Z")
 _ALSO = re.compile(r"^[ \t]*+Also applies to: *([\d, -]++)$", re.MULTILINE)
 _FOOTER = Outside(
-    r"^(?:[^\w\n]{0,6}(?:Useful\? React with|Was this (?:helpful|comment helpful)"
+    r"^(?:[^\w\n]{0,6}(?:Useful\? React with|Was this (?:helpful|useful|comment helpful)"
+    r"|Did we get this right"
     r"|Addressed in commit|Copilot uses AI|Fix in (?:Cursor|Web)\b|Reviewed by \[?Cursor Bugbot"
     r"|Triggered by (?:project|team|learned) rule|(?:Context|Rule) Used:"
     r"|Note: If this suggestion doesn't match|Positive FeedbackNegative)[^\n]*+"
@@ -89,7 +94,7 @@ def without_tags(title: str) -> str:
 
 def badges_in(text: str) -> list[str]:
     """The severities that images and labels state, in order."""
-    words = (match["image"] or match["alt"] or match["bold"] for match in _BADGE.each(text))
+    words = (match[match.lastgroup or 0] for match in _BADGE.each(text))
     return list(filter(None, (_QODO_BANNERS.get(w.lower()) or severity_of(w) for w in words)))
 
 
@@ -167,6 +172,8 @@ def clean(comment: Fold) -> Cleaned:
     message = re.sub(r"\A(?:#{1,6} +|(\*\*) +)", r"\1", message)  # what a badge left behind
     if lead := _LEAD.match(message):
         message, severity = message[lead.end() :], severity or severity_of(lead["level"] or "")
+    if not severity and (grade := _OPENING_GRADE.match(message)):
+        severity = severity_of(grade[1])
     if importance := _IMPORTANCE.search(message):
         message, label = message[: importance.start()], severity_of_importance(int(importance[1]))
     message = re.sub(r"\n(?:[ \t]*+\n){2,}", "\n\n", message)

@@ -6,7 +6,15 @@ from dataclasses import replace
 
 from rbtui.core import limits
 from rbtui.core.details import Location, finding_details
-from rbtui.formats.comments import coderabbit, copilot, greptile, notices, permalinks, qodo
+from rbtui.formats.comments import (
+    coderabbit,
+    copilot,
+    greptile,
+    notices,
+    permalinks,
+    qodo,
+    sourcery,
+)
 from rbtui.formats.comments.body import LINKED_COMMIT, PATH_HASH, PROSE, Body, BodyFinding
 from rbtui.formats.comments.bot_markup import Cleaned, clean, take_suggestion
 from rbtui.formats.comments.folds import Fold, unfold, unquote
@@ -70,6 +78,7 @@ _LAYOUTS: tuple[tuple[re.Pattern[str], Callable[[Fold], Body]], ...] = (
     (re.compile(r"!\[P\d Badge\]"), permalinks.read_codex),
     (re.compile(r"<!-- LOCATIONS START|<h3>Bug: "), permalinks.read_bugbot),
     (re.compile(r"Comments Outside Diff|Additional Comments"), greptile.read_body),
+    (sourcery.OPENING, sourcery.read_body),
     (re.compile(r"suppressed|Previously missed", re.IGNORECASE), copilot.read_body),
     (re.compile(r"comments|Follow-up", re.IGNORECASE), coderabbit.read_body),
 )

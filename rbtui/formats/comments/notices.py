@@ -16,7 +16,9 @@ _FAILURE_MARK = re.compile(
 _FAILURE = re.compile(
     r"(?:unable|(?:n['’]t|not) able|failed) to (?:generate |complete |finalize |perform |run )?"
     r"(?:an? |the |this |my )?(?:code )?(?:review|suggestions)"
-    r"|could(?:n['’]t| not) (?:run|review|complete (?:the |this )?review)"
+    r"|could(?:n['’]t| not) (?:run|review|complete (?:the |this )?re(?:view|quest))"
+    r"|limits? ha(?:s|ve) been reached|larger than the review limit|\breview timed out"
+    r"|^\W*(?:bugbot (?:run )?failed|claude code is working|preparing (?:review|suggestions))"
     r"|encountered an error(?! creating the summary)|something went wrong"
     r"|^\W*reviews? (?:was )?(?:skipped|failed|paused|limit reached|rate limited)"
     r"|reviews are paused"
@@ -40,6 +42,7 @@ _COUNTS = tuple(
         r"^\*\*(?:Findings:\*\* None|(?:No|0) open (?:issues|findings))",
         rf"^\W{{0,4}}\d{{1,6}} files?(?:\(s\))? reviewed, {_COUNT} comment",
         rf"\bBugbot (?:has )?reviewed your changes[^\n]{{0,60}} found {_COUNT} ",
+        rf"\A(?:\*\*|Hey\b[^\n]{{0,60}} I['’]ve found ){_COUNT} (?:\w+ )?issues?(?: found|,|$)",
         r"^Codex Review: Didn['’]t find any",
         r"\bI have no (?:\w{1,12} )?(?:feedback|comments)(?: to provide)?\.\Z",
         r"<td>[^\w\n]{0,8}No major issues detected",

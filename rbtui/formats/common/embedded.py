@@ -11,7 +11,7 @@ _FENCE = re.compile(
 )
 _SYNTAXES = {"yaml": "yaml", "yml": "yaml", "csv": "csv", "tsv": "csv"}
 _JSON_WORDS = ("", "json", "jsonl", "ndjson", "jsonc", "sarif", "text")
-_AFTER_SENTENCE = re.compile(r"(?<=[:.] )(?:\[\s*+)?\{\s*+\"")
+_AFTER_SENTENCE = re.compile(r"(?:(?<=[:.] )|^[ \t]++)(?:\[\s*+)?\{\s*+\"", re.MULTILINE)
 
 
 class DataBlock(NamedTuple):

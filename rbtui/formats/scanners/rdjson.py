@@ -14,7 +14,7 @@ _BY_NUMBER = {"1": "ERROR", "2": "WARNING", "3": "INFO"}
 
 def recognises(record: Node) -> bool:
     if record.has("diagnostics"):
-        return True
+        return not record["diagnostics"].at(0).has("file", "path", "filename", "file_path", "line")
     if not record.has("message"):  # protobuf's JSON leaves an empty list out
         return record.has("source") and record["source"].has("name") and len(record.value) <= 2
     location = record["location"]

@@ -1,7 +1,6 @@
 """SARIF 2.1.0, read."""
 
 import re
-from itertools import islice
 from typing import NamedTuple, Self
 
 from rbtui.core import limits
@@ -19,7 +18,7 @@ from rbtui.formats.common.items import (
 )
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwes_in, severity_of
-from rbtui.formats.scanners.alerts import PASSED, ScanEnd, conclude
+from rbtui.formats.scanners.alerts import PASSED, UNREAD, ScanEnd, conclude, reason_to_skip
 from rbtui.formats.scanners.levels import grades
 from rbtui.formats.scanners.sarif_places import RunPlaces, lines_of
 
@@ -28,7 +27,7 @@ _MOST_CWES = 20
 
 
 def recognises(record: Node) -> bool:
-    return record.has("runs")
+    return record.has("runs") and not record.has("findings")
 
 
 def read(log: Node, reading: Reading) -> None:
@@ -42,7 +41,7 @@ def read(log: Node, reading: Reading) -> None:
         reading.commit = reading.commit or run.commit
         reading.tools.add(run.tool)
         for result in node["results"].each():
-            if reason := _reason_to_skip(result):
+            if reason := _reason_to_skip(result, run.tool):
                 reading.skipped[reason] += 1
             else:
                 reading.add(result, run.item(result))
@@ -62,13 +61,20 @@ def _check_invocations(run: Node, tool: str, reading: Reading) -> None:
     if not run["results"]:
         reading.failures.append(ReviewFailure("`results` is missing, which is not a clean scan"))
         return
+    results = list(run["results"].each())
+    unread = [result for result in results if _reason_to_skip(result, tool) == UNREAD]
+    errors += [("", result["message"]["text"].text()) for result in unread]
     # An error about no file is about the scan, such as rules that could not be loaded.
     scanned = all(path for path, _ in errors)
     said = [f"{path}: {text}" if path else text for path, text in errors]
-    conclude(ScanEnd(said, scanned, failed), tool, reading, bool(run["results"].value))
+    conclude(ScanEnd(said, scanned, failed), tool, reading, len(results) > len(unread))
 
 
-def _reason_to_skip(result: Node) -> str | None:
+def _reason_to_skip(result: Node, tool: str) -> str | None:
+    if tool == "golangci-lint" and (reason := reason_to_skip(result["ruleId"].word(), "")):
+        return reason
+    if result["suppressionStates"].value:  # of SARIF 2.0
+        return SUPPRESSED
     if result["kind"].word().lower() in ("pass", "notapplicable"):
         return PASSED
     if result["baselineState"].word().lower() == "absent":
@@ -128,10 +134,17 @@ class _Run:
                 rule = self._rules[id(node.value)] = _Rule.of(node, component)
                 self._rules_by_id.setdefault(node["id"].word(), rule)
         self._places = RunPlaces(run)
+        self._levels: dict[str, Node] = {}  # that this run gave its rules
+        for invocation in run["invocations"].each():
+            for change in invocation["ruleConfigurationOverrides"].each():
+                named = change["descriptor"]
+                name = named["id"] or self._driver["rules"].at(named["index"].integer())["id"]
+                self._levels[name.word()] = change["configuration"]["level"]
 
     def item(self, result: Node) -> ParsedFinding:
         rule = self._rule(result)
-        location = result["locations"].at(0)["physicalLocation"]
+        physical = [one for one in result["locations"].each() if one["physicalLocation"]]
+        location = (physical[0] if physical else result["locations"].at(0))["physicalLocation"]
         path, root = self._places.path(location["artifactLocation"] or result["analysisTarget"])
         start, end = lines_of(location["region"])
         rule_id = (result["ruleId"] or result["rule"]["id"] or rule.node["id"]).word()[:200]
@@ -143,7 +156,7 @@ class _Run:
             start,
             end,
             producer=self.tool,
-            severity=self._severity(result, rule.node),
+            severity=self._severity(result, rule.node, rule_id),
             rule=rule_id or None,
             cwe=next(iter(cwes), None),
             suggestion=change["insertedContent"]["text"].text() or None,
@@ -152,7 +165,7 @@ class _Run:
                 cwes=cwes,
                 rule_help=rule.help,
                 help_url=rule.node["helpUri"].text()[: limits.MAX_PATH_CHARS],
-                also=self._places.locations(islice(result["locations"].each(), 1, None)),
+                also=self._places.locations(physical[1:]),
                 related=self._places.locations(result["relatedLocations"].each()),
                 flows=self._places.flows(result),
                 fixes=self._places.fixes(result),
@@ -168,8 +181,11 @@ class _Run:
             offsets=self._places.offsets(location["region"]),
         )
 
-    def _severity(self, result: Node, rule: Node) -> str | None:
-        level = (result["level"] or rule["defaultConfiguration"]["level"]).word() or "warning"
+    def _severity(self, result: Node, rule: Node, rule_id: str) -> str | None:
+        level = result["level"].word()
+        if not level and result["kind"].word().lower() in ("", "fail"):
+            of_rule = self._levels.get(rule_id) or rule["defaultConfiguration"]["level"]
+            level = of_rule.word() or "warning"
         return (
             _band(result["properties"])
             or _band(rule["properties"])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from rbtui.core import limits
 from rbtui.core.details import Location, Replacement, SuggestedFix
@@ -58,14 +58,18 @@ class RunPlaces:
 
     def flows(self, result: Node) -> Iterator[list[Location]]:
         shared, room = self._run["threadFlowLocations"], limits.MAX_PLACES_PER_FINDING
-        for flow in result["codeFlows"].each():
-            for thread in flow["threadFlows"].each():
-                steps = [
-                    step["location"] or shared.at(step["index"].integer())["location"]
-                    for step in islice(thread["locations"].each(), room)
-                ]
-                room -= len(steps)
-                yield self.locations(steps)
+        threads = (one for flow in result["codeFlows"].each() for one in flow["threadFlows"].each())
+        paths = chain(
+            (thread["locations"].each() for thread in threads),
+            (reversed(list(stack["frames"].each())) for stack in result["stacks"].each()),
+        )
+        for path in paths:
+            steps = [
+                step["location"] or shared.at(step["index"].integer())["location"]
+                for step in islice(path, room)
+            ]
+            room -= len(steps)
+            yield self.locations(steps)
 
     def fixes(self, result: Node) -> Iterator[SuggestedFix]:
         """Part of a fix would break the code, so one that cannot be kept whole is left out."""

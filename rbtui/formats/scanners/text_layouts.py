@@ -20,6 +20,7 @@ _RUFF_RULE = rf"(?:{_CODE}|(?P<name>[a-z]++(?:-[a-z\d]++)++):)(?: \[\*\])?"
 _NAME = r"(?P<rule>[\w@/.-]{1,200}+)"
 _COP = r"(?P<rule>[A-Z]\w++(?:/\w++)++)"
 _MESSAGE = r"(?P<message>.+)"
+_GRADE = r"\[(?P<grade>ERROR|WARN(?:ING)?|INFO)\]"
 
 # Colours, links, and the time that a CI service puts before each line.
 DECORATION = re.compile(
@@ -30,13 +31,15 @@ DECORATION = re.compile(
 
 # A place, and then the `rest`, which is one of MESSAGES.
 PLACES = _patterns(
-    rf"\[(?P<grade>ERROR|WARN|INFO)\] {_PATH}:{_LINE}(?::{_COLUMN})?: (?P<rest>.+)",
-    rf"{_PATH}:(?:cell {_N}:{_N}|{_LINE})"
+    rf"{_GRADE} {_PATH}:{_LINE}(?::{_COLUMN})?: (?P<rest>.+)",
+    rf"{_GRADE} {_PATH}:\[{_LINE}(?:,{_COLUMN})?\] (?P<rest>.+)",
+    rf"(?:  )?{_PATH}:(?:cell {_N}:{_N}|{_LINE})"
     rf"(?::{_COLUMN}(?::(?P<end>{_N}):{_N}|-{_N})?)?: ?(?P<rest>\D.*|(?<= ).+)",
     rf"{_PATH}\({_LINE},{_COLUMN}(?:,(?P<end>{_N}),{_N})?\) ?: (?P<rest>.+)",
     rf" {{0,2}}{_PATH}:{_LINE}:{_COLUMN} - (?P<rest>(?:error|warning|information)\b.+)",
     rf"{_PATH}: line {_LINE}, col {_COLUMN}, (?P<rest>.+)",
-    rf"{_PATH}:{_LINE} (?P<rest>(?:DL|SC)\d{{4}} .+)",
+    rf"{_PATH}:{_LINE} (?P<rest>(?:(?:DL|SC)\d{{4}} |(?:error )?MD\d{{3}}/).+)",
+    rf"{_PATH}:{_LINE}:{_COLUMN} ++(?P<rest>[\w'].*+)(?<!━)",
     rf"\[{_PATH}:{_LINE}(?:-(?P<end>{_N}))?\] - (?P<rest>G\d{{3}} .+)",
 )
 # The first that fits counts. The tool is "" where several write the same.
@@ -63,6 +66,10 @@ MESSAGES = _by_tool(
     ("bandit", rf"(?P<rule>B\d{{3}})\[bandit\]: (?P<level>\w++): {_MESSAGE}"),
     ("RuboCop", rf"(?P<level>[CRWEFI]): (?:\[Correct\w++\] )?{_COP}: {_MESSAGE}"),
     ("staticcheck", rf"{_MESSAGE} \((?P<rule>(?:SA|ST|QF|S|U)\d{{4}})\)"),
+    ("markdownlint", rf"(?:error )?(?P<rule>MD\d{{3}})/\S++ {_MESSAGE}"),
+    ("PMD", rf"\t(?P<rule>\w++):\t{_MESSAGE}"),
+    ("vulture", r"(?P<message>(?:unused|unreachable) .+ \(\d{2,3}% confidence\))"),
+    ("ESLint", rf"{_LEVEL} {_NAME} : {_MESSAGE}"),
     ("semgrep", rf"(?P<level>[EWI]):{_NAME}:{_MESSAGE}"),
     ("", rf"{_LEVEL}: {_MESSAGE} \[(?:-Werror[=,])?(?P<rule>[\w=+,.-]{{1,200}}+)\]"),
     ("", rf"{_LEVEL}: {_MESSAGE} \((?P<rule>report[A-Z]\w{{1,80}}+)\)"),
@@ -82,6 +89,7 @@ HEADS = _by_tool(
     ("bandit", rf">> Issue: \[(?P<rule>B\d{{3}}):\w*+\] {_MESSAGE}"),
     ("", rf"(?P<level>error|warning|note|help)(?:\[{_NAME}\])?(?:\[\*\])?: {_MESSAGE}"),
     ("ruff", rf"{_RUFF_RULE} {_MESSAGE}"),
+    ("oxlint", rf"  (?P<level>[×⚠]) [\w-]++\({_NAME}\): {_MESSAGE}"),
 )
 HEAD_FIELDS = _patterns(
     r"   Severity: (?P<level>\w+) .*",
@@ -89,13 +97,24 @@ HEAD_FIELDS = _patterns(
     r"   More Info: (?P<url>\S+)",
 )
 PLACE_BELOW = re.compile(
-    rf"(?: *+-->|   Location:) {_PATH}:(?:cell {_N}:{_N}|{_LINE})(?::-?{_N})?", re.ASCII
+    rf"(?: *+--> | *+╭─\[|   Location: ){_PATH}:(?:cell {_N}:{_N}|{_LINE})(?::-?{_N})?\]?", re.ASCII
 )
 CLIPPY_RULE = re.compile(r" *+= help: for further information visit (?P<url>\S+#(?P<rule>\w+))")
+
+# The commands by which a step of GitHub Actions annotates a line.
+ANNOTATION = re.compile(r"::(?P<level>error|warning|notice) (?P<facts>(?:[^:]|:(?!:))++)::(.+)")
+ANNOTATION_FACT = re.compile(
+    rf"(?:^|, ?)(?:file=(?P<path>[^,]++)|line={_LINE}|endLine=(?P<end>{_N})"
+    r"|title=(?P<tool>[\w-]{1,40}+) \((?P<rule>[^,()]{1,200}+)\))",
+    re.ASCII,
+)
+ANNOTATION_ESCAPE = re.compile(r"%(?:25|0[AD]|3A|2C)")
 
 # Findings under their file's name, which has a line of its own.
 UNDER_FILE = _by_tool(
     ("ESLint", rf" ++{_LINE}:{_N} ++{_LEVEL} ++(?P<message>.*?\S)(?:  ++{_NAME})?"),
+    ("ESLint", rf"{_LINE}:{_N}  (?P<level>Error|Warning): (?P<message>.*?\S)(?:  ++{_NAME})?"),
+    ("stylelint", rf" ++{_LINE}:{_N} ++(?P<level>[✖×⚠‼]) ++(?P<message>.*?\S)(?:  ++{_NAME})?"),
     ("ruff", rf" ++{_LINE}:{_N} ++(?:{_CODE}|(?P<name>invalid-syntax):?)(?: \[\*\])? {_MESSAGE}"),
 )
 # A place on a line of its own, then its code, and findings that point into that.
@@ -111,6 +130,8 @@ SUMMARIES = _by_tool(
     ("mypy", rf"(?P<clean>Success): no issues found in {_N} source files?"),
     ("mypy", rf"Found {_N} errors? in {_N} files? \(checked .*"),
     ("mypy", rf"Found {_N} errors? in {_N} files? \((?P<failed>errors prevented .*)\)"),
+    ("oxlint", rf"Found {_N} warnings? and {_N} errors?\."),
+    ("pyright", r"(?P<clean>0) errors, 0 warnings, 0 (?:informations|notes)"),
     ("golangci-lint", rf"(?P<clean>0) issues\.|{_N} issues:"),
     ("pylint", r"Your code has been rated at (?:(?P<clean>10\.00)|[-\d.]+)/10.*"),
     ("bandit", r"\t(?P<clean>No issues identified)\."),
@@ -128,8 +149,11 @@ ERRORS = _by_tool(
     ("tsc", r"(?P<failed>error TS\d{4,5}): .*"),
     ("bandit", r"\t\S.{0,1000} \((?:syntax error while|exception while|No such file|Permission).*"),
     ("gosec", r"Golang errors in file: .*"),
+    ("", r"[^\s:]{1,300}+: (?:line )?\d++: [^\s:]++: (?P<failed>(?:command )?not found)"),
     ("", r"(?P<failed>(?:gcc|g\+\+|cc1|cc1plus|clang|clang\+\+): (?:fatal )?error): .*"),
 )
+# In a log beside a report, also what any program says as it gives up.
+GAVE_UP = re.compile(r"(?:Error|ERROR|[Ff]atal(?: error)?|FATAL|panic): .*|Traceback \(most .*")
 CARETS = re.compile(r"[ \t~]*+\^[~^ ]*+|\s++~++")
 FRAME = re.compile(r"(?: ++\d*+|\d++) *+[|+=-](?: .*)?|\d++\t.*|[ >]{2}\d++: .*|[\s~^]++")
 # Logs, and the tables in summaries.
@@ -137,7 +161,7 @@ CHATTER = re.compile(
     r"[-. ]*+|\t.*|\*{5,} Module .*|\* \w+: \d+|# [\w.-]++/\S*+|\[(?:main|gosec|\*)\].*"
     r"|level=\w++ .*|(?:INFO|WARN) .*|[$>] \S.{0,200}|Run started:.*|Working\.\.\. .*"
     r"|  (?:Gosec|Lines|Nosec) *+: .*|Autofix:.*|(?:✖ )?\d++ problems?\b.*|No fixes available.*"
-    r"|  \d++ errors? and .*"
+    r"|  \d++ errors? and .*|::(?:end)?group::.*|- (?:hook id|exit code|duration): \S++"
     r"|(?:Test results|Results|Summary|Code scanned|Run metrics|Files skipped \(\d++\)):"
 )
 MARKDOWN = re.compile(r"```|~~~|#{2,6} \S|(?:[-*+]|\d{1,3}[.)]) \S|\*\*\S|\|.*\|$")

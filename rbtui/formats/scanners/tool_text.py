@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
+from urllib.parse import unquote
 
 from rbtui.core import limits
 from rbtui.core.details import Location
@@ -17,10 +18,16 @@ from rbtui.formats.scanners import text_layouts as layouts
 from rbtui.formats.scanners.alerts import NOTES, UNREAD, ScanEnd, alert, conclude, reason_to_skip
 
 _FILE_NAME = re.compile(r"(?:\.[A-Za-z]\w{0,11}|[/\\][A-Za-z][\w.-]{0,99}|[a-z]file)$")
-_LETTER_LEVELS = {"F": "fatal", "E": "error", "W": "warning", "C": "info", "R": "info", "I": "info"}
+_SHORT_LEVELS = {
+    "F": "fatal",
+    **dict.fromkeys("E✖×", "error"),
+    **dict.fromkeys("W⚠‼", "warning"),
+    **dict.fromkeys([*"CRI", "notice"], "info"),
+}
 _PYTHON = (".py", ".pyi")
 _MOST_NOTES = 20  # on one finding; a template's instantiation can have hundreds
 _WRAPPED_LINES = 10
+_LOG_CHARS = 100_000
 
 Groups = dict[str, str]
 
@@ -48,8 +55,24 @@ def _is_file(path: str, is_signed: bool) -> bool:
     return bool(_FILE_NAME.search(path[-120:])) or (is_signed and not more and word[0].isalpha())
 
 
+def _annotated(command: re.Match[str]) -> Groups:
+    def plain(text: str) -> str:
+        return layouts.ANNOTATION_ESCAPE.sub(lambda escape: unquote(escape[0]), text)
+
+    facts = map(_groups, layouts.ANNOTATION_FACT.finditer(command["facts"]))
+    fields = {name: plain(text) for fact in facts for name, text in fact.items()}
+    if "path" not in fields:
+        return {}
+    message, _, more = plain(command[3]).partition("\n")
+    said = _first(layouts.PLACES, message).get("rest", message)  # ruff repeats the place
+    said = said.removeprefix(fields.get("rule", "")).lstrip(": ") or message
+    return fields | {"message": f"{said}\n{more}", "grade": command["level"], "arrow": "yes"}
+
+
 def _located(line: str) -> Groups:
     """The fields of a line that starts with a place."""
+    if command := layouts.ANNOTATION.fullmatch(line):
+        return _annotated(command)
     if not (place := _first(layouts.PLACES, line)):
         return {}
     rest = place.pop("rest")
@@ -58,7 +81,6 @@ def _located(line: str) -> Groups:
         said = _groups(go) | {"tool": "golangci-lint"}
     elif "grade" in place:
         said = _groups(layouts.JAVA_MESSAGE.fullmatch(rest)) or {"message": rest}
-        said["level"] = place["grade"]
     if not _is_file(place["path"], bool(said)):
         return {}
     return place | (said or {"message": rest})
@@ -100,10 +122,10 @@ class _Output:
             self._add(_Alert(number, self._file | fields))
         elif layouts.CARETS.fullmatch(next_line) and not _located(line).get("column"):
             return  # a line of code, which may look like anything
-        elif fields := _located(line):
-            self._open = self._add(_Alert(number, fields))
         elif self._take_ending(line):
             return
+        elif fields := _located(line):
+            self._open = self._add(_Alert(number, fields))
         elif fields := _first_with_tool(layouts.HEADS, line):
             self._head = _Alert(number, fields)
         elif self.alerts and (clippy := layouts.CLIPPY_RULE.fullmatch(line)):
@@ -217,7 +239,8 @@ def _add(found: _Alert, default_tool: str, output: _Output, reading: Reading) ->
     tool = fields.get("tool") or default_tool
     reading.tools |= {tool} - {""}
     rule, level = fields.get("rule") or fields.get("name", ""), fields.get("level", "")
-    level = _LETTER_LEVELS.get(rule[0] if tool == "pylint" and rule else level, level)
+    level = fields.get("grade", level)
+    level = _SHORT_LEVELS.get(rule[0] if tool == "pylint" and rule else level, level)
     message = "\n".join([fields["message"], *found.more])
     reason = UNREAD if (tool, level) == ("pylint", "fatal") else reason_to_skip(rule, message)
     if reason := SUPPRESSED if "suppressed" in fields else reason:
@@ -241,6 +264,14 @@ def _add(found: _Alert, default_tool: str, output: _Output, reading: Reading) ->
         ],
     )
     reading.add(Node(None, reading.name, f"line {found.number}"), ParsedFinding(finding))
+
+
+def failure_in(log: str) -> str:
+    """The line in which a tool's log says that its run failed."""
+    for line in layouts.DECORATION.sub("", log[-_LOG_CHARS:]).splitlines():
+        if "failed" in _first_with_tool(layouts.ERRORS, line) or layouts.GAVE_UP.fullmatch(line):
+            return line
+    return ""
 
 
 def read(text: str, reading: Reading) -> bool:

@@ -15,14 +15,16 @@ _NAMES = {
     "message": "message description comment body text details detail issue_description "
     "finding_description explanation finding issue problem msg review_comment note "
     "observation vulnerability summary title",
-    "title": "title summary finding issue finding_title issue_title vulnerability headline",
+    "title": "title summary finding issue finding_title issue_title vulnerability headline "
+    "problem observation",
     "file": "file path filename file_path relative_path source_file affected_file relevant_file "
     "files affected_files file_line location locations code_location where",
     "line": "start_line line line_start line_number line_no line_num from_line first_line "
     "begin_line lines line_numbers line_range affected_lines lines.start lines.begin "
     "line_range.start start",
     "end_line": "end_line line_end to_line last_line end_line_number lines.end line_range.end end",
-    "severity": "severity severity_level priority level risk_level risk_rating risk criticality",
+    "severity": "severity severity_level issue_severity priority level risk_level risk_rating risk "
+    "criticality",
     "category": "category",
     "valid": "tp_fp fp_tp valid validity verdict is_valid true_positive is_true_positive tp "
     "true_false_positive triage triage_status triage_result disposition confirmed real is_real "

@@ -26,7 +26,7 @@ _PHRASES: dict[Meaning, str] = {
     "false": rf"{_PLAINLY_FALSE}|false|rejected|reject|invalid|notvalid|incorrect|wrong|refuted"
     r"|disproved|disproven|bogus|hallucinat(?:ion|ed)|withdrawn|retracted|bydesign|asdesigned"
     r"|intended|intentional|(?:intended|expected)behaviou?r|work(?:s|ing)as(?:designed|intended|expected)"
-    r"|not(?:applicable|exploitable|vulnerable|affected|real)|safe|benign",
+    r"|not(?:applicable|exploitable|vulnerable|affected|real)|safe|benign|disagreed?|spurious|noise",
     "undecided": r"(?:possibl[ey]|probabl[ey]|likely|potential|suspected|maybe|proposed)"
     rf"(?:an?)?(?:{_FALSE_POSITIVE}|fp|notexploitable)|unconfirmed|unverified|untriaged|undecided"
     r"|not(?:confirmed|verified|reviewed|triaged|sure|reproducible)|unreviewed|unclear|unsure"
@@ -64,14 +64,18 @@ _REMARKS = re.compile(r"note|comment|remark|response")
 _KIND_NAMES = re.compile(r"categor|type|kind|rule")
 _CODE_NAMES = re.compile(r"func|method|symbol|code|snippet|variable|param|module|component")
 # These often hold a mark, and as often something else.
-_JUDGEMENTS = (
-    "assessment",
-    "result",
-    "conclusion",
-    "evaluation",
-    "judgement",
-    "judgment",
-    "review",
+_JUDGEMENTS = re.compile(
+    r"(?<!expected)(?<!actual)(?:assessment|result|conclusion|evaluation|judge?ment|review|response"
+    r"|status|verdict|decision|resolution|outcome|triage(?:das)?|verification|validation"
+    r"|classification|feedback)\Z"
+)
+# A column that asks whether the row is real, as `Is this a valid issue?` does.
+_FAULT = "(?:bug|issue|finding|defect|vulnerability|problem)"
+_IS_REAL = re.compile(
+    rf"(?:(?:is|was)(?:this|it)?)?(?:an?)?(?:(?:valid|real|actual|true|genuine|legit(?:imate)?"
+    rf"|confirmed|correct|exploitable){_FAULT}?|{_FAULT}(?:valid|real|confirmed|correct))"
+    r"|is(?:this|it)an?(?:bug|issue|defect|problem)"
+    r"|[a-z]{0,9}(?<!dis)agree[ds]?|(?:ground)?truth|label|tf|truefalse|keep|include"
 )
 _SET_ASIDE = ("outofscope", "suppressed", "ignored", "underreview", "disputed")
 _TAG = re.compile(r"[\[(]([^\])]{2,30})[\])]")
@@ -144,7 +148,9 @@ def _stray(name: str, word: str) -> Meaning:
         return _flag(word, "false") if len(word) < 10 else "unknown"
     if key in _SET_ASIDE and _flag(word, "false") == "false":
         return "undecided"
-    if key in _JUDGEMENTS and len(word) < 40 and _meaning(word) != "unknown":
+    if _IS_REAL.fullmatch(key) and _validity(word) == "false":
+        return "false"
+    if _JUDGEMENTS.search(key) and len(word) < 40 and _meaning(word) != "unknown":
         return _meaning(word)
     if _CODE_NAMES.search(key):
         return "listed"

@@ -48,6 +48,10 @@ _OF_A_GROUP = (*_SHARED, "file", "category", "agent", "producer")
 _KEPT_WHEN_EMPTY = {header_key(name) for field in ("valid", "file") for name in COLUMNS[field]}
 _SET_ASIDE = re.compile(r"excluded|filtered|suppressed|ignored", re.IGNORECASE)
 _SEVERAL_LISTS = "more than one list could hold the findings"
+_NOT_DONE = (
+    *("error", "errored", "failed", "failure", "timeout", "timedout", "skipped", "aborted"),
+    *("cancelled", "canceled", "incomplete", "pending", "running", "inprogress", "ratelimited"),
+)
 _DEEPEST = 4
 _MOST_KEYS = 1000
 _SAMPLE = 20
@@ -277,7 +281,9 @@ def _failure(record: Node) -> str:
         if (
             (fold(name.partition(".")[0]) in ("error", "errors") and value and value != "0")
             or (word in ("success", "reviewcompleted") and value is False)
-            or (name.lower() == "status" and str(value).lower() in ("error", "failed", "timeout"))
+            or (fold(name) == "ok" and value is False)
+            or (word in ("iserror", "timedout") and value is True)
+            or (name.lower() == "status" and fold(str(value)[:20]) in _NOT_DONE)
         ):
             return one_line(f"{name} is {value}", 200)
     return ""

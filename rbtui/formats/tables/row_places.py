@@ -12,9 +12,16 @@ from rbtui.formats.common.places import LineRange, line_ranges, read_places
 from rbtui.formats.common.table import header_key
 from rbtui.formats.tables.fields import Cell, Row, map_option
 
-_WHOLE_FILE = re.compile(r"all|(?:whole|entire)(?: file)?|multiple|various|throughout|\?", re.I)
+_WHOLE_FILE = re.compile(
+    r"all|(?:whole|entire)(?: file)?|file(?:.level|.wide)?|multiple|various|several|throughout"
+    r"|general|global|unknown|tbd|\?",
+    re.IGNORECASE,
+)
 _PLAIN_PATH = re.compile(r"[\w./-]++")
-_REMARK = re.compile(r" \([^\W\d][^()]*+\)\Z")
+# Remarks, the end of an open list, and what keeps a spreadsheet from making a date of a range.
+_REMARK = re.compile(r""" \([^\W\d][^()]*+\)|[,;]? ?(?:etc\.?|\.\.\.|…|[,;"])\Z|\A(?:'|=")""")
+# `1 204` is one number, and `7/9` may be a date.
+_SEPARATOR = re.compile(r"(?<=\d)(?: ?[|+] ?| or | / | (?!\d{3}\b))(?=L?\d)")
 _FILE_NAME = re.compile(r"file|path|loc|datei|fichier|archivo", re.I)
 _LINE_NAME = re.compile(
     r"(?:(?<![A-Za-z])(?i:l[ií]nea?|ln|lnum|row|pos|position|range|span|zeile|ligne)|Line|Row)"
@@ -46,7 +53,7 @@ def _ranges(cell: Cell) -> list[LineRange] | None:
     try:
         line = node.line()
     except RbtuiError:
-        word = _REMARK.sub("", node.word()[:2000])
+        word = _SEPARATOR.sub(", ", _REMARK.sub("", node.word()[:2000]))
         return [] if _WHOLE_FILE.fullmatch(word) else line_ranges(word)
     return [(line, line)] if line else []
 

@@ -9,6 +9,7 @@ from rbtui.core.records import Finding
 from rbtui.core.triage import reviewer_labels
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import (
+    SUPPRESSED,
     ParsedFinding,
     PrHint,
     Reading,
@@ -19,7 +20,7 @@ from rbtui.formats.common.items import (
     paragraphs,
     provenance,
 )
-from rbtui.formats.common.node import Node
+from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.places import commit_in, find_places
 from rbtui.formats.common.vocabulary import category_of, context_of, cwes_in, severity_of
 from rbtui.formats.tables import records
@@ -28,10 +29,21 @@ from rbtui.formats.tables.marks import DUPLICATE, MARK, RowMark, mark_of
 from rbtui.formats.tables.row_places import places_of
 
 NO_MESSAGE = "rows without a message"
+_SILENCED = ("suppressed", "issuppressed", "isignored")
 _NUMBERED = re.compile(r"[^\W\d]{0,9}[-_ #]?(\d{1,18})(?:[.,]0)?")
 _PR = re.compile(r"(?:(\S+)[#!]|(?:[PM]R ?)?[#!]?)(\d{1,15})(?:[.,]0)?")
 _BARE_CWE = re.compile(r"(?:^|(?<=[,;]))\s?(?=[1-9])")
 _MOST_MENTIONS = 5
+_BESIDE_GRADE = re.compile(
+    r"\((?!high|medium|low|critical).*"
+    r"|\b(?:\d++|s(?:ev)?\d|very|risk|severity|priority|impact|cvss)\b",
+    re.IGNORECASE,
+)
+_GRADES = {
+    **dict.fromkeys(("h", "crit", "kritisch", "hoch", "critique", "élevée", "alta"), "high"),
+    **dict.fromkeys(("m", "important", "mittel", "moyenne", "media", "média"), "medium"),
+    **dict.fromkeys(("l", "niedrig", "gering", "faible", "baja", "baixa"), "low"),
+}
 
 
 def _pr(row: Row) -> PrHint | None:
@@ -58,16 +70,13 @@ def _round(row: Row) -> Round | None:
 
 
 def _severity(word: str, reading: Reading) -> str | None:
-    """Also from `2 - High` and `High (7.5)`, where the words agree."""
-    named = set(filter(None, map(severity_of, re.split(r"[\s:/(-]+", word[:20]))))
-    severity = severity_of(word) or (named.pop() if len(named) == 1 and _has_digit(word) else None)
+    """Also from `2 - High`, `High risk` and `Low (style)`, where the words agree."""
+    parts = map(fold, re.split(r"[\s:/-]+", _BESIDE_GRADE.sub(" ", word[:60])))
+    named = {severity_of(part) or _GRADES.get(part) for part in parts if part}
+    severity = severity_of(word) or (named.pop() if len(named) == 1 else None)
     if word and not severity:
         reading.notes.append(f"The severity {word[:40]!r} is unknown, and stays so.")
     return severity
-
-
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
 
 
 def _message(row: Row) -> str:
@@ -141,10 +150,6 @@ def finding_of(row: Row, reading: Reading, heading: str = "") -> ParsedFinding |
     )
 
 
-def is_finding(record: Node) -> bool:
-    return records.is_finding(record)
-
-
 def _check_map(all_records: list[Node], reading: Reading) -> None:
     """For a whole file, since a record may leave a key out."""
     if reading.options.field_names and reading.items:
@@ -159,7 +164,9 @@ def read(record: Node, reading: Reading) -> None:
         if row.choice is not reported:
             row.report(reading)
             reported = row.choice
-        if item := finding_of(row, reading):
+        if any(cell.node.value is True and fold(cell.name) in _SILENCED for cell in row.unread()):
+            reading.skipped[SUPPRESSED] += 1
+        elif item := finding_of(row, reading):
             reading.add(row.node, item)
 
 

@@ -320,3 +320,42 @@ def test_a_failure_does_not_count_where_the_bot_also_reviewed():
 )
 def test_a_review_says_how_many_comments_it_has(body, count):
     assert [one.inline for one in read_all([review(body, "claude[bot]")]).reviewed] == [count]
+
+
+def test_sourcerys_advice_on_the_whole_change():
+    body = "Hey - I've left some high level feedback:\n\n- Close the file.\n- Lock it.\n\n"
+    assert found_in(body + fold("Prompt for AI Agents", "- Close the file.")) == [
+        ("", "Close the file.", None),
+        ("", "Lock it.", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "message", "severity"),
+    [
+        ("P1: It leaks.", "It leaks.", "high"),
+        ("**P2** It leaks.", "It leaks.", "medium"),
+        ("logic: It leaks.", "It leaks.", None),
+        (f"{ICON} **Critical:** It leaks.", "**Critical:** It leaks.", "high"),
+        ("Error: closed is what it prints.", "Error: closed is what it prints.", None),
+        ("It leaks.\n**Severity: low**\nWas this useful?", "It leaks.\n**Severity: low**", "low"),
+    ],
+)
+def test_a_severity_that_any_bot_states(body, message, severity):
+    [finding] = read_all([comment(body, user={"login": "checker[bot]"})]).findings
+    assert (finding.message, finding.severity) == (message, severity)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Codex usage limits have been reached for code reviews.",
+        "The review timed out.",
+        "Your pull request is larger than the review limit.",
+        "Claude Code is working…",
+        "Preparing review...",
+    ],
+)
+def test_a_review_that_did_not_end_has_failed(body):
+    [failure] = read_all([review(body)]).failures
+    assert failure.reason == body

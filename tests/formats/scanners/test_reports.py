@@ -467,3 +467,40 @@ def test_a_record_that_only_resembles_code_quality_keeps_its_line():
 def test_a_rule_of_low_confidence_is_no_suppression():
     flag = {"type": "flagged-as-likely-false-positive", "origin": "Semgrep"}
     assert places(read(sast(SAST | {"flags": [flag]}))) == [("db.py:3", M)]
+
+
+def without(record, *keys):
+    return {key: value for key, value in record.items() if key not in keys}
+
+
+AT = {"file": "db.py", "line": 3}
+LEAK = {"RuleID": "key", "File": "db.py", "StartLine": 3, "Commit": "", "Message": "Add a page"}
+SHORT = {
+    "ruff": [without(RUFF, "noqa_row", "end_location")],
+    "gosec": {"Issues": [{"rule_id": "G201", "details": M, **AT}]},
+    "gitleaks": [LEAK | {"Description": M}],
+    "pylint": [
+        {"module": "db", "obj": "", "symbol": "a", "path": "db.py", "line": 3, "message": M}
+    ],
+    "ShellCheck": [{"endColumn": 2, "level": "info", "code": 2086, "message": M, **AT}],
+    "SonarQube": {
+        "issues": [{"key": "A", "rule": "S1", "component": "app:db.py", "line": 3, "message": M}]
+    },
+    "Trivy": {"Results": [{"Target": "db.py", "Secrets": [{"Title": M, "StartLine": 3}]}]},
+}
+
+
+@pytest.mark.parametrize("tool", SHORT)
+def test_a_report_that_was_trimmed_is_still_its_tools(tool):
+    reading = read(SHORT[tool])
+    assert (reading.format, places(reading)) == (tool, [("db.py:3", M)])
+
+
+def test_gitleaks_on_a_terminal_gives_no_secret():
+    reading = read(
+        f"Finding:     key = \x1b[1;3;m{SECRET}\x1b[0m\nSecret:      {SECRET}\n"
+        "RuleID:      generic-api-key\nEntropy:     3.5\nFile:        db.py\nLine:        3\n"
+        "Fingerprint: db.py:generic-api-key:3\n\n9:00AM WRN leaks found: 1\n"
+    )
+    assert (reading.format, places(reading)) == ("gitleaks", [("db.py:3", "generic-api-key")])
+    assert SECRET not in repr(reading)

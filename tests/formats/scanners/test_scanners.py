@@ -195,3 +195,34 @@ code_suggestions:
         ("", "No check of the token"),
         ("a.py:4-6", "Close the file"),
     ]
+
+
+def at(path):
+    return located({"uri": path}, {"startLine": 3})["locations"][0]
+
+
+def test_the_first_location_in_a_file_is_the_place():
+    logical = {"logicalLocations": [{"name": "total"}]}
+    assert places(read(sarif(result(text="m", locations=[logical, at("a.py")])))) == [
+        ("a.py:3", "m")
+    ]
+
+
+def test_a_stack_is_a_flow_from_its_outermost_call():
+    frames = [{"location": at(path)} for path in ("inner.py", "outer.py")]
+    [finding] = read(sarif(result(stacks=[{"frames": frames}]))).findings
+    assert [step["file"] for step in finding.details["flows"][0]] == ["outer.py", "inner.py"]
+
+
+def test_a_runs_own_level_for_a_rule_counts_only_for_failures():
+    log = sarif(*(located({"uri": "a.py"}, ruleId="r", kind=kind) for kind in ("fail", "review")))
+    change = {"descriptor": {"id": "r"}, "configuration": {"level": "error"}}
+    log["runs"][0]["invocations"] = [{"ruleConfigurationOverrides": [change]}]
+    assert [finding.severity for finding in read(log).findings] == ["high", None]
+
+
+def test_code_that_golangci_lint_could_not_compile_is_no_clean_scan():
+    log = sarif(located({"uri": "a.go"}, ruleId="typecheck"))
+    log["runs"][0]["tool"]["driver"]["name"] = "golangci-lint"
+    with pytest.raises(RbtuiError, match="golangci-lint failed"):
+        read(log)

@@ -177,3 +177,42 @@ def test_a_named_format_reads_past_other_text():
     text = b"## Lint\na.py:3: Leaks\n"
     reading = read_findings(text, "log", ReadOptions(format="scanner-text"))
     assert (places(reading), reading.scanner) == ([("a.py:3", "Leaks")], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "severity"),
+    [
+        (
+            "::error title=ruff (F401),file=a.py,line=3::a.py:3:8: F401 Bad thing",
+            "F401",
+            None,
+        ),
+        ("::group::Lint\n::notice file=a.py,line=3::Bad thing%0A\n::endgroup::", None, "low"),
+        ("a.py\n  3:1  ⚠  Bad thing  no-bad\n\n✖ 1 problem (0 errors)", "no-bad", "medium"),
+        ("a.py\n3:1  Error: Bad thing  no-bad", "no-bad", "high"),
+        ("a.py(3,1): error no-bad : Bad thing", "no-bad", "high"),
+        ("  ⚠ eslint(no-bad): Bad thing\n   ╭─[a.py:3:1]\n 3 │ x\n   ╰────", "no-bad", "medium"),
+        ("[WARNING] a.py:[3,1] Bad thing", None, "medium"),
+        ("a.py:3:1 Bad thing", None, None),
+        ("  a.py:3:1: Bad thing", None, None),
+        ("a.py:3 MD041/first-line Bad thing", "MD041", None),
+        ("a.py:3:\tNoBad:\tBad thing", "NoBad", None),
+        (
+            "ruff..Failed\n- hook id: ruff\n- exit code: 1\n\na.py:3:1: E501 Bad thing",
+            "E501",
+            None,
+        ),
+    ],
+)
+def test_further_layouts_are_scans(text, rule, severity):
+    reading = read(text)
+    assert (reading.scanner, places(reading)) == (True, [("a.py:3", "Bad thing")])
+    assert (reading.findings[0].rule, reading.findings[0].severity) == (rule, severity)
+
+
+@pytest.mark.parametrize(
+    "text", ["./ci/lint.sh: line 3: ruff: command not found", "ci/lint.sh: 3: eslint: not found"]
+)
+def test_a_shells_complaint_is_no_finding(text):
+    with pytest.raises(RbtuiError, match="failed review"):
+        read(text)

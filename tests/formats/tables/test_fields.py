@@ -217,3 +217,53 @@ def test_json_of_unknown_keys_is_read_as_mapped():
     content = {"mängel": [{"wo": {"datei": "a.py", "bei": 3}, "was": "Leck"}]}
     reading = read_with(content, findings="mängel", message="was", file="wo.datei", line="wo.bei")
     assert places(reading) == [("a.py:3", "Leck")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "place"),
+    [
+        *((cell, "a.py:7") for cell in ("7 9", "7|9", "7 or 9", "7, 9, etc.", "7,9,", "7 / 9")),
+        ("7 (total), 9 (mean)", "a.py:7"),
+        ("'7-9", "a.py:7-9"),
+        ('="7-9"', "a.py:7-9"),
+        ("file-level", "a.py"),
+    ],
+)
+def test_lines_in_any_list(cell, place):
+    assert places(read([{"file": "a.py", "line": cell, "message": "Leaks"}])) == [(place, "Leaks")]
+
+
+@pytest.mark.parametrize(
+    ("word", "severity"),
+    [
+        *((word, "high") for word in ("High risk", "Very high", "H", "Hoch", "1 (High)")),
+        ("Low (style)", "low"),
+        *((word, None) for word in ("Medium-High", "Non-critical", "Low confidence")),
+    ],
+)
+def test_a_grade_among_other_words(word, severity):
+    assert read([ONE | {"severity": word}]).findings[0].severity == severity
+
+
+def test_a_comment_does_not_displace_the_problem():
+    reading = read("File,Line,Problem,Comment\na.py,3,Leaks,Agreed\na.py,4,Hangs,\n")
+    assert places(reading) == [("a.py:3", "Leaks\n\nAgreed"), ("a.py:4", "Hangs")]
+
+
+def test_one_key_of_another_format_does_not_make_it_that_format():
+    assert places(read({"runs": 3, "findings": [ONE]})) == [("src/a.py:3", "Leaks")]
+    with pytest.raises(RbtuiError, match="not known: diagnostics"):
+        read({"diagnostics": [ONE]})
+
+
+def test_a_record_that_says_it_is_suppressed_is_counted():
+    reading = read([ONE | {"suppressed": True}, ONE | {"line": 4, "suppressed": False}])
+    assert (places(reading), reading.skipped["suppressed"]) == ([("src/a.py:4", "Leaks")], 1)
+
+
+@pytest.mark.parametrize(
+    "said", [{"status": "skipped"}, {"status": "FAILURE"}, {"ok": False}, {"is_error": True}]
+)
+def test_an_empty_list_from_a_run_that_did_not_end_is_not_clean(said):
+    with pytest.raises(RbtuiError, match="failed review"):
+        read({"findings": [], **said})

@@ -117,3 +117,28 @@ def test_a_heading_marks_and_grades_the_rows_under_it():
 def test_a_title_or_the_file_s_name_marks_every_row():
     assert validity(read("Rejected findings,\nfile,issue\na.py,Leaks\n")) == [False]
     assert validity(read("file,issue\na.py,Leaks\n", "audit/false-positives.csv")) == [False]
+
+
+@pytest.mark.parametrize("write", [as_table, as_records])
+@pytest.mark.parametrize(
+    ("name", "yes", "no"),
+    [
+        ("Is this a real bug?", "yes", "no"),
+        ("Valid finding", "Y", "N"),
+        ("Author agrees", "Yes", "No"),
+        ("Exploitable", "Yes", "No"),
+        ("Ground truth", "TRUE", "FALSE"),
+        ("Label", "1", "0"),
+        ("Reviewer decision", "Accept", "Reject"),
+        ("Dev response", "Will fix", "Disagree"),
+        ("Final status", "Confirmed", "Not applicable"),
+        ("Triaged as", "bug", "noise"),
+    ],
+)
+def test_a_column_in_a_teams_own_words_rejects_rows(write, name, yes, no):
+    assert [validity(read(write({name: word}))) for word in (yes, no)] == [[True], [False]]
+
+
+@pytest.mark.parametrize("name", ["Verified", "Fixed", "Regression", "Expected result"])
+def test_a_no_to_another_question_rejects_nothing(name):
+    assert validity(read(as_table({name: "False"}))) == [True]

@@ -9,6 +9,7 @@ from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline
 from rbtui.flows.prs.placement.limit import Limit, Located
+from rbtui.flows.prs.placement.links import follow_links
 from rbtui.flows.prs.placement.placer import SHA, Placer
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.prs.placement.written import UNPLACED, Written
@@ -51,6 +52,8 @@ def place_findings(
     `placement_again` needs.
     """
     receipt = Receipt.of(reading)
+    if code:
+        reading = follow_links(reading, code, receipt.notes)
     placer = Placer(reading, pr, code, root, receipt)
     located: list[Located] = []
     for item in reading.items:

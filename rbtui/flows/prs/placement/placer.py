@@ -14,6 +14,7 @@ from rbtui.flows.prs.placement.mentions import mentioned_in_diff, mentioned_plac
 from rbtui.flows.prs.placement.offsets import OffsetLines
 from rbtui.flows.prs.placement.paths import Tree, below, escapes, is_absolute, tidy
 from rbtui.flows.prs.placement.receipt import EXAMPLES, Receipt
+from rbtui.formats.comments.body import PATH_HASH
 from rbtui.formats.common.items import EXTRACTED_BY, ParsedFinding, Reading, anchors_at
 from rbtui.formats.detect import format_named
 
@@ -23,6 +24,7 @@ _NO_FILE = "Not a file of the PR"
 _ESCAPES = "Outside the repository"
 _AMBIGUOUS = "Could be several files; say where the reviewer ran with --root"
 _ABSOLUTE = "Absolute, until `rbtui pr fetch` brings the PR's code"
+_HASHED = "Placed only by a link, until `rbtui pr fetch` brings the PR's code"
 _CHANGED = "Kept without lines, which changed after the reviewer saw them"
 _UNMAPPED = "Kept without lines, as their commit or the old side is not in the workspace"
 _ASSUMED = "Lines taken as written, as their commit is not in the workspace"
@@ -63,6 +65,9 @@ class Placer:
         if self._code and item.mentions and (place := self._mentioned(item)):
             item = replace(item, finding=_at(item.finding, *place[:3]))
         finding, written = item.finding, item.finding.file
+        if PATH_HASH in finding.source:
+            self._trouble(_HASHED, self._pr.key)
+            return _at(finding, None, None, None), []
         if not written or not written.strip():
             return replace(finding, file=None), []
         if self._code is None:

@@ -48,6 +48,7 @@ _RUFF = Scanner(
             fixes=_ruff_fixes,
         )
     },
+    is_report=lambda record: has_all(record, "filename code") and record["location"].has("row"),
     finding_keys="noqa_row message|end_location location filename code message",
 )
 
@@ -188,7 +189,8 @@ _GOLANGCI = Scanner(
         )
     },
     is_report=lambda record: (
-        record.has("Issues") and record["Report"].has("Linters", "Warnings", "Error")
+        record.has("Issues")
+        and (record["Report"].has("Linters", "Warnings", "Error") or record["Report"].value == {})
     ),
     finding_keys="FromLinter Text",
     ending=_golangci_ending,
@@ -213,13 +215,13 @@ _PYLINT = Scanner(
             "path",
             "line",
             "endLine",
-            rule="messageId",
+            rule="messageId|symbol",
             level="type",
             skip=_pylint_skip,
         )
     },
     is_report=lambda record: record.has("messages") and record["statistics"].has("modulesLinted"),
-    finding_keys="messageId symbol",
+    finding_keys="messageId symbol|module obj symbol path message",
     ending=_pylint_ending,
 )
 
@@ -252,7 +254,7 @@ _SHELLCHECK = Scanner(
             level="level",
         )
     },
-    finding_keys="endColumn fix level code file message",
+    finding_keys="endColumn level code file line message",
 )
 
 _HADOLINT = Scanner(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from typing import Any
 
 from rbtui.core.details import Replacement, SuggestedFix
@@ -20,6 +21,7 @@ from rbtui.formats.scanners.declared import (
     has_all,
     word_at,
 )
+from rbtui.formats.scanners.text_layouts import DECORATION
 
 
 def _bandit_ending(records: list[Node]) -> ScanEnd:
@@ -131,6 +133,7 @@ _GOSEC = Scanner(
     is_report=lambda record: (
         record.has("GosecVersion")
         or (record.has("Issues") and (record.has("Golang errors") or record["Stats"].has("nosec")))
+        or ("Issues" in record.value and has_all(record["Issues"].at(0), "rule_id details file"))
     ),
     finding_keys="nosec rule_id details|rule_id details confidence code column file line",
     ending=_gosec_ending,
@@ -149,6 +152,23 @@ def _gitleaks_csv(text: str, name: str) -> Node | None:
     return Node(rows, name)
 
 
+_LEAK = re.compile(r"^RuleID: ++\S++\n(?:[A-Z]\w{1,15}+: [^\n]*+\n?)++", re.MULTILINE)
+_LEAK_FIELDS = {"RuleID": "rule", "File": "File", "Line": "StartLine", "Commit": "Commit"}
+
+
+def _gitleaks_text(text: str, name: str) -> Node | None:
+    """What `gitleaks -v` prints. As prose, its messages would hold the secrets."""
+    if "Fingerprint: " not in text or "```" in text:
+        return None
+    check_values(text.count("\n"), name)
+    leaks = []
+    for block in _LEAK.findall(DECORATION.sub("", text)):
+        pairs = (line.partition(": ") for line in block.splitlines())
+        own = {_LEAK_FIELDS[key]: said.strip() for key, _, said in pairs if key in _LEAK_FIELDS}
+        leaks.append({"offender": "", "File": "", **own})
+    return Node(leaks, name) if leaks else None
+
+
 _GITLEAKS = Scanner(
     "gitleaks",
     {
@@ -161,8 +181,9 @@ _GITLEAKS = Scanner(
             commit="Commit",
         )
     },
-    finding_keys="Secret RuleID File|Match RuleID File Entropy|offender rule file",
-    parse=_gitleaks_csv,
+    finding_keys="Secret RuleID File|Match RuleID File Entropy|offender rule file"
+    "|RuleID File Description Commit Message",
+    parse=lambda text, name: _gitleaks_csv(text, name) or _gitleaks_text(text, name),
 )
 
 

@@ -106,7 +106,7 @@ _SONARQUBE = Scanner(
     },
     is_report=_is_sonars,
     finding_keys="component key rule project|component key vulnerabilityProbability"
-    "|component key rule status",
+    "|component key rule status|component rule textRange|component key rule message",
     ending=_sonar_ending,
     remark=_sonar_pages,
 )
@@ -252,7 +252,7 @@ _GITLAB = Scanner(
         record.has("vulnerabilities")
         and (record["scan"].has("scanner", "analyzer", "status") or record.has("remediations"))
     ),
-    finding_keys="identifiers location",
+    finding_keys="identifiers location|scanner location id name",
     tool="scan.scanner.name",
     ending=_gitlab_ending,
 )

@@ -79,16 +79,13 @@ _LISTS = {
         help_url="Link",
     ),
 }
+_RESULT = "Target Vulnerabilities|Target Misconfigurations|Target Secrets|Target Class Type"
 _TRIVY = Scanner(
     "Trivy",
     {_in_results(name): fields for name, fields in _LISTS.items()},
     is_report=lambda record: (
-        has_all(
-            record,
-            "SchemaVersion ArtifactName|SchemaVersion ArtifactType|Target Vulnerabilities"
-            "|Target Misconfigurations|Target Secrets|Target Class Type",
-        )
-        or (record.has("Results") and has_all(record["Results"].at(0), "Target Class"))
+        has_all(record, f"SchemaVersion ArtifactName|SchemaVersion ArtifactType|{_RESULT}")
+        or (record.has("Results") and has_all(record["Results"].at(0), f"Target Class|{_RESULT}"))
     ),
     left_out={_in_results("ExperimentalModifiedFindings"): SUPPRESSED},
     commit="Metadata.Commit",
