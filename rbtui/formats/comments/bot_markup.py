@@ -58,7 +58,7 @@ _IMPORTANCE = re.compile(r" \[[\w ,-]{1,40}, importance: (\d\d?)\]\Z")
 _ALSO = re.compile(r"^[ \t]*+Also applies to: *([\d, -]++)$", re.MULTILINE)
 _FOOTER = Outside(
     r"^(?:[^\w\n]{0,6}(?:Useful\? React with|Was this (?:helpful|useful|comment helpful)"
-    r"|Did we get this right"
+    r"|Did we get this right|Edit Code Review Agent Settings|\d++ files? reviewed, \w++ comment"
     r"|Addressed in commit|Copilot uses AI|Fix in (?:Cursor|Web)\b|Reviewed by \[?Cursor Bugbot"
     r"|Triggered by (?:project|team|learned) rule|(?:Context|Rule) Used:"
     r"|Note: If this suggestion doesn't match|Positive FeedbackNegative)[^\n]*+"

@@ -12,7 +12,8 @@ _WITHHELD = (
 )
 _SUMMARY = re.compile(_WITHHELD, re.IGNORECASE)
 _START = Outside(
-    rf"^\*\*{PLACE}\*\*[ \t]*+$|^#{{1,6}} (?:{_WITHHELD})?|^\*\*Previously missed[^\n]*+"
+    rf"^\*\*{PLACE}\*\*(?::| [-—])?"
+    rf"|^#{{1,6}} (?:{_WITHHELD})?|^\*\*Previously missed[^\n]*+"
     r"|^(?P<footer>[-*] \*\*(?:Files reviewed|Comments generated))",
     spans=False,
 )

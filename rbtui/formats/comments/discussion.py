@@ -11,9 +11,9 @@ from rbtui.formats.comments import (
     copilot,
     greptile,
     notices,
+    other_bots,
     permalinks,
     qodo,
-    sourcery,
 )
 from rbtui.formats.comments.body import LINKED_COMMIT, PATH_HASH, PROSE, Body, BodyFinding
 from rbtui.formats.comments.bot_markup import Cleaned, clean, take_suggestion
@@ -75,10 +75,11 @@ _LAYOUTS: tuple[tuple[re.Pattern[str], Callable[[Fold], Body]], ...] = (
     (re.compile(r"Code Review by Qodo</h3>"), qodo.read_review),
     (re.compile(r"^#+ PR Code Suggestions", re.MULTILINE), qodo.read_suggestions),
     (re.compile(r"^#+ PR Compliance Guide", re.MULTILINE), qodo.read_compliance),
-    (re.compile(r"!\[P\d Badge\]"), permalinks.read_codex),
-    (re.compile(r"<!-- LOCATIONS START|<h3>Bug: "), permalinks.read_bugbot),
+    (re.compile(r"!\[P\d Badge\]|^\*\*\[P\d\] ", re.MULTILINE), permalinks.read_codex),
+    (re.compile(r"<!-- LOCATIONS START|(?:<h3>|### )Bug: "), permalinks.read_bugbot),
     (re.compile(r"Comments Outside Diff|Additional Comments"), greptile.read_body),
-    (sourcery.OPENING, sourcery.read_body),
+    (other_bots.SOURCERY, other_bots.read_sourcery),
+    (other_bots.GEMINI, other_bots.read_gemini),
     (re.compile(r"suppressed|Previously missed", re.IGNORECASE), copilot.read_body),
     (re.compile(r"comments|Follow-up", re.IGNORECASE), coderabbit.read_body),
 )

@@ -10,12 +10,12 @@ from rbtui.formats.common.places import commit_in, find_places
 
 _LINK = r"^https?://\S{1,300}?/blob/\S++"
 _CODEX = Outside(
-    rf"(?:(?P<link>{_LINK})\s*+)?^(?P<title>\*\*(?:<sub>){{0,2}}!\[P\d Badge[^\n]*+)"
+    rf"(?:(?P<link>{_LINK})\s*+)?^(?P<title>\*\*(?:<sub>){{0,2}}!?\[P\d(?: Badge)?\][^\n]*+)"
     r"|^\*\*Reviewed commit:"
 )
 _BUGBOT = Outside(r"^### (?=\S)")
 _LOCATIONS = re.compile(rf"<!-- LOCATIONS START\s++(?P<path>[^#\n]{{1,1000}})#{LINES}")
-_BARE_LINK = Outside(_LINK)
+_OWN_LINK = Outside(rf"{_LINK}|^- \[[^\n]{{1,1000}}?\]\((?P<listed>{_LINK[1:]})", spans=False)
 _LINK_FOLD = re.compile(r"#L\d|Locations? \(\d")
 
 
@@ -34,7 +34,12 @@ def read_codex(whole: Fold) -> Body:
 
 def read_bugbot(whole: Fold) -> Body:
     """Each bug is under a heading, or in a fold whose title starts with `Bug:`."""
-    bugs = [bug for _, bug in whole.split(_BUGBOT) if _LOCATIONS.search(bug.own_text)] or [
+    headed = (bug for _, bug in whole.split(_BUGBOT))
+    bugs = [
+        bug
+        for bug in headed
+        if _LOCATIONS.search(bug.own_text) or any(_LINK_FOLD.search(f.summary) for f in bug.folds)
+    ] or [
         Fold(parts=[fold.summary, *fold.parts])
         for fold in whole.folds
         if plain(fold.summary).startswith("Bug: ")
@@ -42,8 +47,8 @@ def read_bugbot(whole: Fold) -> Body:
     entries = []
     for bug in bugs:
         text = "\n".join(bug.texts())
-        stated, link = _LOCATIONS.search(text), _BARE_LINK.first(text)
-        place = place_of(stated) if stated else _place(link[0] if link else "")
+        stated, link = _LOCATIONS.search(text), _OWN_LINK.first(text)
+        place = place_of(stated) if stated else _place((link["listed"] or link[0]) if link else "")
         said = [p for p in bug.parts if isinstance(p, str) or not _LINK_FOLD.search(p.summary)]
         entries.append(BodyFinding(place, clean(Fold(parts=said)), commit=commit_in(text)))
     return Body(entries, len(entries))

@@ -118,8 +118,11 @@ UNDER_FILE = _by_tool(
     ("ruff", rf" ++{_LINE}:{_N} ++(?:{_CODE}|(?P<name>invalid-syntax):?)(?: \[\*\])? {_MESSAGE}"),
 )
 # A place on a line of its own, then its code, and findings that point into that.
-PLACE_ABOVE = re.compile(rf"In {_PATH} line {_LINE}:", re.ASCII)
+PLACES_ABOVE = _patterns(
+    rf"In {_PATH} line {_LINE}:", rf"{_PATH}:{_LINE}:{_N} {_NAME} ++(?:FIXABLE ++)?━++"
+)
 UNDER_CODE = _by_tool(
+    ("Biome", rf"  (?P<level>[✖×⚠]) {_MESSAGE}"),
     ("ShellCheck", rf"\s*+\^-*+\^? (?P<rule>SC\d{{4}})(?: \({_LEVEL}\))?: {_MESSAGE}"),
 )
 

@@ -121,7 +121,7 @@ class _Output:
         if self._file and (fields := _first_with_tool(under, line)):
             self._add(_Alert(number, self._file | fields))
         elif layouts.CARETS.fullmatch(next_line) and not _located(line).get("column"):
-            return  # a line of code, which may look like anything
+            self.signs.add("carets")  # a line of code, which may look like anything
         elif self._take_ending(line):
             return
         elif fields := _located(line):
@@ -204,8 +204,8 @@ class _Output:
         return bool(fields)
 
     def _take_other(self, line: str, next_line: str) -> None:
-        if place := layouts.PLACE_ABOVE.fullmatch(line):
-            self._file = _groups(place)
+        if place := _first(layouts.PLACES_ABOVE, line):
+            self._file = place
         elif "line" in self._file and not line.startswith("```"):
             return  # ShellCheck prints code and its fixes without a margin
         elif _first_with_tool(layouts.UNDER_FILE, next_line) and not line[0].isspace():
@@ -227,7 +227,13 @@ class _Output:
             return False
         plain = sum(not (one.is_signed or "column" in one.fields) for one in self.alerts)
         is_signed = any(one.is_signed for one in self.alerts)
-        return not plain or bool(self.tools) or (is_signed and 2 * plain <= len(self.alerts))
+        is_compilers = "carets" in self.signs and all("level" in one.fields for one in self.alerts)
+        return (
+            not plain
+            or is_compilers
+            or bool(self.tools)
+            or (is_signed and 2 * plain <= len(self.alerts))
+        )
 
 
 def _line(fields: Groups, name: str = "line") -> int | None:
@@ -288,7 +294,7 @@ def read(text: str, reading: Reading) -> bool:
             return False
     if not (output.is_a_tools() or (is_named and (output.alerts or "clean" in output.signs))):
         return False
-    if any(found.fields.get("tool") == "tsc" for found in output.alerts):
+    if any(found.fields.get("tool") in ("tsc", "Biome") for found in output.alerts):
         output.tools.discard("ruff")  # their summaries are alike
     tool = next(iter(output.tools)) if len(output.tools) == 1 else ""
     reading.tools |= output.tools

@@ -359,3 +359,27 @@ def test_a_severity_that_any_bot_states(body, message, severity):
 def test_a_review_that_did_not_end_has_failed(body):
     [failure] = read_all([review(body)]).failures
     assert failure.reason == body
+
+
+LISTED = fold("Locations (1)", f"- [`src/db.py#L3-L4`]({permalink('src/db.py#L3-L4')})")
+GEMINI_TROUBLE = "I am having trouble creating individual review comments."
+
+
+@pytest.mark.parametrize(
+    ("body", "message", "severity"),
+    [
+        (f"### Bug: Leak\n\n{LISTED}", "Bug: Leak", None),
+        (fold("<h3>Bug: Leak</h3>", LISTED), "Bug: Leak", None),
+        (f"{permalink('src/db.py#L3-L4')}\n**[P1] Leak**", "**[P1] Leak**", "high"),
+        (fold("Suppressed comments (1)", "**src/db.py:3-4** Leak"), "Leak", None),
+        (fold(GEMINI_TROUBLE, "### src/db.py (3-4)\n\n![low](low.svg)\n\nLeak"), "Leak", "low"),
+        (
+            "### Additional Comments (1)\n\n1. `src/db.py`, line 3-4\n   Leak\n\n"
+            "<sub>2 files reviewed, 1 comment</sub>",
+            "Leak",
+            None,
+        ),
+    ],
+)
+def test_further_layouts_of_bodies(body, message, severity):
+    assert found_in(body) == [("src/db.py:3-4", message, severity)]

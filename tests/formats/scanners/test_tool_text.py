@@ -194,6 +194,8 @@ def test_a_named_format_reads_past_other_text():
         ("  ⚠ eslint(no-bad): Bad thing\n   ╭─[a.py:3:1]\n 3 │ x\n   ╰────", "no-bad", "medium"),
         ("[WARNING] a.py:[3,1] Bad thing", None, "medium"),
         ("a.py:3:1 Bad thing", None, None),
+        ("a.py:3:1 lint/noBad ━━━━\n\n  ✖ Bad thing\n\n  > 3 │ x", "lint/noBad", "high"),
+        ("a.py:3: warning: Bad thing\n  x = 1\n  ^\n1 warning", None, "medium"),
         ("  a.py:3:1: Bad thing", None, None),
         ("a.py:3 MD041/first-line Bad thing", "MD041", None),
         ("a.py:3:\tNoBad:\tBad thing", "NoBad", None),

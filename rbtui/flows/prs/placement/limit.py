@@ -68,7 +68,8 @@ class Limit:
             return self._has_changed_name(one)
         if one.item.new is not None:
             return one.item.new or self._change.wrote(alarm)
-        if not one.files:
+        unlined = (place.file for place in all_places(one.finding.details) if not place.start_line)
+        if not one.files or any(path in self._change.files for path in unlined):
             return True
         if one.finding.start_line is None:
             return any(path in self._change.files for path in [alarm.path, *one.files])

@@ -12,11 +12,13 @@ from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
+from tests.support.bots import diff_link, focus_area, focus_areas, reviewer_guide
 from tests.support.git import Repo
 from tests.support.reports import REPO, comment, finding, places, result, sarif, write
 
 LINES = [f"value_{n} = {n}\n" for n in range(1, 11)]
 BOT = RunKey("bot")
+GUIDE = reviewer_guide(focus_areas(focus_area(diff_link("src/db.py", "R2-R2"))))
 SCAN = sarif(
     result("file:///ci/src/db.py", 1, "New"),
     result("file:///ci/src/db.py", 6, "Old"),
@@ -64,7 +66,7 @@ def state(workspace, key):
 
 
 @pytest.mark.parametrize("kind", ["findings", "golden"])
-@pytest.mark.parametrize("case", ["scan", "whole", "root", "comments", "baseline"])
+@pytest.mark.parametrize("case", ["scan", "whole", "root", "comments", "link", "baseline"])
 def test_either_order_stores_the_same(take, fetch, repo, workspace, tmp_path, kind, case):
     head = repo.pr.head
     base = write(tmp_path / "base", sarif(result("/old/src/db.py", 4, "Old")))
@@ -77,6 +79,7 @@ def test_either_order_stores_the_same(take, fetch, repo, workspace, tmp_path, ki
             [],
             [4, 5],
         ),
+        "link": ([{"user": {"login": "helper[bot]"}, "body": GUIDE}], [], [2]),
         "baseline": (SCAN, ["--baseline", base], [1, 8]) if kind == "findings" else ([], [], []),
     }[case]
     take(content, *options, kind=kind)
@@ -201,3 +204,13 @@ def test_a_scan_of_format_1_is_limited_if_it_came_without_code(
     fetch()
     found = workspace.store.reviews.get(BOT, repo.pr.key).findings
     assert [one.place for one in found] == [f"src/db.py:{line}" for line in lines]
+
+
+def test_a_further_place_without_lines_may_be_in_the_change(take, fetch, repo, workspace):
+    def old_alarm(path):
+        further = {"artifactLocation": {"uri": path}, "region": {"charOffset": 0}}
+        return result("src/db.py", 6, path, relatedLocations=[{"physicalLocation": further}])
+
+    fetch()
+    take(sarif(old_alarm("src/db.py"), old_alarm("lib/db.py")))
+    assert places(workspace.store.reviews.get(BOT, repo.pr.key)) == [("src/db.py:6", "src/db.py")]
