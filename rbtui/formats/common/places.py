@@ -122,6 +122,7 @@ def _find(text: str) -> Iterator[_Found]:
         if len(path) > limits.MAX_PATH_CHARS or not any(map(str.isalpha, path)):
             continue
         pathlike = _EXTENSION.search(path[-20:]) or "/" in path or "\\" in path
+        pathlike = pathlike or path.startswith("Dockerfile.")
         # `Makefile:12` is a place, and `Bug (12)` or `fails on line 12` is none.
         named = pathlike or (path.endswith("file") and path != "file")
         forms = _AFTER_PATH if named else _AFTER_PATH[1:2]

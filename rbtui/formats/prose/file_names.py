@@ -16,7 +16,9 @@ _ENDINGS = (
     "cfg conf xml plist properties lock mod md mdx rst txt csv j2 tpl gd qml glsl hlsl wgsl"
 )
 _EXTENSIONS = frozenset(_ENDINGS.split())
-BARE_NAME = re.compile(r"(?:[A-Z]\w*file|LICENSE|README|CODEOWNERS|BUILD|WORKSPACE|configure)$")
+BARE_NAME = re.compile(
+    r"(?:[A-Z]\w*file|Dockerfile\.[\w.-]+|LICENSE|README|CODEOWNERS|BUILD|WORKSPACE|configure)$"
+)
 _DOTFILE = re.compile(r"\.(?:env(?:\.\w+)?|\w+ignore|\w+rc|gitattributes|editorconfig)$")
 _NOT_FILES = re.compile(
     r"(?:node|next|nuxt|vue|react|three|express|chart|d3|nest)\.js|res\w*\.json"

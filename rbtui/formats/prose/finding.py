@@ -14,8 +14,8 @@ from rbtui.formats.prose.labels import METADATA, rank_of_label
 from rbtui.formats.prose.markup import FOLD_END, FOLD_START
 from rbtui.formats.prose.mentions import whereabouts
 from rbtui.formats.prose.outline import BlockForm, TextBlock
-from rbtui.formats.prose.selection import Selected
-from rbtui.formats.prose.setting import own_labels
+from rbtui.formats.prose.selection.blocks import Selected
+from rbtui.formats.prose.selection.setting import own_labels
 from rbtui.formats.prose.titles import marked_severity, read_title, severity_in, tag_severity
 
 _CWE = re.compile(r"\bCWE[- ]\d{1,5}", re.I)

@@ -1,9 +1,12 @@
 """The labelled parts of a finding, such as `**File:** app.py` and `Impact: ...`."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from rbtui.formats.common.node import fold
+from rbtui.formats.prose.file_names import leading_place
+from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.titles import tag_severity, undecorated, without_bold
 
 _NAMES = {
@@ -18,7 +21,8 @@ _NAMES = {
     "sévérité, schweregrad, 严重程度, 严重性, 级别, 优先级, 重要度, 심각도",
     "category": "category, type, kind, dimension, categoría, categoria, 类别, 类型",
     "rule": "rule, rule id",
-    "rating": "confidence, effort, likelihood, cvss, cwe, owasp, id, status",
+    "rating": "confidence, effort, likelihood, cvss, cwe, owasp, id",
+    "status": "status",
     "problem": "issue, problem, description, finding, concern, what, what's wrong, "
     "bug, title, comment, observation, defect, vulnerability, problema, problème, "
     "descripción, descrição, проблема, 问题, 问题描述, 問題程式碼, 问题代码, 描述, 問題, 문제",
@@ -39,7 +43,7 @@ _NAMES = {
 }
 _KINDS = {fold(name): kind for kind, names in _NAMES.items() for name in names.split(", ")}
 # These say nothing that the finding's own fields do not.
-METADATA = ("place", "lines", "severity", "category", "rule", "rating")
+METADATA = ("place", "lines", "severity", "category", "rule", "rating", "status")
 _LABEL = re.compile(
     r"[*_]?(?P<name>file:line|[^\W\d][^:：`\n]{0,30}?(?: \([^()\n]{1,200}\))?)[*_]?(?:[:：](?!//|"
     r"\d)|$)",
@@ -57,7 +61,7 @@ class Labelled(NamedTuple):
 
 
 def label_kind(name: str) -> str:
-    short = name.lower().removeprefix("the ").partition(" (")[0]
+    short = re.split(r" [(—–]| option ", name.lower().removeprefix("the "))[0]
     return _KINDS.get(fold(name)) or _KINDS.get(fold(short), "")
 
 
@@ -91,3 +95,23 @@ def labels_in(text: str) -> list[Labelled]:
         else:
             found[-1][1].append(part if at else value)
     return [Labelled(kind, " ".join(values).strip(" |·")) for kind, values in found]
+
+
+def reviews_labels(lines: list[str]) -> dict[str, str]:
+    """The kind of each label that comes again and again, in whatever words or language."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for line in lines:
+        if "**" in line:
+            name, value = split_label(line.lstrip(" -")[:200])
+            values[name].append(value)
+    kinds = {}
+    for name, given in values.items():
+        if not name or len(given) < 2 or leading_place(name):
+            continue
+        holds, generic = section_of(name)
+        places = sum(bool((one := leading_place(value)) and len(one.rest) < 30) for value in given)
+        if 2 * places > len(given) and holds is not Holds.FINDINGS:
+            kinds[name] = "place"
+        elif len(given) > 2 and not generic:
+            kinds[name] = "detail"
+    return kinds

@@ -8,12 +8,13 @@ from rbtui.core.details import Location
 from rbtui.formats.common.places import find_lines, line_ranges, read_places
 from rbtui.formats.prose.file_names import is_file, leading_place, places_in
 from rbtui.formats.prose.outline import BlockForm, TextBlock
-from rbtui.formats.prose.selection import Selected
-from rbtui.formats.prose.setting import own_labels
+from rbtui.formats.prose.selection.blocks import Selected
+from rbtui.formats.prose.selection.setting import own_labels
 from rbtui.formats.prose.titles import read_title, without_bold
 
 _MOST = 30
 _COMMENT = re.compile(r"\s*+(?://|#|--|/\*|<!--|;)")
+_COMMENT_AFTER = re.compile(r" (?://|#) ")
 _CITATION = re.compile(r"(\d{1,9}):(\d{1,9}):(\S+)")  # as Cursor heads a fence
 _BARE_LINES = re.compile(r"[`(]:(\d[\d,–-]{0,30})")
 # The rules that a finding appeals to are seldom where it lies.
@@ -40,12 +41,18 @@ def whereabouts(selected: Selected) -> Whereabouts:
         if (first := leading_place(part.text)) and first.location.start_line
     ]
     told = [one for part, is_fix in parts if not is_fix for one in _places(part)]
-    advised = [one for part, is_fix in parts if is_fix for one in _places(part)]
+    # Where a label says `several files`, one that the text names in passing is not the place.
+    is_spread = not any(map(is_file, labelled)) and any(one.kind == "place" for one in labels)
+    if is_spread and any(one.kind == "place" and "/`" in one.value for one in labels):  # folders
+        told = [one for one in told if one.start_line]
+    advised = [one for part, is_fix in parts if is_fix and not is_spread for one in _places(part)]
     above = [Location(selected.setting.file)] if selected.setting.file else []
     lines = _lines_alone(selected, [part for part, is_fix in parts if not is_fix])
     is_title = block.form is BlockForm.HEADING or len(block.text) < 120
     opening = leading_place(read_title(block.text).text)
-    stated = [*labelled, *([opening.location] if opening else [])]
+    # In `a.json lacks a field` above `b.py:5`, the first is only the subject.
+    is_subject = opening and under and not (opening.joined or opening.location.start_line)
+    stated = [*labelled, *([opening.location] if opening and not is_subject else [])]
     stated += [one for one in [*(titled if is_title else []), *under] if one.start_line]
     if above and lines and not stated:
         stated = above
@@ -62,7 +69,8 @@ def whereabouts(selected: Selected) -> Whereabouts:
         *(one for one in advised if one.start_line),
         *advised,
     ]
-    ranked.sort(key=lambda one: not (one in labelled or is_file(one)) or _is_guide(one, stated))
+    ranked = [one for one in ranked if not _is_guide(one, [*stated, *above])]
+    ranked.sort(key=lambda one: not (one in labelled or is_file(one)))
     ranked = list(dict.fromkeys(ranked))[:_MOST]
     completed = [_with_lines(one, ranked) for one in ranked]
     files = [one for one in completed if is_file(one) or one in labelled]
@@ -72,17 +80,20 @@ def whereabouts(selected: Selected) -> Whereabouts:
         completed = [one if one.start_line else Location(one.file, *lines) for one in completed]
         completed.append(Location("", *lines))
     is_clear = files and (files[0].start_line or ranked[0] in (*stated, *above, *in_text))
-    place = files[0] if is_clear and not _is_guide(ranked[0], stated) else None
+    place = files[0] if is_clear else None
     others = [one for one in dict.fromkeys(files[1:]) if one != place]
     also = [one for one in others if one in labelled]
     related = [one for one in others if one.start_line and one not in also]
-    return Whereabouts(place, tuple(dict.fromkeys(completed)), also, related)
+    # The fuller path may be one that the PR lacks, such as a part of an absolute one.
+    pairs = zip(completed, ranked, strict=False)
+    written = [one for full, short in pairs for one in (full, full._replace(file=short.file))]
+    return Whereabouts(place, tuple(dict.fromkeys([*written, *completed])), also, related)
 
 
 def _labelled(value: str) -> list[Location]:
     """A label may also hold a function's name, or `throughout`."""
     files = [one for one in places_in(value) if is_file(one)]
-    only = re.fullmatch(r"`([^`]{1,500})`", value.strip())
+    only = re.fullmatch(r"`([^`]{1,500}(?<!/))`", value.strip())
     if only and (spaced := [one for one in read_places(only[1]) if is_file(one)]):
         return spaced if "/" in only[1].partition(" ")[0] else files
     others = places_in(value)
@@ -119,15 +130,18 @@ def _lines_alone(selected: Selected, parts: list[TextBlock]) -> tuple[int, int] 
         if label.kind in ("lines", "place"):
             first = re.split(r" \(| [-–—] \D|: ", label.value)[0]
             first = re.sub(r"^`\w{1,10}:(?=\d)", "", first)  # a file's name, cut short
-            if ranges := line_ranges(first) or find_lines(label.value):
+            is_anothers = any(one.start_line for one in _labelled(label.value)[1:])
+            if not is_anothers and (ranges := line_ranges(first) or find_lines(label.value)):
                 return ranges[0]
     title = read_title(block.text)
     # Without a file above it, `L3` numbers the third finding of low severity.
     texts = [without_bold(block.text) if selected.setting.file else title.text]
     for part in parts:
         first = part.text.lstrip("\n").partition("\n")[0]
-        if part.form is not BlockForm.CODE or _COMMENT.match(first):
-            texts.append(first if part.form is BlockForm.CODE else part.text)
+        if part.form is not BlockForm.CODE:
+            texts.append(part.text)
+        elif comment := _COMMENT.match(first) or _COMMENT_AFTER.search(first):
+            texts.append(first[comment.start() :])
     for at, text in enumerate(texts):
         named = text if at == 0 or selected.setting.file else re.sub(r"\bL\d\b", "", text)
         bare = _BARE_LINES.search(text)

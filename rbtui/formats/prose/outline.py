@@ -1,11 +1,9 @@
 """A Markdown review as a tree, in which each title holds what stands under it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -13,11 +11,17 @@ from markdown_it.tree import SyntaxTreeNode
 from rbtui.core import limits
 from rbtui.formats.common.reading import too_deep
 from rbtui.formats.prose.file_names import leading_place
-from rbtui.formats.prose.labels import METADATA, Labelled, label_kind, labels_in, split_label
+from rbtui.formats.prose.labels import (
+    METADATA,
+    Labelled,
+    label_kind,
+    labels_in,
+    reviews_labels,
+    split_label,
+)
 from rbtui.formats.prose.markup import FOLD_END, FOLD_START
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.titles import marked_severity, read_title, undecorated
-from rbtui.formats.prose.wording import opens_one_remark
 
 # Only blocks are parsed. Indented text is no code, since terminals indent whole answers.
 _PARSER = (
@@ -80,20 +84,13 @@ def outline_of(lines: list[str], name: str) -> TextBlock:
     tokens = _PARSER.parse("\n".join(lines))
     if any(token.level > limits.MAX_NESTING for token in tokens):
         raise too_deep(name)
-    # A label that comes again and again is a part of each finding, in whatever language.
-    names = Counter(split_label(line.lstrip(" -")[:80])[0] for line in lines if "**" in line)
-    own_labels = {
-        name
-        for name, count in names.items()
-        if name and count >= 3 and not section_of(name).generic and not leading_place(name)
-    }
-    blocks = _Outliner(own_labels).blocks(SyntaxTreeNode(tokens))
+    blocks = _Outliner(reviews_labels(lines)).blocks(SyntaxTreeNode(tokens))
     return TextBlock(BlockForm.HEADING, "", children=_nested(blocks))
 
 
 @dataclass(frozen=True, slots=True)
 class _Outliner:
-    own_labels: set[str]
+    own_labels: dict[str, str]
 
     def blocks(self, parent: SyntaxTreeNode) -> list[TextBlock]:
         return [block for node in parent.children for block in self._blocks(node)]
@@ -110,34 +107,27 @@ class _Outliner:
             return [heading]
         if node.type == "list_item":
             inside = self.blocks(node)
-            has_text = inside and inside[0].form not in (
-                BlockForm.ITEM,
-                BlockForm.CODE,
-                BlockForm.TABLE,
-            )
+            no_text = (BlockForm.ITEM, BlockForm.CODE, BlockForm.TABLE)
+            has_text = inside and inside[0].form not in no_text
             first = inside.pop(0) if has_text else TextBlock(BlockForm.TEXT, "", start, start)
             item = TextBlock(BlockForm.ITEM, first.text, start, first.end, children=_nested(inside))
             item.number = int(node.info) if node.info else None
             item.labels = labels_in(first.text) or first.labels
             return [item]
         if node.type == "fence":
-            return [
-                TextBlock(
-                    BlockForm.CODE, node.content, start, end, language=node.info.strip().lower()
-                )
-            ]
+            language = node.info.strip().lower()
+            return [TextBlock(BlockForm.CODE, node.content, start, end, language=language)]
         if node.type == "table":
             rows = [
                 [cell.children[0].content for cell in row.children]
                 for part in node.children
                 for row in part.children
             ]
-            return [
-                TextBlock(BlockForm.TABLE, "", start, end, rows=rows, labels=_table_labels(rows))
-            ]
-        return (
-            [TextBlock(BlockForm.RULE, "", start, end)] if node.type == "hr" else self.blocks(node)
-        )
+            labels = _table_labels(rows)
+            return [TextBlock(BlockForm.TABLE, "", start, end, rows=rows, labels=labels)]
+        if node.type == "hr":
+            return [TextBlock(BlockForm.RULE, "", start, end)]
+        return self.blocks(node)
 
     def _parts(self, text: str, start: int) -> list[tuple[str, int, int]]:
         """Writers break a line where Markdown would want a blank one."""
@@ -167,13 +157,12 @@ class _Outliner:
 
     def _labels(self, text: str) -> list[Labelled]:
         name, value = split_label(text)
-        if (
-            label_kind(name) == "problem"
-            and _is_bold_line(text)
-            and _TITLED.match(undecorated(text))
-        ):
+        is_title = _is_bold_line(text) and _TITLED.match(undecorated(text))
+        if is_title and label_kind(name) == "problem":
             return []
-        return labels_in(text) or ([Labelled("detail", value)] if name in self.own_labels else [])
+        if (known := labels_in(text)) or name not in self.own_labels:
+            return known
+        return [Labelled(self.own_labels[name], value)]
 
     def _paragraph(self, text: str, start: int, end: int) -> TextBlock:
         if text.startswith(FOLD_END):
@@ -192,7 +181,7 @@ class _Outliner:
 def _labels_a_part(label: Labelled, heading: str) -> bool:
     """`### Problem` and `### Severity: high` do. `### Bug: it leaks` and `## File: a.py` do not."""
     if label.value:
-        return label.kind in ("severity", "rating", "category")
+        return label.kind in ("severity", "rating", "status", "category")
     return not split_label(heading)[0].lower().endswith(("files", "details"))
 
 
@@ -208,7 +197,9 @@ def _table_labels(rows: list[list[str]]) -> list[Labelled]:
 
 def _is_bold_line(text: str) -> bool:
     bold = _BOLD.fullmatch(undecorated(text))
-    return bool(bold) and not re.search(r"\w", _ASIDES.sub("", bold["rest"] if bold else ""))
+    if not bold or (bold["bold"].endswith(":") and re.fullmatch(r" `[^`]*+`", bold["rest"])):
+        return False  # the second is a name and its value
+    return not re.search(r"\w", _ASIDES.sub("", bold["rest"]))
 
 
 def _is_plain_section(text: str) -> bool:
@@ -219,15 +210,10 @@ def _is_plain_section(text: str) -> bool:
 
 def _is_lead(text: str) -> bool:
     title = read_title(text[:300])
-    return bool(
-        _BOLD.match(undecorated(text))
-        or _LETTERED.match(text)
-        or (
-            ((title.severity and title.tags) or title.named or marked_severity(text[:2]))
-            and title.text
-        )
-        or ((place := leading_place(text)) and place.rest and place.joined)
-    )
+    is_tagged = (title.severity and title.tags) or title.named or marked_severity(text[:2])
+    is_placed = (place := leading_place(text)) and place.rest and place.joined
+    is_set_off = _BOLD.match(undecorated(text)) or _LETTERED.match(text)
+    return bool(is_set_off or is_placed or (is_tagged and title.text))
 
 
 def _rank(text: str) -> int:
@@ -244,14 +230,13 @@ def _rank(text: str) -> int:
 def _nested(blocks: list[TextBlock]) -> list[TextBlock]:
     root = TextBlock(BlockForm.HEADING, "")
     open_titles = [root]
-    for block in _with_loose_parts(_with_fragments(_in_their_roles(blocks))):
+    for block in _with_loose_parts(_in_their_roles(blocks)):
         rank = _SECTION if block.form is BlockForm.RULE else block.rank
         if block.labels and not rank and block.form is BlockForm.TEXT:
             rank = _PART
         while rank and len(open_titles) > 1 and open_titles[-1].rank >= rank:
             if block.labels and block.is_real_heading and _takes_parts(open_titles[-1], block):
-                block.rank = _PART
-                rank = _PART
+                block.rank = rank = _PART
                 continue
             if block.form is BlockForm.RULE and open_titles[-1].rank == _SECTION:
                 break
@@ -265,27 +250,20 @@ def _nested(blocks: list[TextBlock]) -> list[TextBlock]:
 def _in_their_roles(blocks: list[TextBlock]) -> list[TextBlock]:
     """Some lines are titles, or are none, only by what stands next to them."""
     for above, block, below in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
-        if block.form is BlockForm.LEAD and above and above.form is BlockForm.HEADING:
+        is_headed = above and above.form is BlockForm.HEADING
+        if block.form is BlockForm.LEAD and above and is_headed:
             is_list = below and below.form is BlockForm.LEAD and leading_place(below.text)
             names_fault = not section_of(above.text).generic and not leading_place(above.text)
             if names_fault and leading_place(block.text) and not is_list and above.rank > 1:
                 block.form, block.rank = BlockForm.TEXT, 0
-        elif (
-            block.form is BlockForm.TEXT
-            and below
-            and below.form is BlockForm.ITEM
-            and not block.labels
-        ):
-            if _PLAIN_TITLE.fullmatch(block.text) and not (
-                above and above.form is BlockForm.HEADING
-            ):
+        elif block.form is BlockForm.TEXT and _PLAIN_TITLE.fullmatch(block.text):
+            if below and below.form is BlockForm.ITEM and not (block.labels or is_headed):
                 block.form, block.rank = BlockForm.HEADING, _SECTION
         elif block.form is BlockForm.TEXT and _heads_a_files_items(above, block, below):
             block.form, block.rank, block.labels = BlockForm.HEADING, _SUBJECT, []
-        elif block.is_real_heading and below and below.is_real_heading and below.rank > block.rank:
-            block.labels = (
-                block.labels if below.labels or not section_of(block.text).generic else []
-            )
+        elif block.is_real_heading and below and block.rank < below.rank < _SECTION:
+            is_section = not below.labels and section_of(block.text).generic  # as `## Suggestion`
+            block.labels = [] if is_section else block.labels
     return blocks
 
 
@@ -298,20 +276,6 @@ def _heads_a_files_items(
         return False
     is_part = above and (above.labels or (above.rank and not section_of(above.text).generic))
     return not below.labels and not (is_part and above and above.rank != 1)
-
-
-def _with_fragments(blocks: list[TextBlock]) -> list[TextBlock]:
-    """`There is no test of:` and the few words of each item under it are one remark."""
-    kept: list[TextBlock] = []
-    for is_item, run in groupby(blocks, lambda block: block.form is BlockForm.ITEM):
-        items, above = list(run), kept[-1] if kept else None
-        if is_item and above and above.form is BlockForm.TEXT and not above.labels:
-            are_short = all(len(one.prose.split()) < 12 and not _is_lead(one.text) for one in items)
-            if are_short and opens_one_remark(above.text):
-                above.form, above.children = BlockForm.LEAD, items
-                continue
-        kept += items
-    return kept
 
 
 def _is_aside(block: TextBlock) -> bool:

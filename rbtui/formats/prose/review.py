@@ -1,6 +1,7 @@
 """A review in Markdown or prose, as an agent or a person writes it, read."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from rbtui.formats.common.node import Node
 from rbtui.formats.prose.finding import finding_of
 from rbtui.formats.prose.markup import markdown_lines
 from rbtui.formats.prose.outline import BlockForm, TextBlock, outline_of
-from rbtui.formats.prose.repeats import Draft, without_repeats
 from rbtui.formats.prose.sections import Holds, section_of
-from rbtui.formats.prose.selection import findings_of
-from rbtui.formats.prose.setting import NO_FINDINGS
+from rbtui.formats.prose.selection.passed_over import PassedOver, passed_over, sections_to_check
+from rbtui.formats.prose.selection.repeats import Draft, without_repeats
+from rbtui.formats.prose.selection.series import findings_of
+from rbtui.formats.prose.selection.setting import NO_FINDINGS
 from rbtui.formats.prose.wording import (
     asks,
     declares_clean,
@@ -29,25 +31,32 @@ from rbtui.formats.tables.table_rows import table_fields
 
 MAX_CHARACTERS = 500_000  # ten times a long review; Markdown is slow to parse
 REPEATED = "repeats of a finding"
+PASSED_OVER = "remarks that were not read as findings"
 _MARKDOWN = re.compile(r"^[ \t]*+(?:#{2,6} |[-*] |\*\*|\||\d\. )", re.M)
 _OF_A_REVIEW = re.compile(r"\b(?:review|PR|pull request|diff|patch|change)", re.I)
 # Columns that only the reader of tables reads.
 _OF_A_DATA_SET = {"valid", "false_positive", "pr", "pr_key", "round", "agent"}
-_DATA_LANGUAGES = ("json", "jsonl", "yaml", "yml", "sarif", "csv")
-_JSON = re.compile(r"^(?:\{\s*+\"|\[\s*+\{)", re.M)
-_DATA_KEYS = re.compile(r"\b(?:findings|severity|line|start_line|runs|key_issues_to_review)\"?:")
 
 
 class ProseReview(NamedTuple):
     outline: TextBlock
     drafts: list[Draft]
     repeats: int
+    passed: list[PassedOver]
+
+    @property
+    def is_sure(self) -> bool:
+        """Not if far more of what was passed over looks like a finding than was read as one."""
+        missed = sum(one.is_like_finding for one in self.passed)
+        if not self.drafts:
+            return not missed and _is_clean(self.outline)
+        return missed <= 2 * len(self.drafts) + 2
 
 
 def findings_in(text: str, name: str = "The review") -> list[ParsedFinding] | None:
     """Empty only if the review says that it found nothing. None if no rule can split it."""
     review = _split(text, name)
-    if _failure(text, review) or not (review.drafts or _is_clean(review.outline)):
+    if _failure(text, review) or not review.is_sure:
         return None
     return [draft.parsed for draft in review.drafts]
 
@@ -75,7 +84,8 @@ def _split(text: str, name: str) -> ProseReview:
     if all(draft.selected.is_guessed for draft in drafts) and _is_clean(outline):
         drafts = []
     kept = without_repeats(drafts)
-    return ProseReview(outline, kept, len(drafts) - len(kept))
+    passed = passed_over(outline, [draft.selected for draft in drafts])
+    return ProseReview(outline, kept, len(drafts) - len(kept), passed)
 
 
 def _remarks(outline: TextBlock) -> Iterator[tuple[str, Holds]]:
@@ -125,17 +135,6 @@ def _is_one_table(review: ProseReview) -> bool:
     return len(blocks) <= 5 or bool(fields_of(tables[0].rows[0]).keys() & _OF_A_DATA_SET)
 
 
-def _introduces_data(review: ProseReview) -> bool:
-    """Whether the findings are in JSON or the like, with some words around it."""
-    quoted = {one for draft in review.drafts for one in draft.selected.block.walk() if one.language}
-    return any(
-        (block.language in _DATA_LANGUAGES or _JSON.search(block.text))
-        and block not in quoted
-        and (not review.drafts or _DATA_KEYS.search(block.text))
-        for block in review.outline.walk()
-    )
-
-
 def read(text: str, reading: Reading) -> bool:
     name, start = reading.name, _MARKDOWN.search(text)
     chosen = reading.options.format
@@ -150,14 +149,15 @@ def read(text: str, reading: Reading) -> bool:
         reading.failures.append(ReviewFailure(one_line(failure, 200)))
         return True
     is_table = _is_one_table(review) and "message" in table_fields(text, name)
-    if not chosen and ((is_table and review.drafts) or _introduces_data(review)):
+    if not chosen and is_table and review.drafts:
         return False
-    if not review.drafts:
-        return _is_clean(review.outline)
+    if not (review.is_sure or (chosen and review.drafts)):
+        return False
     for draft in review.drafts:
         reading.add(Node(None, name, f"line {draft.selected.block.start + 1}"), draft.parsed)
-    if review.repeats:
-        reading.skipped[REPEATED] += review.repeats
+    reading.skipped += Counter({REPEATED: review.repeats, PASSED_OVER: len(review.passed)})
+    if sections := sections_to_check(review.passed):
+        reading.notes.append(f"{name}: remarks under {sections} were not read as findings.")
     return True
 
 

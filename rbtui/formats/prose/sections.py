@@ -27,9 +27,12 @@ _FAULTS = (
 )
 # The first that fits holds. A phrase counts at the start or the end of a title.
 _PHRASES = (
+    (Holds.TOPIC, r"^regression (?:coverage|tests?|testing|checks?)$"),
     (Holds.TOPIC, r"(?:strengths|pros) (?:and )?(?:weaknesses|cons|concerns|issues)"),
     (
         Holds.FINDINGS,
+        rf"^(?:{_FAULTS}) (?:\w+ ){{0,4}}(?:before merg\w+|questions)$|"
+        r"(?:\w+ )?(?:medium|low|high) severity \w+$|"
         r"unresolved|unaddressed|still (?:open|present)|not (?:yet )?(?:fixed|addressed|resolved)|"
         r"(?:be|partially) (?:fixed|addressed|improved|better)|remaining (?:\w+ )?(?:issues|"
         r"findings)|(?:required|requested|suggested|recommended|needed) (?:changes?|fixes)|"
@@ -45,6 +48,7 @@ _PHRASES = (
         r"dismissed|response to|^responses?$|refuted|rejected|withdrawn|non (?:issues?|findings?)|"
         r"ruled out|filtered out|not (?:flagged|issues|findings|bugs|an issue|a bug|reported)|"
         r"(?:fixes|changes) applied|(?:checked|considered|reviewed|verified) (?:and|but) \w+|"
+        r"(?:\w+ )?fix(?:es)? (?:re )?verification|verification of (?:\w+ )?fixes|confirmations|"
         r"improvements (?:made|added)|已修复|已解决",
     ),
     (
@@ -53,6 +57,7 @@ _PHRASES = (
         r"(?:what|things) (?:\w+ ){0,4}(?:good|well|great|right|liked?|solid|works|working|"
         r"correct)|(?:the )?good|looks? (?:good|correct|fine)|strong points|excellent|great|"
         r"nice (?:work|touches)|(?:best )?practices (?:followed|observed)|verified|passed|"
+        r"cleared|what(?: s| is) (?:tested|covered)|^what (?:i|we|was) (?:verified|confirmed)|"
         r"no (?:issues|concerns|findings)|(?:puntos|pontos|points|aspectos) (?:fuertes|fortes|"
         r"forts|positi\w+)|fortalezas|stärken|плюсы|优点|亮点|優點|良い点|장점|잘된 점",
     ),
@@ -62,7 +67,8 @@ _PHRASES = (
         rf"(?:{_FAULTS}|recommendations?|severity) (?:summary|overview|index|count|matrix|"
         rf"at a glance)|"
         r"action (?:items?|plan|list)|actions?(?: required)?|next steps?|priorities|priority "
-        r"(?:order|list|matrix|fixes|ranking|recommendations)|prioriti[sz]ed|roadmap|merge gate|"
+        r"(?:order|list|matrix|fixes|ranking|recommendations)|recommendations (?:by )?priority|"
+        r"prioriti[sz]ed|roadmap|merge gate|"
         r"plan for|(?<!test )plan$|top \w+|(?:fix|remediation|implementation) (?:order|plan|"
         r"priority)|(?:suggested|recommended) (?:\w+ )?(?:order|priority)|quick wins|verdict|"
         r"conclusions?|decision|bottom line|final (?:\w+ )?\w+|overall(?: \w+)?|recommendation|"
@@ -73,6 +79,7 @@ _PHRASES = (
     (
         Holds.BACKGROUND,
         r"(?:open )?questions?|assumptions|residual (?:\w+ )?\w+|risk (?:assessment|level)|"
+        r"risk (?:low|medium|high)$|"
         r"out of scope|not (?:reviewed|covered|checked)|checklist|todo list|tasks|"
         r"(?:key|main) (?:changes|improvements|features)|(?:code )?examples?(?: for .*)?$",
     ),
@@ -93,8 +100,9 @@ _PHRASES = (
         Holds.BACKGROUND,
         r"summary|overview|context|background|scope|introduction|walkthrough|description|purpose|"
         r"changes?|changed|changelog|modified|files(?: \w+)?|commits|what (?:\w+ ){0,3}(?:does|did|"
-        r"checked)|test (?:plan|results?|runs?|evidence)|(?:tests?|commands|checks) (?:run|"
-        r"performed|executed)|verification|validation(?: results| performed)?$|how to (?:test|"
+        r"checked)|(?:test|challenge|scan|check) (?:plan|results?|runs?|evidence)|"
+        r"(?:full|test) suite|(?:tests?|commands|checks) (?:run|"
+        r"performed|executed)|verification|^validation(?: results| performed)?$|how to (?:test|"
         r"verify)|method(?:ology)?|metrics|stat(?:istic)?s|scores?|scorecard|ratings?|references|"
         r"resources|appendix|legend|contents|acceptance criteria|requirements|compliance|status|"
         r"metadata|reviewed|sign off|resumen|resumo|résumé|zusammenfassung|概述|概要|摘要|范围|"
@@ -126,7 +134,7 @@ _QUALIFIERS = (
 )
 _TOPIC_WORDS = frozenset(_TOPICS.split())
 _COMMON_WORDS = _TOPIC_WORDS | frozenset(_QUALIFIERS.split())
-_ASIDE = re.compile(r"\([^()]{0,80}\)|（[^（）]{0,80}）")
+ASIDE = re.compile(r"\([^()]{0,80}\)|（[^（）]{0,80}）")
 _LONGEST = 9  # words
 
 
@@ -138,7 +146,7 @@ class SectionKind(NamedTuple):
 @lru_cache(maxsize=1024)
 def section_of(line: str) -> SectionKind:
     title = read_title(line[:300])
-    text = _ASIDE.sub(" ", title.text)
+    text = ASIDE.sub(" ", title.text)
     if not re.search(r"[^\W\d]", text) and (title.severity or title.marked) and not title.named:
         return SectionKind(Holds.FINDINGS, True)
     if says_nothing_found(text) and not title.number:

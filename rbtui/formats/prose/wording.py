@@ -24,7 +24,8 @@ _NONE_FOUND = _any(
 )
 _APPROVES = re.compile(
     r"\bLGTM\b|\blooks good to me\b|^\W*+(?:(?:\w+[ _])?(?:verdict|decision|status|recommendation)"
-    r"\W++)?(?:approved?|ready to merge)(?: for merge| and merge)?\W*+$",
+    r"\W++)?(?:approved?|ready (?:to|for) merge|ship(?: it)?)"
+    r"(?: (?:for|and|once)\b|\W*+$)",
     re.I | re.M,
 )
 _NOTHING = re.compile(
@@ -47,7 +48,7 @@ _OBJECTS = _any(
 _COMPLAINS = _any(
     r"missing|lacks?|lacking|never|cannot|can['’]t|not|\w+n['’]t|could|might|may|fails?|failing|"
     r"bugs?|leak(?:s|ed)?|races?|crash(?:es)?|broken|breaks?|wrong|incorrect(?:ly)?|unused|unsafe|"
-    r"un(?:handled|bounded|necessary|tested|checked|validated|clear|reachable|sanitized|defined)|"
+    r"un(?:documented|handled|bounded|necessary|tested|checked|validated|clear|reachable|sanitized|defined)|"
     r"in(?:consisten|efficien|sufficien)\w+|incomplete|insecure|duplicat\w+|redundant|hard-?coded|"
     r"dead code|typos?|vulnerab\w+|injection|risk[sy]?|silently|stale|misleading|confusing|fragile|"
     r"skips|skipped|loses|exposes|overwrites|off by one|forgets|"
@@ -59,14 +60,15 @@ _COMPLAINS = _any(
 )
 _ORDERS = re.compile(
     r"(?:^|[:.—] )(?:add|use|remove|replace|rename|avoid|move|extract|ensure|fix|validate|"
-    r"prefer|make|drop|guard|wrap|document|handle|update|verify|split|refactor|delete|implement) ",
+    r"prefer|make|drop|guard|wrap|document|handle|update|verify|split|refactor|delete|implement|"
+    r"create|improve|optimi[sz]e|clarify|consolidate|simplify|reduce|define|enforce) (?!\d+:)",
     re.I,
 )
 _PRAISES = _any(
     r"good|great|nice(?:ly)?|excellent|well|correct(?:ly)?|proper(?:ly)?|clean(?:ly)?|clear(?:ly)?|"
     r"solid|comprehensive|thorough(?:ly)?|appropriate(?:ly)?|robust|consistent(?:ly)?|follows|"
     r"sound|fine|safe(?:ly)?|efficient(?:ly)?|elegant|smart|thoughtful|strong|acceptable|"
-    r"reasonable|prevents?|avoids|improves|ensures|pass(?:es|ed)?|ok"
+    r"reasonable|prevents?|avoids|improves|ensures|pass(?:es|ed)?|ok|achieved|compliant|intact"
 )
 _AVOIDED = _any(
     r"(?:no|avoid(?:s|ing)|prevent(?:s|ing)|to (?:avoid|prevent)|against|without) (?:\w+ )?"
@@ -88,6 +90,17 @@ _DONE = re.compile(
     r"addressed)(?:[\]):]| [-–—])",
     re.I,
 )
+_MENDED = re.compile(
+    r"\W*+(?:fixed|resolved|addressed|done|pass(?:ed)?|ok|false.positive|invalid|rejected|"
+    r"refuted)\b",
+    re.I,
+)
+_FOLLOWS_UP = _any(
+    r"(?:previous(?:ly)?|prior|earlier|last|original|initial) (?:\w+ )?(?:reviews?|round|findings|"
+    r"issues|audit|feedback|identified|reported|flagged)|re-?review\w*|re-?verif\w+|"
+    r"(?:round|pass|iteration) #?[2-9]|(?:second|third|follow-up) (?:review|pass|round)"
+)
+_PASSED = re.compile(r"^\W*+PASS\b|[→:—–-] \W{0,3}PASS(?:ED)?(?: \(|\W*+$)")
 _RETRACTS = re.compile(
     r"(?:^|[.—–;] ?)(?:no (?:issues?|action (?:needed|required)|changes? (?:needed|"
     r"required))(?: here)?|not (?:an issue|a bug))\.?\s*+\Z",
@@ -118,6 +131,7 @@ def _words(text: str) -> str:
 def says_nothing_found(text: str) -> bool:
     """`None.` or `No issues found`, as a remark's first words."""
     text = undecorated(_words(text)).lstrip("_*")
+    text = re.sub(r"^There (?:are|is|were) (?=no )", "", text)
     found = _NONE_FOUND.match(text) or _NONE_FOUND.match(text.partition(": ")[2])
     return bool(_NOTHING.match(text) or _NOTHING_IN_CHINESE.match(text) or found) and not objects(
         text
@@ -126,6 +140,10 @@ def says_nothing_found(text: str) -> bool:
 
 def declares_clean(text: str) -> bool:
     return bool(_NONE_FOUND.search(_words(text)) or _APPROVES.search(_words(text)))
+
+
+def gives_approval(text: str) -> bool:
+    return any(_APPROVES.search(_words(line)) for line in text.split("\n"))
 
 
 def rules_out_only_some(text: str) -> bool:
@@ -159,17 +177,28 @@ def leaves_doubt(text: str, strictly: bool) -> bool:
 
 def is_ticked(text: str) -> bool:
     line = without_bold(text[:_READ]).partition("\n")[0]
-    return bool(_GOOD_MARKS & set(line)) and not _BAD_MARKS & set(line) and not objects(line)
+    is_good = _PASSED.search(line) or (_GOOD_MARKS & set(line) and not objects(line))
+    return bool(is_good) and not _BAD_MARKS & set(line)
 
 
-def only_praises(title: str, text: str) -> bool:
-    return bool(_PRAISING_TITLE.match(title)) and tone(text) > 0
+def is_mended(status: str) -> bool:
+    return bool(_MENDED.match(status)) or is_ticked(status)
 
 
-def is_settled(title: str, text: str) -> bool:
-    """Marked as mended, or taken back by its own last words."""
-    title = undecorated(without_bold(title[:_READ]))
-    return bool(_DONE.search(title) or _RETRACTS.search(without_bold(text[-100:])))
+def follows_a_review(text: str) -> bool:
+    return bool(_FOLLOWS_UP.search(text))
+
+
+def is_order(text: str) -> bool:
+    return bool(_ORDERS.match(undecorated(_words(text))))
+
+
+def withdraws(title: str, text: str) -> bool:
+    """It only praises or finds nothing, is marked as mended, or is taken back by its last words."""
+    if (_PRAISING_TITLE.match(title) and tone(text) > 0) or says_nothing_found(title or text):
+        return True
+    line = undecorated(without_bold(title[:_READ].partition("\n")[0]))
+    return bool(_DONE.search(line) or _RETRACTS.search(without_bold(text[-100:])))
 
 
 def tone(text: str) -> int:
@@ -178,7 +207,7 @@ def tone(text: str) -> int:
         return CLEAR_PRAISE
     words = _NONE_FOUND.sub("fine", _words(text))
     words = _AVOIDED.sub("fine", words)
-    if _BAD_MARKS & set(words[:80]) or _OBJECTS.search(words):
+    if _BAD_MARKS & set(words[:80]) or _OBJECTS.search(words) or is_order(text):
         return -1
     words = re.sub(
         r"(?i)(?:not|n['’]t) (?:\w+ )?(?:proper|correct|clea|safe|well)\w*", "wrong", words
@@ -187,12 +216,6 @@ def tone(text: str) -> int:
     complaints += text.startswith("**No ")
     praise = len(_PRAISES.findall(words))
     return -1 if complaints > praise else 0 if not praise else 1 if complaints else CLEAR_PRAISE
-
-
-def opens_one_remark(text: str) -> bool:
-    """Whether the list after it completes its sentence, and is no list of findings."""
-    announces = re.search(rf"\b(?:{_FAULT}|following|things|points|nits|items)\b", text, re.I)
-    return text.endswith(":") and not announces and tone(text[-200:]) < 0
 
 
 def failure_in(text: str) -> str:

@@ -6,6 +6,12 @@ from rbtui.core.details import Location
 from rbtui.core.prs.diffs import FileDiff
 
 
+def _is_written_for(written: str, path: str) -> bool:
+    """Reviewers leave folders out, as in `config/lib.rs` for `crates/config/src/lib.rs`."""
+    parts = iter(path.split("/"))
+    return all(part in parts for part in written.split("/") if part not in ("...", "…"))
+
+
 def _places(
     mentions: Sequence[Location],
     files_of: Callable[[str], list[str]],
@@ -14,6 +20,9 @@ def _places(
     """A name that several files have means the one that changed, as do lines without a name."""
     for mention in mentions:
         files = files_of(mention.file) if mention.file else list(changes)
+        if not files and "/" in mention.file:
+            named = files_of(mention.file.rpartition("/")[2])
+            files = [path for path in named if _is_written_for(mention.file, path)]
         if len(files) > 1:
             files = [path for path in files if path in changes]
         if len(files) == 1 and (mention.file or mention.start_line):

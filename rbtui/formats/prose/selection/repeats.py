@@ -9,46 +9,15 @@ from rbtui.formats.common.items import ParsedFinding
 from rbtui.formats.prose.mentions import same_file
 from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import Holds
-from rbtui.formats.prose.selection import Selected
-from rbtui.formats.prose.setting import Repeats, is_marked
+from rbtui.formats.prose.selection.blocks import Selected
+from rbtui.formats.prose.selection.setting import Repeats, is_marked
 from rbtui.formats.prose.titles import read_title
 
-_COMMON = frozenset(
-    [
-        "the",
-        "and",
-        "for",
-        "with",
-        "from",
-        "that",
-        "this",
-        "are",
-        "not",
-        "add",
-        "fix",
-        "use",
-        "should",
-        "could",
-        "consider",
-        "when",
-        "all",
-        "has",
-        "have",
-        "can",
-        "into",
-        "its",
-        "missing",
-        "issue",
-        "before",
-        "after",
-        "instead",
-        "new",
-        "more",
-        "make",
-        "implement",
-        "ensure",
-    ]
+_COMMON_WORDS = (
+    "the and for with from that this are not add fix use should could consider when all has have "
+    "can into its missing issue before after instead new more make implement ensure"
 )
+_COMMON = frozenset(_COMMON_WORDS.split())
 _REFERS = re.compile(r"(?:#|\b(?:issue|finding|item)s? #?)\d{1,2}\b|\b(?:see|as noted) above", re.I)
 _MOST_COMPARED = 300  # findings, with which each possible repeat is compared
 
@@ -82,7 +51,11 @@ def without_repeats(drafts: list[Draft]) -> list[Draft]:
     for key in sorted(parts, key=lambda key: (*key[:2], -_length(parts[key]))):
         part, known = parts[key], kept[:_MOST_COMPARED]
         first, length = part[0].selected, _length(part)
-        if first.table and key[0] is Repeats.MAYBE:  # a review may have a table for each subject
+        if first.table and first.setting.severity and key[0] is Repeats.MAYBE:
+            # A table for each severity is no summary of a few remarks.
+            known = [one for one in known if one.selected.block.is_real_heading]
+            known = [one for one in known if one.selected.setting.holds is Holds.FINDINGS]
+        elif first.table and key[0] is Repeats.MAYBE:  # a review may have a table for each subject
             known = [one for one in known if not one.selected.table]
         elif not first.table and (not key[0] or first.setting.holds is Holds.FINDINGS):
             # A list of findings repeats only what has been said at greater length.
@@ -114,8 +87,6 @@ def _new_in(part: list[Draft], known: list[Draft]) -> list[Draft]:
     if not first.setting.repeats:  # such as nits, unless most of them have been said before
         is_list = all(draft.selected.block.form is BlockForm.ITEM for draft in part)
         return new if is_list and len(part) > 1 and 2 * len(new) < len(part) else part
-    if first.table and len(part) == len(known) and len(new) < len(part):
-        return []
     if first.table and len(part) > len(known):  # the details cover only the worst of its rows
         return new
     if not _is_summary(part, new, known):

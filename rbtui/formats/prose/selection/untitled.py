@@ -7,19 +7,15 @@ from rbtui.formats.common.node import fold
 from rbtui.formats.prose.labels import Labelled, label_kind, rank_of_label
 from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import Holds
+from rbtui.formats.prose.selection.setting import FIXED, Setting
 from rbtui.formats.prose.titles import marked_severity, severity_in
-from rbtui.formats.prose.wording import is_ticked
+from rbtui.formats.prose.wording import is_mended, is_ticked
 from rbtui.formats.tables.fields import fields_of
 
 _KINDS = {"file": "place", "line": "lines", "suggestion": "fix", "cwe": "rating"}
 _KINDS |= {"title": "problem", "message": "problem", "severity": "severity", "category": "category"}
 _NUMBERS = ("", "id", "no", "n", "ref")
 _NAMES_FAULTS = re.compile(r"issue|finding|problem|concern|bug|vuln|defect|gap|问题|問題", re.I)
-_MENDED = re.compile(
-    r"\W*+(?:fixed|resolved|addressed|done|pass(?:ed)?|ok|false.positive|invalid|rejected|"
-    r"refuted)\b",
-    re.I,
-)
 
 
 def _column_kinds(header: list[str]) -> list[str]:
@@ -36,11 +32,14 @@ def _column_kinds(header: list[str]) -> list[str]:
     ]
 
 
-def rows_as_items(table: TextBlock, holds: Holds) -> list[TextBlock]:
+def rows_as_items(table: TextBlock, setting: Setting) -> list[TextBlock]:
     """None for a table of changed files, of scores or of counts."""
     header, *rows = table.rows
-    kinds = _column_kinds(header)
-    if table.labels or holds in (Holds.PRAISE, Holds.RESOLVED):
+    kinds, holds = _column_kinds(header), setting.holds
+    is_history = "place" not in kinds and {"commit", "sha", "hash"} & set(map(fold, header))
+    if table.labels or is_history or holds is Holds.PRAISE:
+        return []
+    if holds is Holds.RESOLVED and not setting.fixed_here:
         return []
     ranked = [
         at
@@ -55,7 +54,18 @@ def rows_as_items(table: TextBlock, holds: Holds) -> list[TextBlock]:
     texts = [at for kind in ("problem", "fix") for at in range(len(kinds)) if kinds[at] == kind]
     if not texts and is_expected and is_placed:
         texts = [at for at, kind in enumerate(kinds) if kind == "detail"]
-    items = (_item(table, header, kinds, row, texts[0], at) for at, row in enumerate(rows) if texts)
+    keeps_fixed = bool(ranked) and not setting.follows_up
+    status = [
+        at for at, name in enumerate(header) if fold(name) in ("status", "verdict", "resolution")
+    ]
+    items = (
+        _item(table, header, kinds, row, texts[0], at)
+        for at, row in enumerate(rows)
+        if texts
+        and not any(
+            is_mended(row[n]) and not (keeps_fixed and FIXED.search(row[n])) for n in status
+        )
+    )
     return [item for item in items if item]
 
 
@@ -70,10 +80,6 @@ def _item(
     parts = []
     for index, (name, kind, cell) in enumerate(zip(header, kinds, row, strict=True)):
         if kind == "severity" and is_ticked(cell):
-            return None
-        if fold(name) in ("status", "verdict", "resolution") and (
-            _MENDED.match(cell) or is_ticked(cell)
-        ):
             return None
         if kind == "number" and re.fullmatch(r"[*#\[]*+[\w.-]{0,10}\d[*\]]*+", cell):
             title = f"{cell.strip('*#[]')}. {title}"
@@ -100,7 +106,7 @@ def labels_as_items(blocks: list[TextBlock]) -> list[TextBlock]:
         ):
             gathered.append(replace(block, form=BlockForm.HEADING, labels=[]))
         elif kind or (record and block.form in (BlockForm.TEXT, BlockForm.CODE)):
-            is_again = kind in kinds and kind not in ("", "detail", "rating", "evidence")
+            is_again = kind in kinds and kind not in ("", "detail", "rating", "status", "evidence")
             # `suggestion (non-blocking): ...` is a remark of its own, and no part of the last one.
             if record is None or is_again or (kind and rank_of_label(block.text)):
                 gathered.append(record := TextBlock(BlockForm.ITEM, "", block.start, block.start))

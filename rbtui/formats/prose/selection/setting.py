@@ -8,32 +8,30 @@ from rbtui.formats.common.places import find_lines
 from rbtui.formats.prose.file_names import is_file, leading_place, places_in
 from rbtui.formats.prose.labels import Labelled
 from rbtui.formats.prose.outline import BlockForm, TextBlock
-from rbtui.formats.prose.sections import Holds, section_of
+from rbtui.formats.prose.sections import ASIDE, Holds, section_of
 from rbtui.formats.prose.titles import read_title, severity_in, without_bold
-from rbtui.formats.prose.wording import (
-    is_settled,
-    is_ticked,
-    only_praises,
-    says_nothing_found,
-    tone,
-)
+from rbtui.formats.prose.wording import is_mended, is_ticked, says_nothing_found, tone, withdraws
 
 _ONE_FAULT = re.compile(
     r"(?:\w+ ){0,2}(?:bug|issue|problem|concern|risk|suggestion|nit|vulnerability|limitation|typo)"
-    r"(?: \(\w+\))?(?::| [-–—]) +\S",
+    r"(?: \(\w+\))?(?::| [-–—]) +(?!(?:low|medium|high)$)\S",
     re.I,
 )
 _LOGGED = re.compile(r"\[?(?:error|fatal|warn(?:ing)?|info|note)\b", re.I)
 _TO_DO = re.compile(r"before merg|\b(?:changes|fixes)\b", re.I)
 # `Security improvements`, among a change's merits, are ones that it has made.
 _ACHIEVED = re.compile(
-    r"^(?!(?:suggested|potential|possible|recommended|minor)\b)\w+ (?:improvements|enhancements|"
-    r"fixes)",
+    r"^(?!(?:suggested|potential|possible|recommended|minor)\b)(?:\w+ ){1,3}"
+    r"(?:improvements|enhancements|fixes)",
     re.I,
 )
 _REMARKS = re.compile(r"concerns|weaknesses|nit(?:pick)?s|suggestions|for improvement", re.I)
 _STILL_OPEN = re.compile(
     r"\b(?:still|unresolved|not (?:yet )?(?:fixed|addressed|resolved))\b|❌", re.I
+)
+FIXED = re.compile(r"\bfixed\b|\bfixes (?:applied|made)|(?:found|identified) \S+ resolved", re.I)
+_ABOUT_THE_REVIEW = re.compile(
+    r"\b(?:review|audit|report|revue|revis\w+)\b|审查|レビュー|리뷰", re.I
 )
 NO_FINDINGS = (Holds.PRAISE, Holds.RESOLVED)
 
@@ -56,57 +54,66 @@ class Setting:
     file: str = ""
     subject: str = ""
     section: TextBlock | None = None
+    follows_up: bool = False  # what is marked as fixed is then an earlier review's finding
+    fixed_here: bool = False  # the section lists what this review found and fixed
+    series: frozenset[TextBlock] = frozenset()  # findings by the company that they are in
 
 
 def at_least(setting: Setting, repeats: Repeats) -> Setting:
     return replace(setting, repeats=max(setting.repeats, repeats))
 
 
+def setting_of_review(block: TextBlock, setting: Setting, is_first: bool) -> Setting | None:
+    """Under the title of the whole review, whose words say little. None under another heading."""
+    holds = section_of(block.text).holds
+    has_sections = any(one.is_real_heading and not one.labels for one in block.children)
+    is_about_review = _ABOUT_THE_REVIEW.search(block.text) and (is_first or block.rank == 1)
+    is_above_all = is_first and has_sections and (block.rank == 1 or holds is Holds.RECAP)
+    clues = bool(is_about_review) + is_above_all
+    if clues < (2 if read_title(block.text).number else 1):
+        return None
+    if holds is not Holds.FINDINGS or has_sections:
+        holds = Holds.TOPIC
+    return replace(setting, holds=holds, file=file_of(block))
+
+
 def setting_in(block: TextBlock, setting: Setting) -> Setting:
     holds, generic = section_of(block.text)
     title = read_title(block.text)
     file = file_of(block)
-    if file and holds is Holds.BACKGROUND:
-        holds = Holds.UNKNOWN
-    if holds in (Holds.TOPIC, Holds.UNKNOWN):
-        is_apart = setting.holds is Holds.BACKGROUND and block.is_real_heading
-        holds = Holds.TOPIC if is_apart else setting.holds
-        if title.severity or (
-            holds is Holds.TOPIC and block.is_real_heading and tone(title.text) < 0
-        ):
+    is_in_summary = setting.holds is Holds.BACKGROUND
+    section = setting.section if setting.repeats and setting.section else block
+    if holds in (Holds.TOPIC, Holds.UNKNOWN) or (file and holds is Holds.BACKGROUND):
+        holds = Holds.TOPIC if is_in_summary and block.is_real_heading else setting.holds
+        complains = block.is_real_heading and tone(ASIDE.sub("", title.text)) < 0
+        passes = any(one.kind == "status" and is_mended(one.value) for one in own_labels(block))
+        if title.severity or (holds is Holds.TOPIC and complains):
             holds = Holds.FINDINGS
-        if is_ticked(block.text) and holds is Holds.TOPIC and not generic:
+        elif (passes or is_ticked(block.text)) and holds is Holds.TOPIC and not generic:
             holds = Holds.BACKGROUND
-    elif (setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text)) or (
-        setting.holds in (Holds.PRAISE, Holds.BACKGROUND) and _ACHIEVED.search(title.text)
+    elif (
+        (setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text))
+        or (setting.holds is Holds.PRAISE and not generic)
+        or (setting.holds in (Holds.PRAISE, Holds.BACKGROUND) and _ACHIEVED.search(title.text))
     ):
         holds = setting.holds
-    elif (
-        holds is Holds.RECAP
-        or (holds is Holds.ADVICE and setting.holds is Holds.BACKGROUND)
-        or (
-            holds is Holds.FINDINGS
-            and setting.holds is Holds.BACKGROUND
-            and not block.is_real_heading
-        )
-    ):
+    elif holds is Holds.RECAP or (is_in_summary and holds is Holds.ADVICE):
         setting = at_least(setting, Repeats.LIKELY)
+    elif is_in_summary and holds is Holds.FINDINGS:
+        setting = at_least(setting, Repeats.MAYBE if block.is_real_heading else Repeats.LIKELY)
     elif setting.holds is Holds.RECAP and _REMARKS.search(title.text):
-        setting = replace(setting, repeats=Repeats.MAYBE, section=None)
-    elif holds is Holds.ADVICE or (
-        holds is Holds.FINDINGS and (setting.holds is Holds.BACKGROUND or _TO_DO.search(block.text))
-    ):
+        setting, section = replace(setting, repeats=Repeats.MAYBE), block
+    elif holds is Holds.ADVICE or (holds is Holds.FINDINGS and _TO_DO.search(block.text)):
         setting = at_least(setting, Repeats.MAYBE)
-    severity = title.severity or (severity_in(title.text) if holds is Holds.FINDINGS else None)
+    rank = (severity_in(title.text) or title.marked) if holds is Holds.FINDINGS else None
     return replace(
         setting,
         holds=holds,
-        severity=severity
-        or (title.marked if holds is Holds.FINDINGS else None)
-        or setting.severity,
+        severity=title.severity or rank or setting.severity,
         file=file or setting.file,
+        fixed_here=setting.fixed_here or bool(FIXED.search(title.text) and not setting.follows_up),
         subject=title.text if generic else setting.subject,
-        section=setting.section if setting.repeats and setting.section else block,
+        section=section,
     )
 
 
@@ -117,6 +124,8 @@ def setting_after(lead_in: TextBlock, setting: Setting) -> Setting:
         return setting
     if re.search(r"\b(?:good|well|liked?|strengths|positives?)\W*+$|good shape", words):
         return replace(setting, holds=Holds.PRAISE)
+    if re.match(r"(?:these|this) (?:\w+ ){1,2}(?:will|would)\b", words):
+        return replace(setting, holds=Holds.BACKGROUND)
     faults = r"issues?|bugs?|problems?|concerns?|findings?|nits?|suggestions?|comments?|improve\w*"
     if re.search(rf"\b(?:{faults}|to (?:fix|address|consider))\b", words):
         if re.search(r"\b(?:fixes|fixed|addresses|addressed|resolve[sd])\b", words):
@@ -179,9 +188,11 @@ def gives_lines(block: TextBlock, setting: Setting) -> bool:
 
 
 def file_of(block: TextBlock) -> str:
-    """The one file that a title is about."""
+    """The file that a title starts with, or else the only one that it names."""
     named = [block.text, *(one.value for one in own_labels(block) if one.kind == "place")]
     files = {one.file for text in named for one in places_in(text[:500]) if is_file(one)}
+    if first := leading_place(read_title(block.text).text):
+        return first.location.file
     return files.pop() if len(files) == 1 else ""
 
 
@@ -192,15 +203,22 @@ def only_names_a_file(block: TextBlock) -> bool:
     return bool(re.match(r"(?i)(?:changes|review|issues) (?:in|of|to) \S+$", block.text))
 
 
+def cites_lines(block: TextBlock) -> bool:
+    return any(one.start_line and is_file(one) for one in places_in(block.prose[:1000]))
+
+
 def stands(block: TextBlock, setting: Setting) -> bool:
-    if setting.holds in NO_FINDINGS:
-        return setting.holds is Holds.RESOLVED and bool(_STILL_OPEN.search(block.text[:200]))
-    title = read_title(block.text).text
-    if any(one.kind == "severity" and says_nothing_found(one.value) for one in own_labels(block)):
+    """Whether it is neither praise, nor taken back, nor an earlier review's that is now fixed."""
+    title, labels = read_title(block.text).text, own_labels(block)
+    if setting.holds is Holds.RESOLVED:
+        is_own = setting.fixed_here and (is_marked(block) or gives_lines(block, setting))
+        return is_own or bool(_STILL_OPEN.search(block.text[:200]))
+    if setting.holds is Holds.PRAISE:
         return False
-    return not (
-        is_settled(title.partition("\n")[0], block.prose.rstrip())
-        or is_ticked(block.text)
-        or only_praises(title, block.prose)
-        or says_nothing_found(title or block.prose.strip())
-    )
+    if any(one.kind == "severity" and says_nothing_found(one.value) for one in labels):
+        return False
+    if setting.follows_up and any(one.kind == "status" and is_mended(one.value) for one in labels):
+        return False
+    if not setting.follows_up and FIXED.search(title[:200]) and is_marked(block):
+        return True
+    return not (is_ticked(block.text) or withdraws(title, block.prose.strip()))

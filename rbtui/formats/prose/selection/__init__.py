@@ -1,0 +1,1 @@
+"""Which parts of a review are its findings, and which repeat them."""

@@ -1,0 +1,170 @@
+"""Which blocks are findings, by the structure around them, and what is said of the rest."""
+
+import pytest
+
+from rbtui.core.details import Location
+from rbtui.core.errors import RbtuiError
+from rbtui.flows.prs.placement.mentions import mentioned_place
+from rbtui.formats.common.items import ReadOptions
+from rbtui.formats.detect import read_findings
+from rbtui.formats.prose.review import PASSED_OVER, findings_in
+from tests.support.reports import read
+
+LEAK = "## Bugs\n### The handle leaks\n**File:** `a.py:3`\n"
+THREE = "## Bugs\n" + "".join(f"### {n}. Leak {n}\n**File:** `a.py:{n}`\n" for n in (1, 2, 3))
+LEAKS = ["Leak 1", "Leak 2", "Leak 3"]
+PARTS = "**File:** `b.py:4`\n**Problem:** The tax is added twice.\n"
+
+
+def titles(text):
+    return [one.finding.message.partition("\n")[0] for one in findings_in(text)]
+
+
+def test_a_numbered_series_goes_on_across_sections():
+    text = f"{THREE}## Style\n### 4. The name `tmp2`\nCall it `net_total`."
+    assert titles(text) == [*LEAKS, "The name `tmp2`"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "## Where the data flows\nRows that fail go to the queue in `q.py:9`, and are not retried.",
+        "## Layers\n- `web.py:1-40` maps routes to handlers",
+        "## Regression coverage\n- `test_a.py:5` runs the empty cart",
+        "## What I verified (not only the diff)\n- **The crash is real.** `a.py:1` fails.",
+        "## Strengths\n- **Logging and build improvements**\n  - Moves the cache to one step",
+        "## History\n| Commit | Description | Risk |\n|-|-|-|\n| 1a2b3c4 | Adds tax | High |",
+        "## Stage two → PASS (one small nit)\n- Sorting stays as it was",
+        "## Rollout\n### Memory risk: low\n- Same buffers as before",
+        "### Conflicts\nThere are no clashes with the design.",
+    ],
+)
+def test_other_matter_beside_a_series_is_no_finding(rest):
+    assert titles(f"# Review\n{THREE}{rest}") == LEAKS
+
+
+def test_a_name_and_its_value_are_no_finding():
+    assert titles(f"# Review\n**Crash dump:** `core.dmp`\n\n{LEAK}") == ["The handle leaks"]
+
+
+def test_a_reviews_title_with_an_id_is_no_finding():
+    assert titles(f"# R2 code review\n**Status:** open\n\n{THREE}") == LEAKS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"## Problems found and fixed\n### 1. Double tax\n{PARTS}",
+        f"## Findings\n### 1. Double tax\n{PARTS}**Status:** Fixed",
+        "## Issues fixed\n| Severity | Issue | File |\n|-|-|-|\n| High | Double tax | b.py:4 |",
+        "## Findings\n| Severity | Issue | File | Status |\n|-|-|-|-|\n"
+        "| High | Double tax | b.py:4 | Fixed |",
+    ],
+)
+def test_what_is_fixed_is_a_finding_only_of_the_review_that_found_it(text):
+    assert titles(f"# Review\n{LEAK}{text}") == ["The handle leaks", "Double tax"]
+    assert titles(f"# Review, round 2\n{LEAK}{text}") == ["The handle leaks"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Issues\n### Upload path\n- [ ] Add a size cap\n- [ ] Remove the debug route\n---",
+        "## Issues\n### Code quality\n- Add a size cap\n- Remove the debug route\n\n---",
+        "## Low severity topics\n### Uploads\n- Add a size cap\n- Remove the debug route",
+    ],
+)
+def test_a_subjects_items_are_its_findings(text):
+    assert titles(text) == ["Add a size cap", "Remove the debug route"]
+
+
+def test_titled_items_under_a_bare_subject_are_findings():
+    text = "## Concerns\n- **Storage:**\n  - **Keys**: they collide\n  - **Backups**: never run"
+    assert titles(text) == ["Keys: they collide", "Backups: never run"]
+
+
+def test_a_finding_may_have_a_common_title_or_a_number_in_it():
+    text = f"## Bugs\n**[Low] Validation errors**\n{PARTS}\n## Risks\n- **High**: 2 keys suffice"
+    assert titles(text) == ["Validation errors", "2 keys suffice"]
+
+
+def test_issues_before_merging_are_no_recap():
+    text = "## Risks to weigh before merging\n- The cache never expires\n## Nits\n- A typo in help"
+    assert titles(text) == ["The cache never expires", "A typo in help"]
+
+
+def test_tables_by_severity_are_no_summary_of_a_remark():
+    table = "| Issue | File |\n|-|-|\n| Tax added twice | b.py:4 |\n| Handle leaks | a.py:3 |"
+    found = findings_in(f"## High\n{table}\n## Blockers\n- The tax and the handle need work")
+    assert [one.finding.place for one in found][:2] == ["b.py:4", "a.py:3"]
+
+
+def test_an_approving_reviews_description_is_no_finding():
+    design = "## Design\n- Jobs never wait on a lock\n- One queue\n- Two workers\n"
+    assert findings_in(f"# Review\n{design}## Verdict\nApproved for the next release.") == []
+
+
+@pytest.mark.parametrize(
+    ("finding", "place"),
+    [
+        ("### `out.json` lacks a date\n**`save.py:51`**\n\nNothing writes it.", "save.py:51"),
+        ("### It leaks\n**Files:** `a.py`, `b.py` (line 14)", "a.py"),
+        ("### No tests\n**Files:** `api/`, `web/`\n\nOnly `util.py` has some.", ""),
+        ("### It is copied\n**Files:** many\n**Fix:** move it to `util.py`", ""),
+        ("### Comments are stale\nCLAUDE.md wants them kept true.", ""),
+        ("### Set twice in `a.py`\n```python\nx = 1  # line 19\n```", "a.py:19"),
+        ("### Dockerfile.web-dev runs as root\nAdd a user.", "Dockerfile.web-dev"),
+    ],
+)
+def test_place(finding, place):
+    [item] = findings_in(f"## Bugs\n{finding}")
+    assert item.finding.place == place
+    assert bool(item.mentions) == bool(place)
+
+
+def test_a_heading_gives_the_file_that_it_starts_with():
+    [item] = findings_in("## `cart.ts` (and `.spec.ts`)\n- **Bug:** line 7 skips an item")
+    assert item.finding.place == "cart.ts:7"
+
+
+def test_a_reviews_own_label_for_places():
+    text = "## Bugs\n### Leak\n**Seen at:** `a.py`\nAs in `c.py:9`.\n### Race\n**Seen at:** `b.py`"
+    assert [one.finding.place for one in findings_in(text)] == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize(
+    ("written", "file"), [("tax/lib.rs", "x/tax/src/lib.rs"), ("y/lib.rs", None)]
+)
+def test_a_path_with_folders_left_out(written, file):
+    def files_of(name):
+        return ["x/cart/src/lib.rs", "x/tax/src/lib.rs"] if name == "lib.rs" else []
+
+    assert mentioned_place([Location(written, 3, 3)], files_of, {}) == (
+        file and Location(file, 3, 3)
+    )
+
+
+def test_what_is_passed_over_is_counted_and_its_sections_are_named():
+    reading = read(
+        f"# Review\n**Branch:** main\n\n{THREE}## Strengths\n- Short\n- Tidy\n"
+        "## Checklist\n- [x] Ran it\n## Layers\n| Name | Job |\n|-|-|\n| web | routes |\n"
+        "## Data flow\nRows that fail are lost in `q.py:9`."
+    )
+    assert reading.skipped == {PASSED_OVER: 6}
+    [note] = reading.notes
+    assert note.endswith('remarks under "Data flow", "Layers" were not read as findings.')
+
+
+def test_praise_is_counted_without_a_note():
+    reading = read(f"{LEAK}## Strengths\n- Short")
+    assert (reading.skipped, reading.notes) == ({PASSED_OVER: 1}, [])
+
+
+def test_a_review_is_refused_if_most_of_its_faults_were_passed_over():
+    rows = "".join(f"| part | `a.py:{n}` is wrong |\n" for n in range(1, 6))
+    table = f"## Walk\n| Area | Remark |\n|-|-|\n{rows}"
+    for text in (f"{LEAK}{table}", f"# Review\n{table}## Verdict\nNo issues found."):
+        with pytest.raises(RbtuiError, match="no findings in a known format"):
+            read(text)
+    told = read_findings(f"{LEAK}{table}".encode(), "r.md", ReadOptions(format="markdown"))
+    assert (len(told.items), told.skipped) == (1, {PASSED_OVER: 5})
