@@ -257,7 +257,8 @@ def _read_parsed(text: str, blank: Reading) -> Reading | None:
 
 def _read_text(text: str, blank: Reading) -> Reading | None:
     reading = Reading(blank.name, options=blank.options)
-    for format_ in _candidates(reading):
+    is_table = not _is_told(reading) and table_rows.is_delimited(text, reading.name)
+    for format_ in [table_rows.FORMAT] if is_table else _candidates(reading):
         if isinstance(format_, TextFormat) and format_.read(text, reading):
             reading.format = format_.name
             _mark_scan(format_, reading, 0)

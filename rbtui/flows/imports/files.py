@@ -25,6 +25,7 @@ from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptio
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named
 
+_IF_EMPTY = "If the reviewer ran and found nothing, add --silent-is-clean. Else export it again."
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 
 
@@ -89,9 +90,11 @@ def gather(
             data = read_file(path) if source.data is None else source.data
             try:
                 reading = yield from reader.read(data, str(path))
-            except EmptyFileError:
-                if not allow_empty:
+            except EmptyFileError as error:
+                if golden:
                     raise
+                if not allow_empty:
+                    raise EmptyFileError(error.cause, _IF_EMPTY) from None
                 reading = Reading(str(path), EMPTY_LIST)
             if golden and reading.label_error:
                 raise reading.label_error

@@ -10,6 +10,7 @@ from rbtui.formats.common.reading import decode_text, parse_json, records_of
 from rbtui.formats.common.sheets import Sheet, read_sheets
 from rbtui.formats.common.table import find_header, header_key, match_fields, read_table
 from rbtui.formats.common.vocabulary import severity_of
+from rbtui.formats.tables.marks import rejects
 
 _COLUMNS = {
     "id": (
@@ -41,6 +42,7 @@ _COLUMNS = {
     ),
     "type": ("issue type", "work item type", "type", "tracker", "kind"),
     "labels": ("labels", "tags"),
+    "resolution": ("resolution", "status"),
 }
 _SEVERAL = {"labels", "commits", "prs"}
 _LISTS = ("issues", "bugs", "items", "tickets", "results", "data", "value")
@@ -68,7 +70,7 @@ class Bug(NamedTuple):
     severity: str | None
     commits: tuple[str, ...]  # perhaps abbreviated
     prs: tuple[int, ...]
-    is_bug: bool  # false for a feature or a task, whose commits are then no fixes
+    is_bug: bool  # false for a feature, a task or a rejected report, whose commits are no fixes
 
 
 def read_bugs(data: bytes, name: str, encoding: str | None = None) -> list[Bug]:
@@ -171,5 +173,6 @@ def _bug(row: Node) -> Bug:
         _grade(row["severity"].word()) or next(filter(None, graded), None),
         tuple(_SHA.findall(commits)),
         tuple(map(int, _PR_NUMBER.findall(prs))),
-        bool(_BUG.search(described)) or not _NO_BUG.search(described),
+        (bool(_BUG.search(described)) or not _NO_BUG.search(described))
+        and not rejects(row["resolution"].word()),
     )

@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass
 
+from rbtui.core.labels import Label
 from rbtui.core.records import Finding
 from rbtui.formats.common.format import TextFormat
 from rbtui.formats.common.items import OTHER_TEXT, ParsedFinding, Reading, line_range
@@ -16,6 +17,7 @@ from rbtui.formats.prose.markup import COLOUR
 from rbtui.formats.prose.review import MAX_CHARACTERS
 from rbtui.formats.prose.sections import Holds, section_of
 from rbtui.formats.prose.titles import severity_in
+from rbtui.formats.tables.marks import is_tagged_false
 from rbtui.formats.tables.table_rows import table_fields
 
 _BULLET = re.compile(r"\s*+(?:> ?)*+(?:(?:[-*+•]|\d{1,6}[.)]|#{1,6})\s++(?:\[[ xX]\]\s++)?)?")
@@ -123,7 +125,9 @@ def read(text: str, reading: Reading) -> bool:
             other += 1
             continue
         finding = Finding(message, entry.path, *entry.span, severity=entry.severity)
-        reading.add(Node(None, reading.name, f"line {entry.line}"), ParsedFinding(finding))
+        label = Label(valid=False, severity=entry.severity) if is_tagged_false(message) else None
+        node = Node(None, reading.name, f"line {entry.line}")
+        reading.add(node, ParsedFinding(finding, label=label))
     if other and reading.items:
         reading.skipped[OTHER_TEXT] += other
     return bool(reading.items)

@@ -79,6 +79,8 @@ _IS_REAL = re.compile(
 )
 _SET_ASIDE = ("outofscope", "suppressed", "ignored", "underreview", "disputed")
 _TAG = re.compile(r"[\[(]([^\])]{2,30})[\])]")
+_LAST_TAG = re.compile(rf"{_TAG.pattern}\.?\Z")
+_OPENING_MARK = re.compile(r"false.positive ?(?::| [-–—] )", re.IGNORECASE)
 _HEADING_NOISE = re.compile(r"(?:findings|(?<!non)issues|items|list|severity|priority|risk)?\d*\Z")
 _TICKS, _CROSSES = "✓✔✅☑", "✗✘❌✖"
 
@@ -183,6 +185,16 @@ def marks_heading(text: str) -> bool:
     return _meaning(_heading_words(text)) in ("false", "duplicate", "dismissed")
 
 
+def rejects(status: str) -> bool:
+    return _meaning(status[:300]) == "false"
+
+
+def is_tagged_false(message: str) -> bool:
+    """As by `[false positive]` or `(not a bug)`, at either end."""
+    tags = (_TAG.match(message), _LAST_TAG.search(message[-40:]))
+    return any(tag and len(tag[1]) > 3 and _UNMISTAKABLE.fullmatch(fold(tag[1])) for tag in tags)
+
+
 def _said(row: Row) -> Iterator[tuple[str, Cell, str, Meaning]]:
     """Each field, cell and text that says something, with its meaning."""
     for field in ("valid", "false_positive", "duplicate", "status"):
@@ -205,8 +217,13 @@ def _said(row: Row) -> Iterator[tuple[str, Cell, str, Meaning]]:
         if not cell.blank and (word := ", ".join(cell.words)[:300]):
             yield "status", cell, word, _stray(cell.name, word)
     for cell in (*row.named("title"), *row.named("message")):
-        if isinstance(cell.node.value, str) and (tag := _TAG.match(cell.node.value)):
+        text = cell.node.value if isinstance(cell.node.value, str) else ""
+        if is_tagged_false(text):
+            yield "status", cell, "false positive", "false"
+        elif tag := _TAG.match(text):
             yield "status", cell, tag[0], _stray("", tag[1])
+        elif _OPENING_MARK.match(text) and not _REMARKS.search(header_key(cell.name)):
+            yield "status", cell, text, "unknown"  # it may also report a bug in a checker
 
 
 def _unclear(said: _CellMark) -> RbtuiError:

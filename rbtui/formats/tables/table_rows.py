@@ -36,6 +36,14 @@ def table_fields(text: str, name: str) -> set[str]:
     return fields if len(fields) > 1 or _is_named_as_table(name) else set()
 
 
+def is_delimited(text: str, name: str) -> bool:
+    """Whether it is plainly CSV or TSV, whose rows must not pass for lines of a list."""
+    header = find_header(text, COLUMNS, ("message",))
+    if header is None or header.delimiter == "|" or len(header.fields) < 2:
+        return False
+    return _is_named_as_table(name) or (header.line == 0 and len(header.fields) > 2)
+
+
 def no_message(name: str, headers: list[str]) -> RbtuiError:
     return RbtuiError(
         f"{name} has no header row that names message; it has {listing(headers)}.",

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.git import Repo
+from tests.support.records import add_pr
 from tests.support.reports import result, sarif, write
 
 AUDIT = """Where;Observation text;Status
@@ -72,3 +73,9 @@ def test_a_named_format_overrules_detection(take):
 @pytest.mark.parametrize("options", [("--map", "message"), (*MAP, "--map", "message=Where")])
 def test_a_bad_map_is_a_usage_error(take, options):
     assert "--map" in take(AUDIT, *options, code=2).stderr
+
+
+def test_an_empty_file_names_the_option_for_a_silent_linter(rbtui, workspace):
+    key = add_pr(workspace).key
+    refused = rbtui("import", "findings", "-", "--agent", "a", "--pr", key, input="", code=1)
+    assert "--silent-is-clean" in refused.output

@@ -74,3 +74,8 @@ def test_a_row_may_name_a_pr_and_may_be_no_bug():
 def test_an_export_that_cannot_serve_is_refused(data, said):
     with pytest.raises(RbtuiError, match=said):
         read_bugs(data, "bugs.csv")
+
+
+def test_a_report_that_was_rejected_is_no_bug():
+    export = b"Key,Summary,Type,Resolution\nA-1,Leak,Bug,Not a Bug\nA-2,Hang,Bug,Duplicate\n"
+    assert [bug.is_bug for bug in read_bugs(export, "bugs.csv")] == [False, True]

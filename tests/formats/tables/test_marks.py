@@ -142,3 +142,22 @@ def test_a_column_in_a_teams_own_words_rejects_rows(write, name, yes, no):
 @pytest.mark.parametrize("name", ["Verified", "Fixed", "Regression", "Expected result"])
 def test_a_no_to_another_question_rejects_nothing(name):
     assert validity(read(as_table({name: "False"}))) == [True]
+
+
+@pytest.mark.parametrize("form", ["a.py:3: {}\n", "File,Line,Issue\na.py,3,{}\n"])
+@pytest.mark.parametrize(
+    ("message", "valid"),
+    [("[False positive] Leaks", False), ("Leaks (not a bug).", False), ("Gives 4 (invalid)", True)],
+)
+def test_a_tag_at_either_end_of_a_message(form, message, valid):
+    assert read(form.format(message)).items[0].as_golden().label.valid is valid
+
+
+def test_a_message_that_opens_like_a_mark_is_not_taken_for_true():
+    reading = read("File,Line,Issue\na.py,3,False positive: the input is checked\n")
+    assert "neither true nor false" in reading.label_error.cause
+
+
+def test_rows_that_name_a_place_in_their_text_are_no_list():
+    reading = read("Date,Title,Description,FalsePositive\n1/2/26,Leak,src/a.py:3 stays open,TRUE\n")
+    assert (reading.format, validity(reading)) == ("table", [False])
