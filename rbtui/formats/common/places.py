@@ -13,11 +13,11 @@ LineRange = tuple[int, int]
 _MOST_RANGES = 100
 _ABOUT = r"(?:[~≈] ?|(?:around|about|near|approx\.?|ca\.?) )?"
 _NUMBER = r"L?(\d{1,9}+)(?:C\d{1,9}+|:\d{1,9}+(?![ \t]*+[:.]\d))?"  # with its column
-_SPAN = (
-    rf"{_ABOUT}{_NUMBER}(?:(?: ?(?:--?|[–—‑−~]|\.\.\.?) ?| to | through ){_NUMBER})?(?:\+|ff?\b)?"
-)
+_TO = r"(?: ?(?:--?|[–—‑−~]|\.\.\.?) ?| to | through | thru )"
+_SPAN = rf"{_ABOUT}{_NUMBER}(?:{_TO}{_NUMBER})?(?:\+|ff?\b)?"
 _WORD = (
-    r"(?:(?:lines?|line\(s\)|lns?\.?|ll?\.|zeilen?|lignes?|l[ií]neas?)(?: no\.?| numbers?)?:? ?#?)"
+    r"(?:(?:lines?|line\(s\)|lns?\.?|ll?\.|zeilen?|z\.|lignes?|l[ií]neas?|linhas?|riga|righe|"
+    r"regels?|строк[аи])(?: no\.?| numbers?)?:? ?#?)"
 )
 _AND = rf"(?:[ \t]?[,;&][ \t]?(?:and )?| and ){_WORD}?"
 # A number that goes on as a word, a version or a path is not a line.
@@ -44,14 +44,20 @@ _AFTER_PATH = tuple(
 )
 _BARE_LINES = re.compile(rf"{_CLOSE}(?:,? | ?[-–—] ?)(?P<lines>{_LIST})\Z", re.I)
 _LINES_FIRST = re.compile(rf"({_NAMED}{_LIST})(?:[,:]| [-–—]) (?=\S*[^\W\d])", re.I)
-_SYMBOL = re.compile(r"(?<=\w)::?(?!L\d)[^\W\d][\w.]{0,100}+(?:\(\))?(?=:\d)")  # a.py:total:12
+# A function's name between a file and its lines: `a.py:total:12`, `a.py - total(), 12`.
+_SYMBOL = re.compile(
+    r"(?<=\w)(?:::?(?!L\d)[^\W\d][\w.]{0,100}+(?:\(\))?(?=:\d| \(\d)|"
+    r" [-–—] [\w.]{1,100}+\(\)(?=,? \(?\d))"
+)
+_ROW = re.compile(r"(?<=[ (])rows?(?= \d)", re.I)  # in running text, a row is mostly a table's
 _BEFORE_PATH = re.compile(rf"{_CLOSE}\)? (?:of|in) (?:the )?(?:file )?[`*\"'“‘\[]{{0,4}}", re.I)
 # Brackets belong to a path where they are a part of its names, as in `app/(shop)/[id].tsx`.
 _NAME = r"(?:[\w.+$%~/\\-]|@(?!L?\d)|\([\w.-]{1,60}\)(?=[/\\])|\[\[?[\w.]{1,60}\]\]?(?=[/\\]|\.\w))"
 _TOKEN = re.compile(rf"(?P<url>https?://[^\s<>`\"|]++)|(?:[A-Za-z]:(?=[/\\]))?{_NAME}++")
 _EXTENSION = re.compile(r"\.[^\W\d][\w+]{0,15}\Z")
 _BLOB = re.compile(
-    r"/(?:blob|blame)/(?P<ref>[^/]++)/(?P<path>[^?#]++)(?:\?[^#]*+)?(?:#(?P<at>.*))?"
+    r"(?:/blob|/blame|//bitbucket\.org/[^/]++/[^/]++/src)/(?P<ref>[^/]++)/(?P<path>[^?#]++)"
+    r"(?:\?[^#]*+)?(?:#(?P<at>.*))?"
 )
 _LINK = re.compile(r"\[([^\[\]\n]{1,500})\]\(([^\s()]{1,2000})\)")
 _BETWEEN = re.compile(r"[,;\n|&+→(]|->|: | / | [-–—] |\band ", re.I)
@@ -102,7 +108,8 @@ def commit_in(text: str) -> str:
 
 def _in_url(token: re.Match[str]) -> Iterator[_Found]:
     if blob := _BLOB.search(token[0][: limits.MAX_PATH_CHARS].rstrip(".,;:)]*'")):
-        ranges = line_ranges(blob["at"] or "") or []
+        at = blob["at"] or ""
+        ranges = line_ranges(at[6:].replace(":", "-") if at.startswith("lines-") else at) or []
         yield _Found(*token.span(), unquote(blob["path"]), ranges, exact=True)
 
 
@@ -172,7 +179,7 @@ def read_places(cell: str) -> list[Location]:
         return _locations("", ranges)
     if first := _LINES_FIRST.match(text):
         text = f"{first[1]} in {text[first.end() :]}"
-    text = _SYMBOL.sub("", text)
+    text = _SYMBOL.sub("", _ROW.sub("line", text.replace("：", ":")))
     found = list(_find(text))
     # A folder or a first word before a space is the start of the next path: `src/my notes.md`.
     found = [

@@ -126,3 +126,24 @@ def test_numbers_in_a_sentence_are_not_lines():
 def test_the_commit_of_a_blob_url():
     assert commit_in(f"{BLOB}/app.py#L3") == "0a1b2c3d"
     assert commit_in("https://git.example/acme/app/blob/main/app.py") == ""
+
+
+@pytest.mark.parametrize(
+    ("cell", "end"),
+    [
+        ("a.py row 7", 7),
+        ("a.py (row 7)", 7),
+        ("a.py::total (7-9)", 9),
+        ("a.py – total(), 7–9", 9),
+        ("a.py：7", 7),
+        ("a.py linha 7", 7),
+        ("a.py строка 7", 7),
+        ("a.py Z. 7", 7),
+        ("a.py riga 7", 7),
+        ("a.py regel 7", 7),
+        ("a.py lines 7 thru 9", 9),
+        ("https://bitbucket.org/acme/shop/src/main/a.py#lines-7:9", 9),
+    ],
+)
+def test_rarer_ways_to_give_a_cells_lines(cell, end):
+    assert [place[:3] for place in read_places(cell)] == [("a.py", 7, end)]
