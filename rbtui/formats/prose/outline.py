@@ -32,6 +32,7 @@ _PARSER = (
 _BOLD = re.compile(
     r"(?:\[[^\[\]]{1,20}\] )?\*\*(?P<bold>(?:[^*]|\*(?!\*))++)\*\*(?P<rest>.*)", re.S
 )
+_BOLD_CODE = re.compile(r"\*\*`[^`]++`\*\*")
 _ASIDES = re.compile(r"\([^()]{0,200}\)|`[^`]*+`|\[[^\[\]]{0,200}\]")
 _PLAIN_TITLE = re.compile(
     r"[A-Z][\w/-]++(?: (?:[A-Z][\w/-]*+|&|and|of|/)){1,4}(?: \([\w ]{1,30}\))?"
@@ -251,7 +252,8 @@ def _in_their_roles(blocks: list[TextBlock]) -> list[TextBlock]:
     """Some lines are titles, or are none, only by what stands next to them."""
     for above, block, below in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
         is_headed = above and above.form is BlockForm.HEADING
-        if block.form is BlockForm.LEAD and above and is_headed:
+        is_under_bold = above and above.rank == _TITLE and _BOLD_CODE.fullmatch(block.text)
+        if (block.form is BlockForm.LEAD or is_under_bold) and above and is_headed:
             is_list = below and below.form is BlockForm.LEAD and leading_place(below.text)
             names_fault = not section_of(above.text).generic and not leading_place(above.text)
             if names_fault and leading_place(block.text) and not is_list and above.rank > 1:

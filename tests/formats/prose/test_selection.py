@@ -108,6 +108,7 @@ def test_an_approving_reviews_description_is_no_finding():
     ("finding", "place"),
     [
         ("### `out.json` lacks a date\n**`save.py:51`**\n\nNothing writes it.", "save.py:51"),
+        ("**1. It leaks**\n\n**`a.py:3`**\n\nNothing closes it.", "a.py:3"),
         ("### It leaks\n**Files:** `a.py`, `b.py` (line 14)", "a.py"),
         ("### No tests\n**Files:** `api/`, `web/`\n\nOnly `util.py` has some.", ""),
         ("### It is copied\n**Files:** many\n**Fix:** move it to `util.py`", ""),
