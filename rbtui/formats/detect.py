@@ -19,6 +19,7 @@ from rbtui.formats.reviews import (
     codex,
     line_list,
     pr_agent,
+    pr_agent_guide,
     reviewbench,
 )
 from rbtui.formats.scanners import checkstyle, code_quality, rdjson, sarif, tool_text
@@ -48,6 +49,7 @@ FORMATS: tuple[Format, ...] = (
     rdjson.FORMAT,
     rows.FORMAT,
     coderabbit_cli.TEXT_FORMAT,
+    pr_agent_guide.FORMAT,
     tool_text.FORMAT,
     line_list.FORMAT,
     review.FORMAT,

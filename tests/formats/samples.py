@@ -3,6 +3,7 @@
 from tests.formats.comments import test_bodies, test_graphql
 from tests.formats.prose import test_layouts, test_review
 from tests.formats.reviews import test_command_lines as command_lines
+from tests.formats.reviews import test_pr_agent_guide
 from tests.formats.scanners import test_checkstyle, test_reports, test_tool_text
 from tests.formats.tables import test_workbook
 from tests.support import bots, reports
@@ -46,6 +47,7 @@ EVERY_SAMPLE = {
     "CodeRabbit's events": command_lines.lines(command_lines.found(), command_lines.complete(1)),
     "CodeRabbit's older text": command_lines.OLDER,
     "CodeRabbit's newer text": command_lines.NEWER,
+    "PR-Agent's plain guide": test_pr_agent_guide.PLAIN,
     "Codex's events": command_lines.codex_run(test_review.REVIEW),
     "an agent's answer": test_review.result(test_review.REVIEW),
     **{f"Markdown: {name}": text for name, text in list(test_layouts.LAYOUTS.items())[:8]},

@@ -83,7 +83,6 @@ _LAYOUTS: tuple[tuple[re.Pattern[str], Callable[[Fold], Body]], ...] = (
     (re.compile(r"suppressed|Previously missed", re.IGNORECASE), copilot.read_body),
     (re.compile(r"comments|Follow-up", re.IGNORECASE), coderabbit.read_body),
 )
-_GUIDE = re.compile(r"^#+ (?:Incremental )?PR Reviewer Guide", re.MULTILINE)
 
 
 def login_of(author: str) -> str:
@@ -108,7 +107,7 @@ def add_comment(reading: Reading, node: Node, item: ParsedFinding, bot: bool) ->
     if len(body) > _LONGEST_BODY:
         raise node.error(f"the comment is longer than {_LONGEST_BODY:,} characters", "Shorten it.")
     # A bot that posts through a person's token still leaves its folds and hidden marks.
-    marked = bot or "<!--" in body or "<details" in body or bool(_GUIDE.match(body))
+    marked = bot or "<!--" in body or "<details" in body or bool(qodo.GUIDE.match(body))
     if item.general and marked and _add_review(reading, node, item, body, bot):
         return
     text = clean(unfold(body)) if marked else take_suggestion(body)
@@ -134,7 +133,7 @@ def _with_text(item: ParsedFinding, text: Cleaned) -> ParsedFinding:
 
 
 def _read_layout(text: str) -> Body:
-    if _GUIDE.search(text):
+    if qodo.GUIDE.search(text):
         return qodo.read_guide(text)
     whole = unfold(text)
     bodies = (read(whole) for mark, read in _LAYOUTS if mark.search(text))

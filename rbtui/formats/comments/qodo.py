@@ -1,6 +1,7 @@
 """The tables that PR-Agent posts, and the reviews of Qodo, which grew from it."""
 
 import re
+from collections.abc import Iterator
 
 from rbtui.core.details import Location
 from rbtui.formats.comments.body import Body, BodyFinding, place_of
@@ -18,11 +19,21 @@ from rbtui.formats.common.items import paragraphs
 from rbtui.formats.common.places import commit_in, find_places
 from rbtui.formats.common.vocabulary import severity_of
 
-_CELL = Outside(r"</t[dr]>")
-_CELL_TITLE = re.compile(
-    r"<strong>(?:(?P<issues>Recommended focus areas for review|Key issues to review)"
-    r"|Security concerns)</strong>"
+GUIDE = re.compile(r"^#+ (?:Incremental )?PR Reviewer Guide", re.MULTILINE)
+_TITLE = (
+    r"(?:(?P<issues>Recommended focus areas for review|Key issues to review)|Security concerns)"
 )
+_CELL = Outside(r"</t[dr]>")
+_CELL_TITLE = re.compile(rf"<strong>{_TITLE}</strong>")
+# Where the host shows no HTML, each cell is a section, and each issue has a bold line.
+_SECTION = Outside(r"^#{2,4} (?P<title>\S[^\n]*+)|^<details>", spans=False)
+_SECTION_TITLE = re.compile(rf"\W*+{_TITLE}\s*+")
+_BOLD_ISSUE = Outside(
+    r"^(?:#### *+\n++)?\[?\*\*(?!Suggested)(?P<header>[^*\n]{1,200})\*\*"
+    r"(?:\]\((?P<link>\S{1,2000})\))? *+$",
+    spans=False,
+)
+_BITBUCKET_LINK = re.compile(r"/#L(?P<path>\S{1,1000})T(?P<start>\d{1,9})(?P<end>)\Z")
 _ISSUE = Outside(
     r"^[ \t]*+(?:<details><summary>)?(?:<a href=['\"](?P<link>[^'\"<>]*+)['\"]>)?"
     r"<strong>(?P<header>[^\n]{1,200}?)</strong>(?:</a>(?:<br>)?|<br>)"
@@ -51,17 +62,28 @@ def _linked(link: str, text: Cleaned, section: str) -> BodyFinding:
     if diff := _DIFF_LINK.search(link):
         lines = place_of(diff, "?")._replace(file="")
         return BodyFinding(lines, text, section, path_hash=diff["hash"])
+    if on_bitbucket := _BITBUCKET_LINK.search(link):
+        return BodyFinding(place_of(on_bitbucket), text, section)
     return BodyFinding(next(iter(find_places(link)), Location("")), text, section, commit_in(link))
+
+
+def _guide_parts(text: str) -> Iterator[tuple[re.Match[str], Fold, Outside]]:
+    """Each title that findings stand under, its content, and what starts an issue there."""
+    if not _CELL.first(text):
+        for heading, content in Fold(parts=[text]).split(_SECTION):
+            if title := _SECTION_TITLE.fullmatch(heading["title"] or ""):
+                yield title, content, _BOLD_ISSUE
+        return
+    for cell in _CELL.pattern.sub(lambda match: match["code"] or "\0", text).split("\0"):
+        if title := _CELL_TITLE.search(cell):
+            yield title, Fold(parts=[cell[title.end() :].replace("<br><br>", "\n", 1)]), _ISSUE
 
 
 def read_guide(text: str) -> Body:
     """Its summaries hold whole paragraphs, so it is read as text."""
     entries = []
-    for cell in _CELL.pattern.sub(lambda match: match["code"] or "\0", text).split("\0"):
-        if not (title := _CELL_TITLE.search(cell)):
-            continue
-        content = Fold(parts=[cell[title.end() :].replace("<br><br>", "\n", 1)])
-        issues = content.split(_ISSUE) if title["issues"] else []
+    for title, content, start in _guide_parts(text):
+        issues = content.split(start) if title["issues"] else []
         for match, issue in issues:
             said = plain(issue.own_text.partition("</summary>")[0])
             message = paragraphs(plain(match["header"]), said)

@@ -96,9 +96,10 @@ def _labelled(value: str) -> list[Location]:
     only = re.fullmatch(r"`([^`]{1,500}(?<!/))`", value.strip())
     if only and (spaced := [one for one in read_places(only[1]) if is_file(one)]):
         return spaced if "/" in only[1].partition(" ")[0] else files
-    others = places_in(value)
     return files or [
-        o for o in others if (only and "/" in o.file) or (o.start_line and "." in o.file)
+        one
+        for one in places_in(value)
+        if ("/" in one.file and only) or ("." in one.file and (one.start_line or "/" in one.file))
     ]
 
 

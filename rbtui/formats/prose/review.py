@@ -34,6 +34,7 @@ REPEATED = "repeats of a finding"
 PASSED_OVER = "remarks that were not read as findings"
 _MARKDOWN = re.compile(r"^[ \t]*+(?:#{2,6} |[-*] |\*\*|\||\d\. )", re.M)
 _OF_A_REVIEW = re.compile(r"\b(?:review|PR|pull request|diff|patch|change)", re.I)
+_COPIED_PAGE = re.compile(r"^Comment on lines [+-]?\d++ to [+-]?\d++ *+$", re.M)
 # Columns that only the reader of tables reads.
 _OF_A_DATA_SET = {"valid", "false_positive", "pr", "pr_key", "round", "agent"}
 
@@ -144,6 +145,11 @@ def read(text: str, reading: Reading) -> bool:
         return False
     if len(text) > MAX_CHARACTERS and not chosen and (not start or table_fields(text, name)):
         return False
+    if not chosen and _COPIED_PAGE.search(text):
+        raise RbtuiError(
+            f"{name} is text copied from a PR's page, where code and comments run together.",
+            "Save the comments with `gh api --paginate repos/OWNER/NAME/pulls/NUMBER/comments`.",
+        )
     review = _split(text, name)
     if failure := _failure(text, review):
         reading.failures.append(ReviewFailure(one_line(failure, 200)))

@@ -54,9 +54,10 @@ _PHRASES = (
     (
         Holds.PRAISE,
         r"strengths?|positives?|praise|pros|kudos|highlights?|commendations?|well done|done well|"
+        r"achievements|"
         r"(?:what|things) (?:\w+ ){0,4}(?:good|well|great|right|liked?|solid|works|working|"
-        r"correct)|(?:the )?good|looks? (?:good|correct|fine)|strong points|excellent|great|"
-        r"nice (?:work|touches)|(?:best )?practices (?:followed|observed)|verified|passed|"
+        r"correct)|(?:the )?good|looks? (?:good|correct|fine|right)|strong points|excellent|"
+        r"great|nice (?:work|touches)|(?:best )?practices (?:followed|observed)|verified|passed|"
         r"cleared|what(?: s| is) (?:tested|covered)|^what (?:i|we|was) (?:verified|confirmed)|"
         r"no (?:issues|concerns|findings)|(?:puntos|pontos|points|aspectos) (?:fuertes|fortes|"
         r"forts|positi\w+)|fortalezas|stärken|плюсы|优点|亮点|優點|良い点|장점|잘된 점",
@@ -80,7 +81,8 @@ _PHRASES = (
         Holds.BACKGROUND,
         r"(?:open )?questions?|assumptions|residual (?:\w+ )?\w+|risk (?:assessment|level)|"
         r"risk (?:low|medium|high)$|"
-        r"out of scope|not (?:reviewed|covered|checked)|checklist|todo list|tasks|"
+        r"^remember$|out of scope|not (?:reviewed|covered|checked)|checklist|todo list|tasks|"
+        r"what (?:i|we) did(?: not|n t) (?:check|review|verify|run|test)|"
         r"(?:key|main) (?:changes|improvements|features)|(?:code )?examples?(?: for .*)?$",
     ),
     (
@@ -135,6 +137,7 @@ _QUALIFIERS = (
 _TOPIC_WORDS = frozenset(_TOPICS.split())
 _COMMON_WORDS = _TOPIC_WORDS | frozenset(_QUALIFIERS.split())
 ASIDE = re.compile(r"\([^()]{0,80}\)|（[^（）]{0,80}）")
+_DISMISSED = re.compile(r"\b(?:don['’]t worry about|(?:safe to|can) ignore) th[eo]se\b", re.I)
 _LONGEST = 9  # words
 
 
@@ -151,11 +154,14 @@ def section_of(line: str) -> SectionKind:
         return SectionKind(Holds.FINDINGS, True)
     if says_nothing_found(text) and not title.number:
         return SectionKind(Holds.PRAISE, False)
+    if _DISMISSED.search(title.text) and not title.number:
+        return SectionKind(Holds.RESOLVED, True)
     first, *rest = re.split(r"[:：]| [-–—] ", without_bold(text), maxsplit=1)
     whole = _section(text)
     if rest and not whole.generic and (part := _section(first)).generic:
         # `Verdict: approve` is a verdict, but `Bug: the total is wrong` is one finding.
         is_one = part.holds in (Holds.FINDINGS, Holds.TOPIC, Holds.ADVICE)
+        is_one |= first.strip().lower() == "action required"
         return SectionKind(Holds.UNKNOWN, False) if is_one else part
     if title.severity and whole.generic and whole.holds is Holds.TOPIC:
         return SectionKind(Holds.FINDINGS, True)
@@ -173,6 +179,8 @@ def _section(text: str) -> SectionKind:
         if found:
             rest = phrase.replace(found[0], " ").split()
             generic = is_cjk or all(map(_is_common, rest))
+            if not generic and found[0] == "missing" and len(rest) > 2:
+                return SectionKind(Holds.UNKNOWN, False)  # it says what is
             # `Final batch is never sent` is no verdict.
             if not generic and holds is not Holds.FINDINGS and tone(" ".join(rest)) < 0:
                 return SectionKind(holds if found.end() == len(phrase) else Holds.UNKNOWN, False)

@@ -106,6 +106,7 @@ _RETRACTS = re.compile(
     r"required))(?: here)?|not (?:an issue|a bug))\.?\s*+\Z",
     re.I,
 )
+_ENDORSES = re.compile(r"[.!] This is (?:an? )?(?:great|good|excellent) (?:practice|design|choice)")
 _FAILED = re.compile(
     r"^\W*+(?:API Error\b|Execution error|Invalid API key|Credit balance is too low|"
     r"Prompt is too long|Error: Reached max turns|Claude encountered an error|Request timed out)|"
@@ -196,6 +197,8 @@ def is_order(text: str) -> bool:
 def withdraws(title: str, text: str) -> bool:
     """It only praises or finds nothing, is marked as mended, or is taken back by its last words."""
     if (_PRAISING_TITLE.match(title) and tone(text) > 0) or says_nothing_found(title or text):
+        return True
+    if _ENDORSES.search(_words(text)) and not objects(text) and tone(text) >= 0:
         return True
     line = undecorated(without_bold(title[:_READ].partition("\n")[0]))
     return bool(_DONE.search(line) or _RETRACTS.search(without_bold(text[-100:])))

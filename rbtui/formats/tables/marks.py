@@ -209,6 +209,9 @@ def _said(row: Row) -> Iterator[tuple[str, Cell, str, Meaning]]:
                     word,
                     _flag(word, "duplicate" if field == "duplicate" else "false"),
                 )
+    for cell in row.named("status"):  # some write it for no status, and some for not applicable
+        if header_key(cell.name) == "status" and str(cell.node.value).strip().lower() == "n/a":
+            yield "status", cell, "N/A", "undecided"
     if "status" in row.mapped:
         return
     remarks = row.named("message") if row.has("title") else []

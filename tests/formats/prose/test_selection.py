@@ -37,10 +37,56 @@ def test_a_numbered_series_goes_on_across_sections():
         "## Stage two → PASS (one small nit)\n- Sorting stays as it was",
         "## Rollout\n### Memory risk: low\n- Same buffers as before",
         "### Conflicts\nThere are no clashes with the design.",
+        "## Findings\n### ✅ Accuracy\n1. **Imports**: each one sits behind a platform test",
+        "## Looks right\n- The counter in `a.py:9` is closed",
+        "## What I did not check\n- The slow suite was not run.",
+        "## Security concerns\n- Calls `eval()`: No",
+        "## Achievements\n### Speed improvements\n- **Half** the calls to the provider",
+        "## Lesser (don't worry about these)\n- **Range check**: the value is never used",
+        "## Checklist\n- [ ] Update the line count (optional)",
+        "## Risks\n- **Retries**: It puts the job back. This is good practice.",
+        "## Issues\n| Area | Rating | Key issue |\n|-|-|-|\n| Scope | 🟢 | Follows the ticket |",
     ],
 )
 def test_other_matter_beside_a_series_is_no_finding(rest):
     assert titles(f"# Review\n{THREE}{rest}") == LEAKS
+
+
+def test_text_copied_from_a_prs_page_is_refused_with_the_way_to_export_it():
+    with pytest.raises(RbtuiError, match="copied from a PR's page") as raised:
+        read("a.py\nComment on lines +3 to +4\n# Set it up\nx = 1\nhigh\nIt leaks in a.py.")
+    assert "gh api" in raised.value.remedy
+
+
+@pytest.mark.parametrize(
+    ("title", "rest"),
+    [
+        (
+            "**Action required: the label has no style**",
+            "It is drawn in black.\n- **Fix:** Set one.",
+        ),
+        ("## The export module is missing", "The plan has one.\n- No `a.rs`.\n- Calls go nowhere."),
+    ],
+)
+def test_a_title_that_names_a_fault_holds_its_bullets(title, rest):
+    assert titles(f"# Review\n{title}\n\n{rest}") == [title.strip("*# ")]
+
+
+def test_a_document_that_a_title_appeals_to_is_no_place():
+    [item] = findings_in(
+        "# Review\n## Issues (per STYLE.md)\n1. **The tests are brittle.** Fix it."
+    )
+    assert item.finding.file is None
+
+
+def test_a_labelled_path_of_a_rare_type_comes_before_one_in_the_text():
+    [item] = findings_in("### Nit: one sample\n**Files:** `x/a.inc`, `y/a.inc`\n\nSee `b.cpp`.")
+    assert item.finding.file == "x/a.inc"
+
+
+def test_a_numbered_list_goes_on_across_sections():
+    text = "## Bugs\n1. A leak in `a.py:1`\n2. A race in `a.py:2`\n## Style\n3. **Bare ifs** abound"
+    assert titles(text)[2:] == ["Bare ifs abound"]
 
 
 def test_a_name_and_its_value_are_no_finding():

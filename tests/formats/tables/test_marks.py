@@ -67,6 +67,8 @@ def validity(reading):
         ({"Real bug?": "No"}, False),
         ({"out_of_scope": True}, None),
         ({"Verdict": ""}, None),
+        ({"Status": "N/A"}, None),
+        ({"Status": "Open", "Resolution": "N/A"}, True),
         ({"Status": "Needs review"}, None),
         ({"Status": "Possible false positive"}, None),
         ({"Status": "False positive?"}, None),

@@ -145,12 +145,14 @@ def _is_finding(block: TextBlock, setting: Setting, mood: int) -> bool:
     is_brief = len(value.split()) < 6 and not (block.children or marked or cites_lines(block))
     if is_brief and re.search(r"\d", value) and (named.generic or block.form is BlockForm.LEAD):
         return False  # a count, a date or a version
-    if named.generic and says_nothing_found(value):
+    if (named.generic and says_nothing_found(value)) or value.strip(" .") in ("Yes", "No"):
         return False
     if not block.text and "problem" not in kinds and not marked:
         is_pointed = cites_lines(block) or (objects(text) and bool(setting.section))
         return is_pointed and setting.holds in (Holds.FINDINGS, Holds.TOPIC)
     has_lines = gives_lines(block, setting)
+    if setting.holds is Holds.BACKGROUND and block.text[:3] == "[ ]" and not (has_lines or kinds):
+        return False
     if setting.holds is Holds.RESOLVED or marked:
         is_sure = has_lines or kinds or setting.holds is Holds.FINDINGS
         return bool(is_sure) or tone(read_title(text).text) < CLEAR_PRAISE

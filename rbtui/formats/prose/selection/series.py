@@ -36,7 +36,7 @@ def findings_of(outline: TextBlock) -> list[Selected]:
 def _rest_of_series(outline: TextBlock, found: list[Selected]) -> Iterator[TextBlock]:
     """Where most of a numbered run are findings, so are the others. A guess counts half."""
     weights = Counter({one.block: 1 if one.is_guessed else 2 for one in found})
-    for run in _numbered_runs(outline):
+    for run in [*_numbered_runs(outline), *_continued_lists(outline)]:
         if sum(weights[one] for one in run) > len(run):
             for one in run:
                 holds_marked = any(weights[part] and is_marked(part) for part in one.walk())
@@ -56,6 +56,17 @@ def _numbered_runs(outline: TextBlock) -> list[list[TextBlock]]:
             runs[block.rank][-1].append(block)
             last[block.rank] = int(number)
     return [run for level in runs.values() for run in level]
+
+
+def _continued_lists(outline: TextBlock) -> list[list[TextBlock]]:
+    """Numbered items that count on from one section to the next."""
+    runs: list[list[tuple[TextBlock, TextBlock]]] = []
+    for section in (block for block in outline.walk() if block.form is BlockForm.HEADING):
+        for item in (one for one in section.children if one.number):
+            if not runs or (runs[-1][-1][1].number or 0) + 1 != item.number:
+                runs.append([])
+            runs[-1].append((section, item))
+    return [[item for _, item in run] for run in runs if run[0][0] is not run[-1][0]]
 
 
 def _beside_sure_ones(found: list[Selected]) -> Iterator[Selected]:

@@ -89,8 +89,10 @@ def setting_in(block: TextBlock, setting: Setting) -> Setting:
         passes = any(one.kind == "status" and is_mended(one.value) for one in own_labels(block))
         if title.severity or (holds is Holds.TOPIC and complains):
             holds = Holds.FINDINGS
-        elif (passes or is_ticked(block.text)) and holds is Holds.TOPIC and not generic:
-            holds = Holds.BACKGROUND
+        elif passes or is_ticked(block.text):
+            expects = holds in (Holds.FINDINGS, Holds.ADVICE) and is_ticked(block.text)
+            if holds is Holds.TOPIC or expects:
+                holds = Holds.TOPIC if generic else Holds.BACKGROUND
     elif (
         (setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text))
         or (setting.holds is Holds.PRAISE and not generic)
@@ -188,8 +190,12 @@ def gives_lines(block: TextBlock, setting: Setting) -> bool:
 
 
 def file_of(block: TextBlock) -> str:
-    """The file that a title starts with, or else the only one that it names."""
-    named = [block.text, *(one.value for one in own_labels(block) if one.kind == "place")]
+    """The file that a title starts with, or else the only one that it names.
+
+    A document in an aside, as in `Style (per GUIDE.md)`, is what the code is measured against.
+    """
+    title = re.sub(r"\([^()]{1,80} \S{1,200}\.md\b[^()]{0,80}\)", "", block.text[:500])
+    named = [title, *(one.value for one in own_labels(block) if one.kind == "place")]
     files = {one.file for text in named for one in places_in(text[:500]) if is_file(one)}
     if first := leading_place(read_title(block.text).text):
         return first.location.file

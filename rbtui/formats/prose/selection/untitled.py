@@ -14,6 +14,7 @@ from rbtui.formats.tables.fields import fields_of
 
 _KINDS = {"file": "place", "line": "lines", "suggestion": "fix", "cwe": "rating"}
 _KINDS |= {"title": "problem", "message": "problem", "severity": "severity", "category": "category"}
+_SCORED = ("area", "aspect", "category", "criterion", "criteria", "dimension")
 _NUMBERS = ("", "id", "no", "n", "ref")
 _NAMES_FAULTS = re.compile(r"issue|finding|problem|concern|bug|vuln|defect|gap|问题|問題", re.I)
 
@@ -36,8 +37,11 @@ def rows_as_items(table: TextBlock, setting: Setting) -> list[TextBlock]:
     """None for a table of changed files, of scores or of counts."""
     header, *rows = table.rows
     kinds, holds = _column_kinds(header), setting.holds
-    is_history = "place" not in kinds and {"commit", "sha", "hash"} & set(map(fold, header))
-    if table.labels or is_history or holds is Holds.PRAISE:
+    names = set(map(fold, header))
+    is_history = {"commit", "sha", "hash"} & names
+    is_scorecard = {"rating", "score", "grade"} & names and fold(header[0]) in _SCORED
+    is_other = (is_history or is_scorecard) and "place" not in kinds
+    if table.labels or is_other or holds is Holds.PRAISE:
         return []
     if holds is Holds.RESOLVED and not setting.fixed_here:
         return []
