@@ -212,7 +212,8 @@ def _is_plain_section(text: str) -> bool:
 def _is_lead(text: str) -> bool:
     title = read_title(text[:300])
     is_tagged = (title.severity and title.tags) or title.named or marked_severity(text[:2])
-    is_placed = (place := leading_place(text)) and place.rest and place.joined
+    place = leading_place(title.text if title.tags else text)
+    is_placed = place and place.rest and place.joined
     is_set_off = _BOLD.match(undecorated(text)) or _LETTERED.match(text)
     return bool(is_set_off or is_placed or (is_tagged and title.text))
 

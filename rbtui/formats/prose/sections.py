@@ -137,7 +137,9 @@ _QUALIFIERS = (
 _TOPIC_WORDS = frozenset(_TOPICS.split())
 _COMMON_WORDS = _TOPIC_WORDS | frozenset(_QUALIFIERS.split())
 ASIDE = re.compile(r"\([^()]{0,80}\)|（[^（）]{0,80}）")
-_DISMISSED = re.compile(r"\b(?:don['’]t worry about|(?:safe to|can) ignore) th[eo]se\b", re.I)
+_DISMISSED = re.compile(
+    r"\b(?:don['’]t worry about|(?:safe to|can) ignore) th[eo]se\b|\(non-actionable\b", re.I
+)
 _LONGEST = 9  # words
 
 

@@ -100,7 +100,9 @@ _FOLLOWS_UP = _any(
     r"issues|audit|feedback|identified|reported|flagged)|re-?review\w*|re-?verif\w+|"
     r"(?:round|pass|iteration) #?[2-9]|(?:second|third|follow-up) (?:review|pass|round)"
 )
-_PASSED = re.compile(r"^\W*+PASS\b|[→:—–-] \W{0,3}PASS(?:ED)?(?: \(|\W*+$)")
+_PASSED = re.compile(
+    r"^\W*+PASS\b|[→:—–-] \W{0,3}PASS(?:ED)?(?: \(|\W*+$)|\((?:GOOD|CORRECT|OK|PASS(?:ED)?)\)$"
+)
 _RETRACTS = re.compile(
     r"(?:^|[.—–;] ?)(?:no (?:issues?|action (?:needed|required)|changes? (?:needed|"
     r"required))(?: here)?|not (?:an issue|a bug))\.?\s*+\Z",
@@ -137,6 +139,11 @@ def says_nothing_found(text: str) -> bool:
     return bool(_NOTHING.match(text) or _NOTHING_IN_CHINESE.match(text) or found) and not objects(
         text
     )
+
+
+def says_none(text: str) -> bool:
+    """`None.` is a section's whole answer, whatever explains it."""
+    return without_bold(text[:20]).startswith("None.")
 
 
 def declares_clean(text: str) -> bool:

@@ -40,6 +40,10 @@ def test_a_numbered_series_goes_on_across_sections():
         "## Findings\n### ✅ Accuracy\n1. **Imports**: each one sits behind a platform test",
         "## Looks right\n- The counter in `a.py:9` is closed",
         "## What I did not check\n- The slow suite was not run.",
+        "### 4. Paging (CORRECT)\nIt counts rows in `a.py:9`.",
+        "## Blocking issues\nNone. It is sound, but see the other sections.",
+        "## Findings\n1. **Minor findings**\n\n   None.",
+        "## Findings\n### Observations (non-actionable)\n- **The sort is stable.** Keys never tie.",
         "## Security concerns\n- Calls `eval()`: No",
         "## Achievements\n### Speed improvements\n- **Half** the calls to the provider",
         "## Lesser (don't worry about these)\n- **Range check**: the value is never used",
@@ -87,6 +91,43 @@ def test_a_labelled_path_of_a_rare_type_comes_before_one_in_the_text():
 def test_a_numbered_list_goes_on_across_sections():
     text = "## Bugs\n1. A leak in `a.py:1`\n2. A race in `a.py:2`\n## Style\n3. **Bare ifs** abound"
     assert titles(text)[2:] == ["Bare ifs abound"]
+
+
+def test_a_review_that_is_printed_twice_is_read_once():
+    copy = (
+        "- [P2] Close the handle — a.py:3-4\n  It stays open.\n- [P2] Close the handle — a.py:9\n"
+    )
+    found = findings_in(f"{copy}\nFull review comments:\n\n{copy}")
+    assert [one.finding.place for one in found] == ["a.py:3-4", "a.py:9"]
+
+
+def test_findings_under_a_verdict_outlast_the_list_that_repeats_them():
+    items = "".join(
+        f"{n}. **{title}**\n   - **Location**: `a.py:{n}`\n   - **Fix**: Mend it soon.\n"
+        for n, title in ((1, "Handle leaks"), (2, "Writers race"))
+    )
+    recap = "## Recommendations\n### Must fix\n1. Stop the handle leaks\n2. Stop the writers race"
+    found = findings_in(f"# Review\n## Overall assessment\n### Issues found\n{items}{recap}")
+    assert [one.finding.place for one in found] == ["a.py:1", "a.py:2"]
+
+
+@pytest.mark.parametrize(
+    ("title", "file"),
+    [
+        ("Review of cart.py", "cart.py"),
+        ("Branch review: write the right sums to out.json now", None),
+    ],
+)
+def test_only_a_short_title_gives_the_review_its_file(title, file):
+    [item] = findings_in(f"# {title}\n## Bugs\n- The tax is added twice")
+    assert item.finding.file == file
+
+
+def test_a_reviewers_own_tag_may_stand_before_the_place():
+    text = (
+        "[UNSOUND] a.kt:8 — It never runs the code.\n\nChecked and found sound:\n- No crash in b.kt"
+    )
+    assert [one.finding.place for one in findings_in(text)] == ["a.kt:8"]
 
 
 def test_a_name_and_its_value_are_no_finding():

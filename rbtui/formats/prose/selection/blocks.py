@@ -26,7 +26,14 @@ from rbtui.formats.prose.selection.setting import (
 )
 from rbtui.formats.prose.selection.untitled import labels_as_items, rows_as_items
 from rbtui.formats.prose.titles import read_title, severity_in, without_bold
-from rbtui.formats.prose.wording import CLEAR_PRAISE, is_ticked, objects, says_nothing_found, tone
+from rbtui.formats.prose.wording import (
+    CLEAR_PRAISE,
+    is_ticked,
+    objects,
+    says_none,
+    says_nothing_found,
+    tone,
+)
 
 _ANNOUNCES = re.compile(r"\b(?:found|noticed|following|below|few|two|three|four)\b|:$", re.I)
 
@@ -103,7 +110,9 @@ def _from_heading(
 def _is_told_in_prose(block: TextBlock, inside: Setting) -> bool:
     """A section of findings whose whole text is one, as in `## Bug` and a paragraph."""
     body = block.prose.partition("\n")[2].strip()
-    if not body or any(map(has_title, block.children)) or says_nothing_found(body):
+    if not body or any(map(has_title, block.children)):
+        return False
+    if says_none(body) or says_nothing_found(body):
         return False
     is_pointed = inside.file or (inside.subject and tone(body.partition(". ")[0]) < 0)
     is_expected = inside.holds is Holds.FINDINGS or (inside.holds is Holds.TOPIC and is_pointed)

@@ -44,7 +44,7 @@ def _stems(text: str) -> set[str]:
 def without_repeats(drafts: list[Draft]) -> list[Draft]:
     """Parts are taken from the least repetitive on, and the result is in the review's order."""
     parts: dict[tuple[Repeats, bool, TextBlock | None], list[Draft]] = defaultdict(list)
-    for draft in drafts:
+    for draft in _first_copies(drafts):
         setting, table = draft.selected.setting, draft.selected.table
         parts[setting.repeats, table is None, table or setting.section].append(draft)
     kept: list[Draft] = []
@@ -63,6 +63,16 @@ def without_repeats(drafts: list[Draft]) -> list[Draft]:
             known = [one for one in known if len(one.parsed.finding.message) > least]
         kept += _new_in(part, known) if known else part
     return sorted(kept, key=lambda draft: draft.selected.block.start)
+
+
+def _first_copies(drafts: list[Draft]) -> list[Draft]:
+    """A command line may print its review twice: as it comes, and at the end."""
+    firsts: dict[object, Draft] = {}
+    for draft in drafts:
+        finding = draft.parsed.finding
+        key = (finding.place, *finding.message.split("\n")[:3]) if finding.start_line else id(draft)
+        firsts.setdefault(key, draft)
+    return list(firsts.values())
 
 
 def _length(drafts: list[Draft]) -> float:

@@ -10,7 +10,14 @@ from rbtui.formats.prose.labels import Labelled
 from rbtui.formats.prose.outline import BlockForm, TextBlock
 from rbtui.formats.prose.sections import ASIDE, Holds, section_of
 from rbtui.formats.prose.titles import read_title, severity_in, without_bold
-from rbtui.formats.prose.wording import is_mended, is_ticked, says_nothing_found, tone, withdraws
+from rbtui.formats.prose.wording import (
+    is_mended,
+    is_ticked,
+    says_none,
+    says_nothing_found,
+    tone,
+    withdraws,
+)
 
 _ONE_FAULT = re.compile(
     r"(?:\w+ ){0,2}(?:bug|issue|problem|concern|risk|suggestion|nit|vulnerability|limitation|typo)"
@@ -74,7 +81,9 @@ def setting_of_review(block: TextBlock, setting: Setting, is_first: bool) -> Set
         return None
     if holds is not Holds.FINDINGS or has_sections:
         holds = Holds.TOPIC
-    return replace(setting, holds=holds, file=file_of(block))
+    # `Review of a.py` is about that file. A longer title is the change's, and names one in passing.
+    is_short = len(block.text.split()) < 7 or leading_place(block.text)
+    return replace(setting, holds=holds, file=file_of(block) if is_short else "")
 
 
 def setting_in(block: TextBlock, setting: Setting) -> Setting:
@@ -103,6 +112,8 @@ def setting_in(block: TextBlock, setting: Setting) -> Setting:
         setting = at_least(setting, Repeats.LIKELY)
     elif is_in_summary and holds is Holds.FINDINGS:
         setting = at_least(setting, Repeats.MAYBE if block.is_real_heading else Repeats.LIKELY)
+    elif setting.holds is Holds.RECAP and holds is Holds.FINDINGS and _sets_out_findings(block):
+        setting, section = replace(setting, repeats=Repeats.NO), block
     elif setting.holds is Holds.RECAP and _REMARKS.search(title.text):
         setting, section = replace(setting, repeats=Repeats.MAYBE), block
     elif holds is Holds.ADVICE or (holds is Holds.FINDINGS and _TO_DO.search(block.text)):
@@ -119,12 +130,17 @@ def setting_in(block: TextBlock, setting: Setting) -> Setting:
     )
 
 
+def _sets_out_findings(block: TextBlock) -> bool:
+    """With labelled parts, which a recap does without."""
+    return block.is_real_heading and sum(len(own_labels(one)) > 1 for one in block.walk()) > 1
+
+
 def setting_after(lead_in: TextBlock, setting: Setting) -> Setting:
     """The setting of a list after a line such as `I found two problems:`."""
     words = re.split(r"[.!?] ", without_bold(lead_in.text[-300:]))[-1].lower()
     if setting.holds in NO_FINDINGS or says_nothing_found(words):
         return setting
-    if re.search(r"\b(?:good|well|liked?|strengths|positives?)\W*+$|good shape", words):
+    if re.search(r"\b(?:good|well|liked?|strengths|positives?|sound)\W*+$|good shape", words):
         return replace(setting, holds=Holds.PRAISE)
     if re.match(r"(?:these|this) (?:\w+ ){1,2}(?:will|would)\b", words):
         return replace(setting, holds=Holds.BACKGROUND)
@@ -220,6 +236,8 @@ def stands(block: TextBlock, setting: Setting) -> bool:
         is_own = setting.fixed_here and (is_marked(block) or gives_lines(block, setting))
         return is_own or bool(_STILL_OPEN.search(block.text[:200]))
     if setting.holds is Holds.PRAISE:
+        return False
+    if section_of(block.text).generic and block.children and says_none(block.children[0].text):
         return False
     if any(one.kind == "severity" and says_nothing_found(one.value) for one in labels):
         return False
