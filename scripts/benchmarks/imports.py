@@ -61,8 +61,8 @@ def main() -> None:
             for args in (
                 ("import", "bench", top / "bench"),
                 ("import", "findings", top / "candidates", *agent),
-                ("export", "bench", "--out", out),
-                ("export", "results", *agent, "--judge", "words", "--out", out),
+                ("export", "bench", "--out", out / "bench"),
+                ("export", "results", *agent, "--judge", "words", "--out", out / "results"),
             ):
                 figures.setdefault(f"{args[0]} {args[1]}", []).append(rbtui(top / "home", *args))
         print(f"| Command | {SIZES[0]} PRs | {SIZES[1]:,} PRs | Time | Memory |")
