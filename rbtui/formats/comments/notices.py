@@ -45,7 +45,7 @@ _COUNTS = tuple(
         rf"\A(?:\*\*|Hey\b[^\n]{{0,60}} I['’]ve found ){_COUNT} (?:\w+ )?issues?(?: found|,|$)",
         r"^Codex Review: Didn['’]t find any",
         r"\bI have no (?:\w{1,12} )?(?:feedback|comments)(?: to provide)?\.\Z",
-        r"(?:<td>|^)[^\w\n]{0,8}No major issues detected",
+        r"(?:<td>[^\w\n]{0,8}|^[# ]{0,5}⚡ )No major issues detected",
         r"^No (?:code )?suggestions found (?:for|to improve) th(?:e|is) PR",
         r"\ACode Review by Qodo\s++`[^`]{0,4}Bugs \(0\)",
     )

@@ -322,6 +322,12 @@ def test_a_review_says_how_many_comments_it_has(body, count):
     assert [one.inline for one in read_all([review(body, "claude[bot]")]).reviewed] == [count]
 
 
+def test_ruling_out_major_issues_does_not_hide_a_reviews_minor_ones():
+    body = "## Code review\n\nNo major issues detected.\n\n### Minor issues\n"
+    body += "1. The handle leaks in `src/db.py:3`"
+    assert [place for place, *_ in found_in(body, "claude[bot]")] == ["src/db.py:3"]
+
+
 def test_sourcerys_advice_on_the_whole_change():
     body = "Hey - I've left some high level feedback:\n\n- Close the file.\n- Lock it.\n\n"
     assert found_in(body + fold("Prompt for AI Agents", "- Close the file.")) == [

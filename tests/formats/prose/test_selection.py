@@ -130,6 +130,11 @@ def test_a_reviewers_own_tag_may_stand_before_the_place():
     assert [one.finding.place for one in findings_in(text)] == ["a.kt:8"]
 
 
+def test_a_table_whose_ratings_are_severities_holds_findings():
+    table = "| Category | Rating | Issue |\n|-|-|-|\n| Security | High | The token is logged |"
+    assert titles(f"# Review\n{LEAK}## Findings\n{table}")[1:] == ["The token is logged"]
+
+
 def test_a_name_and_its_value_are_no_finding():
     assert titles(f"# Review\n**Crash dump:** `core.dmp`\n\n{LEAK}") == ["The handle leaks"]
 

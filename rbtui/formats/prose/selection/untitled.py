@@ -33,14 +33,19 @@ def _column_kinds(header: list[str]) -> list[str]:
     ]
 
 
+def _is_scorecard(header: list[str], rows: list[list[str]]) -> bool:
+    """A grade for each area. Ratings such as `High` are findings' severities."""
+    rated = [at for at, name in enumerate(header) if fold(name) in ("rating", "score", "grade")]
+    has_severities = any(severity_in(row[at]) for row in rows for at in rated)
+    return bool(rated) and fold(header[0]) in _SCORED and not has_severities
+
+
 def rows_as_items(table: TextBlock, setting: Setting) -> list[TextBlock]:
     """None for a table of changed files, of scores or of counts."""
     header, *rows = table.rows
     kinds, holds = _column_kinds(header), setting.holds
-    names = set(map(fold, header))
-    is_history = {"commit", "sha", "hash"} & names
-    is_scorecard = {"rating", "score", "grade"} & names and fold(header[0]) in _SCORED
-    is_other = (is_history or is_scorecard) and "place" not in kinds
+    is_history = {"commit", "sha", "hash"} & set(map(fold, header))
+    is_other = (is_history or _is_scorecard(header, rows)) and "place" not in kinds
     if table.labels or is_other or holds is Holds.PRAISE:
         return []
     if holds is Holds.RESOLVED and not setting.fixed_here:
