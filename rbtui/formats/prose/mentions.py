@@ -92,13 +92,14 @@ def whereabouts(selected: Selected) -> Whereabouts:
 
 def _labelled(value: str) -> list[Location]:
     """A label may also hold a function's name, or `throughout`."""
-    files = [one for one in places_in(value) if is_file(one)]
+    named = places_in(value)
+    files = [one for one in named if is_file(one)]
     only = re.fullmatch(r"`([^`]{1,500}(?<!/))`", value.strip())
     if only and (spaced := [one for one in read_places(only[1]) if is_file(one)]):
         return spaced if "/" in only[1].partition(" ")[0] else files
     return files or [
         one
-        for one in places_in(value)
+        for one in named
         if ("/" in one.file and only) or ("." in one.file and (one.start_line or "/" in one.file))
     ]
 

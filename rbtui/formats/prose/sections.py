@@ -182,7 +182,7 @@ def _section(text: str) -> SectionKind:
             rest = phrase.replace(found[0], " ").split()
             generic = is_cjk or all(map(_is_common, rest))
             if not generic and found[0] == "missing" and len(rest) > 2:
-                return SectionKind(Holds.UNKNOWN, False)  # it says what is
+                return SectionKind(Holds.UNKNOWN, False)  # `The parser is missing` is one finding
             # `Final batch is never sent` is no verdict.
             if not generic and holds is not Holds.FINDINGS and tone(" ".join(rest)) < 0:
                 return SectionKind(holds if found.end() == len(phrase) else Holds.UNKNOWN, False)

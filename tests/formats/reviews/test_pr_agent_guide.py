@@ -3,8 +3,8 @@ import pytest
 from rbtui.core.details import Location
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.comments.body import PATH_HASH
-from rbtui.formats.detect import read_findings
 from tests.support.bots import diff_link, focus_area, focus_areas, found_in, reviewer_guide
+from tests.support.reports import read
 
 START = """## PR Reviewer Guide 🔍
 
@@ -38,10 +38,6 @@ Two writers.
 
 - src/db.py
 """
-
-
-def read(text):
-    return read_findings(text.encode(), "review.md")
 
 
 def test_a_guide_without_html_gives_its_concerns_and_focus_areas():

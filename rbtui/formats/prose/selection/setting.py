@@ -98,10 +98,10 @@ def setting_in(block: TextBlock, setting: Setting) -> Setting:
         passes = any(one.kind == "status" and is_mended(one.value) for one in own_labels(block))
         if title.severity or (holds is Holds.TOPIC and complains):
             holds = Holds.FINDINGS
-        elif passes or is_ticked(block.text):
-            expects = holds in (Holds.FINDINGS, Holds.ADVICE) and is_ticked(block.text)
-            if holds is Holds.TOPIC or expects:
-                holds = Holds.TOPIC if generic else Holds.BACKGROUND
+        elif (passes and holds is Holds.TOPIC) or (
+            holds in (Holds.TOPIC, Holds.FINDINGS, Holds.ADVICE) and is_ticked(block.text)
+        ):
+            holds = Holds.TOPIC if generic else Holds.BACKGROUND
     elif (
         (setting.holds is Holds.RESOLVED and not _STILL_OPEN.search(block.text))
         or (setting.holds is Holds.PRAISE and not generic)
