@@ -9,7 +9,7 @@ from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.reading import decode_text, parse_json, records_of
 from rbtui.formats.common.sheets import Sheet, read_sheets
 from rbtui.formats.common.table import find_header, header_key, match_fields, read_table
-from rbtui.formats.common.vocabulary import severity_of
+from rbtui.formats.common.vocabulary import cwes_in, severity_of
 from rbtui.formats.tables.marks import rejects
 
 _COLUMNS = {
@@ -25,7 +25,11 @@ _COLUMNS = {
         "issue",
         "bug",
     ),
-    "title": ("title", "summary", "subject", "name", "short desc", "description"),
+    "title": ("title", "summary", "subject", "name", "short desc"),
+    "description": ("description", "details"),
+    "cwes": ("cwe", "cwes", "weakness"),
+    "aliases": ("aliases", "cve", "ghsa"),
+    "introduced": ("introduced", "introduced by", "introduced in"),
     "severity": ("severity", "bug severity", "priority"),
     "commits": (
         *("fix commit", "fix commits", "fixing commit", "fixed in commit", "commit", "commits"),
@@ -71,14 +75,17 @@ class Bug(NamedTuple):
     commits: tuple[str, ...]  # perhaps abbreviated
     prs: tuple[int, ...]
     is_bug: bool  # false for a feature, a task or a rejected report, whose commits are no fixes
+    description: str = ""
+    cwes: tuple[str, ...] = ()  # each as "CWE-79"
+    aliases: tuple[str, ...] = ()  # its other ids, such as a CVE's or a GHSA's
+    introduced: tuple[str, ...] = ()  # the commits that the row says brought the fault
+    introduced_prs: tuple[int, ...] = ()
+    place: str = ""  # such as "cves.csv, line 4"
+    problem: str = ""  # why the row cannot be used, and what to do
 
 
 def read_bugs(data: bytes, name: str, encoding: str | None = None) -> list[Bug]:
-    bugs = [
-        bug
-        for bug in map(_bug, _rows(data, name, encoding))
-        if fold(bug.id) or bug.commits or bug.prs
-    ]
+    bugs = list(map(_bug, _rows(data, name, encoding)))
     if not bugs:
         raise RbtuiError(f"{name} lists no bugs with a key, a commit or a PR.", _HOW)
     return bugs
@@ -159,20 +166,27 @@ def _ungrouped(cell: Node) -> str:
 
 def _bug(row: Node) -> Bug:
     commits, labels, kind = row["commits"].word().lower(), row["labels"].word(), row["type"].word()
+    introduced, problem = row["introduced"].word().lower(), ""
     if _EXPONENT.fullmatch(commits):
-        raise row.error(
-            f"the commit {commits!r} was turned into a number by a spreadsheet",
-            "Format the column as text, or use full SHAs.",
-        )
+        problem = f"A spreadsheet turned the commit into {commits}. Format the column as text."
+    elif not any(fold(row[field].word()) for field in ("id", "aliases", "commits", "prs")):
+        problem = "The row names no fix. Add its commit, its PR or an id that commits name."
     prs = " ".join([_ungrouped(row["prs"]), *_PR_AMONG_COMMITS.findall(commits)])
     graded = (_grade(label.strip()) for label in labels.split(",") if not _BUG.fullmatch(label))
     described = kind if _BUG.search(kind) or _NO_BUG.search(kind) else labels
     return Bug(
         _ungrouped(row["id"]).removeprefix("#").removesuffix(".0"),
-        " ".join(row["title"].word().split()),
+        " ".join((row["title"].word() or row["description"].word()).split()),
         _grade(row["severity"].word()) or next(filter(None, graded), None),
         tuple(_SHA.findall(commits)),
         tuple(map(int, _PR_NUMBER.findall(prs))),
         (bool(_BUG.search(described)) or not _NO_BUG.search(described))
         and not rejects(row["resolution"].word()),
+        row["description"].word(),
+        tuple(cwes_in(row["cwes"].word())),
+        tuple(re.findall(r"[\w-]+", row["aliases"].word())),
+        tuple(_SHA.findall(introduced)),
+        tuple(map(int, _PR_NUMBER.findall(" ".join(_PR_AMONG_COMMITS.findall(introduced))))),
+        f"{row.name}, {row.place}" if row.place else row.name,
+        problem,
     )

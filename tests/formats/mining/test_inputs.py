@@ -52,7 +52,7 @@ def test_a_list_that_cannot_serve_says_how_to_save_one(data, said):
     ],
 )  # fmt: skip
 def test_trackers_exports_read_alike(data):
-    assert read_bugs(data, "bugs") == [LOST]
+    assert [bug._replace(place="") for bug in read_bugs(data, "bugs")] == [LOST]
 
 
 def test_a_row_may_name_a_pr_and_may_be_no_bug():
@@ -67,8 +67,7 @@ def test_a_row_may_name_a_pr_and_may_be_no_bug():
     ("data", "said"),
     [
         (b"", "empty"),
-        (b"title\nCrash\n", "no bugs"),
-        (b"id,commit\n1,1.23E+45\n", "line 2.*number"),
+        (b"title\n", "no bugs"),
     ],
 )
 def test_an_export_that_cannot_serve_is_refused(data, said):
