@@ -128,9 +128,9 @@ def blame(
     """
     try:
         output = repository.run(
-            *("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w"),
+            *("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w", "--root"),
             *(f"-L{line},{line}" for line in sorted(lines)),
-            *(f"{not_before}..{commit}", "--", path),
+            *(f"{not_before}..{commit}" if not_before else commit, "--", path),
         )
     except GitError:  # the clone lacks an earlier version of the file
         return {}

@@ -12,8 +12,9 @@ from rbtui.core.mining.fix_messages import intent
 from rbtui.core.mining.merges import Merged
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
-from rbtui.flows.mining.fixes import commit_as_fix, corrections
-from rbtui.flows.mining.tracing import Hit, Target, propose_fix
+from rbtui.flows.mining.culprits.corrections import Hit, corrections
+from rbtui.flows.mining.fixes import commit_as_fix
+from rbtui.flows.mining.tracing import Target, propose_fix
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision, place_findings
 from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from rbtui.core.golden import proposals
 from rbtui.core.labels import Label
@@ -15,9 +14,10 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.prs.diffs import FileDiff, Hunk, split_lines
 from rbtui.core.prs.line_map import LineMap, LineSpan
 from rbtui.core.records import Finding, PullRequest
-from rbtui.flows.mining.blame import Blamer
 from rbtui.flows.mining.choice import day_of
-from rbtui.flows.mining.fixes import Corrected, Fix, code_files, corrections
+from rbtui.flows.mining.culprits.blame import Blamer
+from rbtui.flows.mining.culprits.corrections import Corrected, Hit, code_files, corrections
+from rbtui.flows.mining.fixes import Fix
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION
 from rbtui.repos import history as git
@@ -43,19 +43,6 @@ class Target:
 
     def code(self, mirror: Mirror) -> PrCode:
         return PrCode(mirror, self.pr, mirror.fork_point(self.pr.base, self.pr.head))
-
-
-class Hit(NamedTuple):
-    """A suspect's lines where they were written, each with its text."""
-
-    corrected: Corrected
-    suspect: Suspect
-    lines: list[tuple[Origin, str]]
-
-    @property
-    def weight(self) -> float:
-        share = len(self.lines) / len(self.suspect.lines)
-        return self.suspect.weight * (1 if self.suspect.inserted else share)
 
 
 def trace_fixes(

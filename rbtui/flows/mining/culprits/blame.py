@@ -25,7 +25,7 @@ class Blamer:
         self._moves = lru_cache(16)(self._read_moves)
         self._is_huge = lru_cache(None)(self._measure)
 
-    def origins(self, lines: Iterable[Origin], not_before: str) -> dict[Origin, Origin]:
+    def origins(self, lines: Iterable[Origin], not_before: str = "") -> dict[Origin, Origin]:
         """Where each line was written. Those that `not_before` already had are left out."""
         written, pending = {}, {line: line for line in lines}
         for _ in range(_MOST_MOVES):
@@ -52,7 +52,8 @@ class Blamer:
         }
 
     def _moved_from(self, origin: Origin) -> Origin | None:
-        parents = self._history.commits[origin.commit].parents
+        known = self._history.commits.get(origin.commit)
+        parents = known.parents if known else ()
         if not parents:
             return None
         span = (parents[0], origin.commit)

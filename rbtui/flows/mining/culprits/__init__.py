@@ -1,0 +1,1 @@
+"""Given a fix: where the fault was, and which commit brought it."""
