@@ -1,21 +1,33 @@
 """`rbtui run` and `rbtui ensemble`."""
 
+from typing import Any
+
 import click
 
-from rbtui.cli.common import follow, judge_option, open_workspace, say, set_option, show
+from rbtui.cli.common import (
+    follow,
+    json_option,
+    judge_option,
+    open_workspace,
+    print_json,
+    say,
+    set_option,
+    show,
+)
 from rbtui.flows.agents.run import DEFAULT_RETRIES, DEFAULT_ROUNDS, run_agent
+from rbtui.flows.agents.run_all import AllRuns, run_all
 
 _NEXT = "Next: `rbtui judge`, then `rbtui score`."
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", required=False)
+@click.option("--all", "every", is_flag=True, help="Run every registered reviewer, in turn.")
 @click.option(
     "--rounds",
     type=click.IntRange(1, 1000),
-    default=DEFAULT_ROUNDS,
-    show_default=True,
-    help="How many times it reviews each PR.",
+    help=f"How many times it reviews each PR.  [default: {DEFAULT_ROUNDS}; with --all, 1 for a "
+    "preset or the built-in reviewer]",
 )
 @set_option
 @click.option("--pr", "keys", metavar="KEY", multiple=True, help="Only this PR. Repeatable.")
@@ -45,9 +57,11 @@ _NEXT = "Next: `rbtui judge`, then `rbtui score`."
 @click.option(
     "--replace", is_flag=True, help="First discard what another version of it made, on any PR."
 )
+@json_option
 def run(
-    name: str,
-    rounds: int,
+    name: str | None,
+    every: bool,
+    rounds: int | None,
     set_name: str | None,
     keys: tuple[str, ...],
     jobs: int,
@@ -57,34 +71,43 @@ def run(
     no_sandbox: bool,
     fresh: bool,
     replace: bool,
+    as_json: bool,
 ) -> None:
-    """Run a reviewer on a set of PRs.
+    """Run a reviewer, or all of them, on a set of PRs.
 
     It saves each review as it ends. Stop it at any time, and run it again to do what is missing
     or failed. Exits with 1 when a review is still missing or failed.
     """
+    if bool(name) == every:
+        raise click.UsageError("Give a reviewer's NAME, or --all.")
     if keys and set_name:
         raise click.UsageError("Give --set or --pr, not both.")
-    flow = run_agent(
-        open_workspace(),
-        name,
-        set_name,
-        rounds,
-        jobs,
-        retries=retries,
-        pr_keys=keys,
-        timeout_seconds=timeout,
-        endpoint=endpoint,
-        sandboxed=not no_sandbox,
-        fresh=fresh,
-        discard_outdated=replace,
-    )
-    summary = follow(flow)
-    show(summary.sentence)
-    if problem := summary.problem:
-        raise problem
-    if summary.ok:
+    if every and endpoint:
+        raise click.UsageError("--endpoint is granted to one reviewer, so give its NAME.")
+    options: dict[str, Any] = {
+        "jobs": jobs,
+        "retries": retries,
+        "pr_keys": keys,
+        "timeout_seconds": timeout,
+        "sandboxed": not no_sandbox,
+        "fresh": fresh,
+        "discard_outdated": replace,
+    }
+    workspace = open_workspace()
+    if name:
+        rounds = rounds or DEFAULT_ROUNDS
+        flow = run_agent(workspace, name, set_name, rounds, endpoint=endpoint, **options)
+        done = AllRuns([follow(flow)])
+    else:
+        done = follow(run_all(workspace, set_name, rounds, **options))
+    if as_json:
+        print_json(done.as_json())
+    else:
+        show("\n".join(done.lines()))
+    if any(one.ok or (every and one.kept) for one in done.runs if not one.problem):
         say(_NEXT)
+    if problem := done.problem:
+        raise problem
 
 
 @click.command()

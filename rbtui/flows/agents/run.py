@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from rbtui.agents.scratch import scratch_folder
@@ -25,6 +25,7 @@ from rbtui.flows.agents.registration import (
     find_registered,
     foreign_results_error,
 )
+from rbtui.flows.agents.summary import RunSummary, no_code_error
 from rbtui.flows.agents.version import (
     PARTS,
     find_outdated,
@@ -55,45 +56,6 @@ class Reviewer(Protocol):
         ...
 
 
-@dataclass(slots=True)
-class RunSummary:
-    """Counts are of reviews: one for each PR in each round."""
-
-    agent: str
-    set_name: str
-    rounds: int
-    sandbox: str = ""
-    ok: int = 0
-    kept: int = 0  # finished by an earlier run
-    findings: int = 0  # in the new reviews
-    failed: list[Review] = field(default_factory=list)
-    without_code: list[str] = field(default_factory=list)
-
-    @property
-    def sentence(self) -> str:
-        parts = [f"{counted(self.ok, 'review')} with {counted(self.findings, 'finding')}"]
-        parts = parts if self.ok or not self.kept else []
-        parts += [f"{self.kept:,} already done"] if self.kept else []
-        parts += [f"{len(self.failed):,} failed"] if self.failed else []
-        parts += (
-            [f"{counted(len(self.without_code), 'PR')} without code"] if self.without_code else []
-        )
-        return (
-            f"{self.agent} on {self.set_name}, {counted(self.rounds, 'round')}: "
-            f"{', '.join(parts)}. Sandbox: {self.sandbox}."
-        )
-
-    @property
-    def problem(self) -> RbtuiError | None:
-        """Why the run is incomplete, and so unranked."""
-        if self.failed:
-            return RbtuiError(
-                f"{counted(len(self.failed), 'review')} failed, so {self.agent} is not ranked.",
-                f"See why with `rbtui agent log {self.agent}`. Running again retries only those.",
-            )
-        return _no_code(self.without_code) if self.without_code else None
-
-
 class _Job(NamedTuple):
     run: RunKey
     code: PrCode
@@ -121,11 +83,7 @@ def run_agent(
     `discard_outdated` those on any PR where another version of it made one.
     """
     spec = _runnable_spec(workspace, address, timeout_seconds, endpoint)
-    keys = list(dict.fromkeys(workspace.find_pr(key).key for key in pr_keys))
-    scope = counted(len(keys), "PR") if keys else workspace.find_set(set_name)
-    keys = keys or workspace.store.sets.members(scope)
-    if not keys:
-        raise RbtuiError(f"The set {scope} is empty.", "Fill it with `rbtui set add`.")
+    scope, keys = find_scope(workspace, set_name, pr_keys)
     summary = RunSummary(spec.address, scope, rounds)
     with contextlib.ExitStack() as stack:
         stack.enter_context(agent_lock(workspace, spec.address))
@@ -154,6 +112,18 @@ def run_agent(
             f"with --rounds {unfinished}, or start again with --fresh.",
         )
     return summary
+
+
+def find_scope(
+    workspace: Workspace, set_name: str | None, pr_keys: Sequence[str]
+) -> tuple[str, list[str]]:
+    """What to call the PRs of a run, and their keys."""
+    keys = list(dict.fromkeys(workspace.find_pr(key).key for key in pr_keys))
+    scope = counted(len(keys), "PR") if keys else workspace.find_set(set_name)
+    keys = keys or workspace.store.sets.members(scope)
+    if not keys:
+        raise RbtuiError(f"The set {scope} is empty.", "Fill it with `rbtui set add`.")
+    return scope, keys
 
 
 def _later_unfinished_round(workspace: Workspace, summary: RunSummary, keys: Sequence[str]) -> int:
@@ -219,15 +189,8 @@ def _plan(
         codes[key] = open_code(workspace, workspace.find_pr(key))
     summary.without_code = [key for key, code in codes.items() if code is None]
     if len(summary.without_code) == len(keys):
-        raise _no_code(keys)
+        raise no_code_error(keys)
     return deque(_Job(run, code) for run, key in wanted if (code := codes[key]))
-
-
-def _no_code(keys: Sequence[str]) -> RbtuiError:
-    return RbtuiError(
-        f"The workspace lacks the code of {counted(len(keys), 'PR')}, such as {keys[0]}.",
-        "Bring it with `rbtui pr fetch`, then run the agent again.",
-    )
 
 
 def _work(
@@ -279,7 +242,8 @@ def _work(
 def _failure_notice(review: Review, so_far: Sequence[Review]) -> str:
     error = review.details["error"]
     repeated = len(so_far) > 1 and so_far[-2].details["error"] == error
-    what = f"{review.pr_key}, round {review.run.round}: {_FAILURES[review.status]}"
+    agent, number = review.run
+    what = f"{agent} on {review.pr_key}, round {number}: {_FAILURES[review.status]}"
     return f"{what}, likewise." if repeated else f"{what}. {error}"
 
 
