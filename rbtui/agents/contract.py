@@ -20,6 +20,7 @@ class Task:
     pr: PullRequest
     attempt: int
     folder: Path
+    targets: tuple[str, ...] = ()  # what a preset is to scan, in place of its last word
 
     @property
     def checkout(self) -> Path:

@@ -179,6 +179,8 @@ class Launcher:
         self, task: Task, relay: Relay | None, variables: dict[str, str]
     ) -> list[str]:
         command = fill_variables(self._needs.command, variables)
+        if task.targets:
+            command[-1:] = task.targets
         if self.unconfined:
             return command
         sandbox = bubblewrap_command(self._task_mounts(task, relay), self.spec.network)

@@ -137,16 +137,20 @@ def add(
     replace: bool,
     **given: Any,
 ) -> None:
-    """Register a reviewer, or update one.
+    """Register a reviewer, or update one. A preset's name is enough for that preset.
 
     \b
     rbtui agent add mine --command "python agent.py" --endpoint http://127.0.0.1:8080/v1
-    rbtui agent add ruff --preset ruff
+    rbtui agent add bandit
+    rbtui agent add security --preset ruff --rules S
     rbtui agent add boxed --image localhost/reviewer:3
     rbtui agent add qwen --model qwen3-4b
     """
     fields = _set_fields(given)
-    if sum(map(bool, (command or given["image"], preset, model))) != 1:
+    ways = sum(map(bool, (command or given["image"], preset, model)))
+    if not ways and (bare := name.partition("@")[0]) in PRESETS:
+        preset = bare
+    elif ways != 1:
         raise click.UsageError("Give one of --command, --preset, --image and --model.")
     if (rules and not preset) or (given["engine"] and not given["image"]):
         raise click.UsageError("--rules goes with --preset, and --engine with --image.")
@@ -161,7 +165,7 @@ def add(
         spec = registration.with_fields(AgentSpec(name, image=given["image"]), **fields)
     notices = registration.add_agent(workspace, spec, replace)
     _describe(spec)
-    say("\n".join([*notices, f"Next: `rbtui run {spec.address}`."]))
+    say("\n".join([*notices, f"Next: `rbtui run {spec.address}`, or `rbtui run --all`."]))
 
 
 @agent.command("import")

@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from rbtui.agents.presets import takes_changed_files
 from rbtui.agents.scratch import scratch_folder
 from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import Version
@@ -18,6 +19,7 @@ from rbtui.core.text import counted
 from rbtui.flows.agents.base_scans import forget_base_scans
 from rbtui.flows.agents.command_reviewer import CommandReviewer
 from rbtui.flows.agents.outcome import AttemptResult
+from rbtui.flows.agents.preset_reviewer import PresetReviewer
 from rbtui.flows.agents.registration import (
     agent_lock,
     check_grants,
@@ -104,6 +106,7 @@ def run_agent(
         # One model in this process answers one question at a time, and the same way each time.
         jobs, retries = (1, 0) if spec.model else (jobs, retries)
         yield from _work(workspace, spec, reviewer, queue, jobs, retries, summary)
+    summary.note_unscanned(AgentStore(workspace.store).result_details(spec.address), keys)
     yield from carry_to_new_results(workspace, keys)
     if unfinished := _later_unfinished_round(workspace, summary, keys):
         yield Progress(
@@ -167,7 +170,8 @@ def _open_reviewer(
         chat = stack.enter_context(contextlib.closing(open_model(workspace, spec)))
         return LocalReviewer(spec, chat)
     scratch = stack.enter_context(scratch_folder(f"{workspace.home.resolve()} {spec.address}"))
-    return CommandReviewer(workspace, spec, scratch, sandboxed)
+    reviewer = PresetReviewer if takes_changed_files(spec) else CommandReviewer
+    return reviewer(workspace, spec, scratch, sandboxed)
 
 
 def _plan(
@@ -264,7 +268,7 @@ def _record(
         "definition": spec.fingerprint,
         PARTS: reviewer.version.parts,
         **outcome.details,
-        **({"error": outcome.error} if outcome.error else {}),
+        **({"error": outcome.error} if outcome.status != "ok" else {}),
     }
     review = Review(
         job.run,

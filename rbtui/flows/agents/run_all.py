@@ -68,7 +68,7 @@ def run_all(
     if not registered:
         raise RbtuiError(
             "No reviewer is registered, so there is nothing to run.",
-            "Add one, as with `rbtui agent add ruff --preset ruff`."
+            "Add one, as with `rbtui agent add ruff`."
             + (" Imported findings go straight to `rbtui judge`." if done.passed_over else ""),
         )
     scope, keys = find_scope(workspace, set_name, pr_keys)

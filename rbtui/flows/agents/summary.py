@@ -1,12 +1,14 @@
 """What a run came to, in words and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Review
 from rbtui.core.text import counted
+
+UNREAD_FILES, NOTHING_TO_SCAN = "unread_files", "nothing_to_scan"  # keys in a review's details
 
 
 @dataclass(slots=True)
@@ -23,6 +25,20 @@ class RunSummary:
     failed: list[Review] = field(default_factory=list)
     without_code: list[str] = field(default_factory=list)
     refusal: RbtuiError | None = None  # what kept it from starting, or stopped it
+    # Of this run and earlier ones: by PR, the changed files that a preset could not parse.
+    unread: dict[str, list[str]] = field(default_factory=dict)
+    nothing_to_scan: set[str] = field(default_factory=set)  # PRs with no file that it reads
+
+    def note_unscanned(
+        self, reviews: Iterable[tuple[str, Mapping[str, Any]]], keys: Collection[str]
+    ) -> None:
+        """`reviews` are the PR and the details of each ok review, and `keys` this run's PRs."""
+        wanted = set(keys)
+        for key, details in reviews:
+            if key in wanted and (files := details.get(UNREAD_FILES)):
+                self.unread[key] = files
+            if key in wanted and details.get(NOTHING_TO_SCAN):
+                self.nothing_to_scan.add(key)
 
     @property
     def sentence(self) -> str:
@@ -37,8 +53,22 @@ class RunSummary:
         )
         return (
             f"{self.agent} on {self.set_name}, {counted(self.rounds, 'round')}: "
-            f"{', '.join(parts)}. Sandbox: {self.sandbox}."
+            f"{', '.join(parts)}. Sandbox: {self.sandbox}.{self._unscanned}"
         )
+
+    @property
+    def _unscanned(self) -> str:
+        """What keeps a review with no findings from meaning that the code is clean."""
+        said = ""
+        if self.nothing_to_scan:
+            said += f" {counted(len(self.nothing_to_scan), 'PR')} changed no file that it reads."
+        if self.unread:
+            key = min(self.unread)
+            said += (
+                f" In {counted(len(self.unread), 'PR')} it could not parse a changed file, such as "
+                f"{self.unread[key][0]} in {key}. What it missed there counts as missed."
+            )
+        return said
 
     @property
     def problem(self) -> RbtuiError | None:
@@ -64,6 +94,8 @@ class RunSummary:
             "findings": self.findings,
             "failed": len(self.failed),
             "without_code": self.without_code,
+            NOTHING_TO_SCAN: sorted(self.nothing_to_scan),
+            UNREAD_FILES: self.unread,
             "error": problem and str(problem),
         }
 

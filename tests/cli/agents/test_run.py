@@ -32,7 +32,7 @@ def test_real_scanners_and_a_contract_agent_reach_the_leaderboard(rbtui, workspa
     need_sandbox()
     finish(load_demo(workspace))
     rbtui("agent", "add", "ruff", "--preset", "ruff")
-    rbtui("agent", "add", "bandit", "--preset", "bandit")
+    rbtui("agent", "add", "bandit")
     rbtui("agent", "add", "grep", "--command", python_command(write_agent(tmp_path, GREP)))
     for name in ("ruff", "bandit", "grep"):
         assert "3 rounds: 24 reviews" in rbtui("run", name, "--jobs", 2).stdout

@@ -8,12 +8,13 @@ import sys
 import tempfile
 import uuid
 from dataclasses import replace
+from typing import get_args
 
 import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.core.records import RunKey
+from rbtui.core.records import PrKind, RunKey
 from rbtui.flows.agents.registration import add_agent, attempts_of, command_spec, find_registered
 from rbtui.flows.agents.run import run_agent
 from rbtui.flows.prs.code import require_code
@@ -27,6 +28,7 @@ from tests.support.agents import (
     said,
     wait_until,
 )
+from tests.support.git import Repo
 
 SANDBOXED_OR_NOT = pytest.mark.parametrize("sandboxed", [True, False], ids=["sandbox", "bare"])
 # Starts a daemon that leaves the process group and the session, with a marker in its arguments.
@@ -347,3 +349,26 @@ def test_a_module_is_not_imported_from_the_pr(workspace, tmp_path):
     add_agent(workspace, command_spec("bot", f"'{sys.executable}' -m this"))
     run_once(workspace)
     assert b"Zen of Python" in attempts_of(workspace, "bot", logs=True)[0].output
+
+
+def test_nothing_that_an_agent_gets_shows_the_kind_of_pr(workspace, tmp_path):
+    need_sandbox()
+    repo = Repo(tmp_path / "app")
+    root = repo.commit({"app.py": "import os\n"})
+    pr = repo.as_pr(workspace, root, repo.commit({"app.py": "import os\nx = 1\n"}), number=0)
+    body = """
+    import pathlib
+    folders = [pathlib.Path("/work", name) for name in ("repo", "pr", "out")]
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    unsteady = ("/.git/index", ".pack", ".idx", ".rev")  # times, and an order of objects
+    texts = {str(p): p.read_bytes().hex() for p in files if not str(p).endswith(unsteady)}
+    report({"env": dict(env), "words": sys.argv, "files": texts})
+    """
+    register(workspace, tmp_path, body)
+    seen = []
+    for kind in get_args(PrKind):
+        workspace.store.prs.save(replace(pr, kind=kind))
+        assert workspace.find_pr(pr.key).kind == kind
+        seen.append(said(run_once(workspace, pr_keys=[pr.key], fresh=True)))
+    assert len(seen) > 1 and all(one == seen[0] for one in seen)
+    assert seen[0]["env"]["RB_PR_NUMBER"] == "0"
