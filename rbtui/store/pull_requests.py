@@ -20,6 +20,8 @@ class PullRequests:
         given = {name: storable(getattr(pr, name)) for name in _NAMES}
         with self._db.transaction():
             known = self.get(pr.key)
+            if known and known.kind == "replayed":
+                del given["kind"]  # a file that names the PR may not know that it is a replay
             merged = replace(known or pr, **{k: v for k, v in given.items() if v not in (None, "")})
             if merged == known:
                 return False

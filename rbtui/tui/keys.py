@@ -95,6 +95,9 @@ KEY_GROUPS = {
         "shared": Key("I", "shared PRs", "Score only the PRs that every run reviewed"),
         "charts": Key("p", "charts", "Give the charts the whole screen"),
         "insights": Key("i", "decide", "Head to head, costs, history and the report"),
+        "vulnerabilities": Key(
+            "v", "vulnerabilities", "Show which reviewer caught which vulnerability"
+        ),
     },
     "Deciding": {
         "next_rival": Key("b", "agent B", "Compare with the next agent"),

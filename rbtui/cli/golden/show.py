@@ -16,7 +16,9 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
+from rbtui.core.golden.bugs import bug_json, bug_of
 from rbtui.core.golden.proposals import SUGGESTED, sources_of
+from rbtui.core.prs.names import marked
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import overview
@@ -36,6 +38,7 @@ def finding_json(row: GoldenRow) -> dict[str, Any]:
     return {
         "id": finding.id,
         "pr_key": row.pr.key,
+        "pr_kind": row.pr.kind,
         "file": finding.file,
         "start_line": finding.start_line,
         "end_line": finding.end_line,
@@ -44,6 +47,7 @@ def finding_json(row: GoldenRow) -> dict[str, Any]:
         "valid": finding.label.valid,
         "severity": finding.label.severity,
         "category": finding.label.category,
+        **bug_json(finding),
         "producer": finding.producer,
         "suggested_label": finding.source.get(SUGGESTED),
         "sources": sources_of(finding),
@@ -80,8 +84,13 @@ def list_findings(
             ["Id", "PR", "Place", "State", "Severity", "Category", "Producer", "Message"],
             [
                 (
-                    *(row.finding.id[:ID_SHOWN], row.pr.key, row.finding.place, state_of(row)),
-                    *(*_labels(row), row.finding.producer, one_line(row.finding.message, 72)),
+                    *(row.finding.id[:ID_SHOWN], marked(row.pr, row.pr.key), row.finding.place),
+                    *(
+                        state_of(row),
+                        *_labels(row),
+                        row.finding.producer,
+                        one_line(row.finding.message, 72),
+                    ),
                 )
                 for row in rows
             ],
@@ -102,7 +111,10 @@ def show_findings(ids: tuple[str, ...]) -> None:
     """Print findings with each source's evidence."""
     for row in find_rows(read_workspace(), ids):
         finding = row.finding
-        facts = (finding.id[:ID_SHOWN], row.pr.key, finding.place, state_of(row), *_labels(row))
+        facts = (
+            *(finding.id[:ID_SHOWN], marked(row.pr, row.pr.key), finding.place, state_of(row)),
+            *(*_labels(row), bug_of(finding).id, finding.cwe),
+        )
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")
         for source in sources_of(finding):
             evidence = overview.evidence(finding, source)

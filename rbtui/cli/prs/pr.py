@@ -20,6 +20,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.core.errors import RbtuiError
+from rbtui.core.prs.names import marked, shown_title
 from rbtui.core.prs.patches import decode_code
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, one_line, visible
@@ -105,7 +106,7 @@ def list_prs(set_name: str | None, as_json: bool) -> None:
                     "yes" if code else "no",
                     p.files_changed,
                     _lines(p),
-                    one_line(p.title, 60),
+                    one_line(marked(p, p.title), 60),
                 )
                 for p, sets, code in rows
             ],
@@ -120,10 +121,13 @@ def list_prs(set_name: str | None, as_json: bool) -> None:
 def diff(key: str) -> None:
     """Print a PR's diff. When piped, it is a plain patch."""
     workspace = read_workspace()
-    patch = require_code(workspace, workspace.find_pr(key)).patch()
+    chosen = workspace.find_pr(key)
+    patch = require_code(workspace, chosen).patch()
     if not sys.stdout.isatty():
         click.echo(patch, nl=False)
         return
+    if chosen.kind == "replayed":
+        say(shown_title(chosen))
     files = re.split(rb"(?m)^(?=diff --git )", patch)  # each may have its own encoding
     lines, in_header = [], False
     for line in visible("".join(map(decode_code, files))).split("\n"):

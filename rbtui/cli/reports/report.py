@@ -71,7 +71,8 @@ def markdown(
     type=click.Choice(CSV_TABLES, case_sensitive=False),
     default=CSV_TABLES[0],
     show_default=True,
-    help="A row for each agent's scores, each agent's team costs, or each finding.",
+    help="A row for each agent's scores, each agent's team costs, each finding, or each "
+    "vulnerability.",
 )
 @_optional_out
 @_no_code

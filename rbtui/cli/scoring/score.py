@@ -1,14 +1,19 @@
 """`rbtui score`."""
 
+from typing import Any
+
 import click
 
-from rbtui.cli.common import json_option, print_json, say, show
+from rbtui.cli.common import follow, json_option, print_json, say, show
 from rbtui.cli.scoring.view_options import view_options
 from rbtui.cli.sections import print_sections
 from rbtui.core.analysis.sections import Section
 from rbtui.flows.analysis.board_table import board_heading, board_json, board_section
-from rbtui.flows.analysis.publish import approvals, published_rows, published_section
+from rbtui.flows.analysis.publish import Approvals, approvals, published_rows, published_section
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_json, sensitivity_sections
+from rbtui.flows.analysis.vulnerabilities import read_grid
+from rbtui.flows.analysis.vulnerability_tables import cells_json, grid_sections
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
@@ -23,7 +28,8 @@ from rbtui.flows.workspace import Workspace
     "facet",
     type=click.Choice(list(FACETS), case_sensitive=False),
     metavar="FACET",
-    help=f"Score each slice of one of: {', '.join(FACETS)}.",
+    help=f"Score each slice of one of: {', '.join(FACETS)}. With cwe, also show who caught "
+    "which vulnerability.",
 )
 @click.option(
     "--sensitivity", "vary", is_flag=True, help="Rank under several β, both macro and micro."
@@ -48,16 +54,26 @@ def score(
     elif vary:
         print_json(sensitivity_json(sensitivity(board)))
     elif facet:
-        print_json(
-            [
-                {"by": facet, "slice": value, **row}
-                for value, part in breakdown(cache, board, facet).items()
-                for row in board_json(intervals(part), known)
-            ]
-        )
+        print_json(_slices_json(cache, board, facet, known))
     else:
         print_json(board_json(intervals(board), known))
     say("\n".join([board.heading, *board.warnings]))
+
+
+def _slices_json(
+    cache: CaseCache, board: Leaderboard, facet: str, known: Approvals
+) -> list[dict[str, Any]]:
+    rows = [
+        {"by": facet, "slice": value, **row}
+        for value, part in breakdown(cache, board, facet).items()
+        for row in board_json(intervals(part), known)
+    ]
+    if facet == "cwe":
+        mask = follow(learn_mask(cache.workspace))
+        grid = follow(read_grid(cache, board.view, mask))
+        for row in rows:
+            row["vulnerabilities"] = cells_json(grid, row["slice"], row["agent"], mask)
+    return rows
 
 
 def print_leaderboard(workspace: Workspace, set_name: str | None = None) -> None:
@@ -87,6 +103,9 @@ def _sections(
         return []
     if vary:
         return sensitivity_sections(board, sensitivity(board))
+    if facet == "cwe":
+        mask = follow(learn_mask(cache.workspace))
+        return grid_sections(follow(read_grid(cache, board.view, mask)))
     if facet:
         return [breakdown_section(board, facet, breakdown(cache, board, facet), board.view.rank_by)]
     return [board_section(intervals(board), approvals(cache, board.set_name))]

@@ -3,9 +3,18 @@
 Nothing here is markup. Whoever draws a section escapes all of it.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+
+class CellLink(NamedTuple):
+    """Where a cell leads in the HTML report: to what an agent said of a golden finding."""
+
+    pr_key: str
+    golden_id: str
+    agent: str
+    tone: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +24,7 @@ class Grid:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: Collection[int] = (0,)
+    links: Mapping[tuple[int, int], CellLink] = field(default_factory=dict)  # by row and column
 
 
 class ListItem(NamedTuple):

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from rbtui.core.cwe import cwe_family
 from rbtui.core.labels import UNCLASSIFIED, Label
+from rbtui.core.records import Finding
 
 # Roles are bits, so that "any of these" is one integer. An agent's finding has one of the first
 # four, or the same one times DUPLICATE; a true golden finding is caught or missed.
@@ -24,16 +26,27 @@ class Facets(NamedTuple):
     category: str
     scope: str
     context: str
+    cwe: str = OPEN  # only a golden finding's counts, and is empty when it has none
 
 
 def facets_of(label: Label, *, golden: bool) -> Facets:
     return _facets(golden, label.severity, label.category, label.scope, label.context_required)
 
 
+def golden_facets(finding: Finding) -> Facets:
+    *labelled, _ = facets_of(finding.label, golden=True)
+    return Facets._make([*labelled, finding.cwe or ""])
+
+
 @lru_cache(maxsize=4096)
 def _facets(golden: bool, *given: str | None) -> Facets:
     missing = (UNKNOWN, UNCLASSIFIED, UNKNOWN, UNKNOWN) if golden else (OPEN,) * 4
     return Facets(*(value or otherwise for value, otherwise in zip(given, missing, strict=True)))
+
+
+def was_caught(possible: int) -> bool | None:
+    """Of a true golden finding with these possible roles. None while anything about it is open."""
+    return {CAUGHT: True, MISSED: False}.get(possible)
 
 
 class Outcome(NamedTuple):
@@ -55,14 +68,17 @@ class Slice:
     categories: tuple[str, ...] = ()
     scopes: tuple[str, ...] = ()
     contexts: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()  # of CWEs
 
     def roles(self, outcome: Outcome) -> int:
         """An outcome's roles as seen from this slice."""
         if outcome.facets is None:
             return outcome.roles
-        roles = outcome.roles
-        wanted = (self.severities, self.categories, self.scopes, self.contexts)
-        for allowed, value in zip(wanted, outcome.facets, strict=True):
+        roles, facets = outcome.roles, outcome.facets
+        if self.families and facets.cwe != OPEN:  # only then is the catalogue read
+            facets = facets._replace(cwe=cwe_family(facets.cwe))
+        wanted = (self.severities, self.categories, self.scopes, self.contexts, self.families)
+        for allowed, value in zip(wanted, facets, strict=True):
             if allowed and value == OPEN:
                 roles |= ABSENT
             elif allowed and value not in allowed:

@@ -16,7 +16,14 @@ from rbtui.core.judgments import Assessment, Comparison
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.records import Finding, Review, comparable
 from rbtui.core.scoring import outcomes as roles
-from rbtui.core.scoring.outcomes import OPEN, Facets, Outcome, PossibleOutcomes, facets_of
+from rbtui.core.scoring.outcomes import (
+    OPEN,
+    Facets,
+    Outcome,
+    PossibleOutcomes,
+    facets_of,
+    golden_facets,
+)
 from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 
 Status: TypeAlias = Literal["matched_tp", "matched_fp", "novel_tp", "novel_fp", "pending"]
@@ -94,7 +101,7 @@ class Resolver:
         self._by_file: dict[str | None, list[int]] = {}
         self._has_disputes = any(entry.disputed for entry in golden)
         self._golden_outcomes = [
-            {covered: self._outcomes_of_golden(index, covered) for covered in (True, False, None)}
+            {covered: self.outcomes_of_golden(index, covered) for covered in (True, False, None)}
             for index in range(len(golden))
         ]
 
@@ -190,7 +197,7 @@ class Resolver:
             label, source, checked, tuple(outcomes),
         )  # fmt: skip
 
-    def _outcomes_of_golden(self, index: int, covered: bool | None) -> PossibleOutcomes:
+    def outcomes_of_golden(self, index: int, covered: bool | None) -> PossibleOutcomes:
         entry = self.golden[index]
         valid = entry.finding.label.valid
         counts = None if valid is not False and "membership" in entry.disputed else valid
@@ -208,7 +215,7 @@ def _as_novel(valid: bool | None, facets: Facets, repeats: bool | None) -> tuple
 
 
 def _golden_facets(entry: GoldenEntry) -> Facets:
-    facets = facets_of(entry.finding.label, golden=True)
+    facets = golden_facets(entry.finding)
     return facets._replace(**{name: OPEN for name in entry.disputed if name in Facets._fields})
 
 

@@ -117,7 +117,7 @@ def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
         )
         for question, column in {"ranking": board.view.rank_by, **_QUESTIONS}.items()
     }
-    catches = [catch for catch in analysis.catches if catch.pr_key in keys]
+    catches = [catch for catch in analysis.catches if catch.pr.key in keys]
     high = [catch for catch in catches if catch.finding.label.severity == "high"]
     return HeadToHead(
         board=board,

@@ -9,9 +9,11 @@ from typing import Any
 from rbtui.core.analysis.sections import ListItem
 from rbtui.core.analysis.tally import Tally, tally_review, was_said_before
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.bugs import bug_json
 from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, RunKey
+from rbtui.core.prs.names import marked
+from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.secrets.masking import Mask
@@ -31,7 +33,7 @@ _NAME_LENGTH = 200
 class Catch:
     """A true golden finding, and whether each agent caught it in each round (None: undecided)."""
 
-    pr_key: str
+    pr: PullRequest
     number: int  # its place among the PR's golden findings, from 1
     finding: Finding
     rounds: dict[str, list[bool | None]]
@@ -48,13 +50,14 @@ class Catch:
             one_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}",
             label.severity or "",
             label.category or "",
-            " · ".join(filter(None, [self.pr_key, finding.place, remark])),
+            " · ".join(filter(None, [marked(self.pr, self.pr.key), finding.place, remark])),
         )
 
     def as_json(self, agent: str) -> dict[str, Any]:
         finding, rounds = self.finding, self.rounds[agent]
         return {
-            "pr_key": self.pr_key,
+            "pr_key": self.pr.key,
+            "pr_kind": self.pr.kind,
             "id": finding.id,
             "file": finding.file,
             "start_line": finding.start_line,
@@ -62,6 +65,7 @@ class Catch:
             "message": finding.message,
             "severity": finding.label.severity,
             "category": finding.label.category,
+            **bug_json(finding),
             "rounds": len(rounds),
             "rounds_caught": rounds.count(True),
             "rounds_missed": rounds.count(False),
@@ -117,7 +121,7 @@ def analyse_set(
         board=board,
         high_severity=leaderboard(cache, narrowed(view, "severity", "high")),
         catches=sorted(
-            (catch for catch in catches if catch.pr_key in scored),
+            (catch for catch in catches if catch.pr.key in scored),
             key=lambda catch: severity_order(catch.finding.label.severity),
         ),
         tallies={place: tally for place, tally in tallies.items() if place[0] in scored},
@@ -134,11 +138,11 @@ def _catches(
             possible = roles_of(review.golden_outcomes[index])
             if not possible & (roles.CAUGHT | roles.MISSED):
                 break  # false, or outside the slice
-            rounds[run.agent].append({roles.CAUGHT: True, roles.MISSED: False}.get(possible))
+            rounds[run.agent].append(roles.was_caught(possible))
         if rounds:
             finding = mask.finding(entry.finding, case.pr.key)
             shown = Finding("", label=finding.label, id=finding.id) if redact else finding
-            yield Catch(case.pr.key, index + 1, shown, dict(rounds))
+            yield Catch(case.pr, index + 1, shown, dict(rounds))
 
 
 def row_of(board: Leaderboard, agent: str) -> ScoreRow:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.bugs import bug_json
 from rbtui.core.golden.entries import scored
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
@@ -117,6 +118,9 @@ def compared_pairs(
                             "linked": answer.linked,
                             "candidate_id": finding.id,
                             "golden_id": golden.id,
+                            "pr_kind": case.pr.kind,
+                            "severity": golden.label.severity,
+                            **bug_json(golden),
                         }
 
 
@@ -153,6 +157,11 @@ def export_bench(
         notes.append(f"Left out: {counted(proposals, 'proposal')} that nobody has accepted.")
     if unlabelled := len(bench.prs) - len(bench.golden):
         notes.append(f"{counted(unlabelled, 'PR')} without a golden set got no golden file.")
+    if replays := sum(pr.kind == "replayed" for pr in bench.prs.values()):
+        notes.append(
+            f"The code of {counted(replays, 'replayed PR')} is in no repository, so it cannot be "
+            "fetched. `rbtui pack create` carries it."
+        )
     findings = counted(sum(map(len, bench.golden.values())), "golden finding")
     summary = f"Wrote {counted(len(bench.prs), 'PR')} and {findings} to {out}: {', '.join(sets)}."
     return Exported(summary, files, notes)

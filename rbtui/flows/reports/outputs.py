@@ -38,4 +38,5 @@ EXPORTS = (
     _csv("CSV of the scores", "scores"),
     _csv("CSV of the team costs", "costs"),
     _csv("CSV of every finding", "findings"),
+    _csv("CSV of who caught which vulnerability", "vulnerabilities"),
 )

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
+from rbtui.core.golden.bugs import bug_json
 from rbtui.core.labels import severity_order
+from rbtui.core.prs.names import marked
 from rbtui.core.records import Finding
 from rbtui.core.scoring.outcomes import ABSENT, EVERYTHING, UNDECIDED, Outcome, Slice, facets_of
 from rbtui.core.scoring.resolution import ResolvedFinding
@@ -55,7 +57,7 @@ def detail_of(
     missed = sum(len(topic.missed_by) == len(agents) > 0 for topic in true)
     detail = PrDetail(
         key=case.pr.key,
-        title="" if redact else mask.text(case.pr.title, case.pr.key),
+        title=marked(case.pr, "" if redact else mask.text(case.pr.title, case.pr.key)),
         about=counted(len(true), "known problem") + (f", {missed} missed by all" if missed else ""),
         failures=[
             f"{run.agent}, round {run.round}: {review.status.replace('_', ' ')}"
@@ -102,6 +104,8 @@ def _golden_topics(case: Case, within: Slice, quote: _Quote) -> dict[int, Topic]
             facets.category,
             *quote(entry.finding),
             missed_by=missed_by,
+            golden_id=entry.finding.id,
+            bug=list(filter(None, bug_json(entry.finding).values())),
         )
     return topics
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rbtui.core.analysis.sections import ListItem, Section
+from rbtui.core.golden.bugs import bug_json
 from rbtui.core.progress import Flow
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import Slice
@@ -14,6 +15,8 @@ from rbtui.flows.analysis.board_table import board_json, board_section
 from rbtui.flows.analysis.costs import costs_json, saved_minutes, team_costs
 from rbtui.flows.analysis.publish import approvals
 from rbtui.flows.analysis.set_analysis import analyse_set
+from rbtui.flows.analysis.vulnerabilities import read_grid
+from rbtui.flows.analysis.vulnerability_tables import grid_table
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.reports.build import ReportOptions, analyse
 from rbtui.flows.reports.prs import may_count
@@ -25,7 +28,7 @@ from rbtui.formats.common.private_file import save_text
 from rbtui.formats.reports.markdown_text import write_sections
 from rbtui.formats.reports.spreadsheet import write_csv
 
-CSV_TABLES = ("scores", "costs", "findings")
+CSV_TABLES = ("scores", "costs", "findings", "vulnerabilities")
 _FINDING_COLUMNS = (
     "pr_key", "agent", "round", "status", "duplicate", "severity", "category", "checked",
     "finding_id", "golden_id",
@@ -33,6 +36,7 @@ _FINDING_COLUMNS = (
 _QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message")
 # What the filters count, where that differs from what the reviewer or a person said.
 _SCORED_COLUMNS = ("scored_severity", "scored_category")
+_ORIGIN_COLUMNS = ("pr_kind", "bug_id", "cwe")  # the last two are the matched golden finding's
 
 
 def markdown_text(cache: CaseCache, view: View, options: ReportOptions) -> Flow[str]:
@@ -51,8 +55,10 @@ def markdown_text(cache: CaseCache, view: View, options: ReportOptions) -> Flow[
 
 def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) -> Flow[str]:
     """One of CSV_TABLES."""
-    findings: list[dict[str, Any]] = []
     mask = yield from learn_mask(cache.workspace)
+    if table == "vulnerabilities":
+        return write_csv(*grid_table((yield from read_grid(cache, view, mask)), mask, no_code))
+    findings: list[dict[str, Any]] = []
 
     def collect(case: Case) -> None:
         findings.extend(_findings(case, view.slice, mask))
@@ -63,7 +69,8 @@ def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) ->
     board = analysis.board
     if table == "findings":
         scored = {summary.pr.key for summary in board.prs}
-        headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS) + _SCORED_COLUMNS
+        headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS)
+        headers += _SCORED_COLUMNS + _ORIGIN_COLUMNS
         return _csv(headers, [row for row in findings if row["pr_key"] in scored])
     if table == "costs":
         minutes = saved_minutes(cache.workspace)
@@ -104,7 +111,7 @@ def _uncertainty(row: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
 
 
 def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
-    rows, columns = [], _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS
+    rows, columns = [], _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS + _ORIGIN_COLUMNS
     golden_messages = [mask.text(entry.finding.message, case.pr.key) for entry in case.golden]
     for run, review in case.resolved.items():
         for one in review.findings:
@@ -119,7 +126,8 @@ def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
                 finding.id, golden and golden.id, finding.file, finding.start_line,
                 finding.end_line, mask.text(finding.message, case.pr.key),
                 None if one.claimed is None else golden_messages[one.claimed],
-                label.severity, label.category,
+                label.severity, label.category, case.pr.kind,
+                *(bug_json(golden).values() if golden else (None, None)),
             )  # fmt: skip
             rows.append(dict(zip(columns, values, strict=True)))
     return rows

@@ -5,13 +5,17 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.bugs import bug_of
 from rbtui.core.golden.entries import pr_golden_hash, scored
+from rbtui.core.golden.proposals import LATER_FIX, REVERT, sources_of
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
-from rbtui.core.scoring.outcomes import Facets, facets_of
+from rbtui.core.scoring.outcomes import Facets, golden_facets
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.scoring.cases import Case, load_case, with_new_verdicts
 from rbtui.flows.workspace import Workspace, choose_set
+
+_FROM_FIXES = (LATER_FIX, REVERT)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,6 +38,8 @@ class CaseSummary:
     golden_producers: frozenset[str]
     excluded_producers: frozenset[str]
     unjudged: bool  # some link is undecided
+    traced: bool  # a later fix gave one of its golden findings
+    has_vulnerability: bool  # one of them has a CWE or a bug's id
 
 
 class CaseCache:
@@ -164,14 +170,13 @@ class CaseCache:
             golden_count=len(golden),
             proposal_count=case.proposal_count,
             golden_hash=pr_golden_hash(case.golden),
-            true_golden=tuple(
-                facets_of(f.label, golden=True) for f in golden if f.label.valid is not False
-            ),
-            false_golden=frozenset(
-                facets_of(f.label, golden=True) for f in golden if not f.label.valid
-            ),
+            true_golden=tuple(golden_facets(f) for f in golden if f.label.valid is not False),
+            false_golden=frozenset(golden_facets(f) for f in golden if not f.label.valid),
             golden_producers=producers,
             excluded_producers=frozenset(e.finding.producer for e in scored(case.entries))
             - producers,
             unjudged=any(f.undecided for r in resolved.values() for f in r.findings),
+            has_vulnerability=any(f.cwe or bug_of(f).id for f in golden),
+            traced=not producers.isdisjoint(_FROM_FIXES)
+            or any(source.get("type") in _FROM_FIXES for f in golden for source in sources_of(f)),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, RunKey
+from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
 from rbtui.core.scoring.metrics import F_SCORES, PER_PR, RATIOS, Estimate, amount, ratio, total
 from rbtui.core.scoring.outcomes import EVERYTHING, Slice
@@ -25,7 +25,7 @@ class Share(NamedTuple):
 
 
 class Behind(NamedTuple):
-    pr_key: str
+    pr: PullRequest
     run: RunKey
     finding: Finding
     badge: Badge
@@ -79,12 +79,12 @@ def findings_behind(
     for run, review in case.resolved.items():
         for resolved in review.findings:
             if counts(within.possible_roles(resolved.outcomes)):
-                yield Behind(pr_key, run, resolved.finding, finding_badge(resolved), False)
+                yield Behind(case.pr, run, resolved.finding, finding_badge(resolved), False)
         for entry, covered, outcomes in zip(
             case.golden, review.covered, review.golden_outcomes, strict=True
         ):
             if counts(within.possible_roles(outcomes)):
-                yield Behind(pr_key, run, entry.finding, golden_badge(entry, covered), True)
+                yield Behind(case.pr, run, entry.finding, golden_badge(entry, covered), True)
 
 
 def catches(

@@ -24,6 +24,7 @@ from rbtui.core.scoring.outcomes import (
 from rbtui.core.text import counted
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.scoring.ensemble_members import outdated_note
+from rbtui.flows.scoring.routes import routes_of
 from rbtui.flows.scoring.score_rows import ScoreRow, extent_of, ranked, run_membership, score_rows
 
 # Below this many true golden findings, one finding moves recall by more than three points.
@@ -42,6 +43,7 @@ class View:
     micro: bool = False
     rank_by: str = "grounded_f"
     shared_only: bool = False  # only the PRs that every run reviewed
+    routes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.rank_by not in COLUMNS:
@@ -69,8 +71,10 @@ class View:
             *within.categories,
             *within.scopes,
             *within.contexts,
+            *within.families,
             *self.languages,
             *self.sizes,
+            *self.routes,
         ]
 
 
@@ -98,6 +102,10 @@ class Leaderboard:
         parts += ["people's verdicts ignored"] if self.judge_only else []
         parts += [f"without golden findings from {prefix}" for prefix in self.exclude_producers]
         return " · ".join([*parts, "micro" if view.micro else "macro", *view.filters])
+
+    @property
+    def has_vulnerabilities(self) -> bool:
+        return any(summary.has_vulnerability for summary in self.prs)
 
     def cell(self, row: ScoreRow, column: str, *, compact: bool = False) -> str:
         if column == "grounded_precision" and self.precision_by_construction:
@@ -141,6 +149,9 @@ def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
     in_set, warnings = _scorable(cache, set_name)
     runs, golden_hash, *_ = extent_of(tuple(in_set))
     prs = [summary for summary in in_set if view.admits(summary.pr)]
+    if view.routes:
+        routes = routes_of(in_set)
+        prs = [summary for summary in prs if routes[summary.pr.key] in view.routes]
     if view.shared_only:
         prs = [summary for summary in prs if len(summary.succeeded) == len(runs)]
     counts = cache.counter.count([summary.outcomes for summary in prs], runs, view.slice)

@@ -1,15 +1,18 @@
-"""A leaderboard for each severity, category, scope, context, language or PR size."""
+"""A leaderboard for each value of a facet, such as each severity or each language."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.cwe import NO_FAMILY, cwe_family
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
 from rbtui.core.prs.sizes import SIZES
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import SMALL_SLICE, Leaderboard, View, leaderboard
+from rbtui.flows.scoring.routes import ROUTES
 
 Breakdowns: TypeAlias = dict[str, dict[str, Leaderboard]]  # by facet, then by value
 SMALL_MARK = "*"
@@ -31,8 +34,10 @@ FACETS = {
     "category": Facet("category", "categories", (*CATEGORIES, UNCLASSIFIED)),
     "scope": Facet("scope", "scopes", SCOPES),
     "context": Facet("context required", "contexts", CONTEXTS),
+    "cwe": Facet("CWE family", "families", ()),
     "language": Facet("language", "languages", (), of_prs=True),
     "size": Facet("PR size", "sizes", SIZES, of_prs=True),
+    "route": Facet("route", "routes", ROUTES, of_prs=True),
 }
 
 
@@ -52,10 +57,20 @@ def breakdown(cache: CaseCache, board: Leaderboard, facet: str) -> dict[str, Lea
     """A board for each value, within the board's own filters, that has true golden findings."""
     view, about = board.view, FACETS[facet]
     chosen = getattr(view if about.of_prs else view.slice, about.field)
-    languages = {s.pr.language.lower(): s.pr.language for s in board.prs if s.pr.language}
-    values = chosen or about.values or sorted(languages.values())
+    values = chosen or about.values or (_families if facet == "cwe" else _languages)(board)
     boards = {value: leaderboard(cache, narrowed(view, facet, value)) for value in values}
     return {value: part for value, part in boards.items() if part.golden_tp_count}
+
+
+def _languages(board: Leaderboard) -> list[str]:
+    spellings = {s.pr.language.lower(): s.pr.language for s in board.prs if s.pr.language}
+    return sorted(spellings.values())
+
+
+def _families(board: Leaderboard) -> list[str]:
+    """The largest first."""
+    sizes = Counter(cwe_family(facets.cwe) for s in board.prs for facets in s.true_golden)
+    return sorted(sizes, key=lambda family: (family == NO_FAMILY, -sizes[family], family))
 
 
 def breakdown_section(
@@ -83,7 +98,8 @@ def breakdown_section(
 
 
 def breakdowns(cache: CaseCache, board: Leaderboard) -> Breakdowns:
-    return {facet: breakdown(cache, board, facet) for facet in FACETS}
+    """All but the CWE families, which stand beside the grid of vulnerabilities."""
+    return {facet: breakdown(cache, board, facet) for facet in FACETS if facet != "cwe"}
 
 
 def slice_sections(board: Leaderboard, by_facet: Breakdowns, column: str) -> list[Section]:

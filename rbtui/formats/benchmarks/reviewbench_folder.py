@@ -1,13 +1,14 @@
 """ReviewBench's folder layout, read and written."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted
 from rbtui.formats.benchmarks.benchmark import Benchmark, FolderFormat
-from rbtui.formats.common.items import Reading
+from rbtui.formats.common.items import Reading, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import list_files
 from rbtui.formats.reviews import reviewbench
@@ -15,7 +16,7 @@ from rbtui.formats.reviews import reviewbench
 MANIFEST = "corpus/manifest.json"
 GOLDEN = "golden"
 TEST_LISTS = ("corpus/test/test.json", "corpus/showcase/manifest.json")
-SETS = "corpus/sets.json"  # rbtui's addition: the names and members of the sets
+SETS = "corpus/sets.json"  # rbtui's addition: the sets, their members and their replays
 TEST_SUFFIX = "-test"
 
 
@@ -81,6 +82,8 @@ def _read_sets(folder: Path, bench: Benchmark) -> None:
     if (folder / SETS).is_file():
         for entry in bench.load(folder / SETS).each(required=True):
             bench.sets[entry["name"].text(required=True)] = members(entry["pr_keys"])
+            for key in members(entry["replayed"]) if entry.has("replayed") else ():
+                bench.prs[key] = replace(bench.prs[key], kind="replayed")
     if bench.sets:
         return
     name = folder.resolve().name.lower() or FORMAT.name.lower()
@@ -97,8 +100,13 @@ def files(bench: Benchmark, test_set: str | None) -> Iterator[tuple[str, Any]]:
     def manifest(prs: list[PullRequest]) -> list[dict[str, Any]]:
         return [reviewbench.manifest_entry(pr) for pr in prs]
 
+    def listed(name: str, keys: list[str]) -> dict[str, Any]:
+        # Not in the manifest, whose entries are what a reviewer is given.
+        replayed = [key for key in keys if bench.prs[key].kind == "replayed"]
+        return {"name": name, "pr_keys": keys} | provenance(replayed=replayed or None)
+
     yield MANIFEST, manifest(list(bench.prs.values()))
-    yield SETS, [{"name": name, "pr_keys": keys} for name, keys in bench.sets.items()]
+    yield SETS, [listed(name, keys) for name, keys in bench.sets.items()]
     if test_set:
         yield TEST_LISTS[0], manifest([bench.prs[key] for key in bench.sets[test_set]])
     for key, findings in bench.golden.items():

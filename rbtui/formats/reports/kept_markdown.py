@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rbtui.core.labels import severity_order
+from rbtui.core.prs.names import shown_title
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, visible, visible_line
 from rbtui.core.triage.triaged import KEPT, Status, Triaged
@@ -31,7 +32,7 @@ def write_markdown(pr: PullRequest, entries: Sequence[Triaged]) -> str:
     ]
     summary = f"Kept {kept:,} of {counted(len(entries), 'finding')}."
     blocks = [
-        f"# {escape(pr.title or pr.key)}",
+        f"# {escape(shown_title(pr))}",
         summary + (f" Left out: {', '.join(left_out)}." if left_out else ""),
     ]
     for status in filter(counts.__getitem__, KEPT):

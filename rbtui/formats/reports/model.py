@@ -91,6 +91,8 @@ class Topic:
     code: Sequence[CodeLine] = ()
     remarks: list[Remark] = field(default_factory=list)
     missed_by: Sequence[str] = ()
+    golden_id: str = ""
+    bug: Sequence[str] = ()  # its id and its CWE, where it has them
 
 
 @dataclass(frozen=True, slots=True)

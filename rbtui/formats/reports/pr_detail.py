@@ -18,7 +18,8 @@ def render_detail(detail: PrDetail) -> str:
     topics = "".join(map(_topic, detail.topics)) or '<p class="note">No findings.</p>'
     # With scripts on, a browser keeps the inside of noscript as text, which costs nothing.
     return (
-        f'<details class="pr"><summary><b>{escaped(detail.title or detail.key)}</b>{key} '
+        f'<details class="pr" data-key="{escaped(detail.key)}">'
+        f"<summary><b>{escaped(detail.title or detail.key)}</b>{key} "
         f'<span class="about">{escaped(detail.about)}</span></summary>\n'
         f"<noscript>{failures}{topics}</noscript></details>\n"
     )
@@ -28,8 +29,9 @@ def _topic(topic: Topic) -> str:
     facets, tags = "", "<b>Matched to no golden finding</b>"
     if topic.truth:
         truth = "Known problem" if topic.truth == "true" else topic.truth.capitalize()
-        facets = _facets(topic.severity, topic.category)
+        facets = f' id="g-{escaped(topic.golden_id)}"{_facets(topic.severity, topic.category)}'
         tags = f"<b>{_name(truth)}</b>{_tag(topic.severity, topic.severity)}{_tag(topic.category)}"
+        tags += "".join(map(_tag, topic.bug))
     message = f"<p>{prose(topic.message)}</p>" if topic.message else ""
     code = f"<pre>{''.join(map(_code_line, topic.code))}</pre>" if topic.code else ""
     remarks = [_remark(remark, topic) for remark in topic.remarks]

@@ -16,7 +16,7 @@ def write_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Numbers stay numbers, and None is an empty cell."""
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow(headers)
+    writer.writerow(map(_cell, headers))
     writer.writerows([_cell(value) for value in row] for row in rows)
     return out.getvalue()
 

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
+from rbtui.core.prs.names import marked, shown_title
 from rbtui.core.records import RunKey
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
@@ -23,7 +24,7 @@ from rbtui.tui.widgets.table import Column, Table
 
 _AGENT = "agent:"
 _SORTS: dict[str, Callable[[CaseSummary], Any]] = {
-    "title": lambda s: (s.pr.title or s.pr.key).casefold(),
+    "title": lambda s: shown_title(s.pr).casefold(),
     "repository": lambda s: (s.pr.nwo.casefold(), s.pr.number),
     "language": lambda s: s.pr.language.casefold(),
     "size": lambda s: -(s.pr.lines_changed or 0),
@@ -114,7 +115,7 @@ class PullRequestsPage(Page):
                 "Title",
                 "title",
                 26 if self.narrow else 34,
-                lambda s, _: styled_text.line(s.pr.title or s.pr.key),
+                lambda s, _: styled_text.line(shown_title(s.pr)),
                 grow=3,
                 most=80,
             )
@@ -210,7 +211,9 @@ class PullRequestsPage(Page):
             styled_text.prose(pr.body) if pr.body.strip() else styled_text.muted("No description.")
         )
         self._about.show(
-            styled_text.lines(styled_text.line(pr.title, "bold"), facts, styled_text.BLANK, body)
+            styled_text.lines(
+                styled_text.line(marked(pr, pr.title), "bold"), facts, styled_text.BLANK, body
+            )
         )
 
     @on(Table.Chosen)
@@ -224,4 +227,4 @@ class PullRequestsPage(Page):
 
 def _searched_text(summary: CaseSummary) -> str:
     pr = summary.pr
-    return f"{pr.key} {pr.nwo}#{pr.number} {pr.title} {pr.language} {pr.body}".casefold()
+    return f"{pr.key} {pr.nwo}#{pr.number} {shown_title(pr)} {pr.language} {pr.body}".casefold()

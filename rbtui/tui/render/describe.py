@@ -6,6 +6,7 @@ from itertools import chain
 
 from textual.content import Content
 
+from rbtui.core.golden.bugs import bug_of
 from rbtui.core.golden.entries import GoldenEntry
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding
@@ -146,6 +147,8 @@ def golden_text(case: Case, entry: GoldenEntry, status: Badge | None = None) -> 
         styled_text.joined(
             styled_text.badge(status) if status else None,
             _label(finding.label),
+            styled_text.muted(bug_of(finding).id),
+            styled_text.muted(finding.cwe or ""),
             styled_text.muted(claims_text(finding, finding.label)),
         ),
         styled_text.prose(finding.message),

@@ -53,6 +53,23 @@ function openFrom(index) {
   if (index < prs.length) opening = setTimeout(openFrom, 0, index);
 }
 
+// A cell of the grid opens its PR, whatever the filters, and points out what its reviewer said there.
+function openCell({ hash, dataset }) {
+  const pr = prs.find(pr => pr.dataset.key === dataset.pr);
+  if (agent.value !== dataset.agent) agent.value = "";
+  fill(pr);
+  if (document.getElementById(hash.slice(1)).hidden) {
+    severity.value = category.value = "";
+    showBoard();
+  }
+  pr.open = true;
+  prs.filter(pr => pr.open).forEach(filterFindings);
+  for (const remark of all(".pointed")) remark.classList.remove("pointed");
+  for (const name of all("li b", pr))
+    if (name.textContent === dataset.agent) name.closest("li").classList.add("pointed");
+}
+
+document.addEventListener("click", ({ target }) => target.matches("a[data-pr]") && openCell(target));
 for (const pr of prs) pr.addEventListener("toggle", () => pr.open && fill(pr));
 for (const choice of [severity, category, beta]) choice.addEventListener("change", showBoard);
 for (const choice of [severity, category, agent])

@@ -1,9 +1,7 @@
 """Head to head, team costs, slices, sensitivity, history and the report, over the leaderboard."""
 
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
@@ -14,7 +12,6 @@ from textual.screen import ModalScreen
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
-from rbtui.flows.reports.build import ReportOptions
 from rbtui.flows.reports.insights import (
     Insights,
     gather_insights,
@@ -22,16 +19,16 @@ from rbtui.flows.reports.insights import (
     publish_as_seen,
     score_to_approve,
 )
-from rbtui.flows.reports.outputs import EXPORTS, Export
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.pages.analysis.tabs import TABS, Choices
+from rbtui.tui.pages.analysis.writing import ask_what_to_write
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job, Notice
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.dialogs import Choice, Confirm, Dialog, Field, Form, Picker
+from rbtui.tui.widgets.dialogs import Confirm, Dialog, Field, Form
 from rbtui.tui.widgets.help import Help
 from rbtui.tui.widgets.pane import TextPane
 
@@ -240,38 +237,10 @@ class InsightsScreen(ModalScreen[None]):
         )
 
     def action_write_report(self) -> None:
-        def picked(export: Export) -> None:
-            field = Field("File", str(Path.cwd() / export.file_name))
-            self._ask(Form(export.title, [field]), lambda texts: named(export, texts[0]))
-
-        def named(export: Export, text: str) -> None:
-            path = Path(os.path.expanduser(text))  # noqa: PTH111 (an unknown ~name is no error)
-            if path.exists():
-                self._ask(
-                    Confirm("Replace", f"Replace {path}?"), lambda _: self._write(export, path)
-                )
-            else:
-                self._write(export, path)
-
-        self._ask(
-            Picker("Write", [Choice(each, styled_text.line(each.title)) for each in EXPORTS]),
-            picked,
-        )
-
-    def _write(self, export: Export, path: Path) -> None:
-        """The job outlives the screen. On the first tab, it takes the pair on show."""
-        workbench, chosen = self._workbench, self._chosen
+        """On the first tab, a report takes the pair on show."""
+        chosen = self._chosen
         pair = (chosen.agent, chosen.rival) if chosen.tab == 0 and chosen.rival else None
-        workbench.jobs.start(
-            f"Writing {path.name}",
-            lambda: in_one_state(
-                self._cache,
-                lambda cache: export.write(
-                    cache, self._view, path, ReportOptions(export.no_code, pair)
-                ),
-            ),
-            lambda _: workbench.post_message(Notice(f"Wrote {path}.")),
-        )
+        ask_what_to_write(self._workbench, self._cache, self._view, pair)
 
     def action_help(self) -> None:
         key = self._workbench.key_for

@@ -5,6 +5,7 @@ from collections import Counter
 from textual import on
 from textual.app import ComposeResult
 
+from rbtui.core.prs.names import marked
 from rbtui.core.scoring.statuses import BADGES
 from rbtui.core.text import counted
 from rbtui.flows.scoring.explain import Behind
@@ -50,7 +51,7 @@ class FindingsBehind(Dialog[Behind]):
             ),
             Column("Round", 5, lambda item, _: styled_text.muted(item.run.round), right=True),
             Column(
-                "PR", 12, lambda item, w: styled_text.tail(item.pr_key[:-9], w), grow=1, most=28
+                "PR", 12, lambda item, w: styled_text.tail(item.pr.key[:-9], w), grow=1, most=28
             ),
             Column("Finding", 20, lambda item, _: styled_text.line(item.finding.message), grow=4),
         ]
@@ -74,7 +75,8 @@ class FindingsBehind(Dialog[Behind]):
     def _moved(self) -> None:
         if item := self._table.current:
             place = styled_text.joined(
-                styled_text.muted(item.pr_key), styled_text.muted(item.finding.place)
+                styled_text.muted(marked(item.pr, item.pr.key)),
+                styled_text.muted(item.finding.place),
             )
             self._text.show(styled_text.lines(place, styled_text.prose(item.finding.message)))
 

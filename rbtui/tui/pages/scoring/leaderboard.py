@@ -51,7 +51,7 @@ class LeaderboardPage(Page):
         "close to call against the one above. Enter lists the findings behind a cell."
     )
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "rank_by insights charts filter judge",
+        "rank_by vulnerabilities insights charts filter judge",
         "set filter_severity filter_category beta average judge_only shared",
     )
 
@@ -227,6 +227,9 @@ class LeaderboardPage(Page):
         self._plot.show(points, None if by_hit_rate else board.view.beta)
 
     def key_label(self, name: str) -> str | None:
+        if name == "vulnerabilities":  # the key works anyway, but the footer has little room
+            state = self.state
+            return None if state.ready and state.board and state.board.has_vulnerabilities else ""
         return {"choose": "why", "next_pane": "pane", "quit": "quit"}.get(name)
 
     def applies(self, action: str) -> bool:
@@ -345,6 +348,11 @@ class LeaderboardPage(Page):
         if row := self._table.current:
             self.app.push_screen(InsightsScreen(self.state.cache, self.state.view, row.agent))
 
+    def action_vulnerabilities(self) -> None:
+        from rbtui.tui.pages.analysis.vulnerabilities import show_vulnerabilities
+
+        show_vulnerabilities(self.app)
+
     @on(Table.Moved, "#scores")
     def _moved(self) -> None:
         self._draw_selection()
@@ -369,7 +377,7 @@ class LeaderboardPage(Page):
             " · ".join([row.agent, title, *within.severities, *within.categories])
         )
         self.ask(
-            dialog, lambda item: self.workbench.compare(item.pr_key, item.run, item.finding.id)
+            dialog, lambda item: self.workbench.compare(item.pr.key, item.run, item.finding.id)
         )
         read = partial(read_behind, cache, board, row.agent, name, within)
         self.workbench.jobs.start("Reading findings", read, dialog.fill, quiet=True)

@@ -8,6 +8,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
+from rbtui.core.prs.names import shown_title
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
@@ -162,7 +163,7 @@ class ComparePage(VerdictPage):
         pr, keys, key_for = case.pr, self.state.pr_keys, self.workbench.key_for
         position = f"PR {keys.index(pr.key) + 1}/{len(keys)}" if pr.key in keys else "PR"
         title = styled_text.joined(
-            styled_text.line(pr.title or pr.key, "bold"), styled_text.muted(f"{pr.nwo}#{pr.number}")
+            styled_text.line(shown_title(pr), "bold"), styled_text.muted(f"{pr.nwo}#{pr.number}")
         )
         self._heading.show(
             [Part(title)],

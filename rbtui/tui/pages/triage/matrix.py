@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
+from rbtui.core.prs.names import shown_title
 from rbtui.core.records import RunKey
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.statuses import golden_badge
@@ -27,7 +28,7 @@ class Matrix(Dialog[tuple[RunKey | None, str]]):
     DEFAULT_CSS = "Matrix TextPane { height: 30%; border-top: solid $panel; }"
 
     def __init__(self, case: Case) -> None:
-        super().__init__(f"Who caught what: {case.pr.title or case.pr.key}", large=True)
+        super().__init__(f"Who caught what: {shown_title(case.pr)}", large=True)
         self._case = case
         self._table: Table[int] = Table(frozen=3)
 

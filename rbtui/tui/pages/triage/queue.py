@@ -11,6 +11,7 @@ from textual.binding import BindingType
 from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 
+from rbtui.core.prs.names import shown_title
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
@@ -227,7 +228,7 @@ class TriagePage(VerdictPage):
         )
         asked = styled_text.line(_ASKED[question.asks], "bold $text-accent")
         self._heading.show(
-            [Part(asked), Part(styled_text.muted(pr.title or pr.key))], [Part(progress)]
+            [Part(asked), Part(styled_text.muted(shown_title(pr)))], [Part(progress)]
         )
 
     def _others(self, question: QueueQuestion, case: Case) -> list[Content]:
