@@ -61,7 +61,7 @@ class _Root(LazyGroup):
 def cli(ctx: click.Context, home: Path | None) -> None:
     """Find out, offline, which code reviewer is best on your code.
 
-    With no command, opens the workbench.
+    With no command, opens the workbench, which guides you to a first benchmark.
     """
     if ctx.invoked_subcommand is None:
         from rbtui.tui.launch import open_workbench

@@ -66,6 +66,7 @@ class Workbench(App[str]):
         )
         self.place = Place(opening.pr_key)
         self.jobs = Jobs(workspace, self.post_message)
+        self.started_by: dict[str, tuple[Job, Any]] = {}
         self.deferred: dict[Callable[[], object], None] = {}  # an ordered set
         self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
@@ -204,7 +205,8 @@ class Workbench(App[str]):
         self.jobs.unheard.discard(job)
         result, job.result = job.result, None
         if job.state == "failed":
-            self.warn(job.error, job.title)
+            if not self._on_show(job):
+                self.warn(job.error, job.title)
             if job is self._loading:
                 self._loading = None
                 self.state.give_up_loading()
@@ -219,7 +221,12 @@ class Workbench(App[str]):
                 self.page.show_progress()
 
     def on_notice(self, event: Notice) -> None:
-        self.notify(visible(event.text), timeout=8, markup=False)
+        if not (event.job and self._on_show(event.job)):
+            self.notify(visible(event.text), timeout=8, markup=False)
+
+    def _on_show(self, job: Job) -> bool:
+        """A toast would only cover the page that says the same."""
+        return self.page is not None and self.page.follows(job)
 
     def after_the_frame(self, work: Callable[[], object]) -> None:
         """Do `work` once, after the next repaint or before the next key, whichever comes first."""
@@ -282,6 +289,17 @@ class Workbench(App[str]):
         if name != self.current_mode:
             self.status = ()
             self.switch_mode(name)
+
+    def act_on_page(self, name: str, action: str) -> None:
+        """Go to a page and do there what one of its keys does."""
+
+        async def arrive() -> None:
+            self.status = ()
+            await self.switch_mode(name)
+            self.redraw()
+            await self.run_action(action, self.screen)
+
+        self.call_next(arrive)
 
     def action_help(self) -> None:
         if self.page:

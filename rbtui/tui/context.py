@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from textual.content import Content
 from textual.message import Message
@@ -12,7 +12,7 @@ from textual.message import Message
 from rbtui.core.records import Finding, RunKey
 from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder
 from rbtui.flows.triage.workbench_state import WorkbenchState
-from rbtui.tui.runtime.jobs import Jobs
+from rbtui.tui.runtime.jobs import Job, Jobs
 from rbtui.tui.runtime.prefetch import Prefetcher
 from rbtui.tui.runtime.type_ahead import TypeAhead
 from rbtui.tui.widgets.dialogs import Dialog
@@ -62,6 +62,7 @@ class WorkbenchContext(Protocol):
     place: Place
     status: Sequence[Content]
     jobs: Jobs
+    started_by: dict[str, tuple[Job, Any]]  # by a form's title: its last job, and what was typed
     prefetcher: Prefetcher
     type_ahead: TypeAhead
 
@@ -85,6 +86,7 @@ class WorkbenchContext(Protocol):
     def copy(self, pr_key: str, finding: Finding) -> None: ...
     def open_demo(self) -> None: ...
     def action_page(self, name: str) -> None: ...
+    def act_on_page(self, name: str, action: str) -> None: ...
     def compare(
         self, pr_key: str, run: RunKey | None = None, finding_id: str | None = None
     ) -> None: ...

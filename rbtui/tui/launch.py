@@ -24,7 +24,7 @@ def tune_interpreter() -> None:
 
 def open_workbench(
     workspace: Workspace,
-    screen: str = "leaderboard",
+    screen: str | None = None,
     pr_key: str | None = None,
     checkout: Path | None = None,
     pairs: Sequence[tuple[str, str, str]] | None = None,
@@ -39,9 +39,11 @@ def open_workbench(
     os.environ.setdefault("TEXTUAL_FPS", FRAMES_PER_SECOND)
     # Textual waits 100 ms after Escape, and takes a key within that time for an Alt chord.
     os.environ.setdefault("ESCDELAY", "25")
+    from rbtui.flows.guide import needs_guide
     from rbtui.tui.app import run_workbench
     from rbtui.tui.context import Opening
 
+    screen = screen or ("guide" if needs_guide(workspace) else "leaderboard")
     tune_interpreter()
     with one_core_free():
         run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))

@@ -50,7 +50,7 @@ PAGES: tuple[PageSpec, ...] = (
         "Workspace",
         short_title="Work",
         key="5",
-        help="Show judges, models, agents and jobs",
+        help="Show judges, models, agents, sets and jobs",
     ),
     PageSpec(
         "golden",
@@ -58,6 +58,13 @@ PAGES: tuple[PageSpec, ...] = (
         "Golden",
         key="6",
         help="Validate proposed golden findings",
+    ),
+    PageSpec(
+        "guide",
+        "rbtui.tui.pages.guide.page:GuidePage",
+        "Guide",
+        key="0",
+        help="Show the steps to a benchmark, and the next one",
     ),
     PageSpec("audit", "rbtui.tui.pages.audit:AuditPage", "Audit"),
 )

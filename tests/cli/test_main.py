@@ -99,7 +99,7 @@ def test_the_workbench_ends_when_its_terminal_is_gone():
     try:
         os.close(inner)
         shown = b""
-        while b"workspace is empty" not in shown:
+        while b"Choose a repository" not in shown:
             shown += os.read(outer, 65536)
         os.close(outer)
         assert process.wait(60) != 0

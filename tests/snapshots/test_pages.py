@@ -15,6 +15,7 @@ VIEWS = {
     "triage": ("triage", []),
     "workspace": ("workspace", []),
     "golden": ("golden", []),
+    "guide": ("guide", []),
     "audit": ("audit", []),
     "insights": ("leaderboard", ["i"]),
     "help": ("leaderboard", ["question_mark"]),

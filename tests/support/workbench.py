@@ -57,6 +57,11 @@ class Driver:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     @property
+    def words(self):
+        """The screen as one line, so that a sentence can be found wherever it wraps."""
+        return " ".join(self.text.replace("│", "").split())
+
+    @property
     def toasts(self):
         return "\n".join(note.message for note in self.app._notifications)
 

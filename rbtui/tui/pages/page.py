@@ -1,6 +1,6 @@
 """What every page shares: the tabs, the status line, the footer and search."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
 
@@ -20,8 +20,9 @@ from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
 from rbtui.tui.page_registry import PAGES, PageSpec, tabs
 from rbtui.tui.render import styled_text
+from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.dialogs import Dialog
+from rbtui.tui.widgets.dialogs import Choice, Dialog, Picker
 from rbtui.tui.widgets.help import Help
 
 Answer = TypeVar("Answer")
@@ -43,6 +44,7 @@ class Page(Screen[None]):
 
     ABOUT: ClassVar[str]
     NEEDS_PRS: ClassVar[bool] = True
+    NAMES_JUDGE: ClassVar[bool] = True  # beside the tabs
     BLIND: ClassVar[bool] = False  # nothing on it may tell whose a finding is, or how it counts
     AUTO_FOCUS = ""  # `redraw` chooses, once there is something to show
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_NARROW_BELOW, "-medium"), (170, "-wide")]  # noqa: RUF012
@@ -105,6 +107,10 @@ class Page(Screen[None]):
         """The footer's word for a key, when it depends on the selection."""
         return None
 
+    def follows(self, job: Job) -> bool:
+        """Whether the page shows what a job says, and how it ends."""
+        return False
+
     def compose(self) -> ComposeResult:
         yield self._tabs
         with Container(id="body"):
@@ -162,11 +168,8 @@ class Page(Screen[None]):
         key = self.workbench.key_for
         return (
             "This workspace is empty.\n\n"
-            f"`{key('demo')}`  opens the demo: sample PRs, and four reviewers to rank\n"
-            f"`{key('workspace')}`  adds a PR, or imports a benchmark or findings\n\n"
-            "Or, from a shell:\n\n"
-            "`rbtui golden mine PATH`  builds a benchmark from a repository's history\n"
-            "`rbtui triage FILE`       triages a scanner's findings on your branch"
+            f"`{key('guide')}`  guides you from your repository to a first benchmark\n"
+            f"`{key('demo')}`  opens the demo: sample PRs, and four reviewers to rank"
         )
 
     def show_progress(self) -> None:
@@ -176,36 +179,46 @@ class Page(Screen[None]):
 
     def draw_status(self) -> None:
         """The tabs and the status line, which also follow running jobs."""
-        workbench, state, short = self.workbench, self.state, self.narrow
-        parts = [Part(Content.styled("rbtui ", "bold $text-accent"))] if not short else []
-        waiting = {"triage": len(state.queue), "golden": state.proposal_count}
-        for page in tabs():
-            name, current = page.id, page is self.spec
-            title = (page.short_title or page.title) if short and not current else page.title
-            tab = Content.assemble(
-                (f" {workbench.key_for(name)} ", styled_text.KEY if current else styled_text.MUTED),
-                (title, "bold underline" if current else styled_text.MUTED),
-                (f" {waiting[name]:,}" if waiting.get(name) else "", "$text-warning"),
-                " ",
-            )
-            parts.append(
-                Part(tab.stylize_before("on $background" if current else ""), f"app.page('{name}')")
-            )
-        judge = (
-            "" if state.empty else state.cache.judge.name + (" only" if state.judge_only else "")
-        )
+        workbench, state = self.workbench, self.state
+        unnamed = state.empty or not self.NAMES_JUDGE
+        judge = "" if unnamed else state.cache.judge.name + (" only" if state.judge_only else "")
         named = (
             Content.assemble(styled_text.muted("judge"), " ", styled_text.line(judge, "bold"))
             if judge
             else styled_text.BLANK
         )
-        self._tabs.show(parts, [Part(named.truncate(max(14, self.size.width - 92), ellipsis=True))])
+        named = named.truncate(max(14, self.size.width - 101), ellipsis=True)
+        self._tabs.show(self._tab_parts(self.size.width - named.cell_length - 1), [Part(named)])
         jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [
             Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
             for job in jobs[-1:]
         ]
         self._status.show([Part(part) for part in workbench.status], busy)
+
+    def _tab_parts(self, room: int) -> list[Part]:
+        """Titles are shortened until they fit, and the bar then leaves out the last tabs."""
+        waiting = {"triage": len(self.state.queue), "golden": self.state.proposal_count}
+
+        def tab(page: PageSpec, short: bool) -> Part:
+            name, current = page.id, page is self.spec
+            key = self.workbench.key_for(name)
+            title = (short and page.short_title) or page.title
+            text = Content.assemble(
+                (f" {key} ", styled_text.KEY if current else styled_text.MUTED),
+                (title, "bold underline" if current else styled_text.MUTED),
+                (f" {waiting[name]:,}" if waiting.get(name) else "", "$text-warning"),
+                " ",
+            )
+            shown = text.stylize_before("on $background" if current else "")
+            return Part(shown, f"app.page('{name}')")
+
+        if not self.narrow:
+            brand = Part(Content.styled("rbtui ", "bold $text-accent"))
+            return [brand, *(tab(page, False) for page in tabs())]
+        parts = [tab(page, page is not self.spec) for page in tabs()]
+        fits = sum(part.content.cell_length for part in parts) <= room
+        return parts if fits else [tab(page, True) for page in tabs()]
 
     def draw_keys(self) -> None:
         parts: dict[str, Part] = {}
@@ -257,19 +270,38 @@ class Page(Screen[None]):
         return action == "escape" or (not self.blank and self.applies(action))
 
     def ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
-        """Open a dialog, and go on only if it is answered. A refused form comes back as typed."""
+        """Open a dialog, and go on only if it is answered. A refused form comes back as typed.
+
+        So does one whose job failed or was stopped, when it is next opened: `then` gives the job.
+        """
+        started_by = self.workbench.started_by
+        typed: Any
+        job, typed = started_by.pop(dialog.heading, (None, None))
+        if job and job.state in ("failed", "cancelled"):
+            dialog = dialog.again(typed, job.error) or dialog
 
         def answered(answer: Any) -> None:
-            if answer is not None:
-                with self.workbench.reporting():
-                    try:
-                        then(answer)
-                    except RbtuiError as error:
-                        if (again := dialog.again(answer, str(error))) is None:
-                            raise
-                        self.ask(again, then)
+            if answer is None:
+                started_by.update({dialog.heading: (job, typed)} if job else {})
+                return
+            with self.workbench.reporting():
+                try:
+                    if isinstance(started := then(answer), Job):
+                        started_by[dialog.heading] = started, answer
+                except RbtuiError as error:
+                    if (again := dialog.again(answer, str(error))) is None:
+                        raise
+                    self.ask(again, then)
 
         self.app.push_screen(dialog, answered)
+
+    def offer(self, title: str, ways: Sequence[Choice[Callable[[], object]]]) -> None:
+        self.ask(Picker(title, ways), lambda do: do())
+
+    def changed(self, what: str) -> None:
+        """After the page itself wrote something other than a verdict."""
+        self.workbench.reload()
+        self.workbench.say(styled_text.line(f"✓ {what}", "bold $text-success"))
 
     def action_demo(self) -> None:
         self.workbench.open_demo()

@@ -22,6 +22,7 @@ class Job:
     title: str
     on_done: Callable[[Any], object] | None = None
     quiet: bool = False  # the workbench's own housekeeping: not listed, and changes nothing
+    kind: str = ""  # the guide's step that it works on, whichever page started it
     state: Literal["running", "done", "failed", "cancelled"] = "running"
     step: Progress = field(default_factory=lambda: Progress(""))
     pace: Pace = field(default_factory=Pace)
@@ -51,6 +52,7 @@ class JobEnded(Message):
 @dataclass
 class Notice(Message):
     text: str
+    job: Job | None = None
 
 
 class Jobs:
@@ -72,9 +74,10 @@ class Jobs:
         on_done: Callable[[Any], object] | None = None,
         *,
         quiet: bool = False,
+        kind: str = "",
     ) -> Job:
         """`on_done` gets the flow's result on the interface's thread."""
-        job = Job(title, on_done, quiet)
+        job = Job(title, on_done, quiet, kind)
         job.thread = threading.Thread(target=self._run, args=(job, make_flow), daemon=True)
         self.all = [*(j for j in self.all if not j.quiet or j.state == "running"), job]
         self.unheard.add(job)
@@ -96,7 +99,7 @@ class Jobs:
                 raise _Cancelled
             if step.notice:
                 job.notices.append(step.notice)
-                self._post(Notice(step.notice))
+                self._post(Notice(step.notice, job))
             if step.task:
                 job.pace.note(step, time.monotonic())
                 job.step = step

@@ -1,7 +1,7 @@
-"""Small dialogs: pick one, fill in a form, confirm. Escape closes each without doing anything."""
+"""Small dialogs: pick one, fill in a form, confirm, read. Escape closes each and does nothing."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -13,9 +13,12 @@ from textual.widgets import Input, Static
 
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.bars import Bar, Part, hint
+from rbtui.tui.widgets.completion import Completer, CompletingInput
+from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
 Answer = TypeVar("Answer")
+_NAME_WIDTH = 23
 
 
 class Dialog(ModalScreen[Answer | None]):
@@ -37,6 +40,10 @@ class Dialog(ModalScreen[Answer | None]):
     def __init__(self, title: str, *, large: bool = False) -> None:
         super().__init__(classes="-large" if large else "")
         self._heading = title
+
+    @property
+    def heading(self) -> str:
+        return self._heading
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -71,6 +78,13 @@ class Choice(NamedTuple, Generic[Answer]):
 
 def choices(*values: str) -> list[Choice[str]]:
     return [Choice(value, styled_text.line(value)) for value in values]
+
+
+def way(do: Callable[[], object], name: str, remark: str) -> Choice[Callable[[], object]]:
+    """One of several ways to go on."""
+    label = styled_text.line(name)
+    padded = label.pad_right(max(2, _NAME_WIDTH - label.cell_length))
+    return Choice(do, padded + styled_text.muted(remark))
 
 
 class Picker(Dialog[Answer]):
@@ -115,26 +129,31 @@ class Field(NamedTuple):
     value: str = ""
     example: str = ""
     required: bool = True
+    complete: Completer | None = None
 
 
 class Form(Dialog[list[str]]):
     """Enter goes to the next field, and submits from the last."""
 
     DEFAULT_CSS = """
-    Form .field { height: 2; margin-bottom: 1; border-left: solid $panel; padding-left: 1; }
+    Form > #box { overflow-y: auto; scrollbar-size-vertical: 1; }
+    Form .field { height: 2; border-left: solid $panel; padding-left: 1; }
+    Form .matches { height: 1; padding-left: 2; text-wrap: nowrap; text-overflow: ellipsis; }
     Form .field:focus-within { border-left: thick $primary; }
     Form Input, Form Input:focus { background: $panel; }
     Form Input > .input--placeholder { text-style: italic; }
     Form #intro { margin-bottom: 1; }
     """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", show=False),
+        Binding("up", "app.focus_previous", show=False),
+    ]
 
     def __init__(self, title: str, fields: Sequence[Field], intro: str = "") -> None:
         super().__init__(title)
         self._fields, self._intro = fields, intro
         self._problem = ""
-        self._inputs = [
-            Input(f.value, f.example, compact=True, select_on_focus=False) for f in fields
-        ]
+        self._inputs = [CompletingInput(f.value, f.example, f.complete) for f in fields]
 
     def again(self, answer: list[str], problem: str) -> "Form":
         fields = [f._replace(value=value) for f, value in zip(self._fields, answer, strict=True)]
@@ -154,16 +173,22 @@ class Form(Dialog[list[str]]):
             with Vertical(classes="field"):
                 yield Static(styled_text.joined(styled_text.line(field.label), optional))
                 yield box
+            yield box.matches
 
     def hints(self) -> list[Part]:
-        return [hint("enter", "next, then done" if len(self._fields) > 1 else "done")]
+        several, completes = len(self._fields) > 1, any(f.complete for f in self._fields)
+        return [
+            hint("enter", "next, then done" if several else "done"),
+            *([hint("tab", "complete")] if completes else []),
+            *([hint("↑↓", "field")] if several else []),
+        ]
 
     @on(Input.Submitted)
     def _submitted(self, event: Input.Submitted) -> None:
         event.stop()
         pairs = zip(self._fields, self._inputs, strict=True)
         blank = [box for field, box in pairs if field.required and not box.value.strip()]
-        following = self._inputs[self._inputs.index(event.input) + 1 :]
+        following = self._inputs[self._inputs.index(cast(CompletingInput, event.input)) + 1 :]
         if following or blank:
             (following or blank)[0].focus()
         else:
@@ -188,3 +213,21 @@ class Confirm(Dialog[bool]):
 
     def action_agree(self) -> None:
         self.dismiss(True)
+
+
+class TextDialog(Dialog[None]):
+    """A long text, to scroll through."""
+
+    DEFAULT_CSS = "TextDialog TextPane { height: 1fr; }"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter", "close", "close")]
+
+    def __init__(self, title: str, text: Content) -> None:
+        super().__init__(title, large=True)
+        self._pane = TextPane()
+        self._pane.text = text
+
+    def body(self) -> ComposeResult:
+        yield self._pane
+
+    def hints(self) -> list[Part]:
+        return [hint("↑↓", "scroll")]

@@ -22,7 +22,7 @@ async def test_untrusted_text_stays_text_on_every_page(workspace, small, size):
     )
     add_links(workspace, findings, goldens, {(0, 0)}, {(0, 0): 0.5})
     async with workbench(workspace, size) as ui:
-        for key in ("1", "enter", "escape", "2", "3", "m", "escape", "4", "L", "escape", "5"):
+        for key in ("1", "enter", "escape", "2", "3", "m", "escape", "4", "L", "escape", "0", "5"):
             await ui.press(key)
             assert "a[i]" in ui.text, key
             assert not set("\x1b\x07\x9b\u202e") & set(ui.text)
@@ -74,7 +74,7 @@ async def test_another_process_s_changes_appear(workspace, small):
 async def test_no_sequence_of_keys_crashes_it(workspace, small, monkeypatch, tmp_path, seed, size):
     monkeypatch.setenv("VISUAL", "true")
     monkeypatch.chdir(tmp_path)
-    outward = ("quit", "workspace", "palette")
+    outward = ("quit", "workspace", "guide", "palette")
     keys = [key.keys.split(",")[0] for name, key in KEYS.items() if name not in outward]
     rng = random.Random(seed)
     async with workbench(workspace, size) as ui:

@@ -1,1 +1,1 @@
-"""The Workspace page: judges, models, agents and jobs."""
+"""The Workspace page: judges, models, agents, sets and jobs."""

@@ -1,108 +1,40 @@
-"""The long jobs that the Workspace page starts, and the forms that ask about them."""
+"""Bringing PRs, benchmarks and models into the workspace, and choosing its judge."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, ClassVar
+from functools import partial
 
-from textual.binding import BindingType
-
-from rbtui.agents.presets import PRESETS
-from rbtui.core.errors import RbtuiError
-from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import RunKey
-from rbtui.flows.agents import registration
-from rbtui.flows.agents.run import DEFAULT_ROUNDS, run_agent
 from rbtui.flows.imports.bench import import_bench
 from rbtui.flows.imports.files import Source
-from rbtui.flows.imports.findings import import_findings
 from rbtui.flows.imports.golden import import_golden
-from rbtui.flows.judges.choice import judge_name, make_default
+from rbtui.flows.judges.choice import make_default
 from rbtui.flows.judges.models import ModelStatus, get_model
 from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.prs.pull_requests import add_pr, fetch_code
-from rbtui.flows.scoring.evaluate import judge_changes, judge_workspace
-from rbtui.tui.keys import bindings
-from rbtui.tui.pages.page import Page
+from rbtui.tui.pages.workspace.endpoints import EndpointKeys
+from rbtui.tui.pages.workspace.sets import SetKeys
+from rbtui.tui.runtime.jobs import Job
+from rbtui.tui.widgets.completion import complete_path
 from rbtui.tui.widgets.dialogs import Confirm, Field, Form
-
-_PR_FIELD = Field("PR", example="the start of its key, if the file does not say", required=False)
-
-
-def _path(text: str) -> Path:
-    """As typed or dragged into a terminal."""
-    path = Path(text.strip("'\""))
-    with suppress(RuntimeError):  # ~name of nobody here
-        path = path.expanduser()
-    if not path.exists():
-        raise RbtuiError(f"{path} does not exist.", f"Give a whole path, or one from {Path.cwd()}.")
-    return path
+from rbtui.tui.widgets.typed import typed_number, typed_path
 
 
-def _number(text: str, what: str) -> int:
-    digits = text.lstrip("#!")
-    if not (digits.isdecimal() and len(digits) < 10 and int(digits) > 0):
-        raise RbtuiError(f"{text!r} is no {what}.", "Give a whole number from 1.")
-    return int(digits)
-
-
-class ActionsPage(Page):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "add_pr import_findings import_bench run_judge audit add_agent fetch import_golden"
-    )
-
-    def started(self) -> None:
-        """A job has begun."""
-
-    def registered(self, address: str) -> None:
-        """An agent was added, and is drawn."""
-
-    def applies(self, action: str) -> bool:
-        return not self.state.empty or action not in ("run_judge", "audit", "fetch")
-
-    def _start(
-        self,
-        title: str,
-        flow: Callable[[], Flow[Any]],
-        receipt: Callable[[Any], str],
-        *,
-        then_judge: bool = False,
-    ) -> None:
-        """New findings are judged straight away, by the judge on show, if that one runs here."""
-        workspace, judge = self.state.workspace, self.state.judge
-
-        def work() -> Flow[None]:
-            result = yield from flow()
-            yield Progress("", notice=receipt(result))
-            if problem := getattr(result, "problem", None):
-                yield Progress("", notice=str(problem))
-            if then_judge and (judged := (yield from judge_changes(workspace, judge))):
-                yield Progress("", notice=str(judged))
-
-        self.workbench.jobs.start(title, work)
-        self.started()
-
-    def _import(self, path: str, flow: Callable[[], Flow[Any]]) -> None:
-        self._start(
-            f"Import {_path(path).name}",
-            flow,
-            lambda done: "\n".join(done.lines()),
-            then_judge=True,
-        )
-
+class ActionsPage(EndpointKeys, SetKeys):
     def action_add_pr(self) -> None:
-        def add(values: list[str]) -> None:
+        def add(values: list[str]) -> Job:
             source, number, base, head = values
-            known = _number(number, "PR number") if number else None
+            known = typed_number(number, "PR number") if number else None
             workspace = self.state.workspace
-            self._start(
+            return self.start_job(
                 "Add a PR",
                 lambda: add_pr(workspace, source, known, base or None, head or None),
                 lambda pr: f"Added {pr.key}.",
             )
 
         fields = [
-            Field("Source", example="a PR's URL, a git URL, a folder or a bundle"),
+            Field(
+                "Source",
+                example="a PR's URL, a git URL, a folder or a bundle",
+                complete=complete_path,
+            ),
             Field("Number", required=False),
             Field("Base", example="main", required=False),
             Field("Head", example="a branch or a commit", required=False),
@@ -110,8 +42,8 @@ class ActionsPage(Page):
         self.ask(Form("Add a pull request", fields), add)
 
     def action_fetch(self) -> None:
-        def fetch(values: list[str]) -> None:
-            self._start(
+        def fetch(values: list[str]) -> Job:
+            return self.start_job(
                 "Fetch code",
                 lambda: fetch_code(self.state.workspace, source=values[0] or None),
                 lambda done: "\n".join(
@@ -123,93 +55,36 @@ class ActionsPage(Page):
         self.ask(
             Form(
                 "Fetch missing code",
-                [Field("Source", example="a folder, a bundle or a URL", required=False)],
+                [
+                    Field(
+                        "Source",
+                        example="a folder, a bundle or a URL",
+                        required=False,
+                        complete=complete_path,
+                    )
+                ],
                 intro,
             ),
             fetch,
         )
 
     def action_import_bench(self) -> None:
-        workspace = self.state.workspace
-        form = Form("Import a benchmark", [Field("Folder", example="ReviewBench, Martian or AACR")])
-        self.ask(form, lambda v: self._import(v[0], lambda: import_bench(workspace, _path(v[0]))))
+        def bring(values: list[str]) -> Job:
+            folder = typed_path(values[0])
+            flow = partial(import_bench, self.state.workspace, folder)
+            return self.start_job(f"Import {folder.name}", flow, then_judge=True)
 
-    def action_import_findings(self) -> None:
-        def bring(values: list[str]) -> None:
-            path, agent, round_, pr = values
-            source, run = (
-                Source(_path(path), pr or None),
-                RunKey(agent, _number(round_, "round")),
-            )
-            self._import(path, lambda: import_findings(self.state.workspace, source, run))
-
-        fields = [
-            Field("File or folder"),
-            Field("Agent", example="NAME or NAME@CONFIG"),
-            Field("Round", "1"),
-            _PR_FIELD,
-        ]
-        self.ask(Form("Import an agent's findings", fields), bring)
+        field = Field("Folder", example="ReviewBench, Martian or AACR", complete=complete_path)
+        self.ask(Form("Import a benchmark", [field]), bring)
 
     def action_import_golden(self) -> None:
-        def bring(values: list[str]) -> None:
-            source = Source(_path(values[0]), values[1] or None)
-            self._import(values[0], lambda: import_golden(self.state.workspace, source))
+        def bring(values: list[str]) -> Job:
+            source = Source(typed_path(values[0]), values[1] or None)
+            flow = partial(import_golden, self.state.workspace, source)
+            return self.start_job(f"Import {source.path.name}", flow, then_judge=True)
 
-        self.ask(Form("Import golden findings", [Field("File or folder"), _PR_FIELD]), bring)
-
-    def action_add_agent(self) -> None:
-        def add(values: list[str]) -> None:
-            name, command = values
-            spec = (
-                registration.preset_spec(name, command)
-                if command in PRESETS
-                else registration.command_spec(name, command)
-            )
-            for notice in registration.add_agent(self.state.workspace, spec):
-                self.state.workspace.notify(notice)
-            self.redraw()
-            self.registered(spec.address)
-
-        fields = [
-            Field("Name", example="NAME or NAME@CONFIG"),
-            Field("Command", example="a command line, or ruff, or bandit"),
-        ]
-        self.ask(
-            Form(
-                "Register a reviewer",
-                fields,
-                "`rbtui agent add` can also grant an endpoint, folders and secrets.",
-            ),
-            add,
-        )
-
-    def run_agent(self, address: str) -> None:
-        workspace = self.state.workspace
-        registration.find_registered(workspace, address)
-
-        def run(values: list[str]) -> None:
-            set_name, rounds = workspace.find_set(values[0]), _number(values[1], "count of rounds")
-            self._start(
-                f"Run {address}",
-                lambda: run_agent(workspace, address, set_name, rounds),
-                lambda done: done.sentence,
-                then_judge=True,
-            )
-
-        fields = [
-            Field("Set", workspace.find_set(self.state.view.set_name)),
-            Field("Rounds", str(DEFAULT_ROUNDS)),
-        ]
-        self.ask(Form(f"Run {address}", fields), run)
-
-    def action_run_judge(self) -> None:
-        workspace, judge = self.state.workspace, self.state.judge
-        self._start(
-            f"Judge with {judge_name(workspace, judge)}",
-            lambda: judge_workspace(workspace, judge),
-            str,
-        )
+        fields = [Field("File or folder", complete=complete_path), self.pr_field()]
+        self.ask(Form("Import golden findings", fields), bring)
 
     def choose_judge(self, name: str) -> None:
         def switch(_: bool) -> None:
@@ -234,8 +109,8 @@ class ActionsPage(Page):
             "network."
         )
 
-        def get(_: bool) -> None:
-            self._start(
+        def get(_: bool) -> Job:
+            return self.start_job(
                 f"Get {model.name}",
                 lambda: get_model(self.state.workspace, model.name),
                 lambda path: f"Installed {path.name}.",

@@ -1,4 +1,4 @@
-"""Judges, models, agents and jobs."""
+"""Judges, models, agents, sets and jobs."""
 
 from typing import Any, ClassVar
 
@@ -6,70 +6,45 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
-from textual.content import Content
 
 from rbtui.core.text import counted
 from rbtui.flows.agents.registration import KnownAgent, known_agents
 from rbtui.flows.judges.choice import chosen_judge, judge_names
 from rbtui.flows.judges.models import ModelStatus, known_models
-from rbtui.flows.judges.registry import LOCAL_JUDGES
+from rbtui.flows.prs.sets import members_by_set
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.workspace.actions import ActionsPage
+from rbtui.tui.pages.workspace.columns import (
+    JOB_COLUMNS,
+    MODEL_COLUMNS,
+    SET_COLUMNS,
+    ListedSet,
+    about_judge,
+    agent_columns,
+    judge_columns,
+)
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part
 from rbtui.tui.widgets.pane import TextPane
-from rbtui.tui.widgets.table import Column, Table
+from rbtui.tui.widgets.table import Table
 
-_JOBS_SHOWN = 4
-_JOB_MARKS = {
-    "running": ("⟳ running", "$text-secondary"),
-    "done": ("✓ done", styled_text.TONES["success"]),
-    "failed": ("✗ failed", styled_text.TONES["error"]),
-    "cancelled": ("■ stopped", styled_text.MUTED),
-}
-
-
-def _about_judge(name: str) -> str:
-    return LOCAL_JUDGES[name].about if name in LOCAL_JUDGES else "Imported judgments."
-
-
-def _model_state(model: ModelStatus, _width: int) -> Content:
-    if model.problem:
-        return styled_text.line("✗ damaged", styled_text.TONES["error"])
-    return (
-        styled_text.line(f"✓ {model.size / 1e6:,.0f} MB", styled_text.TONES["success"])
-        if model.size
-        else styled_text.muted("· absent")
-    )
-
-
-def _agent_source(agent: KnownAgent, _width: int) -> Content:
-    if agent.registered is None:
-        return styled_text.muted("imported")
-    unconfirmed = (
-        None
-        if agent.registered.confirmed
-        else styled_text.line("unconfirmed", styled_text.TONES["warning"])
-    )
-    return styled_text.joined(unconfirmed, styled_text.muted(agent.registered.spec.summary))
-
-
-def _job_line(job: Job, _width: int) -> Content:
-    return styled_text.line(
-        job.progress if job.state == "running" else job.error or "".join(job.notices[-1:]),
-        styled_text.MUTED,
-    )
+_JOBS_SHOWN, _SETS_SHOWN = 4, 3
+_NEED_PRS = ("run_judge", "audit", "fetch", "new_set")
 
 
 class WorkspacePage(ActionsPage):
     NEEDS_PRS = False
     ABOUT = (
-        "Enter makes the selected judge the workspace's, downloads the selected model, or runs the "
-        "selected agent. Work goes on in the background and is saved as it goes, so a job that you "
-        "cancel resumes when you start it again."
+        "Enter makes the selected judge or set the default, downloads the selected model, or runs "
+        "the selected agent. Work goes on in the background and is saved as it goes, so a job that "
+        "you cancel resumes when you start it again."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings("cancel")
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        "cancel edit_set remove add_agent endpoints new_set add_pr import_findings import_bench "
+        "run_all run_judge audit fetch import_golden",
+        "run_fresh",
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,6 +62,9 @@ class WorkspacePage(ActionsPage):
             identity=lambda agent: agent.address,
             text=lambda agent: agent.address,
         )
+        self._sets: Table[ListedSet] = Table(
+            id="sets", cursor=None, identity=lambda one: one.name, text=lambda one: one.name
+        )
         self._jobs: Table[Job] = Table(
             id="jobs", cursor=None, identity=id, text=lambda job: job.title
         )
@@ -98,7 +76,9 @@ class WorkspacePage(ActionsPage):
             with Vertical():
                 yield self._judges
                 yield self._models
-            yield self._agents
+            with Vertical():
+                yield self._agents
+                yield self._sets
         yield self._jobs
         yield self._details
 
@@ -119,70 +99,35 @@ class WorkspacePage(ActionsPage):
             [Part(styled_text.tail(str(workspace.home), max(20, self.size.width - 50), "bold"))],
             [Part(styled_text.muted(" · ".join(facts)))],
         )
-        for table in (self._judges, self._models, self._agents, self._jobs):
+        for table in (self._judges, self._models, self._agents, self._sets, self._jobs):
             table.entitle(str(table.id).title())
 
         names = judge_names(workspace)
         self._judges.styles.height = min(len(names), 6) + 1
-        judges: list[Column[str]] = [
-            Column(
-                "",
-                9,
-                lambda name, _: styled_text.line(
-                    "✓ default" if name == default else "", styled_text.TONES["success"]
-                ),
-            ),
-            Column(
-                "", 6, lambda name, _: styled_text.line(name), grow=1, most=max(map(len, names))
-            ),
-            Column(
-                "",
-                6,
-                lambda name, _: styled_text.muted(_about_judge(name)),
-                grow=1,
-            ),
-        ]
-        self._judges.show(judges, names)
-        models: list[Column[ModelStatus]] = [
-            Column("", 10, _model_state),
-            Column("", 16, lambda model, _: styled_text.line(model.name), grow=1, most=28),
-            Column("", 7, lambda model, _: styled_text.muted(model.kind), grow=1),
-        ]
-        self._models.show(models, known_models(workspace))
-
+        self._judges.show(judge_columns(names, default), names)
+        self._models.show(MODEL_COLUMNS, known_models(workspace))
         known = known_agents(workspace)
-        agents: list[Column[KnownAgent]] = [
-            Column(
-                "",
-                10,
-                lambda agent, _: styled_text.line(agent.address),
-                grow=1,
-                most=max([10, *(len(agent.address) for agent in known)]),
-            ),
-            Column(
-                "",
-                9,
-                lambda agent, _: styled_text.muted(counted(agent.rounds, "round")),
-                right=True,
-            ),
-            Column("", 8, _agent_source, grow=1),
-        ]
         self._agents.show(
-            agents,
+            agent_columns(known),
             known,
             f"None yet. {key('add_agent')} registers one, {key('import_findings')} imports "
             "findings.",
         )
+        self._draw_sets()
         self._draw_jobs()
 
+    def _draw_sets(self) -> None:
+        workspace = self.state.workspace
+        members = members_by_set(workspace)
+        default = workspace.find_set() if members else None
+        listed = [ListedSet(name, len(keys), name == default) for name, keys in members.items()]
+        self._sets.show(SET_COLUMNS, listed, "None yet.")
+        most = _SETS_SHOWN * (2 if self.has_class("-tall") else 1)
+        self._sets.styles.height = 1 + min(max(1, len(listed)), most)
+
     def _draw_jobs(self) -> None:
-        jobs: list[Column[Job]] = [
-            Column("", 9, lambda job, _: styled_text.line(*_JOB_MARKS[job.state])),
-            Column("", 16, lambda job, _: styled_text.line(job.title), grow=1, most=40),
-            Column("", 16, _job_line, grow=3),
-        ]
         self._jobs.show(
-            jobs,
+            JOB_COLUMNS,
             [job for job in reversed(self.workbench.jobs.all) if not job.quiet],
             "Nothing has run yet.",
         )
@@ -205,6 +150,7 @@ class WorkspacePage(ActionsPage):
     def registered(self, address: str) -> None:
         self._agents.select(address)
         self._draw_details()
+        self.draw_keys()
 
     @on(Table.Moved)
     def _draw_details(self) -> None:
@@ -215,6 +161,9 @@ class WorkspacePage(ActionsPage):
     def _about(self, item: object) -> list[str]:
         if isinstance(item, Job):
             return [item.title, *item.notices, item.error]
+        if isinstance(item, ListedSet):
+            default = " Commands use it without --set." if item.default else ""
+            return [f"The set {item.name} has {counted(item.size, 'PR')}.{default}"]
         if isinstance(item, ModelStatus):
             entry = item.entry
             source = [entry.summary, f"From {entry.repository}, {entry.licence}."] if entry else []
@@ -233,24 +182,48 @@ class WorkspacePage(ActionsPage):
                 if judge
                 else []
             )
-            return [_about_judge(item), *(stored or ["It has not judged anything here."])]
+            return [about_judge(item), *(stored or ["It has not judged anything here."])]
         return []
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, Table):
             self._selected = event.widget
             self._draw_details()
+            self.draw_keys()
 
     def key_label(self, name: str) -> str | None:
         if name == "choose":
             labels = {"judges": "make default", "models": "download", "agents": "run"}
-            return labels.get(str(self._selected.id))
+            return (labels | {"sets": labels["judges"]}).get(str(self._selected.id))
         return "pane" if name == "next_pane" else None
 
     def applies(self, action: str) -> bool:
         if action == "cancel":
             return any(job.state == "running" for job in self._jobs.items)
-        return super().applies(action)
+        item = self._selected.current
+        if action == "edit_set":
+            return isinstance(item, ListedSet)
+        if action == "remove":
+            return isinstance(item, ListedSet | KnownAgent)
+        if action == "run_fresh":
+            return isinstance(item, KnownAgent) and bool(item.registered and item.rounds)
+        if action == "run_all":
+            return bool(self.state.sets) and any(agent.registered for agent in self._agents.items)
+        return not self.state.empty or action not in _NEED_PRS
+
+    def action_edit_set(self) -> None:
+        if one := self._sets.current:
+            self.edit_set(one.name)
+
+    def action_remove(self) -> None:
+        if isinstance(item := self._selected.current, ListedSet):
+            self.remove_set(item.name)
+        elif isinstance(item, KnownAgent):
+            self.remove_agent(item)
+
+    def action_run_fresh(self) -> None:
+        if agent := self._agents.current:
+            self.run_agent(agent.address, fresh=True)
 
     def action_cancel(self) -> None:
         running = [job for job in self._jobs.items if job.state == "running"]
@@ -269,3 +242,5 @@ class WorkspacePage(ActionsPage):
                 self.download(item)
             elif isinstance(item, KnownAgent):
                 self.run_agent(item.address)
+            elif isinstance(item, ListedSet):
+                self.choose_set(item.name)

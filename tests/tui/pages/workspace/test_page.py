@@ -22,7 +22,7 @@ async def test_from_an_empty_workspace_to_a_leaderboard(workspace, tmp_path):
         await ui.press("I")
         await ui.fill(listing, key)
         await ui.press("i")
-        await ui.fill(f"'{listing}'", "scanner", 1, key)
+        await ui.fill(f"'{listing}'", "scanner", 1, key, "missing")
         await ui.press("1")
         assert ui.app.state.board.rows[0].metrics["grounded_recall"].value == 1
         assert "scanner" in ui.text
@@ -32,7 +32,7 @@ async def test_a_refused_form_keeps_its_text_and_a_failed_job_says_why(workspace
     async with workbench(workspace, screen="workspace") as ui:
         await ui.press("b")
         await ui.fill(tmp_path / "nowhere")
-        assert "does not exist" in " ".join(ui.text.replace("│", "").split())
+        assert "does not exist" in ui.words
         assert ui.app.focused.value == str(tmp_path / "nowhere")
         (tmp_path / "nowhere").mkdir()
         await ui.press("enter")
@@ -48,8 +48,8 @@ async def test_a_run_leaves_the_rest_usable_and_can_be_cancelled(
     script = tmp_path / "slow.py"
     script.write_text("import time\ntime.sleep(600)\n")
     async with workbench(workspace, screen="workspace") as ui:
-        await ui.press("A")
-        await ui.fill("slow", f"{sys.executable} {script}")
+        await ui.press("A", "4")
+        await ui.fill("slow", f"{sys.executable} {script}", "", "")
         assert [agent.spec.address for agent in list_agents(workspace)] == ["slow"]
         await ui.press("tab", "tab", "enter")
         await ui.pilot.press("enter", "enter")

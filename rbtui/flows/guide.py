@@ -1,0 +1,134 @@
+"""The steps from a repository to a benchmark's answer, and how far a workspace has come.
+
+All but the repository's place and the last receipt is worked out from the workspace's data, so it
+holds whichever commands did the work.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from rbtui.core.text import counted
+from rbtui.flows.agents.registration import KnownAgent, known_agents
+from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
+from rbtui.flows.workspace import Workspace
+from rbtui.repos.sources import find_source
+
+StepName: TypeAlias = Literal[
+    "repository", "faults", "proposals", "reviewers", "run", "judge", "answer"
+]
+_SETTING = "guide"
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """What was chosen in the guide. It names this machine's files, so no pack carries it."""
+
+    source: str = ""
+    fixes: str = ""
+    clean: int = 0
+    receipts: dict[str, list[str]] = field(default_factory=dict)  # the last one of each set
+    answer_read: bool = False
+
+
+class GuideStep(NamedTuple):
+    name: StepName
+    done: bool
+    summary: str = ""
+    note: str = ""  # what stands in its way, or weakens its result
+
+
+def remembered(workspace: Workspace) -> Remembered:
+    return Remembered(**workspace.store.settings.get(_SETTING, {}))
+
+
+def remember(workspace: Workspace, **changes: Any) -> None:
+    with workspace.store.transaction():
+        workspace.store.settings.set(_SETTING, asdict(replace(remembered(workspace), **changes)))
+
+
+def choose_repository(workspace: Workspace, typed: str) -> None:
+    """Uses no network. A URL is kept without its credentials."""
+    source = find_source(typed)
+    remember(workspace, source=str(source.path) if source.kind == "bundle" else source.label)
+
+
+def keep_receipt(workspace: Workspace, set_name: str, lines: Sequence[str]) -> None:
+    with workspace.store.transaction():
+        remember(workspace, receipts=remembered(workspace).receipts | {set_name: list(lines)})
+
+
+def needs_guide(workspace: Workspace) -> bool:
+    """While there is nothing to rank, or a benchmark begun in the guide awaits its answer."""
+    so_far = remembered(workspace)
+    return not workspace.store.reviews.runs() or (bool(so_far.source) and not so_far.answer_read)
+
+
+def guide_steps(
+    workspace: Workspace, cache: CaseCache | None, set_name: str | None = None
+) -> list[GuideStep]:
+    """For one set, by default the workspace's. `cache` is None while there are no PRs."""
+    prs, judge, named = [], "", ""
+    if cache and cache.sets:
+        judge, named = cache.judge.name, cache.find_set(set_name)
+        prs = [cache.summary(key) for key in cache.sets[named]]
+    source = remembered(workspace).source or ", ".join(dict.fromkeys(s.pr.nwo for s in prs))
+    reviewed = {run.agent for summary in prs for run in summary.reviews}
+    agents = [a for a in known_agents(workspace) if a.registered or a.address in reviewed]
+    steps = [
+        GuideStep("repository", bool(source), source),
+        _faults(prs, named),
+        _proposals(prs),
+        GuideStep("reviewers", bool(agents), ", ".join(agent.address for agent in agents)),
+        _run(prs, agents),
+        _judge(prs, judge),
+    ]
+    answerable = any(s.golden_count for s in prs) and any(s.succeeded for s in prs)
+    whole = all(step.done for step in steps)
+    summary = "" if not answerable else "ready" if whole else "so far, a partial one"
+    return [*steps, GuideStep("answer", False, summary)]
+
+
+def _faults(prs: Sequence[CaseSummary], set_name: str) -> GuideStep:
+    if not prs:
+        return GuideStep("faults", False)
+    faulty = sum(bool(s.golden_count or s.proposal_count) for s in prs)
+    summary = f"{faulty:,} of {counted(len(prs), 'PR')} in the set {set_name}"
+    note = "" if faulty else "No PR of this set has a known fault, so there is nothing to catch."
+    return GuideStep("faults", bool(faulty), summary, note)
+
+
+def _proposals(prs: Sequence[CaseSummary]) -> GuideStep:
+    waiting, accepted = sum(s.proposal_count for s in prs), sum(s.golden_count for s in prs)
+    parts = [f"{accepted:,} accepted"] * bool(accepted) + [f"{waiting:,} waiting"] * bool(waiting)
+    return GuideStep("proposals", bool(accepted) and not waiting, ", ".join(parts))
+
+
+def _run(prs: Sequence[CaseSummary], agents: Sequence[KnownAgent]) -> GuideStep:
+    """Only what can be run holds this step up."""
+    if not (prs and agents):
+        return GuideStep("run", False)
+    rounds = Counter(run.agent for run in {run for s in prs for run in s.reviews})
+    succeeded = Counter(run.agent for s in prs for run in s.succeeded)
+    missing = {
+        a.address: max(1, rounds[a.address]) * len(prs) - succeeded[a.address] for a in agents
+    }
+    to_run = [a.address for a in agents if a.registered and missing[a.address]]
+    notes = [
+        f"{a.address} was imported without {counted(missing[a.address], 'review')}, so it is "
+        "not ranked. Import the rest."
+        for a in agents
+        if not a.registered and missing[a.address]
+    ]
+    parts = [counted(succeeded.total(), "review")] if succeeded else []
+    parts += [f"still to run: {', '.join(to_run)}"] if to_run else []
+    return GuideStep("run", not to_run, "; ".join(parts), "\n".join(notes))
+
+
+def _judge(prs: Sequence[CaseSummary], judge: str) -> GuideStep:
+    if not (any(s.succeeded for s in prs) and any(s.golden_count for s in prs)):
+        return GuideStep("judge", False)
+    if left := sum(s.unjudged for s in prs):
+        return GuideStep("judge", False, f"{counted(left, 'PR')} to judge with {judge}")
+    return GuideStep("judge", True, f"all matched by {judge}")

@@ -1,0 +1,73 @@
+"""Choosing a repository, and tracing or mining its history."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rbtui.core.errors import RbtuiError
+from rbtui.core.progress import Flow
+from rbtui.flows import guide
+from rbtui.repos.sources import find_source
+from rbtui.tui.pages.workspace.job_page import JobPage
+from rbtui.tui.runtime.jobs import Job
+from rbtui.tui.widgets.completion import complete_path
+from rbtui.tui.widgets.dialogs import Field, Form, way
+from rbtui.tui.widgets.typed import typed_number
+
+_BRANCH = Field("Branch", example="if not the default one", required=False)
+
+
+class SourceKeys(JobPage):
+    def choose_repository(self, then: Callable[[], object] | None = None) -> None:
+        workspace = self.state.workspace
+
+        def choose(values: list[str]) -> None:
+            guide.choose_repository(workspace, values[0].strip("'\""))
+            (then or self.redraw)()
+
+        offered = guide.remembered(workspace).source
+        with suppress(RbtuiError, OSError):
+            offered = offered or find_source(str(Path.cwd())).label
+        field = Field("A clone's folder, a bundle or a git URL", offered, "~/src/app")
+        intro = "It needs its whole history. Only a URL uses the network, in the next step."
+        form = Form("Choose a repository", [field._replace(complete=complete_path)], intro)
+        self.ask(form, choose)
+
+    def find_faults(self) -> None:
+        if not guide.remembered(self.state.workspace).source:
+            self.choose_repository(self.find_faults)
+            return
+        ways = [
+            way(self._mine, "Mine merged PRs", "and what later fixes say of them"),
+        ]
+        self.offer("Find known faults", ways)
+
+    def _mine(self) -> None:
+        from rbtui.flows.mining.choice import DEFAULT_COUNT, Plan
+        from rbtui.flows.mining.history import mine
+
+        workspace = self.state.workspace
+        source = guide.remembered(workspace).source
+
+        def start(values: list[str]) -> Job:
+            plan = Plan(source, values[1] or None, count=typed_number(values[0], "count of PRs"))
+            return self._gather("Mine", partial(mine, workspace, plan))
+
+        intro = "`rbtui golden mine` also takes saved comments, PR lists and a tracker's export."
+        fields = [Field("How many PRs", str(DEFAULT_COUNT)), _BRANCH]
+        self.ask(Form("Mine merged PRs", fields, intro), start)
+
+    def _gather(self, title: str, flow: Callable[[], Flow[Any]]) -> Job:
+        workspace = self.state.workspace
+
+        def work() -> Flow[Any]:
+            done = yield from flow()
+            guide.keep_receipt(workspace, done.set_name, done.lines())
+            return done
+
+        def show(done: Any) -> None:
+            self.state.next_set = done.set_name
+
+        return self.start_job(title, work, kind="faults", on_done=show)
