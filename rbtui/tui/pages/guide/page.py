@@ -230,7 +230,9 @@ class GuidePage(SourceKeys, ReviewerKeys):
 
     def _read_answer(self) -> None:
         if self.state.board and self.state.board.has_vulnerabilities:
-            self.workbench.act_on_page("leaderboard", "vulnerabilities")
+            from rbtui.tui.pages.analysis.vulnerabilities import show_vulnerabilities
+
+            show_vulnerabilities(self.app)
         else:
             self.workbench.action_page("leaderboard")
         guide.remember(self.state.workspace, answer_read=True)

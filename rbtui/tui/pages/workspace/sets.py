@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.prs.names import marked
 from rbtui.core.text import counted
 from rbtui.flows.prs import sets
 from rbtui.tui.pages.page import Page
@@ -35,7 +36,10 @@ class SetKeys(Page):
 
         options = [
             Choice(
-                pr.key, styled_text.joined(styled_text.muted(pr.key), styled_text.line(pr.title))
+                pr.key,
+                styled_text.joined(
+                    styled_text.muted(pr.key), styled_text.line(marked(pr, pr.title))
+                ),
             )
             for pr in workspace.store.prs.all()
         ]
