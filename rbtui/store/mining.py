@@ -12,7 +12,9 @@ class Mined:
 
     def record(self, set_name: str, pr_key: str, landed: str, last_commit: str) -> None:
         with self._db.transaction():
-            self._db.write("UPDATE pull_requests SET landed = ? WHERE key = ?", [landed, pr_key])
+            if landed:
+                sql = "UPDATE pull_requests SET landed = ? WHERE key = ?"
+                self._db.write(sql, [landed, pr_key])
             self._db.write(
                 "INSERT OR REPLACE INTO mined_prs VALUES (?, ?, ?)", [set_name, pr_key, last_commit]
             )
@@ -21,6 +23,24 @@ class Mined:
         sql = """SELECT landed, pr_key FROM mined_prs JOIN pull_requests ON key = pr_key
             WHERE set_name = ? ORDER BY mined_prs.rowid"""
         return dict(self._db.rows(sql, [set_name]))
+
+    def sets_of(self, pr_key: str) -> list[str]:
+        """The sets that the PR was put in, whether or not a person has taken it out since."""
+        return self._db.column(
+            "SELECT set_name FROM mined_prs JOIN sets ON name = set_name WHERE pr_key = ?", [pr_key]
+        )
+
+    def forget(self, pr_key: str) -> None:
+        self._db.write("DELETE FROM mined_prs WHERE pr_key = ?", [pr_key])
+
+    def forget_set(self, set_name: str) -> None:
+        """For a set that starts afresh."""
+        self._db.write("DELETE FROM mined_prs WHERE set_name = ?", [set_name])
+
+    def withdraw_proposal(self, finding_id: str) -> None:
+        """Only for one that nobody has decided on: a person's removal is a verdict."""
+        sql = "UPDATE findings SET membership = 'removed' WHERE id = ? AND membership = 'proposed'"
+        self._db.write(sql, [finding_id])
 
     def last_commit(self, pr_key: str) -> str | None:
         """The PR's final revision, which its mirror holds. None for a PR that was not mined."""
@@ -39,14 +59,15 @@ class Mined:
         return not self._db.value(
             """SELECT EXISTS (SELECT 1 FROM decisions WHERE pr_key = :key)
             OR EXISTS (SELECT 1 FROM reviews WHERE pr_key = :key)
+            OR EXISTS (SELECT 1 FROM attempts WHERE pr_key = :key)
             OR (SELECT count(*) FROM mined_prs WHERE pr_key = :key) > 1
             OR EXISTS (SELECT 1 FROM findings WHERE pr_key = :key
-                AND (membership <> 'proposed' OR producer <> 'later_fix'))""",
+                AND (membership = 'accepted' OR producer <> 'later_fix'))""",
             {"key": pr_key},
         )
 
     def withdraw(self, pr_key: str) -> None:
-        """Delete an untouched PR, for which another revision was chosen."""
+        """Delete an untouched PR, for which another was chosen."""
         with self._db.transaction():
             for table in ("findings", "claims", "golden_log", "set_members", "mined_prs"):
                 self._db.write(f"DELETE FROM {table} WHERE pr_key = ?", [pr_key])

@@ -73,6 +73,16 @@ class Sets:
             [(key, name) for key in pr_keys],
         )
 
+    def swap(self, name: str, old: str, new: str) -> None:
+        """Put a PR in another's place, unless it has a place already. The other leaves."""
+        with self._db.transaction():
+            self._db.write(
+                """UPDATE OR IGNORE set_members SET pr_key = ?
+                WHERE pr_key = ? AND set_id IN (SELECT id FROM sets WHERE name = ?)""",
+                [new, old, name],
+            )
+            self.remove(name, [old])
+
     def delete(self, name: str) -> None:
         """Forget the name. Its PRs stay."""
         self._db.write("DELETE FROM sets WHERE name = ?", [name])

@@ -165,4 +165,21 @@ def split(id_: str, messages: tuple[str, ...]) -> None:
     _finish(recorder, edit.split(recorder, find_rows(recorder.workspace, [id_])[0], messages))
 
 
-COMMANDS = (accept, reject, discard, add, edit_finding, merge, split)
+@click.command()
+@click.argument("id_", metavar="ID")
+@click.argument("candidate", metavar="COMMIT|replay")
+def route(id_: str, candidate: str) -> None:
+    """Move a traced finding to another candidate's PR, or to its replay, and print its new id.
+
+    `golden show ID` lists the candidates. It is a proposal there until you accept it.
+    """
+    from rbtui.flows.mining.faults.stored import find_route, take_route
+
+    workspace = open_workspace()
+    [row] = find_rows(workspace, [id_])
+    moved = take_route(workspace, row, find_route(row, candidate))
+    say(f"It is on {moved.pr.key}, at {moved.finding.place}.")
+    show(moved.finding.id[:ID_SHOWN])
+
+
+COMMANDS = (accept, reject, discard, add, edit_finding, merge, split, route)

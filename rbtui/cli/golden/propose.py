@@ -14,6 +14,7 @@ from rbtui.cli.common import (
     judge_option,
     open_workspace,
     print_json,
+    print_table,
     say,
     set_option,
     show,
@@ -56,15 +57,64 @@ def _report(workspace: Workspace, receipt: list[str], pr_keys: list[str], as_jso
         say(_NEXT)
 
 
+_branch_option = click.option("--branch", metavar="B", help="The branch that PRs are merged into.")
+_name_option = click.option(
+    "--set", "set_name", metavar="NAME", help="The set's name, if not the repository's."
+)
+_clean_option = click.option(
+    "--clean",
+    type=click.IntRange(0, 10**4),
+    default=0,
+    metavar="N",
+    help="Also have N PRs with no known fault, to measure noise.",
+)
+
+
+def _name_the_default(workspace: Workspace, set_name: str) -> None:
+    if (default := workspace.find_set()) != set_name:
+        say(f"The default set is {default}. `rbtui set default {set_name}` changes that.")
+
+
+@golden.command("trace")
+@click.argument("source")
+@_files("--fixes", "fixes", "A spreadsheet, advisories, or a list of commits: a file or a folder.")
+@_name_option
+@_clean_option
+@_branch_option
+@encoding_option
+@json_option
+def trace_fixes(as_json: bool, **plan: Any) -> None:
+    """Turn known vulnerabilities and their fixes into PRs with golden findings.
+
+    SOURCE is a clone's folder, a bundle or a git URL. Each row is traced to the PR that brought its
+    fault, or else replayed as a made PR. Without --fixes, the fixes are the commits that name a CVE
+    or GHSA id, have a `Fixes:` trailer, or revert another. Tracing again goes on where it stopped.
+    """
+    from rbtui.flows.mining.trace import TracePlan, trace
+
+    workspace = open_workspace()
+    done = follow(trace(workspace, TracePlan(**plan)))
+    if as_json:
+        print_json([row.as_json() for row in done.rows])
+    elif done.rows:
+        print_table(["Row", "Route", "PR", "Place", "Why"], (row.cells() for row in done.rows))
+    (say if as_json else show)("\n".join(done.summary()))
+    if rows_of(workspace, done.pr_keys, "proposed"):
+        say(_NEXT)
+    if done.pr_keys:
+        _name_the_default(workspace, done.set_name)
+
+
 @golden.command()
 @click.argument("source")
-@click.option("--branch", metavar="B", help="The branch that PRs are merged into.")
+@_branch_option
 @click.option("--last", type=_COUNT, metavar="N", help="The N most recently merged PRs.")
-@click.option("--count", type=_COUNT, metavar="N", help="How many to sample: 50, or all of --last.")
+@click.option("--count", type=_COUNT, metavar="N", help="How many to take: 50, or all of --last.")
 @click.option("--since", type=_DATE, metavar="YYYY-MM-DD", help="Merged on this day or later.")
 @click.option("--until", type=_DATE, metavar="YYYY-MM-DD", help="Merged on this day or earlier.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Decides the sample.")
-@click.option("--set", "set_name", metavar="NAME", help="The set's name, if not the repository's.")
+@_name_option
+@_clean_option
 @_files("--prs", "pr_lists", "A saved GitHub or GitLab list of PRs.")
 @_files("--comments", "comments", "Saved review comments: a file or a folder.")
 @_files("--bugs", "bugs", "A bug tracker's export, as CSV or JSON.")
@@ -88,8 +138,8 @@ def mine(
     """Propose PRs and golden findings from a history.
 
     SOURCE is a clone's folder, a bundle or a git URL. Findings come from later fixes and reverts
-    and, with --comments, from reviews and the commits that followed them. Mining again adds only
-    what is new.
+    and, with --comments, from reviews and the commits that followed them. PRs that have such
+    findings are taken first. Mining again adds only what is new.
     """
     from rbtui.flows.mining import history
     from rbtui.flows.mining.choice import Plan
@@ -100,8 +150,8 @@ def mine(
     workspace = open_workspace()
     done = follow(history.mine(workspace, Plan(**plan, rewrite=not no_rewrite)))
     _report(workspace, done.lines(), done.pr_keys, as_json)
-    if done.pr_keys and (default := workspace.find_set()) != done.set_name:
-        say(f"The default set is {default}. `rbtui set default {done.set_name}` changes that.")
+    if done.pr_keys:
+        _name_the_default(workspace, done.set_name)
 
 
 @golden.command("gather")

@@ -120,7 +120,11 @@ def fix_message(subject: str, body: str) -> str:
                 break
         elif paragraph and paragraph != subject:
             kept.append(paragraph if "```" in paragraph else re.sub(r"\n(?![-*] )", " ", paragraph))
-    explanation = "\n\n".join(kept[:2])
-    if len(explanation) > _LONGEST_EXPLANATION:
-        explanation = explanation[:_LONGEST_EXPLANATION].rpartition(" ")[0] + "…"
-    return f"{subject}\n\n{explanation}".strip()
+    return "\n\n".join([subject, shortened("\n\n".join(kept[:2]))]).strip()
+
+
+def shortened(explanation: str) -> str:
+    if len(explanation) <= _LONGEST_EXPLANATION:
+        return explanation
+    start = explanation[:_LONGEST_EXPLANATION]
+    return (start.rpartition(" ")[0] or start) + "…"

@@ -4,15 +4,27 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from rbtui.core.mining.fault_messages import ADVISORY_ID
 from rbtui.core.mining.merges import Commit
 from rbtui.formats.mining.bug_tracker import Bug
 
 _SHORT = 7
 _KEY = re.compile(r"(?<![\w-])[A-Za-z][A-Za-z0-9_]*-\d+(?!\d)")
+_DATED_KEY = re.compile(r"(?<![\w-])[A-Za-z]\w*-\d{4}-\d+(?!\d)")
 _NUMBER = re.compile(
     r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|bug)\b:? *(?:issue *)?(?:#|\S*/issues/)?(\d+)\b",
     re.IGNORECASE,
 )
+
+
+def keys_named(message: str) -> list[str]:
+    """In upper case: advisories' ids, tickets' keys, and the numbers of issues that it closes."""
+    found = (
+        key
+        for pattern in (ADVISORY_ID, _DATED_KEY, _KEY, _NUMBER)
+        for key in pattern.findall(message)
+    )
+    return list(dict.fromkeys(key.upper() for key in found))
 
 
 class Tracker:
@@ -36,9 +48,8 @@ class Tracker:
             for prefix, bug in self._by_commit.get(sha[:_SHORT], ())
             if sha.startswith(prefix)
         ]
-        keys = (*_KEY.findall(message), *_NUMBER.findall(message))
         found += filter(
-            None, [self._by_pr.get(number), *(self._by_key.get(k.upper()) for k in keys)]
+            None, [self._by_pr.get(number), *map(self._by_key.get, keys_named(message))]
         )
         self.matched.update(found)
         return max(found, key=lambda bug: bug.is_bug, default=None)

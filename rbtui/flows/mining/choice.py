@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -35,6 +35,7 @@ class Plan:
     since: date | None = None
     until: date | None = None
     seed: int = 0
+    clean: int = 0
     bots: bool = False
     lockfiles: bool = False
     late_fixes: bool = False
@@ -67,7 +68,13 @@ def find_merged(
     return history.merged(listed, {commit.sha: commit for commit in outside})
 
 
-def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow[ChosenPrs]:
+def choose(
+    repository: Repository,
+    merged: Sequence[Merged],
+    plan: Plan,
+    with_problems: Callable[[set[Merged]], Iterable[Merged | None]],
+) -> Flow[ChosenPrs]:
+    """Those that `with_problems` finds come first, and a sample of the others fills up."""
     dated = [pr for pr in merged if _in_range(pr, plan)]
     if not dated:
         first, last = (day_of(pr.landed.committed) for pr in (merged[0], merged[-1]))
@@ -82,16 +89,13 @@ def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow
     else:
         turns = sorted(dated, key=lambda pr: sampling.draw(plan.seed, pr.landed.sha, "pool"))
     wanted = plan.last or _POOL * max(count, DEFAULT_COUNT)
-    measured = git.counts_of(repository, [(pr.before, pr.landed.sha) for pr in turns])
     pool: dict[Merged, Specimen] = {}
-    for pr, files in zip(turns, measured, strict=True):
+    for pr, fit in _measured(repository, turns, plan):
         yield Progress("Measuring PRs", len(pool), min(wanted, len(turns)))
-        if reason := _unfit(pr, files, plan):
-            choice.left_out[reason] += 1
+        if isinstance(fit, str):
+            choice.left_out[fit] += 1
             continue
-        reviewable = [f for f in files or () if role_of(f.path) not in ("lockfile", "generated")]
-        language = main_language(file.path for file in reviewable)
-        pool[pr] = Specimen(pr.landed.sha, language, sum(file.lines for file in reviewable))
+        pool[pr] = fit
         if len(pool) == wanted:
             break
     if not pool:
@@ -100,9 +104,32 @@ def choose(repository: Repository, merged: Sequence[Merged], plan: Plan) -> Flow
             f"Every PR was left out: {why}.",
             "Try --include-bots or --include-lockfiles. For missing files, clone without --filter.",
         )
-    taken = sampling.sample(list(pool.values()), count, plan.seed)
-    choice.prs = {pr: pool[pr] for pr in dated if pr.landed.sha in taken}
+    taken: dict[Merged, Specimen] = {}
+    # If all are taken there is nothing to choose.
+    for found in with_problems(set(pool if plan.last else dated)) if len(pool) > count else ():
+        yield Progress("Finding PRs with known problems", len(taken), count)
+        if found and found not in taken:
+            fits = _measured(repository, [found], plan)
+            taken |= {pr: fit for pr, fit in fits if isinstance(fit, Specimen)}
+        if len(taken) == count:
+            break
+    others = [one for pr, one in pool.items() if pr not in taken]
+    drawn = sampling.sample(others, count - len(taken), plan.seed)
+    taken |= {pr: one for pr, one in pool.items() if one.name in drawn}
+    choice.prs = {pr: taken[pr] for pr in dated if pr in taken}
     return choice
+
+
+def _measured(
+    repository: Repository, prs: Sequence[Merged], plan: Plan
+) -> Iterator[tuple[Merged, Specimen | str]]:
+    """Each with its language and size, or with why it is left out."""
+    counts = git.counts_of(repository, [(pr.before, pr.landed.sha) for pr in prs])
+    for pr, files in zip(prs, counts, strict=True):
+        reviewable = [f for f in files or () if role_of(f.path) not in ("lockfile", "generated")]
+        language = main_language(file.path for file in reviewable)
+        size = sum(file.lines for file in reviewable)
+        yield pr, _unfit(pr, files, plan) or Specimen(pr.landed.sha, language, size)
 
 
 def day_of(seconds: int) -> date:
@@ -119,14 +146,14 @@ def _unfit(pr: Merged, files: Sequence[git.FileCount] | None, plan: Plan) -> str
         return "files missing from the clone"
     if not files:
         return "empty"
-    if not plan.bots and _by_bot(pr):
+    if not plan.bots and by_bot(pr):
         return "by bots"
     if not plan.lockfiles and all(role_of(file.path) == "lockfile" for file in files):
         return "lockfiles only"
     return ""
 
 
-def _by_bot(pr: Merged) -> bool:
+def by_bot(pr: Merged) -> bool:
     """A bot may merge people's work, so the merge commit's author says nothing."""
     if pr.listed and pr.listed.author:
         return pr.listed.bot

@@ -61,6 +61,12 @@ def commit_as_fix(commit: Commit, number: int = 0, bug: Bug | None = None) -> Fi
     )
 
 
+def pr_as_fix(pr: Merged, bug: Bug | None = None, parts: Sequence[Fix] = ()) -> Fix:
+    author = next((one for one in pr.commits if len(one.parents) == 1), pr.landed).author
+    revert = intent(pr.title) == "revert"
+    return Fix(pr.before, pr.landed, pr.title, pr.body, author, revert, pr.number, bug, parts)
+
+
 def fixes_in(history: History, merged: Sequence[Merged], tracker: Tracker) -> Iterator[Fix]:
     """Whole PRs where they are fixes, and else their commits; then the commits of no PR."""
 
@@ -82,11 +88,7 @@ def fixes_in(history: History, merged: Sequence[Merged], tracker: Tracker) -> It
         if _is_fix(pr.title, pr.body, pr.branch, bug) and (
             bug or not any(part.bug for part in parts)
         ):
-            author = (own or [pr.landed])[0].author
-            revert = intent(pr.title) == "revert"
-            yield Fix(
-                pr.before, pr.landed, pr.title, pr.body, author, revert, pr.number, bug, parts
-            )
+            yield pr_as_fix(pr, bug, parts)
         else:
             yield from parts
     in_prs = {commit.sha for pr in merged for commit in pr.commits}

@@ -1,13 +1,14 @@
 """Mining a history: choose merged PRs, gather candidates for each, and store them as proposals."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.mining import sampling
-from rbtui.core.mining.merges import History, Merged
+from rbtui.core.mining.merges import History, Listed, Merged
+from rbtui.core.mining.routes import traced_source
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted
@@ -21,7 +22,11 @@ from rbtui.flows.mining.choice import (
     last_revision,
     most_commented,
 )
+from rbtui.flows.mining.clone import Clone, open_clone
+from rbtui.flows.mining.faults.clean import add_clean, clean_notes
+from rbtui.flows.mining.faults.earlier import EarlierFaults
 from rbtui.flows.mining.fixes import fixes_in
+from rbtui.flows.mining.later_fixes import LaterFixes, Target
 from rbtui.flows.mining.review import (
     Comments,
     commented_commits,
@@ -30,25 +35,18 @@ from rbtui.flows.mining.review import (
     gather_follow_ups,
     read_comments,
 )
-from rbtui.flows.mining.tracing import Target, trace_fixes
-from rbtui.flows.prs.code import mirror_of
 from rbtui.flows.prs.placement.again import place_again, unlimited_old_scans
 from rbtui.flows.prs.pull_requests import measured
-from rbtui.flows.prs.repositories import identify_repository, open_source
-from rbtui.flows.prs.sets import check_set_name
+from rbtui.flows.prs.sets import check_set_name, members_by_set
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX
 from rbtui.formats.common.reading import read_file
 from rbtui.formats.mining.bug_tracker import read_bugs
 from rbtui.formats.mining.pr_lists import read_pr_list
 from rbtui.repos import history as git
-from rbtui.repos import revisions
-from rbtui.repos.mirror import Mirror, scratch_mirror
-from rbtui.repos.repository import Repository
 from rbtui.repos.sources import find_source
 from rbtui.store.mining import Mined
 
-_SHALLOW = "This clone is shallow, so older PRs are missing. `git fetch --unshallow` brings them."
 _MORE_SOURCES = (
     "Saved comments (--comments), --bugs and `rbtui golden gather` give more candidates."
 )
@@ -98,65 +96,55 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
     comments = yield from read_comments(plan.comments, plan.encoding)
     with (
         closing(Proposer(workspace, plan.judge, plan.rewrite)) as proposer,
-        open_source(workspace, source) as opened,
-        scratch_mirror(workspace.repos_dir) as reader,
+        open_clone(workspace, source) as read,
     ):
-        yield from opened.load_branches()
-        origin = opened.repository
-        tip = _tip(origin, plan.branch, source.label)
-        # Read through a repository of our own, so that the source's settings alter nothing.
-        reader.borrow_objects(origin)
-        reader.mark_shallow(origin.shallow_commits())
-        yield Progress("Reading the history", notice=_SHALLOW if reader.shallow_commits() else "")
-        history = History(git.read_history(reader, tip))
-        merged = find_merged(reader, history, saved, git.pr_heads(origin))
-        if not merged:
-            merged = _without_marks(history, source.label, bool(plan.pr_lists))
+        clone = yield from read(plan.branch, saved)
+        if not clone.merged:
+            clone.merged = _without_marks(clone.history, source.label, bool(plan.pr_lists))
             yield Progress("", notice=_NO_MARKS)
-        yield from git.speed_up_walks(reader, tip)
-        choice = yield from choose(reader, merged, plan)
-        if source.kind == "url":  # a squashed PR's own commits are only under its ref
-            yield from opened.load_branches([pr.number for pr in choice.prs if pr.number])
-            again = find_merged(reader, history, saved, git.pr_heads(origin))
-            listed = {pr.landed.sha: pr.listed for pr in again}
-            choice.prs = {
-                replace(pr, listed=listed.get(pr.landed.sha)): size
-                for pr, size in choice.prs.items()
-            }
+        nwo, merged = clone.template.nwo, clone.merged
+        traced = EarlierFaults(workspace, nwo).traced_fixes
+        fixes = [f for f in fixes_in(clone.history, merged, tracker) if f.commit.sha not in traced]
+        later = LaterFixes(clone, fixes, plan.late_fixes)
 
-        nwo, repo = identify_repository(workspace, source, origin, tip)
-        name = plan.set_name or _set_name(workspace, nwo)
+        def with_problems(among: set[Merged]) -> Iterator[Merged | None]:
+            yield from later.blamed(among, plan.seed)
+            turns = sorted(among, key=lambda pr: sampling.draw(plan.seed, pr.landed.sha))
+            yield from (pr for pr in turns if comments.on(pr, Counter()))
+
+        choice = yield from choose(clone.reader, merged, plan, with_problems)
+        if source.kind == "url":
+            yield from _load_own_commits(clone, choice, saved)
+        name = plan.set_name or clone.set_name()
         done = Mining(name, choice.in_range, prs_left_out=choice.left_out)
-        template = PullRequest("", repo, nwo, 0)
-        targets = yield from _review(workspace, reader, choice, comments, template, done)
+        targets = yield from _review(clone, choice, comments, done)
         old_scans = unlimited_old_scans(workspace, nwo)
         if targets:
-            fixes = fixes_in(history, merged, tracker)
-            yield from trace_fixes(reader, history, targets, fixes, plan.late_fixes)
-            commits = {sha for one in targets for sha in (one.pr.base, one.pr.head, one.last)}
-            yield from mirror_of(workspace, nwo).copy_from(origin, commits)
+            yield from later.propose(targets)
+            yield from clone.keep(*(s for t in targets for s in (t.pr.base, t.pr.head, t.last)))
         _store_prs(workspace, targets, choice, plan.seed, done)
         yield from place_again(workspace, old_scans)
         for count, target in enumerate(targets):
             yield Progress("Merging candidates", count, len(targets))
             done.gathering.left_out += target.left_out
             yield from proposer.propose(target.pr, target.found, done.gathering, source.name)
+        if plan.clean:
+            clean = yield from add_clean(clone, name, plan.clean, [])
+            done.notes += clean_notes(len(clean), plan.clean)
     done.notes += _unused(plan, tracker, comments, merged)
     if targets and not done.gathering.found:
         done.notes.append(_MORE_SOURCES)
     return done
 
 
-def _tip(repository: Repository, branch: str | None, label: str) -> str:
-    if branch is not None:
-        return revisions.require_revision(repository, branch, label)
-    copies = list(revisions.default_branch(repository).values())
-    # The local branch may be behind the origin's, or ahead of it.
-    if len(copies) > 1 and repository.merge_base(*copies[:2]) == copies[0]:
-        return copies[1]
-    if tip := next(iter(copies), None) or repository.resolve("HEAD"):
-        return tip
-    raise RbtuiError(f"{label} has no commits on a default branch.", "Name one with --branch.")
+def _load_own_commits(clone: Clone, choice: ChosenPrs, saved: Sequence[Listed]) -> Flow[None]:
+    """A squashed PR's own commits are only under its ref, which a download leaves out."""
+    yield from clone.opened.load_branches([pr.number for pr in choice.prs if pr.number])
+    again = find_merged(clone.reader, clone.history, saved, git.pr_heads(clone.opened.repository))
+    listed = {pr.landed.sha: pr.listed for pr in again}
+    choice.prs = {
+        replace(pr, listed=listed.get(pr.landed.sha)): size for pr, size in choice.prs.items()
+    }
 
 
 def _without_marks(history: History, label: str, listed: bool) -> list[Merged]:
@@ -173,22 +161,11 @@ def _without_marks(history: History, label: str, listed: bool) -> list[Merged]:
     )
 
 
-def _set_name(workspace: Workspace, nwo: str) -> str:
-    """The repository's short name, unless another repository's PRs have it."""
-    name, store = nwo.rpartition("/")[2], workspace.store
-    others = (workspace.find_pr(key).nwo != nwo for key in store.sets.members(name))
-    return nwo if any(others) else name
-
-
 def _review(
-    workspace: Workspace,
-    reader: Mirror,
-    choice: ChosenPrs,
-    comments: Comments,
-    template: PullRequest,
-    done: Mining,
+    clone: Clone, choice: ChosenPrs, comments: Comments, done: Mining
 ) -> Flow[list[Target]]:
     """Settle each PR's revision, and gather what its own review found."""
+    workspace, reader, template = clone.opened.workspace, clone.reader, clone.template
     store, targets, pinned = workspace.store, [], 0
     mined = Mined(store.connection)
     members = set(store.sets.members(done.set_name))
@@ -203,9 +180,10 @@ def _review(
         said = comments.on(merged, left_out)
         last = last_revision(reader, merged)
         head = most_commented(reader, merged, last, commented_commits(said))
+        known = known or next(iter(clone.stored_revisions(merged, [head, last])), None)
         # Comments may move a PR to another revision, until some work rests on the first one.
         if known and known.head != head and reader.has_commit(known.head):
-            if said and mined.is_untouched(known.key):
+            if said and _is_only_mined(workspace, known, done.set_name):
                 done.superseded.append(known.key)
             else:
                 head = known.head
@@ -213,7 +191,11 @@ def _review(
         if (base := reader.merge_base(merged.before, head)) is None:
             done.prs_left_out["history missing from the clone"] += 1
             continue
-        key = make_pr_key(template.nwo, merged.number, head)
+        key = (
+            known.key
+            if known and known.head == head
+            else make_pr_key(template.nwo, merged.number, head)
+        )
         pr = store.prs.get(key) or replace(template, key=key, number=merged.number, head=head)
         listed = merged.listed
         pr = replace(
@@ -236,10 +218,21 @@ def _review(
         targets.append(target)
     if pinned:
         done.notes.append(
-            f"Not moved to the most commented revision, as reviews or verdicts rest on the one "
-            f"mined before: {counted(pinned, 'PR')}."
+            f"Not moved to the most commented revision, as other work rests on the one "
+            f"that the workspace has: {counted(pinned, 'PR')}."
         )
     return targets
+
+
+def _is_only_mined(workspace: Workspace, pr: PullRequest, set_name: str) -> bool:
+    """Whether mining into this set would make all that the workspace has of the PR again."""
+    mined = Mined(workspace.store.connection)
+    traced = any(traced_source(entry.finding) for entry in workspace.store.golden.stored(pr.key))
+    others = {name for name, keys in members_by_set(workspace).items() if pr.key in keys}
+    others -= {set_name, set_name + TEST_SUFFIX}
+    return (
+        set_name in mined.sets_of(pr.key) and mined.is_untouched(pr.key) and not (traced or others)
+    )
 
 
 def _store_prs(

@@ -14,14 +14,14 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding
 from rbtui.flows.mining.culprits.corrections import Hit, corrections
 from rbtui.flows.mining.fixes import commit_as_fix
-from rbtui.flows.mining.tracing import Target, propose_fix
+from rbtui.flows.mining.later_fixes import Target
+from rbtui.flows.mining.location import fix_finding, hit_before, locate
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION, in_revision, place_findings
 from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import read_with_failures
 from rbtui.repos import history as git
-from rbtui.repos.history import Origin
 
 _NEAR_COMMENT = 3  # lines
 
@@ -114,20 +114,15 @@ def gather_follow_ups(target: Target, code: PrCode) -> None:
             continue
         diff = mirror.changes(*fix.span)
         hits = [
-            Hit(
-                one,
-                suspect,
-                [(Origin(fix.before, path, n), one.lines[n - 1]) for n in suspect.lines],
-            )
+            hit_before(fix, one, at)
             for one in corrections(mirror, fix, diff)
-            for path in [one.file.old_path or ""]
-            for suspect in one.suspects
+            for at in one.suspects
         ]
-        count = len(target.found)
-        if hits:
-            propose_fix(target, code, fix, diff, hits, proposals.FOLLOW_UP)
-        if len(target.found) > count:
+        if located := locate(code, sorted(hits, key=lambda hit: -hit.weight)):
+            target.found.append(fix_finding(fix, diff, located, proposals.FOLLOW_UP))
             _settle_follow_up(target, hits, vague=intent(fix.subject) == "unknown")
+        elif hits:
+            target.left_out[NOT_IN_REVISION] += 1
 
 
 def _settle_follow_up(target: Target, hits: Sequence[Hit], vague: bool) -> None:

@@ -79,7 +79,7 @@ def test_a_fix_for_code_that_came_later_is_counted_and_left_out(workspace, team)
 
 
 def test_a_fix_long_after_is_counted_and_kept_only_on_request(workspace, team, monkeypatch):
-    monkeypatch.setattr("rbtui.flows.mining.tracing._LATE_COMMITS", 0)
+    monkeypatch.setattr("rbtui.flows.mining.later_fixes._LATE_COMMITS", 0)
     team.commit(team.edited("cart.py", *NO_GUARD), "Fix empty carts")
     team._clock += 200 * 86400
     team.commit(team.edited("cart.py", *SKIPS_FIRST), "Fix the total")
