@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import cycle
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
@@ -13,6 +13,7 @@ from tests.support.contest import add_agent, add_contest
 from tests.support.git import Repo
 from tests.support.needs import need
 from tests.support.records import add_golden, add_links, add_review, finding, golden
+from tests.support.vulnerabilities import add_vulnerabilities, vulnerability
 
 FLAGS = [
     "--disable-gpu",
@@ -177,3 +178,30 @@ def test_peoples_text_stays_text(workspace, browse, tmp_path):
     made, (agent, code, remark, provenance) = browse(visit)
     assert made == 0 and agent == markup and markup in provenance
     assert f"{markup}<U+202E>" in code and "{{7*7}}␛<U+202E>" in remark
+
+
+def test_a_cell_of_the_grid_leads_to_the_code_and_what_the_reviewer_said(
+    workspace, browse, tmp_path
+):
+    prs = add_vulnerabilities(workspace)
+    repo = Repo(tmp_path / "repo")
+    base, head = repo.commit({"app.py": "\n"}), repo.commit({"app.py": "page = raw_name\n"})
+    pr = repo.as_pr(workspace, base, head, number=9, title="Greet", kind="replayed")
+    workspace.store.prs.save(pr)
+    workspace.store.sets.add("main", [pr.key])
+    prs.append((pr, add_golden(workspace, pr, vulnerability("SEC-9", "CWE-79", "low"))))
+    for agent in ("first", "second"):
+        add_agent(workspace, prs, agent, [0], rounds=1)
+
+    def visit(page):
+        page.select_option("#severity", "high")
+        page.select_option("#agent", "first")
+        page.click("#vulnerabilities tr:has-text('SEC-9') a[data-agent=second]")
+        target = page.locator(".topic:target")
+        expect(target).to_be_in_viewport()
+        opened = page.locator(".pr[open] > summary").all_inner_texts()
+        return target.inner_text(), page.locator(".pointed").all_inner_texts(), opened
+
+    topic, [pointed], [summary] = browse(visit)
+    assert "page = raw_name" in topic and "SEC-9" in topic and "CWE-79" in topic
+    assert "second saw 0" in pointed and "[replay] Greet" in summary

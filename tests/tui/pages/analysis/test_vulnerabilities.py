@@ -118,7 +118,7 @@ async def test_the_footer_names_the_key_only_where_there_are_vulnerabilities(wor
 
 async def test_a_replay_is_marked_on_the_pages_that_show_a_pr(workspace):
     prs = add_vulnerabilities(workspace)
-    add_reviewers(workspace, prs)
+    add_agent(workspace, prs[1:2], "bot", [], unlabelled=1, rounds=1)
     async with workbench(workspace, screen="pull_requests") as ui:
         assert "[replay] Change 2" in ui.text and "[replay] Change 1" not in ui.text
         await ui.press("j", "enter")
