@@ -1,4 +1,4 @@
-"""Bytes to text and JSON, as people and their tools save them, within the limits."""
+"""Bytes to text, JSON and YAML, as people and their tools save them, within the limits."""
 
 import json
 import math
@@ -231,3 +231,36 @@ def records_of(documents: list[Node]) -> list[Node]:
 
 def load_json_records(data: bytes, name: str, encoding: str | None = None) -> list[Node]:
     return records_of(parse_json(decode_text(data, name, encoding=encoding), name))
+
+
+def load_yaml(text: str, name: str) -> Node:
+    """Scalars stay text, so that `No` is not false. Aliases, which can explode, are refused."""
+    import yaml
+
+    check_size(len(text), name, limits.MAX_YAML_BYTES)
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.MAX_NESTING:
+                raise too_deep(name)
+            if isinstance(event, yaml.AliasEvent):
+                raise RbtuiError(f"{name} uses YAML aliases.", "Write their values out.")
+        value = yaml.load(text, yaml.BaseLoader)
+        _check_encodable(value)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = Node(None, name, f"line {mark.line + 1}" if mark else "")
+        problem = getattr(error, "problem", None) or "a character is not allowed"
+        raise where.error(f"not valid YAML ({problem})") from None
+    return Node(value, name)
+
+
+def _check_encodable(value: object) -> None:
+    """YAML's escapes can spell half a surrogate pair, which nothing can store."""
+    if isinstance(value, str):
+        value.encode()
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check_encodable(inner)

@@ -137,11 +137,17 @@ def likely_headers(source: str | Sheet, columns: Columns) -> list[str]:
     return list(filter(None, header.cells)) if header else max(tried, key=len, default=[])
 
 
-def read_table(source: str | Sheet, name: str, header: Header, columns: Columns) -> ParsedTable:
-    """The rows under the header, without blank rows, comments, repeated headers and totals."""
+def read_table(
+    source: str | Sheet, name: str, header: Header, columns: Columns, keep_long: bool = False
+) -> ParsedTable:
+    """The rows under the header, without blank rows, comments, repeated headers and totals.
+
+    A row with more cells than the header is refused; with `keep_long`, it keeps them all.
+    """
+    unit = "line" if isinstance(source, str) else f"sheet {source.name[:40]!r}, row"
+    builder = _TableBuilder(name, unit, header, columns, keep_long)
     if isinstance(source, str):
-        return _read_text(source, name, header, columns)
-    builder = _TableBuilder(name, f"sheet {source.name[:40]!r}, row", header, columns)
+        return _read_text(source, name, header, builder)
     read = list(header.fields.values())
     numbered = (
         (number, cells)
@@ -154,9 +160,8 @@ def read_table(source: str | Sheet, name: str, header: Header, columns: Columns)
     return builder.build(numbered)
 
 
-def _read_text(text: str, name: str, header: Header, columns: Columns) -> ParsedTable:
+def _read_text(text: str, name: str, header: Header, builder: "_TableBuilder") -> ParsedTable:
     check_values(text.count(header.delimiter) + 10 * text.count("\n"), name)
-    builder = _TableBuilder(name, "line", header, columns)
     above = [
         (number, cells)
         for number, delimiter, cells in _top_rows(text)
@@ -187,8 +192,11 @@ def _second_table(where: Node) -> RbtuiError:
 
 
 class _TableBuilder:
-    def __init__(self, name: str, unit: str, header: Header, columns: Columns) -> None:
+    def __init__(
+        self, name: str, unit: str, header: Header, columns: Columns, keep_long: bool
+    ) -> None:
         self._name, self._unit, self._header, self._columns = name, unit, header, columns
+        self._keep_long = keep_long
 
     def place(self, number: int) -> Node:
         return Node(None, self._name, f"{self._unit} {number + 1}")
@@ -211,13 +219,13 @@ class _TableBuilder:
             elif number > header.line and cells != header.cells and _is_data(cells, filled):
                 if after_gap and self._is_header(filled):
                     raise _second_table(row)
-                if any(cells[width:]):
+                if (is_long := any(cells[width:])) and not self._keep_long:
                     raise row.error(
                         f"the row has {len(cells)} cells, and the header {width}",
                         f"Put quotes around a cell that holds {header.delimiter!r}.",
                     )
                 check_values(len(table.rows) * width, self._name)
-                row.value = cells[:width] + [""] * (width - len(cells))
+                row.value = cells if is_long else cells[:width] + [""] * (width - len(cells))
                 table.rows.append(row)
             after_gap = len(filled) < 2
         return table

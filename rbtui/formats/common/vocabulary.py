@@ -39,10 +39,16 @@ _FALSE = "fp false falsepositive invalid no n 0 00 f rejected falsch faux falso 
 _VALIDITY = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _UNDECIDED = ("", "unknown", "pending", "todo", "open", "na", "null", "none", "nan")
 _CWE = re.compile(r"\bcwe[-_ :/]?0*(\d{1,5})\b", re.IGNORECASE | re.ASCII)
+_BARE_CWE = re.compile(r"(?:^|(?<=[,;]))\s?(?=[1-9])")
 
 
 def severity_of(word: str) -> str | None:
     return parse_severity(fold(word)) or _SEVERITIES.get(fold(word))
+
+
+def severity_of_score(score: float) -> str | None:
+    """CVSS's bands; its critical is high."""
+    return "high" if score >= 7 else "medium" if score >= 4 else "low" if score > 0 else None
 
 
 def category_of(word: str) -> str | None:
@@ -81,6 +87,11 @@ def validity_of(node: Node) -> bool | None:
 def cwes_in(*texts: str) -> list[str]:
     """The CWEs that the texts name, each as `CWE-78`."""
     return [f"CWE-{number}" for number in dict.fromkeys(_CWE.findall(" ".join(texts)))]
+
+
+def cwes_in_column(text: str) -> list[str]:
+    """In a column of CWEs, a bare number is one too."""
+    return cwes_in(_BARE_CWE.sub(" CWE-", text))
 
 
 def cwe_in(*texts: str) -> str | None:

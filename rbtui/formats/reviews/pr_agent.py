@@ -2,13 +2,11 @@
 
 import re
 
-from rbtui.core import limits
-from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, paragraphs, provenance
 from rbtui.formats.common.node import Node, fold
-from rbtui.formats.common.reading import check_size, too_deep
+from rbtui.formats.common.reading import load_yaml
 
 _YAML_KEY = re.compile(
     r"^ *(?:key_issues_to_review|code_suggestions|security_concerns):", re.M | re.I
@@ -17,39 +15,10 @@ _NO_CONCERN = re.compile(r"no\b[ .]*(?:$|security|\n)|none\b|false$|n/a$|null$",
 
 
 def parse_yaml(text: str, name: str) -> Node | None:
-    """Scalars stay text, so that `No` is not false. Aliases, which can explode, are refused."""
     key = _YAML_KEY.search(text)
     if key is None or "```" in text[: key.start()]:
         return None
-    import yaml
-
-    check_size(len(text), name, limits.MAX_YAML_BYTES)
-    try:
-        depth = 0
-        for event in yaml.parse(text, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > limits.MAX_NESTING:
-                raise too_deep(name)
-            if isinstance(event, yaml.AliasEvent):
-                raise RbtuiError(f"{name} uses YAML aliases.", "Write their values out.")
-        value = yaml.load(text, yaml.BaseLoader)
-        _check_encodable(value)
-    except (yaml.YAMLError, ValueError, OverflowError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = Node(None, name, f"line {mark.line + 1}" if mark else "")
-        problem = getattr(error, "problem", None) or "a character is not allowed"
-        raise where.error(f"not valid YAML ({problem})") from None
-    return Node(value, name)
-
-
-def _check_encodable(value: object) -> None:
-    """YAML's escapes can spell half a surrogate pair, which nothing can store."""
-    if isinstance(value, str):
-        value.encode()
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            _check_encodable(inner)
+    return load_yaml(text, name)
 
 
 def recognises(record: Node) -> bool:

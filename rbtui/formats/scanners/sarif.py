@@ -17,7 +17,7 @@ from rbtui.formats.common.items import (
     provenance,
 )
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.vocabulary import cwes_in, severity_of
+from rbtui.formats.common.vocabulary import cwes_in, severity_of, severity_of_score
 from rbtui.formats.scanners.alerts import PASSED, UNREAD, ScanEnd, conclude, reason_to_skip
 from rbtui.formats.scanners.levels import grades
 from rbtui.formats.scanners.sarif_places import RunPlaces, lines_of
@@ -86,12 +86,11 @@ def _reason_to_skip(result: Node, tool: str) -> str | None:
 
 
 def _band(properties: Node) -> str | None:
-    """GitHub's bands for `security-severity`; its critical is high."""
     try:
         score = float(properties["security-severity"].word())
     except ValueError:
         return None
-    return "high" if score >= 7 else "medium" if score >= 4 else "low" if score > 0 else None
+    return severity_of_score(score)
 
 
 def _cwes(node: Node) -> list[str]:

@@ -22,7 +22,12 @@ from rbtui.formats.common.items import (
 )
 from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.places import commit_in, find_places
-from rbtui.formats.common.vocabulary import category_of, context_of, cwes_in, severity_of
+from rbtui.formats.common.vocabulary import (
+    category_of,
+    context_of,
+    cwes_in_column,
+    severity_of,
+)
 from rbtui.formats.tables import records
 from rbtui.formats.tables.fields import Row, check_fields, check_names
 from rbtui.formats.tables.marks import DUPLICATE, MARK, RowMark, mark_of
@@ -32,7 +37,6 @@ NO_MESSAGE = "rows without a message"
 _SILENCED = ("suppressed", "issuppressed", "isignored")
 _NUMBERED = re.compile(r"[^\W\d]{0,9}[-_ #]?(\d{1,18})(?:[.,]0)?")
 _PR = re.compile(r"(?:(\S+)[#!]|(?:[PM]R ?)?[#!]?)(\d{1,15})(?:[.,]0)?")
-_BARE_CWE = re.compile(r"(?:^|(?<=[,;]))\s?(?=[1-9])")
 _MOST_MENTIONS = 5
 _BESIDE_GRADE = re.compile(
     r"\((?!high|medium|low|critical).*"
@@ -118,7 +122,7 @@ def finding_of(row: Row, reading: Reading, heading: str = "") -> ParsedFinding |
     except RbtuiError as error:
         mark, reading.label_error = RowMark(None), reading.label_error or error
     cwe_words = ",".join(word for cell in row.filled("cwe") for word in cell.words)
-    cwes = cwes_in(_BARE_CWE.sub(" CWE-", cwe_words))
+    cwes = cwes_in_column(cwe_words)
     in_files = "".join(word for cell in row.filled("file") for word in cell.words)
     commit = row.word("commit") or commit_in(in_files)
     source = {
