@@ -15,7 +15,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.flows.agents.run import DEFAULT_RETRIES, DEFAULT_ROUNDS, run_agent
-from rbtui.flows.agents.run_all import AllRuns, run_all
+from rbtui.flows.agents.run_all import MOST_PRESET_JOBS, AllRuns, run_all
 
 _NEXT = "Next: `rbtui judge`, then `rbtui score`."
 
@@ -32,7 +32,9 @@ _NEXT = "Next: `rbtui judge`, then `rbtui score`."
 @set_option
 @click.option("--pr", "keys", metavar="KEY", multiple=True, help="Only this PR. Repeatable.")
 @click.option(
-    "--jobs", type=click.IntRange(1, 256), default=1, show_default=True, help="Reviews at a time."
+    "--jobs",
+    type=click.IntRange(1, 256),
+    help=f"Reviews at a time.  [default: 1; with --all, up to {MOST_PRESET_JOBS} for a preset]",
 )
 @click.option(
     "--retries",
@@ -64,7 +66,7 @@ def run(
     rounds: int | None,
     set_name: str | None,
     keys: tuple[str, ...],
-    jobs: int,
+    jobs: int | None,
     retries: int,
     timeout: float | None,
     endpoint: str | None,
@@ -85,7 +87,6 @@ def run(
     if every and endpoint:
         raise click.UsageError("--endpoint is granted to one reviewer, so give its NAME.")
     options: dict[str, Any] = {
-        "jobs": jobs,
         "retries": retries,
         "pr_keys": keys,
         "timeout_seconds": timeout,
@@ -95,11 +96,11 @@ def run(
     }
     workspace = open_workspace()
     if name:
-        rounds = rounds or DEFAULT_ROUNDS
-        flow = run_agent(workspace, name, set_name, rounds, endpoint=endpoint, **options)
+        rounds, jobs = rounds or DEFAULT_ROUNDS, jobs or 1
+        flow = run_agent(workspace, name, set_name, rounds, jobs, endpoint=endpoint, **options)
         done = AllRuns([follow(flow)])
     else:
-        done = follow(run_all(workspace, set_name, rounds, **options))
+        done = follow(run_all(workspace, set_name, rounds, jobs, **options))
     if as_json:
         print_json(done.as_json())
     else:

@@ -1,9 +1,11 @@
 """Running every registered reviewer, one after another."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
 from rbtui.core.text import counted
@@ -12,6 +14,8 @@ from rbtui.flows.agents.run import DEFAULT_ROUNDS, find_scope, run_agent
 from rbtui.flows.agents.summary import RunSummary
 from rbtui.flows.workspace import Workspace
 from rbtui.store.agents import AgentStore
+
+MOST_PRESET_JOBS = 4
 
 
 @dataclass(slots=True)
@@ -55,13 +59,14 @@ def run_all(
     workspace: Workspace,
     set_name: str | None = None,
     rounds: int | None = None,
+    jobs: int | None = None,
     *,
     pr_keys: Sequence[str] = (),
     **options: Any,
 ) -> Flow[AllRuns]:
     """Review what has no ok review yet. One reviewer's failure or refusal stops no other.
 
-    Without `rounds`, each gets as many as it needs. `options` are those of `run_agent`.
+    Without `rounds` and `jobs`, each gets what suits it. `options` are those of `run_agent`.
     """
     registered = AgentStore(workspace.store).all()
     done = AllRuns(passed_over=[a for a in workspace.store.reviews.agents() if a not in registered])
@@ -75,9 +80,10 @@ def run_all(
     chosen_set = None if pr_keys else scope  # the default may change while they run
     for address in registered:
         try:
-            count = rounds or _rounds_needed(workspace, address, keys)
+            spec = find_registered(workspace, address).spec
+            count, at_once = rounds or _rounds_needed(workspace, spec, keys), jobs or _jobs(spec)
             summary = yield from run_agent(
-                workspace, address, chosen_set, count, pr_keys=pr_keys, **options
+                workspace, address, chosen_set, count, at_once, pr_keys=pr_keys, **options
             )
         except RbtuiError as error:
             summary = RunSummary(address, scope, 0, refusal=error)
@@ -85,12 +91,17 @@ def run_all(
     return done
 
 
-def _rounds_needed(workspace: Workspace, address: str, keys: Sequence[str]) -> int:
+def _jobs(spec: AgentSpec) -> int:
+    """A preset needs only a core. Another reviewer may share a server, or a limit on requests."""
+    return min(os.cpu_count() or 1, MOST_PRESET_JOBS) if spec.preset else 1
+
+
+def _rounds_needed(workspace: Workspace, spec: AgentSpec, keys: Sequence[str]) -> int:
     """One, if it always says the same. A round that was begun must be finished to be ranked."""
-    spec, reviews = find_registered(workspace, address).spec, workspace.store.reviews
+    reviews = workspace.store.reviews
     begun = (
         run.round
         for run in reviews.runs()
-        if run.agent == address and not reviews.statuses(run).keys().isdisjoint(keys)
+        if run.agent == spec.address and not reviews.statuses(run).keys().isdisjoint(keys)
     )
     return max([1 if spec.preset or spec.model else DEFAULT_ROUNDS, *begun])
