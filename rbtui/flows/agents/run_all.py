@@ -1,6 +1,5 @@
 """Running every registered reviewer, one after another."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +12,7 @@ from rbtui.flows.agents.registration import find_registered
 from rbtui.flows.agents.run import DEFAULT_ROUNDS, find_scope, run_agent
 from rbtui.flows.agents.summary import RunSummary
 from rbtui.flows.workspace import Workspace
+from rbtui.judge.models.runtime import default_threads
 from rbtui.store.agents import AgentStore
 
 MOST_PRESET_JOBS = 4
@@ -93,7 +93,7 @@ def run_all(
 
 def _jobs(spec: AgentSpec) -> int:
     """A preset needs only a core. Another reviewer may share a server, or a limit on requests."""
-    return min(os.cpu_count() or 1, MOST_PRESET_JOBS) if spec.preset else 1
+    return min(default_threads(), MOST_PRESET_JOBS) if spec.preset else 1
 
 
 def _rounds_needed(workspace: Workspace, spec: AgentSpec, keys: Sequence[str]) -> int:
