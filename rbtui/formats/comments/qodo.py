@@ -27,7 +27,7 @@ _CELL = Outside(r"</t[dr]>")
 _CELL_TITLE = re.compile(rf"<strong>{_TITLE}</strong>")
 # Where the host shows no HTML, each cell is a section, and each issue has a bold line.
 _SECTION = Outside(r"^#{2,4} (?P<title>\S[^\n]*+)|^<details>", spans=False)
-_SECTION_TITLE = re.compile(rf"\W*+{_TITLE}\s*+")
+_SECTION_TITLE = re.compile(rf"\W*+{_TITLE}\b")
 _BOLD_ISSUE = Outside(
     r"^(?:#### *+\n++)?\[?\*\*(?!Suggested)(?P<header>[^*\n]{1,200})\*\*"
     r"(?:\]\((?P<link>\S{1,2000})\))? *+$",
@@ -71,7 +71,7 @@ def _guide_parts(text: str) -> Iterator[tuple[re.Match[str], Fold, Outside]]:
     """Each title that findings stand under, its content, and what starts an issue there."""
     if not _CELL.first(text):
         for heading, content in Fold(parts=[text]).split(_SECTION):
-            if title := _SECTION_TITLE.fullmatch(heading["title"] or ""):
+            if title := _SECTION_TITLE.match(heading["title"] or ""):
                 yield title, content, _BOLD_ISSUE
         return
     for cell in _CELL.pattern.sub(lambda match: match["code"] or "\0", text).split("\0"):

@@ -15,8 +15,8 @@ from rbtui.formats.mining.references import (
     named,
     with_hyphens,
 )
+from rbtui.formats.prose.markup import COLOUR
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _COMMENT = re.compile(r"#(?!\d+\b)|//|```")
 _MARGIN = re.compile(r"(?:[-*+•|/\\_\s]|\d{1,4}[.)]\s|\[[ x]\])*+")  # bullets, and git's graph
 _WORD = re.compile(r"[\s,;:|\"'`<>–—-]*+(?:#\s)?([^\s,;|\"'`<>]+)")
@@ -30,11 +30,11 @@ _NO_FIX = "The line names no commit, PR or id. Correct it, or start it with # to
 
 
 def is_log(text: str) -> bool:
-    return bool(_LOG_ENTRY.match(_COLOUR.sub("", text[:2000]).lstrip()))
+    return bool(_LOG_ENTRY.match(COLOUR.sub("", text[:2000]).lstrip()))
 
 
 def log_rows(text: str, name: str) -> Iterator[Row]:
-    above, *parts = _LOG_ENTRY.split(_COLOUR.sub("", text))
+    above, *parts = _LOG_ENTRY.split(COLOUR.sub("", text))
     line = above.count("\n") + 1
     for sha, entry in zip(parts[::2], parts[1::2], strict=True):
         message = re.match(r"(?:(?: {4}.*)?\n)*", entry.partition("\n\n")[2] + "\n")
@@ -45,7 +45,7 @@ def log_rows(text: str, name: str) -> Iterator[Row]:
 
 
 def list_rows(text: str, name: str, unit: str = "line") -> Iterator[Row]:
-    for number, line in enumerate(_COLOUR.sub("", text).split("\n"), 1):
+    for number, line in enumerate(COLOUR.sub("", text).split("\n"), 1):
         if any(map(str.isalnum, line)) and not _COMMENT.match(line.lstrip()):
             yield line_row(Node(line, name, f"{unit} {number}"))
 

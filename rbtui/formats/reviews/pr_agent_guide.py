@@ -8,11 +8,15 @@ from rbtui.formats.common.format import TextFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.prose.file_names import is_file, places_in
+from rbtui.formats.prose.markup import COLOUR
 from rbtui.formats.prose.review import MAX_CHARACTERS
 
 
 def read(text: str, reading: Reading) -> bool:
-    if len(text) > MAX_CHARACTERS or not (guide := qodo.GUIDE.search(text)):
+    if len(text) > MAX_CHARACTERS:
+        return False
+    text = COLOUR.sub("", text).replace("\xa0", " ")
+    if not (guide := qodo.GUIDE.search(text)):
         return False
     text = text[guide.start() :]
     entries = qodo.read_guide(text).entries

@@ -49,6 +49,19 @@ def test_a_guide_without_html_gives_its_concerns_and_focus_areas():
     assert (race.finding.place, race.finding.message) == ("src/web.py:42", "Race\n\nTwo writers.")
 
 
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "### ⚡ Recommended focus areas for review (2)",
+        "### ⚡ Recommended focus areas for review".replace(" ", "\xa0"),
+        "\x1b[32m### ⚡ Recommended focus areas for review\x1b[0m",
+    ],
+)
+def test_a_heading_that_was_edited_or_pasted_keeps_its_findings(heading):
+    changed = PLAIN.replace("### ⚡ Recommended focus areas for review", heading)
+    assert read(changed).findings == read(PLAIN).findings
+
+
 def test_it_is_read_the_same_as_a_comment():
     assert [place for place, *_ in found_in(PLAIN, "dana")] == ["", "", "src/web.py:42"]
 
