@@ -23,7 +23,15 @@ from rbtui.formats.reviews import (
     reviewbench,
 )
 from rbtui.formats.scanners import checkstyle, code_quality, rdjson, sarif, tool_text
-from rbtui.formats.scanners.tools import linters, security, services, trivy
+from rbtui.formats.scanners.tools import (
+    checkers,
+    infrastructure,
+    linters,
+    security,
+    services,
+    style,
+    trivy,
+)
 from rbtui.formats.tables import records, rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
@@ -35,7 +43,10 @@ FORMATS: tuple[Format, ...] = (
     checkstyle.FORMAT,
     sarif.FORMAT,
     *linters.FORMATS,
+    *checkers.FORMATS,
+    *style.FORMATS,
     *security.FORMATS,
+    *infrastructure.FORMATS,
     trivy.FORMAT,
     *services.FORMATS,
     coderabbit_cli.FORMAT,

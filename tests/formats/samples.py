@@ -36,6 +36,7 @@ EVERY_SAMPLE = {
     ),
     **{f"report {n}": report for n, (report, _) in enumerate(test_reports.REPORTS)},
     "gitleaks": [test_reports.GITLEAKS],
+    "detect-secrets": test_reports.detect_secrets(),
     "TruffleHog": test_reports.TRUFFLEHOG,
     **{f"text {n}": text for n, (text, _) in enumerate(test_tool_text.OUTPUTS)},
     "Checkstyle": test_checkstyle.report(),

@@ -12,6 +12,7 @@ from rbtui.formats.common.vocabulary import cwe_in, severity_of
 from rbtui.formats.scanners.levels import grades
 
 PASSED = "passed or not applicable"
+FIXED = "fixed by the scanner"
 UNREAD = "errors of the scanner itself"
 IGNORED_FILES = "files that the scanner ignored"
 NOTES = "notes that are on no finding"

@@ -1,7 +1,8 @@
 """The one reader of scanners' JSON. Each scanner is a table of where it keeps each field.
 
 A path is keys joined by dots, such as `Pos.Line`. In it, a number is one element of a list, `*`
-is each element, and `^` is the object around. Of paths joined by `|`, the first found counts.
+is each element, `@` is each value of an object, and `^` is the object around. Of paths joined by
+`|`, the first found counts.
 """
 
 import re
@@ -14,7 +15,7 @@ from rbtui.core.details import SuggestedFix
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, anchors_at, paragraphs
 from rbtui.formats.common.node import Node, fold
-from rbtui.formats.scanners.alerts import ScanEnd, alert, conclude
+from rbtui.formats.scanners.alerts import UNREAD, ScanEnd, alert, conclude
 
 Source: TypeAlias = str | Callable[[Node], str]  # a path, or a function where none will do
 Extras: TypeAlias = Callable[[Node], dict[str, Any]]  # from a finding, more arguments of `alert`
@@ -32,6 +33,10 @@ def _follow(node: Node, steps: Sequence[str]) -> Iterator[Node]:
         if step == "*":
             for one in node.each() if isinstance(node.value, list | None) else [node]:
                 yield from _follow(one, steps[index + 1 :])
+            return
+        if step == "@":
+            for key in node.value if isinstance(node.value, dict) else ():
+                yield from _follow(node.entry(key), steps[index + 1 :])
             return
         if step == "^":
             node = node.holder
@@ -215,6 +220,14 @@ def errors_at(records: list[Node], path: str, *parts: str) -> list[str]:
     """Each error in a list, as the parts of it that are there."""
     errors = (error for record in records for error in each_at(record, path))
     return [described(error, *parts) for error in errors]
+
+
+def skipped_errors(
+    records: list[Node], path: str, skip: Callable[[Node], str | None], *parts: str
+) -> list[str]:
+    """The errors that a tool lists among its findings."""
+    entries = (one for record in records for one in each_at(record, path))
+    return [described(one, *parts) for one in entries if skip(one) == UNREAD]
 
 
 def described(error: Node, *parts: str) -> str:

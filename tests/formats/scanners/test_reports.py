@@ -171,6 +171,69 @@ def checkov(**results):
     return {"check_type": "terraform", "results": results, "summary": {"passed": 1}}
 
 
+def flake8(code="F401", text=M):
+    found = {"code": code, "filename": "db.py", "line_number": 3, "text": text}
+    return {"db.py": [found | {"physical_line": None}]}
+
+
+def rubocop(**changed):
+    place = {"start_line": 3, "last_line": 4, "line": 3}
+    offense = {"severity": "convention", "message": M, "cop_name": "Style/If", "location": place}
+    files = [{"path": "db.rb", "offenses": [offense | changed]}]
+    return {"metadata": {"rubocop_version": "1.60.0"}, "files": files}
+
+
+def stylelint(*warnings):
+    return [{"source": "db.css", "invalidOptionWarnings": [], "warnings": list(warnings)}]
+
+
+def pmd(*violations, **more):
+    files = [{"filename": "Db.java", "violations": list(violations)}] if violations else []
+    return {"formatVersion": 0, "pmdVersion": "7.19.0", "files": files, **more}
+
+
+def pyright(*found):
+    return {"generalDiagnostics": list(found), "summary": {"filesAnalyzed": 1}}
+
+
+def phpstan(*messages, errors=()):
+    files = {"db.php (in context of class Db)": {"messages": list(messages)}} if messages else []
+    return {"totals": {"file_errors": len(messages)}, "files": files, "errors": list(errors)}
+
+
+def staticcheck(**changed):
+    place, end = {"file": "db.go", "line": 3, "column": 1}, {"file": "", "line": 0, "column": 0}
+    found = {"code": "SA4006", "severity": "error", "location": place, "end": end, "message": M}
+    return found | changed
+
+
+def clippy(*messages, success=True):
+    said = [{"reason": "compiler-message", "message": message} for message in messages]
+    return [
+        {"reason": "compiler-artifact"},
+        *said,
+        {"reason": "build-finished", "success": success},
+    ]
+
+
+def tfsec(status=0):
+    found = {"rule_id": "AVD-1", "long_id": "aws-s3-logs", "rule_provider": "aws", "status": status}
+    place = {"filename": "db.tf", "start_line": 3, "end_line": 4}
+    return {"results": [found | {"description": M, "severity": "CRITICAL", "location": place}]}
+
+
+def detect_secrets(**changed):
+    found = {"type": "Secret Keyword", "filename": "db.py", "line_number": 3}
+    return {"plugins_used": [], "results": {"db.py": [found | {"hashed_secret": "92c5"} | changed]}}
+
+
+SPAN = {"file_name": "db.rs", "line_start": 3, "line_end": 4, "is_primary": True}
+LINT = {"message": M, "code": {"code": "clippy::eq_op"}, "level": "error", "spans": [SPAN]}
+IN_MACRO = SPAN | {"file_name": "/rustc/macros.rs", "line_start": 1, "expansion": {"span": SPAN}}
+ABORTED = {"message": "aborting due to 1 error", "code": None, "level": "error", "spans": []}
+RANGE = {"start": {"line": 3}, "end": {"line": 4}}
+
+
 def with_failures(report):
     return read_with_failures(encoded(report), "report")
 
@@ -232,6 +295,38 @@ REPORTS = [
         },
         "Brakeman|db.rb:3|Brakeman|SQL||CWE-89",
     ),
+    ({"ok.py": []} | flake8(), "flake8|db.py:3|flake8|F401||"),
+    (rubocop(), "RuboCop|db.rb:3-4|RuboCop|Style/If|low|"),
+    (
+        stylelint({"line": 3, "rule": "hex", "severity": "warning", "text": f"{M} (hex)"}),
+        "stylelint|db.css:3|stylelint|hex|medium|",
+    ),
+    (
+        pmd({"beginline": 3, "endline": 4, "description": M, "rule": "Sql", "priority": 2}),
+        "PMD|Db.java:3-4|PMD|Sql|high|",
+    ),
+    (
+        pyright({"file": "db.py", "severity": "error", "message": M, "range": RANGE, "rule": "r"}),
+        "pyright|db.py:4-5|pyright|r|high|",
+    ),
+    (phpstan({"message": M, "line": 3, "identifier": "a.b"}), "PHPStan|db.php:3|PHPStan|a.b||"),
+    (staticcheck(), "staticcheck|db.go:3|staticcheck|SA4006||"),
+    (clippy(LINT, ABORTED, success=False), "Clippy|db.rs:3-4|Clippy|clippy::eq_op|high|"),
+    (
+        clippy(LINT | {"level": "warning", "spans": [{"is_primary": False}, IN_MACRO]}),
+        "Clippy|db.rs:3-4|Clippy|clippy::eq_op|medium|",
+    ),
+    (tfsec(), "tfsec|db.tf:3-4|tfsec|aws-s3-logs|high|"),
+    (
+        {
+            "issues": [
+                {"rule": {"name": "typed", "severity": "warning"}, "message": M, "callers": []}
+                | {"range": RANGE | {"filename": "db.tf"}}
+            ],
+            "errors": [],
+        },
+        "tflint|db.tf:3-4|tflint|typed|medium|",
+    ),
 ]
 
 
@@ -279,6 +374,13 @@ def test_a_value_of_any_other_kind_is_read_soundly_or_refused(report):
         (sonar(), "SonarQube"),
         (sast(status="success"), "Semgrep"),
         (checkov(), "Checkov"),
+        ({"ok.py": []}, "flake8"),
+        (stylelint(), "stylelint"),
+        (pmd(), "PMD"),
+        (pyright(), "pyright"),
+        (phpstan(), "PHPStan"),
+        (clippy(), "Clippy"),
+        ({"plugins_used": [], "results": {}}, "detect-secrets"),
         ({"source": {"name": "vet"}}, "vet"),
     ],
 )
@@ -309,6 +411,15 @@ GO_ERRORS = {"a.go": [{"line": 1, "error": "it broke"}]}
         {"message": "it broke", "documentation_url": "https://example.com/rest/code-scanning"},
         sast(status="failure", messages=[{"level": "fatal", "value": "it broke"}]),
         {"level": "error", "logger": "trufflehog", "msg": "it broke"},
+        flake8("E902", "it broke"),
+        rubocop(cop_name="Lint/Syntax", message="it broke"),
+        stylelint({"rule": "CssSyntaxError", "text": "it broke"}),
+        pmd(processingErrors=[{"filename": "Db.java", "message": "it broke"}]),
+        phpstan(errors=["Internal error: it broke"]),
+        phpstan({"message": "it broke", "identifier": "phpstan.parse"}),
+        staticcheck(code="compile", message="it broke"),
+        clippy(LINT | {"code": {"code": "E0308"}, "message": "it broke"}, ABORTED, success=False),
+        {"issues": [], "errors": [{"message": "it broke", "severity": "error"}]},
     ],
 )
 def test_a_failed_scan_is_a_failed_review(report):
@@ -342,6 +453,12 @@ def test_errors_on_part_of_a_scan_are_noted(report, incomplete):
         ([eslint(suppressedMessages=[ESLINT])], "suppressed"),
         ([eslint({"message": "File ignored by default."})], "files that the scanner ignored"),
         (gosec(GOSEC | {"nosec": True}), "suppressed"),
+        (rubocop(corrected=True), "fixed by the scanner"),
+        (pmd(suppressedViolations=[{"violations": [{"rule": "Sql"}]}]), "suppressed"),
+        (staticcheck(severity="ignored"), "suppressed"),
+        (tfsec(status=1), "passed or not applicable"),
+        (tfsec(status=2), "suppressed"),
+        (detect_secrets(is_secret=False), "suppressed"),
         (gosec(GOSEC | {"suppressions": [{"kind": "inSource"}]}), "suppressed"),
         (trivy(ExperimentalModifiedFindings=[{"Status": "ignored"}]), "suppressed"),
         (
@@ -504,3 +621,11 @@ def test_gitleaks_on_a_terminal_gives_no_secret():
     )
     assert (reading.format, places(reading)) == ("gitleaks", [("db.py:3", "generic-api-key")])
     assert SECRET not in repr(reading)
+
+
+def test_detect_secrets_gives_the_kind_and_place_and_not_the_hash():
+    reading = read(detect_secrets())
+    [found] = reading.findings
+    assert (found.place, found.message) == ("db.py:3", "Possible secret: Secret Keyword")
+    assert reading.scanner
+    assert "92c5" not in repr(found)

@@ -9,7 +9,7 @@ from rbtui.core.details import Replacement, SuggestedFix
 from rbtui.formats.common.items import SUPPRESSED
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values
-from rbtui.formats.scanners.alerts import PASSED, ScanEnd
+from rbtui.formats.scanners.alerts import ScanEnd
 from rbtui.formats.scanners.declared import (
     Extras,
     Fields,
@@ -17,7 +17,6 @@ from rbtui.formats.scanners.declared import (
     described,
     each_at,
     errors_at,
-    first_at,
     has_all,
     word_at,
 )
@@ -230,6 +229,19 @@ _TRUFFLEHOG = Scanner(
     ending=_trufflehog_ending,
 )
 
+_DETECT_SECRETS = Scanner(
+    "detect-secrets",
+    {
+        "results.@.*": Fields(
+            [lambda entry: f"Possible secret: {entry['type'].word()}"],
+            "filename",
+            "line_number",
+            rule="type",
+            skip=lambda entry: SUPPRESSED if entry["is_secret"].value is False else None,
+        )
+    },
+    is_report=lambda record: record.has("plugins_used") and type(record["results"].value) is dict,
+)
 
 _BRAKEMAN = Scanner(
     "Brakeman",
@@ -250,34 +262,7 @@ _BRAKEMAN = Scanner(
 )
 
 
-def _checkov_ending(records: list[Node]) -> ScanEnd:
-    errors = [f"{file} cannot be parsed" for file in errors_at(records, "results.parsing_errors.*")]
-    summaries = [record["summary"] or record for record in records]
-    if not errors and any(first_at(one, "parsing_errors").integer() for one in summaries):
-        errors = ["some files cannot be parsed"]
-    counts = (count for one in summaries for count in each_at(one, "passed|failed|skipped"))
-    return ScanEnd(errors, scanned=any(count.integer() for count in counts))
-
-
-_CHECKOV = Scanner(
-    "Checkov",
-    {
-        "results.failed_checks.*": Fields(
-            ["check_name"],
-            lambda entry: word_at(entry, "repo_file_path|file_path").lstrip("/\\"),
-            "file_line_range.0",
-            "file_line_range.1",
-            rule="check_id",
-            level="severity",
-            help_url="guideline",
-        )
-    },
-    is_report=lambda record: has_all(record, "check_type results|checkov_version"),
-    left_out={"results.skipped_checks.*": SUPPRESSED, "results.passed_checks.*": PASSED},
-    ending=_checkov_ending,
-)
-
 FORMATS = tuple(
     scanner.format()
-    for scanner in (_BANDIT, _SEMGREP, _GOSEC, _GITLEAKS, _TRUFFLEHOG, _BRAKEMAN, _CHECKOV)
+    for scanner in (_BANDIT, _SEMGREP, _GOSEC, _GITLEAKS, _TRUFFLEHOG, _DETECT_SECRETS, _BRAKEMAN)
 )
