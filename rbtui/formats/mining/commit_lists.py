@@ -69,6 +69,8 @@ def line_row(place: Node) -> Row:
             word, end = with_hyphens(match[1].rstrip(":")), match.end()
         # After a fix, `#12` and `defaced` begin its subject.
         found = named(f"and {word}" if fixes else word)
+        if "/" in word and not URL.search(word):  # a branch's name may hold a hash
+            break
         if found.commits or (found.prs and (link or not fixes or fixes[-1].startswith("#"))):
             fixes.append(word)
         elif advisory_ids(word) and (link or (not fixes and ADVISORY_ID.fullmatch(word))):

@@ -34,6 +34,7 @@ def listed(content):
         (f"{A[:7]} {CVE}: escape names", (CVE, (A[:7],), (), f"{CVE}: escape names")),
         (f"{A[:7]} Revert {B[:7]} (#12)", ("", (A[:7],), (), f"Revert {B[:7]} (#12)")),
         (f"{A[:7]} #12 UTF-8 names", ("", (A[:7],), (), "#12 UTF-8 names")),
+        (f"{A[:7]} backport/{B}/pr", ("", (A[:7],), (), f"backport/{B}/pr")),
         (f"{A[:7]} defaced pages", ("", (A[:7],), (), "defaced pages")),
         (f"{A[:7]} Totals, title, fix", ("", (A[:7],), (), "Totals, title, fix")),
     ],
