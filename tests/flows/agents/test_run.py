@@ -8,13 +8,12 @@ import sys
 import tempfile
 import uuid
 from dataclasses import replace
-from typing import get_args
 
 import pytest
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.core.records import PrKind, RunKey
+from rbtui.core.records import RunKey
 from rbtui.flows.agents.registration import add_agent, attempts_of, command_spec, find_registered
 from rbtui.flows.agents.run import run_agent
 from rbtui.flows.prs.code import require_code
@@ -366,9 +365,9 @@ def test_nothing_that_an_agent_gets_shows_the_kind_of_pr(workspace, tmp_path):
     """
     register(workspace, tmp_path, body)
     seen = []
-    for kind in get_args(PrKind):
+    for kind in ("real", "replayed"):
         workspace.store.prs.save(replace(pr, kind=kind))
         assert workspace.find_pr(pr.key).kind == kind
         seen.append(said(run_once(workspace, pr_keys=[pr.key], fresh=True)))
-    assert len(seen) > 1 and all(one == seen[0] for one in seen)
+    assert seen[0] == seen[1]
     assert seen[0]["env"]["RB_PR_NUMBER"] == "0"
