@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import is_undecided
-from rbtui.formats.mining.bug_rows import FIX_FIELDS, Row, record_row
+from rbtui.formats.mining.bug_rows import FIX_FIELDS, BugRow, record_row
 from rbtui.formats.mining.references import URL, References, joined, linked, named, repository_of
 
 _WITHDRAWN = "The advisory was withdrawn. Leave it out, or list its fix in a row of its own."
@@ -35,7 +35,7 @@ def _is_osv(record: Node) -> bool:
     )
 
 
-def advisory_row(record: Node) -> Row:
+def advisory_row(record: Node) -> BugRow:
     """A team may have added keys of its own, such as `fix`."""
     cells = _osv(record) if _is_osv(record) else _github(record)
     own = record_row(record).cells
@@ -44,8 +44,8 @@ def advisory_row(record: Node) -> Row:
     dates = (record["withdrawn"].word(), record["withdrawn_at"].word())
     withdrawn = record["state"].word() == "withdrawn" or not all(map(is_undecided, dates))
     if withdrawn:
-        return Row(record, cells | {"resolution": "withdrawn"}, _WITHDRAWN)
-    return Row(record, cells)
+        return BugRow(record, cells | {"resolution": "withdrawn"}, _WITHDRAWN)
+    return BugRow(record, cells)
 
 
 def _values(node: Node, *keys: str) -> Iterator[str]:

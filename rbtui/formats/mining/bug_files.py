@@ -17,7 +17,7 @@ from rbtui.formats.common.reading import (
 from rbtui.formats.common.sheets import Sheet, read_sheets
 from rbtui.formats.common.table import Header, find_header
 from rbtui.formats.mining.advisories import advisory_row, is_advisory
-from rbtui.formats.mining.bug_rows import COLUMNS, Row, record_row, table_rows
+from rbtui.formats.mining.bug_rows import COLUMNS, BugRow, record_row, table_rows
 from rbtui.formats.mining.commit_lists import is_log, line_row, list_rows, log_rows
 from rbtui.formats.mining.references import advisory_ids, named
 
@@ -34,7 +34,7 @@ _WRAPPERS = (
 )
 
 
-def read_rows(data: bytes, name: str, encoding: str | None) -> list[Row]:
+def read_rows(data: bytes, name: str, encoding: str | None) -> list[BugRow]:
     if (sheets := read_sheets(data, name)) is not None:
         return _sheet_rows([sheet for sheet in sheets if not sheet.hidden], name)
     text = unfenced(decode_text(data, name, encoding=encoding))
@@ -61,10 +61,10 @@ def _header(source: str | Sheet) -> Header | None:
     return None if named(cells).commits or advisory_ids(cells) else header
 
 
-def _sheet_rows(sheets: list[Sheet], name: str) -> list[Row]:
+def _sheet_rows(sheets: list[Sheet], name: str) -> list[BugRow]:
     found = [(sheet, header) for sheet in sheets if (header := _header(sheet))]
     if not found:
-        rows: list[Row] = []
+        rows: list[BugRow] = []
         for sheet in sheets:
             text = "\n".join("\t".join(cells).replace("\n", " ") for cells in sheet.rows)
             rows += list_rows(text, name, f"sheet {sheet.name[:40]!r}, row")
@@ -79,7 +79,7 @@ def _sheet_rows(sheets: list[Sheet], name: str) -> list[Row]:
     ]
 
 
-def _checked_list(rows: list[Row], name: str) -> list[Row]:
+def _checked_list(rows: list[BugRow], name: str) -> list[BugRow]:
     """Not prose or JSON that mentions a commit, nor a table whose columns could be mistaken."""
     for row in islice(rows, 1):
         if row.problem and len(re.findall(r"\S[,;\t|]", row.place.text().strip())) > 1:
@@ -92,8 +92,8 @@ def _checked_list(rows: list[Row], name: str) -> list[Row]:
     return rows
 
 
-def _document_rows(documents: list[Node], name: str) -> list[Row]:
-    rows: list[Row] = []
+def _document_rows(documents: list[Node], name: str) -> list[BugRow]:
+    rows: list[BugRow] = []
     for top in records_of(documents):
         for record in _records(top):
             check_values(10 * len(rows), name)
@@ -126,7 +126,7 @@ def _wrapped(record: Node) -> list[Node] | None:
     return held[:1] or None
 
 
-def _record_row(record: Node) -> Row:
+def _record_row(record: Node) -> BugRow:
     try:
         if isinstance(record.value, str):
             return line_row(record)
@@ -134,4 +134,4 @@ def _record_row(record: Node) -> Row:
     except RbtuiError as error:
         own = record.value.get("id") if isinstance(record.value, dict) else None
         cause = str(error).removeprefix(record.name).lstrip(",: ")
-        return Row(record, {"id": own} if isinstance(own, str) else {}, f"Unreadable at {cause}")
+        return BugRow(record, {"id": own} if isinstance(own, str) else {}, f"Unreadable at {cause}")

@@ -76,7 +76,7 @@ _RANKS = {
 _NAMES = ("name", "oid", "sha", "number", "value", "id", "url")
 
 
-class Row(NamedTuple):
+class BugRow(NamedTuple):
     place: Node
     cells: dict[str, str]  # by field; the values of several columns stand a line each
     problem: str = ""
@@ -93,7 +93,7 @@ def _fields(headers: Sequence[str]) -> dict[str, list[int]]:
 
 def _row(
     place: Node, headers: Sequence[str], fields: dict[str, list[int]], values: list[Any]
-) -> Row:
+) -> BugRow:
     cells, problem = {}, ""
     for field, columns in fields.items():
         texts = ((headers[at], _flat(values[at])) for at in columns)
@@ -106,17 +106,17 @@ def _row(
         if len(own) > 1 and field not in _SEVERAL:
             problem = f"Two columns are headed {filled[0][0][:40]!r}. Rename one of them."
         cells[field] = "\n".join(own if field in _SEVERAL else own[:1])
-    return Row(place, cells, problem)
+    return BugRow(place, cells, problem)
 
 
-def table_rows(source: str | Sheet, name: str, header: Header) -> Iterator[Row]:
+def table_rows(source: str | Sheet, name: str, header: Header) -> Iterator[BugRow]:
     table = read_table(source, name, header, COLUMNS, keep_long=True)
     fields, width = _fields(table.headers), len(table.headers)
     for node in table.rows:
         row = _row(node, table.headers, fields, node.value)
         if len(node.value) > width:  # its cells may stand under the wrong headers
             first = {field: row.cells[field] for field, at in fields.items() if at[0] == 0}
-            row = Row(
+            row = BugRow(
                 node,
                 {field: text for field, text in first.items() if field not in FIX_FIELDS},
                 f"The row has {len(node.value)} cells, and the header {width}. "
@@ -125,7 +125,7 @@ def table_rows(source: str | Sheet, name: str, header: Header) -> Iterator[Row]:
         yield row
 
 
-def record_row(record: Node) -> Row:
+def record_row(record: Node) -> BugRow:
     values = {**record["fields"].mapping(), **record.mapping()}  # Jira nests most of them
     headers = [key for key, value in values.items() if value is not None]
     return _row(record, headers, _fields(headers), [values[key] for key in headers])

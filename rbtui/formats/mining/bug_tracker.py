@@ -9,7 +9,7 @@ from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.vocabulary import cwes_in, cwes_in_column, truth_of
 from rbtui.formats.mining.bug_files import HOW, read_rows
-from rbtui.formats.mining.bug_rows import FIX_FIELDS, Row
+from rbtui.formats.mining.bug_rows import FIX_FIELDS, BugRow
 from rbtui.formats.mining.grades import grade_of, is_score
 from rbtui.formats.mining.references import (
     ADVISORY_ID,
@@ -62,7 +62,7 @@ def read_bugs(data: bytes, name: str, encoding: str | None = None) -> list[Bug]:
     return [_bug(row, scored) for row in rows]
 
 
-def _bug(row: Row, scored: bool) -> Bug:
+def _bug(row: BugRow, scored: bool) -> Bug:
     cells = defaultdict(str, {f: text[: limits.MAX_MESSAGE_CHARS] for f, text in row.cells.items()})
     if ADVISORY_ID.fullmatch(with_hyphens(cells["title"])):  # under `Vulnerability`, say
         cells["aliases"] += f"\n{cells.pop('title')}"

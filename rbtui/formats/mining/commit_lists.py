@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwes_in
-from rbtui.formats.mining.bug_rows import Row
+from rbtui.formats.mining.bug_rows import BugRow
 from rbtui.formats.mining.references import (
     ADVISORY_ID,
     URL,
@@ -33,18 +33,18 @@ def is_log(text: str) -> bool:
     return bool(_LOG_ENTRY.match(COLOUR.sub("", text[:2000]).lstrip()))
 
 
-def log_rows(text: str, name: str) -> Iterator[Row]:
+def log_rows(text: str, name: str) -> Iterator[BugRow]:
     above, *parts = _LOG_ENTRY.split(COLOUR.sub("", text))
     line = above.count("\n") + 1
     for sha, entry in zip(parts[::2], parts[1::2], strict=True):
         message = re.match(r"(?:(?: {4}.*)?\n)*", entry.partition("\n\n")[2] + "\n")
         title, _, body = dedent(message[0] if message else "").strip().partition("\n")
         cells = {"commits": sha, "title": title, "description": body, "aliases": _only_id(title)}
-        yield Row(Node(None, name, f"line {line}"), cells)
+        yield BugRow(Node(None, name, f"line {line}"), cells)
         line += entry.count("\n") + 1
 
 
-def list_rows(text: str, name: str, unit: str = "line") -> Iterator[Row]:
+def list_rows(text: str, name: str, unit: str = "line") -> Iterator[BugRow]:
     for number, line in enumerate(COLOUR.sub("", text).split("\n"), 1):
         if any(map(str.isalnum, line)) and not _COMMENT.match(line.lstrip()):
             yield line_row(Node(line, name, f"{unit} {number}"))
@@ -55,7 +55,7 @@ def _only_id(title: str) -> str:
     return ids[0] if len(ids) == 1 else ""
 
 
-def line_row(place: Node) -> Row:
+def line_row(place: Node) -> BugRow:
     """Ids and fixes stand first, and the rest is the title, whose hashes are other commits."""
     line = place.text()
     at = margin.end() if (margin := _MARGIN.match(line)) else 0
@@ -91,4 +91,4 @@ def line_row(place: Node) -> Row:
         "links": "" if fixes else title,
     }
     names_one = key or aliases or cells["commits"] or linked(title)
-    return Row(place, cells, "" if names_one else _NO_FIX)
+    return BugRow(place, cells, "" if names_one else _NO_FIX)
