@@ -7,14 +7,20 @@ holds whichever commands did the work.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
+from rbtui.core.progress import Flow
 from rbtui.core.text import counted
 from rbtui.flows.agents.registration import KnownAgent, known_agents
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.workspace import Workspace
 from rbtui.repos.sources import find_source
 
+if TYPE_CHECKING:
+    from rbtui.flows.mining.faults.receipt import Tracing
+    from rbtui.flows.mining.history import Mining
+
+Found = TypeVar("Found", bound="Tracing | Mining")
 StepName: TypeAlias = Literal[
     "repository", "faults", "proposals", "reviewers", "run", "judge", "answer"
 ]
@@ -28,6 +34,7 @@ class Remembered:
     source: str = ""
     fixes: str = ""
     clean: int = 0
+    unfinished: bool = False  # the last trace or mining that the guide began
     receipts: dict[str, list[str]] = field(default_factory=dict)  # the last one of each set
     answer_read: bool = False
 
@@ -54,9 +61,14 @@ def choose_repository(workspace: Workspace, typed: str) -> None:
     remember(workspace, source=str(source.path) if source.kind == "bundle" else source.label)
 
 
-def keep_receipt(workspace: Workspace, set_name: str, lines: Sequence[str]) -> None:
+def with_receipt(workspace: Workspace, flow: Flow[Found]) -> Flow[Found]:
+    """Follows a trace or a mining, and keeps its receipt. Both store PRs before their end."""
+    remember(workspace, unfinished=True)
+    done = yield from flow
     with workspace.store.transaction():
-        remember(workspace, receipts=remembered(workspace).receipts | {set_name: list(lines)})
+        receipts = remembered(workspace).receipts | {done.set_name: done.lines()}
+        remember(workspace, unfinished=False, receipts=receipts)
+    return done
 
 
 def needs_guide(workspace: Workspace) -> bool:
@@ -73,12 +85,13 @@ def guide_steps(
     if cache and cache.sets:
         judge, named = cache.judge.name, cache.find_set(set_name)
         prs = [cache.summary(key) for key in cache.sets[named]]
-    source = remembered(workspace).source or ", ".join(dict.fromkeys(s.pr.nwo for s in prs))
+    so_far = remembered(workspace)
+    source = so_far.source or ", ".join(dict.fromkeys(s.pr.nwo for s in prs))
     reviewed = {run.agent for summary in prs for run in summary.reviews}
     agents = [a for a in known_agents(workspace) if a.registered or a.address in reviewed]
     steps = [
         GuideStep("repository", bool(source), source),
-        _faults(prs, named),
+        _faults(prs, named, so_far.unfinished),
         _proposals(prs),
         GuideStep("reviewers", bool(agents), ", ".join(agent.address for agent in agents)),
         _run(prs, agents),
@@ -90,12 +103,14 @@ def guide_steps(
     return [*steps, GuideStep("answer", False, summary)]
 
 
-def _faults(prs: Sequence[CaseSummary], set_name: str) -> GuideStep:
+def _faults(prs: Sequence[CaseSummary], set_name: str, unfinished: bool) -> GuideStep:
     if not prs:
         return GuideStep("faults", False)
     faulty = sum(bool(s.golden_count or s.proposal_count) for s in prs)
     summary = f"{faulty:,} of {counted(len(prs), 'PR')} in the set {set_name}"
     note = "" if faulty else "No PR of this set has a known fault, so there is nothing to catch."
+    if unfinished:
+        note = "The last search begun here did not reach its end. Begin it again, and it goes on."
     return GuideStep("faults", bool(faulty), summary, note)
 
 

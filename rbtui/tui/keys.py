@@ -127,7 +127,7 @@ KEY_GROUPS = {
         "import_golden": Key("I", "golden", "Import golden findings"),
         "add_agent": Key("A", "add agent", "Register a reviewer"),
         "run_all": Key("r", "run all", "Run every reviewer"),
-        "run_fresh": Key("F", "run afresh", "Discard the agent's results and run it, after asking"),
+        "run_fresh": Key("F", "run afresh", "Discard the agent's results, and run it again"),
         "endpoints": Key("E", "endpoints", "Set the model server of a reviewer or of the judge"),
         "new_set": Key("s", "new set", "Make a set of PRs"),
         "edit_set": Key("e", "its PRs", "Put PRs in the set, or take them out"),

@@ -3,6 +3,8 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.flows import guide
+from rbtui.flows.mining.choice import Plan
+from rbtui.flows.mining.history import mine
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.evaluate import judge_workspace
 from tests.support.git import Repo
@@ -92,3 +94,15 @@ def test_the_guide_opens_until_there_is_an_answer(workspace):
     assert guide.needs_guide(workspace)
     guide.remember(workspace, answer_read=True)
     assert not guide.needs_guide(workspace)
+
+
+def test_a_search_that_was_stopped_is_noted_until_it_ends(workspace, tmp_path):
+    plan = Plan(str(shop(tmp_path / "shop").path))
+    stopped = guide.with_receipt(workspace, mine(workspace, plan))
+    while not workspace.store.sets.names():
+        next(stopped)
+    stopped.close()
+    assert "did not reach its end" in steps(workspace)["faults"].note
+    done = finish(guide.with_receipt(workspace, mine(workspace, plan)))
+    assert not steps(workspace)["faults"].note
+    assert guide.remembered(workspace).receipts == {"shop": done.lines()}

@@ -40,9 +40,35 @@ class SourceKeys(JobPage):
             self.choose_repository(self.find_faults)
             return
         ways = [
+            way(self._trace, "Trace fixes", "each becomes a PR whose diff holds the fault"),
             way(self._mine, "Mine merged PRs", "and what later fixes say of them"),
         ]
         self.offer("Find known faults", ways)
+
+    def _trace(self) -> None:
+        from rbtui.flows.mining.trace import TracePlan, trace
+
+        workspace = self.state.workspace
+        so_far = guide.remembered(workspace)
+
+        def start(values: list[str]) -> Job:
+            fixes = [typed_path(values[0]).absolute()] if values[0] else []
+            clean = typed_number(values[1], "count of PRs", least=0)
+            guide.remember(workspace, fixes="".join(map(str, fixes)), clean=clean)
+            plan = TracePlan(so_far.source, fixes, clean=clean, branch=values[2] or None)
+            return self._gather("The trace", partial(trace, workspace, plan))
+
+        intro = (
+            "The fixes are a spreadsheet or a tracker's export, OSV or GitHub advisories, or a "
+            "list of commits. Without a file, rbtui looks for CVE and GHSA ids, `Fixes:` trailers "
+            "and reverts."
+        )
+        fields = [
+            Field("A file or folder of fixes", so_far.fixes, "~/cves.csv", False, complete_path),
+            Field("How many PRs with no known fault, to measure noise", str(so_far.clean)),
+            _BRANCH,
+        ]
+        self.ask(Form("Trace fixes", fields, intro), start)
 
     def _mine(self) -> None:
         from rbtui.flows.mining.choice import DEFAULT_COUNT, Plan
@@ -53,21 +79,17 @@ class SourceKeys(JobPage):
 
         def start(values: list[str]) -> Job:
             plan = Plan(source, values[1] or None, count=typed_number(values[0], "count of PRs"))
-            return self._gather("Mine", partial(mine, workspace, plan))
+            return self._gather("The mining", partial(mine, workspace, plan))
 
         intro = "`rbtui golden mine` also takes saved comments, PR lists and a tracker's export."
         fields = [Field("How many PRs", str(DEFAULT_COUNT)), _BRANCH]
         self.ask(Form("Mine merged PRs", fields, intro), start)
 
     def _gather(self, title: str, flow: Callable[[], Flow[Any]]) -> Job:
-        workspace = self.state.workspace
-
         def work() -> Flow[Any]:
-            done = yield from flow()
-            guide.keep_receipt(workspace, done.set_name, done.lines())
-            return done
+            return guide.with_receipt(self.state.workspace, flow())
 
         def show(done: Any) -> None:
-            self.state.next_set = done.set_name
+            self.state.next_set = done.set_name if done.pr_keys else None
 
         return self.start_job(title, work, kind="faults", on_done=show)
