@@ -49,8 +49,8 @@ class CompletingInput(Input):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", show=False)]
 
-    def __init__(self, value: str, example: str, complete: Completer | None) -> None:
-        super().__init__(value, example, compact=True, select_on_focus=False)
+    def __init__(self, value: str, example: str, complete: Completer | None, select: bool) -> None:
+        super().__init__(value, example, compact=True, select_on_focus=select)
         self._completer = complete
         self.matches = Static(classes="matches")
 

@@ -130,6 +130,7 @@ class Field(NamedTuple):
     example: str = ""
     required: bool = True
     complete: Completer | None = None
+    suggested: bool = False  # the value is selected, so that typing replaces it
 
 
 class Form(Dialog[list[str]]):
@@ -153,10 +154,13 @@ class Form(Dialog[list[str]]):
         super().__init__(title)
         self._fields, self._intro = fields, intro
         self._problem = ""
-        self._inputs = [CompletingInput(f.value, f.example, f.complete) for f in fields]
+        self._inputs = [
+            CompletingInput(f.value, f.example, f.complete, f.suggested) for f in fields
+        ]
 
     def again(self, answer: list[str], problem: str) -> "Form":
-        fields = [f._replace(value=value) for f, value in zip(self._fields, answer, strict=True)]
+        pairs = zip(self._fields, answer, strict=True)
+        fields = [field._replace(value=value, suggested=False) for field, value in pairs]
         form = Form(self._heading, fields, self._intro)
         form._problem = problem
         return form

@@ -26,6 +26,11 @@ from rbtui.tui.widgets.table import Column, Table
 _TITLE_WIDTH = 1 + max(len(text.title) for text in STEP_TEXTS.values())
 
 
+def _receipt_line(line: str) -> Content:
+    """Rows wrap, so the first two of their cells stand out: the id, and its route or reason."""
+    return styled_text.prose(line).highlight_regex(r"^.+?  .+?(?=  )", style="bold $text-accent")
+
+
 class GuidePage(SourceKeys, ReviewerKeys):
     NEEDS_PRS = NAMES_JUDGE = False
     ABOUT = (
@@ -161,7 +166,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
         else:
             self._said_title, error = "The last receipt", None
             lines = self._receipt if step.name in ("faults", "proposals") else []
-        return styled_text.lines(error, *map(styled_text.prose, lines))
+        return styled_text.lines(error, *map(_receipt_line, lines))
 
     def show_progress(self) -> None:
         super().show_progress()

@@ -14,7 +14,7 @@ from rbtui.tui.pages.workspace.job_page import JobPage
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.completion import complete_path
 from rbtui.tui.widgets.dialogs import Field, Form, way
-from rbtui.tui.widgets.typed import typed_number
+from rbtui.tui.widgets.typed import typed_number, typed_path
 
 _BRANCH = Field("Branch", example="if not the default one", required=False)
 
@@ -30,10 +30,10 @@ class SourceKeys(JobPage):
         offered = guide.remembered(workspace).source
         with suppress(RbtuiError, OSError):
             offered = offered or find_source(str(Path.cwd())).label
-        field = Field("A clone's folder, a bundle or a git URL", offered, "~/src/app")
-        intro = "It needs its whole history. Only a URL uses the network, in the next step."
-        form = Form("Choose a repository", [field._replace(complete=complete_path)], intro)
-        self.ask(form, choose)
+        label = "A clone's folder, a bundle or a git URL"
+        field = Field(label, offered, "~/src/app", complete=complete_path, suggested=True)
+        intro = "It needs its whole history. Only a URL uses the network."
+        self.ask(Form("Choose a repository", [field], intro), choose)
 
     def find_faults(self) -> None:
         if not guide.remembered(self.state.workspace).source:
@@ -64,8 +64,19 @@ class SourceKeys(JobPage):
             "and reverts."
         )
         fields = [
-            Field("A file or folder of fixes", so_far.fixes, "~/cves.csv", False, complete_path),
-            Field("How many PRs with no known fault, to measure noise", str(so_far.clean)),
+            Field(
+                "A file or folder of fixes",
+                so_far.fixes,
+                "~/cves.csv",
+                False,
+                complete_path,
+                suggested=True,
+            ),
+            Field(
+                "How many PRs with no known fault, to measure noise",
+                str(so_far.clean),
+                suggested=True,
+            ),
             _BRANCH,
         ]
         self.ask(Form("Trace fixes", fields, intro), start)
@@ -82,7 +93,7 @@ class SourceKeys(JobPage):
             return self._gather("The mining", partial(mine, workspace, plan))
 
         intro = "`rbtui golden mine` also takes saved comments, PR lists and a tracker's export."
-        fields = [Field("How many PRs", str(DEFAULT_COUNT)), _BRANCH]
+        fields = [Field("How many PRs", str(DEFAULT_COUNT), suggested=True), _BRANCH]
         self.ask(Form("Mine merged PRs", fields, intro), start)
 
     def _gather(self, title: str, flow: Callable[[], Flow[Any]]) -> Job:

@@ -37,13 +37,13 @@ STEP_TEXTS: dict[StepName, StepText] = {
         "ran elsewhere.",
     ),
     "run": StepText(
-        "Run them",
+        "Run the reviewers",
         "run all",
         "{choose} runs every reviewer on each PR in a sandbox, and judges what they say. A run "
         "that you stop goes on where it was.\n`{add_agent}` adds another reviewer first.",
     ),
     "judge": StepText(
-        "Judge",
+        "Judge the findings",
         "judge",
         "{choose} has the judge decide which findings are the known faults. `{triage}` asks you "
         "about the matches that it is unsure of, and `{workspace}` chooses another judge.",

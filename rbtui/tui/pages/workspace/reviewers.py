@@ -122,12 +122,13 @@ class ReviewerKeys(JobPage):
         fields = [
             Field("File or folder", example="a file for each PR", complete=complete_path),
             Field("The reviewer's name", example="NAME or NAME@CONFIG"),
-            Field("Round", "1"),
+            Field("Round", "1", suggested=True),
             self.pr_field(),
             Field(
                 f"A PR with no review is {_MISSING}, or {_CLEAN}",
                 _MISSING,
                 complete=complete_from([_MISSING, _CLEAN]),
+                suggested=True,
             ),
         ]
         intro = "Name each file after its PR's key, head commit or number."
@@ -163,8 +164,8 @@ class ReviewerKeys(JobPage):
 
         shown = workspace.find_set(self.state.view.set_name)
         fields = [
-            Field("Set", shown, complete=complete_from(self.state.sets)),
-            Field("Rounds", str(DEFAULT_ROUNDS)),
+            Field("Set", shown, complete=complete_from(self.state.sets), suggested=True),
+            Field("Rounds", str(DEFAULT_ROUNDS), suggested=True),
         ]
         warning = (
             "This first discards its results on the set, and any that another version of it made. "

@@ -35,14 +35,14 @@ def team(tmp_path, monkeypatch):
 async def test_from_an_empty_workspace_to_the_grid(workspace, team, tmp_path):
     need_sandbox()
     async with workbench(workspace, SMALL, screen="guide") as ui:
-        await ui.press("enter", "ctrl+u", *"~/sh", "tab", "enter")
+        await ui.press("enter", *"~/sh", "tab", "enter")
         assert "Next: Find known faults" in ui.text
         await ui.press("enter", "1", *"~/fi", "tab", "enter", "enter", "enter")
         assert "Next: Review the proposals" in ui.text and "Proposed 1 of 2 rows" in ui.text
         await ui.press("enter", "1", "t")
-        assert "Next: add reviewers" in ui.text
+        assert "Next: Add reviewers" in ui.text
         await ui.press("0", "enter", "1")
-        assert "Next: Run them" in ui.text
+        assert "Next: Run the reviewers" in ui.text
 
     (key,) = workspace.store.prs.keys()
     (reviews := tmp_path / "reviews").mkdir()
@@ -50,12 +50,12 @@ async def test_from_an_empty_workspace_to_the_grid(workspace, team, tmp_path):
     with Workspace() as reopened:
         assert guide.needs_guide(reopened)
         async with workbench(reopened, SMALL, screen="guide") as ui:
-            assert "Next: Run them" in ui.text
+            assert "Next: Run the reviewers" in ui.text
             await ui.press("k", "k", "R")
             assert "CVE-2099-0002" in ui.text and "ffffffff" in ui.text
             await ui.press("escape", "A", "5")
             await ui.fill(reviews, "hosted", 1, "", "missing")
-            await ui.press("j", "j", "enter")
+            await ui.press("enter")
             assert "Next: Read the answer" in ui.text
             await ui.press("enter")
             assert "CVE-2099-0001" in ui.text
