@@ -94,11 +94,11 @@ def guide_steps(
         _faults(prs, named, so_far.unfinished),
         _proposals(prs),
         GuideStep("reviewers", bool(agents), ", ".join(agent.address for agent in agents)),
-        _run(prs, agents),
-        _judge(prs, judge),
+        run := _run(prs, agents),
+        _judge(prs, judge, run.done),
     ]
     answerable = any(s.golden_count for s in prs) and any(s.succeeded for s in prs)
-    whole = all(step.done for step in steps)
+    whole = all(step.done and not step.note for step in steps)
     summary = "" if not answerable else "ready" if whole else "so far, a partial one"
     return [*steps, GuideStep("answer", False, summary)]
 
@@ -141,9 +141,9 @@ def _run(prs: Sequence[CaseSummary], agents: Sequence[KnownAgent]) -> GuideStep:
     return GuideStep("run", not to_run, "; ".join(parts), "\n".join(notes))
 
 
-def _judge(prs: Sequence[CaseSummary], judge: str) -> GuideStep:
+def _judge(prs: Sequence[CaseSummary], judge: str, all_ran: bool) -> GuideStep:
     if not (any(s.succeeded for s in prs) and any(s.golden_count for s in prs)):
         return GuideStep("judge", False)
     if left := sum(s.unjudged for s in prs):
         return GuideStep("judge", False, f"{counted(left, 'PR')} to judge with {judge}")
-    return GuideStep("judge", True, f"all matched by {judge}")
+    return GuideStep("judge", all_ran, f"judged by {judge}{'' if all_ran else ', so far'}")

@@ -61,6 +61,7 @@ def test_an_import_with_gaps_is_noted_and_holds_nothing_up(workspace):
     finish(judge_workspace(workspace))
     assert next_step(workspace) == "answer"
     assert "hosted was imported without 1 review" in steps(workspace)["run"].note
+    assert "partial" in steps(workspace)["answer"].summary
 
 
 def test_each_set_has_its_own_steps(workspace):

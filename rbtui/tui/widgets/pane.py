@@ -103,6 +103,10 @@ class TextPane(LinePane):
             self.scroll_to(y=0, animate=False, immediate=True)
             self.refresh()
 
+    def rows_at(self, width: int) -> int:
+        """How many rows the text takes in a pane this wide, beside its margin and scrollbar."""
+        return sum(1 for _ in _rows(self.text.plain, max(1, width - 2)))
+
     def fit(self) -> None:
         if (width := self.room.width) > 1:
             margin = Segment(" ", self.visual_style.rich_style)

@@ -14,12 +14,14 @@ from rbtui.core.text import counted
 from rbtui.flows.golden import overview
 from rbtui.flows.golden.edit import GoldenRow, rows_of
 from rbtui.flows.golden.overview import Event, source_names
+from rbtui.flows.guide import guide_steps
 from rbtui.flows.triage.workbench_state import GoldenCounts
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.golden.actions import GoldenKeys
 from rbtui.tui.pages.golden.text import badge_of, evidence_text, finding_text, statistics_text
+from rbtui.tui.pages.guide.text import STEP_TEXTS
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.bars import Bar, Part, hint
 from rbtui.tui.widgets.pane import TextPane
@@ -274,6 +276,10 @@ class GoldenPage(GoldenKeys):
                 f" Other sets have {counted(elsewhere, 'proposal')}: `{key('leaderboard')}` then "
                 f"`{key('set')}` chooses the set."
             )
+        if not own:
+            cache, set_name = self.state.cache, self.state.view.set_name
+            step = next(s for s in guide_steps(cache.workspace, cache, set_name) if not s.done)
+            state += f"\n\nNext: {STEP_TEXTS[step.name].title}. `{key('guide')}` takes you there."
         return (
             f"{state}\n\n"
             f"`{key('golden_view')}`  shows the next view; under PRs, `{key('write')}` writes a "

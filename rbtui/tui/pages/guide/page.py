@@ -41,8 +41,8 @@ class GuidePage(SourceKeys, ReviewerKeys):
     BINDINGS: ClassVar[list[BindingType]] = bindings("cancel receipt add_agent")
     DEFAULT_CSS = """
     GuidePage #steps { height: 8; }
-    GuidePage #about { height: 5; }
-    GuidePage #said, GuidePage.-quiet #about { height: 1fr; }
+    GuidePage #about { min-height: 5; max-height: 50%; }
+    GuidePage #said { height: 1fr; }
     GuidePage.-tall #steps { height: 10; padding-top: 1; }
     GuidePage.-quiet #said { display: none; }
     """
@@ -149,6 +149,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
             else None
         )
         self._about.show(styled_text.lines(note, styled_text.prose(about)))
+        self._about.styles.height = 1 + self._about.rows_at(self.size.width)
         said = self._last_said(step)
         self.set_class(not said, "-quiet")
         self._said.entitle(self._said_title)
