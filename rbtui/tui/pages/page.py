@@ -18,7 +18,8 @@ from rbtui.core.text import counted
 from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
-from rbtui.tui.page_registry import PAGES, PageSpec, tabs
+from rbtui.tui.page_registry import PAGES, PageSpec
+from rbtui.tui.pages.tab_bar import tab_parts
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part, hint
@@ -188,37 +189,14 @@ class Page(Screen[None]):
             else styled_text.BLANK
         )
         named = named.truncate(max(14, self.size.width - 101), ellipsis=True)
-        self._tabs.show(self._tab_parts(self.size.width - named.cell_length - 1), [Part(named)])
+        room = self.size.width - named.cell_length - 1
+        self._tabs.show(tab_parts(workbench, self.spec, room, narrow=self.narrow), [Part(named)])
         jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [
             Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
             for job in jobs[-1:]
         ]
         self._status.show([Part(part) for part in workbench.status], busy)
-
-    def _tab_parts(self, room: int) -> list[Part]:
-        """Titles are shortened until they fit, and the bar then leaves out the last tabs."""
-        waiting = {"triage": len(self.state.queue), "golden": self.state.proposal_count}
-
-        def tab(page: PageSpec, short: bool) -> Part:
-            name, current = page.id, page is self.spec
-            key = self.workbench.key_for(name)
-            title = (short and page.short_title) or page.title
-            text = Content.assemble(
-                (f" {key} ", styled_text.KEY if current else styled_text.MUTED),
-                (title, "bold underline" if current else styled_text.MUTED),
-                (f" {waiting[name]:,}" if waiting.get(name) else "", "$text-warning"),
-                " ",
-            )
-            shown = text.stylize_before("on $background" if current else "")
-            return Part(shown, f"app.page('{name}')")
-
-        if not self.narrow:
-            brand = Part(Content.styled("rbtui ", "bold $text-accent"))
-            return [brand, *(tab(page, False) for page in tabs())]
-        parts = [tab(page, page is not self.spec) for page in tabs()]
-        fits = sum(part.content.cell_length for part in parts) <= room
-        return parts if fits else [tab(page, True) for page in tabs()]
 
     def draw_keys(self) -> None:
         parts: dict[str, Part] = {}

@@ -51,7 +51,7 @@ STEP_TEXTS: dict[StepName, StepText] = {
     "answer": StepText(
         "Read the answer",
         "open",
-        "{choose} shows which reviewer caught what. `{leaderboard}` has all the scores, and "
-        "`{triage}` asks you about the matches that the judge is unsure of.",
+        "{choose} shows which reviewer caught what.\n"
+        "`{triage}` asks you about the findings that the judge is unsure of.",
     ),
 }
