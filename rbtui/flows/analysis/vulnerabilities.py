@@ -1,9 +1,9 @@
 """The grid of vulnerability by reviewer: a row for each true golden finding."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TypeAlias
 
 from rbtui.core.analysis.cells import CatchCell, RoundResult
 from rbtui.core.cwe import cwe_family, cwe_short_name
@@ -19,17 +19,11 @@ from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
 from rbtui.flows.scoring.routes import routes_of
+from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.scoring.slices import Breakdowns, breakdown
 
 _TITLE_LENGTH = 200
-
-
-class Observed(NamedTuple):
-    """A true golden finding, and each review of its PR, while the PR's case is at hand."""
-
-    pr: PullRequest
-    finding: Finding
-    rounds: dict[RunKey, RoundResult]
+_Rounds: TypeAlias = dict[RunKey, RoundResult]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +45,7 @@ class Vulnerability:
     def short_title(self) -> str:
         """Advisories start with the project's name, which would fill a narrow column."""
         project = re.escape(self.pr.nwo.rpartition("/")[2])
-        rest = re.sub(rf"(?i)^{project}(?::|'s|(?: is)? vulnerable to| has) +", "", self.title)
+        rest = re.sub(rf"(?i)^{project}(?::|'s|(?: is)? vulnerable to) +", "", self.title)
         return rest or self.title
 
 
@@ -70,19 +64,57 @@ class VulnerabilityGrid:
         return "Vulnerabilities" + " and other known problems" * others
 
 
-def read_grid(cache: CaseCache, view: View, mask: Mask | None = None) -> Flow[VulnerabilityGrid]:
-    keys, observed = cache.sets[cache.find_set(view.set_name)], list[Observed]()
+def read_grid(
+    cache: CaseCache, view: View, mask: Mask | None = None, redact: bool = False
+) -> Flow[VulnerabilityGrid]:
+    """`mask` masks the titles, and `redact` puts the CWEs' names in their place."""
+    keys = cache.sets[cache.find_set(view.set_name)]
+    found: dict[str, list[tuple[Finding, _Rounds]]] = {}
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
-        observed += observe(cache.summarise(key), view.slice)
-    return make_grid(cache, leaderboard(cache, view), observed, mask)
+        found[key] = list(_true_golden(cache.summarise(key), view.slice))
+    board, routes = leaderboard(cache, view), routes_of(list(map(cache.summary, keys)))
+    rows = [
+        Vulnerability(
+            pr=summary.pr,
+            finding=finding,
+            bug_id=bug_of(finding).id,
+            title=_title(finding, summary.pr, mask, redact),
+            family=cwe_family(finding.cwe or ""),
+            route=routes[summary.pr.key],
+            cells={row.agent: _cell(rounds, row.runs) for row in board.rows},
+        )
+        for summary in board.prs
+        for finding, rounds in found[summary.pr.key]
+    ]
+    rows.sort(key=lambda row: (severity_order(row.finding.label.severity), row.family, row.name))
+    pooled = leaderboard(cache, replace(view, micro=True))
+    recall = {facet: breakdown(cache, pooled, facet) for facet in ("cwe", "severity", "route")}
+    agents = {row.agent: row.title for row in sorted(board.rows, key=_most_caught_first)}
+    return VulnerabilityGrid(board, agents, rows, recall)
 
 
-def observe(case: Case, within: Slice) -> Iterator[Observed]:
+def _most_caught_first(row: ScoreRow) -> tuple[float, str]:
+    return -(row.counts["golden_covered_count"].low or 0) / len(row.runs), row.agent
+
+
+def _title(finding: Finding, pr: PullRequest, mask: Mask | None, redact: bool) -> str:
+    if redact:
+        return cwe_short_name(finding.cwe or "")
+    text = bug_of(finding).title or finding.message
+    text = mask.text(text, pr.key) if mask else text
+    return one_line(text.strip().partition("\n")[0], _TITLE_LENGTH)
+
+
+def _cell(rounds: _Rounds, runs: Sequence[RunKey]) -> CatchCell:
+    return CatchCell(tuple(rounds.get(run) or RoundResult(run, "not_reviewed") for run in runs))
+
+
+def _true_golden(case: Case, within: Slice) -> Iterator[tuple[Finding, _Rounds]]:
+    """Those that may yet turn out true, or to lie within the slice, too."""
     for index, entry in enumerate(case.golden):
         if within.possible_roles(case.resolver.outcomes_of_golden(index, None)) & (CAUGHT | MISSED):
-            rounds = {run: _round(case, run, index, within) for run in case.reviews}
-            yield Observed(case.pr, entry.finding, rounds)
+            yield entry.finding, {run: _round(case, run, index, within) for run in case.reviews}
 
 
 def _round(case: Case, run: RunKey, index: int, within: Slice) -> RoundResult:
@@ -106,40 +138,3 @@ def _on_lines_of(finding: Finding, golden: Finding) -> bool:
         return False
     ends = (one.end_line or one.start_line or 0 for one in (finding, golden))
     return max(finding.start_line, golden.start_line) <= min(ends)
-
-
-def make_grid(
-    cache: CaseCache,
-    board: Leaderboard,
-    observed: Iterable[Observed],
-    mask: Mask | None = None,
-    redact: bool = False,
-) -> VulnerabilityGrid:
-    """`mask` masks the titles, and `redact` puts the CWEs' names in their place."""
-    routes = routes_of([cache.summary(key) for key in cache.sets[board.set_name]])
-    shown = {summary.pr.key for summary in board.prs}
-    rows = []
-    for pr, finding, rounds in (one for one in observed if one.pr.key in shown):
-        bug, cwe = bug_of(finding), finding.cwe or ""
-        title = cwe_short_name(cwe) if redact else bug.title or finding.message
-        title = (mask.text(title, pr.key) if mask else title).strip().partition("\n")[0]
-        cells = {
-            row.agent: CatchCell(
-                tuple(rounds.get(run) or RoundResult(run, "not_reviewed") for run in row.runs)
-            )
-            for row in board.rows
-        }
-        title = one_line(title, _TITLE_LENGTH)
-        rows.append(
-            Vulnerability(pr, finding, bug.id, title, cwe_family(cwe), routes[pr.key], cells)
-        )
-    rows.sort(key=lambda r: (severity_order(r.finding.label.severity), r.family, r.name))
-
-    def mean_caught(agent: str) -> float:
-        cells = [row.cells[agent] for row in rows]
-        return sum(cell.count("caught") for cell in cells) / len(cells[0].rounds) if cells else 0
-
-    ordered = sorted(board.rows, key=lambda row: (-mean_caught(row.agent), row.agent))
-    pooled = leaderboard(cache, replace(board.view, micro=True))
-    recall = {facet: breakdown(cache, pooled, facet) for facet in ("cwe", "severity", "route")}
-    return VulnerabilityGrid(board, {row.agent: row.title for row in ordered}, rows, recall)

@@ -19,7 +19,7 @@ from rbtui.flows.analysis.history import histories, history_section
 from rbtui.flows.analysis.publish import Approvals, approvals, published_section
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
 from rbtui.flows.analysis.set_analysis import SetAnalysis, analyse_set
-from rbtui.flows.analysis.vulnerabilities import Observed, make_grid, observe
+from rbtui.flows.analysis.vulnerabilities import read_grid
 from rbtui.flows.analysis.vulnerability_tables import answer, grid_sections
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.prs.code import mirror_path
@@ -95,11 +95,9 @@ def analyse(
     """All but the charts and the PRs. `visit` sees each case while it is loaded."""
     workspace, redact = cache.workspace, options.no_code
     effects: list[VerdictEffect] = []
-    observed: list[Observed] = []
 
     def read(case: Case) -> None:
         effects.extend(verdict_effects(workspace, case, redact, mask))
-        observed.extend(observe(case, view.slice))
         visit(case)
 
     analysis = yield from analyse_set(cache, view, redact=redact, mask=mask, visit=read)
@@ -109,7 +107,7 @@ def analyse(
     counting = [effect for effect in effects if effect.verdict.pr_key in scored]
     provenance = yield from provenance_sections(cache, board, counting, redact)
     conclusion, by_facet = conclude(drawn), breakdowns(cache, board)
-    grid = make_grid(cache, board, observed, mask, redact) if board.has_vulnerabilities else None
+    grid = (yield from read_grid(cache, view, mask, redact)) if board.has_vulnerabilities else None
     chapters = [
         *([Chapter("vulnerabilities", grid.title, grid_sections(grid))] if grid else []),
         Chapter("head-to-head", "Head to head", _pairing(analysis, options.pair)),
