@@ -9,6 +9,7 @@ COMMANDS = [
     "score",
     "score --json",
     "score --by severity",
+    "score --by cwe",
     "score --sensitivity",
     "compare careful noisy",
     "compare careful noisy --json",

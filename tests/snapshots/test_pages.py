@@ -18,6 +18,7 @@ VIEWS = {
     "guide": ("guide", []),
     "audit": ("audit", []),
     "insights": ("leaderboard", ["i"]),
+    "vulnerabilities": ("leaderboard", ["v"]),
     "help": ("leaderboard", ["question_mark"]),
 }
 

@@ -1,4 +1,4 @@
-"""The tracked bug or advisory that a golden finding stands for."""
+"""The bug or advisory that a golden finding stands for, or a spreadsheet's ticket."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,10 @@ class BugFacts(NamedTuple):
 
 def bug_of(finding: Finding) -> BugFacts:
     """A finding that was merged from several bugs has all their ids, and the first one's text."""
-    bugs = [bug for source in sources_of(finding) if isinstance(bug := source.get("bug"), dict)]
+    bugs = [
+        bug if isinstance(bug := source.get("bug"), dict) else {"id": source.get("ticket")}
+        for source in sources_of(finding)
+    ]
     ids, titles, descriptions = (
         list(dict.fromkeys(str(bug[name]) for bug in bugs if bug.get(name)))
         for name in BugFacts._fields

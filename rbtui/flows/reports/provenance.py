@@ -11,6 +11,7 @@ from typing import NamedTuple
 from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
+from rbtui.core.prs.names import marked
 from rbtui.core.records import Finding
 from rbtui.core.scoring import bootstrap
 from rbtui.core.secrets.credentials import mask_credentials
@@ -66,6 +67,7 @@ def verdict_effects(
 
     def quoted(owner: str, finding: Finding, verdict: Verdict) -> tuple[str, str]:
         """The effect's subject and its reason."""
+        owner = f"{marked(case.pr, case.pr.key)}, {owner}"
         if redact:
             return owner, ""
         message, reason = (
@@ -203,8 +205,7 @@ def _people_sections(effects: list[VerdictEffect]) -> list[Section]:
             said = _words(change.kind, change.value) + (" (disputed)" if effect.disputed else "")
             when = verdict.created_at[:16].replace("T", " ")
             before = _words(change.kind, effect.before)
-            what = f"{verdict.pr_key}, {effect.subject}"
-            rows.append([verdict.author, when, what, before, said, effect.reason])
+            rows.append([verdict.author, when, effect.subject, before, said, effect.reason])
     headers = ["Who", "When (UTC)", "Finding", "Was", "Now", "Reason"]
     return [
         Section("People's verdicts", grid=Grid(["Who", "Verdicts", "Overrides"], totals)),

@@ -126,6 +126,20 @@ def test_a_finding_needs_no_id_or_cwe_but_must_be_true_and_accepted(workspace, r
     assert stored[0].id[:8] in rbtui("score", "--by", "cwe").stdout
 
 
+def test_an_audit_spreadsheet_gives_rows_named_by_their_tickets(workspace, rbtui, tmp_path):
+    pr, sheet = add_pr(workspace), tmp_path / "audit.csv"
+    sheet.write_text(
+        "ticket,pr_key,file,line,severity,cwe,message\n"
+        f"SEC-7,{pr.key},app.py,3,critical,CWE-89,Query built from input\n"
+        f",{pr.key},app.py,9,low,CWE-22,Path is not checked\n"
+    )
+    rbtui("import", "golden", sheet)
+    assert [(row["bug_id"], row["family"], row["severity"]) for row in grid(rbtui)] == [
+        ("SEC-7", "Injection", "high"),
+        ("", "File Handling", "low"),
+    ]
+
+
 def test_the_grid_follows_filters_and_verdicts(workspace, prs, rbtui):
     add_reviewers(workspace, prs)
     assert list(cells(rbtui, "keen", "--severity", "high")) == ["3", "1"]
