@@ -20,6 +20,8 @@ from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
 from rbtui.flows.scoring.slices import FACETS, breakdown, breakdown_section
 from rbtui.flows.workspace import Workspace
 
+_TITLE_LENGTH = 60  # a terminal's table does not wrap
+
 
 @click.command()
 @view_options
@@ -105,7 +107,7 @@ def _sections(
         return sensitivity_sections(board, sensitivity(board))
     if facet == "cwe":
         mask = follow(learn_mask(cache.workspace))
-        return grid_sections(follow(read_grid(cache, board.view, mask)))
+        return grid_sections(follow(read_grid(cache, board.view, mask)), _TITLE_LENGTH)
     if facet:
         return [breakdown_section(board, facet, breakdown(cache, board, facet), board.view.rank_by)]
     return [board_section(intervals(board), approvals(cache, board.set_name))]
