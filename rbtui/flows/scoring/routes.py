@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from rbtui.core.mining.routes import REPLAYED, TRACED
 from rbtui.flows.scoring.case_cache import CaseSummary
 
-TRACED, REPLAYED, REAL = ROUTES = ("traced", "replayed", "real")
+REAL = "real"
+ROUTES = (TRACED, REPLAYED, REAL)
 
 
 def routes_of(in_set: Sequence[CaseSummary]) -> dict[str, str]:
