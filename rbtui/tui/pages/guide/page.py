@@ -241,4 +241,5 @@ class GuidePage(SourceKeys, ReviewerKeys):
             show_vulnerabilities(self.app)
         else:
             self.workbench.action_page("leaderboard")
-        guide.remember(self.state.workspace, answer_read=True)
+        if guide.needs_guide(self.state.workspace):  # otherwise reading needs no write
+            guide.remember(self.state.workspace, answer_read=True)
