@@ -1,4 +1,4 @@
-"""Reading a branch's history in bulk: its commits, their changes, and who wrote a line."""
+"""Reading a branch's history in bulk: its commits and their changes."""
 
 import re
 import uuid
@@ -19,8 +19,7 @@ _FORMAT = ("-z", "--encoding=UTF-8", "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00
 _FIELDS = 8
 _OLDEST_FIRST = ("--date-order", "--reverse")
 _PR_REF = re.compile(r"refs/(?:remotes/[^/]+/)?(?:pull|pr|merge-requests|mr)/(\d{1,9})(?:/head)?")
-_BLAME_HEADER = re.compile(rb"([0-9a-f]{40}) (\d+) (\d+)")
-_BATCH = 40
+_BATCH, _LARGE_BATCH = 40, 500
 
 
 class FileCount(NamedTuple):
@@ -56,7 +55,7 @@ def commits_between(repository: Repository, tips: Iterable[str], excluded: str) 
 
 
 def speed_up_walks(mirror: Mirror, tip: str) -> Flow[None]:
-    """Index which files each commit changed, so that blame can skip most commits."""
+    """Index which files each commit changed, so that a file's log can skip most commits."""
     command = ("commit-graph", "write", "--stdin-commits", "--changed-paths", "--progress")
     with suppress(GitError):  # it is only slower without
         yield from mirror.command(*command, stdin=lines_of([tip])).watch("Indexing the history")
@@ -101,15 +100,55 @@ def diffs_of(repository: Repository, spans: Sequence[tuple[str, str]]) -> Iterat
         yield parse_diff(output or b"", repository.read_blobs)
 
 
+def edits_of(
+    repository: Repository, spans: Sequence[tuple[str, str]], paths: Collection[str]
+) -> Iterator[list[FileDiff] | None]:
+    """Each pair's diff of these files, with no context; None where the clone lacks one.
+
+    Without an old commit, the new one is compared with its first parent.
+    """
+    options = ("--raw", "-p", "-U0", "--text", "--root", "--diff-merges=first-parent")
+    only = (f":(literal){path}" for path in paths)
+    for output in _diff_each(repository, spans, *options, "--", *only, size=_LARGE_BATCH):
+        yield None if output is None else parse_diff(output, repository.read_blobs)
+
+
+def files_of(repository: Repository, commits: Sequence[str]) -> Iterator[list[str]]:
+    """The paths that each commit changed. A renamed file has two."""
+    spans = [("", commit) for commit in commits]
+    for output in _diff_each(repository, spans, "--name-only", "--no-renames", "--root"):
+        yield [decode_path(path) for path in (output or b"").split(b"\0")[:-1]]
+
+
+def renames_in(repository: Repository, commit: str) -> dict[str, str]:
+    """The old path of each file that the commit renamed."""
+    [output] = _diff_each(repository, [("", commit)], "--name-status", "--diff-filter=R")
+    fields = [decode_path(field) for field in (output or b"").split(b"\0")]
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+
+def versions_of(repository: Repository, commit: str, path: str) -> dict[str, list[str]]:
+    """The commits that changed a file, oldest first, each with those whose version it changed."""
+    options = ("--parents", "--topo-order", "--reverse")
+    listing = repository.ask("rev-list", *options, commit, "--", f":(literal){path}")
+    return {sha: parents for sha, *parents in map(str.split, listing.splitlines())}
+
+
+def behind(repository: Repository, commits: Collection[str], tips: Iterable[str]) -> set[str]:
+    """Those of the commits that one of the tips is, or descends from."""
+    span = lines_of([*sorted(commits), *(f"^{tip}" for tip in tips)])
+    return set(commits) - set(repository.run("rev-list", "--stdin", stdin=span).decode().split())
+
+
 def _diff_each(
-    repository: Repository, spans: Sequence[tuple[str, str]], *options: str
+    repository: Repository, spans: Sequence[tuple[str, str]], *options: str, size: int = _BATCH
 ) -> Iterator[bytes | None]:
     """One git process serves many pairs. It echoes a line that names no commit: the separator."""
     separator = f"end-{uuid.uuid4().hex}"
     command = ("diff-tree", "--stdin", "--no-commit-id", "-r", "-M", "-z", "--no-ext-diff")
-    for start in range(0, len(spans), _BATCH):
-        batch = spans[start : start + _BATCH]
-        asked = lines_of(line for old, new in batch for line in (f"{new} {old}", separator))
+    for start in range(0, len(spans), size):
+        batch = spans[start : start + size]
+        asked = lines_of(line for old, new in batch for line in (f"{new} {old}".strip(), separator))
         try:
             output = repository.run(*command, *options, stdin=asked)
         except GitError:
@@ -119,34 +158,6 @@ def _diff_each(
             yield from output.split(f"{separator}\n".encode())[:-1]
 
 
-def blame(
-    repository: Repository, commit: str, path: str, lines: Iterable[int], not_before: str
-) -> dict[int, Origin]:
-    """The commit that last changed each line, across renames and changes of white space.
-
-    Lines that `not_before` already had are left out.
-    """
-    try:
-        output = repository.run(
-            *("-c", "core.quotePath=false", "blame", "--line-porcelain", "-w", "--root"),
-            *(f"-L{line},{line}" for line in sorted(lines)),
-            *(f"{not_before}..{commit}" if not_before else commit, "--", path),
-        )
-    except GitError:  # the clone lacks an earlier version of the file
-        return {}
-    origins, header, boundary = {}, None, False
-    for line in output.split(b"\n"):
-        if found := _BLAME_HEADER.match(line):
-            header, boundary = found, False
-        elif line == b"boundary":
-            boundary = True
-        elif line.startswith(b"filename ") and header and not boundary:
-            origins[int(header[3])] = Origin(
-                header[1].decode(), _unquoted(line[9:]), int(header[2])
-            )
-    return origins
-
-
 def names_used(repository: Repository, commit: str, names: Collection[str], like: str) -> set[str]:
     """Those of the words that a commit has in its files with the ending of the path `like`."""
     ending = PurePosixPath(like).suffix[1:]
@@ -154,10 +165,3 @@ def names_used(repository: Repository, commit: str, names: Collection[str], like
     words = (f"-e{name}" for name in sorted(names))
     found = repository.ask("grep", "-IFhow", *words, commit, "--", files) if names else ""
     return set(found.split())
-
-
-def _unquoted(name: bytes) -> str:
-    """Git writes a name with quotes or controls in it as a C string."""
-    if name.startswith(b'"'):
-        name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return decode_path(name)

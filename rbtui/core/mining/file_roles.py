@@ -21,7 +21,7 @@ _ROLES: dict[Role, re.Pattern[str]] = {
         r"|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|([._-](test|spec|mock)|[a-z]Tests?)\.[\w.]+$"
     ),
     "docs": re.compile(
-        r"(^|/)(docs?|documentation|examples?|changelog\.d|\.changeset)/"
+        r"(^|/)(docs?|documentation|examples?|CHANGES|changelog\.d|newsfragments|\.changeset)/"
         r"|\.(md|mdx|rst|adoc|txt|po)$|(^|/)(README|CHANGE|NEWS|LICEN[CS]E|AUTHORS|NOTICE)[A-Z]*$"
     ),
     "tooling": re.compile(

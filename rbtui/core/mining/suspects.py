@@ -24,6 +24,7 @@ _IMPORT_LIST = re.compile(r"\s*(?:import|from \S+ import|use)\b[^=]*[({]\s*$")
 _NAMING = re.compile(r"(?:(?:const|let|var|val) )?(\w+) :?= (.+)")
 _EXPORTED = re.compile(r"^\s*(?:export|pub|public) ")
 _SIGNATURE = re.compile(r"\s*(?:(?:export|default|async|pub) )*(?:def|fn|fun|func|function) ")
+_DEFINITION = re.compile(r"(?:class|struct|enum|interface|typedef|static|#\s*define) ")
 _BY_INDENT = (".py", ".yaml", ".yml")
 _NEIGHBOUR_WITHIN = 3  # lines of code
 _WIDEST_GAP = 6  # lines of any kind
@@ -82,6 +83,23 @@ def suspects(
     return found
 
 
+def any_edits(file: FileDiff) -> list[Suspect]:
+    """For each hunk, the lines that it removes, or else those on both sides of what it adds."""
+    found = []
+    for hunk in file.hunks:
+        lines = [line for line in hunk.lines if line.text.strip()]
+        added = tuple(line.text for line in lines if line.kind == "+")
+        removed = tuple(line.old for line in lines if line.old and line.kind == "-")
+        beside = tuple(
+            one.old or other.old or 0
+            for one, other in pairwise(lines)
+            if {one.kind, other.kind} == {" ", "+"}
+        )
+        if removed or beside:
+            found.append(Suspect(removed or beside[:2], 1, added, not removed))
+    return found
+
+
 def _without_imports(lines: Sequence[str]) -> list[str]:
     """Blanks the lists that imports spread over several lines."""
     code, inside = [], False
@@ -136,14 +154,15 @@ def _same_code(removed: list[str], added: list[str]) -> bool:
     return before == after
 
 
-def _indent(line: str) -> int:
+def indent_of(line: str) -> int:
     return len(line.expandtabs()) - len(line.expandtabs().lstrip())
 
 
 def _declares(new: Sequence[str], added: list[int], starts_function: Callable[[int], bool]) -> bool:
     """New functions and top-level names support a fix, and say nothing about their neighbours."""
     first = new[added[0] - 1]
-    top_level = not _indent(first) and not re.match(r"if\b|\w[\w.]*[( ](?!.*[={])", first)
+    top_level = not indent_of(first) and not re.match(r"if\b|\w[\w.]*[( ](?!.*[={])", first)
+    top_level |= bool(_DEFINITION.match(first))
     return top_level or first.lstrip().startswith("@") or starts_function(added[0])
 
 
@@ -182,7 +201,7 @@ def _reindented(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> list[Susp
     before, after = _sides(hunk, old, new)
 
     def steps(lines: Sequence[str], numbers: list[int]) -> list[int]:
-        depths = [_indent(lines[n - 1]) for n in numbers]
+        depths = [indent_of(lines[n - 1]) for n in numbers]
         return [(depth > above) - (depth < above) for above, depth in pairwise(depths)]
 
     moves = zip(pairwise(before), after[1:], steps(old, before), steps(new, after), strict=True)

@@ -1,0 +1,339 @@
+"""Measure how well the culprit of a fix is ranked, and fit the ranking's weights.
+
+    python scripts/benchmarks/tracing.py DATA CLONE [--also CLONE...] [--encoder GGUF]
+
+DATA holds advisories.csv (id, title, fix, description) and introduced.csv (id, introduced), for
+CLONE. Each clone also gives its own cases: the fixes whose message blames a commit, with that name
+hidden. It prints the tables of docs/measured/tracing.md, and the weights of
+core/mining/culprits/likelihood.py.
+"""
+
+import argparse
+import csv
+import os
+import pickle
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rbtui.core.mining.culprits import likelihood
+from rbtui.core.mining.culprits.likelihood import Signals
+from rbtui.core.mining.culprits.mentions import mentions, without_references
+from rbtui.core.mining.file_roles import role_of
+from rbtui.core.mining.fix_messages import intent
+from rbtui.core.mining.merges import History
+from rbtui.core.progress import finish
+from rbtui.flows.mining.culprits.candidates import Candidates
+from rbtui.flows.mining.culprits.commits import Commits
+from rbtui.flows.mining.culprits.places import mended_places
+from rbtui.flows.mining.culprits.ranking import Tracer
+from rbtui.flows.mining.fixes import Fix, commit_as_fix
+from rbtui.repos import history as git
+from rbtui.repos.git import Command
+from rbtui.repos.mirror import Mirror
+from rbtui.repos.repository import Repository
+
+ADVISORIES, FOLLOW_UPS = "advisories", "follow-ups"
+MOST_CASES, MOST_FOLLOW_UPS = 100, 40  # of one clone, the newest
+RIDGE, PULL = 0.5, 1.0  # towards zero, and of the advisories' weights towards the others
+NONE_SCALE = 5  # so that the score of "none of these" is hardly held back
+PRIORS = ("size", "decades", "age", "is_fix")
+APPROACHES = {
+    "Each line, followed past changes that keep its meaning": ("changed", "undone", "last"),
+    "The history of the function around it": ("around", "removed", "rewrote"),
+    "The first use of the fix's identifiers": ("names",),
+    "The report's words, in all messages and in added code": ("message", "vocabulary"),
+}
+
+
+class Case(NamedTuple):
+    fixes: list[Fix]
+    report: str
+    culprits: list[str]
+
+
+class Measured(NamedTuple):
+    """One case's candidates. `blamed` is plain blame's ranking."""
+
+    case: Case
+    signals: dict[str, Signals]
+    with_hits: set[str]
+    subjects: dict[str, str]
+    blamed: list[str]
+
+
+class Table(NamedTuple):
+    """By case and candidate. The first candidate is "none of these"."""
+
+    signals: np.ndarray
+    present: np.ndarray
+    right: np.ndarray
+    hits: np.ndarray  # it has the mended code, and is not doubtful
+
+    def rows(self, which: np.ndarray) -> "Table":
+        return Table(*(part[which] for part in self))
+
+    def only(self, names: Collection[str]) -> "Table":
+        kept = [name in names for name in Signals._fields]
+        extra = self.signals.shape[2] - len(kept)
+        return self._replace(signals=self.signals * np.array(kept + [True] * extra))
+
+
+def advisories(data: Path, mirror: Mirror) -> list[Case]:
+    def rows(name: str) -> list[dict[str, str]]:
+        return list(csv.DictReader((data / name).read_text("utf-8").splitlines(keepends=True)))
+
+    truth = {row["id"]: row["introduced"].split() for row in rows("introduced.csv")}
+    return [
+        Case(
+            [commit_as_fix(commit) for commit in git.read_commits(mirror, row["fix"].split())],
+            f"{row['title']}\n\n{row['description']}",
+            truth[row["id"]],
+        )
+        for row in rows("advisories.csv")
+    ]
+
+
+def named_in_messages(
+    mirror: Mirror, history: History, taken: Collection[str], sure: bool
+) -> Iterator[Case]:
+    """Newest first. Reverts are left out as too easy, and so are the fixes of advisories."""
+    commits, seen = Commits(mirror, history), set()
+    for commit in reversed(history.commits.values()):
+        message = f"{commit.subject}\n{commit.body}"
+        if len(commit.parents) != 1 or commit.sha in taken or commit.subject in seen:
+            continue
+        named = [one for one in mentions(message) if one.sure == sure]
+        if not named or "CVE-" in message or "revert" in message.lower():
+            continue
+        if not sure and intent(commit.subject) != "fix":
+            continue
+        meant = [sha for one in named for sha in commits.meant_by(one)]
+        culprits = sorted(git.behind(mirror, meant, commit.parents)) if meant else []
+        fix = replace(commit_as_fix(commit), body=without_references(commit.body))
+        places = mended_places(mirror, [fix]) if culprits else []
+        if places and role_of(places[0][1].file.path) == "code":
+            seen.add(commit.subject)
+            yield Case([fix], "", culprits)
+
+
+def plain_blame(tracer: Tracer, found: Candidates) -> list[str]:
+    """By how many of the mended lines each commit was the last to touch."""
+    blamed: Counter[str] = Counter()
+    for (fix, corrected, suspect), _ in found.authors.places:
+        lines = tracer.files.version(fix.before, corrected.file.old_path or "").lines
+        blamed.update(lines[n - 1].change.commit for n in suspect.lines if n <= len(lines))
+    return [sha for sha, _ in blamed.most_common()]
+
+
+def measure(mirror: Mirror, history: History, cases: Iterable[Case]) -> Iterator[Measured]:
+    tracer, commits = Tracer(mirror, history), Commits(mirror, history)
+    for case in cases:
+        found = tracer.candidates(case.fixes, case.report)
+        subjects = {sha: commits[sha].subject for sha in found.signals}
+        hits, blamed = set(found.authors.hits), plain_blame(tracer, found)
+        yield Measured(case, found.signals, hits, subjects, blamed)
+
+
+def opened(clone: Path, scratch: Path) -> tuple[Mirror, History]:
+    folder = Command(["-C", str(clone), "rev-parse", "--absolute-git-dir"]).output()
+    origin, mirror = Repository(Path(folder.decode().strip())), Mirror.create(scratch)
+    mirror.borrow_objects(origin)
+    tip = origin.resolve("HEAD") or sys.exit(f"{clone} has no commit.")
+    finish(git.speed_up_walks(mirror, tip))
+    return mirror, History(git.read_history(mirror, tip))
+
+
+def gather(name: str, clone: Path, data: Path, cache: Path) -> list[Measured]:
+    """One set of cases: the advisories, the follow-ups, or else the clone's own."""
+    saved = cache / f"{name}.pickle"
+    if not saved.exists():
+        start, (mirror, history) = sum(os.times()[:4]), opened(clone, cache / clone.resolve().name)
+        cases: Iterable[Case] = advisories(data, mirror)
+        if name != ADVISORIES:
+            taken = {fix.commit.sha for case in cases for fix in case.fixes}
+            sure = name != FOLLOW_UPS
+            most = MOST_CASES if sure else MOST_FOLLOW_UPS
+            cases = islice(named_in_messages(mirror, history, taken, sure), most)
+        measured = list(measure(mirror, history, cases))
+        saved.write_bytes(pickle.dumps(measured))
+        print(f"{name}: {len(measured)} cases in {sum(os.times()[:4]) - start:.0f} s of CPU")
+    found: list[Measured] = pickle.loads(saved.read_bytes())
+    return found
+
+
+def table_of(cases: Sequence[Measured], width: int) -> Table:
+    shape = len(cases), width + 1
+    table = Table(np.zeros((*shape, len(Signals._fields) + 1)), *np.zeros((3, *shape), bool))
+    table.signals[:, 0, -1], table.present[:, 0] = NONE_SCALE, True
+    for row, one in enumerate(cases):
+        for column, (sha, signals) in enumerate(one.signals.items(), 1):
+            table.signals[row, column, :-1], table.present[row, column] = signals, True
+            table.right[row, column] = sha in one.case.culprits
+            table.hits[row, column] = sha in one.with_hits and not likelihood.is_doubtful(signals)
+    table.right[:, 0] = ~table.right.any(1)
+    return table
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    return Table(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def chances(table: Table, weights: np.ndarray) -> np.ndarray:
+    odds: np.ndarray = np.exp(table.signals @ weights) * table.present
+    return odds / odds.sum(1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def fit(table: Table, towards: np.ndarray | None = None) -> np.ndarray:
+    """Newton's method, on the likelihood of the right candidates with a Gaussian prior."""
+    size, strength = table.signals.shape[2], RIDGE if towards is None else PULL
+    centre = np.zeros(size) if towards is None else towards
+    weights = centre.copy()
+    for _ in range(50):
+        given = chances(table, weights)
+        wanted = given * table.right / (given * table.right).sum(1, keepdims=True)
+        slope = np.einsum("nk,nkd->d", given - wanted, table.signals) + strength * (
+            weights - centre
+        )
+        mean = np.einsum("nk,nkd->nd", given, table.signals)
+        spread = ((table.signals - mean[:, None]) * np.sqrt(given)[..., None]).reshape(-1, size)
+        step = np.linalg.solve(spread.T @ spread + strength * np.eye(size), slope)
+        weights -= step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-3:
+            break
+    return weights
+
+
+def left_out(table: Table, towards: np.ndarray | None) -> np.ndarray:
+    """Each case's chances, by weights fitted without it."""
+    cases = np.arange(len(table.right))
+    return np.concatenate(
+        [chances(table.rows(cases == n), fit(table.rows(cases != n), towards)) for n in cases]
+    )
+
+
+def ranked(table: Table, given: np.ndarray, part: np.ndarray) -> np.ndarray:
+    return np.take_along_axis(part[:, 1:], np.argsort(-given[:, 1:], 1, kind="stable"), 1)
+
+
+def first_chance(given: np.ndarray) -> np.ndarray:
+    return np.array([likelihood.damped(chance) for chance in given[:, 1:].max(1)])
+
+
+def share(right: np.ndarray) -> str:
+    return f"{right.sum()} of {len(right)} ({right.mean():.0%})" if len(right) else "none"
+
+
+def cells(table: Table, given: np.ndarray, strong: float = likelihood.STRONG) -> str:
+    right = ranked(table, given, table.right)
+    taken = ranked(table, given, table.hits)[:, 0] & (first_chance(given) >= strong)
+    return f"{right[:, 0].mean():.0%} | {right[:, :3].any(1).mean():.0%} | {share(right[taken, 0])}"
+
+
+def blame_cells(cases: Sequence[Measured]) -> str:
+    return " | ".join(
+        f"{np.mean([bool({*one.blamed[:most]} & {*one.case.culprits}) for one in cases]):.0%}"
+        for most in (1, 3)
+    )
+
+
+def with_encoder(table: Table, cases: Sequence[Measured], path: Path) -> Table:
+    """With one more signal: how alike the encoder finds the report and each subject."""
+    from rbtui.judge.models.encoder import WINDOW, Encoder
+
+    column = np.zeros(table.present.shape)
+    with closing(Encoder(path)) as encoder:
+        for row, one in enumerate(cases):
+            report = f"{one.case.fixes[0].subject}. {one.case.report}"
+            texts = [f"query: {report}", *(f"passage: {text}" for text in one.subjects.values())]
+            windows = (encoder.tokenize(text)[: WINDOW - 2] for text in texts)
+            vectors = np.array([own.mean(0) for own in encoder.encode(windows)])
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+            alike = vectors[1:] @ vectors[0]
+            column[row, 1 : len(texts)] = (alike - alike.mean()) * 10
+    return table._replace(signals=np.dstack([table.signals, column]))
+
+
+def report(sets: dict[str, list[Measured]], encoder: Path | None) -> None:
+    width = max(len(one.signals) for cases in sets.values() for one in cases)
+    tables = {name: table_of(cases, width) for name, cases in sets.items() if cases}
+    own, follow_ups = tables.pop(ADVISORIES), tables.pop(FOLLOW_UPS, None)
+    others = joined(list(tables.values()))
+    ordinary = fit(others)
+    given = left_out(own, ordinary)
+
+    def line(name: str, table: Table, names: Collection[str]) -> None:
+        start = fit(others.only(names))
+        start = np.pad(start, (0, table.signals.shape[2] - len(start)))
+        print(f"| {name} | {cells(table, left_out(table.only(names), start))} |")
+
+    print("| Approach | First | Among three | Right, of those taken as traced |")
+    print(f"| Plain blame | {blame_cells(sets[ADVISORIES])} | |")
+    encoded = encoder and with_encoder(own, sets[ADVISORIES], encoder)
+    for name, names in APPROACHES.items():
+        line(name, own, names)
+    if encoded:
+        line("The encoder", encoded, ())
+    line("All, without a commit's size, age and kind", own, set(Signals._fields) - set(PRIORS))
+    for name, names in APPROACHES.items():
+        line(f"All but: {name}", own, set(Signals._fields) - set(names))
+    line("All", own, Signals._fields)
+    if encoded:
+        line("All, and the encoder", encoded, Signals._fields)
+    print(f"The culprit is a candidate in {share(~own.right[:, 0])}.\n")
+
+    print("| Fixes | Cases | Blame: first | three | First | Among three | Traced |")
+    unseen = {}
+    for name, table in tables.items():
+        rest = [other for other in tables.values() if other is not table]
+        unseen[name] = chances(table, fit(joined(rest))) if rest else left_out(table, None)
+        figures = f"{blame_cells(sets[name])} | {cells(table, unseen[name])}"
+        print(f"| {name} | {len(sets[name])} | {figures} |")
+    if follow_ups:
+        print(f"| {FOLLOW_UPS} | {len(follow_ups.right)} | | | ", end="")
+        print(cells(follow_ups, chances(follow_ups, ordinary)), "|")
+
+    print("\n| The first's probability | Advisories | Other fixes |")
+    both = (own, given), (others, np.concatenate(list(unseen.values())))
+    for low, high in pairwise((0, 0.3, 0.5, 0.7, 1)):
+        shares = (
+            share(ranked(table, odds, table.right)[(low < top) & (top <= high), 0])
+            for table, odds in both
+            for top in [first_chance(odds)]
+        )
+        print(f"| {low} to {high} | {' | '.join(shares)} |")
+    for strong in (0.45, 0.5, 0.55, 0.6, 0.7):
+        print(strong, *(cells(*pair, strong).rpartition("|")[2] for pair in both))
+
+    for name, weights in (("REPORTED", fit(own, ordinary)), ("UNREPORTED", ordinary)):
+        signals = Signals(*np.round(weights[:-1], 2).tolist())
+        print(f"{name} = Weights({signals}, {weights[-1] * NONE_SCALE:.2f})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("--also", type=Path, nargs="+", default=[], help="more clones")
+    parser.add_argument("--cache", type=Path, help="keeps each clone's signals between runs")
+    parser.add_argument("--encoder", type=Path, help="an E5 model, to try as one more signal")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = options.cache or Path(scratch)
+        cache.mkdir(parents=True, exist_ok=True)
+        clones = dict.fromkeys([ADVISORIES, FOLLOW_UPS], options.clone)
+        clones |= {clone.resolve().name: clone for clone in (options.clone, *options.also)}
+        sets = {name: gather(name, clone, options.data, cache) for name, clone in clones.items()}
+    report(sets, options.encoder)
+
+
+if __name__ == "__main__":
+    main()
