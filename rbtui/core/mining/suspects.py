@@ -205,12 +205,12 @@ def _reindented(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> list[Susp
         return [(depth > above) - (depth < above) for above, depth in pairwise(depths)]
 
     moves = zip(pairwise(before), after[1:], steps(old, before), steps(new, after), strict=True)
-    moved = tuple(
-        number
+    moved = {
+        number: new[twin - 1]
         for (above, number), twin, was, now in moves
         if was != now
         and old[number - 1] != new[twin - 1]
         and telling(old[number - 1])
         and not old[above - 1].rstrip().endswith((",", "(", "[", "{", "\\"))
-    )
-    return [Suspect(moved, 1)] if moved else []
+    }
+    return [Suspect(tuple(moved), 1, tuple(moved.values()))] if moved else []

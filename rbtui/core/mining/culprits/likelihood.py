@@ -70,18 +70,21 @@ UNREPORTED = Weights(
     -0.02,
 )
 STRONG = 0.55
+_MANY = 100  # commits; in a shorter history, the culprit is seldom missed
 _DAMPING = 0.15  # the code can point at one commit, and a change elsewhere have broken it
 # How often a commit is the culprit, when it is blamed by name, or only followed up.
 NAMED, FOLLOWED_UP = 0.95, 0.7
 
 
-def probabilities(candidates: Mapping[str, Signals], weights: Weights) -> dict[str, float]:
-    """They leave room for a commit that is no candidate."""
+def probabilities(
+    candidates: Mapping[str, Signals], weights: Weights, others: float
+) -> dict[str, float]:
+    """They leave room for the `others`: the commits that are no candidates."""
     odds = {
         sha: math.exp(math.fsum(map(operator.mul, own, weights.signals)))
         for sha, own in candidates.items()
     }
-    whole = math.fsum(odds.values()) + math.exp(weights.none)
+    whole = math.fsum(odds.values()) + math.exp(weights.none) * min(max(others, 1) / _MANY, 1)
     return {sha: damped(own / whole) for sha, own in odds.items()}
 
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import TypeAlias, TypeVar
 
 from rbtui.core.mining.culprits.lineage import Change, Edit, Line
@@ -47,6 +47,7 @@ class Authorship:
         self.removed: Shares = defaultdict(float)  # took out code there, such as the fix adds
         self.hits: dict[str, list[Hit]] = defaultdict(list)
         self.changes: dict[Change, None] = {}  # of the mended files, and of their lines elsewhere
+        self._depths: dict[Line, int] = {}  # that the fix gives to the lines which it only indents
         self._writers = cache(self._find_writers)
         places = [one for one in places if one[2].weight >= _MINOR * places[0][2].weight]
         read = list(dict.fromkeys(map(_file_of, places[:_MOST_PLACES])))[:_MOST_FILES]
@@ -66,6 +67,10 @@ class Authorship:
         self.changes |= dict.fromkeys(changes)
         rarity = Rarity(map(tokens_in, texts))
         name_rarity = Rarity(set(identifiers(text)) for text in texts)
+        for (_, _, suspect), _ in places:
+            own = [lines[number - 1] for number in suspect.lines]
+            if [line.text.strip() for line in own] == [text.strip() for text in suspect.added]:
+                self._depths |= zip(own, map(indent_of, suspect.added), strict=True)
         for (_, corrected, suspect), weight in places:
             self._at(lines, corrected, suspect, weight, rarity)
             if not suspect.inserted:
@@ -115,6 +120,8 @@ class Authorship:
         for line in own:
             for form, earlier in pairwise(self._writers(line)):
                 new, old = tokens_in(form.text), tokens_in(earlier.text)
+                if self._indents(line, form, earlier):
+                    yield form.change.commit, 1 / len(own)
                 undone[form.change.commit] |= (new - old) & gone | (old - new) & missing
         for sha, tokens in undone.items():
             if tokens:
@@ -167,7 +174,8 @@ class Authorship:
     ) -> None:
         """Each token goes to the commit since which the line has had it."""
         whole = rarity.total(tokens)
-        for form, earlier in _with_next(self._writers(line)) if whole else ():
+        forms = self._writers(line) if whole else []
+        for form, earlier in zip_longest(forms, forms[1:]):
             tokens &= tokens_in(form.text)
             new = tokens - tokens_in(earlier.text) if earlier else tokens
             if new:
@@ -176,13 +184,19 @@ class Authorship:
 
     def _find_writers(self, line: Line) -> list[Line]:
         """The forms of a line that changed its meaning, newest first."""
+        steps = list(self._files.forms(line))
         forms = [
             form
-            for form, changed in self._files.forms(line)
-            if changed and not self._commits.is_passed_over(form.change.commit)
+            for (form, changed), earlier in zip_longest(steps, (form for form, _ in steps[1:]))
+            if changed or (earlier and self._indents(line, form, earlier))
+            if not self._commits.is_passed_over(form.change.commit)
         ]
         self.changes |= dict.fromkeys(form.change for form in forms)
         return forms
+
+    def _indents(self, line: Line, form: Line, earlier: Line) -> bool:
+        """Whether this form left the depth to which the fix puts the line back."""
+        return indent_of(form.text) != indent_of(earlier.text) == self._depths.get(line)
 
 
 def names_changed(corrected: Corrected, suspect: Suspect) -> set[str]:
@@ -203,10 +217,6 @@ def _nearest(nearness: Mapping[Line, float], edit: Edit) -> float:
 
 def _file_of(place: Place) -> tuple[str, str]:
     return place[0].before, place[1].file.old_path or ""
-
-
-def _with_next(forms: Sequence[Line]) -> Iterable[tuple[Line, Line | None]]:
-    return zip(forms, [*forms[1:], None], strict=False)
 
 
 def _shares(weights: Mapping[_Key, float], doubt: float = 0) -> dict[_Key, float]:

@@ -61,9 +61,9 @@ def _in_code(
 ) -> Iterator[Corrected]:
     files = sorted(code_files(diff), key=lambda f: (-len(words_in(f.path) & said), -f.count("-")))
     files = files[:_MOST_FILES]
-    yield from corrections(repository, fix, [file for file in files if file.new_path])
+    yield from corrections(repository, fix, files)  # a revert blames all of a file that it deletes
     for file in files:
-        if file.new_path is None:
+        if file.new_path is None and not fix.revert:
             yield from _in_deleted(repository, fix, file, said)
 
 

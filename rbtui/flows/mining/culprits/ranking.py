@@ -1,5 +1,6 @@
 """Ranking the commits that may have brought the fault that a fix mends."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class Tracer:
     """It keeps the history of each file that it has read, so use one for many fixes."""
 
     def __init__(self, repository: Mirror, history: History) -> None:
-        self._repository = repository
+        self._repository, self._length = repository, len(history.commits)
         self._commits = commits = Commits(repository, history)
         self.files = FileHistories(repository, lambda sha: commits[sha].parents)
 
@@ -64,7 +65,8 @@ class Tracer:
             return []
         commits, found = self._commits, self.candidates(fixes, report)
         weights = likelihood.REPORTED if report.strip() else likelihood.UNREPORTED
-        chances = likelihood.probabilities(found.signals, weights)
+        others = math.inf if commits.boundary else self._length - len(found.signals)
+        chances = likelihood.probabilities(found.signals, weights, others)
         unfit = commits.boundary | {fix.commit.sha for fix in fixes}
 
         def likeliest(groups: Iterable[Iterable[str]]) -> list[str]:

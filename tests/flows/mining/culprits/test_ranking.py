@@ -43,6 +43,20 @@ def test_a_later_edit_that_brought_the_faulty_token_beats_the_first_author(team)
     assert first(team, fix).commit == slip
 
 
+def test_indenting_is_the_fault_when_the_fix_takes_it_back(team):
+    slip = edit(team, "    return result", "        return result", "Tuesday")
+    found = first(team, edit(team, "        return result", "    return result", "Fix early exit"))
+    assert found.commit == slip and found.is_strong
+
+
+def test_a_commit_that_only_reworked_the_faulty_code_is_not_strong(team):
+    loop = TOTAL[TOTAL.index("    result = 0") : TOTAL.index("    return result")]
+    rework = edit(team, loop, "    result = sum(one.cost for one in items[1:])\n", "Use sum")
+    found = first(team, edit(team, "items[1:]", "items", FIX))
+    assert found.commit == rework and found.hits and not found.is_strong
+    assert "Reworked older code here" in found.evidence
+
+
 @pytest.mark.parametrize(
     "restyled",
     [
