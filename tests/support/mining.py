@@ -6,6 +6,7 @@ from rbtui.core.progress import finish
 from rbtui.flows.golden.edit import rows_of
 from rbtui.flows.mining.choice import Plan
 from rbtui.flows.mining.history import mine
+from rbtui.flows.mining.trace import TracePlan, trace
 from tests.support.git import Repo
 
 CART = '''\
@@ -75,6 +76,14 @@ def shop(path):
 
 def mined(workspace, team, **plan):
     return finish(mine(workspace, Plan(str(team.path), **plan)))
+
+
+def traced(workspace, team, *lines, source=None, **plan):
+    """Each line is a row of id, title, severity, CWE, fix, culprit and description."""
+    file = team.path.parent / "fixes.csv"
+    file.write_text("\n".join(["id,title,severity,cwe,fix,introduced by,description", *lines]))
+    fixes = [file] if lines else []
+    return finish(trace(workspace, TracePlan(str(source or team.path), fixes, **plan)))
 
 
 def rows(workspace, *memberships):

@@ -18,6 +18,7 @@ from rbtui.cli.common import (
 )
 from rbtui.core.golden.bugs import bug_json, bug_of
 from rbtui.core.golden.proposals import SUGGESTED, sources_of
+from rbtui.core.mining.routes import routes_of, taken_route
 from rbtui.core.prs.names import marked
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
@@ -98,7 +99,11 @@ def list_findings(
     else:
         say(
             "There are none."
-            + (" `rbtui golden mine PATH` proposes some." if not everything else "")
+            + (
+                " `rbtui golden trace` or `rbtui golden mine` proposes some."
+                if not everything
+                else ""
+            )
         )
     waiting = sum(row.entry.membership == "proposed" for row in everything)
     if waiting and not proposed:
@@ -116,6 +121,14 @@ def show_findings(ids: tuple[str, ...]) -> None:
             *(*_labels(row), bug_of(finding).id, finding.cwe),
         )
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")
+        if routes := routes_of(finding):
+            taken = taken_route(finding)
+            each = (
+                f"{'*' if one == taken else ' '} {one.line}"
+                + "".join(f"\n       {fact}" for fact in one.evidence.splitlines())
+                for one in routes
+            )
+            show("\n".join(["Candidates (* is taken):", *each, ""]))
         for source in sources_of(finding):
             evidence = overview.evidence(finding, source)
             show("\n".join(filter(None, (f"From: {evidence.heading}", *evidence[1:]))) + "\n")

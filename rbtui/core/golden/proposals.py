@@ -78,7 +78,8 @@ def merged(findings: Sequence[Finding]) -> Finding:
         category=next(filter(None, (one.category for one in labels)), None),
     )
     sources = [source for finding in findings for source in sources_of(finding)]
-    return with_sources(replace(findings[0], label=label), sources)
+    cwe = next(filter(None, (finding.cwe for finding in findings)), None)
+    return with_sources(replace(findings[0], label=label, cwe=cwe), sources)
 
 
 def by_credit(findings: Iterable[Finding]) -> list[Finding]:

@@ -5,7 +5,10 @@ import re
 from rbtui.core.cwe import cwe_short_name
 from rbtui.core.mining.fix_messages import shortened
 
-ADVISORY_ID = re.compile(r"\bCVE-\d{4}-\d{4,}\b|\bGHSA(?:-[0-9a-z]{4}){3}\b", re.IGNORECASE)
+ADVISORY_ID = re.compile(
+    r"\b(?:CVE-\d{4}-\d{4,9}|GHSA(?:-[0-9a-z]{4}){3}|(?:PYSEC|RUSTSEC|GO|OSV)-\d{4}-\d{1,9})\b",
+    re.IGNORECASE | re.ASCII,
+)
 _TERSE_WORDS = 8
 _CODE_BLOCK = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"^ *(?:#+ .*|\*\*[\w ]+:?\*\*:?|[-=*_]{3,}) *$", re.MULTILINE)

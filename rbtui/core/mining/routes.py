@@ -34,6 +34,14 @@ class Route(NamedTuple):
     def name(self) -> str:
         return TRACED if self.commit else REPLAYED
 
+    @property
+    def line(self) -> str:
+        """For a list of candidates."""
+        if not self.commit:
+            return "replay: the code before the fix, shown as newly written"
+        lacking = "" if self.head else " (its diff lacks the faulty code)"
+        return f"{self.probability:3.0%} {self.commit[:8]} {self.date}{lacking} {self.subject}"
+
     def at(self, span: LineSpan) -> "Route":
         return self._replace(file=span.path, start_line=span.start, end_line=span.end)
 

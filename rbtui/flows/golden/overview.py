@@ -137,10 +137,9 @@ def evidence(finding: Finding, source: Source) -> SourceEvidence:
         text("rule"),
     )
     bug, elsewhere = source.get("bug"), source.get("also_at")
+    row = [bug.get(name) for name in ("id", "title", "severity")] if isinstance(bug, dict) else []
     facts = (
-        f"Tracker: {' · '.join(map(str, filter(None, bug.values())))}"
-        if isinstance(bug, dict)
-        else "",
+        f"Tracker: {' · '.join(map(str, filter(None, row)))}" if row else "",
         f"Also at {', '.join(map(str, elsewhere))}" if isinstance(elsewhere, list) else "",
         text("url"),
     )

@@ -30,6 +30,7 @@ def keys_named(message: str) -> list[str]:
 class Tracker:
     def __init__(self, bugs: Sequence[Bug]) -> None:
         self.bugs = bugs
+        bugs = [bug for bug in bugs if not (bug.problem and bug.is_bug)]
         self.matched: set[Bug] = set()
         self._by_commit: dict[str, list[tuple[str, Bug]]] = defaultdict(list)
         self._by_pr = {number: bug for bug in bugs for number in bug.prs}

@@ -47,6 +47,7 @@ from rbtui.repos import history as git
 from rbtui.repos.sources import find_source
 from rbtui.store.mining import Mined
 
+_BAD_ROWS_SHOWN = 5
 _MORE_SOURCES = (
     "Saved comments (--comments), --bugs and `rbtui golden gather` give more candidates."
 )
@@ -266,8 +267,11 @@ def _unused(
     plan: Plan, tracker: Tracker, comments: Comments, merged: Sequence[Merged]
 ) -> list[str]:
     """A file that matches nothing is most likely another repository's."""
-    notes = []
-    if unmatched := len(set(tracker.bugs) - tracker.matched):
+    bad = [bug for bug in tracker.bugs if bug.problem and bug.is_bug]
+    notes = [f"{bug.place} was left out. {bug.problem}" for bug in bad[:_BAD_ROWS_SHOWN]]
+    if len(bad) > len(notes):
+        notes.append(f"So were {counted(len(bad) - len(notes), 'more row')}.")
+    if unmatched := len({bug for bug in tracker.bugs if not bug.problem} - tracker.matched):
         notes.append(f"No commit of this branch matches {counted(unmatched, 'tracker item')}.")
     if plan.comments and not any(pr.number in comments.by_number for pr in merged):
         notes.append("None of the saved comments is on a merged PR of this branch.")

@@ -17,7 +17,7 @@ from rbtui.flows.mining.clone import Clone
 from rbtui.flows.mining.culprits.corrections import code_files, corrections
 from rbtui.flows.mining.culprits.ranking import Culprit, Tracer
 from rbtui.flows.mining.fixes import Fix
-from rbtui.flows.mining.location import Located, fix_finding, locate
+from rbtui.flows.mining.location import FaultPlace, fix_finding, locate
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.findings import NOT_IN_REVISION
 from rbtui.repos import history as git
@@ -166,12 +166,12 @@ class _Writers:
         )
 
 
-def _fault_in(code: PrCode, blame: _Blame) -> Located | None:
+def _fault_in(code: PrCode, blame: _Blame) -> FaultPlace | None:
     located = locate(code, blame.culprit.hits)
     return None if not located or _is_about_later_code(code, blame.fix, located) else located
 
 
-def _is_about_later_code(code: PrCode, fix: Fix, located: Located) -> bool:
+def _is_about_later_code(code: PrCode, fix: Fix, located: FaultPlace) -> bool:
     """A fix that adapts the PR's lines to something that came after it shows no fault of the PR."""
     hit, path = located.hit, located.span.path
     at_revision, added = code.new_text(path) or "", hit.suspect.added

@@ -23,7 +23,7 @@ _SAME_PLACE, _LONGEST_PLACE = 4, 30  # lines
 _LONGEST_DESCRIPTION = 10_000
 
 
-class Located(NamedTuple):
+class FaultPlace(NamedTuple):
     """The fault's likeliest edit and those next to it. `elsewhere` names the other edits."""
 
     hit: Hit
@@ -38,7 +38,7 @@ def hit_before(fix: Fix, corrected: Corrected, suspect: Suspect) -> Hit:
     return Hit(corrected, suspect, lines)
 
 
-def locate(code: PrCode, hits: Iterable[Hit]) -> Located | None:
+def locate(code: PrCode, hits: Iterable[Hit]) -> FaultPlace | None:
     """`hits` come likeliest first. None if the PR's diff shows none of them."""
     maps: dict[object, LineMap] = {}
     located = [(hit, span) for hit in hits if (span := _span_of(code, hit, maps))]
@@ -53,11 +53,11 @@ def locate(code: PrCode, hits: Iterable[Hit]) -> Located | None:
             start, end = first, last
         else:
             elsewhere.append(f"{span.path}:{span.start}")
-    return Located(main, LineSpan(path, start, end), elsewhere)
+    return FaultPlace(main, LineSpan(path, start, end), elsewhere)
 
 
 def fix_finding(
-    fix: Fix, diff: Sequence[FileDiff], located: Located, kind: str = "", **evidence: Any
+    fix: Fix, diff: Sequence[FileDiff], located: FaultPlace, kind: str = "", **evidence: Any
 ) -> Finding:
     """`diff` is the fix's. Two faults that one commit fixes are told apart by their ids."""
     kind = kind or (proposals.REVERT if fix.revert else proposals.LATER_FIX)

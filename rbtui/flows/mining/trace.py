@@ -1,5 +1,6 @@
 """From a list of fixes to a benchmark: each becomes a PR with a proposed golden finding."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import proposals
+from rbtui.core.mining.file_roles import role_of
 from rbtui.core.mining.routes import Route, traced_source
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, digest
@@ -22,7 +24,7 @@ from rbtui.flows.mining.faults.receipt import TracedRow, Tracing
 from rbtui.flows.mining.faults.replay import replay_fault
 from rbtui.flows.mining.faults.rows import Fault, FixFinder
 from rbtui.flows.mining.faults.stored import add_to_sets, is_decided, on_route, pr_on, propose_on
-from rbtui.flows.mining.location import Located, fix_finding, hit_before
+from rbtui.flows.mining.location import FaultPlace, fix_finding, hit_before
 from rbtui.flows.mining.review import files_in
 from rbtui.flows.prs.pull_requests import has_code
 from rbtui.flows.prs.sets import check_set_name
@@ -34,6 +36,7 @@ from rbtui.repos.sources import find_source
 from rbtui.store.mining import Mined
 
 _CANDIDATES = 5
+_VERSION = re.compile(r"(?i)\W*(?:\w+ +){0,3}\w*version\w*\W+v?\d+\.\d|Subproject commit ")
 _COMPLETE = "Trace a clone that was made without --filter or --depth."
 _NO_FIXES = (
     "No commit that changes code names a CVE or GHSA id, has a `Fixes: COMMIT` trailer, or reverts "
@@ -104,7 +107,7 @@ def _read_rows(path: Path, encoding: str | None) -> list[Bug]:
 
 class _Option(NamedTuple):
     route: Route
-    located: Located | None  # None if its diff does not show the fault
+    located: FaultPlace | None  # None if its diff does not show the fault
     is_sure: bool
 
 
@@ -152,6 +155,7 @@ class _FaultProposer:
             (place[0], hit_before(*place))
             for place in mended_places(clone.reader, fault.fixes, fault.report)
         ]
+        hits = [(fix, hit) for fix, hit in hits if _can_hold_a_fault(hit)]
         if not hits:
             return self._without_place(row, fault)
         options = self._options(fault, [hit for _, hit in hits])
@@ -218,9 +222,15 @@ class _FaultProposer:
             )
         note = (
             f"Its fix, {fault.shas[0][:ID_SHOWN]}, changes no old line of code: only tests, docs, "
-            "dependencies or new files. Check the row's commit."
+            "versions or new files. Check the row's commit."
         )
         return replace(row, status="no code fixed", note=note)
+
+
+def _can_hold_a_fault(hit: Hit) -> bool:
+    """Advisories also list the commit of a release, or of a dependency's upgrade."""
+    is_version = all(_VERSION.match(text) for _, text in hit.lines)
+    return role_of(hit.corrected.file.path) not in ("docs", "lockfile") and not is_version
 
 
 def _row_digest(fault: Fault) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
+from rbtui.core.mining.fault_messages import ADVISORY_ID
 from rbtui.formats.common.vocabulary import cwes_in, cwes_in_column, truth_of
 from rbtui.formats.mining.bug_files import HOW, read_rows
 from rbtui.formats.mining.bug_rows import FIX_FIELDS, BugRow
 from rbtui.formats.mining.grades import grade_of, is_score
 from rbtui.formats.mining.references import (
-    ADVISORY_ID,
     URL,
     References,
     advisory_ids,

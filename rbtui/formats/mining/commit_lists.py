@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
+from rbtui.core.mining.fault_messages import ADVISORY_ID
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwes_in
 from rbtui.formats.mining.bug_rows import BugRow
 from rbtui.formats.mining.references import (
-    ADVISORY_ID,
     URL,
     advisory_ids,
     linked,

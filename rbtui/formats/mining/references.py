@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
+from rbtui.core.mining.fault_messages import ADVISORY_ID
+
 _T = TypeVar("_T")
 
 _HEX = r"(?:[0-9a-f]{64}|[0-9a-f]{7,40})"
@@ -23,10 +25,6 @@ _REPOSITORY = re.compile(r"(?:\w+://)?(?:www\.)?([^/]+/[^/]+/[^/#?]+?)(?:\.git)?
 _COMMIT = re.compile(rf"(?<![\w.+-]){_HEX}(?![\w^~]|[.+-]\w|\.\.[.\w])")
 _DATE = re.compile(r"(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d(?:\d{4}|\d{6})?")
 _PR = re.compile(r"(?:(?<!issue )(?<!bug )[#!]|\b(?:pr|mr|pull request) ?-?)(\d{1,9})(?!\w)")
-ADVISORY_ID = re.compile(
-    r"\b(?:CVE-\d{4}-\d{4,9}|GHSA(?:-[0-9a-z]{4}){3}|(?:PYSEC|RUSTSEC|GO|OSV)-\d{4}-\d{1,9})\b",
-    re.IGNORECASE | re.ASCII,
-)
 _HYPHENS = str.maketrans("‐‑–−", "----")  # which word processors put into ids
 
 

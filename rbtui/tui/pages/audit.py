@@ -11,6 +11,7 @@ from textual.containers import Horizontal, Vertical
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.prs.names import shown_title
 from rbtui.core.records import Finding
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.statuses import Badge
@@ -196,7 +197,7 @@ class AuditPage(CodePage):
         goal = min(len(items), _ANSWERS_PER_AGENT * len({item.run.agent for item in items}))
         asked = styled_text.line("Does any of these raise the golden issue?", "bold $text-accent")
         self._heading.show(
-            [Part(asked), Part(styled_text.muted(self._question.pr.title))],
+            [Part(asked), Part(styled_text.muted(shown_title(self._question.pr)))],
             [Part(styled_text.muted(f"{self._audit.answered} answered, aim for {goal}"))],
         )
         table: list[Column[Finding]] = [

@@ -13,6 +13,7 @@ from rbtui.core.mining.routes import Route, routes_of, taken_route
 from rbtui.core.mining.suspects import essence, telling
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.prs.diffs import FileDiff
+from rbtui.core.prs.line_map import LineMap
 from rbtui.core.text import counted
 from rbtui.flows.golden.edit import GoldenRow, rows_of
 from rbtui.flows.mining.bugs import Tracker
@@ -23,6 +24,7 @@ from rbtui.flows.mining.faults.real_prs import code_of, revisions_of
 from rbtui.flows.mining.faults.replay import replay
 from rbtui.flows.mining.faults.stored import add_to_sets, pr_on
 from rbtui.flows.mining.fixes import Fix, fixes_in
+from rbtui.flows.prs.code import open_code
 from rbtui.repos import history as git
 from rbtui.store.mining import Mined
 
@@ -40,7 +42,7 @@ def add_clean(clone: Clone, set_name: str, count: int, fixes: Sequence[Fix]) -> 
     keys = [key for key in members if key not in {row.pr.key for row in rows}]
     keys = [key for key in keys if set_name in mined.sets_of(key)]
     faulty = [row for row in rows if row.entry.membership != "removed"]
-    maker = _CleanRoutes(clone, faulty, fixes)
+    maker = _CleanRoutes(clone, faulty, fixes, keys)
     share = sum(row.pr.kind == "replayed" for row in faulty) / max(len(faulty), 1)
     replays = sum(workspace.find_pr(key).kind == "replayed" for key in keys)
     for change in maker.changes()[: _TRIES * count]:
@@ -70,8 +72,17 @@ def clean_notes(count: int, wanted: int) -> list[str]:
 
 
 class _CleanRoutes:
-    def __init__(self, clone: Clone, faulty: Sequence[GoldenRow], fixes: Sequence[Fix]) -> None:
+    def __init__(
+        self,
+        clone: Clone,
+        faulty: Sequence[GoldenRow],
+        fixes: Sequence[Fix],
+        clean_keys: Sequence[str],
+    ) -> None:
         self._clone, self._fixes = clone, fixes
+        workspace = clone.opened.workspace
+        codes = (open_code(workspace, workspace.find_pr(key)) for key in clean_keys)
+        self._used = {line for code in codes if code for line in _distinctive(code.diff())}
         self._endings = {_ending(row.finding.file or "") for row in faulty}
         self._sizes = [row.pr.lines_added or 0 for row in faulty if row.pr.kind == "replayed"]
         self._suspected = {r.commit for row in faulty for r in routes_of(row.finding)[:3]}
@@ -106,32 +117,41 @@ class _CleanRoutes:
         if not _LEAST_LINES <= len(added) <= _MOST_LINES:
             return None
         try:
-            if as_replay:
-                # As long as a faulty one, or its size would tell them apart.
-                least = self._sizes[int(len(self._sizes) * sampling.draw(0, change.landed.sha))]
-                route: Route | None = replay(clone, change.landed.sha, added, {}, least)
-            else:
-                route = next(revisions_of(clone, change.landed), None)
+            real = revisions_of(clone, change.landed)
+            route = self._replay(change, added) if as_replay else next(real, None)
             shown = code_of(clone, route).diff() if route else []
         except RbtuiError:  # the clone lacks some of its files
             return None
-        return None if self._is_fixed_later(change, shown) else route
+        lines = _distinctive(shown)
+        if not lines or lines & self._listed_lines or 2 * len(lines & self._used) > len(lines):
+            return None
+        if not as_replay and not lines.isdisjoint(self._fixed_later(change, shown)):
+            return None
+        self._used |= lines
+        return route
+
+    def _replay(self, change: Merged, added: Sequence[tuple[str, int]]) -> Route | None:
+        """Of the code as it is today, which has every fix that is known."""
+        clone, sha = self._clone, change.landed.sha
+        since = LineMap(clone.reader.changes(sha, clone.tip, {path for path, _ in added}))
+        places = [span[:2] for path, line in added if (span := since.span(path, line, line))]
+        # As long as a faulty one, or its size would tell them apart.
+        least = self._sizes[int(len(self._sizes) * sampling.draw(0, sha))]
+        return replay(clone, clone.tip, places, {}, least) if len(places) >= _LEAST_LINES else None
 
     def _is_like_the_faults(self, path: str) -> bool:
         return not self._endings or _ending(path) in self._endings
 
-    def _is_fixed_later(self, change: Merged, shown: Sequence[FileDiff]) -> bool:
-        """Whether a listed fix, or any later commit that says it is one, touches these lines."""
-        lines = {text for _, _, text in _added(shown) if len(text) >= _DISTINCTIVE}
-        if lines & self._listed_lines:
-            return True
+    def _fixed_later(self, change: Merged, shown: Sequence[FileDiff]) -> Iterator[str]:
+        """The lines that later commits in these files change, if they say that they are fixes."""
         paths = {path for path, _, _ in _added(shown)}
         later = self._clone.reader.ask(
             *("rev-list", self._clone.tip, f"^{change.landed.sha}", "--"),
             *(f":(literal){path}" for path in sorted(paths)),
         ).split()
-        spans = {self._said_fixes[sha] for sha in later if sha in self._said_fixes}
-        return not lines.isdisjoint(self._lines_around(sorted(spans)))
+        return self._lines_around(
+            sorted({self._said_fixes[s] for s in later if s in self._said_fixes})
+        )
 
     @cached_property
     def _listed_lines(self) -> set[str]:
@@ -151,6 +171,10 @@ class _CleanRoutes:
         for diff in git.diffs_of(self._clone.reader, spans):
             hunks = (hunk for file in diff if role_of(file.path) == "code" for hunk in file.hunks)
             yield from (essence(line.text) for hunk in hunks for line in hunk.lines if line.old)
+
+
+def _distinctive(diff: Iterable[FileDiff]) -> set[str]:
+    return {text for _, _, text in _added(diff) if len(text) >= _DISTINCTIVE}
 
 
 def _ending(path: str) -> str:

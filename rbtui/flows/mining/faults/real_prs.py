@@ -10,7 +10,7 @@ from rbtui.core.mining.routes import Route
 from rbtui.flows.mining.choice import day_of, last_revision
 from rbtui.flows.mining.clone import Clone
 from rbtui.flows.mining.culprits.ranking import Culprit
-from rbtui.flows.mining.location import Located, locate
+from rbtui.flows.mining.location import FaultPlace, locate
 from rbtui.flows.prs.code import PrCode
 from rbtui.repos import history as git
 
@@ -22,7 +22,7 @@ def code_of(clone: Clone, route: Route) -> PrCode:
     return PrCode(clone.reader, pr, clone.reader.fork_point(route.base, route.head))
 
 
-def traced_route(clone: Clone, culprit: Culprit) -> tuple[Route, Located | None]:
+def traced_route(clone: Clone, culprit: Culprit) -> tuple[Route, FaultPlace | None]:
     commit = clone.commit(culprit.commit)
     assert commit is not None, "it was found in this clone"
     facts: dict[str, Any] = {

@@ -21,7 +21,7 @@ from rbtui.flows.mining.culprits.corrections import Hit
 from rbtui.flows.mining.faults.real_prs import code_of
 from rbtui.flows.mining.faults.rows import Fault, names_of
 from rbtui.flows.mining.fixes import Fix
-from rbtui.flows.mining.location import Located, locate
+from rbtui.flows.mining.location import FaultPlace, locate
 from rbtui.repos.made_commits import commit_tree, edited_tree
 from rbtui.syntax.highlight import outline_of
 
@@ -29,7 +29,9 @@ _MOST_LINES = 600  # no further function is added beyond these
 _BESIDE_CODE = ("test", "docs")
 
 
-def replay_fault(clone: Clone, fault: Fault, hits: Sequence[Hit]) -> tuple[Route, Located] | None:
+def replay_fault(
+    clone: Clone, fault: Fault, hits: Sequence[Hit]
+) -> tuple[Route, FaultPlace] | None:
     """`hits` are the mended places as they stood before their fixes, likeliest first."""
     commit, places = _before_the_fix(clone, fault, hits)
     hidden = _tests_and_notes(clone, fault, commit)

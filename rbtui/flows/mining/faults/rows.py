@@ -78,7 +78,7 @@ class FixFinder:
         for name in filter(ADVISORY_ID.fullmatch, self._naming):
             yield Progress("Finding the fixes")
             if own := self._naming_fix([name]):
-                name = name if name.startswith("CVE") else f"GHSA{name[4:].lower()}"
+                name = f"GHSA{name[4:].lower()}" if name.startswith("GHSA") else name
                 bugs.append(Bug(name, "", None, tuple(one.sha for one in own), (), True))
                 taken |= set(bugs[-1].commits)
         marked = [
@@ -94,11 +94,11 @@ class FixFinder:
 
     def _fault(self, bug: Bug) -> Fault:
         clone = self._clone
+        if not bug.is_bug:
+            note = bug.problem or "The row calls it a feature, a task or a rejected report."
+            return Fault(bug, status="not a fault", note=note)
         if bug.problem:
             return Fault(bug, status="bad row", note=bug.problem)
-        if not bug.is_bug:
-            note = "The row calls it a feature, a task, or a rejected or withdrawn report."
-            return Fault(bug, status="not a fault", note=note)
         found = {sha: clone.commit(sha) for sha in bug.commits}
         prs = {number: clone.pr_by_number.get(number) for number in bug.prs}
         absent = [f"commit {sha[:_SHOWN]}" for sha, commit in found.items() if not commit]

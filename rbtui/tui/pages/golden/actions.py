@@ -10,6 +10,8 @@ from textual.binding import BindingType
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import proposals
 from rbtui.core.labels import CATEGORIES, SEVERITIES, Label
+from rbtui.core.mining.routes import Route, routes_of
+from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import edit
@@ -37,7 +39,7 @@ class GoldenKeys(CodePage):
     """The subclass says what is selected, and which findings there are."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "true false discard reword merge split_finding write",
+        "true false discard candidate replay reword merge split_finding write",
         "skip severity category copy accept_all mine gather suggest",
     )
 
@@ -57,13 +59,11 @@ class GoldenKeys(CodePage):
         """Keep the cursor on a finding that a change brought in."""
         raise NotImplementedError
 
-    def expect_proposals(self) -> None:
-        """Turn to the proposals, though a reading in the middle of mining found none."""
-        raise NotImplementedError
-
     def applies(self, action: str) -> bool:
         if action in ("accept_all", "suggest"):
             return bool(self.proposals())
+        if action in ("candidate", "replay"):
+            return (row := self.selected()) is not None and bool(routes_of(row.finding))
         if action == "write":
             return self.selected_pr() is not None
         return action not in _ON_A_FINDING or self.selected() is not None
@@ -209,28 +209,34 @@ class GoldenKeys(CodePage):
         self.ask(Confirm("Accept all", question), accept)
 
     def action_mine(self) -> None:
-        from rbtui.flows.mining.choice import DEFAULT_COUNT, Plan
-        from rbtui.flows.mining.history import Mining, mine
+        self.workbench.act_on_page("guide", "find_faults")
 
-        def mined(done: Mining) -> None:
-            self.state.next_set = done.set_name
-            self.expect_proposals()
-            self._tell(done.lines())
+    def action_candidate(self) -> None:
+        from rbtui.flows.mining.faults.stored import next_route
 
-        def start(values: list[str]) -> None:
-            source, count, branch = values
-            if not (count.isdecimal() and len(count) < 7 and int(count)):
-                raise RbtuiError(f"{count!r} is no number of PRs.", "Write one such as 50.")
-            plan = Plan(source, branch or None, count=int(count))
-            self.workbench.jobs.start("Mining", lambda: mine(self.state.workspace, plan), mined)
+        self._take(next_route(self._row()))
 
-        fields = [
-            Field("A clone's folder, a bundle or a git URL", example="~/src/app"),
-            Field("How many PRs", str(DEFAULT_COUNT)),
-            Field("The branch that they were merged into", required=False),
-        ]
-        intro = "`rbtui golden mine` also takes saved comments, PR lists and a tracker's export."
-        self.ask(Form("Mine a history", fields, intro), start)
+    def action_replay(self) -> None:
+        from rbtui.flows.mining.faults.stored import find_route
+
+        self._take(find_route(self._row(), "replay"))
+
+    def _take(self, route: Route) -> None:
+        from rbtui.flows.mining.faults.stored import take_route
+
+        moved = take_route(self.state.workspace, self._row(), route)
+        where = f"commit {route.commit[:8]}" if route.commit else "the replay"
+        again = f"`{self.workbench.key_for('candidate')}` takes the next"
+        self.workbench.say(
+            styled_text.line(f"✓ Proposed on {where}", "bold $text-success"),
+            styled_text.prose(again, styled_text.MUTED),
+        )
+        # At once, since the PR that it left may be gone, and the next key is about the new one.
+        self.state.adopt(finish(self.state.load()))
+        self.workbench.reload()  # which ends any reading of the earlier state
+        place = self.workbench.place
+        place.pr_key, place.finding_id = moved.pr.key, moved.finding.id
+        self.redraw()
 
     def action_gather(self) -> None:
         from rbtui.flows.golden.gather import gather

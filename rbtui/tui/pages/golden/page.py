@@ -9,6 +9,8 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 
+from rbtui.core.golden.bugs import bug_of
+from rbtui.core.prs.names import REPLAY, shown_title
 from rbtui.core.records import Membership, PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.golden import overview
@@ -20,7 +22,13 @@ from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.golden.actions import GoldenKeys
-from rbtui.tui.pages.golden.text import badge_of, evidence_text, finding_text, statistics_text
+from rbtui.tui.pages.golden.text import (
+    badge_of,
+    candidates_text,
+    evidence_text,
+    finding_text,
+    statistics_text,
+)
 from rbtui.tui.pages.guide.text import STEP_TEXTS
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.bars import Bar, Part, hint
@@ -33,6 +41,8 @@ _NUMBER_WIDTH = len("#123456")
 
 
 def _number(pr: PullRequest) -> Content:
+    if pr.kind == "replayed":
+        return styled_text.muted(REPLAY)
     return styled_text.muted(f"#{pr.number}" if pr.number else pr.head[:_NUMBER_WIDTH])
 
 
@@ -52,7 +62,7 @@ _FINDING_COLUMNS: list[Column[GoldenRow]] = [
 ]
 _PR_COLUMNS: list[Column[GoldenCounts]] = [
     Column("", _NUMBER_WIDTH, lambda one, _: _number(one.pr), right=True),
-    Column("", 10, lambda one, _: styled_text.line(one.pr.title or one.pr.key), grow=1),
+    Column("", 10, lambda one, _: styled_text.line(shown_title(one.pr)), grow=1),
     Column(
         "",
         9,
@@ -122,12 +132,14 @@ class GoldenPage(GoldenKeys):
         self._findings: Table[GoldenRow] = Table(
             id="findings",
             identity=lambda row: row.finding.id,
-            text=lambda row: f"{row.pr.key} {row.finding.place} {row.finding.message}",
+            text=lambda row: " ".join(
+                [row.pr.key, bug_of(row.finding).id, row.finding.place, row.finding.message]
+            ),
         )
         self._prs: Table[GoldenCounts] = Table(
             id="prs",
             identity=lambda one: one.pr.key,
-            text=lambda one: f"{one.pr.key} {one.pr.title}",
+            text=lambda one: f"{one.pr.key} {shown_title(one.pr)}",
         )
         self._history: Table[Event] = Table(id="history")
         self._finding, self._evidence = TextPane(id="finding"), TextPane(id="evidence")
@@ -147,8 +159,8 @@ class GoldenPage(GoldenKeys):
         if not self.state.empty:
             return ""
         return (
-            "Build a benchmark from your own merged PRs.\n\n"
-            f"`{self.workbench.key_for('mine')}`  mines a repository's history for later fixes"
+            "Build a benchmark from your own vulnerabilities or merged PRs.\n\n"
+            f"`{self.workbench.key_for('mine')}`  traces fixes, or mines a repository's history"
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -198,12 +210,12 @@ class GoldenPage(GoldenKeys):
     def follow(self, finding_id: str) -> None:
         self._wanted = finding_id
 
-    def expect_proposals(self) -> None:
-        if self._view == "PRs":
-            self.action_show_view("Proposed")
-
     def draw(self) -> None:
         keys, place = self.state.pr_keys, self.workbench.place
+        # In the set's order, in which a finding keeps its row when it moves to another PR.
+        sets = self.state.sets
+        members = sets[self.state.cache.find_set(self.state.view.set_name)] if sets else []
+        keys = list(dict.fromkeys([*members, *keys]))
         self._counts = [self.state.golden_counts(key) for key in keys]
         counts = {
             "Proposed": sum(one.proposal_count for one in self._counts),
@@ -212,7 +224,7 @@ class GoldenPage(GoldenKeys):
         }
         if not self._view:
             self._view = next((view for view, count in counts.items() if count), "PRs")
-        if place.finding_id and place.pr_key in keys:  # an undo: show what came back
+        if place.finding_id and place.pr_key in keys:  # an undo or a move: show what came
             for row in self.rows_on(place.pr_key):
                 if row.finding.id == place.finding_id and self._view in _MEMBERSHIPS:
                     self._view = row.entry.membership.title()
@@ -285,7 +297,7 @@ class GoldenPage(GoldenKeys):
             f"`{key('golden_view')}`  shows the next view; under PRs, `{key('write')}` writes a "
             "finding\n"
             f"`{key('gather')}`  proposes an agent's findings\n"
-            f"`{key('mine')}`  mines a repository's history\n"
+            f"`{key('mine')}`  traces fixes, or mines a repository's history\n"
             f"`{key('leaderboard')}`  shows the leaderboard"
         )
 
@@ -296,11 +308,18 @@ class GoldenPage(GoldenKeys):
         if row:
             finding, narrow = row.finding, self.has_class("-narrow")
             position = f"{self._findings.row + 1:,} of {len(self._findings.items):,}"
-            self._findings.entitle(self._view, position, pr.title)
+            self._findings.entitle(self._view, position, shown_title(pr))
             evidence = evidence_text(finding, brief=narrow)
             self._finding.entitle("Finding", finding.short_place)
-            self._finding.show(styled_text.lines(finding_text(row), evidence if narrow else None))
-            self._evidence.entitle("Evidence", *source_names(finding))
+            width = self.size.width if narrow else self.size.width * 9 // 20
+            candidates = candidates_text(finding, width - 5, brief=narrow)
+            below = (candidates, finding_text(row), evidence) if narrow else (finding_text(row),)
+            self._finding.show(styled_text.lines(*below))
+            if candidates:
+                self._evidence.entitle("Candidates and the fix")
+                evidence = styled_text.lines(candidates, styled_text.BLANK, evidence)
+            else:
+                self._evidence.entitle("Evidence", *source_names(finding))
             self._evidence.show(evidence)
         else:
             key = self.workbench.key_for
@@ -311,7 +330,7 @@ class GoldenPage(GoldenKeys):
             self._finding.entitle(pr.key)
             self._finding.show(
                 styled_text.lines(
-                    styled_text.line(pr.title, "bold"),
+                    styled_text.line(shown_title(pr), "bold"),
                     styled_text.prose(how, styled_text.MUTED),
                     styled_text.prose(pr.body),
                 )

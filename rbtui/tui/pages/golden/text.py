@@ -6,6 +6,8 @@ from itertools import zip_longest
 from textual.content import Content
 
 from rbtui.core.golden import proposals
+from rbtui.core.golden.bugs import bug_of
+from rbtui.core.mining.routes import routes_of, taken_route
 from rbtui.core.records import Finding
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted, visible_line
@@ -21,7 +23,7 @@ _BADGES = {
     "disputed": Badge("!", "disputed", "error", ""),
 }
 _DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$text-secondary"}
-_SOURCES_SHOWN = 12
+_SOURCES_SHOWN, _FACTS_SHOWN = 12, 3
 _CHART_WIDTH, _CHART_GAP, _NAME_WIDTH, _VALUES_SHOWN = 37, 3, 16, 12
 
 
@@ -45,6 +47,7 @@ def finding_text(row: GoldenRow) -> Content:
     return styled_text.lines(
         styled_text.joined(
             styled_text.badge(badge_of(row)),
+            styled_text.line(bug_of(finding).id, "bold"),
             styled_text.muted(f"its source says {truth[label.valid]}")
             if waiting and label.valid is not None
             else None,
@@ -59,6 +62,24 @@ def finding_text(row: GoldenRow) -> Content:
         styled_text.muted(f"Worded by {model}") if model else None,
         styled_text.prose(suggested.reason, f"italic {styled_text.MUTED}") if offered[0] else None,
     )
+
+
+def candidates_text(finding: Finding, width: int, *, brief: bool = False) -> Content | None:
+    """One line each, and the evidence for the one that is taken. `brief`: only that one's line."""
+    routes, taken = routes_of(finding), taken_route(finding)
+    lines = []
+    for place, route in enumerate(routes, 1):
+        if route == taken:
+            count = f"{place}/{len(routes)} " if brief else ""
+            lines.append(styled_text.line(f"● {count}{route.line}", "bold"))
+            facts = () if brief else route.evidence.splitlines()[:_FACTS_SHOWN]
+            lines += [styled_text.muted(f"      {fact}") for fact in facts]
+        elif not brief:
+            lines.append(
+                styled_text.line(f"○ {route.line}", "" if route.head else styled_text.MUTED)
+            )
+    cut = (line.truncate(max(width, 1), ellipsis=True) for line in lines)
+    return styled_text.lines(*cut) if lines else None
 
 
 def evidence_text(finding: Finding, *, brief: bool = False) -> Content:

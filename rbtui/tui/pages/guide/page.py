@@ -206,7 +206,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
             return
         actions = {
             "repository": self.choose_repository,
-            "faults": self.find_faults,
+            "faults": self.action_find_faults,
             "proposals": self._review,
             "reviewers": self.action_add_agent,
             "run": self.action_run_all,

@@ -35,9 +35,9 @@ class SourceKeys(JobPage):
         intro = "It needs its whole history. Only a URL uses the network."
         self.ask(Form("Choose a repository", [field], intro), choose)
 
-    def find_faults(self) -> None:
+    def action_find_faults(self) -> None:
         if not guide.remembered(self.state.workspace).source:
-            self.choose_repository(self.find_faults)
+            self.choose_repository(self.action_find_faults)
             return
         ways = [
             way(self._trace, "Trace fixes", "each becomes a PR whose diff holds the fault"),

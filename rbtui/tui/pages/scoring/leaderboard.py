@@ -100,7 +100,7 @@ class LeaderboardPage(Page):
         tied = {row.agent for row in board.rows if known and known.tied_with_above(row.agent)}
         empty = (
             "No agent has reviewed this set. "
-            f"Press {self.workbench.key_for('workspace')} to run one, "
+            f"Press {self.workbench.key_for('guide')} to run one, "
             "or to import its findings."
         )
         if self._table.items is not board.rows or self._table_of != (tied, self.size.width):

@@ -1,8 +1,9 @@
 import pytest
 
+from rbtui.core.golden.bugs import bug_of
 from rbtui.core.golden.proposals import sources_of
 from rbtui.flows.scoring.case_cache import CaseCache
-from tests.support.mining import mined, places, rows, shop
+from tests.support.mining import mined, places, rows, shop, traced
 from tests.support.records import add_golden, add_pr, add_review, finding, golden
 from tests.support.workbench import workbench
 
@@ -71,10 +72,17 @@ async def test_a_finding_is_written_on_selected_lines_of_a_clean_pr(workspace, p
         assert accepted(workspace) == []
 
 
+async def mine_from_the_page(ui, team):
+    await ui.press("M")
+    await ui.fill(team.path)
+    await ui.press("2")
+    await ui.fill(50, "")
+    await ui.press("enter", "1")
+
+
 async def test_an_empty_workspace_mines_and_gathers(workspace, team):
     async with workbench(workspace, screen="golden") as ui:
-        await ui.press("M")
-        await ui.fill(team.path, 50, "")
+        await mine_from_the_page(ui, team)
         assert "Proposed 2" in ui.text and "Fix total skipping" in ui.text
         pr = rows(workspace)[0].pr
         add_review(
@@ -105,6 +113,27 @@ async def test_mining_turns_to_its_proposals(workspace, team):
     add_pr(workspace, 99)
     async with workbench(workspace, screen="golden") as ui:
         assert "Pull requests" in ui.text.split("\n")[2]
-        await ui.press("M")
-        await ui.fill(team.path, 50, "")
+        await mine_from_the_page(ui, team)
         assert "Proposed · 1 of 2" in ui.text
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_one_key_takes_the_replay_or_the_next_candidate(workspace, team, tmp_path, size):
+    culprit = team.git("rev-parse", "topic-1")
+    fixes = [team.git("rev-parse", name) for name in ("HEAD~", "HEAD")]
+    traced(
+        workspace, team, *(f"SEC-{n},Fault {n},,,{sha},{culprit}" for n, sha in enumerate(fixes))
+    )
+    async with workbench(workspace, size, screen="golden") as ui:
+        assert "SEC-0" in ui.text and f"{culprit[:8]} 2023-11-14 Add the cart" in ui.text
+        await ui.press("j", "R")
+        assert "Proposed on the replay" in ui.text and "[replay] Update cart.py" in ui.text
+        assert (
+            "SEC-1" in ui.text and "return total(items) / count" in ui.text.split("cart.py ›")[-1]
+        )
+        assert sorted(row.pr.kind for row in rows(workspace, "proposed")) == ["real", "replayed"]
+        await ui.press("r")
+        assert [pr.kind for pr in workspace.store.prs.all()] == ["real"]
+        await ui.burst("R", "t")
+        [row] = rows(workspace, "accepted")
+        assert (row.pr.kind, bug_of(row.finding).id) == ("replayed", "SEC-1")
