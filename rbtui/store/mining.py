@@ -54,6 +54,15 @@ class Mined:
         sql = "UPDATE findings SET source = ? WHERE id = ? AND run_id IS NULL AND NOT imported"
         return bool(self._db.write(sql, [to_json(dict(source)), finding_id]))
 
+    def set_cwe(self, finding_id: str, cwe: str | None) -> None:
+        """A judge reads it, so its answers about the finding no longer count."""
+        self._db.write(
+            """UPDATE findings SET cwe = :cwe,
+            input_hash = input_hash(message, file, start_line, end_line, rule, :cwe, suggestion)
+            WHERE id = :id AND run_id IS NULL AND NOT imported""",
+            {"id": finding_id, "cwe": cwe},
+        )
+
     def is_untouched(self, pr_key: str) -> bool:
         """Whether a PR is in one mined set, with nothing but proposals that mining makes again."""
         return not self._db.value(

@@ -4,7 +4,7 @@ Statements are told apart by indentation, which works in any language, and in fi
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from typing import TypeAlias
 
 from rbtui.core.mining.sampling import draw
@@ -16,21 +16,30 @@ _MOST_LINES = 200
 _CONTINUES = re.compile(
     r"\s*(?:[)\]{}]|(?:else|elif|elsif|except|catch|finally|rescue|ensure|end|fi|done|esac)\b|</)"
 )
-# These stand at any depth, whatever block they are in: directives, comments and labels.
-_FLOATS = re.compile(r"\s*(?:$|#|//|/\*|\*[\s/]|\*$)|\w+:\s*$(?<!try:)(?<!else:)")
+# These stand at any depth, whatever block they are in: directives, comments and labels. A file
+# keeps its first line too.
+_FLOATS = re.compile(
+    r"\s*(?:$|#|//|/\*|\*[\s/]|\*$)|(?!(?:try|else|except|finally):)\w+:\s*$|package |<\?"
+)
 _DESCRIBES_NEXT = re.compile(r"\s*(?:@|#\s|#\[|//|/\*|\*[\s/]|\*$)")
 
 
 class Statements:
-    """One file. `functions` are its outermost ones, if a grammar found them."""
+    """One file. A grammar gives its outermost `functions`, and the lines `inside` long strings."""
 
-    def __init__(self, lines: Sequence[str], functions: Sequence[Block] = ()) -> None:
-        self._lines, self._functions = lines, functions
-        self._depths = {
+    def __init__(
+        self, lines: Sequence[str], functions: Sequence[Block] = (), inside: Container[int] = ()
+    ) -> None:
+        self._lines, self._functions, self._inside = lines, functions, inside
+        self._indents = {
             number: len(wide) - len(wide.lstrip())
             for number, line in enumerate(lines, 1)
             for wide in [line.expandtabs()]
-            if not _FLOATS.match(line) and not _CONTINUES.match(line)
+            if number not in inside and not _FLOATS.match(line)
+        }
+        # Of the lines on which a statement starts.
+        self._depths = {
+            n: d for n, d in self._indents.items() if not _CONTINUES.match(lines[n - 1])
         }
 
     def block_around(self, line: int, least: int = 0) -> Block:
@@ -54,10 +63,8 @@ class Statements:
         return _size(parent) <= (LEAST_LINES if whole_function else _MOST_LINES)
 
     def _with_neighbours(self, start: int, block: Block, least: int) -> Block:
-        parent = self._parent(start)
-        low, high = (parent, self._extent(parent)[1]) if parent else (0, len(self._lines))
         depth = self._depths[start]
-        starts = [n for n, own in self._depths.items() if low < n <= high and own == depth]
+        starts = [n for n in self._body(start) if self._depths.get(n) == depth]
         extents = sorted({self._extent(n) for n in starts})
         while _size(block) < least:
             above = [one for one in extents if one[1] < block[0]][-1:]
@@ -67,10 +74,30 @@ class Statements:
                 break
             # A side is drawn, or the fault would always be in the middle.
             block = min(fitting, key=lambda one: draw(0, f"{one}{self._lines[start - 1]}"))
-        if parent and block[0] <= extents[0][0] and extents[-1][1] <= block[1]:
-            # Without a body, what is left of the parent might not parse.
-            return self._with_neighbours(parent, self._extent(parent), least)
+        if _size(block) < least and block[0] <= starts[0] and starts[-1] <= block[1]:
+            parent = self._parent(start)
+            if parent and _size(self._extent(parent)) <= _MOST_LINES:
+                return self._with_neighbours(parent, self._extent(parent), least)
         return block
+
+    def with_block(self, numbers: set[int], block: Block) -> set[int]:
+        """Adds the blank lines after it, and any statement that it would leave without a body."""
+        first, last = block
+        while last < len(self._lines) and not self._lines[last].strip():
+            last += 1
+        numbers = numbers.union(range(first, last + 1))
+        start = next((n for n in range(first, last + 1) if n in self._depths), 0)
+        if start and (parent := self._parent(start)) and numbers.issuperset(self._body(start)):
+            return self.with_block(numbers, self._extent(parent))
+        return numbers
+
+    def _body(self, start: int) -> list[int]:
+        """The lines of code around a statement, as far as the next that stand further left."""
+        depth = self._depths[start]
+        outer = [n for n, indent in self._indents.items() if indent < depth]
+        low = max((n for n in outer if n < start), default=0)
+        high = min((n for n in outer if n > start), default=len(self._lines) + 1)
+        return [n for n in self._indents if low < n < high]
 
     def _parent(self, start: int) -> int:
         depth = self._depths[start]
@@ -81,10 +108,11 @@ class Statements:
         lines, depth = self._lines, self._depths[start]
         first = last = start
         for number in range(start + 1, len(lines) + 1):
-            line = lines[number - 1].expandtabs()
-            if _FLOATS.match(line):
+            if (indent := self._indents.get(number)) is None:
+                is_text = number in self._inside and lines[number - 1].strip()
+                last = number if is_text and not _FLOATS.match(lines[number - 1]) else last
                 continue
-            indent, decorated = len(line) - len(line.lstrip()), lines[last - 1].lstrip()[:1] == "@"
+            decorated = lines[last - 1].lstrip()[:1] == "@"
             if indent < depth or (indent == depth and number in self._depths and not decorated):
                 break
             last = number
@@ -99,13 +127,3 @@ class Statements:
 
 def _size(block: Block) -> int:
     return block[1] - block[0] + 1
-
-
-def lines_in(blocks: Iterable[Block], lines: Sequence[str]) -> set[int]:
-    """With the blank lines after each, which would otherwise pile up where it was."""
-    numbers: set[int] = set()
-    for first, last in blocks:
-        while last < len(lines) and not lines[last].strip():
-            last += 1
-        numbers.update(range(first, last + 1))
-    return numbers

@@ -39,7 +39,7 @@ class Route(NamedTuple):
         """For a list of candidates."""
         if not self.commit:
             return "replay: the code before the fix, shown as newly written"
-        lacking = "" if self.head else " (its diff lacks the faulty code)"
+        lacking = "" if self.head else " (no diff with the faulty code)"
         return f"{self.probability:3.0%} {self.commit[:8]} {self.date}{lacking} {self.subject}"
 
     def at(self, span: LineSpan) -> "Route":

@@ -16,10 +16,12 @@ from rbtui.flows.prs.repositories import OpenSource, identify_repository, open_s
 from rbtui.flows.workspace import Workspace
 from rbtui.repos import history as git
 from rbtui.repos import revisions
+from rbtui.repos.git import GitError
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.repos.repository import Repository
 from rbtui.repos.sources import GitSource
 
+COMPLETE = "Use a clone that was made without --filter or --depth."
 UNSHALLOW = "Run `git fetch --unshallow` in it."
 
 
@@ -77,7 +79,11 @@ class Clone:
             here = self.mirror.commits_among(commits) if self.mirror.whole else set()
             if absent := set(commits) - here:
                 origin = self.opened.repository
-                yield from self.mirror.copy_from(origin, origin.commits_among(absent))
+                try:
+                    yield from self.mirror.copy_from(origin, origin.commits_among(absent))
+                except GitError as error:
+                    cause = f"The clone lacks some of its history's folders ({error.said})."
+                    raise RbtuiError(cause, COMPLETE) from None
             self.mirror.keep(*commits)
 
     def set_name(self) -> str:

@@ -104,7 +104,8 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
             clone.merged = _without_marks(clone.history, source.label, bool(plan.pr_lists))
             yield Progress("", notice=_NO_MARKS)
         nwo, merged = clone.template.nwo, clone.merged
-        traced = EarlierFaults(workspace, nwo).traced_fixes
+        earlier = EarlierFaults(workspace, nwo)
+        traced, suspects = earlier.traced_fixes, earlier.suspects
         fixes = [f for f in fixes_in(clone.history, merged, tracker) if f.commit.sha not in traced]
         later = LaterFixes(clone, fixes, plan.late_fixes)
 
@@ -118,6 +119,9 @@ def mine(workspace: Workspace, plan: Plan) -> Flow[Mining]:
             yield from _load_own_commits(clone, choice, saved)
         name = plan.set_name or clone.set_name()
         done = Mining(name, choice.in_range, prs_left_out=choice.left_out)
+        for pr in [pr for pr in choice.prs if any(one.sha in suspects for one in pr.commits)]:
+            del choice.prs[pr]  # it would pass for clean
+            done.prs_left_out["suspected of a traced fault"] += 1
         targets = yield from _review(clone, choice, comments, done)
         old_scans = unlimited_old_scans(workspace, nwo)
         if targets:

@@ -24,7 +24,7 @@ _LONGEST_DESCRIPTION = 10_000
 
 
 class FaultPlace(NamedTuple):
-    """The fault's likeliest edit and those next to it. `elsewhere` names the other edits."""
+    """The fault's likeliest edit and those near it. `elsewhere` names the other edits."""
 
     hit: Hit
     span: LineSpan
@@ -48,7 +48,7 @@ def locate(code: PrCode, hits: Iterable[Hit]) -> FaultPlace | None:
     for hit, span in sorted(located[1:], key=lambda pair: abs(pair[1].start - start)):
         first, last = min(start, span.start), max(end, span.end)
         near = span.start - _SAME_PLACE <= end and start <= span.end + _SAME_PLACE
-        near |= _hunk_of(hit) == _hunk_of(main)
+        near |= _hunk_of(hit) == _hunk_of(main) or _in_one_function(hit, main)
         if span.path == path and near and last - first < _LONGEST_PLACE:
             start, end = first, last
         else:
@@ -93,6 +93,11 @@ def fix_finding(
         diff=proposals.diff_text(_from_the_fault(diff, located.hit)),
         **evidence,
     )
+
+
+def _in_one_function(*hits: Hit) -> bool:
+    first, second = (hit.corrected.function_at(hit.suspect.lines[0]) for hit in hits)
+    return first is not None and first == second
 
 
 def _hunk_of(hit: Hit) -> Hunk:

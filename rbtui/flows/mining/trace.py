@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.golden import proposals
+from rbtui.core.golden.bugs import bug_of
 from rbtui.core.mining.file_roles import role_of
-from rbtui.core.mining.routes import Route, traced_source
+from rbtui.core.mining.routes import Route, routes_of, traced_source
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, digest
-from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, rows_of
-from rbtui.flows.mining.clone import Clone, open_clone
+from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow
+from rbtui.flows.mining.clone import COMPLETE, Clone, open_clone
 from rbtui.flows.mining.culprits.corrections import Hit
 from rbtui.flows.mining.culprits.places import mended_places
 from rbtui.flows.mining.culprits.ranking import Tracer
@@ -23,10 +23,16 @@ from rbtui.flows.mining.faults.real_prs import traced_route
 from rbtui.flows.mining.faults.receipt import TracedRow, Tracing
 from rbtui.flows.mining.faults.replay import replay_fault
 from rbtui.flows.mining.faults.rows import Fault, FixFinder
-from rbtui.flows.mining.faults.stored import add_to_sets, is_decided, on_route, pr_on, propose_on
+from rbtui.flows.mining.faults.stored import (
+    add_facts,
+    add_to_sets,
+    is_decided,
+    on_route,
+    pr_on,
+    propose_on,
+)
 from rbtui.flows.mining.location import FaultPlace, fix_finding, hit_before
 from rbtui.flows.mining.review import files_in
-from rbtui.flows.prs.pull_requests import has_code
 from rbtui.flows.prs.sets import check_set_name
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.reading import read_file
@@ -37,7 +43,6 @@ from rbtui.store.mining import Mined
 
 _CANDIDATES = 5
 _VERSION = re.compile(r"(?i)\W*(?:\w+ +){0,3}\w*version\w*\W+v?\d+\.\d|Subproject commit ")
-_COMPLETE = "Trace a clone that was made without --filter or --depth."
 _NO_FIXES = (
     "No commit that changes code names a CVE or GHSA id, has a `Fixes: COMMIT` trailer, or reverts "
     "another. List the fixes in a file, or start from ordinary bug fixes with `rbtui golden mine`."
@@ -123,31 +128,28 @@ class _FaultProposer:
         if not fault.fixes:
             return replace(row, status=fault.status)
         earlier = self._earlier.claim(fault)
-        if earlier and (kept := self._as_it_was(row, fault, earlier)):
-            return kept
+        source = (traced_source(earlier.finding) if earlier else None) or {}
+        if earlier and earlier.entry.membership == "removed":
+            if source.get("fixes") == fault.shas:
+                how = f"`rbtui golden accept {earlier.finding.id[:ID_SHOWN]}`"
+                note = f"Somebody discarded its proposal. {how} brings it back."
+                return replace(row, status="discarded", note=note)
+            earlier = None
+        if earlier and source:
+            changed = source.get("row") != self._row_digest(fault)
+            if changed and is_decided(self._workspace, earlier):
+                how = f"`rbtui golden edit {earlier.finding.id[:ID_SHOWN]}`"
+                note = f"The row or the clone has changed since somebody decided on it: see {how}."
+                row, changed = replace(row, note=note), False
+            heads = {route.head for route in routes_of(earlier.finding) if route.head}
+            if not changed and self._clone.mirror.commits_among(heads) == heads:  # a pack has one
+                return replace(row, golden=self._kept(earlier), earlier=True)
         try:
             return (yield from self._traced(row, fault, earlier))
         except RbtuiError as error:
             if self._clone.mirror.whole:
                 raise
-            return replace(row, status="code missing", note=f"{error.cause} {_COMPLETE}")
-
-    def _as_it_was(self, row: TracedRow, fault: Fault, earlier: GoldenRow) -> TracedRow | None:
-        """None if it is to be traced again."""
-        workspace, source = self._workspace, traced_source(earlier.finding)
-        if source is None or not has_code(workspace, earlier.pr):
-            return None
-        if earlier.entry.membership == "removed":
-            note = "Somebody discarded its proposal, so it is not proposed again."
-            return replace(row, status="discarded", note=note)
-        if source.get("row") != _row_digest(fault):
-            if not is_decided(workspace, earlier):
-                return None
-            how = f"`rbtui golden edit {earlier.finding.id[:ID_SHOWN]}`"
-            row = replace(row, note=f"The row has changed since somebody decided on it: see {how}.")
-        with workspace.store.transaction():
-            add_to_sets(workspace, earlier.pr, "", [self._set_name])
-        return replace(row, golden=earlier, earlier=True)
+            return replace(row, status="code missing", note=f"{error.cause} {COMPLETE}")
 
     def _traced(self, row: TracedRow, fault: Fault, earlier: GoldenRow | None) -> Flow[TracedRow]:
         clone, workspace = self._clone, self._workspace
@@ -174,7 +176,7 @@ class _FaultProposer:
         [diff] = git.diffs_of(clone.reader, [fix.span])
         facts = {
             "fixes": fault.shas,
-            "row": _row_digest(fault),
+            "row": self._row_digest(fault),
             "routes": [one.stored() for one in routes],
         }
         finding = on_route(
@@ -183,8 +185,13 @@ class _FaultProposer:
         pr = pr_on(workspace, clone.template, route)
         if earlier and is_decided(workspace, earlier):
             if before or earlier.pr.key == pr.key:
-                return replace(row, golden=self._add_source(earlier, finding), earlier=True)
+                return replace(row, golden=self._kept(earlier, finding), earlier=True)
             earlier = None  # mined on another PR, where a person has accepted it
+        others = [e.finding for e in workspace.store.golden.stored(pr.key)]
+        others = [one for one in others if bug_of(one).id not in ("", fault.bug.id)]
+        # Two faults with one fix and one wording would get one id.
+        if (finding.place, finding.message) in ((one.place, one.message) for one in others):
+            finding = replace(finding, message=f"{finding.message} ({fault.id})")
         return replace(
             row, golden=propose_on(workspace, pr, route, finding, [self._set_name], earlier)
         )
@@ -203,22 +210,25 @@ class _FaultProposer:
         route, located = replay_fault(clone, fault, hits) or (Route(), None)
         return [*options, _Option(route, located, True)]
 
-    def _add_source(self, earlier: GoldenRow, finding: Finding) -> GoldenRow:
-        """A finding that a person decided on keeps its words, and gains the row's facts."""
-        workspace, key = self._workspace, earlier.pr.key
-        with workspace.store.transaction():
-            if not traced_source(earlier.finding):
-                grown = proposals.merged([earlier.finding, finding])
-                Mined(workspace.store.connection).set_source(grown.id, grown.source)
-            add_to_sets(workspace, earlier.pr, "", [self._set_name])
-        return next(
-            row for row in rows_of(workspace, [key]) if row.finding.id == earlier.finding.id
+    def _kept(self, earlier: GoldenRow, traced: Finding | None = None) -> GoldenRow:
+        with self._workspace.store.transaction():
+            add_to_sets(self._workspace, earlier.pr, "", [self._set_name])
+            if traced and not traced_source(earlier.finding):
+                return add_facts(self._workspace, earlier, traced)
+        return earlier
+
+    def _row_digest(self, fault: Fault) -> str:
+        """Changes with whatever the proposal is made from."""
+        bug, cut = (
+            fault.bug._replace(commits=(), prs=(), place=""),
+            self._clone.reader.shallow_commits(),
         )
+        return digest(bug, fault.shas, fault.named, sorted(cut))[:16]
 
     def _without_place(self, row: TracedRow, fault: Fault) -> TracedRow:
         if None in git.counts_of(self._clone.reader, [fix.span for fix in fault.fixes]):
             return replace(
-                row, status="code missing", note=f"The clone lacks its files. {_COMPLETE}"
+                row, status="code missing", note=f"The clone lacks its files. {COMPLETE}"
             )
         note = (
             f"Its fix, {fault.shas[0][:ID_SHOWN]}, changes no old line of code: only tests, docs, "
@@ -231,9 +241,3 @@ def _can_hold_a_fault(hit: Hit) -> bool:
     """Advisories also list the commit of a release, or of a dependency's upgrade."""
     is_version = all(_VERSION.match(text) for _, text in hit.lines)
     return role_of(hit.corrected.file.path) not in ("docs", "lockfile") and not is_version
-
-
-def _row_digest(fault: Fault) -> str:
-    """Changes with whatever the proposal is made from."""
-    bug = fault.bug._replace(commits=(), prs=(), place="")
-    return digest(bug, fault.shas, fault.named)[:16]

@@ -115,7 +115,14 @@ def _by_history(
     if present:
         return max(ends, key=lambda nwo: len(ends[nwo] & present))
     mirrors = {nwo: Mirror(mirror_path(workspace, nwo)) for nwo in candidates}
-    return next((nwo for nwo, mirror in mirrors.items() if mirror.commits_among(roots)), None)
+    # Replays have commits of their own, but their mirror keeps the fixes too.
+    shared = (
+        nwo
+        for nwo, mirror in mirrors.items()
+        if mirror.commits_among(roots)
+        or (mirror.path.is_dir() and repository.commits_among(mirror.tips()))
+    )
+    return next(shared, None)
 
 
 def _new_name(source: GitSource, known: _Known, roots: list[str]) -> str:

@@ -52,7 +52,7 @@ def test_a_row_becomes_a_proposal_on_the_pr_that_brought_it(workspace, team, lin
 
 def test_a_named_pr_that_lacks_the_code_is_not_taken(workspace, team, lines):
     [row] = traced(workspace, team, lines[0].replace("#1", "#2")).rows
-    assert row.route == "replayed" and "does not show the faulty code" in row.reason
+    assert row.route == "replayed" and "no diff with the faulty code" in row.reason
     with pytest.raises(RbtuiError, match="does not hold the code"):
         take_route(workspace, row.golden, find_route(row.golden, team.git("rev-parse", "HEAD~2")))
 
@@ -77,6 +77,10 @@ def test_a_mined_finding_is_not_proposed_a_second_time(workspace, team, lines, a
     traced(workspace, team, *lines)
     standing = rows(workspace, "proposed", "accepted")
     assert sorted(bug_of(row.finding).id for row in standing) == ["CVE-2020-1111", "CVE-2020-2222"]
+    assert {(r.finding.cwe, r.finding.label.severity) for r in standing} == {
+        ("CWE-193", "high"),
+        ("CWE-369", "low"),
+    }
     assert len(rows(workspace, "accepted")) == 2 * accepted and len(members(workspace)) == 4
 
 
@@ -115,7 +119,10 @@ def test_a_finding_moves_to_its_replay_and_back(workspace, team, lines, accepted
     assert rows(workspace, "proposed", "accepted") == [moved]
     assert len(workspace.store.prs.keys()) == 1 + accepted  # verdicts keep a PR
     [again] = traced(workspace, team, lines[0].replace("critical", "low")).rows
-    assert (again.route, again.golden.finding.label.severity) == ("replayed", "low")
+    assert (again.route, again.golden.finding.label.severity) == (
+        "replayed",
+        "high" if accepted else "low",
+    )
     back = take_route(
         workspace, again.golden, find_route(moved, team.git("rev-parse", "topic-1")[:7])
     )
@@ -179,3 +186,33 @@ def test_mining_names_a_bad_row_of_its_tracker(workspace, team, tmp_path):
     (bugs := tmp_path / "bugs.csv").write_text("key,title,commit\nA-1,Mangled,1.23457E+11\n")
     [note] = mined(workspace, team, bugs=[bugs]).notes
     assert "line 2" in note and "spreadsheet" in note
+
+
+def test_two_ids_with_one_fix_and_one_title_are_two_findings(workspace, team):
+    lines = [f"CVE-2020-{n},Fault,,,{team.head},#1" for n in (1111, 2222)]
+    for _ in range(2):
+        traced(workspace, team, *lines)
+        assert [bug_of(row.finding).id for row in rows(workspace)] == [
+            "CVE-2020-1111",
+            "CVE-2020-2222",
+        ]
+
+
+def test_a_discarded_row_is_proposed_again_with_another_fix(workspace, team):
+    [wrong] = traced(workspace, team, f"CVE-2020-1111,Fault,,,{team.head},#1").rows
+    edit.discard(VerdictRecorder(workspace), [wrong.golden])
+    traced(workspace, team, f"CVE-2020-1111,Fault,,,{team.git('rev-parse', 'HEAD~')},#1")
+    assert places(workspace) == [(1, "cart.py:7")]
+
+
+def test_a_pr_whose_fault_was_moved_away_is_not_mined_as_clean(workspace, team, lines):
+    [row] = traced(workspace, team, lines[0]).rows
+    take_route(workspace, row.golden, find_route(row.golden, "replay"))
+    assert mined(workspace, team).prs_left_out == {"suspected of a traced fault": 1}
+    assert 1 not in [pr.number for pr in members(workspace)]
+
+
+def test_a_culprit_that_came_after_the_fix_is_not_believed(workspace, team, lines):
+    [row] = traced(workspace, team, lines[0].replace("#1", "#4")).rows
+    assert "not older than its fix" in row.reason
+    assert team.head not in [one["commit"] for one in row.as_json()["culprits"]]

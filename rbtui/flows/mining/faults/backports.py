@@ -39,7 +39,11 @@ class Backports:
 
     def original(self, commit: Commit) -> Commit:
         """The same change as the branch first received it, or else the commit itself."""
-        twins = [one for one in self._leads(commit) if self._alike(commit, one)]
+        if commit.sha in self._clone.history.commits and not is_backport(commit):
+            return commit
+        picked = filter(None, map(self._clone.commit, _picked_from(commit)))
+        twins = [one for one in picked if self._alike(commit, one, moved=True)]
+        twins += [one for one in self._leads(commit) if self._alike(commit, one)]
         return min([commit, *twins], key=self._rank)
 
     def distinct(self, commits: Sequence[Commit]) -> list[Commit]:
@@ -66,24 +70,23 @@ class Backports:
         return index
 
     def _leads(self, commit: Commit) -> Iterator[Commit]:
-        yield from filter(None, map(self._clone.commit, _picked_from(commit)))
         for key in (commit.sha[:7], _subject(commit)):
             near = sorted(
                 self._index.get(key, ()), key=lambda c: abs(c.committed - commit.committed)
             )
             yield from near[:_MOST_NAMESAKES]
 
-    def _alike(self, first: Commit, second: Commit) -> bool:
-        """A backport is often adapted, so half of the changed lines are enough."""
+    def _alike(self, first: Commit, second: Commit, moved: bool = False) -> bool:
+        """A backport is often adapted, so half of its lines are enough. `moved`: in any file."""
         if first.sha == second.sha:
             return True
-        a, b = self._change(first), self._change(second)
+        a, b = ({line[moved:] for line in self._change(one)} for one in (first, second))
         return 2 * len(a & b) > max(len(a), len(b))
 
-    def _read_change(self, commit: Commit) -> frozenset[str]:
+    def _read_change(self, commit: Commit) -> frozenset[tuple[str, str]]:
         spans = [(parent, commit.sha) for parent in commit.parents[:1]]
         return frozenset(
-            line.kind + text
+            (file.path, line.kind + text)
             for diff in git.diffs_of(self._clone.reader, spans)
             for file in diff
             if role_of(file.path) == "code"

@@ -44,6 +44,8 @@ def add_clean(clone: Clone, set_name: str, count: int, fixes: Sequence[Fix]) -> 
     faulty = [row for row in rows if row.entry.membership != "removed"]
     maker = _CleanRoutes(clone, faulty, fixes, keys)
     share = sum(row.pr.kind == "replayed" for row in faulty) / max(len(faulty), 1)
+    if share:
+        yield from clone.keep(clone.tip)
     replays = sum(workspace.find_pr(key).kind == "replayed" for key in keys)
     for change in maker.changes()[: _TRIES * count]:
         if len(keys) >= count:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rbtui.core.golden import proposals
 from rbtui.core.mining.fault_messages import ADVISORY_ID
-from rbtui.core.mining.routes import traced_source
+from rbtui.core.mining.routes import routes_of, taken_route, traced_source
 from rbtui.flows.golden.edit import GoldenRow, rows_of
 from rbtui.flows.mining.faults.rows import Fault, names_of
 from rbtui.flows.workspace import Workspace
@@ -48,6 +48,19 @@ class EarlierFaults:
     def traced_fixes(self) -> set[str]:
         traced = (one for one in self._stored if traced_source(one.row.finding))
         return {sha.lower() for one in traced for sha in one.fixes}
+
+    @property
+    def suspects(self) -> set[str]:
+        """Commits that more likely than not brought a fault which stands on another PR."""
+        findings = (
+            one.row.finding for one in self._stored if one.row.entry.membership != "removed"
+        )
+        return {
+            route.commit
+            for finding in findings
+            for route in routes_of(finding)
+            if route.head and route.probability > 0.5 and route != taken_route(finding)
+        }
 
     def claim(self, fault: Fault) -> GoldenRow | None:
         """The fault's finding, which then is no other fault's."""

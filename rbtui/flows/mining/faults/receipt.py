@@ -38,7 +38,8 @@ class TracedRow:
         if taken and taken.commit:
             why = f"Brought by {taken.commit[:ID_SHOWN]} ({taken.probability:.0%})."
         elif best and not best.head:
-            why = f"Its likeliest culprit, {best.commit[:ID_SHOWN]}, does not show the faulty code."
+            culprit = best.commit[:ID_SHOWN]
+            why = f"Its likeliest culprit, {culprit}, has no diff with the faulty code."
         elif best:
             why = f"Its likeliest culprit, {best.commit[:ID_SHOWN]}, has {best.probability:.0%}."
         else:

@@ -9,13 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from io import BytesIO
 
-from rbtui.core.mining.blocks import LEAST_LINES, Statements, lines_in
+from rbtui.core.mining.blocks import LEAST_LINES, Statements
 from rbtui.core.mining.fault_messages import ADVISORY_ID
 from rbtui.core.mining.file_roles import role_of
 from rbtui.core.mining.routes import Route
 from rbtui.core.prs.diffs import split_lines
 from rbtui.core.prs.line_map import LineMap
 from rbtui.core.prs.patches import decode_code, decode_path
+from rbtui.flows.mining.bugs import keys_named
 from rbtui.flows.mining.clone import Clone
 from rbtui.flows.mining.culprits.corrections import Hit
 from rbtui.flows.mining.faults.real_prs import code_of
@@ -23,9 +24,10 @@ from rbtui.flows.mining.faults.rows import Fault, names_of
 from rbtui.flows.mining.fixes import Fix
 from rbtui.flows.mining.location import FaultPlace, locate
 from rbtui.repos.made_commits import commit_tree, edited_tree
-from rbtui.syntax.highlight import outline_of
+from rbtui.syntax.highlight import highlight
 
 _MOST_LINES = 600  # no further function is added beyond these
+_AHEAD_SECONDS = 90 * 86400  # how long before a fix a commit that names its id may add a test
 _BESIDE_CODE = ("test", "docs")
 
 
@@ -63,11 +65,11 @@ def replay(
         if path not in files:
             content = clone.reader.read(commit, path) or b""
             lines = split_lines(text := decode_code(content))
-            statements = Statements(lines, outline_of(path, text).functions)
+            statements = statements_of(path, text)
             files[path] = BytesIO(content).readlines(), lines, statements
         _, lines, statements = files[path]
         block = (1, len(lines)) if least is None else statements.block_around(line, least)
-        new[path] |= lines_in([block], lines)
+        new[path] = statements.with_block(new[path], block)
         least = 0
     kept = {
         path: b"".join(line for n, line in enumerate(files[path][0], 1) if n not in numbers)
@@ -80,6 +82,19 @@ def replay(
     title = _title(sorted(new))
     base = commit_tree(mirror, before, "Import the project")
     return Route(base=base, head=commit_tree(mirror, head, title, base), title=title)
+
+
+def statements_of(path: str, text: str) -> Statements:
+    lines, syntax = split_lines(text), highlight(path, text)
+    # A string or a comment that began on an earlier line covers this one's indentation too.
+    starts = [syntax.pieces(index, line[:1]) for index, line in enumerate(lines)]
+    ends = [syntax.pieces(index, line) for index, line in enumerate(lines)]
+    inside, is_open = set(), False
+    for number, (start, end) in enumerate(zip(starts, ends, strict=True), 1):
+        if is_open and (not start or start[0][1] in ("string", "comment")):
+            inside.add(number)
+        is_open = end[-1][1] in ("string", "comment") if end else is_open
+    return Statements(lines, syntax.outline(lines).functions, inside)
 
 
 def _title(paths: Sequence[str]) -> str:
@@ -110,7 +125,16 @@ def _before_the_fix(
 def _tests_and_notes(clone: Clone, fault: Fault, commit: str) -> dict[str, bytes | None]:
     """What came ahead of the fix and tells of it, as each file was before, or None to drop it."""
     reader, hidden = clone.reader, dict[str, bytes | None]()
-    for start, end in reversed([_whole_span(clone, fix) for fix in fault.fixes]):
+    names = {name for name in names_of(fault.bug) if not name.isdigit()}
+    since = fault.fixes[0].commit.committed - _AHEAD_SECONDS
+    ahead = [
+        (one.parents[0], one.sha)
+        for one in (clone.history.commits.values() if names else ())
+        if since <= one.committed <= fault.fixes[-1].commit.committed and one.parents
+        if names.intersection(keys_named(f"{one.subject}\n{one.body}"))
+    ]
+    # The oldest goes last, so that a file is as it was before all of them.
+    for start, end in reversed([*ahead, *(_whole_span(clone, fix) for fix in fault.fixes)]):
         if start != commit and reader.merge_base(start, commit) == start:
             paths = [file.path for file in reader.changes(start, end)]
             paths = [path for path in paths if role_of(path) in _BESIDE_CODE]

@@ -114,7 +114,12 @@ class FixFinder:
             return self._without_fix(bug, lacks, bool(commits))
         fixes = [self._fix(commit, bug) for commit in self._backports.distinct(whole)]
         named, unknown = self._named(bug)
-        return Fault(bug, fixes, named, note=f"{lacks} {unknown}".strip())
+        order = self._clone.history.order
+        last = order.get(fixes[-1].commit.sha, len(order))
+        if late := [sha for sha in named if order.get(sha, -1) >= last]:
+            unknown += f" The row's culprit {late[0][:_SHOWN]} is not older than its fix."
+        named = [sha for sha in named if sha not in late]
+        return Fault(bug, fixes, named, note=" ".join(f"{lacks} {unknown}".split()))
 
     def _fix(self, commit: Commit, bug: Bug) -> Fix:
         pr = self._clone.pr_of.get(commit.sha)

@@ -6,13 +6,14 @@ from typing import Any
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import proposals
+from rbtui.core.labels import Label
 from rbtui.core.mining.routes import REPLAYED, Route, routes_of, taken_route, traced_source
 from rbtui.core.records import Finding, PullRequest, make_pr_key
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, rows_of
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.prs.pull_requests import measured
-from rbtui.flows.triage.verdicts import FindingChanged, record
+from rbtui.flows.triage.verdicts import FindingChanged, label_changes, record
 from rbtui.flows.workspace import Workspace
 from rbtui.store.mining import Mined
 
@@ -57,6 +58,8 @@ def on_route(finding: Finding, route: Route, chosen: bool) -> Finding:
 
 
 def is_decided(workspace: Workspace, row: GoldenRow) -> bool:
+    if (traced_source(row.finding) or {}).get("decided"):
+        return True
     verdicts = workspace.store.decisions.of_pr(row.pr.key)
     return row.entry.membership != "proposed" or any(
         row.finding.id in (one.change.subject, one.change.other) for one in verdicts
@@ -85,6 +88,20 @@ def propose_on(
             record(workspace, pr.key, [NewVerdict("membership", new.id, "proposed")], "route")
         mined.set_source(new.id, new.source)
         return _row(workspace, pr, new.id)
+
+
+def add_facts(workspace: Workspace, row: GoldenRow, traced: Finding) -> GoldenRow:
+    """A mined finding that a person decided on keeps its words, and gains what it lacks."""
+    mined, own = Mined(workspace.store.connection), row.finding.label
+    grown = proposals.merged([row.finding, traced])
+    mined.set_source(grown.id, grown.source)
+    mined.set_cwe(grown.id, grown.cwe)
+    lacking = Label(
+        severity=None if own.severity else grown.label.severity,
+        category=None if own.category else grown.label.category,
+    )
+    record(workspace, row.pr.key, label_changes([grown], lacking), "trace")
+    return _row(workspace, row.pr, grown.id)
 
 
 def _row(workspace: Workspace, pr: PullRequest, finding_id: str) -> GoldenRow:
@@ -159,4 +176,7 @@ def take_route(workspace: Workspace, row: GoldenRow, route: Route) -> GoldenRow:
         if not workspace.store.prs.get(row.pr.key) or row not in rows_of(workspace, [row.pr.key]):
             raise FindingChanged(row.pr.key)
         finding = on_route(row.finding, route, chosen=True)
+        if is_decided(workspace, row):  # its verdicts stay behind, but its edits go with it
+            [source] = proposals.sources_of(finding)
+            finding = proposals.with_sources(finding, [{**source, "decided": True}])
         return propose_on(workspace, pr, route, finding, (), row)

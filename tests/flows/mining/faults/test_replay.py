@@ -39,6 +39,7 @@ def test_the_fault_is_new_code_among_other_new_code(workspace, team):
 
 def test_nothing_that_a_reviewer_gets_tells_of_the_fix(workspace, team, tmp_path):
     team.commit({"docs/advisories.md": "CVE-2020-1234: totals are short\n"}, "Announce it")
+    team.commit({"tests/test_more.py": "assert first_item\n"}, "A failing test for CVE-2020-1234")
     *_, fix = team.open(
         2,
         ("Show the fault", {"tests/test_cart.py": "assert first_item_counts()\n"}),

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.bugs import bug_of
 from rbtui.core.progress import finish
 from rbtui.flows.mining.trace import TracePlan, trace
@@ -125,6 +126,25 @@ def test_a_shallow_clone_replays_what_it_has(workspace, tmp_path):
     done = traced(workspace, team, *lines, source=tmp_path / "shallow")
     assert [row.route or row.status for row in done.rows] == [*["shallow clone"] * 2, "replayed"]
     assert "git fetch --unshallow" in done.rows[0].reason
+    git(tmp_path / "shallow", "fetch", "--unshallow")
+    [row] = traced(workspace, team, f"A-2,Fault,,,{fixes[2]}", source=tmp_path / "shallow").rows
+    assert rows(workspace, "proposed") == [row.golden] and row.as_json()["culprits"]
+    assert workspace.store.sets.names() == ["shallow"]
+
+
+def test_the_same_edit_in_another_file_is_another_fix(workspace, team):
+    team.squash(2, "Add orders", {"orders.py": CART})
+    team.squash(3, "Count all", team.edited("cart.py", *SKIPS_FIRST))
+    fix = team.squash(4, "Count all", team.edited("orders.py", *SKIPS_FIRST))
+    assert outcomes(traced(workspace, team, f"A-1,Fault,,,{fix}")) == [("A-1", "orders.py:7")]
+
+
+def test_a_clone_without_old_folders_says_so(workspace, tmp_path):
+    team = shop(tmp_path / "shop")
+    team.git("config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--filter=tree:0", team.path.as_uri(), "partial")
+    with pytest.raises(RbtuiError, match="without --filter"):
+        traced(workspace, team, f"A-1,Fault,,,{team.head}", source=tmp_path / "partial")
 
 
 def test_a_clone_without_old_files_says_so(workspace, tmp_path):

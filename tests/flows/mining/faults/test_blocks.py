@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbtui.core.mining.blocks import Statements, lines_in
-from rbtui.syntax.highlight import outline_of
+from rbtui.flows.mining.faults.replay import statements_of
 
 
 def without(path, text, line, least=0):
     """The lines that a replay shows as new, and the text that is left."""
     lines = text.splitlines()
-    block = Statements(lines, outline_of(path, text).functions).block_around(line, least)
-    new = lines_in([block], lines)
+    statements = statements_of(path, text)
+    block = statements.block_around(line, least)
+    new = statements.with_block(set(), block)
     return block, "".join(f"{one}\n" for n, one in enumerate(lines, 1) if n not in new)
 
 
@@ -27,6 +27,8 @@ LONG = "".join(
 )
 PYTHON = (
     f"import os\n\nLIMIT = 5\n\n\nclass Cart:\n{''.join(method(f'm{n}', 12) for n in range(9))}\n"
+    f'class Told:\n    """Said.\n\n    More:\nat the left\n    """\n\n{method("told", 38)}\n'
+    f"try:\n    import fast\nexcept ImportError:\n{method('slow', 210)}"
     f"class Only:\n{method('one', 50)}\ndef long(step):\n{LONG}"
 )
 
@@ -35,7 +37,7 @@ def test_a_method_is_taken_whole_with_its_decorator():
     line = PYTHON.splitlines().index("        self.m3_5 = 5") + 1
     (first, last), left = without("a.py", PYTHON, line)
     assert (line - first, last - line) == (7, 6)
-    assert "m3" not in left and left.count("@checked") == 9
+    assert "m3" not in left and left.count("@checked") == PYTHON.count("@checked") - 1
 
 
 def test_a_very_long_function_gives_a_block_of_its_statements():
