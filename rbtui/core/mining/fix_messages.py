@@ -24,7 +24,7 @@ _CHORES = _words(
     r"typos?|spelling|misspell\w*|grammar|wording|lint(?:s|er|ers|ing)?|eslint|prettier|gofmt"
     r"|rustfmt|clippy|flake8|pylint|mypy|ruff|pep ?8|go vet|staticcheck|jsdoc|docstrings?|docs?"
     r"|documentation|readme|changelog|flaky|flakes?|ci|nits?|merge conflicts?|bad merge|rebase"
-    r"|unused|deprecat\w+|dead code|code style|coding style|help (?:text|message)|type hints?"
+    r"|unused|unnecessary|deprecat\w+|dead code|code style|coding style|help (?:text|message)|type hints?"
     r"|(?:compiler?|compilation|build) (?:warning|error)s?"
     r"|(?:failing|broken|unit|integration|in) tests?"
     r"|fix\w* (?:up )?(?:the |a |some |code |misleading |outdated |stale )?(?:tests?|specs?"

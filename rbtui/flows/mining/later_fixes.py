@@ -14,7 +14,7 @@ from rbtui.core.prs.diffs import FileDiff, split_lines
 from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.mining.choice import last_revision
 from rbtui.flows.mining.clone import Clone
-from rbtui.flows.mining.culprits.corrections import code_files, corrections
+from rbtui.flows.mining.culprits.corrections import Hit, code_files, corrections
 from rbtui.flows.mining.culprits.ranking import Culprit, Tracer
 from rbtui.flows.mining.fixes import Fix
 from rbtui.flows.mining.location import FaultPlace, fix_finding, locate
@@ -116,14 +116,17 @@ class LaterFixes:
 
     def _trace(self, fix: Fix, diff: Sequence[FileDiff]) -> _Blame | None:
         clone, order = self._clone, self._clone.history.order
-        # Only its message says that it is a fix, so it must change what old code does.
-        if not corrections(clone.reader, fix, diff):
-            return None
         report = f"{fix.bug.title}\n\n{fix.bug.description}" if fix.bug else ""
-        for culprit in self._tracer.culprits([fix], report)[:1]:
-            pr = clone.pr_of.get(culprit.commit)
-            if culprit.is_strong and pr and order[pr.landed.sha] < order[fix.commit.sha]:
-                return _Blame(fix, culprit, pr)
+        culprit = next(iter(self._tracer.culprits([fix], report)), None) if diff else None
+        pr = clone.pr_of.get(culprit.commit) if culprit else None
+        if (
+            not (culprit and culprit.is_strong and pr)
+            or order[pr.landed.sha] >= order[fix.commit.sha]
+        ):
+            return None
+        # Only its message says that it is a fix, so it must change what old code does.
+        if _is_as_written(culprit.hits[0]) and corrections(clone.reader, fix, diff):
+            return _Blame(fix, culprit, pr)
         return None
 
     def _is_late(self, blame: _Blame) -> bool:
@@ -134,6 +137,12 @@ class LaterFixes:
             and fix.commit.committed - landed.committed > _LATE_SECONDS
             and order[fix.commit.sha] - order[landed.sha] > _LATE_COMMITS
         )
+
+
+def _is_as_written(hit: Hit) -> bool:
+    """If the lines were edited between the PR and the fix, that edit may have brought the fault."""
+    mended = {essence(hit.corrected.lines[number - 1]) for number in hit.suspect.lines}
+    return all(essence(text) in mended for _, text in hit.lines)
 
 
 def _clue(path: str, line: str) -> int:
