@@ -4,10 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from rbtui.core.mining.culprits.words import Rarity, Tokens, tokens_of, words_in
 
+_CLOSE = 4  # lines
 _DECLARATIONS = (".h", ".hpp", ".hh", ".pxd", ".pyi", ".d.ts")
 _CONDITION = re.compile(r"\b(?:if|elif|elsif|unless|while|case|assert|except|catch)\b|&&|\|\|")
 _REFUSAL = re.compile(r"\b(?:raise|throw|return|goto|break|continue|panic|abort|fail\w*)\b")
@@ -22,6 +24,7 @@ class Edited(NamedTuple):
     """One edit of a fix. `old` is what it replaces, or else what stands around it."""
 
     path: str
+    line: int
     function: str
     old: Sequence[str]
     added: Sequence[str]
@@ -51,7 +54,7 @@ def edit_weights(edits: Sequence[Edited], subject: str, report: str) -> list[flo
     repeats, most = Counter(edit.difference for edit in edits), max(about, default=0) + 1
     # A statement that the fix moves was wrong where it stood.
     removed = {edit.difference for edit in edits if not edit.added}
-    return [
+    weights = [
         edit.weight
         * _kind(edit)
         * (0.3 if edit.inserted and edit.difference in removed else 1)
@@ -59,6 +62,13 @@ def edit_weights(edits: Sequence[Edited], subject: str, report: str) -> list[flo
         / math.sqrt(repeats[edit.difference])
         for edit, own in zip(edits, about, strict=True)
     ]
+    # Edits that lie together are mostly one repair.
+    beside = [0.0] * len(edits)
+    for one, other in pairwise(sorted(range(len(edits)), key=lambda index: edits[index][:2])):
+        if edits[one].path == edits[other].path and edits[other].line - edits[one].line <= _CLOSE:
+            beside[one] += weights[other]
+            beside[other] += weights[one]
+    return [own + 0.25 * min(near, own) for own, near in zip(weights, beside, strict=True)]
 
 
 def _kind(edit: Edited) -> float:

@@ -128,7 +128,8 @@ class FileHistories:
     ) -> _Step | None:
         if None in diffs:
             return None
-        files = [diff[0] if diff else FileDiff(path, path, "modified") for diff in diffs]
+        same = FileDiff(path, path, "modified")  # also while the name is a folder's
+        files = [next((one for one in diff or () if one.path == path), same) for diff in diffs]
         renamed = None
         if files[0].change == "added" and len(olds) == 1 and (found := self._rename(sha, path)):
             renamed = self._parents_of(sha)[0], found.old_path or ""

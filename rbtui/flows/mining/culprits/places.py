@@ -1,6 +1,7 @@
 """Where, in the code before a fix, the fault most likely is."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from rbtui.core.mining.culprits.edit_weights import Edited, edit_weights
@@ -20,27 +21,28 @@ Place: TypeAlias = tuple[Fix, Corrected, Suspect]
 _MOST_FILES = 25  # of one fix
 _PASSAGE = 5  # lines of a deleted file
 _DELETED = 2  # the weight of a deleted file; that of an edit is from 0.5 to 2
-_LATER = 0.3  # a second fix often mends the first, and its code may no longer have the fault
+_LATER = 0.15  # a second fix often mends the first, and its code may no longer have the fault
+_VERSION = re.compile(r"""\W{0,20}(?:__)?version(?:__)?["' ]*[=:]["' v]*\d+\.\d""", re.IGNORECASE)
+_RELEASE_NOTES = re.compile(
+    r"(?:^|/)(?:CHANGE|NEWS|HISTORY|RELEASE.NOTES)|changelog\.(?:md|rst|d/)"
+)
 _LAST_RESORTS = ("code", "tooling", "generated", "lockfile", "docs")
 
 
 def mended_places(repository: Repository, fixes: Sequence[Fix], report: str = "") -> list[Place]:
     """The likeliest first, by each suspect's weight. Its lines are those at its fix's `before`.
 
-    Empty only if the fixes change no text that was there before, tests aside.
+    Empty only if the fixes change no text that was there before, tests and release notes aside.
     """
     diffs = list(zip(fixes, git.diffs_of(repository, [fix.span for fix in fixes]), strict=True))
     subjects = "\n".join(fix.subject for fix in fixes)
     report = "\n".join((report, *(fix.body[:2000] for fix in fixes)))
     said = words_in(f"{subjects}\n{report}")
-    found = [(fix, one) for fix, diff in diffs for one in _in_code(repository, fix, diff, said)]
+    places = _places((fix, _in_code(repository, fix, diff, said)) for fix, diff in diffs)
     for role in _LAST_RESORTS:
-        found = found or [
-            (fix, one) for fix, diff in diffs for one in _in_any(repository, fix, diff, role)
-        ]
-    places = [(fix, one, suspect) for fix, one in found for suspect in one.suspects]
+        places = places or _places((fix, _in_any(repository, fix, own, role)) for fix, own in diffs)
     weights = edit_weights([_edited(*place[1:]) for place in places], subjects, report)
-    first = min((fix.commit.committed for fix, _ in found), default=0)
+    first = min((fix.commit.committed for fix, _, _ in places), default=0)
     weighed = [
         (fix, one, suspect._replace(weight=weight * share))
         for weight, (fix, one, suspect) in zip(weights, places, strict=True)
@@ -49,11 +51,24 @@ def mended_places(repository: Repository, fixes: Sequence[Fix], report: str = ""
     return sorted(weighed, key=lambda place: -place[2].weight)
 
 
+def _places(found: Iterable[tuple[Fix, Iterable[Corrected]]]) -> list[Place]:
+    """A release's number and notes are no fault."""
+    return [
+        (fix, one, suspect)
+        for fix, files in found
+        for one in files
+        if not _RELEASE_NOTES.search(one.file.path)
+        for suspect in one.suspects
+        if not all(_VERSION.match(one.lines[number - 1]) for number in suspect.lines)
+    ]
+
+
 def _edited(corrected: Corrected, suspect: Suspect) -> Edited:
     function = corrected.function_at(suspect.lines[0])
     old = [corrected.lines[number - 1] for number in suspect.lines]
     name = function.name if function else ""
-    return Edited(corrected.file.path, name, old, suspect.added, suspect.inserted, suspect.weight)
+    lines, weight, added, inserted, _ = suspect
+    return Edited(corrected.file.path, lines[0], name, old, added, inserted, weight)
 
 
 def _in_code(

@@ -61,6 +61,12 @@ def test_the_first_of_two_fixes_has_the_fault(team):
     assert mended(team.path, two, one)[0] == ("cart.py", ["for index in range(1, len(items)):"])
 
 
+def test_a_release_s_number_and_notes_are_no_place(team):
+    team.commit({"about.py": '__version__ = "1.2"\n', "CHANGES.md": "1.2\n"})
+    fix = team.commit({"about.py": '__version__ = "1.3"\n', "CHANGES.md": "1.3\n1.2\n"}, "Fix it")
+    assert mended(team.path, fix) == []
+
+
 def test_new_files_and_tests_are_no_place(team):
     team.commit({"tests/test_cart.py": "assert 1\n"})
     fix = team.commit({"tests/test_cart.py": "assert 2\n", "guard.py": "LIMIT = 1\n"}, "Fix it")
