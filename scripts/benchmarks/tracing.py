@@ -12,9 +12,10 @@ import argparse
 import csv
 import os
 import pickle
+import re
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -27,10 +28,12 @@ import numpy as np
 from rbtui.core.mining.culprits import likelihood
 from rbtui.core.mining.culprits.likelihood import Signals
 from rbtui.core.mining.culprits.mentions import mentions, without_references
+from rbtui.core.mining.culprits.words import identifiers
 from rbtui.core.mining.file_roles import role_of
 from rbtui.core.mining.fix_messages import intent
 from rbtui.core.mining.merges import History
 from rbtui.core.progress import finish
+from rbtui.flows.mining.culprits.authorship import names_changed
 from rbtui.flows.mining.culprits.candidates import Candidates
 from rbtui.flows.mining.culprits.commits import Commits
 from rbtui.flows.mining.culprits.places import mended_places
@@ -49,7 +52,7 @@ PRIORS = ("size", "decades", "age", "is_fix")
 APPROACHES = {
     "Each line, followed past changes that keep its meaning": ("changed", "undone", "last"),
     "The history of the function around it": ("around", "removed", "rewrote"),
-    "The first use of the fix's identifiers": ("names",),
+    "The first use of the fix's identifiers in the mended files": ("names",),
     "The report's words, in all messages and in added code": ("message", "vocabulary"),
 }
 
@@ -262,7 +265,41 @@ def with_encoder(table: Table, cases: Sequence[Measured], path: Path) -> Table:
     return table._replace(signals=np.dstack([table.signals, column]))
 
 
-def report(sets: dict[str, list[Measured]], encoder: Path | None) -> None:
+def first_uses(clone: Path, cases: Sequence[Measured], cache: Path) -> list[Counter[str]]:
+    """For each case, who first added the fix's identifiers to any code, the rare ones most."""
+    mirror, _ = opened(clone, cache / clone.resolve().name)
+    wanted = [
+        {n for _, corrected, suspect in places[:12] for n in names_changed(corrected, suspect)}
+        for one in cases
+        for places in [mended_places(mirror, one.case.fixes, one.case.report)]
+    ]
+    every, users = set[str]().union(*wanted), defaultdict(list)
+    log = ("log", "--reverse", "--no-merges", "-p", "-U0", "--format=%x00%H %ct")
+    tips = [fix.before for one in cases for fix in one.case.fixes]
+    for entry in mirror.run(*log, *tips, "--").decode(errors="replace").split("\n\0"):
+        head, *files = entry.strip("\0").split("\ndiff --git ")
+        code = (file for file in files if role_of(file.partition(" ")[0][2:]) == "code")
+        added = "".join(line for file in code for line in re.findall(r"\n\+.*", file))
+        for name in every.intersection(identifiers(added)):
+            users[name].append(head.split())
+    found: list[Counter[str]] = [Counter() for _ in cases]
+    for scores, names, one in zip(found, wanted, cases, strict=True):
+        fixed = one.case.fixes[0].commit.committed
+        for name in sorted(names):
+            if shas := [sha for sha, at in users[name] if int(at) < fixed]:
+                scores[shas[0]] += len(shas) ** -0.5
+    return found
+
+
+def with_first_uses(table: Table, cases: Sequence[Measured], uses: list[Counter[str]]) -> Table:
+    column = np.zeros(table.present.shape)
+    for row, (one, scores) in enumerate(zip(cases, uses, strict=True)):
+        shares = [scores[sha] / (scores.total() + 0.2) for sha in one.signals]
+        column[row, 1 : len(shares) + 1] = np.sqrt(shares)
+    return table._replace(signals=np.dstack([table.signals, column]))
+
+
+def report(sets: dict[str, list[Measured]], uses: list[Counter[str]], encoder: Path | None) -> None:
     width = max(len(one.signals) for cases in sets.values() for one in cases)
     tables = {name: table_of(cases, width) for name, cases in sets.items() if cases}
     own, follow_ups = tables.pop(ADVISORIES), tables.pop(FOLLOW_UPS, None)
@@ -280,12 +317,21 @@ def report(sets: dict[str, list[Measured]], encoder: Path | None) -> None:
     encoded = encoder and with_encoder(own, sets[ADVISORIES], encoder)
     for name, names in APPROACHES.items():
         line(name, own, names)
+    searched = [
+        one._replace(blamed=[sha for sha, _ in scores.most_common()])
+        for one, scores in zip(sets[ADVISORIES], uses, strict=True)
+    ]
+    print(f"| The first use of the fix's identifiers in all history | {blame_cells(searched)} | |")
     if encoded:
         line("The encoder", encoded, ())
+        in_files = encoded.signals[:, :, Signals._fields.index("size")] > 0
+        alone = np.where(in_files, encoded.signals[:, :, -1], -100)
+        print(f"| The encoder, among the mended files' commits | {cells(own, alone, np.inf)} |")
     line("All, without a commit's size, age and kind", own, set(Signals._fields) - set(PRIORS))
     for name, names in APPROACHES.items():
         line(f"All but: {name}", own, set(Signals._fields) - set(names))
     line("All", own, Signals._fields)
+    line("All, and all history", with_first_uses(own, sets[ADVISORIES], uses), Signals._fields)
     if encoded:
         line("All, and the encoder", encoded, Signals._fields)
     print(f"The culprit is a candidate in {share(~own.right[:, 0])}.\n")
@@ -332,7 +378,8 @@ def main() -> None:
         clones = dict.fromkeys([ADVISORIES, FOLLOW_UPS], options.clone)
         clones |= {clone.resolve().name: clone for clone in (options.clone, *options.also)}
         sets = {name: gather(name, clone, options.data, cache) for name, clone in clones.items()}
-    report(sets, options.encoder)
+        uses = first_uses(options.clone, sets[ADVISORIES], cache)
+    report(sets, uses, options.encoder)
 
 
 if __name__ == "__main__":
