@@ -9,43 +9,20 @@ core/mining/culprits/likelihood.py.
 """
 
 import argparse
-import csv
-import os
-import pickle
-import re
-import sys
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import closing
-from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from tracing_cases import ADVISORIES, FOLLOW_UPS, Measured, first_uses, gather
 
 from rbtui.core.mining.culprits import likelihood
 from rbtui.core.mining.culprits.likelihood import Signals
-from rbtui.core.mining.culprits.mentions import mentions, without_references
-from rbtui.core.mining.culprits.words import identifiers
-from rbtui.core.mining.file_roles import role_of
-from rbtui.core.mining.fix_messages import intent
-from rbtui.core.mining.merges import History
-from rbtui.core.progress import finish
-from rbtui.flows.mining.culprits.authorship import names_changed
-from rbtui.flows.mining.culprits.candidates import Candidates
-from rbtui.flows.mining.culprits.commits import Commits
-from rbtui.flows.mining.culprits.places import mended_places
-from rbtui.flows.mining.culprits.ranking import Tracer
-from rbtui.flows.mining.fixes import Fix, commit_as_fix
-from rbtui.repos import history as git
-from rbtui.repos.git import Command
-from rbtui.repos.mirror import Mirror
-from rbtui.repos.repository import Repository
 
-ADVISORIES, FOLLOW_UPS = "advisories", "follow-ups"
-MOST_CASES, MOST_FOLLOW_UPS = 100, 40  # of one clone, the newest
 RIDGE, PULL = 0.5, 1.0  # towards zero, and of the advisories' weights towards the others
 NONE_SCALE = 5  # so that the score of "none of these" is hardly held back
 PRIORS = ("size", "decades", "age", "is_fix")
@@ -55,22 +32,6 @@ APPROACHES = {
     "The first use of the fix's identifiers in the mended files": ("names",),
     "The report's words, in all messages and in added code": ("message", "vocabulary"),
 }
-
-
-class Case(NamedTuple):
-    fixes: list[Fix]
-    report: str
-    culprits: list[str]
-
-
-class Measured(NamedTuple):
-    """One case's candidates. `blamed` is plain blame's ranking."""
-
-    case: Case
-    signals: dict[str, Signals]
-    with_hits: set[str]
-    subjects: dict[str, str]
-    blamed: list[str]
 
 
 class Table(NamedTuple):
@@ -88,89 +49,6 @@ class Table(NamedTuple):
         kept = [name in names for name in Signals._fields]
         extra = self.signals.shape[2] - len(kept)
         return self._replace(signals=self.signals * np.array(kept + [True] * extra))
-
-
-def advisories(data: Path, mirror: Mirror) -> list[Case]:
-    def rows(name: str) -> list[dict[str, str]]:
-        return list(csv.DictReader((data / name).read_text("utf-8").splitlines(keepends=True)))
-
-    truth = {row["id"]: row["introduced"].split() for row in rows("introduced.csv")}
-    return [
-        Case(
-            [commit_as_fix(commit) for commit in git.read_commits(mirror, row["fix"].split())],
-            f"{row['title']}\n\n{row['description']}",
-            truth[row["id"]],
-        )
-        for row in rows("advisories.csv")
-    ]
-
-
-def named_in_messages(
-    mirror: Mirror, history: History, taken: Collection[str], sure: bool
-) -> Iterator[Case]:
-    """Newest first. Reverts are left out as too easy, and so are the fixes of advisories."""
-    commits, seen = Commits(mirror, history), set()
-    for commit in reversed(history.commits.values()):
-        message = f"{commit.subject}\n{commit.body}"
-        if len(commit.parents) != 1 or commit.sha in taken or commit.subject in seen:
-            continue
-        named = [one for one in mentions(message) if one.sure == sure]
-        if not named or "CVE-" in message or "revert" in message.lower():
-            continue
-        if not sure and intent(commit.subject) != "fix":
-            continue
-        meant = [sha for one in named for sha in commits.meant_by(one)]
-        culprits = sorted(git.behind(mirror, meant, commit.parents)) if meant else []
-        fix = replace(commit_as_fix(commit), body=without_references(commit.body))
-        places = mended_places(mirror, [fix]) if culprits else []
-        if places and role_of(places[0][1].file.path) == "code":
-            seen.add(commit.subject)
-            yield Case([fix], "", culprits)
-
-
-def plain_blame(tracer: Tracer, found: Candidates) -> list[str]:
-    """By how many of the mended lines each commit was the last to touch."""
-    blamed: Counter[str] = Counter()
-    for (fix, corrected, suspect), _ in found.authors.places:
-        lines = tracer.files.version(fix.before, corrected.file.old_path or "").lines
-        blamed.update(lines[n - 1].change.commit for n in suspect.lines if n <= len(lines))
-    return [sha for sha, _ in blamed.most_common()]
-
-
-def measure(mirror: Mirror, history: History, cases: Iterable[Case]) -> Iterator[Measured]:
-    tracer, commits = Tracer(mirror, history), Commits(mirror, history)
-    for case in cases:
-        found = tracer.candidates(case.fixes, case.report)
-        subjects = {sha: commits[sha].subject for sha in found.signals}
-        hits, blamed = set(found.authors.hits), plain_blame(tracer, found)
-        yield Measured(case, found.signals, hits, subjects, blamed)
-
-
-def opened(clone: Path, scratch: Path) -> tuple[Mirror, History]:
-    folder = Command(["-C", str(clone), "rev-parse", "--absolute-git-dir"]).output()
-    origin, mirror = Repository(Path(folder.decode().strip())), Mirror.create(scratch)
-    mirror.borrow_objects(origin)
-    tip = origin.resolve("HEAD") or sys.exit(f"{clone} has no commit.")
-    finish(git.speed_up_walks(mirror, tip))
-    return mirror, History(git.read_history(mirror, tip))
-
-
-def gather(name: str, clone: Path, data: Path, cache: Path) -> list[Measured]:
-    """One set of cases: the advisories, the follow-ups, or else the clone's own."""
-    saved = cache / f"{name}.pickle"
-    if not saved.exists():
-        start, (mirror, history) = sum(os.times()[:4]), opened(clone, cache / clone.resolve().name)
-        cases: Iterable[Case] = advisories(data, mirror)
-        if name != ADVISORIES:
-            taken = {fix.commit.sha for case in cases for fix in case.fixes}
-            sure = name != FOLLOW_UPS
-            most = MOST_CASES if sure else MOST_FOLLOW_UPS
-            cases = islice(named_in_messages(mirror, history, taken, sure), most)
-        measured = list(measure(mirror, history, cases))
-        saved.write_bytes(pickle.dumps(measured))
-        print(f"{name}: {len(measured)} cases in {sum(os.times()[:4]) - start:.0f} s of CPU")
-    found: list[Measured] = pickle.loads(saved.read_bytes())
-    return found
 
 
 def table_of(cases: Sequence[Measured], width: int) -> Table:
@@ -265,32 +143,6 @@ def with_encoder(table: Table, cases: Sequence[Measured], path: Path) -> Table:
     return table._replace(signals=np.dstack([table.signals, column]))
 
 
-def first_uses(clone: Path, cases: Sequence[Measured], cache: Path) -> list[Counter[str]]:
-    """For each case, who first added the fix's identifiers to any code, the rare ones most."""
-    mirror, _ = opened(clone, cache / clone.resolve().name)
-    wanted = [
-        {n for _, corrected, suspect in places[:12] for n in names_changed(corrected, suspect)}
-        for one in cases
-        for places in [mended_places(mirror, one.case.fixes, one.case.report)]
-    ]
-    every, users = set[str]().union(*wanted), defaultdict(list)
-    log = ("log", "--reverse", "--no-merges", "-p", "-U0", "--format=%x00%H %ct")
-    tips = [fix.before for one in cases for fix in one.case.fixes]
-    for entry in mirror.run(*log, *tips, "--").decode(errors="replace").split("\n\0"):
-        head, *files = entry.strip("\0").split("\ndiff --git ")
-        code = (file for file in files if role_of(file.partition(" ")[0][2:]) == "code")
-        added = "".join(line for file in code for line in re.findall(r"\n\+.*", file))
-        for name in every.intersection(identifiers(added)):
-            users[name].append(head.split())
-    found: list[Counter[str]] = [Counter() for _ in cases]
-    for scores, names, one in zip(found, wanted, cases, strict=True):
-        fixed = one.case.fixes[0].commit.committed
-        for name in sorted(names):
-            if shas := [sha for sha, at in users[name] if int(at) < fixed]:
-                scores[shas[0]] += len(shas) ** -0.5
-    return found
-
-
 def with_first_uses(table: Table, cases: Sequence[Measured], uses: list[Counter[str]]) -> Table:
     column = np.zeros(table.present.shape)
     for row, (one, scores) in enumerate(zip(cases, uses, strict=True)):
@@ -317,11 +169,12 @@ def report(sets: dict[str, list[Measured]], uses: list[Counter[str]], encoder: P
     encoded = encoder and with_encoder(own, sets[ADVISORIES], encoder)
     for name, names in APPROACHES.items():
         line(name, own, names)
-    searched = [
-        one._replace(blamed=[sha for sha, _ in scores.most_common()])
-        for one, scores in zip(sets[ADVISORIES], uses, strict=True)
-    ]
-    print(f"| The first use of the fix's identifiers in all history | {blame_cells(searched)} | |")
+    if uses:
+        searched = [
+            one._replace(blamed=[sha for sha, _ in scores.most_common()])
+            for one, scores in zip(sets[ADVISORIES], uses, strict=True)
+        ]
+        print(f"| The first use of the identifiers in all history | {blame_cells(searched)} | |")
     if encoded:
         line("The encoder", encoded, ())
         in_files = encoded.signals[:, :, Signals._fields.index("size")] > 0
@@ -331,7 +184,9 @@ def report(sets: dict[str, list[Measured]], uses: list[Counter[str]], encoder: P
     for name, names in APPROACHES.items():
         line(f"All but: {name}", own, set(Signals._fields) - set(names))
     line("All", own, Signals._fields)
-    line("All, and all history", with_first_uses(own, sets[ADVISORIES], uses), Signals._fields)
+    if uses:
+        widened = with_first_uses(own, sets[ADVISORIES], uses)
+        line("All, and all history", widened, Signals._fields)
     if encoded:
         line("All, and the encoder", encoded, Signals._fields)
     print(f"The culprit is a candidate in {share(~own.right[:, 0])}.\n")
@@ -371,6 +226,7 @@ def main() -> None:
     parser.add_argument("--also", type=Path, nargs="+", default=[], help="more clones")
     parser.add_argument("--cache", type=Path, help="keeps each clone's signals between runs")
     parser.add_argument("--encoder", type=Path, help="an E5 model, to try as one more signal")
+    parser.add_argument("--all-history", action="store_true", help="try a search of every diff")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         cache = options.cache or Path(scratch)
@@ -378,7 +234,7 @@ def main() -> None:
         clones = dict.fromkeys([ADVISORIES, FOLLOW_UPS], options.clone)
         clones |= {clone.resolve().name: clone for clone in (options.clone, *options.also)}
         sets = {name: gather(name, clone, options.data, cache) for name, clone in clones.items()}
-        uses = first_uses(options.clone, sets[ADVISORIES], cache)
+        uses = first_uses(options.clone, sets[ADVISORIES], cache) if options.all_history else []
     report(sets, uses, options.encoder)
 
 
