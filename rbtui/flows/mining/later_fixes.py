@@ -78,6 +78,7 @@ class LaterFixes:
         own = {target.merged.landed.sha: target for target in targets}
         prs = [target.merged for target in targets]
         fixes, writers = self._after(prs), _Writers(self._clone, prs)
+        edits: set[object] = set()
         for done, (fix, diff) in enumerate(self._focused(fixes)):
             yield Progress("Tracing fixes", min(done, len(fixes)), len(fixes))
             known = fix in self._blames or writers.concern(fix, diff)
@@ -87,7 +88,10 @@ class LaterFixes:
             if self._is_late(blame):
                 target.left_out[_LATE] += 1
             elif located := _fault_in(target.code(self._clone.reader), blame):
-                target.found.append(fix_finding(fix, diff, located))
+                edit = (blame.pr, located.span, tuple(map(essence, located.hit.suspect.added)))
+                if edit not in edits:  # else it is a backport, whose branch was merged back
+                    target.found.append(fix_finding(fix, diff, located))
+                edits.add(edit)
             else:
                 target.left_out[NOT_IN_REVISION] += 1
 

@@ -15,6 +15,7 @@ from rbtui.core.mining.fix_messages import fix_message, intent
         ("upkeep", 'Revert "Revert "Cache prices""|feat: fix-up mode|refactor: fix layering'),
         ("upkeep", "Fix typo|Fix flaky test|fix(docs): wrong link|fix: formatting|Fix tests"),
         ("upkeep", "Fix comment in cart|Refactor totals and fix naming|Bump x to fix y"),
+        ("upkeep", "Fix isort|Fix type annotation|fix: remove unnecessary copy"),
         ("unknown", "Add prefix option|Add fixtures|Add crash reporting|Use fixed-width fonts"),
     ],
 )

@@ -149,3 +149,21 @@ def test_a_tracker_names_fixes_and_gives_titles_and_severities(workspace, team, 
         ("Empty cart gives 500\n\nSHOP-2 empty carts", "low"),
     ]
     assert done.notes == ["No commit of this branch matches 1 tracker item."]
+
+
+def test_a_backport_that_was_merged_back_is_no_second_finding(workspace, team):
+    fixed = team.edited("cart.py", *SKIPS_FIRST)
+    team.branch("stable")
+    team.commit(fixed, "[1.x] Fix the total")
+    team.switch("main")
+    team.squash(2, "Fix the total", fixed)
+    team.merge("stable", "Merge branch 'stable'")
+    mined(workspace, team)
+    assert places(workspace) == [(1, "cart.py:7")]
+
+
+def test_a_line_that_was_edited_since_is_not_blamed_on_its_first_author(workspace, team):
+    team.commit(team.edited("cart.py", "range(1, len(items))", "range(1, len(items) - 1)"), "Trim")
+    team.commit(team.edited("cart.py", "len(items) - 1)", "len(items) + 0)"), "Fix the last item")
+    mined(workspace, team)
+    assert (1, "cart.py:7") not in places(workspace)
