@@ -52,7 +52,7 @@ class Edit:
     added: list[Line] = field(default_factory=list)
 
 
-class Source(NamedTuple):
+class LineSource(NamedTuple):
     """The line that another was made from. `same`: only its layout, place or types differ."""
 
     line: Line
@@ -167,17 +167,17 @@ class Removals:
         return best if best and fit(best) else None
 
 
-def source_in(change: Change, line: Line) -> Source | None:
+def source_in(change: Change, line: Line) -> LineSource | None:
     """What the line was made from, among those that its commit removed from this file."""
     own = change.edits.index(line.edit) if change is line.change else None
     if place := change.removals.find(line, own):
         old = change.edits[place[0]].removed[place[1]]
-        return Source(old, _essence(old.text) == _essence(line.text) or _restyles(line, old))
+        return LineSource(old, _essence(old.text) == _essence(line.text) or _restyles(line, old))
     # A part of a long line that was wrapped has little in common with the whole.
     for old in line.edit.removed[:_MOST_RIVALS] if own is not None else ():
         short, long = sorted((_bare(line), _bare(old)), key=len)
         if short and short in long and _restyles(line, old):
-            return Source(old, True)
+            return LineSource(old, True)
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from rbtui.core.mining.culprits.lineage import Change, Line, Removals, Source, source_in
+from rbtui.core.mining.culprits.lineage import Change, Line, LineSource, Removals, source_in
 from rbtui.core.mining.file_roles import role_of
 from rbtui.core.prs.diffs import FileDiff
 from rbtui.repos import history as git
@@ -16,7 +16,7 @@ _MOST_FORMS = 60  # of one line
 _SMALLEST_MOVE = 3  # lines
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """A file at one commit, and the changes that led to it, oldest first."""
 
     lines: list[Line]
@@ -34,7 +34,7 @@ class FileHistories:
     def __init__(self, repository: Repository, parents_of: Callable[[str], Sequence[str]]) -> None:
         self._repository, self._parents_of = repository, parents_of
         self._steps: dict[tuple[str, str], _Step | None] = {}  # None: the clone lacks a version
-        self._sources: dict[Line, Source | None] = {}
+        self._sources: dict[Line, LineSource | None] = {}
         self._size = 0
         self.version = lru_cache(64)(self._replay)
         self._removals = lru_cache(256)(self._read_removals)
@@ -55,7 +55,7 @@ class FileHistories:
                 return
             line = source.line
 
-    def _source(self, line: Line) -> Source | None:
+    def _source(self, line: Line) -> LineSource | None:
         if line not in self._sources:
             source = source_in(line.change, line)
             if not source and len(line.edit.added) >= _SMALLEST_MOVE:
@@ -63,7 +63,7 @@ class FileHistories:
             self._sources[line] = source
         return self._sources[line]
 
-    def _moved_in(self, line: Line) -> Source | None:
+    def _moved_in(self, line: Line) -> LineSource | None:
         commit = line.change.commit
         for path, removals in self._removals(commit).items():
             if path != line.change.path and removals.has_code_near(line) and removals.find(line):
@@ -89,7 +89,7 @@ class FileHistories:
             if file.old_path
         }
 
-    def _replay(self, commit: str, path: str) -> Version:
+    def _replay(self, commit: str, path: str) -> FileVersion:
         """Empty if the clone lacks some version of the file."""
         graph = git.versions_of(self._repository, commit, path)
         spans = [
@@ -111,7 +111,7 @@ class FileHistories:
                 if (sha, path) not in self._steps:  # a file may have had its name before
                     self._steps[sha, path] = self._step(sha, path, olds, own)
             if (step := self._steps[sha, path]) is None:
-                return Version([], [])
+                return FileVersion([], [])
             if step.renamed:
                 olds[0], earlier = self.version(*step.renamed)
                 changes |= dict.fromkeys(earlier)
@@ -121,7 +121,7 @@ class FileHistories:
             for parent in parents:
                 if last_use[parent] == sha:
                     del versions[parent]
-        return Version(lines, list(changes))
+        return FileVersion(lines, list(changes))
 
     def _step(
         self, sha: str, path: str, olds: list[list[Line]], diffs: list[list[FileDiff] | None]
