@@ -42,7 +42,7 @@ from rbtui.repos.sources import find_source
 from rbtui.store.mining import Mined
 
 _CANDIDATES = 5
-_VERSION = re.compile(r"(?i)\W*(?:\w+ +){0,3}\w*version\w*\W+v?\d+\.\d|Subproject commit ")
+_VERSION = re.compile(r"(?i)\W*(?:\w+ +){0,3}\w*version\w*\W+v?\d+\.\d")
 _NO_FIXES = (
     "No commit that changes code names a CVE or GHSA id, has a `Fixes: COMMIT` trailer, or reverts "
     "another. List the fixes in a file, or start from ordinary bug fixes with `rbtui golden mine`."
@@ -240,4 +240,5 @@ class _FaultProposer:
 def _can_hold_a_fault(hit: Hit) -> bool:
     """Advisories also list the commit of a release, or of a dependency's upgrade."""
     is_version = all(_VERSION.match(text) for _, text in hit.lines)
-    return role_of(hit.corrected.file.path) not in ("docs", "lockfile") and not is_version
+    path = hit.corrected.file.path
+    return role_of(path) not in ("docs", "lockfile") and path != ".gitmodules" and not is_version

@@ -166,7 +166,7 @@ def test_clean_prs_take_the_same_routes_and_no_fix_touches_them(workspace, team,
     ]
     assert len(files) == len(set(files)) and set(files) <= {f"parts_{n}.py" for n in range(5, 11)}
     assert 5 not in [workspace.find_pr(key).number for key in done.clean_keys]
-    assert "no more changes" in done.summary()[-1]
+    assert "No more were found" in done.summary()[-1]
     assert set(done.clean_keys) <= workspace.store.golden.reviewed_prs()
 
 

@@ -30,7 +30,7 @@ from rbtui.store.mining import Mined
 
 _DISTINCTIVE = 16  # characters; a shorter line says nothing of which code a fix is about
 _LEAST_LINES, _MOST_LINES = 5, 600  # of code that the change adds
-_TRIES = 60  # for each PR that is wanted
+_TRIES = 300  # for each PR that is wanted
 
 
 def add_clean(clone: Clone, set_name: str, count: int, fixes: Sequence[Fix]) -> Flow[list[str]]:
@@ -67,9 +67,7 @@ def add_clean(clone: Clone, set_name: str, count: int, fixes: Sequence[Fix]) -> 
 
 
 def clean_notes(count: int, wanted: int) -> list[str]:
-    too_few = (
-        " This history has no more changes that no later fix touches." if count < wanted else ""
-    )
+    too_few = " No more were found that no later fix touches." if count < wanted else ""
     return [f"The set has {counted(count, 'clean PR')}.{too_few}"]
 
 
@@ -125,7 +123,12 @@ class _CleanRoutes:
         except RbtuiError:  # the clone lacks some of its files
             return None
         lines = _distinctive(shown)
-        if not lines or lines & self._listed_lines or 2 * len(lines & self._used) > len(lines):
+        # One line in common is often just an idiom.
+        if (
+            not lines
+            or len(lines & self._listed_lines) > 1
+            or 2 * len(lines & self._used) > len(lines)
+        ):
             return None
         if not as_replay and not lines.isdisjoint(self._fixed_later(change, shown)):
             return None
@@ -139,7 +142,7 @@ class _CleanRoutes:
         places = [span[:2] for path, line in added if (span := since.span(path, line, line))]
         # As long as a faulty one, or its size would tell them apart.
         least = self._sizes[int(len(self._sizes) * sampling.draw(0, sha))]
-        return replay(clone, clone.tip, places, {}, least) if len(places) >= _LEAST_LINES else None
+        return replay(clone, clone.tip, places, {}, least) if places else None
 
     def _is_like_the_faults(self, path: str) -> bool:
         return not self._endings or _ending(path) in self._endings

@@ -226,10 +226,10 @@ class GoldenKeys(CodePage):
 
         moved = take_route(self.state.workspace, self._row(), route)
         where = f"commit {route.commit[:8]}" if route.commit else "the replay"
-        again = f"`{self.workbench.key_for('candidate')}` takes the next"
+        again = f"{self.workbench.key_for('candidate')} takes the next candidate"
         self.workbench.say(
             styled_text.line(f"✓ Proposed on {where}", "bold $text-success"),
-            styled_text.prose(again, styled_text.MUTED),
+            styled_text.muted(again),
         )
         # At once, since the PR that it left may be gone, and the next key is about the new one.
         self.state.adopt(finish(self.state.load()))

@@ -55,7 +55,9 @@ _FINDING_COLUMNS: list[Column[GoldenRow]] = [
     Column(
         "",
         6,
-        lambda row, _: styled_text.muted(", ".join(source_names(row.finding))),
+        lambda row, _: styled_text.muted(
+            bug_of(row.finding).id or ", ".join(source_names(row.finding))
+        ),
         grow=1,
         most=16,
     ),

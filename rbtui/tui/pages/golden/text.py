@@ -24,6 +24,7 @@ _BADGES = {
 }
 _DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$text-secondary"}
 _SOURCES_SHOWN, _FACTS_SHOWN = 12, 3
+_WORTH_SHOWING = 0.05  # the probability of a candidate that cannot be taken
 _CHART_WIDTH, _CHART_GAP, _NAME_WIDTH, _VALUES_SHOWN = 37, 3, 16, 12
 
 
@@ -53,6 +54,7 @@ def finding_text(row: GoldenRow) -> Content:
             else None,
             styled_text.severity(label.severity),
             styled_text.muted(label.category or ""),
+            styled_text.muted(finding.cwe or ""),
             styled_text.muted(describe.claims_text(finding, label)),
             styled_text.line(f"{judge} suggests: {offer}", f"italic {styled_text.MUTED}")
             if offer
@@ -68,13 +70,14 @@ def candidates_text(finding: Finding, width: int, *, brief: bool = False) -> Con
     """One line each, and the evidence for the one that is taken. `brief`: only that one's line."""
     routes, taken = routes_of(finding), taken_route(finding)
     lines = []
-    for place, route in enumerate(routes, 1):
+    usable = [route for route in routes if route.head]
+    for route in routes:
         if route == taken:
-            count = f"{place}/{len(routes)} " if brief else ""
+            count = f"{usable.index(route) + 1} of {len(usable)}: " if brief and route.head else ""
             lines.append(styled_text.line(f"● {count}{route.line}", "bold"))
             facts = () if brief else route.evidence.splitlines()[:_FACTS_SHOWN]
-            lines += [styled_text.muted(f"      {fact}") for fact in facts]
-        elif not brief:
+            lines += [styled_text.muted(f"↳ {fact}") for fact in facts]
+        elif not brief and (route.head or route.probability >= _WORTH_SHOWING):
             lines.append(
                 styled_text.line(f"○ {route.line}", "" if route.head else styled_text.MUTED)
             )
