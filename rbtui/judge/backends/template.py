@@ -4,16 +4,29 @@ The template only ever sees placeholders, so no finding can reach it as markup.
 """
 
 import re
+from collections.abc import Callable
 from datetime import date
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 from rbtui.judge.backends.backend import ChatError, Dialect
 from rbtui.judge.models.runtime import quiet_llama
 
-_SYSTEM, _USER, _ANSWER = "RBTUISYSTEM", "RBTUIUSER", "RBTUIANSWER"
+# Each turn's role and text. Unless the last is the assistant's, a template opens an answer.
+Turns: TypeAlias = list[tuple[str, str]]
+
 # Some templates print today's date, which would change a judge's answers overnight.
-_FIXED_DAY = date(2025, 1, 1)
-_OPEN_THOUGHT = re.compile(r"(?:<((?:\w+:)?think(?:ing)?|thought)>|\[(THINK)\])\s*\Z")
+FIXED_DAY = date(2025, 1, 1)
+_SYSTEM, _USER, _ANSWER = "RBTUISYSTEM", "RBTUIUSER", "RBTUIANSWER"
+# What opens a thought, and what closes it.
+_THOUGHTS = {
+    r"<((?:\w+:)?(?:think|thinking|thought|reasoning))>": r"</\1>",
+    r"\[THINK\]": "[/THINK]",
+    r"◁think▷": "◁/think▷",
+    r"<\|START_THINKING\|>": "<|END_THINKING|>",
+    r"<\|begin_of_thought\|>": "<|end_of_thought|>",
+    r"<\|channel>thought": "<channel|>",
+}
 
 
 class Frame(NamedTuple):
@@ -24,42 +37,70 @@ class Frame(NamedTuple):
     closing: str
 
 
+class TemplateError(ChatError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(
+            f"The model's chat template cannot be used: {problem}.",
+            "Get a newer GGUF of the model.",
+        )
+        self.problem = problem
+
+
 def frame_of(dialect: Dialect) -> Frame:
+    return frame_from(partial(_render, dialect))
+
+
+def frame_from(render: Callable[[Turns], str]) -> Frame:
     """Instructions go in the system turn, or before the question where there is no such turn."""
-    problem = "it drops the question"
+    failure = TemplateError("it drops the question")
     for turns in (
         [("system", _SYSTEM), ("user", _USER)],
         [("user", f"{_SYSTEM}\n\n{_USER}")],
     ):
         try:
-            asked = _render(dialect, turns, awaiting_answer=True)
-        except Exception as error:  # a template is a program, and can raise anything
-            problem = str(error)
+            asked = render(turns)
+        except TemplateError as error:
+            failure = error
             continue
         if parts := re.fullmatch(f"(.*){_SYSTEM}(.*){_USER}(.*)", asked, re.DOTALL):
-            return Frame(parts[1], parts[2], _final_answer_start(dialect, turns, parts[3]))
-    raise ChatError(
-        f"The model's chat template cannot be used: {problem}.", "Get a newer GGUF of the model."
-    )
+            closing = _final_answer_start(render, turns, parts[3])
+            return Frame(parts[1], parts[2], thought_closed(closing))
+    raise failure
 
 
-def _final_answer_start(dialect: Dialect, turns: list[tuple[str, str]], closing: str) -> str:
-    """Step over a reasoning model's thinking, so that the next token belongs to its answer."""
-    if thought := _OPEN_THOUGHT.search(closing):
-        return closing + (f"\n</{thought[1]}>\n\n" if thought[1] else f"[/{thought[2]}]")
+def thought_closed(text: str) -> str:
+    """The text, and the end of any thought that it leaves open, so that the answer comes next."""
+    for opener, closer in _THOUGHTS.items():
+        for opened in list(re.finditer(opener, text))[-1:]:
+            end = opened.expand(closer)
+            if end not in text[opened.end() :]:
+                return text + (f"\n{end}\n\n" if end.startswith("</") else end)
+    return text
+
+
+def thought_opener(answer: str) -> str:
+    """The tag with which an answer starts to think, if it does."""
+    opened = re.match("|".join(_THOUGHTS), answer.lstrip())
+    return opened[0] if opened else ""
+
+
+def _final_answer_start(render: Callable[[Turns], str], turns: Turns, closing: str) -> str:
+    """A finished turn shows what precedes an answer: an empty thought, or a channel's name."""
     try:
-        answered = _render(dialect, [*turns, ("assistant", _ANSWER)], awaiting_answer=False)
-    except Exception:  # as above; the plain opening of an answer still works
+        answered = render([*turns, ("assistant", _ANSWER)])
+    except TemplateError:  # the plain opening of an answer still works
         return closing
-    # A finished turn shows what precedes an answer: an empty thought, or a channel's name.
     before = re.search(f"{_USER}(.*){_ANSWER}", answered, re.DOTALL)
     return before[1].rstrip(" ") if before and before[1].startswith(closing) else closing
 
 
-def _render(dialect: Dialect, turns: list[tuple[str, str]], awaiting_answer: bool) -> str:
-    formatter = quiet_llama().llama_chat_format.Jinja2ChatFormatter(
-        dialect.template, dialect.eos, dialect.bos, add_generation_prompt=awaiting_answer
-    )
-    formatter.strftime_now = _FIXED_DAY.strftime
+def _render(dialect: Dialect, turns: Turns) -> str:
+    formatter_class = quiet_llama().llama_chat_format.Jinja2ChatFormatter
     messages = [{"role": role, "content": content} for role, content in turns]
-    return str(formatter(messages=messages, enable_thinking=False, thinking=False).prompt)
+    awaiting_answer = turns[-1][0] != "assistant"
+    try:
+        formatter = formatter_class(dialect.template, dialect.eos, dialect.bos, awaiting_answer)
+        formatter.strftime_now = FIXED_DAY.strftime
+        return str(formatter(messages=messages, enable_thinking=False, thinking=False).prompt)
+    except Exception as error:  # a template is a program, and can raise anything
+        raise TemplateError(str(error)) from error

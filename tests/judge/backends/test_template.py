@@ -35,12 +35,22 @@ def test_without_a_system_turn_the_instructions_lead_the_question(template):
     ("opening", "closing"),
     [
         ("<assistant><think>\n", "<think>\n\n</think>\n\n"),
+        ("<assistant><think>\nLet me see.", "<think>\nLet me see.\n</think>\n\n"),
+        ("<assistant><think>\n\n</think>\n", "<think>\n\n</think>\n"),
+        ("<assistant><|START_THINKING|>", "<|START_THINKING|><|END_THINKING|>"),
+        ("<assistant><|channel>thought\n", "<|channel>thought\n<channel|>"),
         ("<assistant>[THINK]", "[THINK][/THINK]"),
         ("<assistant>{% if enable_thinking is false %}<skip>{% endif %}", "<skip>"),
     ],
 )
 def test_thinking_is_stepped_over(opening, closing):
     assert frame(TURNS + opening_with(opening)).closing == "</s><assistant>" + closing
+
+
+def test_a_thought_that_only_a_finished_turn_opens_is_closed():
+    turns = TURNS.replace(">{{", ">{% if m.role == 'assistant' %}<think>{% endif %}{{")
+    closing = frame(turns + opening_with("<assistant>")).closing
+    assert closing == "</s><assistant><think>\n</think>\n\n"
 
 
 def test_the_answer_goes_in_the_final_channel():
