@@ -1,5 +1,6 @@
 """The rule for every use of the network."""
 
+import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -32,6 +33,20 @@ class NetworkPolicy:
             host == listed_host and listed_port in (None, port)
             for listed_host, listed_port in map(_address, self.allowed)
         )
+
+
+def is_loopback(url: str) -> bool:
+    """Judged by the spelling alone: what a name resolves to can change."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def same_origin(first: str, second: str) -> bool:
+    """Whether two URLs share their scheme, host and port."""
+    return len({(urlsplit(url).scheme, _address(url)) for url in (first, second)}) == 1
 
 
 def _address(url: str) -> tuple[str, int | None]:

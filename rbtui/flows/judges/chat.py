@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.network import is_loopback
 from rbtui.flows.judges.models import model_path
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.reading import decode_text, read_file
 from rbtui.judge.backends.local import DEFAULT_CONTEXT, LocalBackend
-from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, server_address
+from rbtui.judge.backends.server import Server, ServerBackend, server_address
 from rbtui.judge.chat.model import ChatModel
 from rbtui.judge.chat.prompts import default_rubric
 from rbtui.judge.models.gguf_file import file_sha256

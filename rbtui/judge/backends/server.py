@@ -3,7 +3,6 @@
 A plain urllib3 pool knows nothing of proxies, and is told to follow no redirect.
 """
 
-import ipaddress
 import itertools
 import json
 import math
@@ -17,7 +16,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.network import NetworkPolicy
+from rbtui.core.network import NetworkPolicy, is_loopback
 from rbtui.core.records import digest
 from rbtui.judge.backends.backend import ChatError, Dialect, Segments
 
@@ -54,15 +53,6 @@ def server_address(typed: str) -> str:
             f"Leave that part out, and put the server's API key in {KEY_VARIABLE}.",
         )
     return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/v1')}"
-
-
-def is_loopback(address: str) -> bool:
-    """Judged by the spelling alone: what a name resolves to can change."""
-    host = urlsplit(address).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @dataclass(frozen=True, slots=True)

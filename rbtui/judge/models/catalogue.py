@@ -1,15 +1,14 @@
 """The models that rbtui can download: one TOML file for each, in `models/`."""
 
-import os
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from urllib.parse import quote
 
 from rbtui.core.bundled import bundled
+from rbtui.judge.models.hub import hub_address
 
 ENCODER = "e5-small-v2"  # the one that the fast judge's weights are fitted to
-_HUB = "https://huggingface.co"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +41,7 @@ class CatalogueEntry:
         return sum(sizes) if len(sizes) == len(self.files) else None
 
     def url(self, file: PublishedFile) -> str:
-        hub = (os.environ.get("HF_ENDPOINT") or _HUB).rstrip("/")
+        hub = hub_address()
         return f"{hub}/{self.repository}/resolve/{quote(self.revision)}/{quote(file.name)}"
 
 

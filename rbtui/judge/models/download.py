@@ -12,6 +12,7 @@ import urllib3
 from rbtui.core.errors import RbtuiError
 from rbtui.judge.models.catalogue import PublishedFile
 from rbtui.judge.models.gguf_file import stream_sha256
+from rbtui.judge.models.hub import authorization
 
 _CHUNK = 1 << 20
 _TIMEOUT_SECONDS = 60
@@ -92,7 +93,7 @@ def _get(
         response = _pool(address).request(
             "GET",
             address,
-            headers=headers,
+            headers=headers | authorization(address),
             timeout=_TIMEOUT_SECONDS,
             retries=RETRIES,
             redirect=False,
@@ -106,9 +107,14 @@ def _get(
         if not (location := response.get_redirect_location()):
             break
         address = urljoin(address, location)
+    remedy = "Try again later, or set HF_ENDPOINT to a mirror that has the model."
+    if response.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        remedy = (
+            "Set HF_TOKEN to a token of this hub (one of huggingface.co goes to no other "
+            "machine), or HF_ENDPOINT to a mirror that has the model."
+        )
     raise RbtuiError(
-        f"{url} answered {response.status} {response.reason}.",
-        f"Try again later, or set HF_ENDPOINT to a mirror that has the model. {_CARRY_IN}",
+        f"{url} answered {response.status} {response.reason}.", f"{remedy} {_CARRY_IN}"
     )
 
 

@@ -6,12 +6,12 @@ import threading
 import pytest
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.network import NetworkPolicy
+from rbtui.core.network import NetworkPolicy, is_loopback
 from rbtui.core.records import Finding
 from rbtui.judge.backends import server as server_module
 from rbtui.judge.backends.backend import ChatError
 from rbtui.judge.backends.local import LocalBackend
-from rbtui.judge.backends.server import Server, ServerBackend, is_loopback, server_address
+from rbtui.judge.backends.server import Server, ServerBackend, server_address
 from rbtui.judge.calibration import at_face_value
 from rbtui.judge.chat import prompts
 from rbtui.judge.chat.model import ChatModel, ChatQuestion

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.network import is_loopback
 from rbtui.core.progress import Flow, Progress
 from rbtui.flows.agents import registration
 from rbtui.flows.judges.chat import (
@@ -12,7 +13,7 @@ from rbtui.flows.judges.chat import (
     chat_settings,
     save_chat_settings,
 )
-from rbtui.judge.backends.server import KEY_VARIABLE, is_loopback, server_address
+from rbtui.judge.backends.server import KEY_VARIABLE, server_address
 from rbtui.tui.pages.workspace.reviewers import ReviewerKeys, endpoint_fields
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.completion import complete_path
