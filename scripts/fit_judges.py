@@ -1,6 +1,6 @@
 """Measures `words` and `fast` by repository and, with --write, refits the weights that ship.
 
-    scripts/fit_judges.py DATA [--write] [--cache FILE]
+    scripts/fit_judges.py DATA [--write] [--cache FOLDER]
 
 DATA holds martian/, aacr/dataset/ and reviewbench/. The encoder must be installed.
 """
@@ -26,39 +26,13 @@ from rbtui.judge.models.catalogue import ENCODER
 from rbtui.judge.models.encoder import Encoder
 
 
-class CachingEncoder(Encoder):
-    """Keeps token vectors between runs. Half precision is plenty for fitting."""
-
-    def __init__(self, path: Path, cache: str) -> None:
-        super().__init__(path)
-        self._cache = sqlite3.connect(cache, isolation_level=None)
-        self._cache.execute("pragma synchronous = off")
-        self._cache.execute("create table if not exists windows (tokens primary key, vectors)")
-
-    def encode(self, windows: Iterable[Sequence[int]]) -> Iterator[np.ndarray]:
-        windows = list(windows)
-        wanted = {str(window): window for window in windows}
-        known = {key for (key,) in self._cache.execute("select tokens from windows")}
-        new = [key for key in wanted if key not in known]
-        for key, vectors in zip(new, super().encode(map(wanted.get, new)), strict=True):
-            halved = vectors.astype(np.float16).tobytes()
-            self._cache.execute("insert into windows values (?, ?)", (key, halved))
-        for window in windows:
-            found = self._cache.execute(
-                "select vectors from windows where tokens = ?", [str(window)]
-            )
-            yield (
-                np.frombuffer(found.fetchone()[0], np.float16).reshape(-1, self.width).astype("f4")
-            )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--write", action="store_true", help="Replace the shipped weights.")
-    parser.add_argument("--cache", default=":memory:", help="A file that keeps the encoded texts.")
+    parser.add_argument("--cache", type=Path, help="A folder that keeps the encoded texts.")
     arguments = parser.parse_args()
 
     data = load(arguments.data)
@@ -68,8 +42,9 @@ def main() -> None:
     examples = list(labels.examples(data))
     messages = [PROBE, *(one.message for one in examples)]
     messages += [message for pair in pairs for message in (pair.first, pair.second)]
-    with closing(CachingEncoder(models_folder() / f"{ENCODER}.gguf", arguments.cache)) as encoder:
-        texts = read_texts(MeaningReader(encoder), dict.fromkeys(messages))
+    with closing(Encoder(models_folder() / f"{ENCODER}.gguf")) as encoder:
+        wanted = dict.fromkeys(messages)
+        texts = read_texts(MeaningReader(encoder, arguments.cache), wanted, keep=wanted)
 
     by_words = {p: observe(texts[p.first].reading, texts[p.second].reading) for p in pairs}
     by_meaning = {p: observe_texts(texts[p.first], texts[p.second]) for p in pairs}
@@ -84,8 +59,8 @@ def main() -> None:
 
     gists = {message: text.meaning.gist for message, text in texts.items() if text.meaning}
     examples = [one for one in examples if one.message in gists]
-    headers = ["Suggestion", "Data", "Findings", "Right", "Commonest label"]
-    print_table(headers, labels.accuracy_rows(examples, gists), right={2, 3, 4})
+    headers = ["Suggested category", "Findings", "Right", "Commonest label"]
+    print_table(headers, labels.accuracy_rows(examples, gists), right={1, 2, 3})
 
     if arguments.write:
         fitted = {
@@ -94,7 +69,7 @@ def main() -> None:
             "probe": [round(float(value), 4) for value in gists[PROBE]],
         }
         _write("matcher", fitted)
-        _write("labels", labels.fit_classifiers(examples, gists))
+        _write("labels", labels.fit_classifier(examples, gists))
 
 
 def _write(name: str, fitted: dict) -> None:

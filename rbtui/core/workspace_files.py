@@ -7,9 +7,10 @@ CONFIG_FILE = "config.toml"
 MIRRORS = "*-????????.git"  # inside `repos`
 EXPORT_RECORDS = "export-records"
 BASE_SCANS = "base-scans"
+VECTOR_CACHE = "vector-cache"
 _OWN = (
     *(f"{DATABASE_FILE}*", "rbtui.before-*", "rbtui.lock", CONFIG_FILE),
-    *("locks", "repos", "tmp", EXPORT_RECORDS, BASE_SCANS),
+    *("locks", "repos", "tmp", EXPORT_RECORDS, BASE_SCANS, VECTOR_CACHE),
 )
 
 

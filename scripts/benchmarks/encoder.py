@@ -4,7 +4,7 @@
     python scripts/benchmarks/encoder.py memory [--prs N]
 
 `speed` needs `pip install onnxruntime`, and downloads MiniLM-L6 in both forms on its first run.
-DATA holds `martian` and `aacr/dataset`. Prints the tables of docs/measured/matcher.md.
+DATA holds `martian` and `aacr/dataset`. Prints the tables of docs/measured/encoder.md.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Fits the suggested category and severity, and measures them on unseen repositories."""
+"""Fits the suggested category, and measures it on unseen repositories."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ _FINER = {
 }
 _WRITTEN = "written"
 _WRITTEN_WEIGHT = 3.0
-_RIDGE = {"category": 1e-2, "severity": 3e-2}
+_RIDGE = 1e-2
 _FOLDS = 5
 
 
@@ -26,51 +26,41 @@ class Example:
     source: str
     repository: str
     message: str
-    facet: str
     right: tuple[str, ...]
 
 
 def examples(data: Data) -> Iterator[Example]:
-    for category, severity, message in table("labelled_examples.tsv"):
-        yield Example(_WRITTEN, "", message, "category", (category,))
-        yield Example(_WRITTEN, "", message, "severity", (severity,))
+    for category, message in table("labelled_examples.tsv"):
+        yield Example(_WRITTEN, "", message, (category,))
     for bench in (data.aacr, data.martian, data.reviewbench):
         for repository, finding in golden_findings(bench):
-            for facet in _RIDGE:
-                if value := getattr(finding.label, facet):
-                    right = _FINER.get(value, (value,)) if bench is data.aacr else (value,)
-                    yield Example(bench.kind, repository, finding.message, facet, right)
-
-
-def fit_classifiers(known: Sequence[Example], gists: Mapping[str, np.ndarray]) -> dict:
-    return {
-        facet: _fit_softmax([one for one in known if one.facet == facet], gists, ridge)
-        for facet, ridge in _RIDGE.items()
-    }
+            if value := finding.label.category:
+                right = _FINER.get(value, (value,)) if bench is data.aacr else (value,)
+                yield Example(bench.kind, repository, finding.message, right)
 
 
 def accuracy_rows(known: Sequence[Example], gists: Mapping[str, np.ndarray]) -> list[list[str]]:
     """Each public set's accuracy, beside that of always giving its commonest label."""
     repositories = list(dict.fromkeys(one.repository for one in known if one.repository))
-    results: dict[tuple[str, str], list[tuple[Example, str]]] = {}
+    results: dict[str, list[tuple[Example, str]]] = {}
     for fold in range(_FOLDS):
         left_out = set(repositories[fold::_FOLDS])
         suggester = Suggester(
-            fit_classifiers([one for one in known if one.repository not in left_out], gists)
+            fit_classifier([one for one in known if one.repository not in left_out], gists)
         )
         for one in known:
             if one.repository in left_out:
-                answer = suggester.choose(one.facet, gists[one.message])
-                results.setdefault((one.facet, one.source), []).append((one, answer))
+                answer = suggester.category(gists[one.message])
+                results.setdefault(one.source, []).append((one, answer))
     rows = []
-    for (facet, source), answers in sorted(results.items()):
+    for source, answers in sorted(results.items()):
         right = fmean(answer in one.right for one, answer in answers)
         commonest = max(Counter(one.right for one, _ in answers).values()) / len(answers)
-        rows.append([facet, source, f"{len(answers):,}", f"{right:.0%}", f"{commonest:.0%}"])
+        rows.append([source, f"{len(answers):,}", f"{right:.0%}", f"{commonest:.0%}"])
     return rows
 
 
-def _fit_softmax(known: Sequence[Example], gists: Mapping[str, np.ndarray], ridge: float) -> dict:
+def fit_classifier(known: Sequence[Example], gists: Mapping[str, np.ndarray]) -> dict:
     """Raises the total probability of each example's right answers, by gradient descent."""
     classes = sorted({name for one in known for name in one.right})
     allowed = np.array([[name in one.right for name in classes] for one in known])
@@ -85,7 +75,7 @@ def _fit_softmax(known: Sequence[Example], gists: Mapping[str, np.ndarray], ridg
         wanted = odds * allowed
         slope = odds / odds.sum(axis=1, keepdims=True) - wanted / wanted.sum(axis=1, keepdims=True)
         slope *= shares[:, None]
-        weights -= slope.T @ values + ridge * weights
+        weights -= slope.T @ values + _RIDGE * weights
         biases -= slope.sum(axis=0)
     weights = (weights / spread).round(2)
     return {

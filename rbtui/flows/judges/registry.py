@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.workspace_files import VECTOR_CACHE
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 
@@ -48,7 +49,7 @@ def _open_fast(workspace: Workspace) -> Judge:
             f"The fast judge needs the encoder {ENCODER}, which is not in {workspace.models_dir}.",
             f"Run `rbtui models get`, or carry it in with `rbtui models add`. {WITHOUT_ENCODER}",
         )
-    judge = FastJudge(path)
+    judge = FastJudge(path, workspace.home / VECTOR_CACHE)
     used = {j.details.get("models", {}).get(ENCODER) for j in workspace.store.judges.all()}
     if used - {None, judge.identity.details["models"][ENCODER]}:
         check_encoder(path)  # another file sets the earlier answers aside, so it must work
@@ -68,7 +69,7 @@ _SPECS = (
     ),
     JudgeSpec(
         "fast",
-        "Also a small encoder. Suggests category and severity.",
+        "Also a small encoder. Suggests a category.",
         _open_fast,
         needs=("encoder",),
         automatic=True,

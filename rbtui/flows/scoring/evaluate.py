@@ -34,7 +34,7 @@ class Judged:
     judge: str
     compared: int = 0
     assessed: int = 0
-    decided: int = 0  # a suggested category or severity decides nothing
+    decided: int = 0  # a suggested category decides nothing
     failed: int = 0
     first_failure: str = ""
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -52,10 +52,12 @@ def observe_texts(first: Text, second: Text) -> Observation:
     return seen
 
 
-def read_texts(reader: MeaningReader, messages: Iterable[str]) -> dict[str, Text]:
+def read_texts(reader: MeaningReader, messages: Iterable[str], keep: Container[str] = ()) -> dict[str, Text]:
+    """The vectors of the messages in `keep` go to the reader's folder."""
     readings = {message: read_finding(message) for message in messages}
     english = {message: one for message, one in readings.items() if one.language == ENGLISH}
-    meanings = dict(zip(english, reader.read(list(english.values())), strict=True))
+    read = reader.read(list(english.values()), [message in keep for message in english])
+    meanings = dict(zip(english, read, strict=True))
     return {message: Text(one, meanings.get(message)) for message, one in readings.items()}
 
 
@@ -64,11 +66,11 @@ def check_encoder(path: Path) -> None:
     _open_encoder(path).close()
 
 
-def _open_encoder(path: Path) -> Encoder:
+def _open_encoder(path: Path, vectors_folder: Path | None = None) -> Encoder:
     expected = np.array(fitted("matcher")["probe"])
     encoder = Encoder(path)
     if encoder.width == len(expected):
-        (probe,) = MeaningReader(encoder).read([read_finding(PROBE)])
+        (probe,) = MeaningReader(encoder, vectors_folder).read([read_finding(PROBE)], [True])
         if probe.gist @ expected >= _MIN_PROBE_COSINE:
             return encoder
     encoder.close()
@@ -80,9 +82,12 @@ def _open_encoder(path: Path) -> Encoder:
 
 
 class FastJudge:
-    def __init__(self, encoder_path: Path) -> None:
+    """`vectors_folder` keeps golden findings' vectors, which every later agent is compared with."""
+
+    def __init__(self, encoder_path: Path, vectors_folder: Path | None = None) -> None:
         require_kind(encoder_path, "encoder")
         self._path = encoder_path
+        self._vectors_folder = vectors_folder
         self._encoder: Encoder | None = None
         self._reader: MeaningReader | None = None
         self._recent: OrderedDict[str, Text] = OrderedDict()
@@ -103,10 +108,10 @@ class FastJudge:
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
     ) -> Iterator[Comparison]:
-        answered = 0
+        answered, keep = 0, {golden.message for _, golden in pairs}
         try:
             for block in _blocks(pairs, self._recent.__contains__):
-                texts = self._read(finding.message for pair in block for finding in pair)
+                texts = self._read((finding.message for pair in block for finding in pair), keep)
                 for candidate, golden in block:
                     seen = observe_texts(texts[candidate.message], texts[golden.message])
                     yield self._matcher.compare(seen, distance(candidate, golden))
@@ -117,7 +122,7 @@ class FastJudge:
     def assess(
         self, pr: PullRequest, findings: Sequence[Finding], code: Callable[[Finding], CodeContext]
     ) -> Iterator[Assessment]:
-        """Suggests a category and a severity. Text cannot tell whether a finding is valid."""
+        """Suggests a category. Text cannot tell whether a finding is valid."""
 
         def known(message: str) -> bool:
             return _key(message) in self._suggestions
@@ -136,13 +141,13 @@ class FastJudge:
             self._encoder.close()
         self._encoder = self._reader = None
 
-    def _read(self, messages: Iterable[str]) -> dict[str, Text]:
+    def _read(self, messages: Iterable[str], keep: Container[str] = ()) -> dict[str, Text]:
         wanted = dict.fromkeys(messages)
         if new := [message for message in wanted if message not in self._recent]:
             if self._reader is None:
-                self._encoder = _open_encoder(self._path)
-                self._reader = MeaningReader(self._encoder)
-            for message, text in read_texts(self._reader, new).items():
+                self._encoder = _open_encoder(self._path, self._vectors_folder)
+                self._reader = MeaningReader(self._encoder, self._vectors_folder)
+            for message, text in read_texts(self._reader, new, keep).items():
                 self._recent[message] = text
                 self._recent_words += len(text.reading.words)
                 self._suggestions[_key(message)] = (

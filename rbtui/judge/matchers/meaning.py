@@ -1,10 +1,11 @@
 """Compares findings word by word, with the encoder's vector for each word in its sentence."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from rbtui.judge.matchers.evidence import LEAST_MASS, Evidence, Overlap
 from rbtui.judge.matchers.terms import NAME_WEIGHT, FindingTerms, Passage, repetition_weight
 from rbtui.judge.models.encoder import WINDOW, Encoder, Vectors
+from rbtui.judge.models.vector_cache import VectorCache, Window
 
 PREFIX = "query:"  # e5 was trained with it, on both sides of a comparison
 # About 4 seconds of one core. Words past it still count as terms, and the reason says so.
@@ -32,23 +34,28 @@ class Meaning:
 
 @dataclass(frozen=True, slots=True)
 class _Layout:
-    """A reading's tokens, cut into windows, and where each word lies among them."""
+    """A reading's tokens, cut into windows behind the prefix, and where each word lies."""
 
-    windows: list[list[int]]
+    windows: list[Window]
     spans: list[tuple[int, int]]
 
 
 class MeaningReader:
-    def __init__(self, encoder: Encoder) -> None:
+    """`folder` holds the vectors that are kept from one process to the next."""
+
+    def __init__(self, encoder: Encoder, folder: Path | None = None) -> None:
         self._encoder = encoder
+        self._cache = VectorCache(encoder, folder)
         self._prefix: list[int] = encoder.tokenize(PREFIX).tolist()
         # WordPiece never joins across words, so a text can be tokenized piece by piece.
         self._tokens = lru_cache(maxsize=65536)(lambda text: encoder.tokenize(text).tolist())
 
-    def read(self, readings: Sequence[FindingTerms]) -> Iterator[Meaning]:
+    def read(self, readings: Sequence[FindingTerms], keep: Iterable[bool] = ()) -> Iterator[Meaning]:
+        """`keep` says of each reading whether its vectors are worth keeping on disk."""
         layouts = [self._lay_out(reading) for reading in readings]
-        encoded = self._encoder.encode(
-            self._prefix + window for layout in layouts for window in layout.windows
+        encoded = self._cache.encode(
+            [window for layout in layouts for window in layout.windows],
+            keep={window for layout in compress(layouts, keep) for window in layout.windows},
         )
         for reading, layout in zip(readings, layouts, strict=True):
             windows = [next(encoded) for _ in layout.windows]
@@ -80,7 +87,8 @@ class MeaningReader:
             stop = max((at for at in breaks if start < at <= start + room), default=start + room)
             windows.append(tokens[start:stop])
             start = stop
-        return _Layout([*windows, tokens[start:]], spans)
+        windows.append(tokens[start:])
+        return _Layout([(*self._prefix, *window) for window in windows], spans)
 
 
 def meaning_evidence(first: Meaning, second: Meaning, overlap: Overlap) -> Evidence:

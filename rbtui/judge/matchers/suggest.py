@@ -1,4 +1,4 @@
-"""Suggests a category and a severity from the gist of a finding's text."""
+"""Suggests a category from the gist of a finding's text."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -12,24 +12,22 @@ from rbtui.judge.models.encoder import Vectors
 
 
 class Suggester:
-    """One linear classifier for each of the two."""
+    """A linear classifier. It leaves severity alone, which wording tells no better than a guess."""
 
-    def __init__(self, classifiers: Mapping[str, Any]) -> None:
-        self._classifiers = {
-            facet: (fitted["classes"], np.array(fitted["weights"]), np.array(fitted["biases"]))
-            for facet, fitted in classifiers.items()
-        }
+    def __init__(self, classifier: Mapping[str, Any]) -> None:
+        self._classes: list[str] = classifier["classes"]
+        self._weights = np.array(classifier["weights"])
+        self._biases = np.array(classifier["biases"])
 
-    def choose(self, facet: str, gist: Vectors) -> str:
-        classes, weights, biases = self._classifiers[facet]
-        return str(classes[np.argmax(np.vecdot(weights, gist) + biases)])
+    def category(self, gist: Vectors) -> str:
+        return self._classes[np.argmax(np.vecdot(self._weights, gist) + self._biases)]
 
     def suggest(self, gist: Vectors) -> Assessment:
-        return _suggestion(self.choose("category", gist), self.choose("severity", gist))
+        return _suggestion(self.category(gist))
 
 
 @cache
-def _suggestion(category: str, severity: str) -> Assessment:
+def _suggestion(category: str) -> Assessment:
     """Validity stays unknown, so the label never scores."""
     reason = "Suggested from the wording alone; the code was not read."
-    return Assessment(Label(severity=severity, category=category, reason=reason))
+    return Assessment(Label(category=category, reason=reason))

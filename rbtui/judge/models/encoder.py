@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core.errors import RbtuiError
-from rbtui.judge.models.gguf_file import require_kind
+from rbtui.core.records import digest
+from rbtui.judge.models.gguf_file import file_sha256, require_kind
 from rbtui.judge.models.precision import in_fastest_precision
 from rbtui.judge.models.runtime import default_threads, quiet_llama, take_llama_errors
 
@@ -46,6 +47,13 @@ class Encoder:
         self._vocabulary = llama.llama_model_get_vocab(self._model)
         self.width: int = llama.llama_model_n_embd(self._model)
         self.first_marker, self.last_marker = self._tokenize(b"", markers=True)[[0, -1]]
+        # All that the last digits of a vector depend on.
+        self.fingerprint = digest(
+            file_sha256(path),
+            llama.llama_model_size(self._model),  # tells the number formats apart
+            llama.__version__,
+            llama.llama_print_system_info().decode(),
+        )
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._pool = ThreadPoolExecutor(workers or default_workers())
 

@@ -182,8 +182,8 @@ def test_labels_are_suggested_and_validity_is_left_open(fast_judge):
     texts = [INJECTION, "The new parser has no unit tests for malformed input.", "文件没有关闭。"]
     labels = [one.label for one in fast_judge.assess(PR, list(map(Finding, texts)), code=None)]
     assert [label.category for label in labels] == ["security", "testing", None]
-    assert labels[0].severity in SEVERITIES and "Suggested" in labels[0].reason
-    assert {label.valid for label in labels} == {None}
+    assert "Suggested" in labels[0].reason
+    assert {(label.valid, label.severity) for label in labels} == {(None, None)}
 
 
 def test_another_encoder_leaves_answers_pending_with_the_cause(tmp_path):
