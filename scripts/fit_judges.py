@@ -7,12 +7,9 @@ DATA holds martian/, aacr/dataset/ and reviewbench/. The encoder must be install
 
 import argparse
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 from fitting import labels, matcher
 from fitting.data import load, located_pairs
 

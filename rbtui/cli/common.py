@@ -84,6 +84,14 @@ def say(text: str) -> None:
     _stderr().out(visible(text), highlight=False)
 
 
+def say_if_outdated(workspace: "Workspace", judge: str | None) -> None:
+    """For a command that gives a judge's results without a leaderboard's warnings."""
+    from rbtui.flows.judges.versions import version_note
+
+    if note := version_note(workspace, judge):
+        say(note)
+
+
 def show(text: str) -> None:
     """Results: to stdout."""
     click.echo(visible(text))

@@ -24,7 +24,8 @@ class JudgeIdentity:
     """A judge's name, and the fingerprint of all that its answers depend on.
 
     `details` is shown as provenance. Known keys: imported (true for judgments made elsewhere),
-    models (name to SHA-256), prompts (name to SHA-256), servers, agreement (a sentence), forced.
+    models (name to SHA-256), prompts (name to SHA-256), servers, agreement (a sentence), forced,
+    version (of the matcher's method and weights).
     """
 
     name: str

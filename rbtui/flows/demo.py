@@ -8,9 +8,10 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, Review, digest
 from rbtui.core.workspace_files import CONFIG_FILE
-from rbtui.flows.judges.choice import chosen_judge, set_default_judge
+from rbtui.flows.judges.choice import chosen_judge, set_default_judge, stored_judge
 from rbtui.flows.judges.models import get_model
 from rbtui.flows.judges.registry import LOCAL_JUDGES, best_available, best_with, needs_encoder
+from rbtui.flows.judges.versions import is_outdated
 from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.prs.samples import build_samples
 from rbtui.flows.scoring.evaluate import Judged, judge_workspace
@@ -23,8 +24,11 @@ _OWN_CHOICE = "demo_judge"  # the setting that holds the judge which the demo it
 _USE_OWN_WORKSPACE = "Unset RBTUI_HOME and leave out --home: the demo has a workspace of its own."
 
 
-def prepare_demo(workspace: Workspace, download: bool = False) -> Flow[Judged]:
-    """Load the samples and judge them. `download` first gets the encoder, if it can be had."""
+def prepare_demo(workspace: Workspace, download: bool = False) -> Flow[Judged | None]:
+    """Load the samples and judge them. `download` first gets the encoder, if it can be had.
+
+    Gives None where an earlier version judged the workspace, whose scores then stay.
+    """
     judge = chosen_judge(workspace)
     if judge and judge not in LOCAL_JUDGES:
         raise RbtuiError(
@@ -36,6 +40,8 @@ def prepare_demo(workspace: Workspace, download: bool = False) -> Flow[Judged]:
     yield from load_demo(workspace)
     if notice := _choose_judge(workspace):
         yield Progress("", notice=notice)
+    if is_outdated(stored_judge(workspace)):
+        return None
     return (yield from judge_workspace(workspace, set_name=DEMO_SET))
 
 

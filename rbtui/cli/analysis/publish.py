@@ -8,6 +8,7 @@ from rbtui.cli.common import (
     open_workspace,
     print_json,
     say,
+    say_if_outdated,
     set_option,
     show,
 )
@@ -50,6 +51,7 @@ def history(name: str | None, cache: CaseCache, view: View, as_json: bool) -> No
     else:
         show(f"{board.heading}\n")
         print_sections(map(history_section, found))
+    say_if_outdated(cache.workspace, cache.judge.name)
 
 
 @click.command()
@@ -72,3 +74,4 @@ def publish(agent: str, set_name: str | None, judge: str | None, as_json: bool) 
         print_json(next(entry for entry in entries if entry["agent"] == address))
     else:
         show(publishing.published_sentence(publication))
+    say_if_outdated(workspace, judge)

@@ -13,6 +13,7 @@ from rbtui.cli.common import (
     read_workspace,
     round_option,
     say,
+    say_if_outdated,
     set_option,
     show,
 )
@@ -76,8 +77,10 @@ def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
 @only_set_option
 def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
     """Print every compared pair as JSON Lines, with the judge's own judgment."""
-    for pair in compared_pairs(read_workspace(), judge, agent, set_name):
+    workspace = read_workspace()
+    for pair in compared_pairs(workspace, judge, agent, set_name):
         click.echo(json.dumps(pair))
+    say_if_outdated(workspace, judge)
 
 
 @click.command()

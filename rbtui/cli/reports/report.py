@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from rbtui.cli.common import follow, say, show
+from rbtui.cli.common import follow, say, say_if_outdated, show
 from rbtui.cli.scoring.view_options import view_options
 from rbtui.core.progress import Flow
 from rbtui.flows.reports.build import ReportOptions, write_report
@@ -50,6 +50,7 @@ def report(
     gc.set_threshold(200_000, 50, 100)
     written = follow(write_report(cache, view, out, _options(cache, no_code, pair)))
     say(written.heading)
+    say_if_outdated(cache.workspace, cache.judge.name)
     show(f"{written.headline}\nWrote {out}.")
 
 
@@ -83,6 +84,7 @@ def csv(cache: CaseCache, view: View, table: str, out: Path | None, no_code: boo
     Text that would run as a formula starts with an apostrophe.
     """
     _emit(csv_text(cache, view, table, no_code), out, spreadsheet=True)
+    say_if_outdated(cache.workspace, cache.judge.name)
 
 
 def _emit(text: Flow[str], out: Path | None, spreadsheet: bool = False) -> None:

@@ -10,6 +10,7 @@ from rbtui.cli.common import (
     print_json,
     print_table,
     say,
+    say_if_outdated,
     set_option,
     show,
 )
@@ -49,6 +50,9 @@ def agreement(
     workspace = open_workspace()
     with workspace.store.snapshot():
         report = follow(compare_judges(workspace, first, second, set_name))
+    ran = [name for name in (first, second) if workspace.store.judges.current(name)]
+    for name in ran:
+        say_if_outdated(workspace, name)
     if as_json:
         print_json(
             [
@@ -69,7 +73,6 @@ def agreement(
     if triage and not report.triage_pairs:
         say("There is no dispute to open.")
     elif triage:
-        ran = [name for name in (first, second) if workspace.store.judges.current(name)]
         open_workbench(
             workspace,
             screen="triage",
@@ -134,6 +137,7 @@ def audit(
     if not (results or as_json):
         open_workbench(workspace, screen="audit", set_name=set_name, judge=judge)
     state = Audit(workspace, set_name, judge, micro=micro)
+    say_if_outdated(workspace, judge)
     average = "micro" if micro else "macro"
     if as_json:
         context = {"set": set_name, "judge": state.judge.name, "average": average}

@@ -79,6 +79,7 @@ class ResolvedFinding:
     label_source: LabelSource
     checked: bool  # a person decided a link of it, or its validity
     outcomes: PossibleOutcomes
+    exchanged: bool = False  # shown as matched where scores take it as a duplicate, or the reverse
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +157,12 @@ class Resolver:
             resolved.append(self._finding(finding, links, options, must_claim))
         golden_outcomes = map(getitem, self._golden_outcomes, covered)
         return ResolvedReview(review, tuple(resolved), tuple(covered), tuple(golden_outcomes))
+
+    def with_claim(self, resolved: ResolvedFinding, index: int | None) -> ResolvedFinding:
+        """How a finding whose links are all decided would count with this claim, or with none."""
+        links: dict[int, bool | None] = dict.fromkeys(resolved.linked, True)
+        options = [] if index is None else [index]
+        return self._finding(resolved.finding, links, options, must_claim=bool(options))
 
     def _finding(
         self, finding: Finding, links: dict[int, bool | None], options: list[int], must_claim: bool

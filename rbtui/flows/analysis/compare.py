@@ -151,7 +151,7 @@ def _added(catches: list[Catch], a: str, b: str) -> Estimate:
 
 
 def _warnings(board: Leaderboard, shared: int, measures: dict[str, Measure]) -> list[str]:
-    warnings = []
+    warnings = [board.version_note] if board.version_note else []
     if left_out := len(board.prs) - shared:
         warnings.append(
             f"Left out because a review failed or is missing: {counted(left_out, 'PR')}."

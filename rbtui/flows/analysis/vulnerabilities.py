@@ -12,6 +12,7 @@ from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest, RunKey, comparable
 from rbtui.core.scoring.outcomes import CAUGHT, MISSED, Slice, was_caught
+from rbtui.core.scoring.shown_matches import strongest_first
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
 from rbtui.flows.golden.edit import ID_SHOWN
@@ -126,7 +127,7 @@ def _round(case: Case, run: RunKey, index: int, within: Slice) -> RoundResult:
         golden = case.golden[index].finding
         nearby = (one.finding for one in review.findings if _on_lines_of(one.finding, golden))
         return RoundResult(run, "missed", tuple(nearby))
-    said = [one.finding for one in review.findings if index in one.linked]
+    said = [one.finding for one in strongest_first(case.resolver, review.findings, index)]
     said = said or [one.finding for one in review.findings if index in one.undecided]
     # Until a scan is limited to the change, its alarm may turn out to lie outside.
     sure = caught and not review.review.details.get("awaits_code")

@@ -21,6 +21,7 @@ class JudgeSpec:
     needs: tuple[Literal["encoder", "chat"], ...] = ()
     automatic: bool = False  # a workspace with no judge may take it unasked
     builds_on: str | None = None  # the matcher that a chat judge improves on, and groups with
+    version: Callable[[], str] | None = None  # of its method and weights; needs no model
 
     @property
     def is_matcher(self) -> bool:
@@ -56,6 +57,18 @@ def _open_fast(workspace: Workspace) -> Judge:
     return judge
 
 
+def _words_version() -> str:
+    from rbtui.judge.matchers.words import WordsJudge
+
+    return WordsJudge().identity.fingerprint
+
+
+def _fast_version() -> str:
+    from rbtui.judge.matchers.fast import version
+
+    return version()
+
+
 def _open_full(workspace: Workspace) -> Judge:
     from rbtui.flows.judges.full import open_full_judge
 
@@ -65,7 +78,11 @@ def _open_full(workspace: Workspace) -> Judge:
 # The weakest comes first.
 _SPECS = (
     JudgeSpec(
-        "words", "Terms, identifiers and location. Needs nothing.", _open_words, automatic=True
+        "words",
+        "Terms, identifiers and location. Needs nothing.",
+        _open_words,
+        automatic=True,
+        version=_words_version,
     ),
     JudgeSpec(
         "fast",
@@ -73,6 +90,7 @@ _SPECS = (
         _open_fast,
         needs=("encoder",),
         automatic=True,
+        version=_fast_version,
     ),
     JudgeSpec(
         "full",

@@ -48,7 +48,7 @@ def export_results(
             golden = [entry.finding for entry in case.golden]
             prs.append(case.pr)
             reviews.append(case.resolved[run])
-            details.append(reviewbench_details.entry(case.resolved[run], golden))
+            details.append(reviewbench_details.entry(case.resolved[run], case.shown[run], golden))
             golden_texts[key] = json_text(reviewbench.golden_file(case.pr, golden))
     if not reviews:
         raise RbtuiError(
@@ -78,7 +78,7 @@ def export_results(
     files = write_json_files(
         cache.workspace.home, out, [("results.json", results), (reviewbench_details.FILE, details)]
     )
-    notes = []
+    notes = [board.version_note] if board.version_note else []
     if missing:
         notes.append(f"Incomplete run: left out {counted(len(missing), 'PR')} with no result.")
     if pending := results["micro"]["overall"]["pending_count"]:

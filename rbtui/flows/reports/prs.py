@@ -114,7 +114,7 @@ def _remarks(case: Case, quote: _Quote) -> Iterator[_Said]:
     """A finding that comes back word for word in later rounds is given once."""
     round_counts: dict[str, int] = defaultdict(int)
     same: dict[object, tuple[str, ResolvedFinding, list[int]]] = {}
-    for run, review in case.resolved.items():
+    for run, review in case.shown.items():
         round_counts[run.agent] += 1
         for one in review.findings:
             finding = one.finding

@@ -113,7 +113,7 @@ def _uncertainty(row: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
 def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
     rows, columns = [], _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS + _ORIGIN_COLUMNS
     golden_messages = [mask.text(entry.finding.message, case.pr.key) for entry in case.golden]
-    for run, review in case.resolved.items():
+    for run, review in case.shown.items():
         for one in review.findings:
             if not may_count(one, within):
                 continue

@@ -12,6 +12,7 @@ from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import Facets, golden_facets
 from rbtui.flows.judges.choice import stored_judge
+from rbtui.flows.judges.versions import version_note
 from rbtui.flows.scoring.cases import Case, load_case, with_new_verdicts
 from rbtui.flows.workspace import Workspace, choose_set
 
@@ -66,6 +67,7 @@ class CaseCache:
         store = workspace.store
         with store.snapshot():
             self.judge = stored_judge(workspace, judge)
+            self.version_note = version_note(workspace, self.judge.name)
             self.sets = {name: store.sets.members(name) for name in store.sets.names()}
             self._default_set = store.settings.get("default_set")
         self.judge_only = judge_only

@@ -8,6 +8,7 @@ from rbtui.core.golden.entries import GoldenEntry, apply_verdicts, inherited_ans
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.core.scoring.shown_matches import with_strongest_matches
 from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 from rbtui.flows.scoring.ensemble_members import current_reviews
 from rbtui.flows.workspace import Workspace
@@ -37,6 +38,14 @@ class Case:
             run: self.unchanged.get(run) or self.resolver.resolve(review)
             for run, review in self.reviews.items()
             if review.status == "ok"
+        }
+
+    @cached_property
+    def shown(self) -> dict[RunKey, ResolvedReview]:
+        """The same with the strongest links as the matches. What needs a label is in `resolved`."""
+        return {
+            run: with_strongest_matches(self.resolver, review)
+            for run, review in self.resolved.items()
         }
 
 
@@ -72,7 +81,7 @@ def load_case(
     """`judge_only` ignores people's links and labels, but not their work on the golden set.
 
     With `agent`, only its reviews are loaded. A `brief` case scores the same, but its comparisons
-    lack their probabilities and reasons.
+    lack their reasons, and only links have a probability.
     """
     store = workspace.store
     with store.snapshot():

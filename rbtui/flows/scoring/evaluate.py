@@ -16,6 +16,7 @@ from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import NOBODY
 from rbtui.flows.judges.choice import judge_name, settle_judge
 from rbtui.flows.judges.registry import LOCAL_JUDGES, open_judge
+from rbtui.flows.judges.versions import is_outdated, renewal_command, with_version
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case, load_case
@@ -37,12 +38,18 @@ class Judged:
     decided: int = 0  # a suggested category decides nothing
     failed: int = 0
     first_failure: str = ""
+    waits_for: str = ""  # the command that must renew the scores before anything is judged
 
     def note_failures(self, causes: Sequence[str]) -> None:
         self.failed += len(causes)
         self.first_failure = self.first_failure or next(iter(causes), "")
 
     def __str__(self) -> str:
+        if self.waits_for:
+            return (
+                f"Nothing was judged, as the scores are from an earlier version of {self.judge}. "
+                f"`{self.waits_for}` renews them, and judges what is new."
+            )
         if not self.compared and not self.assessed:
             return f"Judge {self.judge}: nothing was undecided."
         done = (
@@ -58,6 +65,8 @@ def judge_workspace(
     judge: str | None = None,
     set_name: str | None = None,
     pr_keys: Sequence[str] | None = None,
+    *,
+    renew: bool = True,
 ) -> Flow[Judged]:
     """Decide what is undecided in the given PRs, else one set, else every set."""
     name = judge_name(workspace, judge)
@@ -76,7 +85,9 @@ def judge_workspace(
         if pr_keys is None
         else pr_keys
     )
-    judged = yield from judge_prs_with(workspace, name, keys)
+    judged = yield from judge_prs_with(workspace, name, keys, renew=renew)
+    if judged.waits_for:
+        return judged
     yield Progress("Storing scores")
     with workspace.store.snapshot():
         cache = CaseCache(workspace, name)
@@ -97,7 +108,8 @@ def judge_changes(
 ) -> Flow[Judged | None]:
     """Judge what a change left undecided in the given PRs, else in every set.
 
-    Gives None if they have no review, or if the judge was imported and so cannot run.
+    Gives None if they have no review, or if the judge was imported and so cannot run. Nobody
+    asked for this, so it never renews an earlier version's scores.
     """
     reviews = workspace.store.reviews
     keys = None if pr_keys is None else [key for key in pr_keys if reviews.of_pr(key)]
@@ -107,13 +119,24 @@ def judge_changes(
     if name not in LOCAL_JUDGES:
         return None
     if keys and not store_scores:
-        return (yield from judge_prs_with(workspace, name, keys))
-    return (yield from judge_workspace(workspace, name, pr_keys=keys))
+        return (yield from judge_prs_with(workspace, name, keys, renew=False))
+    return (yield from judge_workspace(workspace, name, pr_keys=keys, renew=False))
 
 
-def judge_prs_with(workspace: Workspace, name: str, pr_keys: Sequence[str]) -> Flow[Judged]:
-    """Raises when calls failed and nothing was decided, or the chat model answered none."""
+def judge_prs_with(
+    workspace: Workspace, name: str, pr_keys: Sequence[str], *, renew: bool = True
+) -> Flow[Judged]:
+    """Raises when calls failed and nothing was decided, or the chat model answered none.
+
+    Without `renew`, a judge that has changed does nothing, so that the scores stay as they are.
+    """
+    kept = None if renew else workspace.store.judges.current(name)
+    waiting = Judged(name, waits_for=renewal_command(workspace, name))
+    if kept and is_outdated(kept):
+        return waiting
     with closing(open_judge(workspace, name)) as judge:
+        if kept and kept != judge.identity:
+            return waiting
         settle_judge(workspace, name)
         judged = yield from judge_prs(workspace, judge, pr_keys)
     if judged.failed and (not judged.decided or _chat_was_silent(judge)):
@@ -134,12 +157,13 @@ def _chat_was_silent(judge: Judge) -> bool:
 
 
 def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flow[Judged]:
-    """Commits as it goes and asks nothing twice, so it can be stopped and resumed at any point."""
-    identity, judges = judge.identity, workspace.store.judges
+    """Commits as it goes and asks nothing twice, so it can be stopped and resumed at any point.
+
+    A changed judge takes the earlier one's place only at the end, so scores stand until then.
+    """
+    identity, judges = with_version(judge.identity), workspace.store.judges
     earlier = judges.current(identity.name)
-    if earlier and earlier != identity:
-        yield Progress("", notice=_changed_notice(earlier, identity))
-    judges.register(identity)
+    judges.register(identity, current=False)
 
     pair_counts, finding_counts = {}, {}
     for done, key in enumerate(pr_keys):
@@ -183,14 +207,31 @@ def judge_prs(workspace: Workspace, judge: Judge, pr_keys: Sequence[str]) -> Flo
             judged.decided += sum(answer.label.valid is not None for _, answer in labelled)
             judged.note_failures([label.error for _, label in labelled if label.error])
             yield Progress(task, judged.assessed, total)
+    works = not judged.failed or any(_has_decided(workspace, identity, key) for key in pr_keys)
+    if earlier and earlier != identity and works:
+        judges.register(identity)
+        yield Progress("", notice=_changed_notice(workspace, earlier, identity, pr_keys))
     return judged
 
 
-def _changed_notice(earlier: JudgeIdentity, now: JudgeIdentity) -> str:
-    return (
+def _has_decided(workspace: Workspace, judge: JudgeIdentity, pr_key: str) -> bool:
+    by_finding = workspace.store.judges.links(judge, pr_key).values()
+    return any(answer.linked is not None for answers in by_finding for answer in answers.values())
+
+
+def _changed_notice(
+    workspace: Workspace, earlier: JudgeIdentity, now: JudgeIdentity, pr_keys: Sequence[str]
+) -> str:
+    notice = (
         f"The judge {now.name} has changed (fingerprint {earlier.fingerprint[:8]} is now "
         f"{now.fingerprint[:8]}), so its earlier answers are set aside. People's verdicts stay."
     )
+    store = workspace.store
+    others = {key for name in store.sets.names() for key in store.sets.members(name)} - {*pr_keys}
+    if left := sum(_has_decided(workspace, earlier, key) for key in others):
+        command = renewal_command(workspace, now.name)
+        notice += f" Pending until you run `{command}`: {counted(left, 'other PR')}."
+    return notice
 
 
 def _wording(finding: Finding) -> Hashable:

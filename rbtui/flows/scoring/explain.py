@@ -76,7 +76,7 @@ def findings_behind(
         )
 
     case = cache.read(pr_key, agent)
-    for run, review in case.resolved.items():
+    for run, review in case.shown.items():
         for resolved in review.findings:
             if counts(within.possible_roles(resolved.outcomes)):
                 yield Behind(case.pr, run, resolved.finding, finding_badge(resolved), False)

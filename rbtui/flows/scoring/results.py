@@ -93,6 +93,7 @@ class Leaderboard:
     warnings: list[str]
     judge_only: bool = False
     exclude_producers: tuple[str, ...] = ()
+    version_note: str = ""  # also the first of the warnings
 
     @property
     def heading(self) -> str:
@@ -175,7 +176,10 @@ def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
         warnings=warnings,
         judge_only=cache.judge_only,
         exclude_producers=cache.exclude_producers,
+        version_note=cache.version_note,
     )
+    if board.version_note:
+        warnings.insert(0, board.version_note)
     excluded = {producer for summary in in_set for producer in summary.excluded_producers}
     warnings += [
         f"No golden finding's producer starts with {prefix!r}, so it excludes nothing."

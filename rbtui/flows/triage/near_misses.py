@@ -1,10 +1,11 @@
 """A finding's match or nearest miss on the other side, and what a person is asked about it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring.resolution import ResolvedFinding
+from rbtui.core.scoring.shown_matches import shown_golden, strongest_first
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.queue import Member, QueueQuestion
 
@@ -13,27 +14,30 @@ _NEAR_MISS = 0.05
 
 
 def resolved_finding(case: Case, member: Member) -> ResolvedFinding | None:
-    """None if the review no longer has it."""
-    review = case.resolved.get(member.run)
+    """As it is shown. None if the review no longer has it."""
+    review = case.shown.get(member.run)
     findings = review.findings if review else ()
     return next((one for one in findings if one.finding.id == member.finding.id), None)
 
 
 def _closeness(case: Case, resolved: ResolvedFinding, index: int) -> float:
     answer = case.evidence.comparison(resolved.finding, case.golden[index].finding)
-    chance = (answer and answer.probability) or 0
-    return 2 * (resolved.claimed == index) + (index in resolved.linked) + chance
+    return (answer and answer.probability) or 0
 
 
 def nearest_golden(case: Case, resolved: ResolvedFinding) -> int | None:
+    if resolved.linked:
+        return shown_golden(case.resolver, resolved)
     closeness = partial(_closeness, case, resolved)
     index = max(range(len(case.golden)), key=closeness, default=None)
     return index if index is not None and closeness(index) >= _NEAR_MISS else None
 
 
 def nearest_finding(
-    case: Case, findings: Iterable[ResolvedFinding], index: int
+    case: Case, findings: Sequence[ResolvedFinding], index: int
 ) -> ResolvedFinding | None:
+    if linked := strongest_first(case.resolver, findings, index):
+        return linked[0]
     nearest = max(findings, key=lambda one: _closeness(case, one, index), default=None)
     return nearest if nearest and _closeness(case, nearest, index) >= _NEAR_MISS else None
 
@@ -46,7 +50,7 @@ def _asked_golden(case: Case, resolved: ResolvedFinding) -> Finding | None:
     answer = case.evidence.comparison(resolved.finding, golden)
     decided = case.evidence.verdicts.value("link", resolved.finding.id, golden.id) is not None
     in_doubt = answer and answer.unsure and not decided
-    return golden if resolved.claimed == index or in_doubt else None
+    return golden if resolved.claimed == index or resolved.exchanged or in_doubt else None
 
 
 def finding_question(case: Case, run: RunKey, resolved: ResolvedFinding) -> QueueQuestion:

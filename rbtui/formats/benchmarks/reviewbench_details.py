@@ -106,7 +106,7 @@ def _matched(resolved: ResolvedFinding) -> bool | None:
     return None if any(role & _MATCHED for role in roles) else False
 
 
-def _item(resolved: ResolvedFinding) -> dict[str, Any]:
+def _item(scored: ResolvedFinding, resolved: ResolvedFinding) -> dict[str, Any]:
     label, truth = resolved.label, tp_fp(resolved.label.valid)
     matched = _matched(resolved)
     item = {
@@ -122,16 +122,20 @@ def _item(resolved: ResolvedFinding) -> dict[str, Any]:
     if resolved.claimed is not None:
         item |= {"matched_golden_index": resolved.claimed, "matched_truth_label": truth}
         item |= {"golden_tp_fp": truth, **_facets("golden", label)}
-    elif resolved.may_be_unmatched:
-        item |= {"llm_classification": truth, "classifier_tp_fp": truth}
-        item |= _facets("classifier", label)
+    # Whoever resolves these links again needs the label of what the agent's order leaves unmatched.
+    if own := next((one.label for one in (resolved, scored) if one.may_be_unmatched), None):
+        item |= dict.fromkeys(("llm_classification", "classifier_tp_fp"), tp_fp(own.valid))
+        item |= _facets("classifier", own)
     settled = resolved.claimed is not None or matched is False
     return item | _facets("result", label if settled else Label())
 
 
-def entry(review: ResolvedReview, golden: Sequence[Finding]) -> dict[str, Any]:
+def entry(
+    review: ResolvedReview, shown: ResolvedReview, golden: Sequence[Finding]
+) -> dict[str, Any]:
+    """`shown` is the review with the strongest links as its matches."""
     return {
         "pr_key": review.review.pr_key,
-        "candidate_findings": list(map(_item, review.findings)),
+        "candidate_findings": list(map(_item, review.findings, shown.findings)),
         "golden_ids": [finding.id for finding in golden],
     }

@@ -52,13 +52,20 @@ def observe_texts(first: Text, second: Text) -> Observation:
     return seen
 
 
-def read_texts(reader: MeaningReader, messages: Iterable[str], keep: Container[str] = ()) -> dict[str, Text]:
+def read_texts(
+    reader: MeaningReader, messages: Iterable[str], keep: Container[str] = ()
+) -> dict[str, Text]:
     """The vectors of the messages in `keep` go to the reader's folder."""
     readings = {message: read_finding(message) for message in messages}
     english = {message: one for message, one in readings.items() if one.language == ENGLISH}
     read = reader.read(list(english.values()), [message in keep for message in english])
     meanings = dict(zip(english, read, strict=True))
     return {message: Text(one, meanings.get(message)) for message, one in readings.items()}
+
+
+def version() -> str:
+    """All that the answers depend on but the encoder's file, so it is known without one."""
+    return digest("fast", METHOD_VERSION, fitted("matcher")["regressions"], fitted("labels"))
 
 
 def check_encoder(path: Path) -> None:
@@ -101,7 +108,7 @@ class FastJudge:
         self._suggester = Suggester(labels)
         self.identity = JudgeIdentity(
             "fast",
-            digest("fast", METHOD_VERSION, weights["regressions"], labels, sha256),
+            digest(version(), sha256),
             {"models": {ENCODER: sha256}, "agreement": weights["agreement"]["fast"]},
         )
 

@@ -50,7 +50,9 @@ class MeaningReader:
         # WordPiece never joins across words, so a text can be tokenized piece by piece.
         self._tokens = lru_cache(maxsize=65536)(lambda text: encoder.tokenize(text).tolist())
 
-    def read(self, readings: Sequence[FindingTerms], keep: Iterable[bool] = ()) -> Iterator[Meaning]:
+    def read(
+        self, readings: Sequence[FindingTerms], keep: Iterable[bool] = ()
+    ) -> Iterator[Meaning]:
         """`keep` says of each reading whether its vectors are worth keeping on disk."""
         layouts = [self._lay_out(reading) for reading in readings]
         encoded = self._cache.encode(

@@ -16,7 +16,7 @@ _OF_PR = f"judge_id = :judge AND {_OF_REVIEWS}"
 # An answer counts only while both findings read as they did when it was given.
 _CURRENT = """comparisons.input_hash = findings.input_hash
     || (SELECT input_hash FROM findings AS golden WHERE golden.id = golden_id)"""
-_SAID = {linked: Comparison(linked) for linked in (True, False, None)}
+_UNLINKED = {linked: Comparison(linked) for linked in (False, None)}
 
 
 class Judges:
@@ -147,17 +147,22 @@ class Judges:
     def links(
         self, judge: JudgeIdentity, pr_key: str, agent: str | None = None
     ) -> dict[str, dict[str, Comparison]]:
-        """All that a score needs of `comparisons`, in half the time: yes or no."""
+        """All that a score needs of `comparisons`, in half the time: no, or how surely yes."""
         rows = self._db.rows(
             f"""SELECT id, (
-                SELECT json_group_object(golden_id, linked) FROM comparisons
+                SELECT json_group_object(golden_id,
+                    CASE WHEN linked THEN coalesce(nullif(probability, 0), 1) ELSE linked END)
+                FROM comparisons
                 WHERE finding_id = findings.id AND judge_id = :judge AND {_CURRENT}
             ) FROM findings WHERE {_OF_REVIEWS} AND run_id NOT NULL""",
             {"pr": pr_key, "judge": self._id(judge), "agent": agent},
         )
         decoded = json.loads(f"[{','.join([answers for _, answers in rows])}]")
         return {
-            finding_id: {golden_id: _SAID[linked] for golden_id, linked in answers.items()}
+            finding_id: {
+                golden_id: Comparison(True, sure) if sure else _UNLINKED[sure]
+                for golden_id, sure in answers.items()
+            }
             for (finding_id, _), answers in zip(rows, decoded, strict=True)
             if answers
         }

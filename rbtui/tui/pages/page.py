@@ -46,6 +46,7 @@ class Page(Screen[None]):
     ABOUT: ClassVar[str]
     NEEDS_PRS: ClassVar[bool] = True
     NAMES_JUDGE: ClassVar[bool] = True  # beside the tabs
+    SHOWS_WARNINGS: ClassVar[bool] = False  # the leaderboard's, so the status line need not
     BLIND: ClassVar[bool] = False  # nothing on it may tell whose a finding is, or how it counts
     AUTO_FOCUS = ""  # `redraw` chooses, once there is something to show
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_NARROW_BELOW, "-medium"), (170, "-wide")]  # noqa: RUF012
@@ -196,7 +197,11 @@ class Page(Screen[None]):
             Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
             for job in jobs[-1:]
         ]
-        self._status.show([Part(part) for part in workbench.status], busy)
+        note = "" if unnamed or self.SHOWS_WARNINGS else state.cache.version_note
+        status = workbench.status or (
+            [styled_text.prose(note, styled_text.TONES["warning"])] if note else []
+        )
+        self._status.show([Part(part) for part in status], busy)
 
     def draw_keys(self) -> None:
         parts: dict[str, Part] = {}

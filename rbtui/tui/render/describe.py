@@ -188,7 +188,7 @@ def link_text(case: Case, finding: Finding, golden: Finding) -> Content:
 
 
 def _badges(case: Case) -> dict[str, Badge]:
-    reviews = case.resolved.values()
+    reviews = case.shown.values()
     return {one.finding.id: finding_badge(one) for review in reviews for one in review.findings}
 
 

@@ -52,7 +52,7 @@ class Prefetcher:
             try:
                 case = cache.read(pr_key)
                 yield Progress("")
-                _ = case.resolved  # worked out now, and kept
+                _ = case.shown  # worked out now, and kept
                 yield Progress("")
                 return case, open_code(cache.workspace, case.pr)
             except (RbtuiError, OSError):

@@ -91,7 +91,7 @@ def test_changes_are_judged_only_by_a_local_judge_and_where_there_are_reviews(wo
     ("name", "fingerprint"),
     [
         ("words", "3524dc6fd4751c05fe2147a41ccc5dd092f4f46a2447275986c3610121e28376"),
-        ("fast", "608f7e578db8353a46586103499777e2513ad0bb8c81aa4320b96f9a92de54f6"),
+        ("fast", "5605eb472821976f544c057277b6c3b7ade7b39ddbb86da59e79685891231213"),
     ],
 )
 def test_fingerprints_stay(workspace, name, fingerprint):

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbtui.core.labels import SEVERITIES
 from rbtui.core.records import Finding, PullRequest
 from rbtui.judge.matchers import fast, meaning
 from rbtui.judge.matchers.fast import FastJudge

@@ -50,6 +50,7 @@ class LeaderboardPage(Page):
         "outcome of what is pending, and ranks by its worse end. ≈ marks an agent that is too "
         "close to call against the one above. Enter lists the findings behind a cell."
     )
+    SHOWS_WARNINGS = True
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         "rank_by vulnerabilities insights charts filter judge",
         "set filter_severity filter_category beta average judge_only shared",

@@ -12,6 +12,7 @@ from rbtui.core.prs.names import shown_title
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
+from rbtui.core.scoring.shown_matches import shown_golden
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.near_misses import (
@@ -102,7 +103,7 @@ class ComparePage(VerdictPage):
 
     @property
     def _review(self) -> ResolvedReview | None:
-        return self._case.resolved.get(run) if (run := self._run) else None
+        return self._case.shown.get(run) if (run := self._run) else None
 
     def nothing_to_show(self) -> str:
         return "" if self.workbench.place.pr_key or self.state.pr_keys else "This set has no PRs."
@@ -192,11 +193,7 @@ class ComparePage(VerdictPage):
         width, digits = self.size.width, len(str(len(case.golden)))
 
         def partner(resolved: ResolvedFinding, _: int) -> Content:
-            index = (
-                resolved.claimed
-                if resolved.claimed is not None
-                else next(iter(resolved.linked), None)
-            )
+            index = shown_golden(case.resolver, resolved)
             if index is None:
                 return styled_text.BLANK
             golden, number = case.golden[index].finding, styled_text.line(f"→{index + 1}")

@@ -33,6 +33,7 @@ _GROUP_AHEAD = 40
 _READ_AHEAD = 4
 # When this many questions in a row are gone, the queue is another one and the row is kept.
 _FOLLOWED = 50
+_STILL_COUNTS = "An earlier finding has the same match, so augmented scores need this one's label."
 _ASKED = {
     "link": "Are these the same issue?",
     "valid": "Is this finding true?",
@@ -182,6 +183,8 @@ class TriagePage(VerdictPage):
             resolved = resolved_finding(case, question.members[0])
             assert resolved is not None, "the queue's questions come from this case"
             text = describe.finding_text(case, resolved, asked=golden.finding if golden else None)
+            if resolved.exchanged and resolved.claimed is not None and not golden:
+                text = styled_text.lines(text, styled_text.prose(_STILL_COUNTS, styled_text.MUTED))
             self._own_text.entitle(_raised_by(question), finding.short_place)
             self._own_text.show(
                 styled_text.lines(

@@ -1,0 +1,44 @@
+"""Tells judgments that an earlier version of a judge made, without opening the judge."""
+
+from dataclasses import replace
+
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.flows.judges.choice import chosen_judge, stored_judge
+from rbtui.flows.judges.registry import LOCAL_JUDGES
+from rbtui.flows.workspace import Workspace
+
+
+def _installed_version(name: str) -> str | None:
+    """That of the matcher which the judge is, or builds on."""
+    version = LOCAL_JUDGES[LOCAL_JUDGES[name].matcher].version if name in LOCAL_JUDGES else None
+    return version() if version else None
+
+
+def with_version(judge: JudgeIdentity) -> JudgeIdentity:
+    """The identity as it is stored."""
+    version = _installed_version(judge.name)
+    return replace(judge, details={**judge.details, "version": version}) if version else judge
+
+
+def is_outdated(stored: JudgeIdentity) -> bool:
+    if not stored.fingerprint or stored.details.get("imported"):
+        return False
+    # The fingerprint of `words` is its version, which serves where none was stored.
+    return _installed_version(stored.name) not in (
+        None,
+        stored.fingerprint,
+        stored.details.get("version"),
+    )
+
+
+def renewal_command(workspace: Workspace, name: str) -> str:
+    return "rbtui judge" if name == chosen_judge(workspace) else f"rbtui judge --judge {name}"
+
+
+def version_note(workspace: Workspace, judge: str | None = None) -> str:
+    """The line that goes with an outdated judge's results. Empty for any other."""
+    stored = stored_judge(workspace, judge)
+    if not is_outdated(stored):
+        return ""
+    command = renewal_command(workspace, stored.name)
+    return f"Scores are from an earlier version of the judge. `{command}` renews them."
