@@ -46,7 +46,7 @@ def get(name: str) -> None:
 @click.option("--name", help="The name to install it under.")
 @click.option("--replace", is_flag=True, help="Replace an installed model of that name.")
 def add(source: Path, name: str | None, replace: bool) -> None:
-    """Install a GGUF file, or a folder of BERT or Llama safetensors weights.
+    """Install a GGUF file, or a folder of BERT, Llama or SmolLM3 safetensors weights.
 
     Uses no network, and leaves SOURCE as it is. Prints the installed file's path.
     """

@@ -9,6 +9,7 @@ from rbtui.core.errors import RbtuiError
 _CONVERTERS = {
     "BertModel": "rbtui.judge.models.convert_bert",
     "LlamaForCausalLM": "rbtui.judge.models.convert_llama",
+    "SmolLM3ForCausalLM": "rbtui.judge.models.convert_llama",
 }
 
 
@@ -18,7 +19,7 @@ def convert_weights(folder: Path, out_path: Path) -> None:
         if architecture not in _CONVERTERS:
             raise RbtuiError(
                 f"{folder} holds a {architecture!r} model, and rbtui converts only "
-                f"{' and '.join(_CONVERTERS)}.",
+                f"{', '.join(_CONVERTERS)}.",
                 "Add a GGUF file of the model instead.",
             )
         import_module(_CONVERTERS[architecture]).convert(folder, out_path)

@@ -6,7 +6,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-from rbtui.judge.models.safetensors import read_tensors
+from rbtui.judge.models.safetensors import stored_tensors
 
 _SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 # llama.cpp adds these tables to float32 activations as they are.
@@ -31,11 +31,12 @@ def convert(folder: Path, out_path: Path) -> None:
     _add_vocabulary(writer, folder / "vocab.txt")
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, layers)
-    for published, tensor in read_tensors(folder):
-        published = published.removeprefix("bert.")
+    for stored in stored_tensors(folder):
+        published = stored.name.removeprefix("bert.")
         name = names.get_name(published, try_suffixes=(".weight", ".bias"))
         if name is None or published.startswith(("pooler.", "cls.")):
             continue  # heads that encoding does not use
+        tensor = stored.read()
         halved = tensor.ndim == 2 and name not in _KEPT_FLOAT32
         writer.add_tensor(name, tensor.astype(np.float16) if halved else tensor)
     try:

@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from rbtui.judge.models.convert import convert_weights
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, stream_sha256
 
 MEGABYTE = 1_000_000
+_DRAFT, _DRAFT_LOCK = "model.gguf", "lock"
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 
 
@@ -94,11 +95,21 @@ class ModelFolder:
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
         """A place for a file on the same disk, so that installing it is one rename."""
-        with (
-            self._writing(),
-            tempfile.TemporaryDirectory(prefix=".draft-", dir=self.path) as folder,
-        ):
-            yield Path(folder, "model.gguf")
+        with self._writing():
+            self._remove_abandoned_drafts()
+            with (
+                tempfile.TemporaryDirectory(prefix=".draft-", dir=self.path) as folder,
+                FileLock(Path(folder, _DRAFT_LOCK), thread_local=False),
+            ):
+                yield Path(folder, _DRAFT)
+
+    def _remove_abandoned_drafts(self) -> None:
+        """A process that was killed leaves its draft, and no longer holds the lock beside it."""
+        for draft in self.path.glob(f".draft-*/{_DRAFT}"):
+            with suppress(OSError):  # a held lock's Timeout is one
+                with FileLock(draft.with_name(_DRAFT_LOCK), blocking=False):
+                    draft.unlink()
+                shutil.rmtree(draft.parent)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ from rbtui.judge.models.catalogue import ENCODER, catalogue
 from rbtui.judge.models.convert import convert_weights
 from rbtui.judge.models.folder import ModelFolder
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, require_kind
-from rbtui.judge.models.safetensors import read_tensors
+from rbtui.judge.models.safetensors import stored_tensors
 from tests.support.hub import entry_for, safetensors_bytes, serve, tiny_bert, write_folder
 
 FILES = tiny_bert()
@@ -148,8 +148,8 @@ def test_tensors_are_read_from_every_shard_and_float_type(tmp_path):
         "b.safetensors": safetensors_bytes({"f16": ("F16", values.astype("<f2"))}),
         "._b.safetensors": b"left by macOS",
     }
-    tensors = dict(read_tensors(write_folder(tmp_path / "shards", shards)))
-    assert {name: t.tolist() for name, t in tensors.items()} == {
+    tensors = list(stored_tensors(write_folder(tmp_path / "shards", shards)))
+    assert {tensor.name: tensor.read().tolist() for tensor in tensors} == {
         "bf16": values.tolist(),
         "f16": values.tolist(),
     }
