@@ -140,16 +140,16 @@ def speed(data: Path, count: int, one_core: bool) -> None:
 
 def memory(prs: int) -> None:
     """Encoding so much would take hours, so later texts get copies of earlier texts' vectors."""
-    encode_one, encoded, samples = Encoder._encode_one, [0], []
+    encode_batch, encoded, samples = Encoder._encode_batch, [0], []
 
-    def replay(encoder: Encoder, window: list[int]) -> np.ndarray:
-        encoded[0] += 1
+    def replay(encoder: Encoder, texts: list[list[int]]) -> list[np.ndarray]:
+        encoded[0] += len(texts)
         if len(samples) < REAL_WINDOWS:
-            samples.append(vectors := encode_one(encoder, window))
+            samples.extend(vectors := encode_batch(encoder, texts))
             return vectors
-        return np.resize(random.choice(samples), (len(window) + 2, encoder.width))
+        return [np.resize(random.choice(samples), (len(text), encoder.width)) for text in texts]
 
-    Encoder._encode_one = replay
+    Encoder._encode_batch = replay
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         synthetic.fill(workspace, prs, judged=False)
         started = time.process_time()

@@ -28,7 +28,7 @@ Question = TypeVar("Question", bound=tuple[Finding, ...])
 PROBE = "The lock is released before the cache is written, so two requests can race."
 _MIN_PROBE_COSINE = 0.99  # a quantized copy passes, and another model does not
 _CACHED_WORDS = 80_000  # about 170 MB
-_TEXTS_PER_WORKER = 8  # encoded between two answers
+_TEXTS_PER_WORKER = 32  # encoded between two answers; enough to fill the encoder's batches
 
 
 class Text(NamedTuple):

@@ -1,13 +1,14 @@
 """Runs a BERT-style encoder in llama.cpp, and gives a vector for each token.
 
-Each text is encoded alone on one thread, so its vectors never depend on its neighbours or on
-the number of cores. Cores work on different texts, which also spares them ggml's barriers.
+A text's vectors never depend on its neighbours or on the number of cores. Each core works on a
+batch of its own, which also spares them ggml's barriers.
 """
 
 import ctypes
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -17,14 +18,17 @@ from numpy.typing import NDArray
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import digest
+from rbtui.core.version import VERSION
+from rbtui.judge.models.bert import Bert, BertError, Worker
 from rbtui.judge.models.gguf_file import file_sha256, require_kind
-from rbtui.judge.models.precision import in_fastest_precision
+from rbtui.judge.models.precision import chosen_precision
 from rbtui.judge.models.runtime import default_threads, quiet_llama, take_llama_errors
 
 Tokens = NDArray[np.int32]
 Vectors = NDArray[np.float32]
 
-WINDOW = 256  # the most tokens in one call, markers included
+WINDOW = 256  # the most tokens that are read together, markers included
+_BATCH_TOKENS = 512  # more gains nothing
 _MAX_WORKERS = 8
 
 
@@ -34,28 +38,29 @@ def default_workers() -> int:
 
 class Encoder:
     def __init__(self, path: Path, workers: int | None = None) -> None:
-        require_kind(path, "encoder")
+        metadata, precision = require_kind(path, "encoder").metadata, chosen_precision()
         self._llama = llama = quiet_llama()
         self._path = path
-        settings = llama.llama_model_default_params()
-        settings.n_gpu_layers = 0
-        settings.load_mode = llama.LLAMA_LOAD_MODE_NONE  # the copy is deleted at once
-        with in_fastest_precision(path) as weights:
-            self._model = llama.llama_model_load_from_file(os.fsencode(weights), settings)
-        if not self._model:
-            raise self._failure()
-        self._vocabulary = llama.llama_model_get_vocab(self._model)
-        self.width: int = llama.llama_model_n_embd(self._model)
-        self.first_marker, self.last_marker = self._tokenize(b"", markers=True)[[0, -1]]
         # All that the last digits of a vector depend on.
-        self.fingerprint = digest(
-            file_sha256(path),
-            llama.llama_model_size(self._model),  # tells the number formats apart
-            llama.__version__,
-            llama.llama_print_system_info().decode(),
-        )
-        self._idle: SimpleQueue[Any] = SimpleQueue()
-        self._pool = ThreadPoolExecutor(workers or default_workers())
+        build = VERSION, llama.__version__, llama.llama_print_system_info().decode()
+        self.fingerprint = digest(file_sha256(path), precision, *build)
+        settings = llama.llama_model_default_params()
+        settings.vocab_only = True
+        self._model = llama.llama_model_load_from_file(os.fsencode(path), settings)
+        if not self._model:
+            raise self._failure(take_llama_errors())
+        self._vocabulary = llama.llama_model_get_vocab(self._model)
+        try:
+            token_count = llama.llama_vocab_n_tokens(self._vocabulary)
+            self._bert = Bert(path, metadata, token_count, precision)
+        except BertError as error:
+            llama.llama_model_free(self._model)
+            raise self._failure(str(error)) from error
+        self.width: int = self._bert.width
+        self.first_marker, self.last_marker = self._tokenize(b"", markers=True)[[0, -1]]
+        self._workers = workers or default_workers()
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._pool = ThreadPoolExecutor(self._workers)
 
     def tokenize(self, text: str) -> Tokens:
         """Without markers. A text's own `[SEP]` stays text."""
@@ -63,12 +68,17 @@ class Encoder:
 
     def encode(self, windows: Iterable[Sequence[int] | Tokens]) -> Iterator[Vectors]:
         """For each run of at most WINDOW - 2 tokens, its vectors and those of its two markers."""
-        return self._pool.map(self._encode_one, windows)
+        texts = [[self.first_marker, *window, self.last_marker] for window in windows]
+        if any(len(text) > WINDOW for text in texts):
+            raise ValueError(f"a window holds at most {WINDOW} tokens")
+        batches = _batches(texts, self._workers)
+        return chain.from_iterable(self._pool.map(self._encode_batch, batches))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
         while not self._idle.empty():
-            self._llama.llama_free(self._idle.get())
+            self._idle.get().close()
+        self._bert.close()
         if self._model:
             self._llama.llama_model_free(self._model)
             self._model = None
@@ -80,41 +90,35 @@ class Encoder:
         )
         return tokens[:count].copy()
 
-    def _encode_one(self, window: Sequence[int] | Tokens) -> Vectors:
-        tokens = np.array([self.first_marker, *window, self.last_marker], np.int32)
-        if len(tokens) > WINDOW:  # llama.cpp would abort the process
-            raise ValueError(f"a window holds at most {WINDOW} tokens")
+    def _encode_batch(self, texts: Sequence[Sequence[int]]) -> list[Vectors]:
         try:
-            context = self._idle.get_nowait()
+            worker = self._idle.get_nowait()
         except Empty:
-            context = self._new_context()
+            worker = Worker()
         try:
-            batch = self._llama.llama_batch_get_one(_pointer(tokens), len(tokens))
-            if self._llama.llama_encode(context, batch):
-                raise self._failure()
-            vectors = self._llama.llama_get_embeddings(context)
-            return np.ctypeslib.as_array(vectors, (len(tokens), self.width)).copy()
+            return self._bert.encode(texts, worker)
+        except BertError as error:
+            raise self._failure(str(error)) from error
         finally:
-            self._idle.put(context)
+            self._idle.put(worker)
 
-    def _new_context(self) -> Any:
-        llama = self._llama
-        settings = llama.llama_context_default_params()
-        settings.n_ctx = settings.n_batch = settings.n_ubatch = WINDOW
-        settings.n_threads = settings.n_threads_batch = 1
-        settings.embeddings = True
-        settings.pooling_type = llama.LLAMA_POOLING_TYPE_NONE
-        settings.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED
-        context = llama.llama_init_from_model(self._model, settings)
-        if not context:
-            raise self._failure()
-        return context
-
-    def _failure(self) -> RbtuiError:
+    def _failure(self, cause: str) -> RbtuiError:
         return RbtuiError(
-            f"llama.cpp cannot run {self._path}: {take_llama_errors()}.",
+            f"llama.cpp cannot run {self._path}: {cause}.",
             "Delete the file and run `rbtui models get`, or use `--judge words`.",
         )
+
+
+def _batches(texts: Sequence[list[int]], workers: int) -> list[list[list[int]]]:
+    """Runs of texts with about as many tokens each, and as many of them for each worker."""
+    total = sum(map(len, texts))
+    count = workers * -(-total // (workers * _BATCH_TOKENS))
+    batches: dict[int, list[list[int]]] = {}
+    before = 0
+    for text in texts:
+        batches.setdefault((before + len(text) // 2) * count // total, []).append(text)
+        before += len(text)
+    return list(batches.values())
 
 
 def _pointer(tokens: Tokens) -> Any:

@@ -18,6 +18,7 @@ from rbtui.core.errors import RbtuiError
 
 _STRING, _ARRAY = 8, 9
 _NUMBER_FORMATS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
+_LENGTH = struct.Struct("<Q")
 _KIND_NAMES = {"encoder": "a text encoder", "chat": "a chat model", "other": "another kind of file"}
 
 
@@ -122,8 +123,10 @@ class _Header:
             return self._number(_NUMBER_FORMATS[value_type])
         item_type, count = self._number("I"), self._number("Q")
         if item_type == _STRING:
-            for _ in range(count):
-                self._string()
+            at, content, length_at = self._at, self._content, _LENGTH.unpack_from
+            for _ in range(count):  # a vocabulary, so each step counts
+                at += _LENGTH.size + length_at(content, at)[0]
+            self._at = at
         else:
             self._at += count * struct.calcsize(f"<{_NUMBER_FORMATS[item_type]}")
         return None

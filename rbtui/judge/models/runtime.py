@@ -10,6 +10,7 @@ from typing import Any
 
 from rbtui.core.errors import RbtuiError
 
+WITHOUT_LLAMA = "Reinstall llama-cpp-python, or use `--judge words`, which needs no model."
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR in ggml.h
 _errors: deque[str] = deque(maxlen=4)
 _callbacks: list[Any] = []  # C holds only a pointer, so Python must keep the object
@@ -22,10 +23,7 @@ def quiet_llama() -> ModuleType:
     try:
         import llama_cpp
     except (ImportError, OSError, RuntimeError) as error:
-        raise RbtuiError(
-            f"llama.cpp cannot be loaded: {error}.",
-            "Reinstall llama-cpp-python, or use `--judge words`, which needs no model.",
-        ) from error
+        raise RbtuiError(f"llama.cpp cannot be loaded: {error}.", WITHOUT_LLAMA) from error
 
     def keep_errors(level: int, text: bytes, _user_data: object) -> None:
         if level == _ERROR_LEVEL:

@@ -41,13 +41,13 @@ def fast_judge():
 @pytest.fixture
 def encoded(monkeypatch):
     """Every window that llama.cpp is given."""
-    windows, encode_one = [], Encoder._encode_one
+    windows, encode = [], Encoder.encode
 
-    def record(encoder, window):
-        windows.append(tuple(window))
-        return encode_one(encoder, window)
+    def record(encoder, new):
+        windows.extend(new)
+        return encode(encoder, new)
 
-    monkeypatch.setattr(Encoder, "_encode_one", record)
+    monkeypatch.setattr(Encoder, "encode", record)
     return windows
 
 

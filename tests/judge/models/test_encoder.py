@@ -1,8 +1,7 @@
-import resource
-import tempfile
+import ctypes
+import random
 from contextlib import closing
 
-import gguf
 import numpy as np
 import pytest
 
@@ -11,8 +10,9 @@ from rbtui.judge.matchers.meaning import MeaningReader
 from rbtui.judge.matchers.terms import read_finding
 from rbtui.judge.models.convert import convert_weights
 from rbtui.judge.models.encoder import WINDOW, Encoder
-from rbtui.judge.models.gguf_file import inspect_gguf
-from rbtui.judge.models.precision import in_fastest_precision
+from rbtui.judge.models.ggml import BF16, F32
+from rbtui.judge.models.precision import chosen_precision
+from rbtui.judge.models.runtime import quiet_llama
 from tests.support.hub import tiny_bert, write_folder
 from tests.support.models import encoder_path
 
@@ -55,11 +55,16 @@ def test_a_texts_own_markers_stay_text(encoder):
 @pytest.mark.parametrize("precision", ["f32", "bf16"])
 def test_vectors_do_not_depend_on_other_texts_or_cores(encoder, monkeypatch, precision):
     monkeypatch.setenv("RBTUI_ENCODER_PRECISION", precision)
-    texts = [encoder.tokenize(text) for text in ("a race " * 40, "the file leaks", "typo")]
+    rng = random.Random(0)
+    lengths = [0, 1, 2, 3, 4, 13, 30, 61, 62, 63, 100, WINDOW - 2, 5]
+    texts = [rng.choices(range(1000, 30000), k=length) for length in lengths]
     with closing(Encoder(encoder_path(), workers=1)) as single:
-        (alone,) = single.encode(texts[1:2])
-    with closing(Encoder(encoder_path(), workers=2)) as double:
-        assert np.array_equal(list(double.encode(texts))[1], alone)
+        alone = [next(single.encode([text])) for text in texts]
+        assert all(map(np.array_equal, single.encode(texts[::-1]), alone[::-1]))
+    with closing(Encoder(encoder_path(), workers=3)) as several:
+        together = list(several.encode(texts))
+    assert [len(vectors) - 2 for vectors in together] == lengths
+    assert all(map(np.array_equal, together, alone))
 
 
 def test_bfloat16_turns_no_tokens_vector_by_more_than_two_degrees(encoder, monkeypatch):
@@ -72,47 +77,50 @@ def test_bfloat16_turns_no_tokens_vector_by_more_than_two_degrees(encoder, monke
     assert ((rough * exact).sum(axis=1) / lengths).min() > np.cos(np.radians(2))
 
 
-@pytest.mark.parametrize("trouble", ["no folder", "no room"])
-def test_without_a_temporary_copy_the_vectors_are_the_same(encoder, tmp_path, monkeypatch, trouble):
-    folder, path = tmp_path / "temporary", encoder_path()
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    if trouble == "no room":
-        folder.mkdir()
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000_000, limits[1]))
-    try:
-        slower = Encoder(path, workers=1)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    tokens = [encoder.tokenize("the file leaks")]
-    with closing(slower):
-        ours, theirs = next(slower.encode(tokens)), next(encoder.encode(tokens))
-    assert ours == pytest.approx(theirs, abs=0.01)
-    assert not list(folder.glob("*"))
+def test_every_vector_equals_that_of_llama_cpps_own_graph(encoder):
+    texts = ["typo", "The lock is released before `cache.write()`.", "a race on the file " * 45]
+    theirs = quiet_llama().Llama(str(encoder_path()), embedding=True, pooling_type=0, verbose=False)
+    with closing(theirs):
+        for text, ours in zip(texts, encoder.encode(map(encoder.tokenize, texts)), strict=True):
+            assert ours == pytest.approx(np.array(theirs.embed(text)), abs=0.02)
+
+
+def test_a_quantised_copy_passes_for_the_encoder(tmp_path):
+    llama = quiet_llama()
+    settings = llama.llama_model_quantize_default_params()
+    settings.ftype = llama.LLAMA_FTYPE_MOSTLY_Q8_0
+    names = bytes(encoder_path()), bytes(tmp_path / "small.gguf")
+    assert not llama.llama_model_quantize(*names, ctypes.byref(settings))
+    with (
+        closing(Encoder(tmp_path / "small.gguf")) as small,
+        closing(Encoder(encoder_path())) as whole,
+    ):
+        rough, exact = (
+            next(one.encode([one.tokenize("the file leaks")])) for one in (small, whole)
+        )
+    assert rough == pytest.approx(exact, abs=0.1)
 
 
 @pytest.mark.parametrize(
-    ("asked", "has_bfloat16", "vendor", "file_type"),
+    ("asked", "has_bfloat16", "vendor", "expected"),
     [
-        ("", False, "AuthenticAMD", "ALL_F32"),
-        ("", True, "AuthenticAMD", "MOSTLY_BF16"),
-        ("", True, "GenuineIntel", "ALL_F32"),
-        ("", True, None, "ALL_F32"),
-        ("F32 ", True, "AuthenticAMD", "ALL_F32"),
-        ("bf16", False, "GenuineIntel", "MOSTLY_BF16"),
+        ("", False, "AuthenticAMD", F32),
+        ("", True, "AuthenticAMD", BF16),
+        ("", True, "GenuineIntel", F32),
+        ("", True, None, F32),
+        ("F32 ", True, "AuthenticAMD", F32),
+        ("bf16", False, "GenuineIntel", BF16),
     ],
 )
-def test_the_temporary_copy_suits_the_processor_and_goes_afterwards(
-    monkeypatch, tmp_path, asked, has_bfloat16, vendor, file_type
+def test_the_precision_suits_the_processor(
+    monkeypatch, tmp_path, asked, has_bfloat16, vendor, expected
 ):
     if vendor:
         (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\n")
     monkeypatch.setattr("rbtui.judge.models.precision._CPU_INFO", tmp_path / "cpuinfo")
     monkeypatch.setenv("RBTUI_ENCODER_PRECISION", asked)
     monkeypatch.setattr("rbtui.judge.models.precision.built_with", lambda _feature: has_bfloat16)
-    with in_fastest_precision(encoder_path()) as copy:
-        assert inspect_gguf(copy).metadata["general.file_type"] == gguf.LlamaFileType[file_type]
-    assert not copy.parent.exists()
+    assert chosen_precision() == expected
 
 
 def test_an_unknown_precision_is_refused_with_the_known_ones(monkeypatch):
