@@ -14,6 +14,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, one_of
+from rbtui.flows.judges.chat import ChatSettings, chat_settings
 from rbtui.flows.judges.choice import chosen_judge
 from rbtui.flows.judges.registry import LOCAL_JUDGES, best_with, needs_encoder
 from rbtui.flows.prs.code import mirror_path
@@ -209,9 +210,23 @@ def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
         )
     judges = workspace.store.judges.all() if workspace else []
     used = {name: sha for j in judges for name, sha in j.details.get("models", {}).items()}
+    if workspace and (chat := chat_settings(workspace)).servers:
+        used.pop(chat.model, None)  # a file of that name is not what judged
+        yield _servers(workspace, chat)
     for name, path in installed.items():
         failure = trial.encoder_failure if name == ENCODER else ""
         yield _model(name, path, used.get(name), failure)
+
+
+def _servers(workspace: Workspace, chat: ChatSettings) -> DoctorCheck:
+    """From the settings alone: doctor reaches no server."""
+    try:
+        for address in chat.servers:
+            workspace.network.check(address, "ask a chat model")
+    except RbtuiError as error:
+        return DoctorCheck("chat servers", "warning", error.cause, error.remedy)
+    detail = f"{chat.model} on {', '.join(chat.servers)}, not contacted now. {chat.caveat}"
+    return DoctorCheck("chat servers", "ok", detail.strip())
 
 
 def _model(name: str, path: Path, judged_with: str | None, failure: str) -> DoctorCheck:

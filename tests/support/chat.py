@@ -1,21 +1,12 @@
-"""Real llama.cpp servers on loopback, and stand-ins for what no small model can do."""
+"""A small web server on loopback, and stand-ins for what no small model can do."""
 
-import os
 import re
-import shutil
 import socket
-import subprocess
 import threading
-import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
-from rbtui.core.network import NetworkPolicy
-from rbtui.judge.backends.server import Server
-from tests.support.models import tiny_chat_path
-from tests.support.needs import need
 
 
 class DictMemory(dict):
@@ -26,29 +17,6 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
-
-
-@contextmanager
-def llama_server(port=None):
-    program = os.environ.get("RBTUI_TEST_LLAMA_SERVER") or shutil.which("llama-server")
-    need(program, "llama-server, on PATH or in RBTUI_TEST_LLAMA_SERVER")
-    port = port or free_port()
-    options = f"--host 127.0.0.1 --port {port} -t 1 -np 2 -c 4096 --no-warmup".split()
-    command = [program, "-m", str(tiny_chat_path()), *options]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    address = f"http://127.0.0.1:{port}"
-    try:
-        while True:
-            assert process.poll() is None, "llama-server ended"
-            try:
-                Server(address, NetworkPolicy(), False).describe()
-                break
-            except RbtuiError:
-                time.sleep(0.1)
-        yield address
-    finally:
-        process.kill()
-        process.wait()
 
 
 @contextmanager

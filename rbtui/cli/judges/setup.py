@@ -17,7 +17,7 @@ from rbtui.judge.backends.local import can_use_gpu
     "servers",
     metavar="URL",
     multiple=True,
-    help="A llama.cpp server, in place of MODEL. Repeatable.",
+    help="An OpenAI-compatible server that runs MODEL. Repeatable.",
 )
 @click.option(
     "--allow-remote",
@@ -37,6 +37,12 @@ from rbtui.judge.backends.local import can_use_gpu
     help="Tokens in one question, at most.",
 )
 @click.option(
+    "--parallel",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    help="Questions sent to the servers at once.",
+)
+@click.option(
     "--rubric",
     type=click.Path(path_type=Path),
     metavar="FILE",
@@ -50,20 +56,21 @@ from rbtui.judge.backends.local import can_use_gpu
 def use(print_rubric: bool, as_json: bool, **options: Any) -> None:
     """Choose the chat model of the full judge, for this workspace.
 
-    MODEL is an installed model's name or a GGUF file. What you leave out stays as it was, and
-    the settings are printed.
+    MODEL is an installed model's name or a GGUF file. With --server it is the model's name there,
+    which a server with one model does not need. What you leave out stays as it was, and the
+    settings are printed.
     """
     change = ChatChange(**options)
-    if change.model and change.servers:
-        raise click.UsageError("Give MODEL or --server, not both.")
     if change.allow_remote and not change.servers:
         raise click.UsageError("--allow-remote goes with the --server that it allows.")
     if change.rubric and change.default_rubric:
         raise click.UsageError("Give --rubric or --default-rubric, not both.")
     workspace = open_workspace()
     settings = changed_settings(workspace, change)
-    if settings.servers and {change.threads, change.gpu_layers, change.context} != {None}:
-        raise click.UsageError("Give llama-server its own threads, GPU layers and context.")
+    if settings.servers and {change.threads, change.gpu_layers} != {None}:
+        raise click.UsageError("Set threads and GPU layers on the server itself.")
+    if change.parallel and not settings.servers:
+        raise click.UsageError("--parallel is for servers.")
     save_chat_settings(workspace, settings)
 
     if print_rubric:
@@ -86,6 +93,7 @@ def _shown(settings: ChatSettings) -> dict[str, object]:
         "model": settings.model or None,
         "servers": list(settings.servers),
         "parallel_requests": settings.parallel,
+        "token_probabilities": settings.abilities.probabilities,
         "threads": settings.threads,
         "gpu_layers": settings.gpu_layers,
         "context": settings.context,

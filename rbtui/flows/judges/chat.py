@@ -1,7 +1,7 @@
 """The workspace's chat model: choosing it, and opening it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
@@ -9,8 +9,13 @@ from rbtui.core.network import is_loopback
 from rbtui.flows.judges.models import model_path
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.reading import decode_text, read_file
-from rbtui.judge.backends.local import DEFAULT_CONTEXT, LocalBackend
-from rbtui.judge.backends.server import Server, ServerBackend, server_address
+from rbtui.judge.backends.backend import DEFAULT_CONTEXT
+from rbtui.judge.backends.local import LocalBackend
+from rbtui.judge.backends.server.abilities import Abilities
+from rbtui.judge.backends.server.backend import ServerBackend
+from rbtui.judge.backends.server.connection import ServerConnection, server_address
+from rbtui.judge.backends.server.pool import ServerPool
+from rbtui.judge.backends.server.survey import survey
 from rbtui.judge.chat.model import ChatModel
 from rbtui.judge.chat.prompts import default_rubric
 from rbtui.judge.models.gguf_file import file_sha256
@@ -21,18 +26,16 @@ _LONGEST_RUBRIC = 50_000
 
 @dataclass(frozen=True, slots=True)
 class ChatSettings:
-    """With servers, `model`, `weights`, `context` and `parallel` are as they described themselves.
+    """What servers told of themselves is kept, so that a fingerprint needs none of them."""
 
-    A judge's fingerprint can then be worked out while they are down.
-    """
-
-    model: str = ""  # an installed model's name, or a GGUF's path
+    model: str = ""  # an installed model's name, a GGUF's path, or a name on the servers
     threads: int | None = None
     gpu_layers: int = 0
     context: int = DEFAULT_CONTEXT
     servers: Sequence[str] = ()
     weights: str = ""
     parallel: int = 1
+    abilities: Abilities = field(default_factory=Abilities)
     # Every other machine that was ever allowed here, since its stored answers may still be in use.
     remote_servers: Sequence[str] = ()
     own_rubric: str = ""
@@ -47,6 +50,15 @@ class ChatSettings:
         """A local model's answers are stored apart from any server's, so it names none."""
         return list(self.remote_servers) if self.servers else []
 
+    @property
+    def caveat(self) -> str:
+        if self.abilities.probabilities:
+            return ""
+        return (
+            f"The server gives no token probabilities for {self.model}, so rbtui has it name each "
+            "answer. A calibration can weigh its Yes and its No, but not how sure it was."
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class ChatChange:
@@ -58,6 +70,7 @@ class ChatChange:
     threads: int | None = None  # 0 is every core
     gpu_layers: int | None = None
     context: int | None = None
+    parallel: int | None = None
     rubric: Path | None = None
     default_rubric: bool = False
     force: bool | None = None
@@ -65,11 +78,12 @@ class ChatChange:
 
 
 def chat_settings(workspace: Workspace) -> ChatSettings:
-    return ChatSettings(**workspace.store.settings.get(_SETTING, {}))
+    saved = workspace.store.settings.get(_SETTING, {})
+    return ChatSettings(**saved | {"abilities": Abilities(**saved.get("abilities", {}))})
 
 
 def save_chat_settings(workspace: Workspace, settings: ChatSettings) -> None:
-    if settings != chat_settings(workspace):
+    if asdict(settings) != asdict(chat_settings(workspace)):
         workspace.store.settings.set(_SETTING, asdict(settings))
 
 
@@ -82,15 +96,19 @@ def changed_settings(workspace: Workspace, change: ChatChange) -> ChatSettings:
         settings = replace(
             settings, own_rubric=_read_rubric(change.rubric) if change.rubric else ""
         )
-    if change.model:
-        settings = with_model(workspace, settings, change.model)
     if change.servers:
-        settings = with_servers(workspace, settings, change.servers, change.allow_remote)
+        settings = _with_servers(workspace, settings, change)
+    elif change.model:
+        settings = with_model(workspace, settings, change.model)
+    elif change.context and settings.servers:  # they must be able to take it
+        again = replace(change, model=settings.model, servers=settings.servers, allow_remote=True)
+        settings = replace(_with_servers(workspace, settings, again), parallel=settings.parallel)
     return replace(
         settings,
         threads=settings.threads if change.threads is None else change.threads or None,
         gpu_layers=settings.gpu_layers if change.gpu_layers is None else change.gpu_layers,
         context=change.context or settings.context,
+        parallel=change.parallel or settings.parallel,
         force=settings.force if change.force is None else change.force,
     )
 
@@ -101,36 +119,41 @@ def with_model(workspace: Workspace, settings: ChatSettings, model: str) -> Chat
     LocalBackend(path)  # refuses what is no instruct model
     name = path.stem if model_path(workspace, model) else str(path)
     if settings.servers:
-        settings = replace(settings, servers=(), parallel=1, context=DEFAULT_CONTEXT, force=False)
+        settings = replace(
+            settings,
+            servers=(),
+            parallel=1,
+            abilities=Abilities(),
+            context=DEFAULT_CONTEXT,
+            force=False,
+        )
     return replace(settings, model=name, force=settings.force and name == settings.model)
 
 
-def with_servers(
-    workspace: Workspace, settings: ChatSettings, typed: Sequence[str], allow_remote: bool
-) -> ChatSettings:
-    """Settings for llama.cpp servers, each of which is asked what it runs."""
-    addresses = list(dict.fromkeys(map(server_address, typed)))
-    servers = [Server(address, workspace.network, allow_remote) for address in addresses]
-    served = [server.describe() for server in servers]
-    if len({one.weights for one in served}) > 1:
-        running = ", ".join(
-            f"{a} runs {one.name}" for a, one in zip(addresses, served, strict=True)
-        )
-        raise RbtuiError(
-            f"The servers do not run the same model: {running}.", "Start each with the same file."
-        )
-    same = served[0].weights == settings.weights
+def _with_servers(workspace: Workspace, settings: ChatSettings, change: ChatChange) -> ChatSettings:
+    """Settings for servers, each of which is asked what it runs and what it can do."""
+    addresses = list(dict.fromkeys(map(server_address, change.servers)))
+    servers = [
+        ServerConnection(address, workspace.network, change.allow_remote, workspace.notify)
+        for address in addresses
+    ]
+    earlier = settings.model if set(addresses) & set(settings.servers) else None
+    found = survey(servers, change.model or earlier, change.context, or_only=not change.model)
     remote = {address for address in addresses if not is_loopback(address)}
-    return replace(
+    changed = replace(
         settings,
-        model=served[0].name,
-        context=min(one.context_size for one in served),
+        model=found.name,
+        context=found.context,
         servers=addresses,
-        weights=served[0].weights,
-        parallel=sum(one.slots for one in served),
+        weights=found.weights,
+        parallel=found.slots,
+        abilities=found.abilities,
         remote_servers=sorted(remote.union(settings.remote_servers)),
-        force=settings.force and same and bool(settings.servers),
+        force=settings.force and found.weights == settings.weights and bool(settings.servers),
     )
+    for sentence in filter(None, (*found.warnings, changed.caveat)):
+        workspace.notify(sentence)
+    return changed
 
 
 def _read_rubric(path: Path) -> str:
@@ -146,7 +169,7 @@ def _read_rubric(path: Path) -> str:
 def open_chat(workspace: Workspace, model: str | None = None) -> ChatModel | None:
     """The named model, else the one chosen with `models use`, else None. Close it."""
     settings = chat_settings(workspace)
-    if model and model != settings.model:
+    if model and model not in (settings.model, f"{settings.model}:latest"):
         settings = with_model(workspace, settings, model)
     return require_chat(workspace, settings) if settings.model else None
 
@@ -154,16 +177,19 @@ def open_chat(workspace: Workspace, model: str | None = None) -> ChatModel | Non
 def require_chat(workspace: Workspace, settings: ChatSettings) -> ChatModel:
     if settings.servers:
         servers = [
-            Server(address, workspace.network, address in settings.remote_servers)
+            ServerConnection(
+                address, workspace.network, address in settings.remote_servers, workspace.notify
+            )
             for address in settings.servers
         ]
-        pool = ServerBackend(servers, settings.weights, settings.context, settings.parallel)
-        return ChatModel(pool, settings.model, settings.weights)
+        pool = ServerPool(servers, settings.model, settings.weights, settings.context)
+        served = ServerBackend(pool, settings.abilities, settings.parallel)
+        return ChatModel(served, settings.model, settings.abilities.fingerprint(settings.weights))
     if not settings.model:
         raise RbtuiError(
             "No chat model is chosen for the full judge.",
-            "Choose one from `rbtui models list` with `rbtui models use NAME`, or a llama.cpp "
-            "server with `rbtui models use --server URL`.",
+            "Choose one from `rbtui models list` with `rbtui models use NAME`, or a server "
+            "with `rbtui models use --server URL`.",
         )
     path = _model_file(workspace, settings.model)
     backend = LocalBackend(path, settings.threads, settings.gpu_layers, settings.context)
@@ -175,6 +201,7 @@ def _model_file(workspace: Workspace, model: str) -> Path:
     if not path.is_file():
         raise RbtuiError(
             f"{model} is neither an installed model nor a file.",
-            "See `rbtui models list`, then `rbtui models get NAME` or `rbtui models add FILE`.",
+            "See `rbtui models list`, then `rbtui models get NAME` or `rbtui models add FILE`. "
+            "Choose a server's model with `rbtui models use NAME --server URL`.",
         )
     return path

@@ -26,6 +26,8 @@ def full_settings(workspace: Workspace) -> ChatSettings:
 
 
 def open_scorer(workspace: Workspace, settings: ChatSettings) -> ChatScorer:
+    if settings.caveat:
+        workspace.notify(settings.caveat)
     memory = ChatAnswers(workspace.store.connection)
     return ChatScorer(require_chat(workspace, settings), settings.rubric, memory)
 
@@ -48,7 +50,7 @@ def open_full_judge(workspace: Workspace, open_fast: Callable[[], Judge]) -> Jud
             "Run `rbtui models check full`, choose a stronger model, or accept the risk with "
             "`rbtui models use --force`.",
         )
-    provenance: dict[str, Any] = {"agreement": qualification}
+    provenance: dict[str, Any] = {"agreement": f"{qualification} {settings.caveat}".strip()}
     if settings.force and not all(check and check.passed for check in checks.values()):
         provenance["forced"] = True
     if settings.named_servers:

@@ -1,17 +1,32 @@
-"""What runs an instruct model: this process, or llama.cpp servers."""
+"""What runs an instruct model: this process, or servers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from rbtui.core.errors import RbtuiError
 
-# A prompt's tokens, cut where another prompt may part from it.
-Segments: TypeAlias = Sequence[Sequence[int]]
+DEFAULT_CONTEXT = 4096
+SENTENCE_ENDS = (". ", "\n")
 
 
 class ChatError(RbtuiError):
     """One question got no answer. Asking again, or asking another, may work."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChatQuestion:
+    """Put first the parts that the next question will share: the model reads those only once.
+
+    `reply` is the start of the answer, written for the model, in the steps by which it grew.
+    """
+
+    instructions: str
+    parts: tuple[str, ...]
+    reply: tuple[str, ...] = ()
+
+    def then(self, text: str) -> "ChatQuestion":
+        return replace(self, reply=(*self.reply, text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,21 +49,22 @@ class Backend(Protocol):
         """How many threads may ask at once."""
         ...
 
-    @property
-    def dialect(self) -> Dialect: ...
+    def count_tokens(self, text: str) -> int: ...
 
-    def tokenize(self, text: str, special: bool = False, first: bool = False) -> list[int]:
-        """`special` reads control tokens; `first` adds what the model puts around a prompt."""
+    def prompt_tokens(self, question: ChatQuestion) -> int:
+        """With all that the chat template adds."""
         ...
 
-    def logits(self, prompt: Segments, tokens: Sequence[int]) -> list[float]:
-        """The logit of each of these tokens coming next, give or take one constant."""
+    def weigh(self, question: ChatQuestion, options: Sequence[str]) -> list[float]:
+        """The logit of each option coming next, give or take one constant."""
         ...
 
-    def generate(
-        self, prompt: Segments, grammar: str, max_tokens: int, stops: Sequence[str] = ()
-    ) -> tuple[str, bool]:
-        """The likeliest text that a GBNF grammar allows, up to any stop, and whether it ended."""
+    def write_sentence(self, question: ChatQuestion, max_tokens: int) -> tuple[str, bool]:
+        """The likeliest text up to one of `SENTENCE_ENDS`, and whether it got there."""
+        ...
+
+    def write_json(self, question: ChatQuestion, schema: Mapping[str, Any], max_tokens: int) -> str:
+        """The likeliest JSON that fits a schema, or as much of it as `max_tokens` holds."""
         ...
 
     def close(self) -> None: ...

@@ -4,7 +4,8 @@
 """
 
 import ctypes
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core.errors import RbtuiError
-from rbtui.judge.backends.backend import ChatError, Dialect, Segments
+from rbtui.judge.backends.backend import (
+    DEFAULT_CONTEXT,
+    SENTENCE_ENDS,
+    ChatError,
+    ChatQuestion,
+    Dialect,
+)
+from rbtui.judge.backends.tokens import PromptTokens, Segments
 from rbtui.judge.models.gguf_file import require_kind
 from rbtui.judge.models.runtime import default_threads, quiet_llama, take_llama_errors
 
-DEFAULT_CONTEXT = 4096
+_SENTENCE = r'root ::= " " [^\x00-\x20] [^\x00-\x1f]{15,} "\n"*'
 _BATCH = 512
 _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
@@ -52,6 +60,24 @@ class LocalBackend:
         self._resources = ExitStack()
         self._load_error: ChatError | None = None
         self._held: list[Sequence[int]] = []  # the segments in the key-value cache
+        self.tokens = PromptTokens(self)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self.tokens.text(text))
+
+    def prompt_tokens(self, question: ChatQuestion) -> int:
+        return sum(map(len, self.tokens.segments(question)))
+
+    def weigh(self, question: ChatQuestion, options: Sequence[str]) -> list[float]:
+        stem, tokens = self.tokens.options(options)
+        return self.logits([*self.tokens.segments(question), stem], tokens)
+
+    def write_sentence(self, question: ChatQuestion, max_tokens: int) -> tuple[str, bool]:
+        return self.generate(self.tokens.segments(question), _SENTENCE, max_tokens, SENTENCE_ENDS)
+
+    def write_json(self, question: ChatQuestion, schema: Mapping[str, Any], max_tokens: int) -> str:
+        grammar = quiet_llama().llama_grammar.json_schema_to_gbnf(json.dumps(schema))
+        return self.generate(self.tokens.segments(question), grammar, max_tokens)[0]
 
     @property
     def dialect(self) -> Dialect:
@@ -78,6 +104,7 @@ class LocalBackend:
     def generate(
         self, prompt: Segments, grammar: str, max_tokens: int, stops: Sequence[str] = ()
     ) -> tuple[str, bool]:
+        """The likeliest text that a GBNF grammar allows, up to any stop, and whether it ended."""
         llama = quiet_llama()
         sampler = llama.llama_sampler_init_grammar(self._vocab, grammar.encode(), b"root")
         if not sampler:

@@ -43,7 +43,6 @@ class TemplateError(ChatError):
             f"The model's chat template cannot be used: {problem}.",
             "Get a newer GGUF of the model.",
         )
-        self.problem = problem
 
 
 def frame_of(dialect: Dialect) -> Frame:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.judge.backends.backend import ChatQuestion
 from rbtui.judge.base import CodeContext
-from rbtui.judge.chat.model import ChatModel, ChatQuestion
+from rbtui.judge.chat.model import ChatModel
 
 MATCHING = (
     "You compare two code review comments on one pull request. They are the same issue when one "

@@ -10,10 +10,11 @@ from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, digest
 from rbtui.core.trust.blinding import blinded
+from rbtui.judge.backends.backend import ChatQuestion
 from rbtui.judge.calibration import Calibration
 from rbtui.judge.chat import prompts
 from rbtui.judge.chat.answers import ChatTask, Memory, answer_all
-from rbtui.judge.chat.model import ChatModel, ChatQuestion
+from rbtui.judge.chat.model import ChatModel
 from rbtui.judge.chat.prompts import LabelInput
 
 # The logit of yes less that of no, or why there is none.

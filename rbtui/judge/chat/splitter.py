@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias, get_args
 
 from rbtui.core.text import one_line
-from rbtui.judge.backends.backend import ChatError
-from rbtui.judge.chat.model import ChatModel, ChatQuestion
+from rbtui.judge.backends.backend import ChatError, ChatQuestion
+from rbtui.judge.chat.model import ChatModel
 
 SentenceKind: TypeAlias = Literal["problem", "detail", "remark"]
 _Sorted: TypeAlias = tuple[str, SentenceKind]

@@ -10,7 +10,7 @@ from rbtui.core.progress import finish
 from rbtui.flows.judges.chat import ChatSettings, save_chat_settings
 from rbtui.flows.judges.choice import chosen_judge, matcher_name, set_default_judge
 from rbtui.flows.judges.models import add_model
-from rbtui.judge.backends import server
+from rbtui.judge.backends.server import pool
 from rbtui.judge.matchers.words import WordsJudge
 from tests.support.chat import free_port
 from tests.support.models import encoder_path, install_encoder
@@ -113,7 +113,7 @@ def test_judging_fails_when_nothing_could_be_decided(workspace, pr, rbtui, monke
 def test_judging_fails_when_the_chat_server_is_down(workspace, pr, rbtui, monkeypatch):
     add_review(workspace, pr, "c", finding("Rename the flag"))
     install_encoder(workspace)
-    monkeypatch.setattr(server, "RETRY_PAUSES", ())
+    monkeypatch.setattr(pool, "RETRY_PAUSES", ())
     gone = [f"http://127.0.0.1:{free_port()}"]
     save_chat_settings(workspace, ChatSettings("gone", servers=gone, weights="w", force=True))
 

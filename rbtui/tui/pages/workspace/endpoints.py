@@ -13,7 +13,7 @@ from rbtui.flows.judges.chat import (
     chat_settings,
     save_chat_settings,
 )
-from rbtui.judge.backends.server import KEY_VARIABLE, server_address
+from rbtui.judge.backends.server.connection import KEY_VARIABLE, server_address
 from rbtui.tui.pages.workspace.reviewers import ReviewerKeys, endpoint_fields
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.completion import complete_path
@@ -57,8 +57,8 @@ class EndpointKeys(ReviewerKeys):
     def _set_chat(self) -> None:
         def save(values: list[str]) -> Job | None:
             servers, model = [*map(server_address, typed_words(values[0]))], values[1]
-            if bool(servers) == bool(model):
-                raise RbtuiError("The judge needs servers or a model.", "Fill in one field only.")
+            if not servers and not model:
+                raise RbtuiError("The judge needs a server or a model.", "Fill in a field.")
             remote = [address for address in servers if not is_loopback(address)]
             change = ChatChange(model or None, servers, allow_remote=bool(remote))
             if not remote:
@@ -76,16 +76,19 @@ class EndpointKeys(ReviewerKeys):
 
         chat = chat_settings(self.state.workspace)
         fields = [
-            Field("llama.cpp servers", " ".join(chat.servers), "http://127.0.0.1:8080", False),
+            Field("Servers, if any", " ".join(chat.servers), "http://127.0.0.1:11434", False),
             Field(
-                "Or a model on this machine",
-                "" if chat.servers else chat.model,
-                "an installed model's name, or a GGUF file",
+                "Model",
+                chat.model,
+                "its name on the servers, an installed model, or a GGUF file",
                 False,
                 complete_path,
             ),
         ]
-        intro = f"A server's key is read from `{KEY_VARIABLE}`, and is never stored."
+        intro = (
+            "Ollama, llama-server, vLLM and LM Studio all serve. A server's key is read from "
+            f"`{KEY_VARIABLE}`, and is never stored."
+        )
         self.ask(Form(_CHAT_TITLE, fields, intro), save)
 
     def _use_chat(self, change: ChatChange) -> Job:

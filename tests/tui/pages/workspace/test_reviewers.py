@@ -1,21 +1,11 @@
-import json
-
 from rbtui.flows.agents.registration import add_agent, command_spec, find_registered, list_agents
 from rbtui.flows.judges.chat import chat_settings
 from tests.support.agents import add_prs, need_sandbox, register, run_once
 from tests.support.chat import web_server
+from tests.support.model_servers import scripted_server
 from tests.support.workbench import workbench
 
 TO_THE_AGENTS = ["tab"] * 2
-SERVED = {
-    "model_path": "/models/tiny.gguf",
-    "chat_template": "{{ messages }}",
-    "bos_token": "<s>",
-    "eos_token": "</s>",
-    "default_generation_settings": {"n_ctx": 4096},
-    "total_slots": 1,
-    "data": [{"meta": dict.fromkeys(["n_params", "size", "n_vocab", "n_embd"], 1)}],
-}
 
 
 async def test_an_agent_is_removed_only_when_confirmed(workspace, tmp_path):
@@ -65,7 +55,7 @@ async def test_an_endpoint_holds_no_key_and_confirms_no_agent(workspace):
 
 async def test_a_remote_server_is_asked_nothing_until_it_is_allowed(workspace, monkeypatch):
     monkeypatch.setenv("RBTUI_SERVER_KEY", "open-sesame")
-    with web_server(lambda *_: (200, {}, json.dumps(SERVED).encode())) as (local, seen):
+    with scripted_server() as (local, seen):
         remote = local.replace("127.0.0.1", "127.1")  # the same server, by a name not known as ours
         async with workbench(workspace, (80, 24), screen="workspace") as ui:
             await ui.press("E", "1")

@@ -1,0 +1,1 @@
+"""A chat model on OpenAI-compatible servers."""
