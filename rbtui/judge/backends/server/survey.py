@@ -20,7 +20,10 @@ class Survey:
 
 
 def survey(
-    servers: Sequence[ServerConnection], name: str | None, context: int | None, or_only: bool = False
+    servers: Sequence[ServerConnection],
+    name: str | None,
+    context: int | None,
+    or_only: bool = False,
 ) -> Survey:
     """Servers get only fixed questions here, and nothing of the user's."""
     each = [_survey_one(server, name, context, or_only) for server in servers]
@@ -43,7 +46,9 @@ def survey(
     )
 
 
-def _survey_one(server: ServerConnection, name: str | None, context: int | None, or_only: bool) -> Survey:
+def _survey_one(
+    server: ServerConnection, name: str | None, context: int | None, or_only: bool
+) -> Survey:
     api = open_api(server, name, or_only)
     served = api.describe()
     api.context = context or served.default_context

@@ -128,7 +128,9 @@ def test_another_kind_of_server_is_named(use, reply):
 def test_the_offline_setting_comes_first():
     with scripted_server() as (address, seen):
         with pytest.raises(RbtuiError, match="offline"):
-            ServerConnection(address, NetworkPolicy(offline=True), False).offers("/v1/models", "data")
+            ServerConnection(address, NetworkPolicy(offline=True), False).offers(
+                "/v1/models", "data"
+            )
         assert not seen
 
 
