@@ -13,11 +13,10 @@ from rbtui.core.text import counted
 from rbtui.flows.imports.extraction import ReviewReader
 from rbtui.flows.imports.reviews import wording
 from rbtui.flows.prs.carry import Carried, carry_verdicts, scan_key
-from rbtui.flows.prs.code import PrCode, mirror_of, require_code
+from rbtui.flows.prs.code import PrCode, measured, mirror_of, require_code
 from rbtui.flows.prs.placement.baseline import Baseline, check_baselines, read_baselines
 from rbtui.flows.prs.placement.findings import place_findings
 from rbtui.flows.prs.placement.receipt import Receipt
-from rbtui.flows.prs.pull_requests import measured
 from rbtui.flows.prs.repositories import identify_repository
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import Reading, ReadOptions

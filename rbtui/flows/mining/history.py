@@ -35,8 +35,8 @@ from rbtui.flows.mining.review import (
     gather_follow_ups,
     read_comments,
 )
+from rbtui.flows.prs.code import measured
 from rbtui.flows.prs.placement.again import place_again, unlimited_old_scans
-from rbtui.flows.prs.pull_requests import measured
 from rbtui.flows.prs.sets import check_set_name, members_by_set
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.reviewbench_folder import TEST_SUFFIX

@@ -1,12 +1,14 @@
 """A pull request's code, as the workspace holds it."""
 
 import re
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.diffs import FileDiff
+from rbtui.core.prs.languages import main_language
 from rbtui.core.prs.line_map import LineMap, LineSpan
 from rbtui.core.prs.patches import decode_code, is_binary, parse_diff
 from rbtui.core.records import PullRequest, digest
@@ -139,3 +141,13 @@ def require_code(workspace: "Workspace", pr: PullRequest) -> PrCode:
         f"The workspace lacks the code of {pr.key}.",
         f"Bring it with `rbtui pr fetch {pr.key}`; add `--from SOURCE` for a path or a bundle.",
     )
+
+
+def measured(pr: PullRequest, code: PrCode, recount: bool = True) -> PullRequest:
+    """The PR with its size and language. What a benchmark recorded stays, unless `recount`."""
+    pr = replace(pr, language=pr.language or main_language(code.paths()))
+    diff = code.diff()
+    if not recount and None not in (pr.lines_added, pr.lines_removed, pr.files_changed):
+        return pr
+    added, removed = sum(file.count("+") for file in diff), sum(file.count("-") for file in diff)
+    return replace(pr, lines_added=added, lines_removed=removed, files_changed=len(diff))

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.prs.languages import main_language
 from rbtui.core.records import PullRequest, make_pr_key
 from rbtui.core.text import counted
 from rbtui.flows.prs.carry import carry_to_new_results
-from rbtui.flows.prs.code import PrCode, mirror_of, open_code, require_code
+from rbtui.flows.prs.code import measured, mirror_of, open_code, require_code
 from rbtui.flows.prs.placement.again import place_again, unlimited_old_scans
 from rbtui.flows.prs.repositories import OpenSource, identify_repository, open_source
 from rbtui.flows.workspace import Workspace
@@ -116,16 +115,6 @@ def fetch_code(
 def has_code(workspace: Workspace, pr: PullRequest) -> bool:
     code = open_code(workspace, pr)
     return code is not None and code.complete
-
-
-def measured(pr: PullRequest, code: PrCode, recount: bool = True) -> PullRequest:
-    """The PR with its size and language. What a benchmark recorded stays, unless `recount`."""
-    pr = replace(pr, language=pr.language or main_language(code.paths()))
-    diff = code.diff()
-    if not recount and None not in (pr.lines_added, pr.lines_removed, pr.files_changed):
-        return pr
-    added, removed = sum(file.count("+") for file in diff), sum(file.count("-") for file in diff)
-    return replace(pr, lines_added=added, lines_removed=removed, files_changed=len(diff))
 
 
 def _take(opened: OpenSource, pr: PullRequest, recount: bool) -> Flow[PullRequest]:

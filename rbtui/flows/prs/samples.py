@@ -3,8 +3,7 @@
 from rbtui.core.bundled import bundled
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest, make_pr_key
-from rbtui.flows.prs.code import PrCode, mirror_of
-from rbtui.flows.prs.pull_requests import measured
+from rbtui.flows.prs.code import PrCode, measured, mirror_of
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.sample_corpus import SamplePr, read_samples
 from rbtui.repos.sample_builder import build_commits

@@ -11,8 +11,7 @@ from rbtui.core.mining.routes import REPLAYED, Route, routes_of, taken_route, tr
 from rbtui.core.records import Finding, PullRequest, make_pr_key
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, rows_of
-from rbtui.flows.prs.code import open_code
-from rbtui.flows.prs.pull_requests import measured
+from rbtui.flows.prs.code import measured, open_code
 from rbtui.flows.triage.verdicts import FindingChanged, label_changes, record
 from rbtui.flows.workspace import Workspace
 from rbtui.store.mining import Mined

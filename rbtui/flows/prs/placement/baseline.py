@@ -9,6 +9,7 @@ from rbtui.core.prs.alarms import Alarm
 from rbtui.core.records import Finding, PullRequest
 from rbtui.formats.common.items import Offsets, Reading, ReadOptions
 from rbtui.formats.common.reading import read_file
+from rbtui.formats.detect import EMPTY_LIST, read_findings
 
 
 def alarm_of(finding: Finding) -> Alarm:
@@ -53,16 +54,11 @@ class Baseline(NamedTuple):
 
     def covers(self, format_: str, finding: Finding) -> bool:
         """Another scanner's alarms, or another format's wording, would all look new."""
-        from rbtui.formats.detect import EMPTY_LIST
-
         same_tool = not self.tools or _tool_of(finding) in self.tools
         return same_tool and self.format in (format_, EMPTY_LIST)
 
 
 def read_baselines(paths: Iterable[Path], options: ReadOptions | None = None) -> list[Baseline]:
-    # Every reader takes a third of a second to import, and most users of this module read nothing.
-    from rbtui.formats.detect import read_findings
-
     baselines = []
     for path in dict.fromkeys(paths):
         reading = read_findings(read_file(path), str(path), options)
