@@ -102,19 +102,27 @@ def speed(data: Path, count: int, one_core: bool) -> None:
         options.intra_op_num_threads = cores
         session = onnxruntime.InferenceSession(onnx, options)
 
-        def with_onnx(tokens: np.ndarray) -> np.ndarray:
-            inputs = {
-                "input_ids": tokens,
-                "attention_mask": np.ones_like(tokens),
-                "token_type_ids": np.zeros_like(tokens),
-            }
-            return session.run(None, inputs)[0][0].mean(axis=0)
+        def with_onnx(batch_size: int) -> list[np.ndarray]:
+            means, by_length = {}, sorted(range(len(ids)), key=lambda n: len(ids[n]))
+            for start in range(0, len(ids), batch_size):
+                batch = by_length[start : start + batch_size]
+                longest = len(ids[batch[-1]])
+                tokens = np.array([np.pad(ids[n], (0, longest - len(ids[n]))) for n in batch])
+                inputs = {
+                    "input_ids": tokens,
+                    "attention_mask": (tokens > 0).astype(np.int64),
+                    "token_type_ids": np.zeros_like(tokens),
+                }
+                for n, vectors in zip(batch, session.run(None, inputs)[0], strict=True):
+                    means[n] = vectors[: len(ids[n])].mean(axis=0)
+            return [means[n] for n in range(len(ids))]
 
         ways: dict[str, Callable[[], list]] = {
             "rbtui": lambda: [v.mean(axis=0) for v in encoder.encode(map(encoder.tokenize, texts))],
             "Llama.embed, one text a call": lambda: [default.embed(text) for text in texts],
             "Llama.embed, one list": lambda: default.embed(texts),
-            "ONNX Runtime, FP32": lambda: [with_onnx(tokens[None]) for tokens in ids],
+            "ONNX Runtime, one text a call": lambda: with_onnx(1),
+            "ONNX Runtime, 8 of like length": lambda: with_onnx(8),
         }
         seconds, vectors = dict.fromkeys(ways, np.inf), {}
         for _ in range(ROUNDS):
