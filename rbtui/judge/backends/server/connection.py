@@ -116,19 +116,17 @@ class ServerConnection:
             ) from error
 
     def close(self) -> None:
-        """Ends every wait, so that no thread keeps a cancelled command alive."""
-        closed, self._closed = self._closed, threading.Event()
-        closed.set()
+        """Nothing waits from now on, so that no thread keeps a cancelled command alive."""
+        self._closed.set()
 
     def _when_loaded(self, path: str, body: Mapping[str, Any] | None) -> tuple[int, bytes]:
         """All questions share one wait, so a server that never gets ready costs it once."""
-        closed = self._closed
         while (reply := self._exchange(path, body))[0] == HTTPStatus.SERVICE_UNAVAILABLE:
             now = time.monotonic()
             since = self._loading_since.setdefault(path, now)
             if since is now:
                 self.notify(f"Waiting for {self.address}, which is loading its model or is busy.")
-            if now - since >= LOADING_SECONDS or closed.wait(LOADING_PAUSE):
+            if now - since >= LOADING_SECONDS or self._closed.wait(LOADING_PAUSE):
                 raise Silent(
                     f"{self.address} is still not ready: {_complaint(reply[1])}.",
                     "See the server's log, then try again.",

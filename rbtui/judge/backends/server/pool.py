@@ -33,6 +33,7 @@ class ServerPool:
         self._verifying = {server: threading.Lock() for server in servers}
         self._resting: dict[ServerConnection, tuple[float, bool]] = {}  # until when; whether silent
         self._failure: ChatError | None = None
+        self._closed = threading.Event()
         self._turns = itertools.count()
         self._thread = threading.local()
 
@@ -51,7 +52,7 @@ class ServerPool:
         raise ChatError(self._failure.cause, self._failure.remedy)
 
     def close(self) -> None:
-        self._trusted_until.clear()
+        self._closed.set()
         for server in self._servers:
             server.close()
 
@@ -71,7 +72,8 @@ class ServerPool:
             return
         yield from (server for server in servers if server not in resting)
         for pause in RETRY_PAUSES:
-            time.sleep(pause)
+            if self._closed.wait(pause):
+                return
             yield from servers
 
     def _verified(self, server: ServerConnection) -> OpenAiApi:

@@ -78,14 +78,16 @@ def test_a_server_that_never_loads_is_waited_for_once(use, notices, monkeypatch)
     assert sum("loading its model" in notice for notice in notices) == 1
 
 
-def test_closing_ends_a_wait():
-    waiting = threading.Event()
-    with web_server(lambda *_: (503, {}, b"")) as (address, _), ThreadPoolExecutor() as threads:
-        server = ServerConnection(address, NetworkPolicy(), False, lambda _: waiting.set())
-        request = threads.submit(server.request, "/v1/models")
+def test_closing_ends_a_wait(use, workspace):
+    waiting, statuses = threading.Event(), []
+    workspace.notify = lambda sentence: "Waiting" in sentence and waiting.set()
+    with failing(statuses) as (address, _), ThreadPoolExecutor() as threads:
+        model = use(address)
+        statuses += [503] * 10_000
+        asked = threads.submit(margins, model)
         assert waiting.wait(120)
-        server.close()
-        assert "not ready" in request.exception(120).cause
+        model.close()
+        assert all("not ready" in failure.cause for failure in asked.result(120))
 
 
 def test_a_question_that_fails_stays_open_and_does_not_fail_the_next(use):
