@@ -143,8 +143,16 @@ def _as_json(report: CheckReport, result: JobResult) -> dict[str, object]:
         "failed_count": trial and trial.failed,
         "calibrated": trial
         and trial.judge.as_json()
-        | {"name": result.contender, "calibration_error": trial.calibration_error},
+        | {
+            "name": result.contender,
+            "calibration_error": trial.calibration_error,
+            "auc": trial.auc,
+        },
         "rival": trial
         and trial.rival.as_json()
-        | {"name": result.rival, "calibration_error": trial.rival_calibration_error},
+        | {
+            "name": result.rival,
+            "calibration_error": trial.rival_calibration_error,
+            "auc": trial.rival_auc,
+        },
     }

@@ -100,6 +100,16 @@ def chance_of_gain(rights: Iterable[Rated]) -> float:
     return float(chances[sum(lead for lead in leads.values() if lead > 0) :].sum())
 
 
+def area_under_curve(scores: Sequence[float], truths: Sequence[bool]) -> float | None:
+    """How often a true example scores above a false one, with ties as half. It needs both."""
+    values, true = np.array(scores), np.array(truths, dtype=bool)
+    if true.all() or not true.any():
+        return None
+    false = np.sort(values[~true])
+    below, up_to = (false.searchsorted(values[true], side) for side in ("left", "right"))
+    return float((below + up_to).mean() / 2 / len(false))
+
+
 def calibration_error(probabilities: Sequence[float], truths: Sequence[bool]) -> float:
     """The mean gap between stated probability and observed frequency, over equal-width bins."""
     stated = np.array(probabilities)

@@ -7,7 +7,6 @@ from typing import Any
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.records import Finding, PullRequest, digest
-from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.calibration import Calibration
 from rbtui.judge.chat import prompts
@@ -87,7 +86,7 @@ class FullJudge:
     ) -> Iterator[Assessment]:
         if self._labelling is None:
             return self._fast.assess(pr, findings, code)
-        cases = [prompts.LabelInput.of(pr, blinded(finding), code(finding)) for finding in findings]
+        cases = [prompts.LabelInput.of(pr, finding, code(finding)) for finding in findings]
         return self._scorer.labels(cases, self._labelling)
 
     def close(self) -> None:

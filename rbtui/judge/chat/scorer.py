@@ -9,7 +9,6 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, digest
-from rbtui.core.trust.blinding import blinded
 from rbtui.judge.backends.backend import ChatQuestion
 from rbtui.judge.calibration import Calibration
 from rbtui.judge.chat import prompts
@@ -35,10 +34,7 @@ class ChatScorer:
 
     def pair_margins(self, pairs: Sequence[tuple[Finding, Finding]]) -> Iterator[Margin]:
         """One margin for each (candidate, golden) pair, asked golden by golden."""
-        questions = [
-            prompts.pair_question(blinded(candidate), blinded(golden))
-            for candidate, golden in pairs
-        ]
+        questions = [prompts.pair_question(candidate, golden) for candidate, golden in pairs]
         tasks = [
             ChatTask(
                 digest(self.matching_key, one.parts), partial(self._margin, one, prompts.YES_NO)
@@ -86,20 +82,21 @@ class ChatScorer:
 
     def _validity(self, case: LabelInput) -> float:
         question = prompts.label_question(self.model, self.rubric, case)
-        return self._margin(question, prompts.VALID.options)
+        return self._margin(question, [prompts.VERDICTS[True], prompts.VERDICTS[False]])
 
     def _label(self, case: LabelInput, calibration: Calibration) -> dict[str, Any]:
         """Fill in the form line by line, so that the reason explains the calibrated answer."""
-        question = prompts.label_question(self.model, self.rubric, case)
-        probability = calibration.probability(self._margin(question, prompts.VALID.options))
+        probability = calibration.probability(self._validity(case))
         label: dict[str, Any] = {"valid": probability >= 0.5}
-        word = "yes" if label["valid"] else "no"
+        question = prompts.label_question(self.model, self.rubric, case)
+        answer = prompts.verdict(label["valid"])
         for field in prompts.DETAILS:
-            question = question.then(f" {word}\n{field.heading}:")
+            question = question.then(f"{answer}\n{field.heading}:")
             logits = self.model.weigh(question, field.options)
             word = list(field.values)[logits.index(max(logits))]
             label[field.attribute] = field.values[word]
+            answer = f" {word}"
         lead = prompts.REASON_LEADS[label["valid"]]
-        question = question.then(f" {word}\nReason: {lead}")
+        question = question.then(f"{answer}\nReason: {lead}")
         label["reason"] = f"{lead} {self.model.sentence(question, prompts.REASON_TOKENS)}"
         return {"label": label, "probability": probability}

@@ -15,11 +15,11 @@ from rbtui.core.trust.agreement import (
     CHANCE,
     Agreement,
     Rated,
+    area_under_curve,
     calibration_error,
     chance_of_gain,
     measure_agreement,
 )
-from rbtui.core.trust.blinding import blinded
 from rbtui.judge.base import CodeContext, Judge
 from rbtui.judge.calibration import Calibration, at_face_value, fit
 from rbtui.judge.chat.prompts import LabelInput
@@ -55,6 +55,8 @@ class Trial:
     calibration: Calibration  # fitted on every example
     calibration_error: float
     rival_calibration_error: float
+    auc: float | None  # of the evidence before calibration, on the examples that have any
+    rival_auc: float | None
     asked: int = 0  # the examples that a chat model had a say in
     failed: int = 0
 
@@ -121,14 +123,17 @@ def try_chat_labels(
     seed: int,
 ) -> Flow[Trial | None]:
     """The chat model's validity against the commonest label, on a random sample."""
-    sample = sorted(examples, key=lambda one: digest(seed, one.finding.message.strip()))[:limit]
+    # With the place, or all of one scanner rule's alerts would be drawn together.
+    sample = sorted(
+        examples, key=lambda one: digest(seed, one.finding.message.strip(), one.finding.place)
+    )[:limit]
     if len({one.truth for one in sample}) < 2 or len({one.pr.key for one in sample}) < 2:
         return None
     sample.sort(key=lambda one: (one.pr.key, one.finding.place))
     cases: list[LabelInput] = []
     for pr, finding, _ in sample:
         yield Progress("Reading code", len(cases), len(sample))
-        cases.append(LabelInput.of(pr, blinded(finding), code(pr, finding)))
+        cases.append(LabelInput.of(pr, finding, code(pr, finding)))
     margins = yield from _gathered("Asking for labels", scorer.validity_margins(cases), len(cases))
     answered = [pair for pair in zip(sample, margins, strict=True) if pair[1] is not None]
     share = sum(example.truth for example, _ in answered) / len(answered)
@@ -250,6 +255,8 @@ def _trial(rows: Sequence[_Row], *rivals: list[bool], failed: int = 0) -> Trial 
         )
         for rival in rivals
     )
+    asked = [row for row in rows if row.evidence]
+    asked_truths = [row.truth for row in asked]
     return Trial(
         agreement(answers),
         agreement(rivals[0]),
@@ -257,6 +264,8 @@ def _trial(rows: Sequence[_Row], *rivals: list[bool], failed: int = 0) -> Trial 
         calibration,
         calibration_error(probabilities, truths),
         calibration_error([row.rival_probability for row in rows], truths),
-        sum(bool(row.evidence) for row in rows),
+        area_under_curve([max(one[-1] for one in row.evidence) for row in asked], asked_truths),
+        area_under_curve([row.rival_probability for row in asked], asked_truths),
+        len(asked),
         failed,
     )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from rbtui.core.labels import CATEGORIES, SCOPES, SEVERITIES, Label
@@ -7,6 +9,7 @@ from rbtui.judge.base import CodeContext
 from rbtui.judge.calibration import Calibration, at_face_value
 from rbtui.judge.chat.full import FullJudge
 from rbtui.judge.chat.model import ChatModel
+from rbtui.judge.chat.prompts import FLAG
 from rbtui.judge.chat.scorer import ChatScorer
 from tests.support.chat import DictMemory, ScriptedModel, StatedJudge
 from tests.support.models import tiny_chat_path
@@ -58,7 +61,7 @@ def test_calibration_removes_a_bias_and_the_reason_follows_it():
     judge = full(ScriptedModel(lambda _: 3.0), labelling=Calibration(-5.0, (1.0,)))
     (answer,) = judge.assess(PR, [Finding("Wrong")], code)
     assert answer.label.valid is False
-    assert answer.label.reason.startswith("It is not valid because Valid: no\n")
+    assert answer.label.reason.startswith("It is not valid because This code is fine.\nValid: no\n")
 
 
 def test_the_model_sees_the_code_and_neither_names_nor_recorded_labels():
@@ -72,6 +75,30 @@ def test_the_model_sees_the_code_and_neither_names_nor_recorded_labels():
     assert all(text in labelling for text in ("For the report.", "sum(xs)", "def mean"))
     assert labelling.count("</finding>") == matching.count("</B>") == 1
     assert not any(word in (labelling + matching).lower() for word in ("hawkeye", "recorded"))
+
+
+def test_the_model_sees_a_rule_and_cwe_but_no_author_in_them():
+    model = ScriptedModel(lambda _: 1.0)
+    finding = Finding("p=0.5", producer="hawkeye", rule="hawkeye.raw-query", cwe="CWE-89")
+    judge = full(model)
+    list(judge.assess(PR, [finding], code))
+    list(judge.compare(PR, [(finding, GOLDEN)]))
+    assert ["([reviewer].raw-query, CWE-89)" in text for text in model.asked] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("context", "repeated"),
+    [
+        (CodeContext("", f"def f():\n    run({FLAG}\n        query)\n    end()"), "run(\nquery)"),
+        (CodeContext(f" def f():\n+  run({FLAG}\n-  old)\n+  query)\n   end()"), "run(\nquery)"),
+        (CodeContext("+a whole file"), None),
+    ],
+)
+def test_a_findings_own_lines_are_shown_again_after_it(context, repeated):
+    model = ScriptedModel(lambda _: 1.0)
+    list(full(model).assess(PR, [Finding("Injection", "a.py", 2, 3)], lambda _: context))
+    shown = re.search("It points at:\n<code>\n(.*)\n</code>", model.asked[0], re.DOTALL)
+    assert (shown and shown[1]) == repeated
 
 
 def test_a_job_without_calibration_stays_with_fast():

@@ -52,7 +52,19 @@ def labelling(margin, data):
 def test_a_biased_but_knowing_model_passes_and_a_guessing_one_fails(job):
     passed = job(knowing, examples(share=0.7))
     assert passed.wins and passed.judge.kappa > 0.7 > passed.rival.kappa
-    assert not job(guessing, examples(share=0.7)).wins
+    failed = job(guessing, examples(share=0.7))
+    assert not failed.wins
+    assert passed.auc > 0.95 and 0.35 < failed.auc < 0.65 and 0.35 < passed.rival_auc < 0.65
+
+
+def test_one_rules_alerts_are_not_all_drawn_together():
+    data = [
+        trial.LabelExample(PRS[n % 10], Finding(f"Rule {n % 2 == 0}", "a.py", n), n % 2 == 0)
+        for n in range(100)
+    ]
+    asking = scorer(knowing)
+    finish(trial.try_chat_labels(asking, data, lambda *_: CodeContext(), 30, 0))
+    assert 8 < sum("True" in text for text in asking.model.asked) < 22
 
 
 def test_refitting_fast_is_not_the_chat_models_gain():
