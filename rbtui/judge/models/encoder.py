@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import digest
 from rbtui.core.version import VERSION
-from rbtui.judge.models.bert import Bert, BertError, Worker
+from rbtui.judge.models.bert.forward import Bert, BertError, Worker
+from rbtui.judge.models.bert.precision import chosen_precision
 from rbtui.judge.models.gguf_file import file_sha256, require_kind
-from rbtui.judge.models.precision import chosen_precision
 from rbtui.judge.models.runtime import default_threads, quiet_llama, take_llama_errors
 
 Tokens = NDArray[np.int32]

@@ -8,10 +8,10 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.judge.matchers.meaning import MeaningReader
 from rbtui.judge.matchers.terms import read_finding
+from rbtui.judge.models.bert.ggml import BF16, F32
+from rbtui.judge.models.bert.precision import chosen_precision
 from rbtui.judge.models.convert import convert_weights
 from rbtui.judge.models.encoder import WINDOW, Encoder
-from rbtui.judge.models.ggml import BF16, F32
-from rbtui.judge.models.precision import chosen_precision
 from rbtui.judge.models.runtime import quiet_llama
 from tests.support.hub import tiny_bert, write_folder
 from tests.support.models import encoder_path
@@ -117,9 +117,9 @@ def test_the_precision_suits_the_processor(
 ):
     if vendor:
         (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\n")
-    monkeypatch.setattr("rbtui.judge.models.precision._CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr("rbtui.judge.models.bert.precision._CPU_INFO", tmp_path / "cpuinfo")
     monkeypatch.setenv("RBTUI_ENCODER_PRECISION", asked)
-    monkeypatch.setattr("rbtui.judge.models.precision.built_with", lambda _feature: has_bfloat16)
+    monkeypatch.setattr("rbtui.judge.models.bert.precision.built_with", lambda _feature: has_bfloat16)
     assert chosen_precision() == expected
 
 

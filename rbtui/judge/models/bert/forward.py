@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rbtui.judge.models.ggml import F32, I32, FileParams, Handle, InitParams, ggml
+from rbtui.judge.models.bert.ggml import F32, I32, FileParams, Handle, InitParams, ggml
 
 _FLOAT = 4  # bytes
 _KEY_STEP = 4  # ggml's quick product takes its rows in fours

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
-from rbtui.judge.models.ggml import BF16, F32
+from rbtui.judge.models.bert.ggml import BF16, F32
 from rbtui.judge.models.runtime import built_with
 
 _PRECISIONS = {"f32": F32, "bf16": BF16}

@@ -1,0 +1,1 @@
+"""The encoder's arithmetic, on llama.cpp's kernels."""
