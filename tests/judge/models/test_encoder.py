@@ -119,7 +119,9 @@ def test_the_precision_suits_the_processor(
         (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\n")
     monkeypatch.setattr("rbtui.judge.models.bert.precision._CPU_INFO", tmp_path / "cpuinfo")
     monkeypatch.setenv("RBTUI_ENCODER_PRECISION", asked)
-    monkeypatch.setattr("rbtui.judge.models.bert.precision.built_with", lambda _feature: has_bfloat16)
+    monkeypatch.setattr(
+        "rbtui.judge.models.bert.precision.built_with", lambda _feature: has_bfloat16
+    )
     assert chosen_precision() == expected
 
 
