@@ -5,6 +5,7 @@ first use, and the workbench asks for it only in a worker.
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -27,11 +28,16 @@ class CweEntry:
     name: str
     parents: tuple[str, ...] = ()
     other_names: tuple[str, ...] = ()
+    description: str = ""
 
 
 def cwe_entry(cwe: str) -> CweEntry | None:
     """What the catalogue says of an id such as `CWE-79`."""
     return _catalogue()[0].get(cwe) if cwe else None
+
+
+def all_cwe_entries() -> Mapping[str, CweEntry]:
+    return _catalogue()[0]
 
 
 def cwe_name(cwe: str) -> str:
@@ -69,6 +75,7 @@ def _catalogue() -> tuple[dict[str, CweEntry], dict[str, str]]:
                 name,
                 _ids(element, "Related_Weakness[@Nature='ChildOf']", _HIERARCHY_VIEW),
                 tuple(term.text or "" for term in element.iterfind("*/{*}Alternate_Term/{*}Term")),
+                " ".join(element.findtext("{*}Description", "").split()),
             )
             for member in _ids(element, "Has_Member", _FAMILY_VIEW):
                 families[member] = name.removeprefix(_FAMILY_PREFIX)

@@ -83,6 +83,15 @@ def _locations(entries: Any) -> list[Location]:
     ]
 
 
+def all_cwes(details: Mapping[str, Any]) -> list[str]:
+    return [cwe for cwe in _each(details.get("cwes")) if isinstance(cwe, str)]
+
+
+def rule_help(details: Mapping[str, Any]) -> str:
+    text = details.get("help")
+    return text if isinstance(text, str) else ""
+
+
 def further_places(details: Mapping[str, Any]) -> list[Location]:
     return _locations(details.get("also"))
 

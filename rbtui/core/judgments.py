@@ -9,9 +9,11 @@ from rbtui.core.records import digest
 
 # The fields of a finding that a judge's answer may depend on.
 JUDGED_FIELDS = ("message", "file", "start_line", "end_line", "rule", "cwe", "suggestion")
+JUDGED_DETAILS = ("cwes", "help")  # and the keys of its `details`
 
 # A judge's match inside this band counts as decided, and is also offered for triage.
 UNSURE_BAND = (0.2, 0.8)
+LEAST_UNSURE, MOST_UNSURE = round(UNSURE_BAND[0] + 0.01, 2), round(UNSURE_BAND[1] - 0.01, 2)
 
 
 def input_hash(*values: object) -> str:
@@ -25,6 +27,7 @@ class JudgeIdentity:
 
     `details` is shown as provenance. Known keys: imported (true for judgments made elsewhere),
     models (name to SHA-256), prompts (name to SHA-256), servers, agreement (a sentence), forced,
+    rival_links (true if core/scoring/rival_links.py applies to its answers),
     version (of the matcher's method and weights).
     """
 

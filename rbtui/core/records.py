@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from rbtui.core.details import all_cwes, rule_help
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import NO_LABEL, Label
 
@@ -88,6 +89,15 @@ class Finding:
     source: Mapping[str, Any] = field(default_factory=dict, hash=False)
     id: str = ""  # given by `identify` when the finding is stored
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)  # see core/details.py
+
+    @property
+    def cwes(self) -> tuple[str, ...]:
+        """`cwe`, then any others that its tool gave."""
+        return tuple(dict.fromkeys(filter(None, (self.cwe, *all_cwes(self.details)))))
+
+    @property
+    def rule_help(self) -> str:
+        return rule_help(self.details)
 
     @property
     def place(self) -> str:

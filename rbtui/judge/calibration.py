@@ -27,8 +27,11 @@ def at_face_value(count: int) -> Calibration:
     return Calibration(0.0, (1.0,) * count)
 
 
-def fit(evidence: Sequence[Sequence[float]], truths: Sequence[bool]) -> Calibration:
-    """Newton's method on the penalised likelihood."""
+def fit(
+    evidence: Sequence[Sequence[float]], truths: Sequence[bool], counts: Sequence[float] = ()
+) -> Calibration:
+    """Newton's method on the penalised likelihood. Without `counts`, each example counts once."""
+    shares = np.array(counts or [1.0])
     values, targets = np.array(evidence, dtype=float), np.array(truths, dtype=float)
     centre, spread = values.mean(axis=0), values.std(axis=0)
     spread[spread < 1e-9] = 1.0
@@ -37,8 +40,8 @@ def fit(evidence: Sequence[Sequence[float]], truths: Sequence[bool]) -> Calibrat
     solution = np.zeros(design.shape[1])
     for _ in range(25):
         chances = np.array([probability_of(odds) for odds in design @ solution])
-        slope = design.T @ (chances - targets) + penalty @ solution
-        curvature = (design.T * chances * (1 - chances)) @ design + penalty
+        slope = design.T @ (shares * (chances - targets)) + penalty @ solution
+        curvature = (design.T * shares * chances * (1 - chances)) @ design + penalty
         solution -= np.linalg.solve(curvature, slope)
     weights = solution[1:] / spread
     # Rounded, so that the same answers give the same fingerprint on every machine.

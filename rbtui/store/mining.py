@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rbtui.store.connection import Connection, to_json
+from rbtui.store.findings.rows import INPUT_HASH
 
 
 class Mined:
@@ -56,12 +57,10 @@ class Mined:
 
     def set_cwe(self, finding_id: str, cwe: str | None) -> None:
         """A judge reads it, so its answers about the finding no longer count."""
-        self._db.write(
-            """UPDATE findings SET cwe = :cwe,
-            input_hash = input_hash(message, file, start_line, end_line, rule, :cwe, suggestion)
-            WHERE id = :id AND run_id IS NULL AND NOT imported""",
-            {"id": finding_id, "cwe": cwe},
-        )
+        own = "WHERE id = ? AND run_id IS NULL AND NOT imported"
+        with self._db.transaction():
+            self._db.write(f"UPDATE findings SET cwe = ? {own}", [cwe, finding_id])
+            self._db.write(f"UPDATE findings SET input_hash = {INPUT_HASH} {own}", [finding_id])
 
     def is_untouched(self, pr_key: str) -> bool:
         """Whether a PR is in one mined set, with nothing but proposals that mining makes again."""

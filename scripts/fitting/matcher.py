@@ -1,14 +1,16 @@
-"""Fits the matchers' regressions, and measures them on repositories that they have not seen."""
+"""Fits the regressions on texts alone, and measures a judge on Martian and AACR."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import correlation, fmean
 
 import numpy as np
 from fitting.data import Data, Pair, Unit, located_pairs
 
+from rbtui.core.judgments import Comparison
+from rbtui.core.scoring.rival_links import without_weak_links
 from rbtui.core.trust.agreement import Agreement, Rated, calibration_error, measure_agreement
 from rbtui.judge.calibration import fit
 from rbtui.judge.matchers.evidence import Distance
@@ -54,18 +56,6 @@ def fit_regressions(data: Data, seen: Seen, without: Iterable[str] = ()) -> dict
     return regressions
 
 
-def held_out_matchers(data: Data, seen: Seen) -> dict[str, Matcher]:
-    """For each repository, a matcher fitted without it. There is a fold for each of Martian's."""
-    folds = [[repository] for repository in data.repositories]
-    others = sorted({pair.repository for pair in seen} - set(data.repositories))
-    for index, repository in enumerate(others):
-        folds[index % len(folds)].append(repository)
-    matchers = {}
-    for fold in folds:
-        matchers |= dict.fromkeys(fold, Matcher(fit_regressions(data, seen, without=fold)))
-    return matchers
-
-
 def whole_reviews(units: Sequence[Unit]) -> list[Unit]:
     """Each tool's findings on a PR run together as one long finding, like a summary comment."""
     joined = []
@@ -79,8 +69,8 @@ def whole_reviews(units: Sequence[Unit]) -> list[Unit]:
 class Measures:
     """The figures of one judge. The reference is the first hosted judge, by name."""
 
-    def __init__(self, data: Data, seen: Seen, matchers: Mapping[str, Matcher]) -> None:
-        self._data, self._seen, self._matchers = data, seen, matchers
+    def __init__(self, data: Data, seen: Seen, matcher_of: Callable[[str], Matcher]) -> None:
+        self._data, self._seen, self._matcher_of = data, seen, matcher_of
         self._units = reference_units(data)
         self._chances = self._cover(self._units)
         self.overall = _agreement(self._units, self._chances)
@@ -115,8 +105,6 @@ class Measures:
         rows[f"Calibration error, {len(asked)} units with candidates"] = f"{error:.3f}"
         for name, pairs in {
             "AACR pairs over five lines apart": data.far,
-            "nearby AACR pairs, two issues": [p for p, same in data.nearby.items() if not same],
-            "nearby AACR pairs, one issue": [p for p, same in data.nearby.items() if same],
             "ReviewBench golden pairs in one file": list(located_pairs(data.reviewbench)),
         }.items():
             linked = fmean(self._chance(pair, pair.distance) >= LINK_THRESHOLD for pair in pairs)
@@ -124,10 +112,21 @@ class Measures:
         return rows | self._recall_rows()
 
     def _chance(self, pair: Pair, distance: Distance | None) -> float:
-        return self._matchers[pair.repository].probability(self._seen[pair], distance)
+        return self._matcher_of(pair.repository).probability(self._seen[pair], distance)
 
     def _cover(self, units: Sequence[Unit], distance: Distance | None = None) -> list[float]:
-        return [max((self._chance(p, distance) for p in u.pairs), default=0.0) for u in units]
+        """A candidate's links to a PR's golden findings compete, as they do in a workspace."""
+        by_candidate = defaultdict(dict)
+        for unit in units:
+            for pair in unit.pairs:
+                chance = self._chance(pair, distance)
+                answer = Comparison(chance >= LINK_THRESHOLD, chance)
+                by_candidate[unit.pr_key, pair.first][pair] = answer
+        weighed = {key: without_weak_links(answers) for key, answers in by_candidate.items()}
+        return [
+            max((weighed[u.pr_key, p.first][p].probability for p in u.pairs), default=0.0)
+            for u in units
+        ]
 
     def _kappa(self, units: Sequence[Unit], distance: Distance | None = None) -> str:
         return f"{_agreement(units, self._cover(units, distance)).kappa:.3f}"

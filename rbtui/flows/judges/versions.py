@@ -17,7 +17,9 @@ def _installed_version(name: str) -> str | None:
 def with_version(judge: JudgeIdentity) -> JudgeIdentity:
     """The identity as it is stored."""
     version = _installed_version(judge.name)
-    return replace(judge, details={**judge.details, "version": version}) if version else judge
+    if not version:
+        return judge
+    return replace(judge, details={**judge.details, "version": version, "rival_links": True})
 
 
 def is_outdated(stored: JudgeIdentity) -> bool:

@@ -8,6 +8,7 @@ from rbtui.core.golden.entries import GoldenEntry, apply_verdicts, inherited_ans
 from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
+from rbtui.core.scoring.rival_links import weigh_rival_links
 from rbtui.core.scoring.shown_matches import with_strongest_matches
 from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
 from rbtui.flows.scoring.ensemble_members import current_reviews
@@ -94,5 +95,8 @@ def load_case(
         answers = (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent)
         if judge.details.get("imported"):
             answers = inherited_answers(answers, reviews.values(), entries, verdicts, people)
+        elif judge.details.get("rival_links"):
+            rivals = [entry.finding for entry in scored(entries)]
+            answers = weigh_rival_links(answers, reviews.values(), rivals)
         evidence = Evidence(answers, store.judges.assessments(judge, pr.key, agent), people)
     return Case(pr, entries, scored(entries, exclude_producers), reviews, evidence)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.judgments import JUDGED_FIELDS, JudgeIdentity, input_hash
+from rbtui.core.judgments import JUDGED_DETAILS, JUDGED_FIELDS, JudgeIdentity, input_hash
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.scoring.resolution import Resolver
@@ -236,7 +236,8 @@ def _changed_notice(
 
 def _wording(finding: Finding) -> Hashable:
     """All that a judge may see of a finding. Rounds often repeat one word for word."""
-    return tuple(getattr(finding, name) for name in JUDGED_FIELDS)
+    details = (repr(finding.details.get(key)) for key in JUDGED_DETAILS)
+    return *(getattr(finding, name) for name in JUDGED_FIELDS), *details
 
 
 def _open_pairs(case: Case) -> list[list[tuple[Finding, Finding]]]:

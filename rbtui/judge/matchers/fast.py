@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -15,12 +15,13 @@ from rbtui.judge.base import CodeContext
 from rbtui.judge.matchers.evidence import distance
 from rbtui.judge.matchers.fitted import fitted
 from rbtui.judge.matchers.languages import ENGLISH
-from rbtui.judge.matchers.matching import METHOD_VERSION, Matcher, Observation, observe
+from rbtui.judge.matchers.matching import Matcher, Observation, method, observe
 from rbtui.judge.matchers.meaning import MAX_TOKENS, Meaning, MeaningReader, meaning_evidence
 from rbtui.judge.matchers.suggest import Suggester
 from rbtui.judge.matchers.terms import FindingTerms, read_finding
+from rbtui.judge.matchers.topic import Topics
 from rbtui.judge.models.catalogue import ENCODER
-from rbtui.judge.models.encoder import Encoder, default_workers
+from rbtui.judge.models.encoder import Encoder, Vectors, default_workers
 from rbtui.judge.models.gguf_file import file_sha256, require_kind
 
 Question = TypeVar("Question", bound=tuple[Finding, ...])
@@ -32,40 +33,46 @@ _TEXTS_PER_WORKER = 32  # encoded between two answers; enough to fill the encode
 
 
 class Text(NamedTuple):
-    """`meaning` is None for a text that is not in English."""
+    """`meaning` and `topic` are None for a text that is not in English."""
 
     reading: FindingTerms
     meaning: Meaning | None
+    topic: Vectors | None = None
 
 
-def observe_texts(first: Text, second: Text) -> Observation:
+def observe_texts(pair: tuple[Finding, Finding], texts: Mapping[str, Text]) -> Observation:
     """The evidence of `words`, and the encoder's where it could read both passages."""
-    seen = observe(first.reading, second.reading)
+    first, second = (texts[finding.message] for finding in pair)
+    seen = observe(pair, first.reading, second.reading)
     one, other = first.meaning, second.meaning
-    if one is None or other is None:
+    if one is None or other is None or first.topic is None or second.topic is None:
         caveat = "compared by words alone, as the encoder reads only English"
         return seen._replace(caveat=seen.caveat or caveat)
     if not (one.reaches(seen.overlap.first) and other.reaches(seen.overlap.second)):
         caveat = f"compared by words alone, as the encoder reads the first {MAX_TOKENS:,} tokens"
         return seen._replace(caveat=caveat)
     seen.evidence.update(meaning_evidence(one, other, seen.overlap))
+    seen.evidence["topic"] = float(np.vecdot(first.topic, second.topic))
     return seen
 
 
 def read_texts(
-    reader: MeaningReader, messages: Iterable[str], keep: Container[str] = ()
+    reader: MeaningReader, topics: Topics, messages: Iterable[str], keep: Container[str] = ()
 ) -> dict[str, Text]:
     """The vectors of the messages in `keep` go to the reader's folder."""
     readings = {message: read_finding(message) for message in messages}
     english = {message: one for message, one in readings.items() if one.language == ENGLISH}
     read = reader.read(list(english.values()), [message in keep for message in english])
-    meanings = dict(zip(english, read, strict=True))
-    return {message: Text(one, meanings.get(message)) for message, one in readings.items()}
+    texts = {message: Text(one, None) for message, one in readings.items()}
+    for (message, reading), meaning in zip(english.items(), read, strict=True):
+        texts[message] = Text(reading, meaning, topics.of(meaning.gist))
+    return texts
 
 
 def version() -> str:
     """All that the answers depend on but the encoder's file, so it is known without one."""
-    return digest("fast", METHOD_VERSION, fitted("matcher")["regressions"], fitted("labels"))
+    weights = fitted("matcher")["regressions"], fitted("topics"), fitted("labels")
+    return digest("fast", method(), *weights)
 
 
 def check_encoder(path: Path) -> None:
@@ -105,6 +112,7 @@ class FastJudge:
 
         weights, labels, sha256 = fitted("matcher"), fitted("labels"), file_sha256(encoder_path)
         self._matcher = Matcher(weights["regressions"])
+        self._topics = Topics(fitted("topics"))
         self._suggester = Suggester(labels)
         self.identity = JudgeIdentity(
             "fast",
@@ -119,9 +127,8 @@ class FastJudge:
         try:
             for block in _blocks(pairs, self._recent.__contains__):
                 texts = self._read((finding.message for pair in block for finding in pair), keep)
-                for candidate, golden in block:
-                    seen = observe_texts(texts[candidate.message], texts[golden.message])
-                    yield self._matcher.compare(seen, distance(candidate, golden))
+                for pair in block:
+                    yield self._matcher.compare(observe_texts(pair, texts), distance(*pair))
                     answered += 1
         except RbtuiError as error:
             yield from [Comparison(None, reason=str(error))] * (len(pairs) - answered)
@@ -154,7 +161,7 @@ class FastJudge:
             if self._reader is None:
                 self._encoder = _open_encoder(self._path, self._vectors_folder)
                 self._reader = MeaningReader(self._encoder, self._vectors_folder)
-            for message, text in read_texts(self._reader, new, keep).items():
+            for message, text in read_texts(self._reader, self._topics, new, keep).items():
                 self._recent[message] = text
                 self._recent_words += len(text.reading.words)
                 self._suggestions[_key(message)] = (

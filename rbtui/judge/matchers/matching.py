@@ -1,13 +1,24 @@
-"""Turns the evidence on a pair into a probability and a reason."""
+"""Turns the evidence on a pair into a probability and a reason.
 
+Two regressions answer two questions. Are these one issue, by their texts alone? And are they,
+if both are about the same statement? There, far less in common is enough, and the kind of fault
+mostly decides. The lines say how much each answer counts.
+"""
+
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from rbtui.core.judgments import UNSURE_BAND, Comparison
+from rbtui.core.judgments import LEAST_UNSURE, MOST_UNSURE, Comparison
+from rbtui.core.records import Finding, digest
 from rbtui.core.text import counted
+from rbtui.judge.kinds.catalogue import catalogue
+from rbtui.judge.kinds.overlap import kind_overlap
+from rbtui.judge.kinds.reading import kinds_of
 from rbtui.judge.matchers.evidence import (
+    LEAST_MASS,
     Distance,
     Evidence,
     Overlap,
@@ -19,48 +30,76 @@ from rbtui.judge.odds import probability_of
 
 LINK_THRESHOLD = 0.5
 # Part of each fingerprint. Raise it with any change to how findings are read or compared.
-METHOD_VERSION = 1
+_METHOD_VERSION = 2
 
-# What a gap of so many lines adds to the log-odds, with straight lines between. No public data
-# has both lines and links, so these are chosen; docs/measured/matcher.md shows their effect.
-GAP_SHIFTS = ((0, 2.0), (2, 0.5), (6, -1.25))
-NEAR_LINES = 5
+# The chance that findings so many lines apart are about one statement, with straight lines
+# between. No public data has links across lines, so these and the next three are chosen.
+_SAME_PLACE = ((0, 1.0), (1, 0.7), (5, 0.4), (8, 0.0))
+_ELSEWHERE = -1.25  # added to the log-odds, if the lines say that they are not
 _TIGHT_SPAN = 20  # overlapping a longer range than this says less
+_BARE_KIND = 0.65  # for a finding with no lines that only names the other's kind, as "XSS"
+NEAR_LINES = 5
+_UNRELATED = -5.0  # log-odds; texts with less in common than this are all alike
+# The more room two texts have had to agree, the more it counts if they do not. Up to so many words:
+_SHORT_MASS, _LONG_MASS = 12.0, 60.0
 # Reviewers reuse their own wording for one kind of fault at two places, and those are two
 # issues. Two reports of one issue are hardly ever this alike.
 _ECHO_OVERLAP = 0.85
 _ECHO_PROBABILITY = 0.3
+_NO_LINK = 0.45  # and still unsure
+_SOME_KIND, _SAME_TOPIC, _SURELY_OTHER = 0.05, 0.5, 0.75
 _TERMS_SHOWN = 5
 
 
 class Observation(NamedTuple):
-    """All that the texts of a pair show. `caveat` says what could not be read."""
+    """All that a pair shows, but for its lines. `caveat` says what could not be read."""
 
     first: FindingTerms
     overlap: Overlap
     evidence: Evidence
     one_language: bool
+    kinds: str
     caveat: str = ""
 
 
-def observe(first: FindingTerms, second: FindingTerms) -> Observation:
+def method() -> str:
+    return digest(_METHOD_VERSION, catalogue().fingerprint)
+
+
+def observe(
+    pair: tuple[Finding, Finding], first: FindingTerms, second: FindingTerms
+) -> Observation:
+    """`first` and `second` are the terms of the pair's messages."""
     overlap = closest_passages(first, second)
-    evidence = word_evidence(first, second, overlap)
+    kinds = kind_overlap(*map(kinds_of, pair))
+    shorter, longer = sorted(max(one.passages[0].mass, LEAST_MASS) for one in (first, second))
+    evidence = word_evidence(first, second, overlap) | {
+        "other_vulnerability": kinds.other_vulnerability,
+        "other_kind": kinds.other,
+        "same_kind": kinds.same,
+        "shorter": math.log(min(shorter, _SHORT_MASS)),
+        "longer": math.log(min(longer, _LONG_MASS)),
+    }
     if first.language == second.language:
-        return Observation(first, overlap, evidence, True)
+        return Observation(first, overlap, evidence, True, kinds.reason)
     caveat = f"one is in {first.language} and one in {second.language}, so little can be compared"
-    return Observation(first, overlap, evidence, False, caveat)
+    return Observation(first, overlap, evidence, False, kinds.reason, caveat)
+
+
+def regression_name(evidence: Evidence) -> str:
+    return "fast" if "meaning" in evidence else "words"
 
 
 @dataclass(frozen=True, slots=True)
 class Matcher:
-    """Logistic regressions named `fast`, `words` and `names`; the richest that applies decides."""
+    """Logistic regressions: `fast`, `words` and `names` on the texts, and two for one place."""
 
     regressions: Mapping[str, Any]
 
     def compare(self, seen: Observation, distance: Distance | None) -> Comparison:
         probability = self.probability(seen, distance)
         reasons = [
+            seen.kinds,
             _describe_terms(seen),
             _describe_distance(distance),
             "the same wording at two places is usually two issues"
@@ -74,34 +113,55 @@ class Matcher:
         )
 
     def probability(self, seen: Observation, distance: Distance | None) -> float:
-        shift = _shift(distance)
-        richest = "fast" if "meaning" in seen.evidence else "words"
-        probability = self._predict(richest, seen.evidence, shift)
+        name, shift = regression_name(seen.evidence), _ELSEWHERE if distance else 0.0
+        probability = probability_of(self._log_odds(name, seen.evidence) + shift)
+        if share := _same_place(seen, distance):
+            there = self._log_odds(f"{name} at one place", self.at_one_place(seen.evidence))
+            probability += share * (probability_of(there) - probability)
+        probability = min(probability, _ceiling(seen, distance))
         if not seen.one_language:
             # Names and lines are all that carry over, and they are never enough to be sure.
-            low, high = UNSURE_BAND[0] + 0.01, UNSURE_BAND[1] - 0.01
             near = distance is not None and distance.gap <= NEAR_LINES
-            floor = low if near or seen.evidence["shared_names"] else 0.0
-            by_names = self._predict("names", seen.evidence, shift)
-            probability = max(probability, floor, min(by_names, high))
+            floor = LEAST_UNSURE if near or seen.evidence["shared_names"] else 0.0
+            by_names = self._log_odds("names", seen.evidence) + (-shift if near else shift)
+            probability = max(probability, floor, min(probability_of(by_names), MOST_UNSURE))
         if _is_echo(seen, distance):
             probability = min(probability, _ECHO_PROBABILITY)
         return round(probability, 4)
 
-    def _predict(self, name: str, evidence: Evidence, shift: float) -> float:
+    def at_one_place(self, evidence: Evidence) -> Evidence:
+        """The evidence, with what the texts alone say as one more part of it.
+
+        Two vulnerabilities in one statement share most of their words, so there those say nothing.
+        """
+        by_text = max(0.0, self._log_odds(regression_name(evidence), evidence) - _UNRELATED)
+        return evidence | {"text": by_text * max(0.0, 1 - 2 * evidence["other_vulnerability"])}
+
+    def _log_odds(self, name: str, evidence: Evidence) -> float:
         regression = self.regressions[name]
         terms = (weight * evidence[key] for key, weight in regression["weights"].items())
-        return probability_of(regression["bias"] + sum(terms) + shift)
+        return float(regression["bias"] + sum(terms))
 
 
-def _shift(distance: Distance | None) -> float:
+def _same_place(seen: Observation, distance: Distance | None) -> float:
     if distance is None:
-        return 0.0
-    shift = GAP_SHIFTS[-1][1]
-    for (near, near_shift), (far, far_shift) in pairwise(GAP_SHIFTS):
+        is_bare = min(seen.overlap.first.mass, seen.overlap.second.mass) < LEAST_MASS
+        return _BARE_KIND * seen.evidence["same_kind"] if is_bare else 0.0
+    for (near, near_chance), (far, far_chance) in pairwise(_SAME_PLACE):
         if near <= distance.gap < far:
-            shift = near_shift + (far_shift - near_shift) * (distance.gap - near) / (far - near)
-    return min(shift, shift * min(1.0, _TIGHT_SPAN / distance.span))
+            chance = near_chance + (far_chance - near_chance) * (distance.gap - near) / (far - near)
+            return chance * math.pow(min(1.0, _TIGHT_SPAN / distance.span), 0.25)
+    return 0.0
+
+
+def _ceiling(seen: Observation, distance: Distance | None) -> float:
+    """The lines alone earn no link, or "Bug" on every line would score."""
+    evidence = seen.evidence
+    if distance and evidence["other_vulnerability"] >= _SURELY_OTHER:
+        return _NO_LINK
+    if seen.overlap.shared or evidence["same_kind"] >= _SOME_KIND:
+        return 1.0
+    return MOST_UNSURE if evidence.get("topic", 0.0) >= _SAME_TOPIC else _NO_LINK
 
 
 def _is_echo(seen: Observation, distance: Distance | None) -> bool:

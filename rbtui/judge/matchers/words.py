@@ -1,4 +1,4 @@
-"""The judge that needs no model: terms, names and distance."""
+"""The judge that needs no model: terms, names, kinds of fault and distance."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.judge.base import CodeContext
 from rbtui.judge.matchers.evidence import distance
 from rbtui.judge.matchers.fitted import fitted
-from rbtui.judge.matchers.matching import METHOD_VERSION, Matcher, observe
+from rbtui.judge.matchers.matching import Matcher, method, observe
 from rbtui.judge.matchers.terms import FindingTerms, read_finding
 
 
@@ -21,21 +21,22 @@ def _terms_alone(message: str) -> FindingTerms:
 class WordsJudge:
     def __init__(self) -> None:
         weights = fitted("matcher")
-        regressions = {name: weights["regressions"][name] for name in ("words", "names")}
+        names = ("words", "words at one place", "names")
+        regressions = {name: weights["regressions"][name] for name in names}
         self._matcher = Matcher(regressions)
         self._read = lru_cache(maxsize=4096)(_terms_alone)
         self.identity = JudgeIdentity(
             "words",
-            digest("words", METHOD_VERSION, regressions),
+            digest("words", method(), regressions),
             {"agreement": weights["agreement"]["words"]},
         )
 
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
     ) -> Iterator[Comparison]:
-        for candidate, golden in pairs:
-            seen = observe(self._read(candidate.message), self._read(golden.message))
-            yield self._matcher.compare(seen, distance(candidate, golden))
+        for pair in pairs:
+            seen = observe(pair, *(self._read(finding.message) for finding in pair))
+            yield self._matcher.compare(seen, distance(*pair))
 
     def assess(
         self, pr: PullRequest, findings: Sequence[Finding], code: Callable[[Finding], CodeContext]

@@ -11,6 +11,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest, digest
+from rbtui.core.scoring.rival_links import without_weak_links
 from rbtui.core.trust.agreement import (
     CHANCE,
     Agreement,
@@ -161,11 +162,16 @@ def _compared(
     for done, group in enumerate(by_pr.values()):
         yield Progress(f"Comparing with {judge.identity.name}", done, len(by_pr))
         pairs = [(finding, one.golden) for one in group for finding in one.candidates]
-        stream = judge.compare(group[0].pr, pairs)
+        by_candidate: dict[Finding, dict[Finding, Comparison]] = {}
+        for (finding, golden), answer in zip(pairs, judge.compare(group[0].pr, pairs), strict=True):
+            if answer.linked is None:
+                raise RbtuiError(
+                    f"{judge.identity.name} failed: {answer.reason}", "Then check again."
+                )
+            by_candidate.setdefault(finding, {})[golden] = answer
+        weighed = {finding: without_weak_links(own) for finding, own in by_candidate.items()}
         for example in group:
-            answers = [next(stream) for _ in example.candidates]
-            if failed := [answer.reason for answer in answers if answer.linked is None]:
-                raise RbtuiError(f"{judge.identity.name} failed: {failed[0]}", "Then check again.")
+            answers = [weighed[finding][example.golden] for finding in example.candidates]
             compared.append((example, answers or [Comparison(False, 0.0)]))
     return compared
 

@@ -6,7 +6,7 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
-from rbtui.core.judgments import JUDGED_FIELDS
+from rbtui.core.judgments import JUDGED_DETAILS, JUDGED_FIELDS
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.records import Finding
 from rbtui.store.connection import to_json
@@ -26,7 +26,8 @@ CONTENT_COLUMNS = (*_PLAIN, "label", "source", "details")
 _UPDATED = ("membership", "imported", "position", *CONTENT_COLUMNS)
 _SAVED = ("id", "pr_key", "run_id", *_UPDATED)
 FINDING_COLUMNS = ", ".join(f"findings.{name}" for name in (*CONTENT_COLUMNS, "id"))
-INPUT_HASH = f"input_hash({', '.join(JUDGED_FIELDS)})"
+_JUDGED = (*JUDGED_FIELDS, *(f"json_extract(details, '$.{key}')" for key in JUDGED_DETAILS))
+INPUT_HASH = f"input_hash({', '.join(_JUDGED)})"
 # An upsert, not a replace: deleting the row would take its comparisons with it.
 SAVE_FINDING = f"""
     INSERT INTO findings ({", ".join(_SAVED)}, input_hash)

@@ -10,9 +10,11 @@ WHERE summary LIKE 'Imported %' OR summary = 'Replaced from a pack';
 
 CREATE TABLE pack.input_hashes (id TEXT PRIMARY KEY, hash TEXT) WITHOUT ROWID;
 INSERT OR IGNORE INTO pack.input_hashes
-SELECT id, input_hash(message, file, start_line, end_line, rule, cwe, suggestion) FROM pack.findings
+SELECT id, input_hash(message, file, start_line, end_line, rule, cwe, suggestion, NULL, NULL)
+FROM pack.findings
 UNION ALL
-SELECT id, input_hash(message, file, start_line, end_line, rule, cwe, suggestion) FROM pack.golden;
+SELECT id, input_hash(message, file, start_line, end_line, rule, cwe, suggestion, NULL, NULL)
+FROM pack.golden;
 UPDATE pack.comparisons SET input_hash = finding.hash || golden.hash
 FROM pack.input_hashes AS finding, pack.input_hashes AS golden
 WHERE finding.id = finding_id AND golden.id = golden_id;

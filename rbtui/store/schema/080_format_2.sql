@@ -21,7 +21,7 @@ ALTER TABLE assessments ADD COLUMN input_hash TEXT NOT NULL DEFAULT '';
 -- Of the PR's description and code, if the judge read them.
 ALTER TABLE assessments ADD COLUMN context_hash TEXT NOT NULL DEFAULT '';
 UPDATE findings
-SET input_hash = input_hash(message, file, start_line, end_line, rule, cwe, suggestion);
+SET input_hash = input_hash(message, file, start_line, end_line, rule, cwe, suggestion, NULL, NULL);
 UPDATE comparisons SET input_hash = finding.input_hash || golden.input_hash
 FROM findings AS finding, findings AS golden WHERE finding.id = finding_id AND golden.id = golden_id;
 UPDATE assessments SET input_hash = finding.input_hash

@@ -120,7 +120,14 @@ def test_the_first_choice_of_judge_is_announced_and_kept(workspace, pr, rbtui):
 
 
 @pytest.mark.parametrize(
-    "change", [{"rule": "B608"}, {"cwe": "CWE-89"}, {"suggestion": "Close it"}]
+    "change",
+    [
+        {"rule": "B608"},
+        {"cwe": "CWE-89"},
+        {"suggestion": "Close it"},
+        {"details": {"help": "Leaks."}},
+        {"details": {"cwes": ["CWE-1", "CWE-2"]}},
+    ],
 )
 @pytest.mark.parametrize("side", ["finding", "golden"])
 def test_an_answer_does_not_outlive_a_change_to_what_the_judge_read(workspace, side, change):

@@ -73,7 +73,47 @@ def test_two_issues_on_one_line_stay_apart(judge):
     )
     assert compare(judge, near_miss, NULL, (100, 100)).linked is False
     assert compare(judge, INJECTION, NULL, (100, 100)).probability < 0.9
-    assert compare(judge, LEAK, NULL, (100, 100)).probability < 0.05
+    assert compare(judge, LEAK, NULL, (100, 100)).probability < 0.2
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Cross-site scripting", "XSS"),
+        (
+            "Do not build the statement from request data; use a prepared statement.",
+            "SQL injection",
+        ),
+        ("The app runs with debug=True in production.", "Security misconfiguration"),
+        ("`fetch_avatar` will request any URL, such as the cloud metadata service.", "SSRF"),
+    ],
+)
+def test_one_kind_of_fault_on_the_same_lines_links_with_no_word_in_common(judge, first, second):
+    answer = compare(judge, first, second, (100, 100))
+    assert answer.linked and answer.reason.startswith("Both are about")
+    assert compare(judge, first, second, (300, 300)).linked is False
+
+
+def test_another_kind_on_the_same_lines_stays_apart_whatever_names_it_shares(judge):
+    access = "`get_order` looks up `order_id` from the request with no ownership check (IDOR)."
+    injection = "SQL injection: `get_order` puts `order_id` from the request into its query."
+    answer = compare(judge, access, injection, (100, 100))
+    assert answer.linked is False
+    assert "missing authorization and one about SQL injection" in answer.reason
+
+
+def test_a_cwe_links_an_alert_whose_message_says_nothing(judge):
+    def answer(cwe):
+        alert = Finding("This depends on a user-provided value.", "app.py", 7, 7, cwe=cwe)
+        return next(judge.compare(PR, [(alert, Finding(INJECTION, "app.py", 7, 7))]))
+
+    assert answer("CWE-89").linked
+    assert answer("CWE-79").probability < answer(None).probability < answer("CWE-89").probability
+
+
+def test_terse_findings_that_say_too_little_are_unsure(judge):
+    assert compare(judge, "Wrong total", "Sum is off", (100, 100)).unsure
+    assert compare(judge, "Cross-site scripting", "XSS").unsure
 
 
 def test_distance_is_evidence_both_ways_and_never_a_gate(judge):
