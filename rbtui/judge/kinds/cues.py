@@ -15,7 +15,7 @@ _PARENT_FOLDER = re.compile(r"(?<![.\w])\.\.(?![.\w])")
 _BRITISH = re.compile(r"(?<=...)is(?=e$|e[dsr]$|ing$|ation)")
 
 
-class Hit(NamedTuple):
+class FoundCue(NamedTuple):
     cue: Cue
     places: frozenset[int]  # of its words
 
@@ -40,11 +40,11 @@ def _split(token: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(token))
 
 
-def find_cues(words: Sequence[str]) -> list[Hit]:
+def find_cues(words: Sequence[str]) -> list[FoundCue]:
     """A cue within a longer one is left out: "memory leak" says nothing of leaked data."""
     starts, cues = _find_runs(words), _index().cues
     hits = [
-        Hit(cue, places)
+        FoundCue(cue, places)
         for run in starts
         for cue in cues.get(run, ())
         if all(other in starts for other in cue.runs[1:])
@@ -54,7 +54,7 @@ def find_cues(words: Sequence[str]) -> list[Hit]:
     return [hit for hit in hits if not any(_contains(other, hit) for other in hits)]
 
 
-def _contains(outer: Hit, inner: Hit) -> bool:
+def _contains(outer: FoundCue, inner: FoundCue) -> bool:
     whole = len(outer.cue.runs) == 1 or outer.cue.kind == inner.cue.kind
     return whole and inner.places < outer.places and inner.cue.strength <= outer.cue.strength
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from rbtui.core.cwe import cwe_entry
 from rbtui.core.records import Finding
 from rbtui.judge.kinds.catalogue import NAME, SIGN, Cue, catalogue
-from rbtui.judge.kinds.cues import Hit, find_cues, words_of
+from rbtui.judge.kinds.cues import FoundCue, find_cues, words_of
 from rbtui.judge.matchers.prose import read_sentences
 
 Kinds = Mapping[str, float]  # how surely the finding is about each, from 0 to 1
@@ -84,7 +84,7 @@ def _in_text(sentences: Sequence[str], weight: float) -> list[tuple[str, float]]
 
 
 def _stresses(
-    words: Sequence[str], hits: Sequence[Hit], has_cause: bool
+    words: Sequence[str], hits: Sequence[FoundCue], has_cause: bool
 ) -> Iterator[tuple[Cue, float]]:
     """In "A, which allows B" the fault is A, and in "allows A but has B" it is B."""
     strong = [min(hit.places) for hit in hits if hit.cue.strength >= SIGN]
