@@ -1,7 +1,7 @@
 """Turning findings into proposals: merge those that are one issue, and suggest labels."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from rbtui.core.golden.proposals import source_name, sources_of
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, PullRequest
+from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.text import counted
 from rbtui.flows.golden.rewrite import FROM_COMMITS, rewritten
 from rbtui.flows.imports import files
@@ -88,9 +88,17 @@ class Proposer:
             self._chat.close()
 
     def propose(
-        self, pr: PullRequest, found: Sequence[Finding], done: Gathering, origin: str
+        self,
+        pr: PullRequest,
+        found: Sequence[Finding],
+        done: Gathering,
+        origin: str,
+        runs: Mapping[str, RunKey] | None = None,
     ) -> Flow[None]:
-        """A finding that is an issue which the PR has, or had, only adds its source to that."""
+        """A finding that is an issue which the PR has, or had, only adds its source to that.
+
+        `runs` has the review or the file that each source came from, by the source's id.
+        """
         workspace, store = self._workspace, self._workspace.store
         entries = sorted(golden_entries(workspace, pr.key), key=lambda e: _RANK[e.membership])
         fresh = _fresh(entries, found, done)
@@ -103,7 +111,7 @@ class Proposer:
                 fresh[index] = self._rewritten(self._chat, finding, done)
         stored = {entry.finding.id: entry.finding for entry in store.golden.stored(pr.key)}
         new, grown = [], []
-        for group in self._groups(pr, [*(entry.finding for entry in entries), *fresh]):
+        for group in self._groups(pr, [*(entry.finding for entry in entries), *fresh], runs or {}):
             joining = [finding for finding in group if not finding.id]
             if joining and group[0].id:
                 grown.append(proposals.merged([stored[group[0].id], *joining]))
@@ -118,12 +126,17 @@ class Proposer:
         done.proposed += len(new)
         done.pr_keys += [pr.key] if new else []
 
-    def _groups(self, pr: PullRequest, findings: Sequence[Finding]) -> list[list[Finding]]:
+    def _groups(
+        self, pr: PullRequest, findings: Sequence[Finding], runs: Mapping[str, RunKey]
+    ) -> list[list[Finding]]:
         """Exact repeats are one issue whatever the matcher says, and cost it nothing."""
         repeats: dict[object, list[Finding]] = {}
         for finding in findings:
             repeats.setdefault((finding.place, finding.message), []).append(finding)
-        groups = group_same_issue(self._judge, pr, [same[0] for same in repeats.values()])
+        firsts = [same[0] for same in repeats.values()]
+        groups = group_same_issue(
+            self._judge, pr, firsts, [runs.get(_source_id(f)) for f in firsts]
+        )
         return [
             [finding for one in part for finding in repeats[one.place, one.message]]
             for group in groups
@@ -190,13 +203,20 @@ def gather(
     store, done = workspace.store, Gathering()
     keys = [workspace.find_pr(pr).key] if pr else store.sets.members(workspace.find_set(set_name))
     found: dict[str, list[Finding]] = {key: [] for key in keys}
+    runs: dict[str, dict[str, RunKey]] = {key: {} for key in keys}
+
+    def add(key: str, finding: Finding, run: RunKey) -> None:
+        found[key].append(finding)
+        runs[key].setdefault(_source_id(finding), run)
+
     addresses = list(dict.fromkeys(map(workspace.find_agent, agents)))
     for key in keys:
         for agent in addresses:
             for review in store.reviews.of_pr(key, agent):
                 if review.details.get(AWAITS_CODE):  # it holds a whole repository's alarms
                     require_code(workspace, workspace.find_pr(key))
-                found[key] += [_from_agent(agent, f) for f in review.findings]
+                for finding in review.findings:
+                    add(key, _from_agent(agent, finding), review.run)
     for path in paths:
         read = yield from read_golden(
             workspace, files.Source(path, pr, options=options or ReadOptions())
@@ -206,7 +226,8 @@ def gather(
             if key in found:
                 if any(part.placed.unlimited for part in batch.parts):
                     require_code(workspace, batch.pr)
-                found[key] += [_from_file(path, item) for item in batch.items]
+                for finding in (_from_file(path, item) for item in batch.items):
+                    add(key, finding, RunKey(finding.producer))
             elif batch.items:
                 done.left_out["for PRs outside the set"] += len(batch.items)
     origin = ", ".join([*addresses, *(path.name for path in paths)])
@@ -217,8 +238,12 @@ def gather(
             code = open_code(workspace, record) if own else None
             seen = [one for one in own if not code or in_revision(_as_found(one), code)]
             done.left_out += Counter({NOT_IN_REVISION: len(own) - len(seen)})
-            yield from proposer.propose(record, seen, done, origin)
+            yield from proposer.propose(record, seen, done, origin, runs[key])
     return done
+
+
+def _source_id(finding: Finding) -> str:
+    return proposals.source_id(sources_of(finding)[0])
 
 
 def _as_found(finding: Finding) -> Finding:

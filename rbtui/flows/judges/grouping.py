@@ -37,13 +37,13 @@ def claim_of(finding: Finding) -> Hashable:
 
 
 def group_same_issue(
-    judge: Judge, pr: PullRequest, findings: Sequence[Finding], runs: Sequence[RunKey] = ()
+    judge: Judge, pr: PullRequest, findings: Sequence[Finding], runs: Sequence[RunKey | None] = ()
 ) -> list[list[Finding]]:
     return finish(grouping(judge, pr, findings, runs))
 
 
 def grouping(
-    judge: Judge, pr: PullRequest, findings: Sequence[Finding], runs: Sequence[RunKey] = ()
+    judge: Judge, pr: PullRequest, findings: Sequence[Finding], runs: Sequence[RunKey | None] = ()
 ) -> Flow[list[list[Finding]]]:
     """Every finding in exactly one group. Groups and their members keep the order given.
 
@@ -55,11 +55,14 @@ def grouping(
     claim_numbers = [numbers.setdefault(claim_of(finding), len(numbers)) for finding in findings]
     claims: list[Finding] = []
     group_of = [_Group() for _ in numbers]
+    runs_of: list[set[RunKey]] = [set() for _ in numbers]
     for index, (number, finding) in enumerate(zip(claim_numbers, findings, strict=True)):
         if number == len(claims):
             claims.append(finding)
         group_of[number].members.append(number)
-        group_of[number].marks |= _marks(finding, runs[index] if runs else None)
+        run = runs[index] if runs else None
+        group_of[number].marks |= _marks(finding, run)
+        runs_of[number] |= {run} if run else set()
 
     def may_join(first: int, second: int) -> bool:
         ours, theirs = group_of[first].marks, group_of[second].marks
@@ -70,7 +73,7 @@ def grouping(
         pairs = [pair for pair in combinations(range(len(claims)), 2) if may_join(*pair)]
     else:
         pairs = likely_pairs(claims, may_join)
-    links = _Links(judge, pr, claims)
+    links = _Links(judge, pr, claims, runs_of)
     yield from links.ask(pairs)
 
     refused = set()
@@ -104,9 +107,12 @@ def _marks(finding: Finding, run: RunKey | None) -> Marks:
     """An issue lies in one file. A tool reports it under one rule, and once in a run.
 
     Two tools may name one issue differently, as S608 and B608, but not within one numbered
-    series, as CVE-2099-1 and CVE-2099-2.
+    series, as CVE-2099-1 and CVE-2099-2. One review that speaks of two lines means two things,
+    however alike they read.
     """
     marks: Marks = {"file": normalise_path(finding.file)} if finding.file else {}
+    if run and finding.start_line is not None:
+        marks["line", run] = finding.start_line
     if rule := finding.rule:
         tools = {finding.producer, split_agent(run.agent)[0] if run else ""} - {""}
         marks |= {("tool", tool): rule for tool in tools}
@@ -127,10 +133,17 @@ def _sample(one: _Group, other: _Group) -> list[Pair]:
 class _Links:
     """A judge's answers on pairs of findings, each asked for once."""
 
-    def __init__(self, judge: Judge, pr: PullRequest, findings: Sequence[Finding]) -> None:
+    def __init__(
+        self,
+        judge: Judge,
+        pr: PullRequest,
+        findings: Sequence[Finding],
+        runs: Sequence[set[RunKey]],
+    ) -> None:
         self._judge = judge
         self._pr = pr
         self._findings = findings
+        self._runs = runs  # that reported each finding
         self._strength: dict[Pair, float] = {}  # 0 if the pair does not link
 
     def ask(self, pairs: Sequence[Pair]) -> Flow[None]:
@@ -142,7 +155,10 @@ class _Links:
                     f"The judge could not compare two findings of {self._pr.key}: {answer.reason}",
                     "Try again once it works, or choose another with --judge.",
                 )
-            self._strength[pair] = (answer.probability or 1.0) if answer.linked else 0.0
+            # A review seldom says one thing twice, so there only a sure link counts.
+            doubtful = answer.unsure and self._runs[pair[0]] & self._runs[pair[1]]
+            linked = answer.linked and not doubtful
+            self._strength[pair] = (answer.probability or 1.0) if linked else 0.0
 
     def surest_first(self) -> list[Pair]:
         """One rule in one place is surer than any likeness of words."""

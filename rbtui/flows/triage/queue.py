@@ -165,14 +165,10 @@ class Grouper:
         name = matcher_name(self._workspace, judge)
         if name not in self._matchers:
             self._matchers[name] = open_judge(self._workspace, name)
-        run_of = {member.finding.id: member.run for member in members}
         issues: dict[str, Hashable] = {}
         findings, runs = [m.finding for m in members], [m.run for m in members]
         for group in (yield from grouping(self._matchers[name], pr, findings, runs)):
-            # One review that speaks of two lines means two things, however alike they read.
-            places = {(run_of[finding.id], finding.start_line) for finding in group}
-            by_line = len(places) > len({run for run, _ in places})
-            issues |= {f.id: (group[0].id, f.start_line if by_line else None) for f in group}
+            issues |= {finding.id: group[0].id for finding in group}
         return issues
 
     def close(self) -> None:

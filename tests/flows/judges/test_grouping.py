@@ -3,9 +3,11 @@ from itertools import product
 
 import pytest
 
+from rbtui.core.judgments import Comparison
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, identify
 from rbtui.flows.agents.ensemble_votes import elect
+from rbtui.flows.golden.gather import gather
 from rbtui.flows.judges.grouping import group_same_issue
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.triage.queue import Grouper, gathered, questions_of
@@ -136,3 +138,43 @@ def test_exact_repeats_take_no_pairs():
     judge = CountingJudge()
     assert len(group_same_issue(judge, PR, [at(LEAK)] * 3000)) == 1
     assert judge.pairs == 0
+
+
+def review(agent, *findings):
+    return Review(RunKey(agent), PR.key, tuple(identify(agent, PR.key, findings)))
+
+
+def test_an_ensemble_keeps_two_faults_of_one_kind_that_a_review_puts_on_two_lines():
+    name, order = (
+        Finding(f"SQL injection via `{word}`", "app.py", line, line)
+        for line, word in ((5, "name"), (6, "order"))
+    )
+    assert groups(name, order) == [[0, 1]]
+    elected = elect(WordsJudge(), PR, [review("a", name, order), review("b", order, name)], 2)
+    assert [one.start_line for one in elected] == [5, 6]
+
+
+def test_gather_keeps_apart_two_alarms_of_one_scan(workspace, tmp_path):
+    secrets = [
+        Finding(f"Hardcoded {what}", "app.py", line, line, cwe="CWE-798")
+        for line, what in ((2, "API password"), (3, "database password"))
+    ]
+    assert groups(*secrets) == [[0, 1]]
+    reviewed, audited = add_pr(workspace, 1), add_pr(workspace, 2)
+    add_review(workspace, reviewed, "scan", *secrets)
+    audit = tmp_path / "audit.csv"
+    rows = (f"app.py,{one.start_line},{one.message}" for one in secrets)
+    audit.write_text("\n".join(["file,line,message", *rows]))
+    assert finish(gather(workspace, ["scan"], pr=reviewed.key, judge="words")).proposed == 2
+    assert finish(gather(workspace, paths=[audit], pr=audited.key, judge="words")).proposed == 2
+
+
+@pytest.mark.parametrize(("probability", "issues"), [(0.7, 2), (0.9, 1)])
+def test_only_a_sure_link_joins_two_remarks_of_one_review(probability, issues):
+    class Linking(WordsJudge):
+        def compare(self, pr, pairs):
+            return (Comparison(True, probability) for _ in pairs)
+
+    one, other = at(LEAK), at(INJECTION)
+    assert len(elect(Linking(), PR, [review("a", one), review("b", other)], 1)) == 1
+    assert len(elect(Linking(), PR, [review("a", one, other)], 1)) == issues
