@@ -37,7 +37,7 @@ SCORES = [
 _UNREAD_ROWS = (
     "INSERT INTO configurations VALUES ('bot@v1', 'Find faults.', 'The first prompt')",
     "INSERT INTO drawn_questions VALUES ('q', 'main', :key, 'validity', 'c', 'bot', 0.25, :now)",
-    """UPDATE findings SET details = '{"cwes":["CWE-20"]}', tags = '["input"]' WHERE cwe <> ''""",
+    """UPDATE findings SET tags = '["input"]' WHERE cwe <> ''""",
 )
 _UNREAD = (
     "SELECT * FROM configurations",
@@ -98,7 +98,8 @@ def _review(workspace, pr):
     for round_ in (1, 2, 3):
         found = add_review(
             workspace, pr, "bot@v1",
-            finding("Nothing checks the limit", 2, severity="high", cwe="CWE-20"),
+            finding("Nothing checks the limit", 2, severity="high", cwe="CWE-20",
+                    details={"cwes": ["CWE-20"]}),
             finding("Line\nbreak, \x1b[31mescape and 日本語", rule="style"),
             finding("No file", None, None),
             round=round_, duration_ms=1500.5, usage={"total_tokens": 900},
