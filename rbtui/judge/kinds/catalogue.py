@@ -4,6 +4,7 @@ Each table is a kind, with these keys:
 
 - `cwes`: its CWEs. One that no kind lists belongs to the kinds of its nearest listed ancestors.
 - `part_of`: broader kinds, under whose names people also report it.
+- `style`: true for a remark on the code's upkeep, which is never the same issue as a vulnerability.
 - `near`: kinds that one issue may be reported as, which count neither for nor against a match.
 - `names`, `signs` and `hints`: cues that state the kind, describe it, or only suggest it.
 
@@ -47,6 +48,7 @@ class Catalogue:
     parts: Mapping[str, list[str]]  # of each broad kind
     likeness: Mapping[tuple[str, str], float]
     vulnerabilities: frozenset[str]
+    styles: frozenset[str]
     fingerprint: str
 
     def kinds_of(self, cwe: str) -> list[str]:
@@ -72,9 +74,10 @@ def catalogue() -> Catalogue:
         for key, value in (("near", NEAR), ("part_of", _BROADER)):
             for other in table.get(key, ()):
                 likeness[kind, other] = likeness[other, kind] = value
+    styles = frozenset(kind for kind, table in kinds.items() if table.get("style"))
     cues = tuple(cue for kind, table in kinds.items() for cue in _cues(kind, table, lists))
     return Catalogue(
-        cues, dict(by_cwe), dict(parts), likeness, frozenset(security), digest(lists, kinds)
+        cues, dict(by_cwe), dict(parts), likeness, frozenset(security), styles, digest(lists, kinds)
     )
 
 

@@ -12,8 +12,9 @@ _WORTH_SAYING = 0.4
 class KindOverlap(NamedTuple):
     """Each number runs from 0 to 1, and is the same in either order.
 
-    Two kinds of vulnerability are two issues. Other kinds often describe one bug from two sides,
-    such as "wrong condition" and "null dereference", so they are counted apart.
+    A vulnerability is another issue than one of another kind, or than a remark on style. Other
+    kinds often describe one bug from two sides, such as "wrong condition" and "null dereference",
+    so they are counted apart.
     """
 
     same: float = 0.0
@@ -35,7 +36,8 @@ def kind_overlap(first: Kinds, second: Kinds) -> KindOverlap:
         reason = f"both are about {kind}"
     elif other >= _WORTH_SAYING:
         reason = f"one is about {ours} and one about {theirs}"
-    if {ours, theirs} <= catalogue().vulnerabilities:
+    serious = {ours, theirs} - catalogue().styles
+    if serious and serious <= catalogue().vulnerabilities:
         return KindOverlap(same, other, 0.0, reason)
     return KindOverlap(same, 0.0, other, reason)
 

@@ -24,7 +24,13 @@ _OPENS_AN_ASIDE = frozenset({"even", "unlike", "although", "combined"})
 _REPEAT = 0.3  # the share that counts of each further cue of one kind
 # Tools often give a loose CWE, and a rule's help tells of many things.
 _CWE, _FURTHER_CWE, _RULE, _HELP = 0.8, 0.5, 0.7, 0.6
-_CWE_ID = re.compile(r"\bCWE-\d{1,4}\b")
+_CWE_ID = re.compile(r"(?ai)\bCWE[- ]?0*(\d{1,4})\b")
+_RULE_FOLDERS = re.compile(r"^.*\.(?!v?\d+$)")  # as in Semgrep's ids
+# "No XSS here" denies a fault, and "No CSRF token" states one.
+_DENIAL = re.compile(
+    r"(?i)\bno (?:[\w-]+ ){1,3}(?:risk|here|vulnerability|issue|concern)s?\b"
+    r"|\b(?:not (?:vulnerable|susceptible|prone) to|safe from)(?: [\w-]+){1,3}"
+)
 _MOST_CWES = 8
 _LEAST = 0.08
 
@@ -35,10 +41,11 @@ def kinds_of(finding: Finding) -> Kinds:
 
 @lru_cache(maxsize=4096)
 def _read(message: str, rule: str, cwes: tuple[str, ...], rule_help: str) -> Kinds:
-    cwes = tuple(dict.fromkeys([*cwes, *_CWE_ID.findall(f"{rule} {message}")]))[:_MOST_CWES]
+    named = (f"CWE-{number}" for number in _CWE_ID.findall(f"{rule} {message}"))
+    cwes = tuple(dict.fromkeys([*cwes, *named]))[:_MOST_CWES]
     found = [
         *_in_text(read_sentences(message), 1.0),
-        *_in_text([rule.rpartition(".")[2]], _RULE),  # Semgrep's begin with the rule's folders
+        *_in_text([_RULE_FOLDERS.sub("", rule)], _RULE),
         *(_in_help(rule_help) if rule_help else ()),
     ]
     for position, cwe in enumerate(cwes):
@@ -65,13 +72,14 @@ def _of_cwe(cwe: str, weight: float) -> list[tuple[str, float]]:
     if not (entry := cwe_entry(cwe)):
         return []
     inherited = [(kind, weight * _NOT_FIRST) for kind in catalogue().kinds_of(cwe)]
-    return [(cwe, weight), *inherited, *_in_text([entry.name, *entry.other_names], weight)]
+    itself = [(cwe, weight)] if entry.parents else []  # a category or a pillar is too broad
+    return [*itself, *inherited, *_in_text([entry.name, *entry.other_names], weight)]
 
 
 def _in_text(sentences: Sequence[str], weight: float) -> list[tuple[str, float]]:
     found: dict[Cue, float] = {}
     for position, sentence in enumerate(sentences[:_SENTENCES]):
-        words = words_of(sentence)[:_WORDS]
+        words = words_of(_DENIAL.sub(" ", sentence))[:_WORDS]
         if not (hits := find_cues(words)):
             continue
         so_far = max(found.values(), default=0.0)

@@ -6,8 +6,10 @@ mostly decides. The lines say how much each answer counts.
 """
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -48,6 +50,7 @@ _ECHO_OVERLAP = 0.85
 _ECHO_PROBABILITY = 0.3
 _NO_LINK = 0.45  # and still unsure
 _SOME_KIND, _SAME_TOPIC, _SURELY_OTHER = 0.05, 0.5, 0.75
+_CVE_ID = re.compile(r"(?ai)\bCVE-(\d{4}-\d{4,7})\b")
 _TERMS_SHOWN = 5
 
 
@@ -59,6 +62,7 @@ class Observation(NamedTuple):
     evidence: Evidence
     one_language: bool
     kinds: str
+    other_advisory: bool
     caveat: str = ""
 
 
@@ -80,10 +84,18 @@ def observe(
         "shorter": math.log(min(shorter, _SHORT_MASS)),
         "longer": math.log(min(longer, _LONG_MASS)),
     }
+    ours, theirs = (_advisories(f"{finding.rule} {finding.message}") for finding in pair)
+    apart = bool(ours and theirs) and ours.isdisjoint(theirs)
     if first.language == second.language:
-        return Observation(first, overlap, evidence, True, kinds.reason)
+        return Observation(first, overlap, evidence, True, kinds.reason, apart)
     caveat = f"one is in {first.language} and one in {second.language}, so little can be compared"
-    return Observation(first, overlap, evidence, False, kinds.reason, caveat)
+    return Observation(first, overlap, evidence, False, kinds.reason, apart, caveat)
+
+
+@lru_cache(maxsize=4096)
+def _advisories(text: str) -> frozenset[str]:
+    """One vulnerability may also have a GHSA id, so only CVE ids can tell two apart."""
+    return frozenset(_CVE_ID.findall(text))
 
 
 def regression_name(evidence: Evidence) -> str:
@@ -99,7 +111,7 @@ class Matcher:
     def compare(self, seen: Observation, distance: Distance | None) -> Comparison:
         probability = self.probability(seen, distance)
         reasons = [
-            seen.kinds,
+            "they name different CVEs" if seen.other_advisory else seen.kinds,
             _describe_terms(seen),
             _describe_distance(distance),
             "the same wording at two places is usually two issues"
@@ -118,16 +130,13 @@ class Matcher:
         if share := _same_place(seen, distance):
             there = self._log_odds(f"{name} at one place", self.at_one_place(seen.evidence))
             probability += share * (probability_of(there) - probability)
-        probability = min(probability, _ceiling(seen, distance))
         if not seen.one_language:
             # Names and lines are all that carry over, and they are never enough to be sure.
             near = distance is not None and distance.gap <= NEAR_LINES
             floor = LEAST_UNSURE if near or seen.evidence["shared_names"] else 0.0
             by_names = self._log_odds("names", seen.evidence) + (-shift if near else shift)
             probability = max(probability, floor, min(probability_of(by_names), MOST_UNSURE))
-        if _is_echo(seen, distance):
-            probability = min(probability, _ECHO_PROBABILITY)
-        return round(probability, 4)
+        return round(min(probability, _ceiling(seen, distance)), 4)
 
     def at_one_place(self, evidence: Evidence) -> Evidence:
         """The evidence, with what the texts alone say as one more part of it.
@@ -155,13 +164,15 @@ def _same_place(seen: Observation, distance: Distance | None) -> float:
 
 
 def _ceiling(seen: Observation, distance: Distance | None) -> float:
-    """The lines alone earn no link, or "Bug" on every line would score."""
     evidence = seen.evidence
-    if distance and evidence["other_vulnerability"] >= _SURELY_OTHER:
+    if _is_echo(seen, distance):
+        return _ECHO_PROBABILITY
+    if seen.other_advisory or (distance and evidence["other_vulnerability"] >= _SURELY_OTHER):
         return _NO_LINK
-    if seen.overlap.shared or evidence["same_kind"] >= _SOME_KIND:
-        return 1.0
-    return MOST_UNSURE if evidence.get("topic", 0.0) >= _SAME_TOPIC else _NO_LINK
+    if not seen.overlap.shared and evidence["same_kind"] < _SOME_KIND:
+        # The lines alone earn no link, or "Bug" on every line would score.
+        return MOST_UNSURE if evidence.get("topic", 0.0) >= _SAME_TOPIC else _NO_LINK
+    return 1.0
 
 
 def _is_echo(seen: Observation, distance: Distance | None) -> bool:

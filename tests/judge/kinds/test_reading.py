@@ -39,6 +39,10 @@ def overlap(first, second):
         ("Server-side request forgery", "server-side request forgery"),
         ("Cross-site request forgery", "cross-site request forgery"),
         ("See CWE-611.", "XML external entities"),
+        ("存在cwe-079漏洞", "cross-site scripting"),
+        ("No CSRF token is checked.", "cross-site request forgery"),
+        ("No XSS risk here.", None),
+        ("It is not vulnerable to SQL injection. The cursor is never closed.", "resource leak"),
         ("Two requests can race here.", "race condition"),
         ("The button is blue.", None),
     ],
@@ -65,6 +69,7 @@ def test_what_follows_from_a_fault_is_not_its_kind(message, kind):
     [
         {"cwe": "CWE-89"},
         {"rule": "py/sql-injection"},
+        {"rule": "cs/sql-injection.v2"},
         {"rule": "python.xss.audit.sqli"},
         {"details": finding_details(rule_help="Finds SQL injection.")},
         {"details": finding_details(cwes=["CWE-9999", "CWE-89"])},
@@ -89,6 +94,16 @@ def test_a_cwe_that_no_kind_lists_takes_its_ancestors_kind_and_matches_itself():
     assert overlap(*[Finding("Look here.", cwe="CWE-484")] * 2).same > 0.5
 
 
+@pytest.mark.parametrize("cwe", ["CWE-710", "CWE-840"])
+def test_a_pillar_or_a_category_is_no_kind(cwe):
+    assert overlap(*[Finding("Look here.", cwe=cwe)] * 2).same == 0
+
+
+def test_a_remark_on_style_is_surely_not_a_vulnerability_but_may_be_a_bug():
+    assert overlap("Misleading name", "Path traversal").other_vulnerability == 1
+    assert overlap("Misleading name", "Null dereference")[1:3] == (0, 1)
+
+
 def test_a_broad_kind_matches_its_parts_and_they_do_not_match_each_other():
     assert overlap("Injection", "SQL injection").same > 0.7
     assert overlap("Broken access control", "IDOR").same > 0.7
@@ -109,7 +124,7 @@ def test_the_catalogue_names_only_kinds_and_cwes_that_exist():
     for name in ("security", "general"):
         tables = tomllib.loads(Path(module.__file__).with_name(f"{name}.toml").read_text())
         keys = {key for table in tables.values() for key in table}
-        assert keys <= {"cwes", "part_of", "near", "names", "signs", "hints"}
+        assert keys <= {"style", "cwes", "part_of", "near", "names", "signs", "hints"}
 
 
 def test_every_cue_can_be_found():

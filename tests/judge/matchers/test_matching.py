@@ -111,6 +111,18 @@ def test_a_cwe_links_an_alert_whose_message_says_nothing(judge):
     assert answer("CWE-79").probability < answer(None).probability < answer("CWE-89").probability
 
 
+@pytest.mark.parametrize("remark", ["Bug here.", "Эту функцию стоит переименовать"])
+def test_the_lines_alone_earn_no_link(judge, remark):
+    assert compare(judge, remark, INJECTION, (100, 100)).linked is False
+
+
+def test_two_cves_are_two_issues(judge):
+    first, second = (f"Vulnerable dependency, see CVE-2020-{number}" for number in (8203, 7598))
+    answer = compare(judge, first, second, (100, 100))
+    assert answer.linked is False and "different CVEs" in answer.reason
+    assert compare(judge, first, first, (100, 100)).linked
+
+
 def test_terse_findings_that_say_too_little_are_unsure(judge):
     assert compare(judge, "Wrong total", "Sum is off", (100, 100)).unsure
     assert compare(judge, "Cross-site scripting", "XSS").unsure
