@@ -124,6 +124,33 @@ def identify(owner: str, pr_key: str, findings: Iterable[Finding]) -> list[Findi
     return identified
 
 
+class Claim(NamedTuple):
+    """What a finding says, whoever said it. Within one PR, equal claims share their verdicts."""
+
+    file: str | None
+    start_line: int | None
+    end_line: int | None
+    message: str
+    rule: str | None
+
+    @property
+    def as_finding(self) -> Finding:
+        return Finding(self.message, self.file, self.start_line, self.end_line, rule=self.rule)
+
+
+def make_claim(
+    file: str | None, start_line: int | None, end_line: int | None, message: str, rule: str | None
+) -> Claim:
+    path = normalise_path(file) if file else None
+    return Claim(path, start_line, end_line or start_line, message, rule or None)
+
+
+def claim_of(finding: Finding) -> Claim:
+    return make_claim(
+        finding.file, finding.start_line, finding.end_line, finding.message, finding.rule
+    )
+
+
 def claim_id(
     pr_key: str,
     file: str | None,
@@ -132,9 +159,16 @@ def claim_id(
     message: str,
     rule: str | None,
 ) -> str:
-    """What a finding says, whoever said it. It is stored, so it can never change."""
-    place = (normalise_path(file) if file else None, start_line, end_line or start_line)
-    return digest(pr_key, place, message, rule or None)[:20]
+    """It is stored, so it can never change."""
+    claim = make_claim(file, start_line, end_line, message, rule)
+    return digest(pr_key, claim[:3], claim.message, claim.rule)[:20]
+
+
+def one_for_each_claim(findings: Iterable[Finding]) -> list[Finding]:
+    firsts: dict[Claim, Finding] = {}
+    for finding in findings:
+        firsts.setdefault(claim_of(finding), finding)
+    return list(firsts.values())
 
 
 @lru_cache(maxsize=65536)

@@ -59,6 +59,7 @@ KEY_GROUPS = {
     "Verdicts": {
         "true": Key("t", "true", "Mark true, or the same issue"),
         "false": Key("f", "false", "Mark false, or different issues"),
+        "as_before": Key("equals_sign", "as before", "Accept the suggested verdict"),
         "duplicate": Key("d", "duplicate", "Mark as a duplicate, or take that back"),
         "skip": Key("s", "skip", "Skip"),
         "link": Key("L", "link", "Link to a golden finding"),

@@ -31,7 +31,14 @@ def cut_to(expected, found):
 
 def assert_whole(workspace, name):
     expected = json.loads((FIXTURES / name / "facts.json").read_text())
+    if name == "format_1":
+        # The finding that was marked true in round 3 is now true in the two others as well. That
+        # moves augmented precision and F.
+        for scores in expected["scores"].values():
+            scores["bot@v1"][3::2] = map(pytest.approx, (2 / 3, (0.8 + 0.8 + 2 / 3) / 3))
     assert cut_to(expected, facts(workspace)) == expected
+    claim = workspace.store.decisions.all()[0].claim
+    assert (claim.message[:10], claim.rule) == ("Line\nbreak", "style")
     store = workspace.store
     claims = {
         f.id: claim_id(key, f.file, f.start_line, f.end_line, f.message, f.rule)

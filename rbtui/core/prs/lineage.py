@@ -15,13 +15,12 @@ from typing import NamedTuple, TypeAlias
 from rbtui.core.prs.diffs import split_lines
 from rbtui.core.prs.line_map import LineMap
 from rbtui.core.records import Finding
-from rbtui.core.triage.likeness import shared_words
+from rbtui.core.triage.likeness import SIMILAR_WORDS, shared_words
 
 _CONTEXT = 20  # lines compared on each side, to tell identical code apart
 _RIVALS = 12  # other occurrences compared on each side; a diff confuses only near ones
 _MOVED_CONTEXT = 2  # neighbours that must have moved with code which the diff lost track of
 _SIMILAR_CODE = 0.6
-_SIMILAR_WORDS = 0.3
 _CANDIDATES = 8  # earlier findings tried for a likeness, nearest first
 _COMPARED_CHARACTERS = 500
 # "line 12", "lines 3-5 and 9", "L12" or "app.py:12".
@@ -169,7 +168,7 @@ class FilePair:
             if difference := self._code_difference(old, new):
                 return Link(old, new, difference)
         for old, place in unclaimed:
-            if place == _lines(new) and shared_words(old.message, new.message) >= _SIMILAR_WORDS:
+            if place == _lines(new) and shared_words(old.message, new.message) >= SIMILAR_WORDS:
                 return Link(old, new, "it is worded differently")
         return None
 

@@ -1,12 +1,13 @@
 """Which of people's verdicts stand."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from rbtui.core.labels import Label
-from rbtui.core.triage.succession import Succession
+from rbtui.core.triage.succession import Question, Succession
 from rbtui.core.triage.verdicts import (
+    CLAIM_KINDS,
     LABEL_KINDS,
     CurrentVerdict,
     Kind,
@@ -17,24 +18,58 @@ from rbtui.core.triage.verdicts import (
 
 
 class CurrentVerdicts:
-    """The verdicts that stand, out of a PR's whole history."""
+    """The verdicts that stand, out of a PR's whole history.
 
-    def __init__(self, history: Iterable[Verdict] = ()) -> None:
+    `claims` gives the claim id of each agent's finding. A link or a label is a verdict on the
+    claim, so the findings that make it all read the same one. Nothing is copied.
+    """
+
+    def __init__(
+        self, history: Iterable[Verdict] = (), claims: Mapping[str, str] | None = None
+    ) -> None:
         ordered = sorted(history, key=lambda verdict: (verdict.created_at, verdict.uid))
         retracted = {d.change.value for d in ordered if d.change.kind == "retraction"}
-        questions: dict[tuple[str, Kind, str], list[Verdict]] = defaultdict(list)
+        self._claims = {d.change.subject: d.claim_id for d in ordered if d.claim_id}
+        self._claims |= claims or {}
+        self._makers: dict[str, list[str]] = defaultdict(list)
+        for finding_id, claim_id in self._claims.items():
+            self._makers[claim_id].append(finding_id)
+        self.wordings = {d.claim_id: d.claim for d in ordered if d.claim}
+        questions: dict[Question, list[Verdict]] = defaultdict(list)
         for verdict in ordered:
-            kind, subject, _, other, _ = verdict.change
+            kind, _, _, other, _ = verdict.change
             if kind != "retraction" and verdict.uid not in retracted:
-                questions[subject, kind, other].append(verdict)
-        self.succession = Succession(questions)
+                questions[self._topic(verdict), kind, other].append(verdict)
+        self.succession = Succession(questions, self._claims)
+        # Each question once. Its subject is a claim's id, or else a finding's.
+        self.standing = {
+            question: current
+            for question, verdicts in questions.items()
+            if (current := current_of(verdicts)).verdicts
+        }
         self._by_subject: dict[str, dict[tuple[Kind, str], CurrentVerdict]] = {}
-        for (subject, kind, other), verdicts in questions.items():
-            if (current := current_of(verdicts)).verdicts:
+        for (topic, kind, other), current in self.standing.items():
+            for subject in (topic, *self._makers.get(topic, ())):
                 self._by_subject.setdefault(subject, {})[kind, other] = current
 
+    def _topic(self, verdict: Verdict) -> str:
+        kind, subject = verdict.change[:2]
+        if kind not in CLAIM_KINDS:
+            return subject
+        return verdict.claim_id or self._claims.get(subject, subject)
+
+    def holds_for(self, verdict: Verdict) -> list[str]:
+        """The ids of the findings that a verdict is about. Some may be gone."""
+        topic = self._topic(verdict)
+        return self._makers.get(topic, [] if verdict.claim_id else [topic])
+
+    def changed_since(self, earlier: "CurrentVerdicts") -> set[str]:
+        """The subjects on which something else stands now."""
+        subjects = self._by_subject.keys() | earlier._by_subject.keys()
+        return {one for one in subjects if self.about(one) != earlier.about(one)}
+
     def about(self, subject: str) -> dict[tuple[Kind, str], CurrentVerdict]:
-        """Every current verdict on a finding, by (kind, other)."""
+        """Every current verdict on a finding or a claim, by (kind, other)."""
         return self._by_subject.get(subject, {})
 
     def get(self, kind: Kind, subject: str, other: str = "") -> CurrentVerdict | None:

@@ -2,14 +2,23 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rbtui.core.records import Finding, comparable
+
+SIMILAR_WORDS = 0.3  # the share from which two findings on the same lines may be one
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w{3,}", text.lower()))
 
 
 def shared_words(first: str, second: str) -> float:
     """The share of their words that both hold."""
-    ones, others = (set(re.findall(r"\w{3,}", text.lower())) for text in (first, second))
-    return len(ones & others) / max(len(ones | others), 1)
+    ones, others = _words(first), _words(second)
+    shared = len(ones & others)
+    return shared / max(len(ones) + len(others) - shared, 1)
 
 
 def most_alike(finding: Finding, choices: Iterable[Finding]) -> Finding:

@@ -41,18 +41,14 @@ def local_names(
 def _contradicting(ours: Sequence[Verdict], theirs: Sequence[Verdict]) -> set[str]:
     """The names that answered one question in two ways, neither having seen the other answer."""
     our_uids, their_uids = {d.uid for d in ours}, {d.uid for d in theirs}
-    here, there = CurrentVerdicts(ours), CurrentVerdicts(theirs)
-    names = set()
-    for subject in {verdict.change.subject for verdict in theirs}:
-        for (kind, other), current in there.about(subject).items():
-            local = here.get(kind, subject, other)
-            names |= {
-                new.author
-                for new in current.verdicts
-                for own in (local.verdicts if local else ())
-                if new.author == own.author
-                and new.change.value != own.change.value
-                and new.uid not in our_uids
-                and own.uid not in their_uids
-            }
-    return names
+    here, there = CurrentVerdicts(ours).standing, CurrentVerdicts(theirs).standing
+    return {
+        new.author
+        for question in here.keys() & there.keys()
+        for new in there[question].verdicts
+        for own in here[question].verdicts
+        if new.author == own.author
+        and new.change.value != own.change.value
+        and new.uid not in our_uids
+        and own.uid not in their_uids
+    }

@@ -47,10 +47,14 @@ class GoldenReplacement(NamedTuple):
 
 
 class Succession:
-    """Extends `questions`, each one's verdicts in order, with those that it inherits."""
+    """Extends `questions`, each one's verdicts in order, with those that it inherits.
 
-    def __init__(self, questions: dict[Question, list[Verdict]]) -> None:
+    The subject of a link is a claim. `claims` gives the claim id of each agent's finding.
+    """
+
+    def __init__(self, questions: dict[Question, list[Verdict]], claims: Mapping[str, str]) -> None:
         self._questions = questions
+        self._claims = claims
         self.replacements: list[GoldenReplacement] = []
         self._in_force: dict[str, GoldenReplacement] = {}
         verdicts = (
@@ -105,7 +109,8 @@ class Succession:
         if not (match := _REASON.fullmatch(verdict.change.reason)):
             return None
         how, old, new = match[1], verdict.change.subject, tuple(match[2].split())
-        links = dict(pair.split(">") for pair in match[3].split())
+        pairs = (pair.split(">") for pair in match[3].split())
+        links = {self._claims.get(finding, finding): part for finding, part in pairs}
         # Someone else who accepts the old wording had not seen the new one, and means that.
         revivals = (
             later.created_at

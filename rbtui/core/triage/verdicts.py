@@ -1,8 +1,10 @@
 """What people say about findings."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
+
+from rbtui.core.records import Claim
 
 Kind: TypeAlias = Literal[
     "link",  # bool; `other` is the golden finding
@@ -21,6 +23,8 @@ Kind: TypeAlias = Literal[
 ]
 Value: TypeAlias = bool | str
 LABEL_KINDS: tuple[Kind, ...] = ("valid", "severity", "category", "scope", "actionable")
+# These hold for every finding that makes the same claim. The others belong to one finding.
+CLAIM_KINDS: frozenset[Kind] = frozenset((*LABEL_KINDS, "link", "reason"))
 
 
 class NewVerdict(NamedTuple):
@@ -44,6 +48,19 @@ class Verdict:
     created_at: str
     origin: str = "triage"  # how it was made: triage, audit, bulk, carried, ...
     settles: tuple[str, ...] = ()  # the disagreeing verdicts that its author saw and overruled
+    # What its subject said at the time, which the store adds for CLAIM_KINDS. The subject's id is
+    # not enough: the finding may go, and another rule's alarm may take over its id.
+    claim: Claim | None = None
+    claim_id: str = ""
+
+    def moved(self, change: NewVerdict) -> "Verdict":
+        """The same about another finding, which makes a claim of its own."""
+        return replace(self, change=change, claim=None, claim_id="")
+
+
+def first_uid(uid: str) -> str:
+    """A copy's uid starts with that of the verdict which a person gave."""
+    return uid.partition(".")[0]
 
 
 class CurrentVerdict(NamedTuple):
@@ -71,5 +88,5 @@ def current_of(verdicts: Iterable[Verdict]) -> CurrentVerdict:
     for verdict in verdicts:
         latest.pop(verdict.author, None)
         latest[verdict.author] = verdict
-        overruled.update(verdict.settles)
-    return CurrentVerdict(tuple(d for d in latest.values() if d.uid not in overruled))
+        overruled.update(map(first_uid, verdict.settles))
+    return CurrentVerdict(tuple(d for d in latest.values() if first_uid(d.uid) not in overruled))

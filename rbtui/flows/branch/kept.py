@@ -5,7 +5,6 @@ from dataclasses import replace
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, split_agent
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import Triaged, triaged
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.ensemble_members import current_reviews
@@ -20,7 +19,7 @@ def triaged_findings(
     """One round's findings, of one agent or of all. Only people's verdicts count here."""
     store = workspace.store
     with store.snapshot():
-        verdicts = CurrentVerdicts(store.decisions.of_pr(pr.key))
+        verdicts = store.decisions.current(pr.key)
         reviews = current_reviews(workspace, pr.key)
     wanted = [
         review

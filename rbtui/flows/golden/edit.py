@@ -272,7 +272,7 @@ def split(recorder: VerdictRecorder, row: GoldenRow, messages: Sequence[str] = (
 
 def _verdicts_on(recorder: VerdictRecorder, rows: Sequence[GoldenRow]) -> CurrentVerdicts:
     """Those of the findings' PR. It is an error if one has given way to another."""
-    verdicts = CurrentVerdicts(recorder.workspace.store.decisions.of_pr(rows[0].pr.key))
+    verdicts = recorder.workspace.store.decisions.current(rows[0].pr.key)
     for row in rows:
         if gone := verdicts.succession.replacement_of(row.finding.id):
             ids = " and ".join(new[:ID_SHOWN] for new in gone.new)

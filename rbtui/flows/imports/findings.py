@@ -13,7 +13,7 @@ from rbtui.flows.imports.files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.imports.outcomes import refuse_failures
 from rbtui.flows.imports.reviews import save_review
 from rbtui.flows.imports.rounds import ReviewPart, by_round
-from rbtui.flows.prs.carry import Carried, carry_verdicts, revised
+from rbtui.flows.prs.carry import Carried, carry_verdicts, revised, scored_revisions
 from rbtui.flows.prs.placement.again import place_again, placement_details
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.flows.workspace import Workspace
@@ -147,6 +147,9 @@ def _carry(workspace: Workspace, gathered: Gathered) -> Flow[Carried]:
     carried = suggested = 0
     for pr in revised(workspace, (batch.pr for batch in gathered.batches.values())):
         own = yield from carry_verdicts(workspace, pr)
+        # The new findings may make claims that are decided here, and be continued there.
+        for other in scored_revisions(workspace, pr.key):
+            yield from carry_verdicts(workspace, other)
         carried, suggested = carried + own.carried, suggested + own.suggested
     return Carried(carried, suggested)
 

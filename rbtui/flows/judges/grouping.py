@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress, finish
-from rbtui.core.records import Finding, PullRequest, RunKey, normalise_path, split_agent
+from rbtui.core.records import Finding, PullRequest, RunKey, claim_of, normalise_path, split_agent
 from rbtui.flows.judges.likely_pairs import likely_pairs
 from rbtui.judge.base import Judge
 
@@ -29,11 +29,6 @@ class _Group:
     members: list[int] = field(default_factory=list)
     marks: Marks = field(default_factory=dict)
     refusals: int = 0
-
-
-def claim_of(finding: Finding) -> Hashable:
-    """Findings with the same claim are one issue, whatever a judge would say."""
-    return finding.place, finding.message, finding.rule or None
 
 
 def group_same_issue(

@@ -14,6 +14,7 @@ from rbtui.core.progress import Flow, Progress
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.namesakes import local_names
+from rbtui.core.triage.succession import Question
 from rbtui.core.triage.verdicts import Verdict
 from rbtui.flows.agents.version import mixes_versions
 from rbtui.flows.judges.models import add_model, model_path
@@ -264,7 +265,6 @@ def _merge_verdicts(
         )
 
 
-def _disputes(history: list[Verdict]) -> set[tuple[str, str, str]]:
-    verdicts, changes = CurrentVerdicts(history), (verdict.change for verdict in history)
-    asked = {(change.kind, change.subject, change.other) for change in changes}
-    return {q for q in asked if q[0] != "note" and verdicts.disputed(*q)}
+def _disputes(history: list[Verdict]) -> set[Question]:
+    standing = CurrentVerdicts(history).standing
+    return {asked for asked, said in standing.items() if asked[1] != "note" and said.disputed}

@@ -11,14 +11,14 @@ from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import triaged
-from rbtui.core.triage.verdicts import Verdict
+from rbtui.core.triage.verdicts import CLAIM_KINDS, NewVerdict, Verdict, first_uid
 from rbtui.flows.prs.carry_links import links_between
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
 
 Suggestion: TypeAlias = dict[str, object]
 _CARRIED = "carried"  # the origin of a copied verdict
-_SUGGESTED = "suggested"  # a key of a finding's source
+SUGGESTED = "suggested"  # a key of a finding's source
 
 
 class Carried(NamedTuple):
@@ -60,22 +60,31 @@ def carry_verdicts(
     # A verdict is about the code that its author saw, so a copy carries only if that is gone.
     firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
     for verdict in (d for own in histories.values() for d in own if d.origin != _CARRIED):
-        firsts[_first_uid(verdict.uid)][verdict.change.subject] = verdict.uid
+        firsts[first_uid(verdict.uid)][verdict.change.subject] = verdict.uid
     copies: list[Verdict] = []
     suggestions: dict[str, Suggestion | None] = {}
     for done, other in enumerate(others):
         yield Progress("Carrying verdicts", done, len(others))
-        said = defaultdict(list)
-        for verdict in filter(_may_carry, histories[other.key]):
-            known = verdict.origin == _CARRIED and _first_uid(verdict.uid) in firsts
-            if not known and (only is None or verdict.change.subject in only):
-                said[verdict.change.subject].append(verdict)
-        if not said:
+        verdicts = store.decisions.current(other.key, histories[other.key])
+        given = [
+            verdict
+            for verdict in filter(_may_carry, histories[other.key])
+            if not (verdict.origin == _CARRIED and first_uid(verdict.uid) in firsts)
+        ]
+        copies += _undone_copies(given, histories[pr.key])
+        if not (said := _by_finding(given, verdicts, only)):
             continue
-        verdicts, earlier = CurrentVerdicts(histories[other.key]), store.reviews.of_pr(other.key)
+        earlier = store.reviews.of_pr(other.key)
         links = links_between(workspace, other, earlier, code, reviews, said.keys())
-        continued = {link.earlier.id for link in links}
-        for link in (link for link in links if link.earlier.id in said):
+        agent_of = {f.id: one.run.agent for one in (*earlier, *reviews) for f in one.findings}
+        own = []
+        for link in links:
+            if pr.kind == "scan" or agent_of[link.earlier.id] == agent_of[link.later.id]:
+                own.append(link)
+            elif not link.difference:
+                copies += _copies(_on_claims(said.get(link.earlier.id, [])), pr, link.later, firsts)
+        continued = {link.earlier.id for link in own}
+        for link in (link for link in own if link.earlier.id in said):
             history, why = [] if link.difference else said[link.earlier.id], link.difference
             repeated = _repeated(other, link.earlier, earlier, verdicts)
             if not why and repeated and repeated.id not in continued:
@@ -129,8 +138,44 @@ def _may_carry(verdict: Verdict) -> bool:
     return verdict.change.kind not in ("link", "membership")
 
 
-def _first_uid(uid: str) -> str:
-    return uid.partition(".")[0]
+def _by_finding(
+    history: list[Verdict], verdicts: CurrentVerdicts, only: Collection[str] | None
+) -> dict[str, list[Verdict]]:
+    """The verdicts that hold for each finding, whichever finding they were given on."""
+    by_uid = {verdict.uid: verdict for verdict in history}
+    said = defaultdict(list)
+    for verdict in history:
+        change = verdict.change
+        if only is not None and change.subject not in only:
+            continue
+        about = by_uid.get(str(change.value), verdict) if change.kind == "retraction" else verdict
+        for finding_id in verdicts.holds_for(about):
+            said[finding_id].append(verdict)
+    return said
+
+
+def _on_claims(history: list[Verdict]) -> list[Verdict]:
+    """Those that hold for another agent too, with their retractions."""
+    uids = {verdict.uid for verdict in history if verdict.change.kind in CLAIM_KINDS}
+    return [verdict for verdict in history if verdict.uid in uids or verdict.change.value in uids]
+
+
+def _undone_copies(theirs: list[Verdict], ours: list[Verdict]) -> list[Verdict]:
+    """A copy holds for its claim after its finding is gone, so an undo must reach it directly."""
+    undone = {d.change.value: d for d in theirs if d.change.kind == "retraction"}
+    return [
+        replace(
+            undo,
+            uid=f"{undo.uid}.{copy.change.subject}",
+            pr_key=copy.pr_key,
+            change=NewVerdict("retraction", copy.change.subject, copy.uid),
+            origin=_CARRIED,
+        )
+        for copy in ours
+        if copy.origin == _CARRIED
+        and (undo := undone.get(first_uid(copy.uid)))
+        and undo.uid == first_uid(undo.uid)  # a person's own, and not made by placing again
+    ]
 
 
 def _copies(
@@ -145,7 +190,7 @@ def _copies(
     """
 
     def derived(uid: object) -> str:
-        first = _first_uid(str(uid))
+        first = first_uid(str(uid))
         return firsts.get(first, {}).get(finding.id, f"{first}.{finding.id}")
 
     copies, resolved = [], False
@@ -160,9 +205,7 @@ def _copies(
         resolved |= change.kind == "resolution"
         uid, settles = derived(verdict.uid), tuple(map(derived, verdict.settles))
         copies.append(
-            replace(
-                verdict, uid=uid, pr_key=pr.key, change=change, origin=_CARRIED, settles=settles
-            )
+            replace(verdict.moved(change), uid=uid, pr_key=pr.key, origin=_CARRIED, settles=settles)
         )
     return copies
 
@@ -188,7 +231,15 @@ def _suggestion(link: Link, verdicts: CurrentVerdicts, why: str) -> Suggestion |
     valid, status = verdicts.value("valid", link.earlier.id), triaged(link.earlier, verdicts).status
     more = {"status": status} if status in ("duplicate", "wont_fix") else {}
     why = f"{link.earlier.place or 'It'} had this verdict before, but {why}."
-    return {"valid": valid, "why": why, **more} if more or valid is not None else None
+    said = verdicts.about(link.earlier.id)
+    by = dict.fromkeys(
+        verdict.author
+        for (kind, _), current in said.items()
+        if kind in ("valid", "duplicate", "resolution")
+        for verdict in current.verdicts
+    )
+    facts: Suggestion = {"valid": valid, "why": why, "by": ", ".join(by), **more}
+    return facts if more or valid is not None else None
 
 
 def _save(
@@ -203,17 +254,17 @@ def _save(
     carried = suggested = 0
     with store.transaction():
         store.decisions.append(copies)
-        verdicts = CurrentVerdicts(store.decisions.of_pr(pr.key))
+        verdicts = store.decisions.current(pr.key)
         for review in store.reviews.of_pr(pr.key):
             findings = []
             for finding in review.findings:
                 said = (d for one in verdicts.about(finding.id).values() for d in one.verdicts)
                 carried += any(verdict.origin == _CARRIED for verdict in said)
                 source = dict(finding.source)
-                before = source.pop(_SUGGESTED, None)
+                before = source.pop(SUGGESTED, None)
                 suggestion = suggestions.get(finding.id, before if others_stay else None)
                 if suggestion and triaged(finding, verdicts).status == "unchecked":
-                    source[_SUGGESTED] = suggestion
+                    source[SUGGESTED] = suggestion
                     suggested += 1
                 findings.append(replace(finding, source=source))
             store.reviews.save(replace(review, findings=tuple(findings)))

@@ -7,7 +7,7 @@ from functools import cached_property
 from rbtui.core.prs.line_map import LineMap
 from rbtui.core.prs.lineage import FilePair, Link, links_without_code
 from rbtui.core.prs.surroundings import Surroundings
-from rbtui.core.records import Finding, PullRequest, Review
+from rbtui.core.records import Finding, PullRequest, Review, claim_of
 from rbtui.flows.prs.code import PrCode, open_code
 from rbtui.flows.workspace import Workspace
 from rbtui.syntax.highlight import outline_of
@@ -35,6 +35,7 @@ def links_between(
     line_map = LineMap(new.mirror.changes(old_pr.head, new.pr.head, involved))
     afters = [(review, _by_file(review.findings)) for review in later]
     files: dict[str | None, _RevisionFile] = {}
+    followed: set[object] = set()
     links = []
     for before in earlier:
         for path, findings in _by_file(before.findings).items():
@@ -43,9 +44,14 @@ def links_between(
                 continue
             if path not in files:
                 files[path] = _RevisionFile(old, new, path or "", line_map)
+            # A decided claim is followed into every agent's review, so that no score depends on
+            # whether its first maker has reviewed the later revision too.
+            said = tuple(map(claim_of, findings))
+            to_all = said not in followed and any(f.id in subjects for f in findings)
+            if to_all:
+                followed.add(said)
             for after, successors in afters:
-                # An agent's score must not depend on which other agents are loaded.
-                if after.run.agent == before.run.agent or new.pr.kind == "scan":
+                if to_all or after.run.agent == before.run.agent or new.pr.kind == "scan":
                     links += files[path].links(findings, successors.get(new_path, []))
     return links
 

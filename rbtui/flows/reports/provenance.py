@@ -17,7 +17,7 @@ from rbtui.core.scoring import bootstrap
 from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, one_line
-from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
+from rbtui.core.triage.current_verdicts import NOBODY
 from rbtui.core.triage.verdicts import LABEL_KINDS, Verdict
 from rbtui.core.trust.agreement import Agreement
 from rbtui.core.version import VERSION
@@ -58,10 +58,9 @@ def verdict_effects(
     workspace: Workspace, case: Case, redact: bool, mask: Mask
 ) -> Iterator[VerdictEffect]:
     """Those that bear on scores. In a judge-only case, only those on the golden set."""
-    history = workspace.store.decisions.of_pr(case.pr.key)
-    if not history:
+    evidence, verdicts = case.evidence, workspace.store.decisions.current(case.pr.key)
+    if not verdicts.standing:
         return
-    evidence, verdicts = case.evidence, CurrentVerdicts(history)
     stored = workspace.store.golden.stored(case.pr.key)
     names = {entry.finding.id: f"golden finding {n}" for n, entry in enumerate(stored, 1)}
 
@@ -85,6 +84,8 @@ def verdict_effects(
                 yield VerdictEffect(
                     verdict, *texts, None if said == "proposed" else said, current.disputed
                 )
+    # A verdict counts once, however many findings make its claim.
+    effects: dict[str, VerdictEffect] = {}
     for run, review in case.reviews.items():
         for finding in review.findings:
             for (kind, other), current in evidence.verdicts.about(finding.id).items():
@@ -98,9 +99,14 @@ def verdict_effects(
                         replace(evidence, verdicts=NOBODY).label(finding)[0], kind, None
                     )
                 for verdict in current.verdicts if kind in _SCORED_KINDS else ():
-                    yield VerdictEffect(
-                        verdict, *quoted(owner, finding, verdict), before, current.disputed
-                    )
+                    known = effects.get(verdict.uid)
+                    if known is None or (
+                        not known.overrides and before not in (None, verdict.change.value)
+                    ):
+                        effects[verdict.uid] = VerdictEffect(
+                            verdict, *quoted(owner, finding, verdict), before, current.disputed
+                        )
+    yield from effects.values()
 
 
 def provenance_sections(

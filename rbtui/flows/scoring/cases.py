@@ -10,7 +10,7 @@ from rbtui.core.records import PullRequest, Review, RunKey
 from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
 from rbtui.core.scoring.rival_links import weigh_rival_links
 from rbtui.core.scoring.shown_matches import with_strongest_matches
-from rbtui.core.triage.current_verdicts import NOBODY, CurrentVerdicts
+from rbtui.core.triage.current_verdicts import NOBODY
 from rbtui.flows.scoring.ensemble_members import current_reviews
 from rbtui.flows.workspace import Workspace
 
@@ -55,8 +55,8 @@ def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str
     run_of = {f.id: run for run, review in case.reviews.items() for f in review.findings}
     if not all(subject in run_of for subject in subjects):
         return None
-    touched = {run_of[subject] for subject in subjects}
-    verdicts = CurrentVerdicts(workspace.store.decisions.of_pr(case.pr.key))
+    verdicts = workspace.store.decisions.current(case.pr.key)
+    touched = set(map(run_of.get, verdicts.changed_since(case.evidence.verdicts)))
     unchanged = {run: review for run, review in case.resolved.items() if run not in touched}
     return replace(case, evidence=replace(case.evidence, verdicts=verdicts), unchanged=unchanged)
 
@@ -64,9 +64,7 @@ def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str
 def golden_entries(workspace: Workspace, pr_key: str) -> list[GoldenEntry]:
     """A PR's golden findings as they stand, whatever their membership. Needs no judge."""
     store = workspace.store
-    return apply_verdicts(
-        store.golden.stored(pr_key), CurrentVerdicts(store.decisions.of_pr(pr_key))
-    )
+    return apply_verdicts(store.golden.stored(pr_key), store.decisions.current(pr_key))
 
 
 def load_case(
@@ -87,7 +85,7 @@ def load_case(
     store = workspace.store
     with store.snapshot():
         pr = workspace.find_pr(pr_key)
-        verdicts = CurrentVerdicts(store.decisions.of_pr(pr.key))
+        verdicts = store.decisions.current(pr.key)
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
         reviews = {review.run: review for review in current_reviews(workspace, pr.key, agent)}
         people = NOBODY if judge_only else verdicts

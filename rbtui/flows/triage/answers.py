@@ -7,11 +7,12 @@ from typing import NamedTuple
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.proposals import suggestion
 from rbtui.core.labels import NO_LABEL
-from rbtui.core.records import Finding, Membership
+from rbtui.core.records import Finding, Membership, one_for_each_claim
 from rbtui.core.triage.reviewer_labels import claimed_label
-from rbtui.core.triage.verdicts import Kind, NewVerdict
+from rbtui.core.triage.verdicts import CLAIM_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.queue import QueueQuestion
+from rbtui.flows.triage.suggestions import SuggestedVerdict
 from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder, link_changes
 
 
@@ -35,9 +36,14 @@ def _plan(question: QueueQuestion, changes: Sequence[NewVerdict], summary: str) 
     )
 
 
+def _subjects(question: QueueQuestion, kind: Kind) -> list[Finding]:
+    findings = question.findings or [question.lead]
+    return one_for_each_claim(findings) if kind in CLAIM_KINDS else findings
+
+
 def set_value(question: QueueQuestion, kind: Kind, value: str | bool, summary: str) -> PlannedStep:
-    subjects = question.findings or [question.lead]
-    return _plan(question, [NewVerdict(kind, finding.id, value) for finding in subjects], summary)
+    changes = [NewVerdict(kind, finding.id, value) for finding in _subjects(question, kind)]
+    return _plan(question, changes, summary)
 
 
 def answer(case: Case, question: QueueQuestion, yes: bool) -> PlannedStep:
@@ -51,6 +57,15 @@ def answer(case: Case, question: QueueQuestion, yes: bool) -> PlannedStep:
     if case.evidence.verdicts.disputed("membership", golden_id):
         changes.append(NewVerdict("membership", golden_id, "accepted" if yes else "removed"))
     return _plan(question, changes, f"Golden finding is {'true' if yes else 'false'}")
+
+
+def accept(question: QueueQuestion, suggested: SuggestedVerdict) -> PlannedStep:
+    changes = [
+        NewVerdict(kind, finding.id, value, other)
+        for (kind, other), value in suggested.values.items()
+        for finding in _subjects(question, kind)
+    ]
+    return _plan(question, changes, f"As before: {suggested.verdict}")
 
 
 def toggle_duplicate(case: Case, question: QueueQuestion) -> PlannedStep:
@@ -87,9 +102,13 @@ def link(question: QueueQuestion, golden: Finding) -> PlannedStep:
 def unlink(case: Case, question: QueueQuestion) -> PlannedStep | None:
     """None if it is linked to nothing."""
     changes = [
-        NewVerdict("link", finding.id, False, case.golden[index].finding.id)
-        for finding in question.findings
-        for index in case.resolver.links(finding)
+        change
+        for index, entry in enumerate(case.golden)
+        for change in link_changes(
+            (one for one in question.findings if index in case.resolver.links(one)),
+            entry.finding,
+            False,
+        )
     ]
     return _plan(question, changes, "Unlinked") if changes else None
 

@@ -6,20 +6,21 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow
-from rbtui.core.records import Finding, PullRequest, RunKey
+from rbtui.core.records import Finding, PullRequest, RunKey, claim_of
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.core.triage.verdicts import LABEL_KINDS
 from rbtui.flows.judges.choice import matcher_name
-from rbtui.flows.judges.grouping import claim_of, grouping
+from rbtui.flows.judges.grouping import grouping
 from rbtui.flows.judges.registry import open_judge
 from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.rewordings import Rewordings
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
 
 # Are these one issue? Is this finding true? Is this golden finding true?
 Asks: TypeAlias = Literal["link", "valid", "golden"]
 # Why a question is in the queue, in the queue's order.
-DISPUTED, UNSURE, UNLABELLED, DUPLICATE = range(4)
+DISPUTED, REWORDED, UNSURE, UNLABELLED, DUPLICATE = range(5)
 Priority: TypeAlias = tuple[int, float]
 
 
@@ -69,7 +70,8 @@ def questions_of(
     nth_golden = {entry.finding.id: index for index, entry in enumerate(case.golden)}
     before: dict[RunKey, list[QueueQuestion]] = defaultdict(list)
     for question in earlier or ():
-        for run, _ in question.members:
+        # A verdict on one review can make or end a rewording in any other.
+        for run, _ in question.members if question.priority[0] != REWORDED else ():
             before[run].append(question)
     for nth_run, (run, review) in enumerate(case.resolved.items()):
         if earlier is not None and run in case.unchanged:
@@ -87,6 +89,10 @@ def questions_of(
                 order = nth_run, nth_finding, nth_golden[golden.id] if golden else len(nth_golden)
                 members = (Member(run, finding),)
                 questions.append(QueueQuestion(priority, key, asks, members, golden, order))
+    if pairs is None:
+        known = {question.key for question in questions}
+        questions += [one for one in _reworded(case) if one.key not in known]
+        questions.sort(key=lambda question: question.order)
     disputed = [entry.finding for entry in case.golden if entry.disputed and pairs is None]
     return questions + [
         QueueQuestion((DISPUTED, 0), key, "golden", (), g, (len(case.resolved), nth_golden[g.id]))
@@ -94,13 +100,55 @@ def questions_of(
     ]
 
 
+def _reworded(case: Case) -> Iterator[QueueQuestion]:
+    """Where the judge is sure, and people decided otherwise on a finding that reads alike."""
+    verdicts = case.evidence.verdicts
+    if not (rewordings := Rewordings(verdicts)):
+        return
+    for nth_run, (run, review) in enumerate(case.resolved.items()):
+        for nth_finding, resolved in enumerate(review.findings):
+            finding = resolved.finding
+            if not case.golden and resolved.label_source in ("", "person"):
+                continue  # no judge has had a say, as in most scans
+            near = rewordings.near(finding, review.review)
+            if not (near and near[0].alike):
+                continue
+            for index in _overruled(case, resolved, near[0].claim_id):
+                golden = case.golden[index].finding if index < len(case.golden) else None
+                yield QueueQuestion(
+                    (REWORDED, 0), case.pr.key, "link" if golden else "valid",
+                    (Member(run, finding),), golden, (nth_run, nth_finding, index),
+                )  # fmt: skip
+
+
+def _overruled(case: Case, resolved: ResolvedFinding, claim_id: str) -> Iterator[int]:
+    """The golden indices on which a finding counts otherwise than people decided for a claim.
+
+    The index after the last stands for its validity.
+    """
+    verdicts, own = case.evidence.verdicts, resolved.finding.id
+    for index, entry in enumerate(case.golden):
+        said = verdicts.value("link", claim_id, entry.finding.id)
+        is_open = index in resolved.undecided or verdicts.get("link", own, entry.finding.id)
+        if said is not None and said != (index in resolved.linked) and not is_open:
+            yield index
+    said, valid = verdicts.value("valid", claim_id), resolved.label.valid
+    by_others = resolved.label_source in ("judge", "recorded")
+    if said is not None and said != valid and by_others and not resolved.undecided:
+        yield len(case.golden)
+
+
 def gathered(
-    questions: Iterable[QueueQuestion], issues: Mapping[str, Hashable]
+    questions: Sequence[QueueQuestion], issues: Mapping[str, Hashable]
 ) -> list[QueueQuestion]:
     """One question for each issue. Findings that `issues` lacks go together as exact repeats."""
     groups: dict[Hashable, list[QueueQuestion]] = defaultdict(list)
+    # Their links come first: they may turn out to need no label.
+    waiting = {q.lead.id for q in questions if q.priority[0] == REWORDED and q.golden}
     for question in questions:
         lead = question.lead
+        if waiting and lead.id in waiting and question.priority[0] >= UNLABELLED:
+            continue
         issue = issues.get(lead.id) or claim_of(lead)
         groups[issue, question.asks, question.key[1]].append(question)
     return [group[0] if len(group) == 1 else _as_one(group) for group in groups.values()]

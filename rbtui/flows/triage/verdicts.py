@@ -8,8 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
-from rbtui.core.records import Finding, Membership, RunKey
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.records import Finding, Membership, RunKey, one_for_each_claim
 from rbtui.core.triage.reviewer_labels import CATEGORY, claimed_label
 from rbtui.core.triage.verdicts import LABEL_KINDS, NewVerdict, Verdict
 from rbtui.flows.prs.carry import carry_new_verdicts, scored_revisions
@@ -28,7 +27,7 @@ def record(
     store = workspace.store
     with store.transaction():
         history = store.decisions.of_pr(pr_key)
-        current = CurrentVerdicts(history)
+        current = store.decisions.current(pr_key, history)
         # Order decides which verdict is a person's latest, so it must not follow a clock backwards.
         moment = max(
             [datetime.now(UTC), *(datetime.fromisoformat(d.created_at) for d in history[-1:])]
@@ -65,7 +64,7 @@ def label_changes(findings: Iterable[Finding], label: Label) -> list[NewVerdict]
 
 
 def link_changes(findings: Iterable[Finding], golden: Finding, same: bool) -> list[NewVerdict]:
-    return [NewVerdict("link", finding.id, same, golden.id) for finding in findings]
+    return [NewVerdict("link", one.id, same, golden.id) for one in one_for_each_claim(findings)]
 
 
 class FindingChanged(RbtuiError):

@@ -336,10 +336,14 @@ class WorkbenchState:
 
     def _read(self, loaded: Loaded, pr_key: str) -> None:
         assert loaded.cache is not None
-        pairs = self.pairs
+        pairs, case = self.pairs, loaded.cache.case(pr_key)
         if pairs is not None:
-            changes = [d.change for step in list(self.recorder.done) for d in step.verdicts]
-            pairs = pairs - {(c.subject, c.other) for c in changes if c.kind in ("link", "valid")}
-        case = loaded.cache.case(pr_key)
+            pairs = pairs - {
+                (finding_id, verdict.change.other)
+                for step in list(self.recorder.done)
+                for verdict in step.verdicts
+                if verdict.change.kind in ("link", "valid")
+                for finding_id in case.evidence.verdicts.holds_for(verdict)
+            }
         loaded.asked[pr_key] = questions_of(case, pairs, earlier=loaded.asked.get(pr_key))
         loaded.golden[pr_key] = GoldenCounts(case.pr, len(case.golden), case.proposal_count)

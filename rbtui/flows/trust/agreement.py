@@ -8,7 +8,6 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey, comparable
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
 from rbtui.flows.judges.hosted import hosted_coverage, hosted_judges
 from rbtui.flows.judges.registry import LOCAL_JUDGES
@@ -95,7 +94,7 @@ def _as_reworded(
     workspace: Workspace, key: str, covered: dict[tuple[RunKey, str], bool]
 ) -> dict[tuple[RunKey, str], bool]:
     """What a hosted judge said of a golden finding holds for the finding's later wordings."""
-    for one in CurrentVerdicts(workspace.store.decisions.of_pr(key)).succession.replacements:
+    for one in workspace.store.decisions.current(key).succession.replacements:
         if one.how == "edited":
             covered = {
                 (run, one.new[0] if id_ == one.old else id_): hit

@@ -184,9 +184,12 @@ class Audit:
         )
 
     def _blind_verdicts(self, pr_key: str) -> CurrentVerdicts:
+        """Each about its own finding: another review's answer was not drawn for this one."""
         history = self.workspace.store.decisions.of_pr(pr_key)
         return CurrentVerdicts(
-            d for d in history if d.origin == ORIGIN or d.change.kind == "retraction"
+            d.moved(d.change)
+            for d in history
+            if d.origin == ORIGIN or d.change.kind == "retraction"
         )
 
     def _question(self, item: AuditItem) -> AuditQuestion | None:

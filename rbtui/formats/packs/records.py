@@ -13,7 +13,7 @@ from typing import IO, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
-from rbtui.core.records import Membership, PrKind, ReviewStatus, split_agent
+from rbtui.core.records import Claim, Membership, PrKind, ReviewStatus, split_agent
 from rbtui.core.scoring.metric_specs import STORED_COLUMNS
 from rbtui.core.triage.verdicts import Kind
 from rbtui.formats.common.reading import parse_json
@@ -228,6 +228,7 @@ KINDS: dict[str, dict[str, PackColumn]] = {
         "created_at": TIME,
         "origin": TEXT,
         "settles": _json(_list(_is_text)),
+        **{name: _maybe(_FINDING[name]) for name in Claim._fields},
     },
     "drawn_questions": {
         **dict.fromkeys(("id", "set_name", "pr_key"), NAME),
@@ -277,6 +278,7 @@ _NEW_COLUMNS = {
     "findings": ("details", "tags"),
     "comparisons": ("input_hash",),
     "assessments": ("input_hash", "context_hash"),
+    "decisions": Claim._fields,
     "score_snapshots": ("blind",),
     "publications": ("blind",),
 }

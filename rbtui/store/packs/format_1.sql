@@ -19,3 +19,11 @@ UPDATE pack.comparisons SET input_hash = finding.hash || golden.hash
 FROM pack.input_hashes AS finding, pack.input_hashes AS golden
 WHERE finding.id = finding_id AND golden.id = golden_id;
 UPDATE pack.assessments SET input_hash = hash FROM pack.input_hashes WHERE id = finding_id;
+
+-- And what schema/090_verdicts_on_claims.sql does.
+UPDATE pack.decisions
+SET (file, start_line, end_line, message, rule)
+    = (said.file, said.start_line, said.end_line, said.message, said.rule)
+FROM pack.findings AS said
+WHERE said.id = subject
+    AND kind IN ('link', 'valid', 'severity', 'category', 'scope', 'actionable', 'reason');

@@ -15,7 +15,7 @@ from rbtui.core import limits
 from rbtui.core.errors import RbtuiError
 from rbtui.core.triage.verdicts import Verdict
 from rbtui.store.connection import Connection
-from rbtui.store.decisions import decision_from_row
+from rbtui.store.decisions import CLAIM_COLUMNS, decision_from_row
 
 _SCHEMA = Path(__file__).with_suffix(".sql")
 _FROM_FORMAT_1 = _SCHEMA.with_name("format_1.sql")
@@ -100,8 +100,11 @@ class Incoming:
         return set(self.db.column("SELECT DISTINCT nwo FROM pack.pull_requests"))
 
     def decisions(self) -> list[Verdict]:
-        """Oldest first."""
-        rows = self.db.rows("SELECT * FROM pack.decisions ORDER BY created_at, uid")
+        """Oldest first. A claim's id is worked out here, as its text may have been masked."""
+        rows = self.db.rows(
+            f"""SELECT *, iif(message IS NULL, '', claim_id(pr_key, {CLAIM_COLUMNS}))
+            FROM pack.decisions ORDER BY created_at, uid"""
+        )
         return list(map(decision_from_row, rows))
 
     def _json_by_name(self, sql: str) -> dict[str, Any]:

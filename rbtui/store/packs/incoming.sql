@@ -103,6 +103,7 @@ CREATE TABLE pack.hosted_coverage (
 CREATE TABLE pack.decisions (
     uid TEXT PRIMARY KEY, pr_key TEXT REFERENCES pull_requests, kind TEXT, subject TEXT,
     value TEXT, other TEXT, reason TEXT, author TEXT, created_at TEXT, origin TEXT, settles TEXT,
+    file TEXT, start_line INTEGER, end_line INTEGER, message TEXT, rule TEXT,
     CHECK (
         (value IN ('true', 'false')) = (kind IN ('link', 'valid', 'actionable', 'duplicate', 'tag'))
     )

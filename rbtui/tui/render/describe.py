@@ -19,14 +19,15 @@ from rbtui.core.triage.reviewer_labels import claimed_label
 from rbtui.core.triage.verdicts import LABEL_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.triage.suggestions import SuggestedVerdict
 from rbtui.flows.triage.verdicts import Step
 from rbtui.formats.common.items import EXTRACTED_BY
 from rbtui.tui.render import styled_text
 
 _RESOLUTIONS = {"fixed": "fixed", "wont_fix": "won't fix"}
-_EARLIER = {**_RESOLUTIONS, "duplicate": "a duplicate"}
 _FACETS: tuple[Kind, ...] = ("severity", "category", "scope")
 _NAME_LENGTH = 36
+_QUOTED_LENGTH = 300
 _WARNING = styled_text.TONES["warning"]
 
 
@@ -91,11 +92,6 @@ def _own_label(case: Case, resolved: ResolvedFinding) -> list[Content]:
         parts = [styled_text.line("Validity pending", _WARNING), *_facets(case, resolved)]
         if assessment and assessment.error:
             parts.append(styled_text.line(f"The judge failed: {assessment.error}", _WARNING))
-        if isinstance(earlier := finding.source.get("suggested"), dict):
-            valid = earlier.get("valid")
-            truth = str(valid).lower() if isinstance(valid, bool) else ""
-            said = _EARLIER.get(str(earlier.get("status"))) or truth or "decided before"
-            parts.append(styled_text.line(f"Perhaps {said}: {earlier.get('why')}", _WARNING))
         return parts
     current = case.evidence.verdicts.get("valid", finding.id)
     if current:
@@ -113,6 +109,21 @@ def _own_label(case: Case, resolved: ResolvedFinding) -> list[Content]:
     ]
 
 
+def suggestion_text(suggested: SuggestedVerdict, key: str) -> Content:
+    by = f", as {suggested.by} said" if suggested.by else ""
+    earlier, golden = suggested.earlier, suggested.golden
+    return styled_text.lines(
+        styled_text.prose(f"Perhaps {suggested.verdict}{by}. Press {key} to accept.", _WARNING),
+        styled_text.prose(f"Golden: {one_line(golden.message, _QUOTED_LENGTH)}")
+        if golden
+        else None,
+        styled_text.prose(
+            f"{suggested.why} {one_line(earlier.message, _QUOTED_LENGTH) if earlier else ''}",
+            styled_text.MUTED,
+        ),
+    )
+
+
 def claims_text(finding: Finding, label: Label = NO_LABEL) -> str:
     """The severity and category that its reviewer gave, but for those that `label` has."""
     claimed = claimed_label(finding)
@@ -120,7 +131,12 @@ def claims_text(finding: Finding, label: Label = NO_LABEL) -> str:
     return f"claims {claims}" if claims else ""
 
 
-def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = None) -> Content:
+def finding_text(
+    case: Case,
+    resolved: ResolvedFinding,
+    asked: Finding | None = None,
+    suggested: Content | None = None,
+) -> Content:
     """When `asked` whether it is a given golden finding, its own label is beside the point."""
     finding, status = resolved.finding, styled_text.badge(finding_badge(resolved))
     if asked:
@@ -133,6 +149,7 @@ def finding_text(case: Case, resolved: ResolvedFinding, asked: Finding | None = 
     return styled_text.lines(
         heading or None,
         styled_text.prose(finding.message),
+        suggested,
         styled_text.prose(f"Suggests: {finding.suggestion}", styled_text.MUTED)
         if finding.suggestion
         else None,
@@ -229,7 +246,8 @@ def effect(step: Step, before: Case | None, after: Case) -> list[Content]:
         if change.subject in moved:
             facts.append(f"{was[change.subject].word} → {now[change.subject].word}")
         facts.append(_overruled(change, before, after))
-        if others := len(moved - step.subjects):
+        asked = {one.id for _, one in step.seen.findings} if step.seen else set()
+        if others := len(moved - step.subjects - asked):
             facts.append(f"{counted(others, 'other')} changed")
     return [
         styled_text.joined(*map(styled_text.line, facts), *map(styled_text.muted, [name, *numbers]))

@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_verdicts
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
@@ -52,7 +51,7 @@ def loaded(workspace, result):
 
 
 def said(workspace, result, kind="valid"):
-    verdicts = CurrentVerdicts(workspace.store.decisions.of_pr(result.key))
+    verdicts = workspace.store.decisions.current(result.key)
     return [verdicts.value(kind, finding.id) for finding in result.findings]
 
 
@@ -150,7 +149,11 @@ def test_changed_code_and_renamed_files_get_only_a_suggestion(workspace, repo, s
         later = scan()
         assert said(workspace, later) == [None, None]
         assert [finding.source.get("suggested") for finding in later.findings] == [
-            {"valid": False, "why": f"src/app.py:2 had this verdict before, but {why}."},
+            {
+                "valid": False,
+                "why": f"src/app.py:2 had this verdict before, but {why}.",
+                "by": "tester",
+            },
             None,
         ]
 
@@ -171,9 +174,7 @@ def test_a_later_word_an_undo_and_a_dispute_all_carry(workspace, repo, scan):
     decide(workspace, third, 1, False, author="colleague")
     repo.write({"other.txt": "3"})
     last = scan()
-    assert CurrentVerdicts(workspace.store.decisions.of_pr(last.key)).disputed(
-        "valid", last.findings[1].id
-    )
+    assert workspace.store.decisions.current(last.key).disputed("valid", last.findings[1].id)
 
 
 def test_another_reviewers_scan_in_between_loses_nothing(rbtui, workspace, repo, scan):
@@ -183,7 +184,7 @@ def test_another_reviewers_scan_in_between_loses_nothing(rbtui, workspace, repo,
     assert said(workspace, scan()) == [None, False]
 
 
-def test_an_ordinary_prs_verdicts_carry_within_one_agent_and_one_pr(rbtui, workspace, repo):
+def test_an_ordinary_prs_verdicts_carry_within_one_pr(rbtui, workspace, repo):
     base = repo.head
     heads = [repo.commit(), repo.commit({"src/app.py": "# top\n" + TWINS})]
     old, new = (repo.as_pr(workspace, base, head) for head in heads)
@@ -198,10 +199,11 @@ def test_an_ordinary_prs_verdicts_carry_within_one_agent_and_one_pr(rbtui, works
     record(workspace, old.key, [NewVerdict("valid", id_, True) for id_ in ids[old.key, "a"]])
     record(workspace, old.key, [NewVerdict("link", ids[old.key, "a"][0], True, "golden")])
 
-    assert "carried to 1 finding" in rbtui("pr", "carry", new.key).stdout
+    assert "carried to 2 findings" in rbtui("pr", "carry", new.key).stdout
 
-    (carried,) = workspace.store.decisions.of_pr(new.key)
-    assert carried.change == NewVerdict("valid", ids[new.key, "a"][0], True)
+    assert {carried.change for carried in workspace.store.decisions.of_pr(new.key)} == {
+        NewVerdict("valid", ids[new.key, agent][0], True) for agent in "ab"
+    }
     assert (
         workspace.store.reviews.get(RunKey("a"), new.key).findings[1].source["suggested"]["valid"]
     )

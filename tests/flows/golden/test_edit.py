@@ -8,7 +8,6 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.golden import edit as golden_edit
 from rbtui.flows.scoring.cases import load_case
@@ -56,7 +55,7 @@ class Bench:
 
     @property
     def verdicts(self):
-        return CurrentVerdicts(self.workspace.store.decisions.of_pr(self.pr.key))
+        return self.workspace.store.decisions.current(self.pr.key)
 
     def edit(self, index=0, **fields):
         row = self.rows[index]

@@ -12,7 +12,6 @@ from rbtui.core.judgments import Comparison, JudgeIdentity
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.judges.models import add_model
@@ -22,7 +21,7 @@ from rbtui.flows.packs.scope import Contents
 from rbtui.flows.prs.code import mirror_of, open_code
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.snapshots import save_snapshot
-from rbtui.flows.triage.queue import DISPUTED, questions_of
+from rbtui.flows.triage.queue import DISPUTED, gathered, questions_of
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.packs.records import KINDS
@@ -62,7 +61,7 @@ def send(source, target, contents=None, **merging):
 
 
 def standing(workspace, pr, subject):
-    said = CurrentVerdicts(workspace.store.decisions.of_pr(pr.key)).get("valid", subject.id)
+    said = workspace.store.decisions.current(pr.key).get("valid", subject.id)
     return {verdict.author: verdict.change.value for verdict in said.verdicts}
 
 
@@ -145,7 +144,9 @@ def test_two_peoples_verdicts_combine_and_disputes_reach_triage(workspace, prs, 
     assert "disagree on 1 question" in send(twin, workspace)
     assert standing(workspace, prs[0], agreed) == {"first": True, "second": True}
     asked = questions_of(CaseCache(workspace).case(prs[0].key))
-    assert [q.lead for q in asked if q.priority[0] == DISPUTED] == [disputed]
+    assert [(q.lead, len(q.members)) for q in gathered(asked, {}) if q.priority[0] == DISPUTED] == [
+        (disputed, 3)
+    ]
 
     say(workspace, prs[0], disputed, True, "first")
     send(workspace, twin)
@@ -161,7 +162,7 @@ def test_two_people_with_one_login_stay_apart_as_packs_go_back_and_forth(workspa
     assert standing(workspace, pr, one) == {"root": True, "root (2)": False}
     say(twin, pr, two, False, "root")
     send(twin, workspace)
-    assert standing(workspace, pr, two) == {"root (2)": False}
+    assert standing(workspace, pr, two) == {"first": True, "root (2)": False}
 
     say(workspace, pr, three, True, "root")
     send(workspace, twin)

@@ -6,7 +6,6 @@ import pytest
 
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, Review, RunKey, make_pr_key
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import triaged
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_to_new_results
@@ -45,7 +44,7 @@ class Revisions:
         )
 
     def status(self, pr):
-        verdicts = CurrentVerdicts(self.workspace.store.decisions.of_pr(pr.key))
+        verdicts = self.workspace.store.decisions.current(pr.key)
         return triaged(self.finding(pr), verdicts).status
 
     def suggested(self, pr):
@@ -104,6 +103,30 @@ def test_a_verdict_reaches_revisions_that_came_before_it(revisions, workspace):
     assert [revisions.status(pr) for pr in (first, second)] == ["disputed"] * 2
     revisions.say(second, "valid", True, author="bob")
     assert [revisions.status(pr) for pr in (first, second)] == ["confirmed"] * 2
+
+
+def test_a_verdict_on_another_agent_s_same_claim_carries_and_is_undone(revisions, workspace):
+    first, second = revisions.add(SAFE), revisions.add(SAFE)
+    reviews, same = workspace.store.reviews, (revisions.finding(first),)
+    (theirs,) = reviews.save(Review(RunKey("other"), first.key, same)).findings
+    recorder = VerdictRecorder(workspace)
+    recorder.decide(first.key, [NewVerdict("valid", theirs.id, False)], "")
+    assert revisions.status(second) == "false"
+    (later,) = reviews.save(Review(RunKey("later"), second.key, same)).findings
+    reviews.save(Review(RunKey("bot"), second.key))
+    assert workspace.store.decisions.current(second.key).value("valid", later.id) is False
+    recorder.undo()
+    assert workspace.store.decisions.current(second.key).get("valid", later.id) is None
+
+
+def test_a_label_carries_to_an_agent_that_alone_reviewed_the_later_revision(revisions, workspace):
+    first, second = revisions.add(SAFE), revisions.add(SAFE)
+    reviews, same = workspace.store.reviews, (revisions.finding(first),)
+    (theirs,) = reviews.save(Review(RunKey("other"), first.key, same)).findings
+    reviews.save(Review(RunKey("bot"), first.key))
+    changes = [NewVerdict("valid", theirs.id, True), NewVerdict("duplicate", theirs.id, True)]
+    record(workspace, first.key, changes)
+    assert revisions.status(second) == "confirmed"
 
 
 def test_a_verdict_that_arrives_in_a_pack_carries(revisions, rbtui, workspace, tmp_path):

@@ -15,6 +15,7 @@ LOCAL_COLUMNS = {
     "outside_findings": {"run_id"},
     "golden_log": {"id"},
     "attempts": {"id"},
+    "decisions": {"claim_id"},
     "agents": {"confirmed"},
 }
 

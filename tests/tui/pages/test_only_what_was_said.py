@@ -84,7 +84,7 @@ async def test_each_of_a_group_keeps_its_reviewer_s_claims(workspace, pr, rbtui,
     assert [row.pending_count for row in high.rows] == [1, 1]
     async with workbench(workspace, screen="compare") as ui:
         await ui.press("S", "2")
-    assert exported(rbtui) == [("bandit", "medium", "security"), ("bot", "high", "testing")]
+    assert exported(rbtui) == [("bandit", "medium", "security"), ("bot", "medium", "testing")]
 
 
 async def test_promoting_takes_only_the_labels_that_a_person_set(workspace, pr):

@@ -9,7 +9,8 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import GOLDEN_OWNER, Finding, PullRequest, Review, RunKey, digest, identify
 from rbtui.core.text import counted
-from rbtui.core.triage.verdicts import NewVerdict, Verdict
+from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.verdicts import NewVerdict, Verdict, first_uid
 from rbtui.flows.prs.carry import carry_to_new_results
 from rbtui.flows.prs.code import PrCode, open_code
 from rbtui.flows.prs.placement.baseline import Baseline
@@ -68,10 +69,13 @@ def place_again(workspace: Workspace, old_scans: Collection[tuple[RunKey, str]] 
             continue
         yield Progress("Placing findings in their code", done, len(runs))
         with workspace.store.transaction():
+            history = workspace.store.decisions.of_pr(key)
+            before = workspace.store.decisions.current(key, history)
             moved = [_place_review(workspace, code, run, (run, key) in old_scans) for run in own]
             moved.append(_place_golden(workspace, code))
             ids = {old: new for one in moved for old, new in one.items()}
-            workspace.store.decisions.append(_following(workspace.store.decisions.of_pr(key), ids))
+            after = workspace.store.decisions.current(key, history)
+            workspace.store.decisions.append(_following(history, ids, before, after))
         if ids:
             changed.append(key)
     if changed:
@@ -187,42 +191,57 @@ def _new_ids(owner: str, pr_key: str, findings: Sequence[Finding]) -> dict[str, 
     return {old.id: new.id for old, new in pairs if old.id}
 
 
-def _following(history: Sequence[Verdict], new_ids: Mapping[str, str]) -> list[Verdict]:
+def _following(
+    history: Sequence[Verdict],
+    new_ids: Mapping[str, str],
+    before: CurrentVerdicts,
+    after: CurrentVerdicts,
+) -> list[Verdict]:
     """People's verdicts again, on their findings' new ids, by the same authors at the same times.
 
     The uids are derived, so two workspaces that did this apart still merge into one history.
     """
     moved = {old: new for old, new in new_ids.items() if old != new}
-    reused = moved.keys() & moved.values()
-    uids: dict[str, str] = {}
-    changes: list[tuple[Verdict, NewVerdict]] = []
-    for verdict in sorted(history, key=lambda one: one.change.kind == "retraction"):
-        change = verdict.change
-        subject, other = (
-            moved.get(change.subject, change.subject),
-            moved.get(change.other, change.other),
-        )
-        value = change.value
-        if change.kind == "retraction":
-            value = uids.get(str(value), value)
-        if (copy := change._replace(subject=subject, other=other, value=value)) != change:
-            uids[verdict.uid] = _derived(verdict.uid, subject, other)
-            changes.append((verdict, copy))
+    arrived = set(moved.values())
+    reused = moved.keys() & arrived
+    retractions = defaultdict(list)
+    for verdict in history:
+        if verdict.change.kind == "retraction":
+            retractions[verdict.change.value].append(verdict)
     copies = []
-    for verdict, change in changes:
-        settles = tuple(uids.get(uid, uid) for uid in verdict.settles)
-        copies.append(replace(verdict, uid=uids[verdict.uid], change=change, settles=settles))
+    for verdict in (one for one in history if one.change.kind != "retraction"):
         was = verdict.change
-        if was.kind != "retraction" and reused & {was.subject, was.other}:  # another's id now
+        other = moved.get(was.other, was.other)
+        # Its own finding may be gone, or stay, while another with the same claim moves.
+        makers = before.holds_for(verdict)
+        subjects = [moved[id_] for id_ in makers if id_ in moved]
+        follows = [verdict.moved(was._replace(subject=id_, other=other)) for id_ in subjects]
+        if other != was.other and (not makers or len(subjects) < len(makers)):
+            stays = next((id_ for id_ in makers if id_ not in moved), was.subject)
+            follows.append(replace(verdict, change=was._replace(subject=stays, other=other)))
+        for copy in follows:
+            subject = copy.change.subject
+            uid = _derived(verdict.uid, subject, other)
+            copies.append(replace(copy, uid=uid))
+            copies += [
+                replace(
+                    undo,
+                    uid=_derived(undo.uid, subject, ""),
+                    change=undo.change._replace(subject=subject, value=uid),
+                )
+                for undo in retractions[verdict.uid]
+            ]
+        taken = bool(subjects) and not arrived.isdisjoint(after.holds_for(verdict))
+        if follows and (taken or reused & {was.subject, was.other}):  # another's id or claim now
             undone = NewVerdict("retraction", was.subject, verdict.uid)
             uid = _derived(verdict.uid, "retraction")
-            copies.append(replace(verdict, uid=uid, change=undone, settles=()))
+            copies.append(replace(verdict.moved(undone), uid=uid, settles=()))
     return copies
 
 
 def _derived(uid: str, *parts: str) -> str:
     """Like a carried verdict's, it starts with the first verdict's."""
-    return f"{uid.partition('.')[0]}.{digest(uid, parts)[:20]}"
+    return f"{first_uid(uid)}.{digest(uid, parts)[:20]}"
 
 
 def _lost_slash(findings: Sequence[Finding], code: PrCode) -> bool:

@@ -265,8 +265,10 @@ class ComparePage(VerdictPage):
         # The other side has a cursor only where there is a partner to point at.
         self._findings.show_cursor(resolved is not None)
         self._golden.show_cursor(entry is not None)
+        self._question = self._ask(resolved, index)
+        suggested = self.suggest(case, self._question)
         self._own_text.show(
-            describe.finding_text(case, resolved)
+            describe.finding_text(case, resolved, suggested=suggested)
             if resolved
             else styled_text.muted("No finding is like this one." if entry else "")
         )
@@ -290,7 +292,6 @@ class ComparePage(VerdictPage):
         )
         selected = entry if self._on_golden else resolved
         self.show_code(case.pr, self._marks, selected.finding.id if selected else None)
-        self._question = self._ask(resolved, index)
         self.selection_changed()
 
     def question(self) -> QueueQuestion | None:

@@ -17,7 +17,7 @@ from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.near_misses import resolved_finding
-from rbtui.flows.triage.queue import DISPUTED, DUPLICATE, UNSURE, QueueQuestion
+from rbtui.flows.triage.queue import DISPUTED, DUPLICATE, REWORDED, UNSURE, QueueQuestion
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import mark
 from rbtui.tui.pages.triage.verdict_page import VerdictPage
@@ -47,6 +47,8 @@ def _reason(question: QueueQuestion, _width: int) -> Content:
     tier = question.priority[0]
     if tier == DISPUTED:
         return styled_text.line("! dispute", styled_text.TONES["error"])
+    if tier == REWORDED:
+        return styled_text.line("= before?", styled_text.TONES["warning"])
     if tier == UNSURE:
         return styled_text.line("≈ match?", styled_text.TONES["warning"])
     if tier == DUPLICATE:
@@ -70,7 +72,8 @@ _COLUMNS: list[Column[QueueQuestion]] = [
 
 class TriagePage(VerdictPage):
     ABOUT = (
-        "What needs a person: disputes, then unsure matches, least sure first, then unlabelled "
+        "What needs a person: disputes, then rewordings on which the judge goes against an earlier "
+        "verdict (= before?), then unsure matches, least sure first, then unlabelled "
         "findings, worst claimed severity first. A verdict is saved at once for every finding of "
         "its group (×N). It sets no severity or category: `S` and `C` do."
     )
@@ -178,11 +181,14 @@ class TriagePage(VerdictPage):
         self._draw_heading(question)
         golden = next((entry for entry in case.golden if entry.finding.id == question.key[1]), None)
         marks, others = [], self._others(question, case)
+        suggested = self.suggest(case, question)
         if question.members:
             run, finding = question.members[0]
             resolved = resolved_finding(case, question.members[0])
             assert resolved is not None, "the queue's questions come from this case"
-            text = describe.finding_text(case, resolved, asked=golden.finding if golden else None)
+            text = describe.finding_text(
+                case, resolved, golden.finding if golden else None, suggested
+            )
             if resolved.exchanged and resolved.claimed is not None and not golden:
                 text = styled_text.lines(text, styled_text.prose(_STILL_COUNTS, styled_text.MUTED))
             self._own_text.entitle(_raised_by(question), finding.short_place)

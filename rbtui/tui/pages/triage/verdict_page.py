@@ -14,9 +14,10 @@ from rbtui.flows.triage import answers
 from rbtui.flows.triage.answers import PlannedStep
 from rbtui.flows.triage.near_misses import golden_by_likeness
 from rbtui.flows.triage.queue import QueueQuestion
+from rbtui.flows.triage.suggestions import SuggestedVerdict, suggested_verdict
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
-from rbtui.tui.render import styled_text
+from rbtui.tui.render import describe, styled_text
 from rbtui.tui.widgets.dialogs import Choice, Field, Form, Picker, choices
 
 _FOR_ANY = ("true", "false", "severity", "category", "fixed", "wont_fix", "note", "copy", "skip")
@@ -27,11 +28,12 @@ class VerdictPage(CodePage):
     """Subclasses say which `question` is selected, and how to `advance` from it."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "true false duplicate skip",
+        "as_before true false duplicate skip",
         "link unlink severity category fixed wont_fix note promote copy",
     )
 
     _keys_for: object = None
+    _suggested: SuggestedVerdict | None = None  # the one on screen
 
     def question(self) -> QueueQuestion | None:
         raise NotImplementedError
@@ -47,11 +49,20 @@ class VerdictPage(CodePage):
     def selection_changed(self) -> None:
         """Redraws the footer only if other keys apply now, since listing them takes a while."""
         question = self.question()
-        if self._keys_for != (kind := question and (question.asks, min(len(question.members), 2))):
+        kind = question and (question.asks, min(len(question.members), 2), bool(self._suggested))
+        if self._keys_for != kind:
             self._keys_for = kind
             self.workbench.after_the_frame(self.draw_keys)
 
+    def suggest(self, case: Case, question: QueueQuestion | None) -> Content | None:
+        """Call it on drawing a selection, and show what it gives."""
+        self._suggested = suggested_verdict(case, question) if question else None
+        key = self.workbench.key_for("as_before")
+        return describe.suggestion_text(self._suggested, key) if self._suggested else None
+
     def applies(self, action: str) -> bool:
+        if action == "as_before":
+            return self.question() is not None and self._suggested is not None
         if action not in (*_FOR_ANY, *_FOR_AGENTS):
             return True
         question = self.question()
@@ -80,6 +91,12 @@ class VerdictPage(CodePage):
     def action_false(self) -> None:
         case, question = self._selected()
         self._decide(answers.answer(case, question, False), question)
+
+    def action_as_before(self) -> None:
+        case, question = self._selected()
+        # Worked out again, since a key that was typed ahead may come before the drawing.
+        if suggested := suggested_verdict(case, question):
+            self._decide(answers.accept(question, suggested), question)
 
     def action_duplicate(self) -> None:
         case, question = self._selected()

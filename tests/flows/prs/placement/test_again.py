@@ -7,7 +7,6 @@ import pytest
 
 from rbtui.core.limits import MAX_FINDINGS_PER_PR
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, make_pr_key
-from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage.verdicts import record
@@ -155,7 +154,7 @@ def test_verdicts_follow_their_findings(take, fetch, repo, workspace):
     fetch()
     take(SCAN, "--keep-all", "--replace")
     [entry], (new, old, _) = golden_entries(workspace, key), store.reviews.get(BOT, key).findings
-    verdicts = CurrentVerdicts(store.decisions.of_pr(key))
+    verdicts = store.decisions.current(key)
     assert (entry.finding.place, entry.finding.label.severity) == ("src/db.py:1", "low")
     assert verdicts.value("link", new.id, entry.finding.id) is True
     assert (verdicts.value("valid", old.id), verdicts.get("duplicate", new.id)) == (False, None)
@@ -169,8 +168,25 @@ def test_a_finding_that_moves_to_another_s_line_does_not_take_its_verdict(
     take(sarif(result(line=3), result(line=4), versionControlProvenance=earlier), "--keep-all")
     record(workspace, key, [NewVerdict("valid", store.reviews.get(BOT, key).findings[1].id, False)])
     fetch()
-    verdicts = CurrentVerdicts(store.decisions.of_pr(key))
+    verdicts = store.decisions.current(key)
     findings = store.reviews.get(BOT, key).findings
+    assert {f.start_line: verdicts.value("valid", f.id) for f in findings} == {4: None, 5: False}
+
+
+def test_a_verdict_follows_its_claim_and_not_another_agent_s_move(
+    rbtui, take, fetch, repo, workspace
+):
+    key, store = repo.pr.key, workspace.store
+    earlier = [{"revisionId": repo.first}]
+    for agent, line in (("gone", 4), ("bot", 4), ("other", 3)):
+        scan = sarif(result(line=line), versionControlProvenance=earlier)
+        take(scan, "--keep-all", "--agent", agent)
+    (decided,) = store.reviews.get(RunKey("gone"), key).findings
+    record(workspace, key, [NewVerdict("valid", decided.id, False)])
+    rbtui("agent", "remove", "gone", "--results")
+    fetch()
+    verdicts = store.decisions.current(key)
+    findings = [review.findings[0] for review in store.reviews.of_pr(key)]
     assert {f.start_line: verdicts.value("valid", f.id) for f in findings} == {4: None, 5: False}
 
 

@@ -23,8 +23,7 @@ async def test_the_queue_is_in_order_and_each_key_saves_and_advances(workspace, 
         ]
         assert "Is this finding true?" in ui.text
         await ui.press("f")
-        for member in small.beta[2:]:
-            assert ("valid", member.id, False, "") in stored()
+        assert stored()[2:] == [("valid", small.beta[2].id, False, "")]  # one claim, made twice
         await ui.press("t")
         assert ("valid", small.alpha[3].id, True, "") in stored()
         assert "Nothing is left to triage" in ui.text
