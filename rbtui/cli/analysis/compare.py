@@ -8,9 +8,10 @@ import click
 from rbtui.cli.common import FAILED_GATE, follow, json_option, print_json, say, show
 from rbtui.cli.scoring.view_options import typed_column, view_options
 from rbtui.cli.sections import all_option, print_sections
+from rbtui.core.labels import SEVERITIES, parse_severity
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
-from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
-from rbtui.flows.analysis.gate import Threshold, gate_failures
+from rbtui.flows.analysis.compare import head_to_head, head_to_head_markdown, head_to_head_sections
+from rbtui.flows.analysis.gate import Threshold, run_gate
 from rbtui.flows.analysis.set_analysis import analyse_set
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
@@ -59,7 +60,17 @@ class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in 
     multiple=True,
     help="Likewise, such as false_alarms_per_pr=1.5.",
 )
+@click.option(
+    "--no-lost",
+    type=click.Choice(("critical", *SEVERITIES), case_sensitive=False),
+    is_flag=False,
+    flag_value=SEVERITIES[-1],
+    metavar="[SEVERITY]",
+    help="Gate, and fail if A misses a golden finding that B caught in every round. With a "
+    "severity (critical, high, medium or low), only one of that or worse.",
+)
 @all_option
+@click.option("--markdown", is_flag=True, help="Print Markdown, such as for a CI job's summary.")
 @json_option
 def compare(
     a: str,
@@ -69,7 +80,9 @@ def compare(
     gate: bool,
     floors: tuple[Threshold, ...],
     ceilings: tuple[Threshold, ...],
+    no_lost: str | None,
     limit: int | None,
+    markdown: bool,
     as_json: bool,
 ) -> None:
     """Say whether agent A is better than B, worse, or too close to call.
@@ -77,20 +90,22 @@ def compare(
     Pairs the same PRs, and lists what only one of them caught. In CI, A is the candidate and B
     the baseline: `rbtui compare bot@new bot@old --gate`.
     """
+    if markdown and as_json:
+        raise click.UsageError("Give --markdown or --json, not both.")
     agents = [cache.workspace.find_agent(name) for name in (a, b)]
     pairing = head_to_head(follow(analyse_set(cache, view)), *agents)
-    gated = bool(gate or floors or ceilings)
-    failures = gate_failures(cache, pairing, floors + ceilings) if gated else []
+    result = None
+    if gate or floors or ceilings or no_lost:
+        result = run_gate(cache, pairing, floors + ceilings, parse_severity(no_lost))
     if as_json:
-        outcome = {"passed": not failures, "failures": failures} if gated else None
-        print_json({**pairing.as_json(), "gate": outcome})
+        print_json({**pairing.as_json(), "gate": result.as_json() if result else None})
         say("\n".join([pairing.board.heading, *pairing.warnings]))
+    elif markdown:
+        show(head_to_head_markdown(pairing, limit, [result.section()] if result else []))
     else:
         show(f"{pairing.board.heading}\n")
         print_sections(head_to_head_sections(pairing, limit))
-    if gated:
-        passed = f"Gate passed: {pairing.a} shows no significant regression from {pairing.b}."
-        lines = [f"Gate failed: {failure}" for failure in failures] or [passed]
-        (say if as_json else show)("\n".join(["", *lines]))
-    if failures:
-        raise click.exceptions.Exit(FAILED_GATE)
+    if result:
+        (say if as_json or markdown else show)("\n".join(["", *result.lines()]))
+        if result.failures:
+            raise click.exceptions.Exit(FAILED_GATE)

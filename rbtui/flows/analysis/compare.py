@@ -1,6 +1,6 @@
 """Two agents on the same PRs: who is better, and who caught what."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from rbtui.flows.analysis.set_analysis import Catch, SetAnalysis, row_of
 from rbtui.flows.scoring.intervals import Intervals, estimate_json, intervals
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.slices import is_small
+from rbtui.formats.reports.markdown_text import write_sections
 
 RECALL, NOISE = "grounded_recall", "false_alarms_per_pr"
 # Hit rate tells of noise without a label on each unmatched finding, which false alarms need.
@@ -43,12 +44,16 @@ class HeadToHead:
     a: str
     b: str
     pr_count: int  # those that every run of both reviewed
-    golden_count: int
+    catches: list[Catch]  # their true golden findings, worst first
     measures: dict[str, Measure]  # "ranking", then each of _QUESTIONS
     only_a: list[Catch]
     only_b: list[Catch]
     b_adds: Addition
     warnings: list[str]
+
+    @property
+    def golden_count(self) -> int:
+        return len(self.catches)
 
     def sentence(self, question: str = "ranking") -> str:
         measure = self.measures[question]
@@ -124,7 +129,7 @@ def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
         a=a,
         b=b,
         pr_count=len(keys),
-        golden_count=len(catches),
+        catches=catches,
         measures=measures,
         only_a=[catch for catch in catches if catch.share(a)[0] and not catch.share(b)[1]],
         only_b=[catch for catch in catches if catch.share(b)[0] and not catch.share(a)[1]],
@@ -220,6 +225,11 @@ def head_to_head_sections(pairing: HeadToHead, limit: int | None = None) -> list
         _only_section(pairing.a, pairing.only_a, limit),
         _only_section(pairing.b, pairing.only_b, limit),
     ]
+
+
+def head_to_head_markdown(pairing: HeadToHead, limit: int | None, first: Sequence[Section]) -> str:
+    sections = [*first, *head_to_head_sections(pairing, limit)]
+    return write_sections([*sections, Section("", notes=[pairing.board.heading])], 2)
 
 
 def _addition_sentence(pairing: HeadToHead) -> str:

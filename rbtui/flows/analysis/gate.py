@@ -1,10 +1,13 @@
 """The CI gate: a candidate passes only on what has been shown, never on what is unknown."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rbtui.core.analysis.gate import Objection, objections
+from rbtui.core.analysis.sections import ListItem, Section
+from rbtui.core.records import claim_of
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
@@ -16,6 +19,7 @@ from rbtui.flows.analysis.compare import (
     paired,
     significance_sentence,
 )
+from rbtui.flows.analysis.lost import Lost, lost_findings
 from rbtui.flows.analysis.set_analysis import row_of
 from rbtui.flows.scoring.case_cache import CaseCache
 
@@ -35,10 +39,45 @@ class Threshold(NamedTuple):
         return margin >= -_ROUNDING
 
 
-def gate_failures(
-    cache: CaseCache, pairing: HeadToHead, thresholds: Iterable[Threshold] = ()
+class GateResult(NamedTuple):
+    pairing: HeadToHead
+    failures: list[str]  # why the candidate, A, may not replace the baseline, B
+    lost: list[Lost] | None  # None unless that was asked
+
+    def lines(self) -> list[str]:
+        a, b = self.pairing.a, self.pairing.b
+        passed = f"Gate passed: {a} shows no significant regression from {b}."
+        return [f"Gate failed: {failure}" for failure in self.failures] or [passed]
+
+    def section(self) -> Section:
+        if not self.failures:
+            return Section("Gate passed", self.lines())
+        return Section("Gate failed", items=list(map(ListItem, self.failures)))
+
+    def as_json(self) -> dict[str, Any]:
+        lost = None if self.lost is None else [one.as_json(self.pairing.a) for one in self.lost]
+        return {"passed": not self.failures, "failures": self.failures, "lost": lost}
+
+
+def run_gate(
+    cache: CaseCache,
+    pairing: HeadToHead,
+    thresholds: Iterable[Threshold] = (),
+    no_lost: str | None = None,
+) -> GateResult:
+    """`no_lost` is the least severity of a golden finding that the candidate may not lose."""
+    failures = _on_figures(cache, pairing, thresholds)
+    if no_lost is None:
+        return GateResult(pairing, failures, None)
+    identical_on = functools.cache(lambda key: _are_identical(cache, pairing, {key}))
+    lost = list(lost_findings(cache, pairing, no_lost, identical_on))
+    failures += [one.sentence(pairing.a, pairing.b) for one in lost]
+    return GateResult(pairing, failures, lost)
+
+
+def _on_figures(
+    cache: CaseCache, pairing: HeadToHead, thresholds: Iterable[Threshold]
 ) -> list[str]:
-    """Why the candidate, A, may not replace the baseline, B. Empty when it may."""
     board = pairing.board
     failures = list(_unranked(pairing))
     drawn, keys = paired(board, pairing.a, pairing.b)
@@ -81,10 +120,7 @@ def _are_identical(cache: CaseCache, pairing: HeadToHead, keys: set[str]) -> boo
         balance: Counter[object] = Counter()
         for runs, weight in ((ours, len(theirs)), (theirs, -len(ours))):
             for run in runs:
-                claims = Counter(
-                    (f.file, f.start_line, f.end_line, f.message, f.rule)
-                    for f in reviews[run].findings
-                )
+                claims = Counter(map(claim_of, reviews[run].findings))
                 counts = board.counts.array[..., board.runs.index(run), place]
                 balance[frozenset(claims.items()), tuple(counts.flat)] += weight
         if any(balance.values()):
