@@ -115,7 +115,7 @@ def test_no_code_leaves_out_all_that_could_hold_a_secret(workspace, rbtui, repor
     goldens = add_golden(workspace, pr, golden("SECRET_golden", category="security", **place))
     for agent, links in (("finder", {(0, 0)}), ("misser", set())):
         stored = add_review(
-            workspace, pr, agent, finding("SECRET_message", rule="SECRET_rule", **place)
+            workspace, pr, agent, finding(f"SECRET_message {agent}", rule="SECRET_rule", **place)
         )
         add_links(workspace, stored, goldens, links)
     record(
