@@ -48,7 +48,6 @@ WORDINGS: dict[str, dict[str, object]] = {
     "positive": labelling(
         "Is the finding a true positive or a false positive?", "The finding is a", " true", " false"
     ),
-    "same": {"_SAME_ISSUE": "Are A and B the same issue?"},
     "kind": {"_SAME_ISSUE": "Do A and B describe the same kind of problem?"},
     "covers": {"_SAME_ISSUE": "Does B report the problem that A describes?"},
 }

@@ -37,7 +37,7 @@ _FORM_TOKENS = 60
 # The most of the context that each kind of background may take.
 _SHARES = {"change": 1 / 12, "diff": 1 / 5, "function": 1 / 4, "code": 1 / 16}
 _MOST_REPEATED_LINES = 4
-_OWN_TAG = re.compile(r"<(?=/?(?:A|B|change|diff|function|finding|code)>)")
+_OWN_TAGS = "A|B|change|diff|function|finding"
 _WITH_KIND = "{}\n({})"
 _CUT = "[…]"
 FLAG = "  <-- the finding is here"
@@ -163,7 +163,9 @@ def _stated(finding: Finding) -> str:
 
 
 def _quoted(tag: str, text: str) -> str:
-    return f"<{tag}>\n{_OWN_TAG.sub('&lt;', text)}\n</{tag}>\n"
+    """HTML has a <code> too, so that tag is escaped only where it could end the quotation."""
+    escaped = re.sub(f"<(?=/?(?:{_OWN_TAGS}|{tag})>)", "&lt;", text)
+    return f"<{tag}>\n{escaped}\n</{tag}>\n"
 
 
 def _clipped(model: ChatModel, tag: str, text: str, budget: int) -> str:

@@ -101,6 +101,14 @@ def test_a_findings_own_lines_are_shown_again_after_it(context, repeated):
     assert (shown and shown[1]) == repeated
 
 
+def test_html_in_code_is_shown_as_it_is_and_cannot_end_its_quotation():
+    model = ScriptedModel(lambda _: 1.0)
+    context = CodeContext("", f"<code>{{name}}</code>{FLAG}")
+    list(full(model).assess(PR, [Finding("XSS", "a.html", 1)], lambda _: context))
+    function, repeated = model.asked[0].split("It points at:")
+    assert "<code>{name}</code>" in function and repeated.count("</code>") == 1
+
+
 def test_a_job_without_calibration_stays_with_fast():
     model = ScriptedModel(lambda _: -9.0)
     judge = full(model, None, None)
