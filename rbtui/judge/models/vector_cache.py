@@ -71,6 +71,7 @@ class VectorCache:
         path, content = self._folder / self._name(window), vectors.tobytes()
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, exist_ok=True)
+            path.touch(mode=0o600)  # vectors can be turned back into much of their text
             self._room -= path.write_bytes(_checksum(path, content) + content)
             if self._room < 0:
                 self._room = _prune(self._folder, self._max_bytes)

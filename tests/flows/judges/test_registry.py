@@ -90,8 +90,8 @@ def test_changes_are_judged_only_by_a_local_judge_and_where_there_are_reviews(wo
 @pytest.mark.parametrize(
     ("name", "fingerprint"),
     [
-        ("words", "3524dc6fd4751c05fe2147a41ccc5dd092f4f46a2447275986c3610121e28376"),
-        ("fast", "5605eb472821976f544c057277b6c3b7ade7b39ddbb86da59e79685891231213"),
+        ("words", "f6343db1bb21c65a9c1e7c29aa7d9bbf152fc752504261073c1686dfb66d01df"),
+        ("fast", "d63d29f591b3cbf6380b27612089cdab27b605db18ca2553d1d2f56e193f32e0"),
     ],
 )
 def test_fingerprints_stay(workspace, name, fingerprint):

@@ -162,7 +162,7 @@ def test_peoples_text_stays_text(workspace, browse, tmp_path):
     record(
         workspace,
         pr.key,
-        [NewVerdict("link", stored[0].id, False, goldens[0].id, markup)],
+        [NewVerdict("link", stored[1].id, False, goldens[0].id, markup)],
         author=markup,
     )
 
