@@ -26,9 +26,10 @@ _REPEAT = 0.3  # the share that counts of each further cue of one kind
 _CWE, _FURTHER_CWE, _RULE, _HELP = 0.8, 0.5, 0.7, 0.6
 _CWE_ID = re.compile(r"(?ai)\bCWE[- ]?0*(\d{1,4})\b")
 _RULE_FOLDERS = re.compile(r"^.*\.(?!v?\d+$)")  # as in Semgrep's ids
-# "No XSS here" denies a fault, and "No CSRF token" states one.
+# "No XSS here" denies a fault. "No CSRF token here" states one, as what is absent is a defence.
 _DENIAL = re.compile(
-    r"(?i)\bno (?:[\w-]+ ){1,3}(?:risk|here|vulnerability|issue|concern)s?\b"
+    r"(?i)\bno (?:[\w-]+ ){1,3}(?:risk|vulnerability|issue|concern)s?\b"
+    r"|\bno (?:[\w-]+ ){0,2}(?:injection|xss|ssrf|traversal|overflow|leak|race) here\b"
     r"|\b(?:not (?:vulnerable|susceptible|prone) to|safe from)(?: [\w-]+){1,3}"
 )
 _MOST_CWES = 8
