@@ -12,6 +12,7 @@ from rbtui.core.records import Finding, PullRequest, digest
 from rbtui.flows.prs.code import mirror_of
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks import aacr, martian
+from rbtui.judge.matchers.evidence import distance
 from rbtui.judge.matchers.matching import NEAR_LINES
 from rbtui.judge.trust.trial import LabelExample, MatchExample
 from rbtui.repos.repository import Repository
@@ -135,8 +136,5 @@ def _alike(first: dict[str, Any], second: dict[str, Any]) -> bool:
 
 def _gap(first: dict[str, Any], second: dict[str, Any]) -> float:
     """Lines between two findings; 0 when they overlap."""
-    if first["file"] != second["file"] or not (first["start_line"] and second["start_line"]):
-        return float("inf")
-    starts = first["start_line"], second["start_line"]
-    ends = first["end_line"] or starts[0], second["end_line"] or starts[1]
-    return max(0, max(starts) - min(ends))
+    apart = distance(_finding(first), _finding(second))
+    return apart.gap if apart else float("inf")

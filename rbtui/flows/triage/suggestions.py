@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rbtui.core.records import Finding, claim_of
-from rbtui.core.triage.verdicts import CurrentVerdict, Kind, Value
+from rbtui.core.triage.verdicts import LABEL_KINDS, CurrentVerdict, Kind, Value
 from rbtui.flows.prs.carry import SUGGESTED
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.queue import QueueQuestion
@@ -16,7 +16,7 @@ from rbtui.flows.triage.rewordings import EarlierClaim, Rewordings
 from rbtui.judge.base import Judge
 
 _JUDGED = 5  # wordings that the matcher is asked about, while the person waits for the screen
-_ALSO: tuple[Kind, ...] = ("severity", "category", "scope", "actionable")
+_ALSO = frozenset(LABEL_KINDS) - {"valid"}
 
 
 class SuggestedVerdict(NamedTuple):

@@ -81,14 +81,16 @@ class ChatScorer:
         return yes - no
 
     def _validity(self, case: LabelInput) -> float:
-        question = prompts.label_question(self.model, self.rubric, case)
+        return self._validity_margin(prompts.label_question(self.model, self.rubric, case))
+
+    def _validity_margin(self, question: ChatQuestion) -> float:
         return self._margin(question, [prompts.VERDICTS[True], prompts.VERDICTS[False]])
 
     def _label(self, case: LabelInput, calibration: Calibration) -> dict[str, Any]:
         """Fill in the form line by line, so that the reason explains the calibrated answer."""
-        probability = calibration.probability(self._validity(case))
-        label: dict[str, Any] = {"valid": probability >= 0.5}
         question = prompts.label_question(self.model, self.rubric, case)
+        probability = calibration.probability(self._validity_margin(question))
+        label: dict[str, Any] = {"valid": probability >= 0.5}
         answer = prompts.verdict(label["valid"])
         for field in prompts.DETAILS:
             question = question.then(f"{answer}\n{field.heading}:")

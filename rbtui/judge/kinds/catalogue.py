@@ -29,7 +29,7 @@ _HERE = Path(__file__).parent
 NAME, SIGN, _HINT = 1.0, 0.6, 0.3
 _STRENGTHS = {"names": NAME, "signs": SIGN, "hints": _HINT}
 # How far a finding of one kind can be the same issue as a finding of another.
-_BROADER, NEAR = 0.97, 0.45
+_BROADER, _NEAR = 0.97, 0.45
 
 Run = tuple[frozenset[str], ...]  # for each word, what it may be
 
@@ -49,7 +49,6 @@ class Catalogue:
     likeness: Mapping[tuple[str, str], float]
     vulnerabilities: frozenset[str]
     styles: frozenset[str]
-    fingerprint: str
 
     def kinds_of(self, cwe: str) -> list[str]:
         if cwe in self.by_cwe:
@@ -60,10 +59,14 @@ class Catalogue:
         )
 
 
+def catalogue_fingerprint() -> str:
+    """Every score asks for this, so it builds no cues."""
+    return digest(_load("words"), _kinds())
+
+
 @cache
 def catalogue() -> Catalogue:
-    lists, security = _load("words"), _load("security")
-    kinds = security | _load("general")
+    lists, kinds = _load("words"), _kinds()
     by_cwe, parts = defaultdict(list), defaultdict(list)
     likeness = {}
     for kind, table in kinds.items():
@@ -71,16 +74,20 @@ def catalogue() -> Catalogue:
             by_cwe[f"CWE-{number}"].append(kind)
         for broad in table.get("part_of", ()):
             parts[broad].append(kind)
-        for key, value in (("near", NEAR), ("part_of", _BROADER)):
+        for key, value in (("near", _NEAR), ("part_of", _BROADER)):
             for other in table.get(key, ()):
                 likeness[kind, other] = likeness[other, kind] = value
     styles = frozenset(kind for kind, table in kinds.items() if table.get("style"))
     cues = tuple(cue for kind, table in kinds.items() for cue in _cues(kind, table, lists))
-    return Catalogue(
-        cues, dict(by_cwe), dict(parts), likeness, frozenset(security), styles, digest(lists, kinds)
-    )
+    vulnerabilities = frozenset(_load("security"))
+    return Catalogue(cues, dict(by_cwe), dict(parts), likeness, vulnerabilities, styles)
 
 
+def _kinds() -> dict[str, Any]:
+    return _load("security") | _load("general")
+
+
+@cache
 def _load(name: str) -> dict[str, Any]:
     return tomllib.loads((_HERE / f"{name}.toml").read_text(encoding="utf-8"))
 

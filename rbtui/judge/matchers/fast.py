@@ -3,6 +3,7 @@
 import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -69,6 +70,7 @@ def read_texts(
     return texts
 
 
+@cache
 def version() -> str:
     """All that the answers depend on but the encoder's file, so it is known without one."""
     weights = fitted("matcher")["regressions"], fitted("topics"), fitted("labels")

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from rbtui.core.judgments import LEAST_UNSURE, MOST_UNSURE, Comparison
 from rbtui.core.records import Finding, digest
 from rbtui.core.text import counted
-from rbtui.judge.kinds.catalogue import catalogue
+from rbtui.judge.kinds.catalogue import catalogue_fingerprint
 from rbtui.judge.kinds.overlap import kind_overlap
 from rbtui.judge.kinds.reading import kinds_of
 from rbtui.judge.matchers.evidence import (
@@ -67,7 +67,7 @@ class Observation(NamedTuple):
 
 
 def method() -> str:
-    return digest(_METHOD_VERSION, catalogue().fingerprint)
+    return digest(_METHOD_VERSION, catalogue_fingerprint())
 
 
 def observe(
@@ -98,7 +98,7 @@ def _advisories(text: str) -> frozenset[str]:
     return frozenset(_CVE_ID.findall(text))
 
 
-def regression_name(evidence: Evidence) -> str:
+def _regression_name(evidence: Evidence) -> str:
     return "fast" if "meaning" in evidence else "words"
 
 
@@ -125,7 +125,7 @@ class Matcher:
         )
 
     def probability(self, seen: Observation, distance: Distance | None) -> float:
-        name, shift = regression_name(seen.evidence), _ELSEWHERE if distance else 0.0
+        name, shift = _regression_name(seen.evidence), _ELSEWHERE if distance else 0.0
         probability = probability_of(self._log_odds(name, seen.evidence) + shift)
         if share := _same_place(seen, distance):
             there = self._log_odds(f"{name} at one place", self.at_one_place(seen.evidence))
@@ -143,7 +143,7 @@ class Matcher:
 
         Two vulnerabilities in one statement share most of their words, so there those say nothing.
         """
-        by_text = max(0.0, self._log_odds(regression_name(evidence), evidence) - _UNRELATED)
+        by_text = max(0.0, self._log_odds(_regression_name(evidence), evidence) - _UNRELATED)
         return evidence | {"text": by_text * max(0.0, 1 - 2 * evidence["other_vulnerability"])}
 
     def _log_odds(self, name: str, evidence: Evidence) -> float:

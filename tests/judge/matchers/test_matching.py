@@ -11,7 +11,6 @@ from rbtui.judge.matchers import fast, meaning
 from rbtui.judge.matchers.fast import FastJudge
 from rbtui.judge.matchers.words import WordsJudge
 from rbtui.judge.models.convert import convert_weights
-from rbtui.judge.models.encoder import Encoder
 from tests.support.hub import tiny_bert, write_folder
 from tests.support.models import encoder_path
 
@@ -36,19 +35,6 @@ def judge(request):
 def fast_judge():
     with closing(FastJudge(encoder_path())) as opened:
         yield opened
-
-
-@pytest.fixture
-def encoded(monkeypatch):
-    """Every window that llama.cpp is given."""
-    windows, encode = [], Encoder.encode
-
-    def record(encoder, new):
-        windows.extend(new)
-        return encode(encoder, new)
-
-    monkeypatch.setattr(Encoder, "encode", record)
-    return windows
 
 
 def compare(judge, first, second, lines=None):

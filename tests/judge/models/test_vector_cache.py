@@ -23,18 +23,6 @@ def encoder():
         yield opened
 
 
-@pytest.fixture
-def encoded(monkeypatch):
-    windows, encode = [], Encoder.encode
-
-    def record(encoder, new):
-        windows.extend(new)
-        return encode(encoder, new)
-
-    monkeypatch.setattr(Encoder, "encode", record)
-    return windows
-
-
 def read(encoder, folder, windows=WINDOWS[:2], **options):
     return np.array(list(VectorCache(encoder, folder, **options).encode(windows, keep=windows)))
 

@@ -12,6 +12,7 @@ from rbtui.judge.backends.server.text import as_plain_text, estimated_tokens
 from rbtui.judge.backends.template import Frame
 
 ALTERNATIVES = 20  # the most that Ollama and vLLM give
+SHAPE_KEYS = ("n_params", "size", "n_vocab", "n_embd")  # of a model that llama-server lists
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,7 @@ class OpenAiApi:
         entry = self._entry(listed_models(self.connection), "id")
         with self.connection.reading():
             meta = entry.get("meta") or {}
-            shape = [meta.get(key) for key in ("n_params", "size", "n_vocab", "n_embd")]
+            shape = [meta.get(key) for key in SHAPE_KEYS]
             facts = [fact for fact in (entry.get("root"), *shape) if fact not in (None, self.model)]
             context = entry.get("max_model_len") or meta.get("n_ctx")
             return Served(

@@ -9,12 +9,24 @@ from urllib.parse import urlencode
 
 from rbtui.core.records import digest
 from rbtui.judge.backends.backend import Dialect
-from rbtui.judge.backends.server.api import OpenAiApi, Reply, Request, Served, listed_models
+from rbtui.judge.backends.server.api import (
+    SHAPE_KEYS,
+    OpenAiApi,
+    Reply,
+    Request,
+    Served,
+    listed_models,
+)
 from rbtui.judge.backends.server.connection import ServerConnection, Unavailable
 from rbtui.judge.backends.template import Frame, frame_of
 
 _ALTERNATIVES = 100
 _NO_ROOM = "Context size has been exceeded"
+
+
+def gguf_name(path: str) -> str:
+    """The path is the server's, which may run on Windows."""
+    return re.split(r"[/\\]", path)[-1].removesuffix(".gguf")
 
 
 class LlamaServerApi(OpenAiApi):
@@ -39,8 +51,8 @@ class LlamaServerApi(OpenAiApi):
         properties = self._properties()  # first, since a router describes only a loaded model
         entry = self._entry(listed_models(self.connection), "id")
         with self.connection.reading():
-            file = re.split(r"[/\\]", properties["model_path"])[-1].removesuffix(".gguf")
-            shape = [entry["meta"][key] for key in ("n_params", "size", "n_vocab", "n_embd")]
+            file = gguf_name(properties["model_path"])
+            shape = [entry["meta"][key] for key in SHAPE_KEYS]
             return Served(
                 file if self.model.endswith(".gguf") else self.model,
                 digest(file, shape, self._dialect(properties).template),

@@ -1,13 +1,12 @@
 """Which product a server is, and which of its models is meant."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from rbtui.core.records import digest
 from rbtui.judge.backends.server.api import OpenAiApi, Request, Served, listed_models
 from rbtui.judge.backends.server.connection import ServerConnection, Unavailable
-from rbtui.judge.backends.server.llama_server import LlamaServerApi
+from rbtui.judge.backends.server.llama_server import LlamaServerApi, gguf_name
 from rbtui.judge.backends.server.ollama import OllamaApi
 
 _LM_STUDIO_MODELS = "/api/v1/models"
@@ -73,7 +72,7 @@ def open_api(connection: ServerConnection, name: str | None, or_only: bool = Fal
 def _spellings(entry: dict[str, Any]) -> list[str]:
     names = [entry["id"].removesuffix(":latest"), *(entry.get("aliases") or ())]
     if entry["id"].endswith(".gguf"):
-        names.append(re.split(r"[/\\]", entry["id"])[-1].removesuffix(".gguf"))
+        names.append(gguf_name(entry["id"]))
     return names
 
 
