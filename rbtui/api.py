@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.tags import parse_tags
 from rbtui.core.labels import CATEGORIES, UNCLASSIFIED, parse_severity
 from rbtui.core.progress import Flow, Result, finish
 from rbtui.core.records import RunKey
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.flows import workspace as internal
 from rbtui.flows.analysis.board_table import board_json
-from rbtui.flows.analysis.publish import approvals
+from rbtui.flows.analysis.versions.publish import approvals
 from rbtui.flows.imports.bench import import_bench
 from rbtui.flows.imports.files import Source
 from rbtui.flows.imports.findings import import_findings
@@ -21,6 +22,7 @@ from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.evaluate import judge_workspace
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.scoring.slices import check_tags
 
 __all__ = ["RbtuiError", "Workspace", "open_workspace"]
 
@@ -72,6 +74,7 @@ class Workspace:
         set_name: str | None = None,
         severity: str | None = None,
         category: str | None = None,
+        tag: str | None = None,
         beta: float = 1.0,
         micro: bool = False,
         rank_by: str = "grounded_f",
@@ -79,13 +82,14 @@ class Workspace:
         """The leaderboard in rank order: the rows of `rbtui score --json`."""
         view = View(
             self._opened.find_set(set_name),
-            _slice(severity, category),
+            _slice(severity, category, tag),
             beta=beta,
             micro=micro,
             rank_by=rank_by,
         )
         with self._opened.store.snapshot():
             cache = CaseCache(self._opened, judge)
+            check_tags(cache, view)
             board, known = leaderboard(cache, view), approvals(cache, view.set_name)
         self._report(board.warnings)
         return board_json(intervals(board), known)
@@ -117,7 +121,7 @@ def open_workspace(
     return Workspace(internal.Workspace(None if home is None else Path(home), on_notice))
 
 
-def _slice(severity: str | None, category: str | None) -> Slice:
+def _slice(severity: str | None, category: str | None, tag: str | None) -> Slice:
     level = parse_severity(severity)
     if severity is not None and level is None:
         raise RbtuiError(f"There is no severity {severity!r}.", "Use high, medium or low.")
@@ -125,4 +129,5 @@ def _slice(severity: str | None, category: str | None) -> Slice:
         raise RbtuiError(
             f"There is no category {category!r}.", f"Use one of: {', '.join(CATEGORIES)}."
         )
-    return Slice((level,) if level else (), (category.lower(),) if category else ())
+    categories = (category.lower(),) if category else ()
+    return Slice((level,) if level else (), categories, tags=parse_tags(tag or ""))

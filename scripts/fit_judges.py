@@ -8,19 +8,19 @@ installed.
 
 import argparse
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from fitting import labels, matcher, topics
-from fitting.data import load, located_pairs
+from fitting.data import Data, load, located_pairs
 from fitting.folds import Folds
-from fitting.same_place import load_cases
+from fitting.same_place import MODEL_LINKED, OWN_TITLE, SCANNER_LINKED, Case, load_cases
 
 from rbtui.cli.common import print_table
 from rbtui.flows.workspace import models_folder
 from rbtui.judge.matchers.fast import PROBE, read_texts
-from rbtui.judge.matchers.fitted import WEIGHTS_DIR, fitted
+from rbtui.judge.matchers.fitted import WEIGHTS_DIR, fitted, trace_of
 from rbtui.judge.matchers.meaning import MeaningReader
 from rbtui.judge.matchers.topic import Topics
 from rbtui.judge.models.catalogue import ENCODER
@@ -85,6 +85,19 @@ def main() -> None:
         _write("matcher", weights)
         _write("topics", folds.topics(None))
         _write("labels", labels.fit_classifier(categories, gists))
+        errors = {
+            name: [one.overall.only_first + one.overall.only_second, one.overall.count]
+            for name, one in measures.items()
+        }
+        _write("record", {"errors": errors, "fitted_on": _traces(data, fitting)})
+
+
+def _traces(data: Data, cases: Sequence[Case]) -> list[str]:
+    """What tells a report that its PRs were in the fit."""
+    urls = [pr.url for bench in (data.martian, data.aacr) for pr in bench.prs.values()]
+    public = SCANNER_LINKED, MODEL_LINKED, OWN_TITLE
+    texts = [case.golden.message for case in cases if case.measure in public]
+    return sorted({trace_of(text) for text in (*urls, *texts) if text})
 
 
 def _print(title: str, columns: Mapping[str, Mapping[str, str]]) -> None:

@@ -82,7 +82,11 @@ def key_label(name: str) -> str:
 def keys() -> Iterator[str]:
     for title, group in KEY_GROUPS.items():
         rows = (
-            (" ".join(map(key_label, key.keys.split(","))), f"`{name}`", key.help)
+            (
+                " ".join(map(key_label, key.keys.split(","))) if key.keys else "None",
+                f"`{name}`",
+                key.help,
+            )
             for name, key in group.items()
         )
         yield f"## {title}"

@@ -25,15 +25,21 @@ _OPERATOR = re.compile(r"[|&;]+|\d?[<>]+(&\d)?|\d?>\S+")
 _CONTRACT_VARIABLE = re.compile(r"(?P<flag>-[\w-]+=)?\$(\{)?(?P<name>RB_\w+)(?(2)\})(?P<rest>/.*)?")
 
 
+def split_words(line: str) -> list[str]:
+    """On Windows a backslash parts folders, and escapes nothing."""
+    if os.name == "nt":
+        return [word.strip('"') for word in shlex.split(line, posix=False)]
+    return shlex.split(line)
+
+
 def split_command(line: str) -> tuple[dict[str, str], list[str]]:
     """The leading NAME=VALUE settings and the words of a command, as a shell would split them."""
     try:
-        typed = shlex.split(line, posix=False) if os.name == "nt" else shlex.split(line)
+        words = split_words(line)
     except ValueError as error:
         raise RbtuiError(
             f"The command cannot be split into words: {str(error).lower()}.", "Check its quotes."
         ) from error
-    words = [word.strip('"') for word in typed] if os.name == "nt" else typed
     for word in words:
         if _OPERATOR.fullmatch(word) and word in line.split():
             raise RbtuiError(
@@ -84,7 +90,8 @@ def find_program(word: str) -> Path | None:
     if "/" in word or os.sep in word:
         return _behind_shim(absolute(word)) if names_a_file(word) else None
     found = shutil.which(word, path=os.pathsep.join(search_path()))
-    return _behind_shim(Path(found)) if found else None
+    # Windows looks in the current folder first, which may be a checkout under review.
+    return _behind_shim(Path(found)) if found and Path(found).is_absolute() else None
 
 
 def _behind_shim(program: Path) -> Path:

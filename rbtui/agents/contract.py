@@ -10,6 +10,8 @@ from rbtui.core.records import PullRequest
 # The folder that holds the three mounts inside a sandbox or a container.
 WORK = PurePosixPath("/", "work")
 REPO, INPUTS, OUT = "repo", "pr", "out"
+# Beside them, for an agent that does not get a /tmp and a home folder from its sandbox.
+TEMPORARY, HOME = "tmp", "home"
 FINDINGS_FILE = f"{OUT}/findings.json"
 
 
@@ -40,7 +42,9 @@ class Task:
             "title": pr.title,
             "body": pr.body,
         }
-        (self.folder / INPUTS / "pr.json").write_text(json.dumps(described, indent=2) + "\n")
+        (self.folder / INPUTS / "pr.json").write_bytes(
+            json.dumps(described, indent=2).encode() + b"\n"
+        )
 
     def variables(self, spec: AgentSpec, work: PurePath) -> dict[str, str]:
         """`work` is the task's folder as the agent sees it."""

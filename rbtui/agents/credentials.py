@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -66,12 +66,17 @@ def _places(spec: AgentSpec) -> Iterator[_Place]:
     if any(any(find_shapes(name)) for name in spec.secrets):
         yield _Place("a credential in place of a secret's name", _grant("API_KEY", "it"))
     # The shell has put these in, as it does with --command "review -k $API_KEY".
-    exported = [
-        name
+    yield from _values_of(tuple(exported_credentials()), texts)
+
+
+def exported_credentials(granted: Collection[str] = ()) -> dict[str, str]:
+    """This process's variables that look like credentials, and those of `granted`."""
+    return {
+        name: value
         for name, value in os.environ.items()
-        if is_credential(name, value) and looks_random(value, 12)
-    ]
-    yield from _values_of(tuple(exported), texts)
+        if (name in granted and len(value) >= SHORTEST_MASKED)
+        or (is_credential(name, value) and looks_random(value, 12))
+    }
 
 
 def _values_of(names: tuple[str, ...], texts: list[str]) -> Iterator[_Place]:

@@ -2,14 +2,15 @@
 
 import contextlib
 import os
+import re
 import stat
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 
 from rbtui.agents.command_line import fill_variables, is_granted, search_path, split_option
-from rbtui.agents.contract import FINDINGS_FILE, INPUTS, OUT, REPO, WORK, Task
+from rbtui.agents.contract import FINDINGS_FILE, INPUTS, OUT, REPO, TEMPORARY, WORK, Task
 from rbtui.agents.masking import Secrets
 from rbtui.agents.process import LOG_BYTES, Finished, last_lines, run_tree
 from rbtui.agents.reaper import remove_folder
@@ -18,10 +19,11 @@ from rbtui.agents.sandbox.bubblewrap import (
     SYSTEM_PATH,
     Mount,
     bubblewrap_command,
-    sandbox_problem,
     system_paths,
     views_of,
 )
+from rbtui.agents.sandbox.choice import BUBBLEWRAP, LANDLOCK, NO_SANDBOX, find_confinement
+from rbtui.agents.sandbox.landlock.plan import LandlockPlan
 from rbtui.agents.sandbox.programs import find_needs
 from rbtui.agents.sandbox.relay import INSIDE, Relay, own_python
 from rbtui.agents.sandbox.remedy import sandbox_remedy
@@ -31,7 +33,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import MAX_FILE_BYTES
 
 STDOUT, RB_OUT = "stdout", "RB_OUT"
-NO_SANDBOX = "none"
+_CONTRACT_FOLDER = re.compile(rf"(?<![\w.}})/-]){WORK}(?=/({REPO}|{INPUTS}|{OUT})(?![\w.-]))")
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _PROXY_VARIABLES = (
     "HTTP_PROXY",
@@ -56,7 +58,7 @@ class Execution:
     # Each place where findings may be, likeliest first. None is an output over the size limit.
     outputs: dict[str, bytes | None]
     root: str  # the checkout, as the agent saw it
-    confined: bool
+    sandbox: str
 
 
 class Launcher:
@@ -66,37 +68,48 @@ class Launcher:
     """
 
     def __init__(self, spec: AgentSpec, private: Sequence[Path], sandboxed: bool = True) -> None:
-        if sandboxed and not spec.image and (problem := sandbox_problem()):
-            raise RbtuiError(
-                f"{spec.address} was not run, because it cannot be confined: {problem}.",
-                sandbox_remedy(problem),
-            )
         self.spec = spec
         self.unconfined = not (sandboxed or spec.image)
+        self._relayed = not self.unconfined and needs_relay(spec)
+        self.sandbox = NO_SANDBOX
+        if sandboxed and not spec.image:
+            self.sandbox, problem = find_confinement(self._relayed)
+            if self.sandbox == NO_SANDBOX:
+                raise RbtuiError(
+                    f"{spec.address} was not run, because it cannot be confined: {problem}.",
+                    sandbox_remedy(problem),
+                )
+        if spec.image:
+            container.check_grants(spec, self._relayed)
         self.secrets = Secrets(spec)
         self._private = private
         self._engine = container.find_engine(spec) if spec.image else None
         image = self._engine.image if self._engine else ""
         self.version = Version(spec, private, self.unconfined, image=image)
         self._needs = self.version.needs
-        self.sandbox = NO_SANDBOX if self.unconfined else "bubblewrap"
         if self._engine:
             self.sandbox = self._engine.name
         self.blind = self.sandbox != NO_SANDBOX and not spec.network
-        self._relayed = self.blind and bool(spec.endpoint or spec.hosts)
         self._mounts = [] if self.unconfined else self._granted_mounts()
+        self._landlock = self._landlock_plan() if self.sandbox == LANDLOCK else None
+        self.unlisted = self._landlock.unlisted if self._landlock else []
+        # Without mounts, the agent works in the task's folder under its real name.
+        self._in_place = self.sandbox in (NO_SANDBOX, LANDLOCK)
 
     def run(self, task: Task, stop: threading.Event) -> Execution:
         """The task's folder holds the checkout and the inputs."""
-        work: PurePath = task.folder if self.unconfined else WORK
-        variables = {**self.spec.environment, **task.variables(self.spec, work)}
+        work: PurePath = task.folder if self._in_place else WORK
+        variables = {k: self._as_seen(value, task) for k, value in self.spec.environment.items()}
+        variables |= task.variables(self.spec, work)
         files = self._output_files(task, variables, work)
         before = {name: _signature(path, task) for name, path in files.items()}
         notes: list[str] = []
         with contextlib.ExitStack() as stack:
             relay = None
             if self._relayed:
-                relay = stack.enter_context(Relay(self.spec, task.folder / "relay"))
+                relay = stack.enter_context(
+                    Relay(self.spec, task.folder / "relay", own_network=not self._landlock)
+                )
                 variables |= relay.variables
                 notes = relay.notes
             afterwards: list[list[str]] = []
@@ -116,6 +129,11 @@ class Launcher:
             else:
                 command = self._host_command(task, relay, variables)
                 environment = self._base_environment(task) | variables | self.secrets.variables
+                if self._landlock:
+                    ports = relay.outer_ports if relay else {}
+                    command, environment = self._landlock.confine(
+                        command, environment, task.folder, ports
+                    )
             finished = run_tree(
                 command,
                 folder=task.checkout if self.unconfined else task.folder,
@@ -157,7 +175,7 @@ class Launcher:
             log="".join(f"[{name}]\n{text}\n" for name, text in texts.items() if text),
             outputs={name: data and mask(data) for name, data in outputs.items()},
             root=root,
-            confined=self.sandbox != NO_SANDBOX,
+            sandbox=self.sandbox,
         )
 
     def _output_files(
@@ -168,7 +186,7 @@ class Launcher:
             return {}
         files = {} if self.spec.output else {RB_OUT: task.folder / FINDINGS_FILE}
         words = [self.spec.output] if self.spec.output else self.spec.command[1:]
-        for word in fill_variables(words, variables):
+        for word in fill_variables([self._as_seen(word, task) for word in words], variables):
             name = split_option(word)[1]
             seen = work / REPO / name
             if (seen.is_relative_to(work) and seen != work / FINDINGS_FILE) or self.spec.output:
@@ -178,29 +196,34 @@ class Launcher:
     def _host_command(
         self, task: Task, relay: Relay | None, variables: dict[str, str]
     ) -> list[str]:
-        command = fill_variables(self._needs.command, variables)
+        words = [self._as_seen(word, task) for word in self._needs.command]
+        command = fill_variables(words, variables)
         if task.targets:
             command[-1:] = task.targets
-        if self.unconfined:
+        if self.sandbox != BUBBLEWRAP:
             return command
         sandbox = bubblewrap_command(self._task_mounts(task, relay), self.spec.network)
         return [*sandbox, *(relay.ports_command if relay else []), *command]
+
+    def _as_seen(self, word: str, task: Task) -> str:
+        """Under Landlock, a definition that names one of the contract's folders still finds it."""
+        return _CONTRACT_FOLDER.sub(lambda _: str(task.folder), word) if self._landlock else word
 
     def _base_environment(self, task: Task) -> dict[str, str]:
         """Little is inherited, with or without a sandbox: the user's variables hold secrets."""
         inherited = [*_TRUST_VARIABLES, *(() if self.blind else _PROXY_VARIABLES)]
         folders = [folder for folder in self._needs.program_folders if folder not in SYSTEM_PATH]
-        if self.unconfined:
-            inherited += _WINDOWS_VARIABLES
-            temporary = task.folder / "tmp"
+        folders += search_path() if self.unconfined else SYSTEM_PATH
+        inherited += _WINDOWS_VARIABLES if self.unconfined else ()
+        temporary = Path("/tmp")
+        if self._in_place:
+            temporary = task.folder / TEMPORARY
             temporary.mkdir()
-            folders += search_path()
-        else:
-            temporary = Path("/tmp")
-            folders += SYSTEM_PATH
         environment = {name: os.environ[name] for name in inherited if name in os.environ}
         environment |= {"PATH": os.pathsep.join(folders), "HOME": str(Path.home())}
-        environment |= {"LANG": "C.UTF-8"} | dict.fromkeys(("TMPDIR", "TEMP"), str(temporary))
+        environment |= {"LANG": "C.UTF-8"} | dict.fromkeys(
+            ("TMPDIR", "TEMP", "TMP"), str(temporary)
+        )
         program, *script = self._needs.own_files
         if program.name.startswith("python") and not script:
             # `python -m` would import from the working directory, which the PR's author fills.
@@ -218,7 +241,7 @@ class Launcher:
         hidden = list(self._private)
         if not self._engine:
             paths += system_paths(self.spec.network) + self._needs.paths
-            if self._relayed:
+            if self._relayed and self.sandbox == BUBBLEWRAP:
                 paths = [path for path in paths if path != Path("/etc/hosts")]
                 paths += find_needs([own_python()]).paths
             if self._relayed or self.spec.network:
@@ -236,9 +259,16 @@ class Launcher:
                     "Grant a folder further down, or move it.",
                 )
         return mounts + [
-            Mount("read", PurePath(target), Path(source))
+            Mount("read", PurePosixPath(target), Path(source))
             for target, source in self.spec.secret_files.items()
         ]
+
+    def _landlock_plan(self) -> LandlockPlan:
+        # Python finds an editable package by listing the folder that holds it.
+        around = {one.parent.resolve() for one in self._needs.packages if one in self._needs.paths}
+        private = [folder.resolve() for folder in (*self._private, Path.home())]
+        listable = [one for one in around if not any(p.is_relative_to(one) for p in private)]
+        return LandlockPlan(self._mounts, self.spec.network, listable)
 
     def _task_mounts(self, task: Task, relay: Relay | None) -> list[Mount]:
         mounts = list(self._mounts)
@@ -258,6 +288,10 @@ class Launcher:
             mounts.append(Mount("read", PurePath("/etc/hosts"), relay.hosts_file))
             mounts += [] if self._engine else [Mount("read", INSIDE, relay.folder)]
         return mounts
+
+
+def needs_relay(spec: AgentSpec) -> bool:
+    return bool(spec.endpoint or spec.hosts) and not spec.network
 
 
 def _signature(path: Path, task: Task) -> tuple[int, ...] | None:

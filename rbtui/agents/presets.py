@@ -8,7 +8,8 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
 from urllib.parse import unquote
@@ -28,6 +29,11 @@ PRESETS = tuple(_PATTERNS)
 CHANGED_FILES = "$CHANGED_FILES"  # a preset's last word, which stands for the files to scan
 SYNTAX_ERROR = "invalid-syntax"  # ruff's rule for code that it cannot parse
 
+RUFF_JSON = "--output-format=json"  # the only format that says which fixes are unsafe
+
+_RUFF_SARIF, _RUFF_FORMAT = "--output-format=sarif", "RUFF_OUTPUT_FORMAT"
+_ALL_RULES = "ALL"
+_IGNORING_SUPPRESSIONS = ("--ignore-noqa", "--ignore-nosec", "--disable-nosem")
 _WHOLE_TREE = (".",)
 _MOST_NAMES = 5000  # bubblewrap takes 9,000 arguments
 _MOST_BYTES = 25_000 if os.name == "nt" else 200_000
@@ -38,14 +44,17 @@ _SEMGREP_FAILED = re.compile(r"(?: at line | when running \S+ on )(.+?)(?::\d+)?
 def preset_spec(address: str, preset: str, rules: str | None = None) -> AgentSpec:
     """`rules` is a list of rule codes for ruff and bandit, and a file or folder for semgrep."""
     folders: tuple[str, ...] = ()
+    if rules and rules.upper() == _ALL_RULES and preset != "semgrep":
+        rules = _ALL_RULES
     # By default ruff and bandit leave out their rule against `assert`, which flags every test.
     if preset == "ruff":
         words = ["check", "--isolated", "--no-cache", "--ignore-noqa", "--no-respect-gitignore"]
         words += [f"--select={rules}"] if rules else ["--select=F,B,S,PLE", "--ignore=S101"]
-        words += ["--exclude=", "--output-format=sarif"]
+        words += ["--exclude=", _RUFF_SARIF]
     elif preset == "bandit":
         words = ["--recursive", "--quiet", f"--ini={os.devnull}", "--ignore-nosec"]
-        words += [f"--tests={rules}" if rules else "--skip=B101"]
+        if rules != _ALL_RULES:
+            words += [f"--tests={rules}" if rules else "--skip=B101"]
         words += ["--exclude=", "--format=sarif"]
     elif preset == "semgrep":
         folders = (_local_rules(rules),)
@@ -59,6 +68,21 @@ def preset_spec(address: str, preset: str, rules: str | None = None) -> AgentSpe
         package = "'bandit[sarif]'" if preset == "bandit" else preset
         raise RbtuiError(f"{preset} is not installed.", f"Install it: pip install {package}")
     return AgentSpec(address, (str(program), *words, CHANGED_FILES), preset=preset, folders=folders)
+
+
+def for_own_checkout(spec: AgentSpec) -> AgentSpec:
+    """There a comment such as `# nosec` is the user's decision, and fixes may be applied."""
+    flags: tuple[str, ...] = _IGNORING_SUPPRESSIONS if spec.preset else ()
+    if spec.preset == "ruff" and takes_changed_files(spec):
+        # Ruff takes the flag only once, but lets it overrule the variable.
+        flags += (_RUFF_SARIF,)
+        spec = replace(spec, environment={**spec.environment, _RUFF_FORMAT: "sarif"})
+    return replace(spec, command=tuple(word for word in spec.command if word not in flags))
+
+
+def takes_ruff_json(spec: AgentSpec) -> bool:
+    """Whether `RUFF_JSON` may be among its arguments."""
+    return _RUFF_FORMAT in spec.environment and _RUFF_SARIF not in spec.command
 
 
 def _local_rules(rules: str | None) -> str:
@@ -90,6 +114,26 @@ class Targets(NamedTuple):
         if spec.keep_all or (files and _WHOLE_TREE in named):
             named = _WHOLE_TREE, _WHOLE_TREE  # on both sides, or old alarms would look new
         return cls(files, *named)
+
+    def limited_to(self, paths: Collection[str]) -> Self:
+        """The base keeps its arguments, so its stored scan still serves."""
+        files = [file for file in self.files if file in paths]
+        return self._replace(files=files, arguments=_arguments(files))
+
+
+def files_to_scan_again(
+    spec: AgentSpec, diff: Sequence[FileDiff], edits: Sequence[FileDiff]
+) -> list[str] | None:
+    """The only files whose alarms can differ since `edits` were made. None if any file's can.
+
+    Ruff and bandit read each file by itself, but ruff also looks at which modules there are.
+    """
+    if spec.preset not in ("ruff", "bandit") or not takes_changed_files(spec):
+        return None
+    before = _readable(spec, ((file.old_path, file.old_mode) for file in edits))
+    after = _readable(spec, ((file.new_path, file.new_mode) for file in edits))
+    whole = Targets.of(spec, diff).arguments == _WHOLE_TREE
+    return None if whole or before != after else after
 
 
 def _readable(spec: AgentSpec, files: Iterable[tuple[str | None, str]]) -> list[str]:

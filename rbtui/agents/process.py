@@ -38,6 +38,7 @@ def start_reaper(order: Mapping[str, Any], output: int) -> "subprocess.Popen[byt
         stdout=output,
         stderr=output,
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # Windows has no sessions
     )
     assert process.stdin
     process.stdin.write(json.dumps(order).encode() + b"\n")
@@ -83,7 +84,7 @@ def run_tree(
     if stop.is_set():
         raise Cancelled
     try:
-        ended = json.loads(report.read_text())
+        ended = json.loads(report.read_bytes())
     except (OSError, ValueError):  # the reaper itself was killed
         ended = {"exit_code": process.returncode or 1, "timed_out": False, "seconds": 0.0}
     return Finished(**ended, stdout=stdout.kept(), stdout_cut=stdout.cut, stderr=stderr.kept())

@@ -51,7 +51,7 @@ def supervise(order: dict[str, Any]) -> dict[str, Any]:
     seconds = time.monotonic() - started
     _end_tree(child)
     for command in order["afterwards"]:
-        subprocess.run(command, capture_output=True, check=False)
+        _call(command)
     return {"exit_code": child.returncode, "timed_out": timed_out, "seconds": seconds}
 
 
@@ -62,7 +62,8 @@ def _wait_for_parent() -> None:
 
 def _end_tree(child: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True)
+        _call(["taskkill", "/T", "/F", "/PID", str(child.pid)])
+        child.kill()
         child.wait()
         return
     strays = [] if sys.platform == "linux" else _descendants(child.pid)
@@ -70,7 +71,7 @@ def _end_tree(child: "subprocess.Popen[bytes]") -> None:
         with contextlib.suppress(OSError):
             os.kill(target, signal.SIGKILL)
     child.wait()
-    while sys.platform == "linux" and (orphans := _adopted()):
+    while orphans := _adopted():
         for pid in orphans:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
@@ -78,7 +79,16 @@ def _end_tree(child: "subprocess.Popen[bytes]") -> None:
                 os.waitpid(pid, 0)
 
 
+def _call(command: list[str]) -> bytes:
+    """Not with this process's stdin: on Windows, a program stalls on a pipe that is being read."""
+    try:
+        return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL).stdout
+    except OSError:  # the rest of the cleaning up must still happen
+        return b""
+
+
 def _adopted() -> list[int]:
+    """None without /proc, where no orphan comes to this process either."""
     children = []
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError, IndexError):
@@ -88,8 +98,9 @@ def _adopted() -> list[int]:
 
 
 def _descendants(root: int) -> list[int]:
-    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid="], capture_output=True, check=False)
-    pairs = [tuple(map(int, line.split())) for line in listing.stdout.splitlines()]
+    # BSD's ps would take all after the first `=` for a heading.
+    listing = _call(["ps", "-A", "-o", "pid=", "-o", "ppid="])
+    pairs = [tuple(map(int, line.split())) for line in listing.splitlines()]
     family = [root]
     for parent in family:
         family += [pid for pid, its_parent in pairs if its_parent == parent]
@@ -130,7 +141,7 @@ def _main() -> None:
     else:
         report = json.dumps(supervise(order))
         with contextlib.suppress(OSError):
-            Path(order["report"]).write_text(report)
+            Path(order["report"]).write_text(report, "ascii")
 
 
 if __name__ == "__main__":

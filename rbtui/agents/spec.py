@@ -12,6 +12,8 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.records import digest, split_agent
 
 DEFAULT_TIMEOUT_SECONDS = 900
+# ReviewBench's own runner pulls a private image with this. It is listed among an agent's secrets.
+PULL_TOKEN = "GHCR_PULL_TOKEN"
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _HOST = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?(:(?P<port>\d{1,5}))?")
 
@@ -37,6 +39,7 @@ class AgentSpec:
 
     endpoint: str = ""
     hosts: tuple[str, ...] = ()
+    egress: tuple[str, ...] = ()  # the hosts that its manifest asks for, which is no grant
     network: bool = False
     folders: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
@@ -66,7 +69,7 @@ class AgentSpec:
             )
         if self.endpoint:
             _check_endpoint(self.endpoint)
-        for host in self.hosts:
+        for host in (*self.hosts, *self.egress):
             if not (match := _HOST.fullmatch(host)) or int(match["port"] or 0) > 65535:
                 raise RbtuiError(f"{host!r} is not a host.", "Give HOST or HOST:PORT.")
         # The rejected text is not repeated, since it may be the secret itself.
@@ -74,6 +77,11 @@ class AgentSpec:
             raise RbtuiError(
                 "A secret is granted by its name, never by its value.",
                 "Put it in an environment variable, and give that variable's name.",
+            )
+        if self.image and PULL_TOKEN in self.secrets:
+            raise RbtuiError(
+                f"{PULL_TOKEN} is for pulling an image, so it is never passed to one.",
+                "Pull the image yourself. If the agent needs a token too, give it another name.",
             )
         if len(self.config_variables) < len(self.configuration) or "" in self.configuration:
             raise RbtuiError(
@@ -108,6 +116,18 @@ class AgentSpec:
         ]
 
     @property
+    def addresses(self) -> list[str]:
+        """The servers that it is granted, as URLs."""
+        return [*filter(None, [self.endpoint]), *(f"https://{host}" for host in self.hosts)]
+
+    @property
+    def withheld_hosts(self) -> list[str]:
+        """Those that its manifest asks for, and that it cannot reach."""
+        reached = {host.lower().removesuffix(":443") for host in self.hosts}
+        reached.add(urlsplit(self.endpoint).hostname or "")
+        return [] if self.network else [h for h in self.egress if h.lower() not in reached]
+
+    @property
     def config_variables(self) -> dict[str, str]:
         return {
             "RB_CONFIG_" + re.sub("[^A-Z0-9]", "_", key.upper()): value
@@ -140,6 +160,8 @@ class AgentSpec:
                     "Upgrade rbtui, or register the agent again.",
                 )
             values[name] = tuple(value) if isinstance(value, list) else value
+        if values.get("image"):
+            values["secrets"] = tuple(s for s in values.get("secrets", ()) if s != PULL_TOKEN)
         return cls(**values)
 
 

@@ -57,7 +57,7 @@ class Version:
             name = (_GRANTED if role == "granted" else "") + path.name
             name += f" ({len(parts)})" if name in parts else ""
             files = [
-                (str(file.relative_to(path)), sha)
+                (file.relative_to(path).as_posix(), sha)
                 for file in files_under(path, self._private)
                 if (sha := self._hash(file, role))
             ]

@@ -68,10 +68,18 @@ COMMANDS = {
     "run": CommandEntry("agents.run:run", "Run a reviewer on a set of PRs."),
     "ensemble": CommandEntry("agents.run:ensemble", "Merge rounds or agents into a new agent."),
     "triage": CommandEntry("branch.triage:triage", "Triage findings over the current branch."),
+    "decide": CommandEntry("branch.decide:decide", "Give one verdict to many findings of a scan."),
+    "rules": CommandEntry("branch.decide:rules", "List and withdraw standing rules."),
+    "precision": CommandEntry(
+        "branch.precision:precision", "Show how often each tool and rule was right."
+    ),
     "judge": CommandEntry("judges.judge:judge", "Decide what is undecided."),
     "score": CommandEntry("scoring.score:score", "Print the leaderboard."),
     "compare": CommandEntry("analysis.compare:compare", "Say whether one agent beats another."),
     "costs": CommandEntry("analysis.costs:costs", "Show what each agent would cost a team."),
+    "combine": CommandEntry(
+        "analysis.combine:combine", "Find the reviewers that are best together."
+    ),
     "history": CommandEntry(
         "analysis.publish:history", "Show an agent's configurations over time."
     ),
@@ -83,7 +91,11 @@ COMMANDS = {
     "agreement": CommandEntry(
         "trust.agreement:agreement", "Compare two judges, or a judge and people."
     ),
-    "audit": CommandEntry("trust.agreement:audit", "Check the judge on a blind sample."),
+    "audit": CommandEntry("trust.audit:audit", "Answer a blind sample, and get estimates from it."),
+    "questions": CommandEntry(
+        "trust.audit:questions", "List the next questions of the blind sample."
+    ),
+    "answer": CommandEntry("trust.audit:answer", "Save answers to the blind sample's questions."),
     "models": CommandEntry("commands:models", "Get, add and check model files."),
     "pack": CommandEntry("packs:pack", "Carry a workspace across an air gap."),
     "doctor": CommandEntry("doctor:doctor", "Check that everything is ready."),
@@ -104,7 +116,8 @@ export = LazyGroup(
         "bench": CommandEntry(
             "reports.export:bench", "A set and its golden findings, in ReviewBench's layout."
         ),
-        "kept": CommandEntry("branch.export_kept:kept", "Triaged findings, as Markdown or SARIF."),
+        "prs": CommandEntry("agents.by_hand:prs", "PRs for a blind review by hand."),
+        "kept": CommandEntry("branch.export_kept:kept", "Triaged findings, for people and tools."),
         "markdown": CommandEntry(
             "reports.report:markdown", "The conclusion and leaderboard, as Markdown."
         ),

@@ -6,7 +6,7 @@ import click
 
 from rbtui.cli.common import follow, home_option, open_workspace, say
 from rbtui.cli.scoring.score import print_leaderboard
-from rbtui.flows.demo import DEMO_SET, demo_home, prepare_demo
+from rbtui.flows.demo import DEMO_SET, awaits_better_judge, demo_home, prepare_demo
 from rbtui.flows.prs.samples import DISCLAIMER
 
 
@@ -21,12 +21,14 @@ def demo(get_model: bool, no_tui: bool, reset: bool) -> None:
     kept from one start to the next.
     """
     workspace = open_workspace(demo_home(home_option(), reset))
-    follow(prepare_demo(workspace, download=get_model))
+    prints = no_tui or not (sys.stdin.isatty() and sys.stdout.isatty())
+    # The workbench would hide the sentence that the judge has changed, so it asks instead.
+    follow(prepare_demo(workspace, download=get_model, change_judge=prints))
     say(DISCLAIMER)
     say(f'To run other commands on the demo: rbtui --home "{workspace.home}" COMMAND')
-    if no_tui or not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if prints:
         print_leaderboard(workspace, DEMO_SET)
     else:
         from rbtui.tui.launch import open_workbench
 
-        open_workbench(workspace, set_name=DEMO_SET)
+        open_workbench(workspace, set_name=DEMO_SET, offer_judge=awaits_better_judge(workspace))

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from rbtui.cli.agents.prompt_options import prompt_options
 from rbtui.cli.common import (
     encoding_option,
     follow,
@@ -27,6 +28,7 @@ from rbtui.flows.imports.findings import import_findings
 from rbtui.flows.imports.golden import Mode, import_golden
 from rbtui.flows.imports.judgments import import_judgments
 from rbtui.flows.imports.preview import preview_import
+from rbtui.flows.prompts import read_attachment
 from rbtui.formats.common.reading import read_stream
 
 _agent_option = click.option(
@@ -121,8 +123,11 @@ def bench(
     help="Record that the reviewer found nothing in the PRs on which it posted nothing.",
 )
 @click.option("--set", "set_name", metavar="NAME", help="The set that --silent-is-clean covers.")
+@prompt_options
 def findings(
     agent: str,
+    prompt: Path | None,
+    note: str | None,
     round_: int,
     replace: bool,
     merge_authors: bool,
@@ -143,6 +148,7 @@ def findings(
     """
     if set_name and not silent_is_clean:
         raise click.UsageError("--set is only used with --silent-is-clean.")
+    attachment = read_attachment(prompt, note)
     if dry_run:
         _preview(_source(**source), as_json, allow_empty=silent_is_clean)
         return
@@ -154,6 +160,7 @@ def findings(
         merge_authors=merge_authors,
         silent_is_clean=silent_is_clean,
         set_name=set_name,
+        attachment=attachment,
     )
     done = follow(flow)
     print_json(done.as_json()) if as_json else _show_lines(done.lines())

@@ -76,5 +76,11 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
+            if sys.platform == "win32" and not stream.isatty():
+                # A pipe or a file would get a code page, and a patch's line endings would change.
+                stream.reconfigure(encoding="utf-8", newline="\n")
             stream.reconfigure(errors="backslashreplace")
+    if sys.platform == "win32":
+        # Or a program would be looked for in the current folder, which may be under review.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     cli(prog_name="rbtui")

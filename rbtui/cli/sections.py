@@ -10,6 +10,7 @@ from rbtui.core.text import visible_line
 
 # Findings in each list, unless --all is given.
 _LISTED = 10
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 all_option = click.option(
     "--all",
@@ -36,3 +37,5 @@ def print_sections(sections: Iterable[Section]) -> None:
                 click.secho(f"  {visible_line(item.detail)}", dim=True)
         if section.notes:
             show(("\n" if section.grid else "") + "\n".join(section.notes))
+        for line in section.diff:
+            click.secho(visible_line(line), fg=_DIFF_COLOURS.get(line[:1]))

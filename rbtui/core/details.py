@@ -14,7 +14,10 @@ class Location(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """Columns count from 1, and the end is exclusive. Without them, whole lines are replaced."""
+    """Columns count from 1, and the end is exclusive. Without them, whole lines are replaced.
+
+    With only a start column, it reaches to the end of its last line.
+    """
 
     file: str
     text: str
@@ -31,6 +34,11 @@ class Replacement(NamedTuple):
 class SuggestedFix(NamedTuple):
     replacements: Sequence[Replacement]
     description: str = ""
+    caution: str = ""  # a sentence, where the tool doubts that the fix is safe
+
+
+_LOCATION = {"file": str, "start_line": int, "end_line": int, "note": str}
+_REPLACEMENT = dict.fromkeys(Replacement._fields, int) | {"file": str, "text": str, "unit": str}
 
 
 def _known(**facts: Any) -> dict[str, Any]:
@@ -41,6 +49,7 @@ def finding_details(
     *,
     cwes: Iterable[str] = (),
     rule_help: str = "",
+    explanation: str = "",
     help_url: str = "",
     also: Iterable[Location] = (),
     related: Iterable[Location] = (),
@@ -50,37 +59,42 @@ def finding_details(
     """A finding's `details`. One CWE alone is left out, since the finding's `cwe` holds it.
 
     `also` holds further places of the same fault, and `related` those that only explain it.
+    `explanation` is a longer text on the rule than `rule_help`, which judges read.
     """
     cwes = list(dict.fromkeys(cwes))
     return _known(
         cwes=cwes if len(cwes) > 1 else None,
         help=rule_help[:_HELP_CHARS],
+        explanation=explanation[:_HELP_CHARS],
         help_url=help_url,
         also=[_known(**one._asdict()) for one in also],
         related=[_known(**one._asdict()) for one in related],
         flows=[[_known(**step._asdict()) for step in flow] for flow in flows if flow],
-        fixes=[
-            _known(
-                description=fix.description,
-                replacements=[_known(**one._asdict()) for one in fix.replacements],
-            )
-            for fix in fixes
-        ],
+        fixes=list(map(_stored, fixes)),
     )
+
+
+def _stored(fix: SuggestedFix) -> dict[str, Any]:
+    replacements = [_known(**one._asdict()) for one in fix.replacements]
+    return _known(**fix._asdict() | {"replacements": replacements})
 
 
 def _each(entries: Any) -> list[Any]:
     return entries if isinstance(entries, list) else []
 
 
-def _locations(entries: Any) -> list[Location]:
+def _fits(entry: Any, kinds: Mapping[str, type]) -> bool:
     """Details can come in anybody's pack, so an entry counts only in the right shape."""
-    kinds = {"file": str, "start_line": int, "end_line": int, "note": str}
-    return [
-        Location(**{"file": "", **entry})
-        for entry in _each(entries)
-        if isinstance(entry, dict) and all(type(v) is kinds.get(k) for k, v in entry.items())
-    ]
+    return isinstance(entry, dict) and all(type(v) is kinds.get(k) for k, v in entry.items())
+
+
+def _text(entry: Mapping[str, Any], name: str) -> str:
+    text = entry.get(name)
+    return text if isinstance(text, str) else ""
+
+
+def _locations(entries: Any) -> list[Location]:
+    return [Location(**{"file": "", **one}) for one in _each(entries) if _fits(one, _LOCATION)]
 
 
 def all_cwes(details: Mapping[str, Any]) -> list[str]:
@@ -88,8 +102,16 @@ def all_cwes(details: Mapping[str, Any]) -> list[str]:
 
 
 def rule_help(details: Mapping[str, Any]) -> str:
-    text = details.get("help")
-    return text if isinstance(text, str) else ""
+    return _text(details, "help")
+
+
+def rule_explanation(details: Mapping[str, Any]) -> str:
+    """The most that the tool says of its rule."""
+    return _text(details, "explanation") or rule_help(details)
+
+
+def help_url(details: Mapping[str, Any]) -> str:
+    return _text(details, "help_url")
 
 
 def further_places(details: Mapping[str, Any]) -> list[Location]:
@@ -102,27 +124,56 @@ def all_places(details: Mapping[str, Any]) -> Iterator[Location]:
         yield from _locations(entries)
 
 
+def flows_of(details: Mapping[str, Any]) -> list[list[Location]]:
+    return list(filter(None, map(_locations, _each(details.get("flows")))))
+
+
+def related_places(details: Mapping[str, Any]) -> list[Location]:
+    return _locations(details.get("related"))
+
+
+def suggested_fixes(details: Mapping[str, Any]) -> list[SuggestedFix]:
+    """Alternatives, the tool's first choice first. Part of a fix would break the code."""
+    fixes = []
+    for entry in _each(details.get("fixes")):
+        parts = _each(entry.get("replacements")) if isinstance(entry, dict) else []
+        if parts and all(_fits(part, _REPLACEMENT) for part in parts):
+            replacements = [Replacement(**{"file": "", "text": "", **part}) for part in parts]
+            fixes.append(
+                SuggestedFix(replacements, _text(entry, "description"), _text(entry, "caution"))
+            )
+    return fixes
+
+
+def with_fixes(details: Mapping[str, Any], fixes: Iterable[SuggestedFix]) -> dict[str, Any]:
+    return _known(**{**details, "fixes": list(map(_stored, fixes))})
+
+
 def with_places(
     details: Mapping[str, Any],
     moved: Callable[[Location], Location],
-    fixed_path: Callable[[str], str] | None,
+    moved_edit: Callable[[Replacement], Replacement | None] | None,
 ) -> dict[str, Any]:
-    """The same, with each place moved. Without `fixed_path`, the fixes no longer apply."""
+    """The same, with each place moved. A fix stays only if `moved_edit` can move all of it."""
 
     def entries(stored: Any) -> list[dict[str, Any]]:
         return [_known(**moved(one)._asdict()) for one in _locations(stored)]
 
-    def fix(stored: dict[str, Any], path: Callable[[str], str]) -> dict[str, Any]:
-        replacements = (one for one in _each(stored.get("replacements")) if isinstance(one, dict))
-        return stored | {
-            "replacements": [one | {"file": path(str(one.get("file", "")))} for one in replacements]
-        }
+    def fixes(move: Callable[[Replacement], Replacement | None]) -> Iterator[dict[str, Any]]:
+        for fix in suggested_fixes(details):
+            parts = list(filter(None, map(move, fix.replacements)))
+            if len(parts) == len(fix.replacements):
+                yield _stored(fix._replace(replacements=parts))
 
-    fixes = (one for one in _each(details.get("fixes")) if isinstance(one, dict))
     changed = {
         "also": entries(details.get("also")),
         "related": entries(details.get("related")),
         "flows": list(map(entries, _each(details.get("flows")))),
-        "fixes": [fix(one, fixed_path) for one in fixes] if fixed_path else [],
+        "fixes": list(fixes(moved_edit)) if moved_edit else [],
     }
     return _known(**{**details, **changed})
+
+
+def tool_key(tool: str) -> str:
+    """One spelling for a tool that names itself `semgrep` here and `Semgrep OSS` there."""
+    return "".join(tool.lower().split()[:1])

@@ -1,7 +1,7 @@
 """The one sanitiser for text that users, reviewers and repositories wrote."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
@@ -72,3 +72,9 @@ def one_of(choices: Iterable[str]) -> str:
     """'a', 'a or b', 'a, b or c'."""
     *others, last = choices
     return f"{', '.join(others)} or {last}" if others else last
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """'a, b, c and 5 more'."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

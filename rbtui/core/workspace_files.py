@@ -8,9 +8,10 @@ MIRRORS = "*-????????.git"  # inside `repos`
 EXPORT_RECORDS = "export-records"
 BASE_SCANS = "base-scans"
 VECTOR_CACHE = "vector-cache"
+SCORE_CACHE = "score-cache"
 _OWN = (
     *(f"{DATABASE_FILE}*", "rbtui.before-*", "rbtui.lock", CONFIG_FILE),
-    *("locks", "repos", "tmp", EXPORT_RECORDS, BASE_SCANS, VECTOR_CACHE),
+    *("locks", "repos", "tmp", EXPORT_RECORDS, BASE_SCANS, VECTOR_CACHE, SCORE_CACHE),
 )
 
 

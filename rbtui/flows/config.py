@@ -54,7 +54,7 @@ def load_config(home: Path) -> Config:
 def _login() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except (ImportError, KeyError, OSError):  # a container's user may have no name
         return "user"
 
 

@@ -6,27 +6,39 @@ from rbtui.agents.reaper import remove_folder
 from rbtui.core.bundled import bundled
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import PullRequest, Review, digest
+from rbtui.core.records import PullRequest, Review, claim_of, digest
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.core.workspace_files import CONFIG_FILE
 from rbtui.flows.judges.choice import chosen_judge, set_default_judge, stored_judge
 from rbtui.flows.judges.models import get_model
-from rbtui.flows.judges.registry import LOCAL_JUDGES, best_available, best_with, needs_encoder
+from rbtui.flows.judges.registry import (
+    LOCAL_JUDGES,
+    best_available,
+    best_with,
+    missing_for_encoding,
+)
 from rbtui.flows.judges.versions import is_outdated
 from rbtui.flows.prs.code import mirror_path
 from rbtui.flows.prs.samples import build_samples
 from rbtui.flows.scoring.evaluate import Judged, judge_workspace
+from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks.sample_corpus import SamplePr, read_samples
+from rbtui.judge.models.installation import is_installing, llama_remedy, llama_version
 
 DEMO_SET = "demo"
+_AUTHOR = "rbtui demo"
 _LOADED = "demo_corpus"  # the setting that holds the digest of the corpus last loaded
 _OWN_CHOICE = "demo_judge"  # the setting that holds the judge which the demo itself chose
 _USE_OWN_WORKSPACE = "Unset RBTUI_HOME and leave out --home: the demo has a workspace of its own."
 
 
-def prepare_demo(workspace: Workspace, download: bool = False) -> Flow[Judged | None]:
+def prepare_demo(
+    workspace: Workspace, download: bool = False, change_judge: bool = True
+) -> Flow[Judged | None]:
     """Load the samples and judge them. `download` first gets the encoder, if it can be had.
 
+    `change_judge` lets a better judge, installed since, replace the one that the demo chose.
     Gives None where an earlier version judged the workspace, whose scores then stay.
     """
     judge = chosen_judge(workspace)
@@ -38,7 +50,7 @@ def prepare_demo(workspace: Workspace, download: bool = False) -> Flow[Judged | 
     if download:
         yield from _try_download(workspace)
     yield from load_demo(workspace)
-    if notice := _choose_judge(workspace):
+    if (change_judge or not judge) and (notice := _choose_judge(workspace)):
         yield Progress("", notice=notice)
     if is_outdated(stored_judge(workspace)):
         return None
@@ -99,9 +111,11 @@ def _store_sample(workspace: Workspace, pr: PullRequest, sample: SamplePr) -> No
     store = workspace.store
     store.prs.save(pr)
     golden = [entry.finding for entry in sample.golden]
-    store.golden.replace(pr.key, golden, "rbtui demo", "Loaded the model-labelled samples")
+    store.golden.replace(pr.key, golden, _AUTHOR, "Loaded the model-labelled samples")
+    reasons = {}
     for review in sample.reviews:
-        store.reviews.save(
+        store.prompts.save(review.run.agent, review.described)
+        saved = store.reviews.save(
             Review(
                 review.run,
                 pr.key,
@@ -111,6 +125,12 @@ def _store_sample(workspace: Workspace, pr: PullRequest, sample: SamplePr) -> No
                 details={"sample": True},
             )
         )
+        for entry, stored in zip(review.findings, saved.findings, strict=True):
+            if entry.noise:
+                reasons[claim_of(stored)] = NewVerdict("reason", stored.id, entry.noise)
+    given = store.decisions.current(pr.key)
+    lacking = [reason for reason in reasons.values() if not given.get("reason", reason.subject)]
+    record(workspace, pr.key, lacking, author=_AUTHOR)
 
 
 def _try_download(workspace: Workspace) -> Flow[None]:
@@ -120,14 +140,17 @@ def _try_download(workspace: Workspace) -> Flow[None]:
         yield Progress("", notice=f"{error}\nThe demo goes on without the encoder.")
 
 
-def _choose_judge(workspace: Workspace) -> str:
-    """Take the best judge at hand, and give the sentence that says so.
+def awaits_better_judge(workspace: Workspace) -> bool:
+    """The demo itself took its judge, for want of a better one, and it scores no other set."""
+    store = workspace.store
+    ours = chosen_judge(workspace) == store.settings.get(_OWN_CHOICE) == best_with(encoder=False)
+    return ours and store.sets.names() == [DEMO_SET]
 
-    Only the demo's own choice for want of the encoder is replaced, and not if it scored other sets.
-    """
+
+def _choose_judge(workspace: Workspace) -> str:
+    """Take the best judge at hand, and give the sentence that says so."""
     store, current = workspace.store, chosen_judge(workspace)
-    ours = current == store.settings.get(_OWN_CHOICE) and store.sets.names() == [DEMO_SET]
-    if current and not (ours and current == best_with(encoder=False)):
+    if current and not awaits_better_judge(workspace):
         return ""
     best = best_available(workspace)
     if current == best:
@@ -136,9 +159,11 @@ def _choose_judge(workspace: Workspace) -> str:
         set_default_judge(workspace, best)
         store.settings.set(_OWN_CHOICE, best)
     change = f"moves from `{current}` to" if current else "is"
-    why = (
-        "since the encoder is installed."
-        if needs_encoder(best)
-        else "since the encoder is not installed. `rbtui demo --get-model` downloads it."
-    )
+    if not (missing := missing_for_encoding(workspace)):
+        why = "since the encoder is installed."
+    elif is_installing():
+        why = f"while `{best_with(encoder=True)}` is being installed."
+    else:
+        remedy = "`rbtui demo --get-model` downloads it." if llama_version() else llama_remedy()
+        why = f"since {missing} is not installed. {remedy}"
     return f"This workspace's judge {change} `{best}`, {why}"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from rbtui.agents.sandbox.bubblewrap import sandbox_problem
-from rbtui.agents.sandbox.remedy import sandbox_remedy
+from rbtui.agents.sandbox.choice import BUBBLEWRAP, LANDLOCK, LANDLOCK_LACKS, find_confinement
+from rbtui.agents.sandbox.remedy import bubblewrap_remedy, sandbox_remedy
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
@@ -22,7 +22,8 @@ from rbtui.flows.workspace import Workspace, models_folder
 from rbtui.judge.models.catalogue import ENCODER, catalogue
 from rbtui.judge.models.folder import ModelFolder, installed_sha256, is_sound
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, require_kind, stream_sha256
-from rbtui.judge.processor import processor_features, try_llama
+from rbtui.judge.models.installation import llama_remedy, llama_version
+from rbtui.judge.processor import ProcessorTrial, processor_features, try_llama
 from rbtui.repos.git import OLDEST_GIT, GitError, git_version
 from rbtui.repos.mirror import Mirror
 from rbtui.store.health import database_faults
@@ -96,11 +97,16 @@ def _grammars() -> Iterator[DoctorCheck]:
 
 
 def _sandbox() -> Iterator[DoctorCheck]:
-    if problem := sandbox_problem():
+    name, problem = find_confinement()
+    if name == BUBBLEWRAP:
+        yield DoctorCheck("sandbox", "ok", "bubblewrap works.")
+    elif name == LANDLOCK:
+        detail = f"Landlock and seccomp confine commands, because {problem}."
+        remedy = f"Only for a reviewer that needs {LANDLOCK_LACKS}: {bubblewrap_remedy(problem)}"
+        yield DoctorCheck("sandbox", "ok", detail, remedy)
+    else:
         detail = f"Commands cannot be confined, so `rbtui run` refuses them: {problem}."
         yield DoctorCheck("sandbox", "warning", detail, sandbox_remedy(problem))
-    else:
-        yield DoctorCheck("sandbox", "ok", "bubblewrap works.")
 
 
 def _folder(workspace: Workspace) -> Iterator[DoctorCheck]:
@@ -173,10 +179,7 @@ def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
         )
 
 
-def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
-    installed = ModelFolder(models_folder()).installed()
-    encoder = installed.get(ENCODER)
-    trial = try_llama(encoder if encoder and is_sound(encoder) else None)
+def _processor(trial: ProcessorTrial) -> Iterator[DoctorCheck]:
     features = processor_features()
     lacking = [name for name in trial.built_for if name not in features]
     processor = f"{platform.machine()} with {', '.join(features) or 'no vector extensions'}"
@@ -194,14 +197,27 @@ def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
             "processor",
             "warning",
             f"{processor}. llama.cpp runs, but slowly: it was built without AVX2.",
-            "For speed, install it again on this machine, without `--baseline`.",
+            "For speed, compile it on this machine, or install a kit without `--baseline`.",
         )
     else:
         yield DoctorCheck("processor", "ok", f"{processor}. llama.cpp runs.")
 
+
+def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
+    installed = ModelFolder(models_folder()).installed()
+    encoder, encoder_failure = installed.get(ENCODER), ""
+    needed = workspace is not None and needs_encoder(chosen_judge(workspace))
+    usable = one_of(f"`{name}`" for name in LOCAL_JUDGES if not needs_encoder(name))
+    if llama_version():
+        trial = try_llama(encoder if encoder and is_sound(encoder) else None)
+        encoder_failure = trial.encoder_failure
+        yield from _processor(trial)
+    else:
+        detail = (
+            f"llama.cpp is not installed, so only {usable} can judge. Stored scores still read."
+        )
+        yield DoctorCheck("processor", "failed" if needed else "warning", detail, llama_remedy())
     if encoder is None:
-        needed = workspace is not None and needs_encoder(chosen_judge(workspace))
-        usable = one_of(f"`{name}`" for name in LOCAL_JUDGES if not needs_encoder(name))
         yield DoctorCheck(
             f"model {ENCODER}",
             "failed" if needed else "warning",
@@ -214,7 +230,7 @@ def _models(workspace: Workspace | None) -> Iterator[DoctorCheck]:
         used.pop(chat.model, None)  # a file of that name is not what judged
         yield _servers(workspace, chat)
     for name, path in installed.items():
-        failure = trial.encoder_failure if name == ENCODER else ""
+        failure = encoder_failure if name == ENCODER else ""
         yield _model(name, path, used.get(name), failure)
 
 

@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from rbtui.core.progress import Flow
 from rbtui.core.text import counted
-from rbtui.flows.agents.registration import KnownAgent, known_agents
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.workspace import Workspace
-from rbtui.repos.sources import find_source
 
 if TYPE_CHECKING:
+    from rbtui.flows.agents.registration import KnownAgent
     from rbtui.flows.mining.faults.receipt import Tracing
     from rbtui.flows.mining.history import Mining
 
@@ -57,6 +56,8 @@ def remember(workspace: Workspace, **changes: Any) -> None:
 
 def choose_repository(workspace: Workspace, typed: str) -> None:
     """Uses no network. A URL is kept without its credentials."""
+    from rbtui.repos.sources import find_source
+
     source = find_source(typed)
     remember(workspace, source=str(source.path) if source.kind == "bundle" else source.label)
 
@@ -81,6 +82,8 @@ def guide_steps(
     workspace: Workspace, cache: CaseCache | None, set_name: str | None = None
 ) -> list[GuideStep]:
     """For one set, by default the workspace's. `cache` is None while there are no PRs."""
+    from rbtui.flows.agents.registration import known_agents  # slow, and `needs_guide` must not be
+
     prs, judge, named = [], "", ""
     if cache and cache.sets:
         judge, named = cache.judge.name, cache.find_set(set_name)
@@ -120,7 +123,7 @@ def _proposals(prs: Sequence[CaseSummary]) -> GuideStep:
     return GuideStep("proposals", bool(accepted) and not waiting, ", ".join(parts))
 
 
-def _run(prs: Sequence[CaseSummary], agents: Sequence[KnownAgent]) -> GuideStep:
+def _run(prs: Sequence[CaseSummary], agents: Sequence["KnownAgent"]) -> GuideStep:
     """Only what can be run holds this step up."""
     if not (prs and agents):
         return GuideStep("run", False)

@@ -11,10 +11,15 @@ import platformdirs
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
+from rbtui.core.prs.names import number_in
 from rbtui.core.records import PullRequest
+from rbtui.core.text import some_of
 from rbtui.core.workspace_files import DATABASE_FILE
 from rbtui.flows.config import load_config
+from rbtui.flows.edit_journal import settle
 from rbtui.store.store import Store
+
+_CANDIDATES_NAMED = 10
 
 
 def _data_folder(name: str) -> Path:
@@ -60,6 +65,8 @@ class Workspace:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.config = load_config(self.home)
             self.store = Store.open(self.home / DATABASE_FILE)
+            for sentence in settle(self.home, self.store):
+                self.notify(sentence)
         except OSError as error:
             raise RbtuiError(
                 f"The workspace {self.home} cannot be opened: {error.strerror or error}.",
@@ -101,16 +108,23 @@ class Workspace:
             yield frozen
 
     def find_pr(self, key: str) -> PullRequest:
-        """By its key, or a prefix that only one key has."""
+        """By its key, or by a number or a key's start that only one PR has."""
         if pr := self.store.prs.get(key):
             return pr
-        matches = [pr for pr in self.store.prs.all() if pr.key.startswith(key)]
+        number = number_in(key)
+        matches = [
+            pr for pr in self.store.prs.all() if pr.number == number or pr.key.startswith(key)
+        ]
         if len(matches) == 1:
             return matches[0]
         if not matches:
+            cause = f"No PR has the number {number}." if number else ""
             raise RbtuiError(
-                f"No PR's key starts with {key!r}.", "See the keys with `rbtui pr list`."
+                cause or f"No PR's key starts with {key!r}.", "See the keys with `rbtui pr list`."
             )
+        if number:
+            keys = some_of([pr.key for pr in matches], _CANDIDATES_NAMED)
+            raise RbtuiError(f"{key} could be {len(matches)} PRs: {keys}.", "Give the key of one.")
         some = ", ".join(pr.key for pr in matches[:4])
         raise RbtuiError(
             f"{len(matches)} PRs' keys start with {key!r}, such as {some}.", "Type more of the key."

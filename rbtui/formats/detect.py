@@ -13,6 +13,7 @@ from rbtui.formats.common.items import Reading, ReadOptions, ReviewFailure
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import JSON_START, check_size, decode_text, parse_json, records_of
 from rbtui.formats.prose import review, wording
+from rbtui.formats.prose.all_clear import is_all_clear
 from rbtui.formats.reviews import (
     agent_answer,
     coderabbit_cli,
@@ -35,6 +36,7 @@ from rbtui.formats.scanners.tools import (
 from rbtui.formats.tables import records, rows, table_rows, workbook
 
 EMPTY_LIST = "empty list"
+_CODEX, CODEX_TEXT = codex.formats_for(lambda *answer: read_with_failures(*answer))
 _AGENT_ANSWER = agent_answer.format_for(lambda *answer: read_with_failures(*answer))
 # From the most particular to the most general. Each record is recognised by itself, so a file
 # may hold a PR's comments followed by its reviews.
@@ -50,7 +52,7 @@ FORMATS: tuple[Format, ...] = (
     trivy.FORMAT,
     *services.FORMATS,
     coderabbit_cli.FORMAT,
-    codex.FORMAT,
+    _CODEX,
     _AGENT_ANSWER,
     reviewbench.FORMAT,
     pr_agent.FORMAT,
@@ -65,6 +67,7 @@ FORMATS: tuple[Format, ...] = (
     line_list.FORMAT,
     review.FORMAT,
     table_rows.FORMAT,
+    CODEX_TEXT,
 )
 _MAPPABLE = (workbook.FORMAT, _AGENT_ANSWER, rows.FORMAT, table_rows.FORMAT)
 _HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
@@ -75,6 +78,10 @@ _SHORT_ANSWER = 400  # characters
 _REMEDY = (
     "Name its format with --format, or its fields as with --map message=NAME. docs/formats.md "
     "lists the formats. A review that found nothing is `[]`."
+)
+_IF_CODEX = (
+    "A review that found nothing must say so, or be `[]`. If `codex review` printed this, it found "
+    f"nothing: give --format {CODEX_TEXT.key}."
 )
 
 
@@ -116,7 +123,8 @@ def read_with_failures(data: bytes, name: str, options: ReadOptions | None = Non
         start = f"it starts {one_line(text.lstrip(), 60)!r}"
         if wanted := reading.options.format:
             raise RbtuiError(f"{name} is not in the format {wanted}; {start}.", _remedy(reading))
-        raise UnknownFormatError(f"{name} holds no findings in a known format; {start}.", _REMEDY)
+        remedy = _IF_CODEX if is_all_clear(text, lists_faults=True) else _REMEDY
+        raise UnknownFormatError(f"{name} holds no findings in a known format; {start}.", remedy)
     found.notes[:] = dict.fromkeys([*reading.notes, *found.notes])
     return found
 

@@ -1,12 +1,12 @@
 """Git bundles, including those of shallow or partial clones, which git itself cannot restore."""
 
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
-from rbtui.repos.git import GitError
+from rbtui.repos.git import GitError, sha256_refusal
 from rbtui.repos.mirror import Mirror, scratch_mirror
 from rbtui.repos.repository import Repository, lines_of
 
@@ -20,16 +20,19 @@ def is_bundle(file: Path) -> bool:
 
 def prerequisites(file: Path) -> list[str]:
     """The commits that a bundle builds on, and leaves out."""
-    needed = []
+    return [line[1:41].decode(errors="replace") for line in _header(file) if line.startswith(b"-")]
+
+
+def _header(file: Path) -> Iterator[bytes]:
     with file.open("rb") as stream:
         while line := stream.readline(65536).strip():
-            if line.startswith(b"-"):
-                needed.append(line[1:41].decode(errors="replace"))
-    return needed
+            yield line
 
 
 def unbundle(stage: Mirror, file: Path, mirrors: Iterable[Repository] = ()) -> Flow[None]:
     """Open a bundle in a scratch mirror. One of `mirrors` supplies what it leaves out."""
+    if b"@object-format=sha256" in _header(file):
+        raise sha256_refusal(str(file))
     if needed := set(prerequisites(file)):
         lender = next((m for m in mirrors if m.commits_among(needed) == needed), None)
         if lender is None:

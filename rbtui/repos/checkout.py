@@ -38,10 +38,10 @@ def _empty_repository(dest: Path) -> Mirror:
         raise RbtuiError(f"{dest} is not an empty folder.", "Choose another place to check out.")
     Command(["init", "--template=", "--initial-branch=head", str(dest)]).output()
     copy = Mirror(dest / ".git")
-    with (copy.path / "config").open("a") as config:
+    with (copy.path / "config").open("a", encoding="ascii", newline="") as config:
         config.write(_CONFIG)
     (copy.path / "info").mkdir(exist_ok=True)
-    (copy.path / "info" / "attributes").write_text(_ATTRIBUTES)
+    (copy.path / "info" / "attributes").write_text(_ATTRIBUTES, "ascii", newline="")
     return copy
 
 

@@ -10,7 +10,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
 from rbtui.core.progress import Flow
 from rbtui.repos.addresses import Address
-from rbtui.repos.git import GitError, without_credentials
+from rbtui.repos.git import GitError, sha256_refusal, without_credentials
 from rbtui.repos.mirror import Mirror
 from rbtui.repos.revisions import pr_refspecs
 
@@ -23,6 +23,7 @@ _BRANCHES_AND_TAGS = (
 _SHA = re.compile(r"[0-9a-fA-F]{40}")
 _OTHER_REF = re.compile(r"(?:refs/|(?=pull/|merge-requests/))([\w/.-]+)")
 _NO_SUCH_COMMIT = re.compile(r"not our ref|unadvertised object|remote ref|necessary objects")
+_OTHER_HASH = re.compile(r"mismatched algorithms|object format|hash algorithm")
 _REFUSED = re.compile(
     r"Authentication failed|could not read (Username|Password)|Permission denied|error: 40[13]"
 )
@@ -75,6 +76,8 @@ class Download:
         try:
             yield from fetch.watch(f"Fetching {address.nwo}")
         except GitError as error:
+            if _OTHER_HASH.search(error.said):
+                raise sha256_refusal(address.url) from None
             remedy = (
                 "If it is private, give git a credential helper or an SSH key, so that "
                 f"`git ls-remote {address.url}` works without asking."

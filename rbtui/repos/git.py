@@ -23,7 +23,6 @@ _REDIRECTING = (
     "GIT_ATTR_SOURCE",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_DEFAULT_HASH",
     "GIT_DIFF_OPTS",
     "GIT_DIR",
     "GIT_EXTERNAL_DIFF",
@@ -33,8 +32,11 @@ _REDIRECTING = (
     "GIT_INDEX_FILE",
     "GIT_LITERAL_PATHSPECS",
     "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
     "GIT_OBJECT_DIRECTORY",
     "GIT_QUARANTINE_PATH",
+    "GIT_REFERENCE_BACKEND",
+    "GIT_REPLACE_REF_BASE",
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 )
@@ -44,8 +46,17 @@ _NO_PROGRAMS = (
     "gc.auto=0",
     "maintenance.auto=false",
     "log.showSignature=false",
+    "log.mailmap=false",  # a bare partial clone would fetch the file
 )
-_ALWAYS = {"GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_OPTIONAL_LOCKS": "0"}
+_ALWAYS = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    # These outrank the user's settings and git's own defaults. A workspace or a reviewer's
+    # checkout may be read by an older git than the one that made it.
+    "GIT_DEFAULT_HASH": "sha1",
+    "GIT_DEFAULT_REF_FORMAT": "files",
+}
 _NEUTRAL = {
     "GIT_CONFIG_GLOBAL": str(Path(__file__).with_name("neutral.gitconfig")),
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -78,6 +89,15 @@ class GitError(RbtuiError):
             f"Git failed: {self.said}.",
             "Check that the repository is whole and that the disk has room.",
         )
+
+
+def sha256_refusal(source: str) -> RbtuiError:
+    return RbtuiError(
+        f"{source} names its commits with SHA-256, and rbtui reads only SHA-1.",
+        "Make a copy from within a clone of it, and use that: `git init --object-format=sha1 "
+        "../sha1-copy && git fast-export --all --signed-tags=strip | git -C ../sha1-copy "
+        "fast-import`. The copy's commits have other names.",
+    )
 
 
 def _failure(code: int, said: str) -> RbtuiError:

@@ -75,15 +75,11 @@ class Mirror(Repository):
             try:
                 yield from self._pack(source, wanted, task, "--revs")
             except GitError:
-                yield from self._pack(source, wanted, task, "--revs", "--missing=allow-any")
+                yield from self._pack_present(source, wanted, task)
                 self._gap_marker.touch(mode=0o600)
             self.mark_shallow(ours | self.commits_among(theirs))
-        if had_gaps:
-            listing = self.ask(
-                "rev-list", "--objects", "--quiet", "--missing=print", *commits, "--"
-            )
-            if found := source.kinds_of(listing.replace("?", "").split()):
-                yield from self._pack(source, found, task)
+        if had_gaps and (absent := self.absent_objects(*commits)):
+            yield from self._pack_present(source, absent, task, "--ignore-missing")
 
     def mark_shallow(self, candidates: Iterable[str]) -> None:
         """Record where history is cut off: at those of these commits that lack a parent here."""
@@ -102,22 +98,32 @@ class Mirror(Repository):
         """Exists once code came from a source that lacked some files, as a partial clone does."""
         return self.path / "incomplete"
 
+    def _reading_from(self, source: Repository) -> dict[str, str]:
+        readable = (_quoted(one.objects_dir) for one in (self, source))
+        return {
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(readable),
+            "GIT_SHALLOW_FILE": str(source.shallow_file),
+        }
+
+    def _pack_present(
+        self, source: Repository, wanted: Iterable[str], task: str, *options: str
+    ) -> Flow[None]:
+        """All that a partial clone has of it. Packing by itself stops at an absent folder."""
+        walk = ("rev-list", "--objects", "--missing=allow-any", *options, "--stdin")
+        if listing := self.run(*walk, stdin=lines_of(wanted), env=self._reading_from(source)):
+            yield from self._pack(source, os.fsdecode(listing).split("\n")[:-1], task)
+
     def _pack(
         self, source: Repository, wanted: Iterable[str], task: str, *options: str
     ) -> Flow[None]:
         """Written aside, since git leaves its temporary files wherever it is stopped."""
         with scratch_folder(self.path) as objects:
             (objects / "pack").mkdir()
-            readable = (_quoted(one.objects_dir) for one in (self, source))
             yield from self.command(
                 *("pack-objects", "--progress", "--delta-base-offset", "--non-empty", *options),
                 str(objects / "pack" / "pack"),
                 stdin=lines_of(wanted),
-                env={
-                    "GIT_OBJECT_DIRECTORY": str(objects),
-                    "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(readable),
-                    "GIT_SHALLOW_FILE": str(source.shallow_file),
-                },
+                env={"GIT_OBJECT_DIRECTORY": str(objects), **self._reading_from(source)},
             ).watch(task)
             # Git sees a pack once its index is there.
             for file in sorted(objects.glob("pack/pack-*"), key=lambda f: f.suffix == ".idx"):

@@ -164,6 +164,11 @@ class Repository:
         """Every file and link in a commit, in git's order."""
         return list(self._blobs(commit))
 
+    def absent_objects(self, *walk: str) -> list[str]:
+        """The files and folders that `git rev-list` meets on this walk, and that are not here."""
+        listing = self.ask("rev-list", "--objects", "--quiet", "--missing=print", *walk, "--")
+        return listing.replace("?", "").split()
+
     def refs(self, *prefixes: str) -> dict[str, str]:
         listing = self.ask("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.split(" ") for line in listing.split("\n") if line)
@@ -181,6 +186,11 @@ class Repository:
         return (self.path / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n"))).resolve()
 
     @property
+    def folder(self) -> Path:
+        """Its main work tree, or itself if it is bare."""
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
+
+    @property
     def objects_dir(self) -> Path:
         return self.common_dir / "objects"
 
@@ -190,7 +200,8 @@ class Repository:
 
     def shallow_commits(self) -> set[str]:
         """The commits whose parents are not here."""
-        return set(self.shallow_file.read_text().split()) if self.shallow_file.exists() else set()
+        file = self.shallow_file
+        return set(file.read_text("ascii").split()) if file.exists() else set()
 
     def _diff(self, *args: str) -> bytes:
         try:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from rbtui.core.errors import RbtuiError
 from rbtui.repos.addresses import Address, parse_address
 from rbtui.repos.bundles import is_bundle
-from rbtui.repos.git import Command, GitError, without_credentials
+from rbtui.repos.git import Command, GitError, sha256_refusal, without_credentials
 from rbtui.repos.repository import Repository
 
 _HOST_FIRST = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}/.+/.+")
@@ -52,8 +52,7 @@ def url_source(address: Address) -> GitSource:
 
 
 def folder_source(repository: Repository) -> GitSource:
-    home = repository.common_dir
-    folder = home.parent if home.name == ".git" else home
+    folder = repository.folder
     origin = parse_address(repository.ask("config", "--get", "remote.origin.url"))
     name = folder.name.removesuffix(".git")
     return GitSource("folder", name, str(folder), origin, repository.path)
@@ -65,17 +64,19 @@ def open_folder(folder: Path) -> Repository:
         answer = Command(
             ["-C", str(folder), "rev-parse", "--show-object-format", "--absolute-git-dir"]
         ).output()
-    except GitError:
+    except GitError as error:
+        if "repository extension" in error.said:
+            raise RbtuiError(
+                f"{folder.absolute()} was made by a newer git than this one: {error.said}.",
+                "Put that git first on PATH.",
+            ) from None
         raise RbtuiError(
             f"{folder.absolute()} is not in a git repository.",
             "Use a checkout's folder, or a bare repository's.",
         ) from None
     object_format, git_dir = os.fsdecode(answer).removesuffix("\n").split("\n", 1)
     if object_format != "sha1":
-        raise RbtuiError(
-            f"{folder} names its commits with {object_format}, and rbtui reads only SHA-1.",
-            "Convert it with `git fast-export` and `git fast-import`.",
-        )
+        raise sha256_refusal(str(folder.absolute()))
     return Repository(Path(git_dir))
 
 

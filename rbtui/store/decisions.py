@@ -1,14 +1,15 @@
 """People's decisions, which are only ever appended."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rbtui.core.records import Claim, claim_id, make_claim
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
-from rbtui.core.triage.verdicts import CLAIM_KINDS, NewVerdict, Verdict
+from rbtui.core.triage.verdicts import CARRIED, CLAIM_KINDS, Kind, NewVerdict, Verdict, first_uid
 from rbtui.store.connection import Connection, to_json
 from rbtui.store.findings.rows import storable
+from rbtui.store.standing_rules import StandingRules
 
 CLAIM_COLUMNS = ", ".join(Claim._fields)
 _NO_CLAIM = (None,) * len(Claim._fields)
@@ -25,37 +26,85 @@ def decision_from_row(row: Sequence[Any]) -> Verdict:
 class Decisions:
     def __init__(self, connection: Connection) -> None:
         self._db = connection
+        # By uid, of the PR read last. A verdict never changes, and each key press reads them all.
+        self._parsed: dict[str, Verdict] = {}
 
     def append(self, decisions: Iterable[Verdict]) -> int:
         """Gives how many were new. Known uids are skipped, so two histories merge."""
         sql = f"INSERT OR IGNORE INTO decisions VALUES ({', '.join('?' * 17)})"
-        return self._db.write_many(sql, list(map(self._to_row, decisions)))
+        decisions = list(decisions)
+        claims = self._claims([d.change.subject for d in decisions if d.change.kind in CLAIM_KINDS])
+        return self._db.write_many(sql, [self._to_row(one, claims) for one in decisions])
 
-    def _to_row(self, verdict: Verdict) -> tuple[Any, ...]:
+    def _to_row(self, verdict: Verdict, claims: Mapping[str, Claim]) -> tuple[Any, ...]:
         kind, subject, value, other, reason = verdict.change
-        claim = (verdict.claim or self._claim_of(subject)) if kind in CLAIM_KINDS else None
+        claim = (verdict.claim or claims.get(subject)) if kind in CLAIM_KINDS else None
         return (
             verdict.uid, verdict.pr_key, kind, subject, to_json(value), other, storable(reason),
             storable(verdict.author), verdict.created_at, verdict.origin, to_json(verdict.settles),
             *(claim or _NO_CLAIM), claim_id(verdict.pr_key, *claim) if claim else "",
         )  # fmt: skip
 
-    def _claim_of(self, finding_id: str) -> Claim | None:
-        """None for a golden finding."""
-        sql = f"SELECT {CLAIM_COLUMNS} FROM findings WHERE id = ? AND run_id IS NOT NULL"
-        return next((Claim(*row) for row in self._db.rows(sql, [finding_id])), None)
+    def _claims(self, finding_ids: Sequence[str]) -> dict[str, Claim]:
+        """A golden finding makes none."""
+        sql = f"""SELECT id, {CLAIM_COLUMNS} FROM findings
+            WHERE id IN (SELECT value FROM json_each(?)) AND +run_id IS NOT NULL"""
+        return {id_: Claim(*rest) for id_, *rest in self._db.rows(sql, [to_json(finding_ids)])}
 
     def current(self, pr_key: str, history: Sequence[Verdict] | None = None) -> CurrentVerdicts:
-        """What stands on a PR. A caller that has read its `history` gives it."""
+        """What stands on a PR, standing rules included. `history` is for a caller that has it."""
         with self._db.snapshot():
             history = self.of_pr(pr_key) if history is None else history
             sql = "SELECT finding_id, claim_id FROM claims WHERE pr_key = ?"
-            return CurrentVerdicts(history, dict(self._db.rows(sql, [pr_key])) if history else {})
+            ruled = StandingRules(self._db).verdicts(pr_key)
+            claims = dict(self._db.rows(sql, [pr_key])) if history or ruled else {}
+            return CurrentVerdicts(history, claims, ruled)
+
+    def first_origins(self, verdicts: Iterable[Verdict]) -> dict[str, str]:
+        """How each was given, by its uid. For a carried copy, that is how its original was."""
+        verdicts = list(verdicts)
+        firsts = [first_uid(verdict.uid) for verdict in verdicts if verdict.origin == CARRIED]
+        sql = "SELECT uid, origin FROM decisions WHERE uid IN (SELECT value FROM json_each(?))"
+        origins = dict(self._db.rows(sql, [to_json(firsts)])) if firsts else {}
+        return {one.uid: origins.get(first_uid(one.uid), one.origin) for one in verdicts}
+
+    def latest_by_author(self, pr_key: str) -> dict[str, str]:
+        """When each person last gave a verdict on a PR."""
+        sql = "SELECT author, max(created_at) FROM decisions WHERE pr_key = ? GROUP BY author"
+        return dict(self._db.rows(sql, [pr_key]))
+
+    def authors(self) -> list[str]:
+        """Those who have said whether a finding is true, or matches."""
+        sql = "SELECT DISTINCT author FROM decisions WHERE kind IN ('valid', 'link') ORDER BY 1"
+        return self._db.column(sql)
+
+    def reasons(self) -> list[str]:
+        """Those that were given for false findings and not undone, in the order of first use."""
+        sql = """SELECT value FROM decisions WHERE kind = 'reason' AND json_quote(uid) NOT IN
+            (SELECT value FROM decisions WHERE kind = 'retraction')
+            GROUP BY value ORDER BY min(created_at)"""
+        return [str(json.loads(value)) for value in self._db.column(sql)]
+
+    def rules_of_findings(self, finding_ids: Sequence[str]) -> dict[str, str | None]:
+        """The rule of each of these findings that is still stored."""
+        sql = "SELECT id, rule FROM findings WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(self._db.rows(sql, [to_json(finding_ids)]))
+
+    def pr_keys(self, *kinds: Kind) -> set[str]:
+        """The PRs on which a verdict of one of these kinds was ever given."""
+        sql = "SELECT DISTINCT pr_key FROM decisions WHERE kind IN (SELECT value FROM json_each(?))"
+        return set(self._db.column(sql, [to_json(kinds)]))
 
     def of_pr(self, pr_key: str) -> list[Verdict]:
         """Oldest first, retracted ones and retractions included."""
-        sql = "SELECT * FROM decisions WHERE pr_key = ? ORDER BY created_at, uid"
-        return [decision_from_row(row) for row in self._db.rows(sql, [pr_key])]
+        sql = "SELECT uid FROM decisions WHERE pr_key = ? ORDER BY created_at, uid"
+        known, uids = self._parsed, self._db.column(sql, [pr_key])
+        if new := [uid for uid in uids if uid not in known]:
+            sql = "SELECT * FROM decisions WHERE uid IN (SELECT value FROM json_each(?))"
+            rows = self._db.rows(sql, [to_json(new)])
+            known = known | {row[0]: decision_from_row(row) for row in rows}
+        self._parsed = parsed = {uid: known[uid] for uid in uids}
+        return list(parsed.values())
 
     def all(self) -> list[Verdict]:
         sql = "SELECT * FROM decisions ORDER BY created_at, uid"

@@ -8,7 +8,6 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
 from sqlite_utils import Database, Migrations
 
 from rbtui.core.errors import RbtuiError
@@ -48,6 +47,8 @@ def _migrate_file(connection: Connection) -> Path | None:
     path = connection.path
     if path.exists() and path.stat().st_size and not _is_pending(connection):
         return None
+    from filelock import FileLock  # slow to load, and seldom needed
+
     # Simultaneous first openings would each try to make the tables.
     with FileLock(path.with_suffix(".lock"), mode=0o600), connection.explained():
         if not path.exists():

@@ -52,6 +52,7 @@ class Publications:
         return {publication.name: publication for publication in found}
 
     def agents_ever_scored(self) -> set[str]:
-        """With those whose runs were since deleted."""
-        sql = "SELECT agent FROM runs UNION SELECT agent FROM score_snapshots"
+        """With those whose runs were since deleted. A branch's scan is no try at a score."""
+        sql = """SELECT agent FROM runs WHERE agent NOT GLOB '*@triage'
+            UNION SELECT agent FROM score_snapshots"""
         return set(self._db.column(sql))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from rbtui.core.analysis.prompts import UNDESCRIBED, Described
 from rbtui.core.records import Finding, Review, ReviewStatus, RunKey, identify, split_agent
 from rbtui.store.connection import Connection, now, to_json
 from rbtui.store.findings.rows import (
@@ -150,5 +151,41 @@ class Reviews:
             [to_json(pr_keys)],
         )
 
+    def succeeded(self, agent: str) -> set[tuple[RunKey, str]]:
+        """The run and the PR of each of an agent's ok reviews."""
+        rows = self._db.rows(
+            """SELECT round, pr_key FROM reviews JOIN runs ON runs.id = run_id
+            WHERE agent = ? AND status = 'ok'""",
+            [agent],
+        )
+        return {(RunKey(agent, round_), key) for round_, key in rows}
+
+    def files_named(self, agent: str) -> list[str]:
+        """Those that any of an agent's findings is in."""
+        return self._db.column(
+            """SELECT DISTINCT file FROM runs CROSS JOIN reviews ON runs.id = reviews.run_id
+            CROSS JOIN findings USING (pr_key, run_id) WHERE agent = ? AND file IS NOT NULL""",
+            [agent],
+        )
+
     def agents(self) -> list[str]:
         return list(dict.fromkeys(run.agent for run in self.runs()))
+
+
+class Prompts:
+    """The prompt and the note under which each configuration's reviews were made."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def of(self, address: str) -> Described:
+        rows = self._db.rows("SELECT prompt, note FROM configurations WHERE agent = ?", [address])
+        return next((Described(*row) for row in rows), UNDESCRIBED)
+
+    def save(self, address: str, described: Described) -> None:
+        if described == UNDESCRIBED:
+            self._db.write("DELETE FROM configurations WHERE agent = ?", [address])
+        else:
+            self._db.write(
+                "INSERT OR REPLACE INTO configurations VALUES (?, ?, ?)", [address, *described]
+            )

@@ -11,8 +11,9 @@ from rbtui.store.judges.judgments import Judges
 from rbtui.store.judges.snapshots import Snapshots
 from rbtui.store.migrations import migrate
 from rbtui.store.pull_requests import PullRequests, Sets
-from rbtui.store.reviews import Reviews
+from rbtui.store.reviews import Prompts, Reviews
 from rbtui.store.settings import Settings
+from rbtui.store.standing_rules import StandingRules
 
 
 class Store:
@@ -25,8 +26,10 @@ class Store:
         self.sets = Sets(self.connection)
         self.golden = Golden(self.connection)
         self.reviews = Reviews(self.connection)
+        self.prompts = Prompts(self.connection)
         self.judges = Judges(self.connection)
         self.decisions = Decisions(self.connection)
+        self.standing_rules = StandingRules(self.connection)
         self.snapshots = Snapshots(self.connection)
         self.settings = Settings(self.connection)
 

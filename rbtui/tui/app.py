@@ -1,5 +1,6 @@
 """The workbench: its pages, its background work, and what they share."""
 
+import asyncio
 import os
 import signal
 import tempfile
@@ -22,38 +23,43 @@ from textual.screen import Screen
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, RunKey
-from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, visible
-from rbtui.flows.demo import DEMO_SET, prepare_demo
-from rbtui.flows.masking import learn_mask
-from rbtui.flows.scoring.evaluate import judge_changes
-from rbtui.flows.triage.workbench_state import Loaded, WorkbenchState
+from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.context import Opening, Place
-from rbtui.tui.keys import KEYS, bind, bindings, check_keymap
+from rbtui.tui.keys import KEYS, bind, bindings, check_keymap, is_typed, keys_of
 from rbtui.tui.page_registry import PAGES, tabs
 from rbtui.tui.pages.page import Page
 from rbtui.tui.render import styled_text, themes
 from rbtui.tui.runtime.jobs import Job, JobEnded, Jobs, Notice
+from rbtui.tui.runtime.judge_offer import JudgeOffer
+from rbtui.tui.runtime.loader import Loader
 from rbtui.tui.runtime.prefetch import Prefetcher
 from rbtui.tui.runtime.type_ahead import TypeAhead
 from rbtui.tui.runtime.verdict_guard import VerdictGuard
 from rbtui.tui.widgets.dialogs import Confirm
 
-_TICK_SECONDS, _WARNING_SECONDS = 0.25, 12
+_TICK_SECONDS, _OFFER_SECONDS, _WARNING_SECONDS = 0.25, 1, 12
 _OPEN_DEMO = "demo"
+
+
+def _open_page(target: str) -> Page:
+    """Its module is imported now, so that the first page does not wait for the others."""
+    page: Page = resolve_name(target)()
+    return page
 
 
 class Workbench(App[str]):
     TITLE = "rbtui"
     CSS_PATH = "workbench.tcss"
     MODES: ClassVar[dict[str, str | Callable[[], Screen[Any]]]] = {
-        page.id: resolve_name(page.target) for page in PAGES
+        page.id: partial(_open_page, page.target) for page in PAGES
     }
     BINDINGS: ClassVar[list[BindingType]] = [
         *(bind(tab.id, f"page('{tab.id}')") for tab in tabs()),
         *bindings(hidden="undo redo help"),
         bind("theme", "toggle_dark"),
+        bind("use_fast"),
         bind("palette", "command_palette"),
         bind("quit", "leave"),
     ]
@@ -68,14 +74,14 @@ class Workbench(App[str]):
         self.jobs = Jobs(workspace, self.post_message)
         self.started_by: dict[str, tuple[Job, Any]] = {}
         self.deferred: dict[Callable[[], object], None] = {}  # an ordered set
-        self.type_ahead = TypeAhead(self)
         self.status: Sequence[Content] = ()
         self.guard = VerdictGuard(self)
         self.prefetcher = Prefetcher(self.state, self.jobs)
+        self._loader = Loader(self)
+        self._offer = JudgeOffer(self)
+        self.type_ahead = TypeAhead(self, self._is_early)
         self.animation_level = "none"
         self._warned_until: dict[str, float] = {}
-        self._loading: Job | None = None
-        self._seen_version, self._load_started, self._next_load = -1, 0.0, 0.0
         check_keymap(workspace.config.keys)
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
@@ -93,15 +99,26 @@ class Workbench(App[str]):
         self.set_keymap(dict(workspace.config.keys))
         self.switch_mode(self.opening.screen)
         self.set_interval(_TICK_SECONDS, self._tick)
+        self.set_interval(_OFFER_SECONDS, self._offer.look_again)
         self.reload()
+        self.after_the_frame(self._offer.begin)
 
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if not typed or self.type_ahead.admits(event):
             if typed or isinstance(event, events.MouseDown):
-                self.guard.typed_at = event.time
+                self.guard.typed_at, self._loader.typed_at = event.time, time.monotonic()
                 self._run_deferred()
             await super().on_event(event)
+
+    def _is_early(self, event: events.Event) -> bool:
+        """Keys that work on a page with nothing to show, such as those that leave it, never are."""
+        page = self.page
+        early = bool(page and page is self.screen and page.awaited) and (
+            not isinstance(event, events.Key) or event.key not in self.active_bindings
+        )
+        self._loader.typed_unseen |= early
+        return early
 
     @property
     def page(self) -> Page | None:
@@ -120,9 +137,14 @@ class Workbench(App[str]):
         return Path(self._scratch.name)
 
     def key_for(self, name: str) -> str:
-        """The first key of an action, as the user has mapped it."""
-        keys = self.state.workspace.config.keys.get(name) or KEYS[name].keys
+        """The first key of an action, as the user has mapped it. The palette's, if it has none."""
+        keys = self.state.workspace.config.keys.get(name) or keys_of(name)
         return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
+
+    def get_key_display(self, binding: Binding) -> str:
+        return (
+            super().get_key_display(binding) if is_typed(binding.key) else self.key_for("palette")
+        )
 
     def redraw(self) -> None:
         if self.page:
@@ -164,39 +186,18 @@ class Workbench(App[str]):
 
     @property
     def reloading(self) -> bool:
-        return self._loading is not None
+        return self._loader.reloading
 
     def reload(self) -> None:
         """Read the workspace again in the background. The pages go on with what they have."""
-        if self._loading:
-            self._loading.cancelling = True
-        self._seen_version = self.state.outside_version
-        self._load_started = time.monotonic()
-        flow = self.state.load()
-        self._loading = self.jobs.start(
-            "Reading the workspace", lambda: flow, self._loaded, quiet=True
-        )
-
-    def _loaded(self, loaded: Loaded) -> None:
-        now = time.monotonic()
-        # Reading takes at most a fifth of the time while another process keeps writing.
-        self._loading, self._next_load = None, now + max(1, 4 * (now - self._load_started))
-        if self.place.pr_key not in loaded.keys:
-            self.place.pr_key = None
-        self.prefetcher.look_for_code_again()
-        with self.guard.watching_selection():
-            with self.reporting():
-                self.state.adopt(loaded)
-            self.redraw()
+        self._loader.reload()
 
     def _tick(self) -> None:
         if not (self.is_headless or os.isatty(0)):
             # The terminal went without a hang-up signal, and Textual would spin on its end of file.
             signal.raise_signal(signal.SIGTERM)
         with self.reporting():
-            due = self._loading is None and time.monotonic() >= self._next_load
-            if due and self.state.outside_version != self._seen_version:
-                self.reload()
+            self._loader.tick()
             if self.page and self.jobs.unheard:
                 self.page.show_progress()
 
@@ -207,16 +208,15 @@ class Workbench(App[str]):
         if job.state == "failed":
             if not self._on_show(job):
                 self.warn(job.error, job.title)
-            if job is self._loading:
-                self._loading = None
-                self.state.give_up_loading()
-                self.redraw()
+            self._loader.failed(job)
         elif job.state == "done" and job.on_done and not (job.quiet and job.cancelling):
             with self.reporting():
                 job.on_done(result)
         with self.reporting():
             if not job.quiet:
                 self.reload()
+            if self.state.instead_of_queue:
+                self.after_the_frame(self._loader.read_queue_if_due)
             if self.page:
                 self.page.show_progress()
 
@@ -232,7 +232,10 @@ class Workbench(App[str]):
         """Do `work` once, after the next repaint or before the next key, whichever comes first."""
         if not self.deferred:
             # The pause lets the widgets ask for their repaint, or there would be none to wait for.
-            self.set_timer(0.001, partial(self.call_after_refresh, self._run_deferred))
+            # Textual's own timer would be skipped for good if another thread ran for that long.
+            asyncio.get_running_loop().call_later(
+                0.001, self.call_after_refresh, self._run_deferred
+            )
         self.deferred[work] = None
 
     def _run_deferred(self) -> None:
@@ -249,6 +252,8 @@ class Workbench(App[str]):
 
     def judge_in_background(self, pr_keys: Sequence[str]) -> None:
         """Match what a change to the golden set left undecided."""
+        from rbtui.flows.scoring.evaluate import judge_changes
+
         name, workspace = self.state.cache.judge.name, self.state.workspace
 
         def judged(_: object) -> None:
@@ -272,6 +277,8 @@ class Workbench(App[str]):
 
     def copy(self, pr_key: str, finding: Finding) -> None:
         """What is copied gets pasted where others read it, so secrets are masked."""
+        from rbtui.core.secrets.masking import Mask
+        from rbtui.flows.masking import learn_mask
 
         def copy_masked(mask: Mask) -> None:
             parts = [finding.place, mask.text(finding.message, pr_key)]
@@ -305,6 +312,13 @@ class Workbench(App[str]):
         if self.page:
             self.push_screen(self.page.help())
 
+    @property
+    def judge_status(self) -> Content | None:
+        return self._offer.status
+
+    def action_use_fast(self) -> None:
+        self._offer.ask()
+
     def action_toggle_dark(self) -> None:
         self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
 
@@ -319,6 +333,8 @@ class Workbench(App[str]):
             self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "use_fast":
+            return self.judge_status is not None
         return action not in ("undo", "redo") or not self.state.empty
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -328,15 +344,15 @@ class Workbench(App[str]):
             if binding.id in KEYS and binding.id not in seen and node in (screen, self):
                 seen.add(binding.id)
                 run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(
-                    KEYS[binding.id].help, f"Key: {self.get_key_display(binding)}", run
-                )
+                key, shown = KEYS[binding.id], self.get_key_display(binding)
+                remark = f"Key: {shown}" if is_typed(binding.key) else ""
+                yield SystemCommand(f"{key.label}: {key.help}", remark, run)
         yield SystemCommand("Choose a theme", "Any of Textual's themes", self.action_change_theme)
 
     def finish(self) -> None:
         """After the screen is given back: end the jobs, and store the scores."""
         self.jobs.stop_all()
-        self.state.grouper.close()
+        self.state.questions.grouper.close()
         try:
             self.state.save_scores()
         except RbtuiError as error:
@@ -355,7 +371,9 @@ def run_workbench(workspace: Workspace, opening: Opening) -> None:
     if app.return_code:
         raise SystemExit(app.return_code)
     if outcome == _OPEN_DEMO:
+        from rbtui.flows.demo import DEMO_SET, awaits_better_judge, prepare_demo
+
         with Workspace(Workspace.demo_home(), notify) as demo:
             notify("Loading the demo, in a workspace of its own…")
-            finish(prepare_demo(demo))
-            run_workbench(demo, Opening(set_name=DEMO_SET))
+            finish(prepare_demo(demo, change_judge=False))
+            run_workbench(demo, Opening(set_name=DEMO_SET, offer_judge=awaits_better_judge(demo)))

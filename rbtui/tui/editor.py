@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from rbtui.agents.command_line import split_words
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.prs.code import PrCode
 
@@ -21,7 +21,7 @@ _COLON_FORM = ("subl", "zed", "hx", "helix")
 def editor_command(path: Path, line: int) -> list[str]:
     setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
     try:
-        words = shlex.split(setting, posix=os.name != "nt")
+        words = split_words(setting)
     except ValueError:
         words = []
     if not words:

@@ -1,6 +1,10 @@
-"""Every key, by the name under which config.toml can remap it."""
+"""Every key, by the name under which config.toml can remap it.
 
-from collections.abc import Mapping
+A key has one meaning. Actions share one only if they are the same verb, and SHARED_KEYS says so.
+"""
+
+import re
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -16,12 +20,16 @@ class Key(NamedTuple):
     help: str
 
 
+IN_PALETTE = ""  # a rare action has no key, until config.toml gives it one
+_UNTYPED = "palette_"  # Textual binds nothing without a key, so it gets one that no terminal sends
+
 KEY_GROUPS = {
     "Everywhere": {
         **{tab.id: Key(tab.key, tab.title.lower(), tab.help) for tab in tabs()},
         "undo": Key("u", "undo", "Undo the last verdict"),
         "redo": Key("ctrl+r", "redo", "Redo it"),
         "theme": Key("T", "theme", "Switch between dark and light"),
+        "use_fast": Key(IN_PALETTE, "use fast", "Change to the fast judge, once it is installed"),
         "palette": Key("colon,ctrl+p", "commands", "Open the command palette"),
         "help": Key("question_mark", "help", "Show the keys"),
         "quit": Key("q", "quit", "Quit"),
@@ -40,7 +48,7 @@ KEY_GROUPS = {
         "choose": Key("enter", "open", "Open what is selected"),
         "next_pane": Key("tab", "pane", "Go to the next pane"),
         "previous_pane": Key("shift+tab", "pane", "Go to the previous pane"),
-        "search": Key("slash", "search", "Search this pane"),
+        "search": Key("slash", "search", "Search this pane, or filter the triage list"),
         "next_match": Key("n", "next", "Go to the next match"),
         "previous_match": Key("N", "previous", "Go to the previous match"),
     },
@@ -59,6 +67,12 @@ KEY_GROUPS = {
     "Verdicts": {
         "true": Key("t", "true", "Mark true, or the same issue"),
         "false": Key("f", "false", "Mark false, or different issues"),
+        "reason_wrong": Key("semicolon", "wrong", "After false, say why: it is wrong"),
+        "reason_nitpick": Key("apostrophe", "nitpick", "It is a nitpick"),
+        "reason_older": Key("circumflex_accent", "older", "It is older than this change"),
+        "reason_vague": Key("tilde", "vague", "It is too vague to act on"),
+        "reason": Key("Y", "why", "Choose why it is false, or write a reason of your own"),
+        "tag": Key("dollar_sign", "tags", "Tag the golden finding"),
         "as_before": Key("equals_sign", "as before", "Accept the suggested verdict"),
         "duplicate": Key("d", "duplicate", "Mark as a duplicate, or take that back"),
         "skip": Key("s", "skip", "Skip"),
@@ -66,91 +80,158 @@ KEY_GROUPS = {
         "unlink": Key("U", "unlink", "Unlink"),
         "severity": Key("S", "severity", "Set the severity"),
         "category": Key("C", "category", "Set the category"),
-        "fixed": Key("F", "fixed", "Mark fixed, or open again"),
+        "fixed": Key("x", "fixed", "Mark fixed, or open again"),
         "wont_fix": Key("X", "won't fix", "Mark won't fix, or open again"),
         "note": Key("c", "note", "Write a note"),
         "promote": Key("P", "promote", "Promote to the golden set"),
         "copy": Key("y", "copy", "Copy the finding"),
         "editor": Key("e", "editor", "Open the line in $EDITOR"),
-        "ungroup": Key("x", "ungroup", "Decide a group's findings one by one"),
+        "ungroup": Key("minus", "ungroup", "Decide a group's findings one by one"),
+    },
+    "The triage list": {
+        "group_by": Key("b", "group", "Group by rule, file, tool or severity, or not at all"),
+        "select_all": Key("asterisk", "select all", "Select all that the filter leaves, or none"),
+        "decided": Key("V", "decided", "List what was decided, or the queue again"),
+        "reopen": Key("backspace,delete", "reopen", "Take your verdict back"),
+        "always": Key("exclamation_mark", "always", "Make a standing rule for this rule"),
+        "standing_rules": Key("D", "rules", "List the standing rules, and withdraw one"),
+    },
+    "A branch": {
+        "rescan": Key("r", "rescan", "Run the reviewers and read the files again"),
+        "scan_changes": Key("I", "changes", "List what is new and gone since the scan before"),
+        "hand_off": Key("w", "hand off", "Write the kept findings for a person, agent or host"),
+    },
+    "Understanding and fixing": {
+        "rule_help": Key("K", "rule", "Show the rule's help"),
+        "next_step": Key("right_parenthesis", "step", "Go to the next step of the data flow"),
+        "previous_step": Key("left_parenthesis", "step", "Go to the previous step"),
+        "fix": Key("p", "fix", "Preview the suggested fix, and then apply it"),
+        "suppress": Key("number_sign", "suppress", "Write the tool's suppression comment"),
     },
     "Comparing": {
         "next_agent": Key("a", "agent", "Show the next agent"),
         "previous_agent": Key("A", "agent", "Show the previous agent"),
-        "round": Key("r", "round", "Show the next round"),
+        "round": Key("R", "round", "Show the next round"),
         "next_pr": Key("full_stop", "next PR", "Show the next PR"),
         "previous_pr": Key("comma", "previous PR", "Show the previous PR"),
         "matrix": Key("m", "matrix", "Show who caught which golden finding"),
-        "sort": Key("o", "sort", "Sort by this column, then in reverse"),
+        "pr_view": Key("V", "view", "Switch between differences and counts"),
+        "sort": Key("o", "sort", "Sort by this column, or in the next way"),
     },
     "The leaderboard": {
-        "set": Key("s", "set", "Choose the set of PRs"),
-        "rank_by": Key("r", "rank", "Rank by this column, then by the next"),
-        "filter_severity": Key("S", "severity", "Filter by the next severity"),
-        "filter_category": Key("C", "category", "Filter by category"),
-        "filter": Key("F", "filter", "Filter by language, size, scope or context"),
-        "beta": Key("b", "β", "Weigh recall against precision"),
-        "average": Key("m", "macro/micro", "Switch between macro and micro"),
-        "judge": Key("J", "judge", "Choose the judge whose judgments are shown"),
+        "set": Key(IN_PALETTE, "set", "Choose the set of PRs"),
+        "rank_by": Key("o", "rank", "Rank by this column, then by the next"),
+        "filter_severity": Key(IN_PALETTE, "severity", "Filter by the next severity"),
+        "filter_category": Key(IN_PALETTE, "category", "Filter by category"),
+        "filter": Key(
+            "F", "filter", "Choose what to score: filters, the set, the judge, the average"
+        ),
+        "beta": Key("B", "β", "Weigh recall against precision"),
+        "average": Key(IN_PALETTE, "macro/micro", "Switch between macro and micro"),
+        "judge": Key(IN_PALETTE, "judge", "Choose the judge whose judgments are shown"),
         "judge_only": Key("O", "judge only", "Ignore people's verdicts, or heed them again"),
-        "shared": Key("I", "shared PRs", "Score only the PRs that every run reviewed"),
-        "charts": Key("p", "charts", "Give the charts the whole screen"),
-        "insights": Key("i", "decide", "Head to head, costs, history and the report"),
+        "shared": Key(IN_PALETTE, "shared PRs", "Score only the PRs that every run reviewed"),
+        "all_figures": Key("V", "all figures", "Switch between the short table and every figure"),
+        "combine": Key("ampersand", "combine", "Find the reviewers that are best together"),
+        "charts": Key("Z", "charts", "Give the charts the whole screen"),
+        "insights": Key("H", "decide", "Head to head, costs, history and the report"),
         "vulnerabilities": Key(
-            "v", "vulnerabilities", "Show which reviewer caught which vulnerability"
+            "m", "vulnerabilities", "Show which reviewer caught which vulnerability"
         ),
     },
     "Deciding": {
-        "next_rival": Key("b", "agent B", "Compare with the next agent"),
-        "previous_rival": Key("B", "agent B", "Compare with the previous agent"),
-        "swap": Key("x", "swap", "Swap the two agents"),
-        "minutes": Key("m", "minutes", "Set the minutes that a finding saves or wastes"),
-        "publish": Key("P", "publish", "Approve a result for the published board"),
+        "next_rival": Key("greater_than_sign", "agent B", "Compare with the next agent"),
+        "previous_rival": Key("less_than_sign", "agent B", "Compare with the previous agent"),
+        "swap": Key("percent_sign", "swap", "Swap the two agents"),
+        "minutes": Key("E", "minutes", "Set the minutes that a finding saves or wastes"),
+        "publish": Key("at", "publish", "Approve a result for the published board"),
         "write_report": Key("w", "write report", "Write the report, Markdown or CSV"),
     },
     "The golden set": {
+        "move": Key("M", "move", "Move a traced finding to another PR"),
         "golden_view": Key("V", "view", "Show the next view of the golden set"),
-        "discard": Key("d", "discard", "Discard: neither true nor false, and not proposed again"),
-        "candidate": Key("r", "candidate", "Move a traced finding to its next candidate's PR"),
-        "replay": Key("R", "replay", "Move a traced finding to its replay"),
+        "discard": Key("D", "discard", "Discard: neither true nor false, and not proposed again"),
+        "candidate": Key(
+            IN_PALETTE, "candidate", "Move a traced finding to its next candidate's PR"
+        ),
+        "replay": Key(IN_PALETTE, "replay", "Move a traced finding to its replay"),
         "reword": Key("E", "edit", "Edit the finding's text or lines"),
-        "merge": Key("m", "merge", "Merge with another finding of the PR"),
-        "split_finding": Key("x", "split", "Split the finding"),
-        "write": Key("w", "write", "Write a finding on the selected lines"),
-        "accept_all": Key("A", "accept all", "Accept every proposal, after asking"),
-        "mine": Key("M", "mine", "Trace fixes, or mine a repository's history"),
-        "gather": Key("i", "gather", "Propose an agent's findings"),
+        "merge": Key("d", "merge", "Merge with another finding of the PR"),
+        "split_finding": Key("minus", "split", "Split the finding"),
+        "write": Key(IN_PALETTE, "write", "Write a finding on the selected lines"),
+        "accept_all": Key("asterisk", "accept all", "Accept every proposal, after asking"),
+        "mine": Key(IN_PALETTE, "find faults", "Trace fixes, or mine a repository's history"),
+        "gather": Key(IN_PALETTE, "propose", "Propose an agent's findings"),
         "suggest": Key("J", "suggest", "Have the judge suggest labels"),
     },
     "The workspace": {
-        "add_pr": Key("a", "add PR", "Add a pull request"),
-        "fetch": Key("f", "fetch", "Fetch the code of known PRs"),
-        "import_bench": Key("b", "benchmark", "Import a benchmark folder"),
-        "import_findings": Key("i", "import", "Import an agent's findings"),
-        "import_golden": Key("I", "golden", "Import golden findings"),
-        "add_agent": Key("A", "add agent", "Register a reviewer"),
+        "add": Key("i", "add", "Add or import something"),
+        "add_pr": Key(IN_PALETTE, "add PR", "Add a pull request"),
+        "fetch": Key(IN_PALETTE, "fetch code", "Fetch the code of known PRs"),
+        "import_bench": Key(IN_PALETTE, "import benchmark", "Import a benchmark's folder"),
+        "import_findings": Key(
+            IN_PALETTE, "import findings", "Import what a reviewer said elsewhere"
+        ),
+        "import_golden": Key(
+            IN_PALETTE, "import golden", "Import findings known to be true or false"
+        ),
+        "add_agent": Key(IN_PALETTE, "add reviewer", "Register a scanner or a command"),
         "run_all": Key("r", "run all", "Run every reviewer"),
-        "run_fresh": Key("F", "run afresh", "Discard the agent's results, and run it again"),
+        "run_fresh": Key(IN_PALETTE, "run afresh", "Discard the agent's results, and run it again"),
         "endpoints": Key("E", "endpoints", "Set the model server of a reviewer or of the judge"),
-        "new_set": Key("s", "new set", "Make a set of PRs"),
-        "edit_set": Key("e", "its PRs", "Put PRs in the set, or take them out"),
-        "remove": Key("d", "remove", "Remove the agent or the set, after asking"),
-        "receipt": Key("R", "receipt", "Read all that the step said"),
-        "run_judge": Key("J", "judge", "Decide what is undecided"),
-        "audit": Key("B", "audit", "Check the judge on a blind sample"),
-        "demo": Key("D", "demo", "Open the demo"),
-        "tick": Key("space", "tick", "Tick a further finding that is the same issue"),
-        "results": Key("R", "results", "Show the corrected recalls"),
-        "cancel": Key("x", "cancel", "Cancel the selected job"),
+        "new_set": Key(IN_PALETTE, "new set", "Make a set of PRs"),
+        "edit_set": Key("E", "its PRs", "Put PRs in the set, or take them out"),
+        "remove": Key("D", "remove", "Remove the agent or the set, after asking"),
+        "receipt": Key("Z", "receipt", "Read all that the step said"),
+        "run_judge": Key("J", "judge", "Have the judge decide what is pending"),
+        "demo": Key("9", "demo", "Open the demo"),
+        "tick": Key(
+            "space", "tick", "Tick a row to decide, or a further finding that is the same issue"
+        ),
+        "results": Key("V", "results", "Show the estimates"),
+        "second_opinion": Key(
+            IN_PALETTE, "second opinion", "Answer, blind, what someone else has decided"
+        ),
+        "cancel": Key("ctrl+x", "cancel", "Cancel the selected job"),
     },
 }
 KEYS = {name: key for group in KEY_GROUPS.values() for name, key in group.items()}
+
+# The verb of each key that several actions have, and those actions.
+SHARED_KEYS = {
+    "d": ("this repeats another finding", "duplicate merge"),
+    "m": ("show who caught what", "matrix vulnerabilities"),
+    "o": ("order the rows", "sort rank_by"),
+    "r": ("run the reviewers", "rescan run_all"),
+    "w": ("write out", "hand_off write_report"),
+    "D": ("remove", "discard remove standing_rules"),
+    "E": ("edit", "reword edit_set endpoints minutes"),
+    "J": ("ask the judge", "run_judge suggest"),
+    "V": ("show the next view", "all_figures golden_view pr_view results decided"),
+    "Z": ("give it the whole screen", "zoom charts receipt"),
+    "asterisk": ("all of them", "accept_all select_all"),
+    "minus": ("split into several", "ungroup split_finding"),
+}
+
+
+def keys_of(name: str) -> str:
+    """An action's default keys, as Textual takes them."""
+    return KEYS[name].keys or _UNTYPED + name
+
+
+def is_typed(key: str) -> bool:
+    return not key.startswith(_UNTYPED)
+
+
+def with_keys(text: str, key_for: Callable[[str], str]) -> str:
+    """A text in which `{name}` stands for that action's key."""
+    return re.sub(r"\{(\w+)\}", lambda named: key_for(named[1]), text).replace("⏎", "Enter")
 
 
 def bind(name: str, action: str = "", *, show: bool = False) -> Binding:
     """A key's binding. Its action has the key's name, unless another is given."""
     key = KEYS[name]
-    return Binding(key.keys, action or name, key.label, show, tooltip=key.help, id=name)
+    return Binding(keys_of(name), action or name, key.label, show, tooltip=key.help, id=name)
 
 
 def bindings(shown: str = "", hidden: str = "") -> list[BindingType]:

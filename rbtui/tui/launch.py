@@ -20,6 +20,8 @@ def tune_interpreter() -> None:
     # Drawing makes many objects. Keep the cycle collector's passes over them short, and those
     # over the whole workspace rare.
     gc.set_threshold(700, 1, 2000)
+    gc.freeze()  # modules stay, so no pass needs to look at them
+    gc.enable()
 
 
 def open_workbench(
@@ -30,6 +32,8 @@ def open_workbench(
     pairs: Sequence[tuple[str, str, str]] | None = None,
     set_name: str | None = None,
     judge: str | None = None,
+    second_opinion: str | None = None,
+    offer_judge: bool = False,
 ) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise RbtuiError(
@@ -39,11 +43,13 @@ def open_workbench(
     os.environ.setdefault("TEXTUAL_FPS", FRAMES_PER_SECOND)
     # Textual waits 100 ms after Escape, and takes a key within that time for an Alt chord.
     os.environ.setdefault("ESCDELAY", "25")
+    gc.disable()  # while importing, which leaves nothing to collect
     from rbtui.flows.guide import needs_guide
     from rbtui.tui.app import run_workbench
     from rbtui.tui.context import Opening
 
     screen = screen or ("guide" if needs_guide(workspace) else "leaderboard")
+    opening = Opening(screen, pr_key, checkout, pairs, set_name, judge, second_opinion, offer_judge)
     tune_interpreter()
     with one_core_free():
-        run_workbench(workspace, Opening(screen, pr_key, checkout, pairs, set_name, judge))
+        run_workbench(workspace, opening)

@@ -11,6 +11,7 @@ class PageSpec:
     short_title: str = ""  # on a narrow screen, if it differs
     key: str = ""  # a page without one has no tab, and another page opens it
     help: str = ""  # for its key
+    needs_queue: bool = False  # which is read after the scores
 
 
 PAGES: tuple[PageSpec, ...] = (
@@ -43,6 +44,7 @@ PAGES: tuple[PageSpec, ...] = (
         "Triage",
         key="4",
         help="Show the triage queue",
+        needs_queue=True,
     ),
     PageSpec(
         "workspace",
@@ -57,7 +59,14 @@ PAGES: tuple[PageSpec, ...] = (
         "rbtui.tui.pages.golden.page:GoldenPage",
         "Golden",
         key="6",
-        help="Validate proposed golden findings",
+        help="Show the golden set and its proposals",
+    ),
+    PageSpec(
+        "audit",
+        "rbtui.tui.pages.audit:AuditPage",
+        "Audit",
+        key="7",
+        help="Answer a blind sample, for estimates",
     ),
     PageSpec(
         "guide",
@@ -66,7 +75,6 @@ PAGES: tuple[PageSpec, ...] = (
         key="0",
         help="Show the steps to a benchmark, and the next one",
     ),
-    PageSpec("audit", "rbtui.tui.pages.audit:AuditPage", "Audit"),
 )
 
 

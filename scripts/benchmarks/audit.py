@@ -1,78 +1,308 @@
-"""Simulate blind audits on Martian's data, with a hosted judge's decisions as the person.
+"""Simulate audits, with recorded decisions standing in for the person.
 
-    python scripts/benchmarks/audit.py DATA [--trials N]
+    python scripts/benchmarks/audit.py DATA [--trials N] [--only WORD]
 
-DATA holds a `martian` folder. Prints the coverage table of docs/measured/chat.md.
+DATA holds `martian` and `aacr` folders. Prints the tables of docs/measured/estimates.md. Each trial
+draws questions, stores verdicts and reads estimates as the commands do, and is then rolled back.
 """
 
 import argparse
+import json
+import math
 import random
-import statistics
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from statistics import NormalDist, fmean, median
+from typing import NamedTuple
 
+import numpy as np
+
+from rbtui.core.audit.plan import MATCH_ANSWERS, VALIDITY_ANSWERS, WIDTH
+from rbtui.core.audit.questions import SEEDS, origin_of
+from rbtui.core.labels import Label
 from rbtui.core.progress import finish
-from rbtui.core.trust.audit import Unit, corrected_recall
+from rbtui.core.records import Finding, PullRequest, Review, RunKey, digest, make_pr_key
+from rbtui.core.scoring.counts import Counts
+from rbtui.flows.agents.registration import remove_agent
+from rbtui.flows.analysis.contest import Contest
+from rbtui.flows.analysis.outlook import Outlook, outlook
 from rbtui.flows.imports.bench import import_bench
-from rbtui.flows.judges.hosted import hosted_coverage
+from rbtui.flows.judges.choice import set_default_judge, stored_judge
 from rbtui.flows.judges.models import get_model
+from rbtui.flows.scoring.case_cache import CaseCache
+from rbtui.flows.scoring.estimates import Estimates
 from rbtui.flows.scoring.evaluate import judge_workspace
+from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.triage.verdicts import record
 from rbtui.flows.trust.agreement import imported_judges
-from rbtui.flows.trust.audit import Audit
+from rbtui.flows.trust.audit import worded
+from rbtui.flows.trust.sample import draw
 from rbtui.flows.workspace import Workspace
 
-ANSWERS_PER_AGENT = (5, 10, 20, 40)
-ROUNDING = 1e-9
+FOUR = ("augment", "bugbot", "copilot", "qodo")  # Martian's first four by grounded F1
+COLUMNS = {
+    "augmented_precision": "A-P", "augmented_recall": "A-R", "augmented_f": "A-F1",
+    "false_alarms_per_pr": "False alarms", "grounded_recall": "G-R",
+}  # fmt: skip
+BATCH, AACR_PRS, ROUNDING = 20, 50, 1e-6
+Z = NormalDist().inv_cdf(0.975)
 
 
-def whole_audits(workspace: Workspace, judge: str) -> list[list[Unit]]:
-    """Each agent's units, all answered by the hosted judge whose findings were imported."""
-    truth = hosted_coverage(workspace, imported_judges(workspace)[0])
-    by_agent = defaultdict(list)
-    items = Audit(workspace, judge=judge).items
-    for item in sorted(items, key=lambda item: (item.run, item.golden_id)):
-        answer = truth[item.pr_key, item.run.agent, item.golden_id]
-        by_agent[item.run.agent].append(item.unit._replace(audited=answer))
-    return list(by_agent.values())
+class Person(NamedTuple):
+    valid: Callable[[str], bool]  # by a finding's id
+    same: Callable[[str, str], bool]  # by its id and a golden finding's
 
 
-def simulate(units: list[Unit], answers: int, trials: int, draw: random.Random) -> list[float]:
-    """For one agent: coverage, the interval's width, and the error with and without the audit."""
-    truth = sum(unit.weight for unit in units if unit.audited)
-    judged = sum(unit.weight for unit in units if unit.judged)
-    outcomes = []
-    for _ in range(trials):
-        order = draw.sample(units, len(units))
-        value, low, high = corrected_recall(
-            order[:answers] + [unit._replace(audited=None) for unit in order[answers:]]
-        )
-        covered = low - ROUNDING <= truth <= high + ROUNDING
-        outcomes.append((covered, high - low, abs(value - truth), abs(judged - truth)))
-    return [statistics.fmean(column) for column in zip(*outcomes, strict=True)]
+class Audit:
+    def __init__(self, workspace: Workspace, person: Person, agents: tuple[str, ...]) -> None:
+        self.workspace, self.person, self.agents = workspace, person, agents
+        self.cache = CaseCache(workspace, keep=AACR_PRS)
+        self.answered = 0
+
+    def estimates(self, micro: bool = False) -> Estimates:
+        return Estimates(leaderboard(self.cache, View(micro=micro)))
+
+    def answer(self, seed: int, count: int | None) -> int:
+        changes = defaultdict(list)
+        drawn = list(islice(draw(self.estimates(), seed), count))
+        for one in drawn:
+            question = worded(self.cache.case(one.pr_key), one, seed)
+            golden, ids = question.golden, [finding.id for finding in question.candidates]
+            chosen = [
+                i
+                for i in ids
+                if (self.person.same(i, golden.id) if golden else self.person.valid(i))
+            ]
+            changes[one.pr_key] += question.changes(chosen)
+        for key, own in changes.items():
+            record(self.workspace, key, own, origin_of(seed))
+            self.cache.forget(key, {change.subject for change in own})
+        self.answered += len(drawn)
+        return len(drawn)
+
+
+class _RollBack(Exception):
+    pass
+
+
+@contextmanager
+def trial(workspace: Workspace, person: Person) -> Iterator[Audit]:
+    with suppress(_RollBack), workspace.store.transaction():
+        yield Audit(workspace, person, tuple(workspace.store.reviews.agents()))
+        raise _RollBack
+
+
+def chance(*parts: object) -> float:
+    return int(digest(*parts)[:8], 16) / 2**32
+
+
+def martian(workspace: Workspace, data: Path, agents: tuple[str, ...] = ()) -> dict[str, Person]:
+    finish(import_bench(workspace, data / "martian"))
+    store = workspace.store
+    hosted = stored_judge(workspace, imported_judges(workspace)[0])
+    links, review_size, fellows = set(), {}, {}
+    for key in store.prs.keys():  # noqa: SIM118
+        for finding, answers in store.judges.comparisons(hosted, key).items():
+            links |= {(finding, golden) for golden, answer in answers.items() if answer.linked}
+        for review in store.reviews.of_pr(key):
+            review_size |= {finding.id: len(review.findings) for finding in review.findings}
+            fellows |= {f.id: [other.id for other in review.findings] for f in review.findings}
+    for agent in set(store.reviews.agents()) - set(agents) if agents else ():
+        remove_agent(workspace, agent, results=True)
+    matched = {finding for finding, _ in links}
+
+    def recorded(finding: str, golden: str) -> bool:
+        return (finding, golden) in links
+
+    def often_true(finding: str) -> bool:
+        return finding in matched or chance(finding) < (0.7 if review_size[finding] <= 3 else 0.35)
+
+    def contrary(finding: str, golden: str) -> bool:
+        own = fellows[finding]
+        if chance(own[0], golden) > 0.2:
+            return recorded(finding, golden)
+        return finding == own[-1] and not any(recorded(other, golden) for other in own)
+
+    return {
+        "recorded": Person(matched.__contains__, recorded),
+        "half true": Person(often_true, recorded),
+        "contrary": Person(lambda finding: chance(finding) < 0.5, contrary),
+    }
+
+
+def aacr(workspace: Workspace, data: Path) -> dict[str, Person]:
+    """People's comments are the golden set, and each model's are an agent's findings."""
+    comments: dict[str, list[Finding]] = defaultdict(list)
+    for name, valid in (("positive", True), ("negative", False)):
+        for sample in json.loads((data / "aacr/dataset" / f"{name}_samples.json").read_bytes()):
+            for one in sample["comments"]:
+                start, end = sorted((one["from_line"], one["to_line"]))
+                author = one["source_model"].replace("/", "-") if one["is_ai_comment"] else ""
+                comments[sample["githubPrUrl"]].append(
+                    Finding(
+                        one["note"], one["path"], start, end, producer=author, label=Label(valid)
+                    )
+                )
+    with_golden = [
+        u for u, own in comments.items() if any(f.label.valid and not f.producer for f in own)
+    ]
+    authors = [f.producer for url in with_golden for f in comments[url] if f.producer]
+    agents = sorted(set(authors), key=lambda name: (-authors.count(name), name))[:4]
+    store, accepted, places = workspace.store, set(), {}
+    for number, url in enumerate(sorted(with_golden)[:AACR_PRS], 1):
+        pr = PullRequest(make_pr_key("aacr/all", number, ""), url, "aacr/all", number, "", "")
+        store.prs.save(pr)
+        store.sets.add("aacr", [pr.key])
+        golden = [finding for finding in comments[url] if not finding.producer]
+        store.golden.replace(pr.key, golden, "benchmark", "Imported")
+        places |= {finding.id: finding for finding in store.golden.imported(pr.key)}
+        for agent in agents:
+            own = sorted((f for f in comments[url] if f.producer == agent), key=lambda f: f.message)
+            unlabelled = tuple(Finding(f.message, f.file, f.start_line, f.end_line) for f in own)
+            saved = store.reviews.save(Review(RunKey(agent), pr.key, unlabelled)).findings
+            accepted |= {kept.id for kept, f in zip(saved, own, strict=True) if f.label.valid}
+            places |= {finding.id: finding for finding in saved}
+
+    def overlap(finding: str, golden: str) -> bool:
+        a, b = places[finding], places[golden]
+        return a.start_line <= b.end_line and b.start_line <= a.end_line
+
+    return {"recorded": Person(accepted.__contains__, overlap)}
+
+
+class Truth(NamedTuple):
+    figures: dict[tuple[bool, str, str], float]  # by whether micro, agent and column
+    counts: dict[str, Counts]
+    ahead: Outlook | None
+    questions: int
+
+
+def truth_of(workspace: Workspace, person: Person) -> Truth:
+    with trial(workspace, person) as audit:
+        while audit.answer(0, None):
+            pass
+        boards = {micro: audit.estimates(micro).board for micro in (False, True)}
+        figures = {
+            (micro, row.agent, column): row.metrics[column].value
+            for micro, board in boards.items()
+            for row in board.rows
+            for column in COLUMNS
+        }
+        board = boards[False]
+        counts = {run.agent: board.counts.of_runs([i]) for i, run in enumerate(board.runs)}
+        return Truth(figures, counts, outlook(Contest(audit.estimates())), audit.answered)
+
+
+def plain_answers(counts: Counts, good: str, total: str, half_width: float) -> float:
+    """For that width from a simple random sample, with no judge and the true variance given."""
+    yes, size = (counts.low(name)[0][counts.low(total)[0] > 0] for name in (good, total))
+    items, mean = size.sum(), np.mean(yes / size)
+    weight = items / (len(size) * size)
+    variance = (weight**2 * (yes * (1 - mean) ** 2 + (size - yes) * mean**2)).sum() / (items - 1)
+    return float(1 / ((half_width / Z) ** 2 / variance + 1 / items))
+
+
+Results = dict[tuple[str, str], list[tuple[bool, float, float]]]  # covered, half-width, error
+
+
+def note(audit: Audit, truth: Truth, results: Results, when: str, micro: bool = False) -> None:
+    estimates = audit.estimates(micro)
+    for agent in audit.agents:
+        for column in COLUMNS:
+            if found := estimates.of(agent, column):
+                exact = truth.figures[micro, agent, column]
+                covered = found.low - ROUNDING <= exact <= found.high + ROUNDING
+                width = (found.high - found.low) / 2
+                results[when, column].append((covered, width, found.value - exact))
+
+
+def simulate(name: str, workspace: Workspace, person: Person, trials: int) -> str:
+    truth, results = truth_of(workspace, person), defaultdict(list)
+    stops, wrong, ratios = [], 0, []
+    for seed in random.Random(name).sample(range(SEEDS), trials):
+        with trial(workspace, person) as audit:
+            budget = (VALIDITY_ANSWERS + MATCH_ANSWERS) * min(len(audit.agents), len(FOUR))
+            stopped = False
+            while (audit.answered < budget or not stopped) and audit.answer(seed, BATCH):
+                if audit.answered == budget and len(audit.agents) <= len(FOUR):
+                    note(audit, truth, results, f"{budget} answers")
+                    note(audit, truth, results, "micro", micro=True)
+                    ratios.append(budget / against_plain(audit, truth))
+                if not stopped and (ahead := outlook(Contest(audit.estimates()))).may_stop:
+                    stopped = True
+                    note(audit, truth, results, "told to stop")
+                    stops.append(audit.answered)
+                    wrong += ahead.kind != truth.ahead.kind or (
+                        ahead.kind == "settled" and ahead.leader != truth.ahead.leader
+                    )
+    for when in dict.fromkeys(when for when, _ in results):
+        cells = [_cell(column, results[when, column]) for column in COLUMNS]
+        print(f"| {name} | {when} | {' | '.join(cells)} |", flush=True)
+    widths = [
+        w
+        for (when, c), own in results.items()
+        for _, w, _ in own
+        if when[0].isdigit() and c == "augmented_precision"
+    ]
+    within = f"{fmean(w <= WIDTH for w in widths):.0%}" if widths else ""
+    ratio = f"{fmean(ratios):.2f}" if ratios else ""
+    return (
+        f"| {name} | {within} | {ratio} | {median(stops):.0f} of {truth.questions} | "
+        f"{truth.ahead.kind} | {wrong} of {trials} |"
+    )
+
+
+def against_plain(audit: Audit, truth: Truth) -> float:
+    """The answers that plain sampling needs for the same widths of precision and recall."""
+    estimates, needed = audit.estimates(), 0.0
+    for agent, counts in truth.counts.items():
+        for column, good, total in (
+            ("augmented_precision", "true_count", "candidate_count"),
+            ("grounded_recall", "golden_covered_count", "golden_tp_count"),
+        ):
+            found = estimates.of(agent, column)
+            needed += plain_answers(counts, good, total, (found.high - found.low) / 2)
+    return needed
+
+
+def _cell(column: str, outcomes: list[tuple[bool, float, float]]) -> str:
+    covered, width, bias = map(fmean, zip(*outcomes, strict=True))
+    scale, digits = (1, 2) if column.endswith("per_pr") else (100, 1)
+    return f"{math.floor(100 * covered)}% ±{scale * width:.{digits}f} ({scale * bias:+.{digits}f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--trials", type=int, default=50)
+    parser.add_argument("--only", default="", help="Only the rows whose name holds this.")
+    parser.add_argument("--judge", choices=("words", "fast"), default="fast")
     options = parser.parse_args()
-    print("| Judge | Answers an agent | Coverage | Worst agent's | Width | Error | Uncorrected |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
-        finish(get_model(workspace))
-        finish(import_bench(workspace, options.data / "martian"))
-        for judge in ("words", "fast"):
-            finish(judge_workspace(workspace, judge))
-            agents, draw = whole_audits(workspace, judge), random.Random(0)
-            for answers in ANSWERS_PER_AGENT:
-                # An agent with no more questions than answers is audited whole, and cannot miss.
-                sampled = [units for units in agents if len(units) > answers]
-                rows = [simulate(units, answers, options.trials, draw) for units in sampled]
-                coverage, *points = map(statistics.fmean, zip(*rows, strict=True))
-                cells = " | ".join(f"{100 * value:.1f}" for value in points)
-                worst = min(row[0] for row in rows)
-                print(f"| `{judge}` | {answers} | {coverage:.1%} | {worst:.1%} | {cells} |")
+    sources = {
+        "Martian, 4": lambda workspace: martian(workspace, options.data, FOUR),
+        "AACR, 4": lambda workspace: aacr(workspace, options.data),
+        "Martian, 12": lambda workspace: dict(islice(martian(workspace, options.data).items(), 1)),
+    }
+    print(f"| Data and person | When | {' | '.join(COLUMNS.values())} |\n|---|---|{'--:|' * 5}")
+    summaries = []
+    for source, build in sources.items():
+        with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
+            people = {f"{source}, {name}": one for name, one in build(workspace).items()}
+            if people := {name: one for name, one in people.items() if options.only in name}:
+                if options.judge == "fast":
+                    finish(get_model(workspace))
+                finish(judge_workspace(workspace, options.judge))
+                set_default_judge(workspace, options.judge)
+            summaries += [simulate(n, workspace, one, options.trials) for n, one in people.items()]
+    print(
+        f"\n| Data and person | A-P within ±{WIDTH:.0%} | Answers ÷ plain | Stops after | "
+        "With all answered | Told otherwise |"
+    )
+    print("|---|--:|--:|--:|---|--:|", *summaries, sep="\n")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def cpu_seconds(file_count: int, line_count: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         home = fill(Path(scratch), file_count, line_count)
         terminal = Terminal("-m", "rbtui", "--home", str(home), RBTUI_MODELS=scratch)
-        terminal.wait_for(re.compile(b"Agent"))
+        terminal.wait_for(re.compile(b"Reviewer"))
         terminal.wait_until_idle()
         seconds = {}
         for step, keys in STEPS.items():

@@ -20,7 +20,8 @@ from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey
 from rbtui.flows.agents.ensemble import make_ensemble
 from rbtui.flows.judges.registry import matchers
-from rbtui.flows.triage.queue import Grouper, Member
+from rbtui.flows.triage.queue import Member
+from rbtui.flows.triage.same_issue import Grouper
 from rbtui.flows.workspace import Workspace
 
 LIMIT = 12

@@ -7,12 +7,14 @@ five Python files of 400 lines for the report to read and highlight.
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 import synthetic
@@ -24,6 +26,7 @@ from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.workspace import Workspace
 
+ANSWERS = 60
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 # Runs a statement, and gives the milliseconds until the frame after it is drawn.
 UNTIL_DRAWN = """async () => {
@@ -38,6 +41,7 @@ ACTIONS = {
     "clear the filter": CHOOSE % "",
     "open a PR": "prs[0].scrollIntoView(); fill(prs[0]); prs[0].open = true",
     "filter with that PR open": CHOOSE % "low",
+    "show only misses": "show.value = 'misses'; show.dispatchEvent(new Event('change'))",
 }
 
 
@@ -55,6 +59,12 @@ def every_interval(board):
         drawn.tied_with_above(row.agent)
         for column in COLUMNS:
             drawn.of(row.agent, column)
+
+
+def answer_line(question):
+    yes = zlib.crc32(question["id"].encode()) % 2 == 0
+    answer = yes if question["kind"] == "validity" else [1] * yes
+    return json.dumps({"id": question["id"], "answer": answer}) + "\n"
 
 
 def browse(path):
@@ -82,7 +92,7 @@ def main():
             board = leaderboard(CaseCache(workspace), View())
         timed("every interval and tie", lambda: every_interval(board))
 
-        def rbtui(*words):
+        def rbtui(*words, home=home):
             command = [sys.executable, "-m", "rbtui", "--home", home, *words]
             return lambda: subprocess.run(command, check=True, capture_output=True)
 
@@ -91,6 +101,14 @@ def main():
         report = timed("rbtui report", rbtui("report", "--out", out))
         print(f"{report / score:.1f} times the leaderboard; {out.stat().st_size / 1e6:.0f} MB")
         browse(out)
+
+        sampled, answers = shutil.copytree(home, Path(scratch, "sampled")), Path(scratch, "a.jsonl")
+        asked = rbtui("questions", "--json", "--limit", str(ANSWERS), home=sampled)().stdout
+        answers.write_text("".join(map(answer_line, json.loads(asked))))
+        rbtui("answer", answers, home=sampled)()
+        name = f"rbtui report, after {ANSWERS} answers"
+        after = timed(name, rbtui("report", "--out", out, home=sampled))
+        print(f"{after / report:.1f} times the report without a sample")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from pathlib import Path
 
 from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, Label
@@ -12,7 +13,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.repos.sample_builder import build_commits
 
 JUDGE = JudgeIdentity("synthetic", "0", {"imported": True})
-GOLDEN_PER_PR, AGENTS, ROUNDS, FILES = 21, 10, 3, 5
+PRS, GOLDEN_PER_PR, AGENTS, ROUNDS, FILES = 219, 21, 10, 3, 5
 _VOCABULARY = """cache lock token session retry buffer handle query index cursor socket timeout
 payload header config worker queue leak race null overflow stale missing unchecked ignored closed
 returns raises writes reads parses validates before after when without because"""
@@ -32,7 +33,7 @@ def _label(rng: random.Random) -> Label:
     return Label(rng.random() < 0.57, *facets, context_required=rng.choice(CONTEXTS))
 
 
-def fill(workspace: Workspace, prs: int = 219, *, judged: bool = True) -> None:
+def fill(workspace: Workspace, prs: int = PRS, *, judged: bool = True) -> None:
     """Each of 10 agents reviews every PR three times, with about 10 findings each time."""
     store, rng = workspace.store, random.Random(1)
     if judged:
@@ -99,3 +100,13 @@ def add_code(workspace: Workspace) -> None:
         before = {path: text[: len(text) // 2] for path, text in files.items()}
         base, head = build_commits(mirror_of(workspace, pr.nwo), before, files, pr.title)
         workspace.store.prs.save(replace(pr, base=base, head=head))
+
+
+def workspace_of(folder: Path, prs: int) -> Workspace:
+    """Made once in `folder`. At ReviewBench's size it has code too."""
+    workspace = Workspace(folder / f"{prs}-prs")
+    if not workspace.store.prs.keys():
+        fill(workspace, prs)
+        if prs == PRS:
+            add_code(workspace)
+    return workspace

@@ -7,7 +7,6 @@ and again with the encoder if it is installed, since triage then groups findings
 """
 
 import argparse
-import re
 import shutil
 import statistics
 import tempfile
@@ -15,7 +14,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from synthetic import add_code, fill
+from opening import QUEUE
+from synthetic import PRS, workspace_of
 from terminal import Terminal, spread
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
@@ -27,11 +27,10 @@ from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.launch import tune_interpreter
 
-PRS = 219
 # What to time: the page's key, and the keys pressed on it.
 KEYS = {
     "Leaderboard: move": ("1", "jjjjlllkkkkhhh" * 4),
-    "Leaderboard: filter, β, average": ("1", "SbSmSbSm" * 6),
+    "Leaderboard: β": ("1", "B" * 50),
     "Pull requests: move": ("2", "j" * 50),
     "Compare: move": ("3", "jjjjkkkk" * 6),
     "Compare: next agent, next PR": ("3", "a." * 25),
@@ -41,21 +40,12 @@ KEYS = {
 }
 
 
-def workspace_of(folder: Path, prs: int) -> Workspace:
-    workspace = Workspace(folder / f"{prs}-prs")
-    if not workspace.store.prs.keys():
-        fill(workspace, prs)
-        if prs == PRS:
-            add_code(workspace)
-    return workspace
-
-
 def rerank_times(workspace: Workspace) -> dict[str, float]:
     """Median seconds until the new ranking and queue are known, with nothing drawn."""
-    state, started = WorkbenchState(workspace), time.perf_counter()
+    state = WorkbenchState(workspace)
     state.adopt(finish(state.load()))
     assert state.board
-    opened, filters, verdicts = time.perf_counter() - started, [], []
+    filters, verdicts = [], []
     for within in (Slice((s,), (c,)) for s in SEVERITIES for c in CATEGORIES[:5]):
         started = time.perf_counter()
         state.view = replace(state.view, slice=within)
@@ -71,7 +61,6 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
         assert state.board and state.queue
         verdicts.append(time.perf_counter() - started)
     return {
-        "Opening": opened,
         "A new filter": statistics.median(filters),
         "A verdict": statistics.median(verdicts),
     }
@@ -79,7 +68,7 @@ def rerank_times(workspace: Workspace) -> dict[str, float]:
 
 def report_keys(home: Path, models: Path) -> None:
     terminal = Terminal("-m", "rbtui", "--home", str(home), RBTUI_MODELS=str(models))
-    terminal.wait_for(re.compile(b"interval"))
+    terminal.wait_for(QUEUE)
     print("\n| Keys | First frame | Second | Last | CPU until the first |\n|---|--:|--:|--:|--:|")
     for label, (page, keys) in KEYS.items():
         terminal.send(page)

@@ -174,7 +174,7 @@ def _moved(data: Data) -> Iterator[Case]:
 def _demo() -> Iterator[Case]:
     """Each wording counts once, however many rounds repeat it."""
     for sample in read_samples(bundled("sample_prs")):
-        for one in dict.fromkeys(found for review in sample.reviews for found in review.findings):
+        for one in dict.fromkeys(sample.reports_to_measure):
             near = [each for each in sample.golden if comparable(one.finding, each.finding)]
             for golden in near:
                 rivals = tuple(each.finding for each in near if each is not golden)

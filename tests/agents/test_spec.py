@@ -31,10 +31,10 @@ def test_a_manifest_gives_its_grants_and_survives_storing():
     assert spec.config_variables == {"RB_CONFIG_MAX_TOKENS": "9"}
     assert spec.grants == [
         "endpoint https://models.example/v1",
-        "host login.example",
         "secret API_KEY",
         "secret file /run/key.json",
     ]
+    assert spec.withheld_hosts == ["login.example"]
     assert AgentSpec.from_json(json.loads(json.dumps(spec.to_json()))) == spec
 
 

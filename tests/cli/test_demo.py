@@ -38,7 +38,7 @@ def test_without_a_terminal_it_prints_the_leaderboard_from_its_own_workspace(rbt
     assert [path.name for path in own_home.parent.iterdir()] == [own_home.name]
 
     rows = scores(rbtui, own_home)
-    assert set(rows) == {"careful", "noisy", "security-only", "unstable"}
+    assert set(rows) == {"careful", "noisy", "security-only", "unstable", "ours@v1", "ours@v2"}
     assert all(agent in result.stdout and row["rounds"] == 3 for agent, row in rows.items())
     assert rows["security-only"]["augmented_f"] > 0
     assert rows["noisy"]["augmented_f"] is None

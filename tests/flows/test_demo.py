@@ -8,7 +8,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import finish
 from rbtui.core.records import PullRequest, comparable
-from rbtui.flows.demo import DEMO_SET, load_demo, prepare_demo
+from rbtui.flows.demo import DEMO_SET, awaits_better_judge, load_demo, prepare_demo
 from rbtui.flows.judges.choice import chosen_judge, set_default_judge
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import CaseCache
@@ -122,6 +122,13 @@ def test_the_judge_follows_the_encoder_and_says_so(workspace):
     assert chosen_judge(workspace) == "fast"
 
 
+def test_for_the_workbench_the_judge_stays_and_awaits_an_offer(workspace):
+    finish(prepare_demo(workspace, change_judge=False))
+    install_encoder(workspace)
+    finish(prepare_demo(workspace, change_judge=False))
+    assert chosen_judge(workspace) == "words" and awaits_better_judge(workspace)
+
+
 def test_a_judge_that_the_user_chose_stays(workspace):
     install_encoder(workspace)
     set_default_judge(workspace, "words")
@@ -152,7 +159,7 @@ def record_true_links(workspace):
 def test_under_the_true_links_the_top_two_are_nearly_tied(workspace):
     finish(load_demo(workspace))
     record_true_links(workspace)
-    first, second, third, _ = (row.metrics["grounded_f"].value for row in ranked(workspace))
+    first, second, third, *_ = (row.metrics["grounded_f"].value for row in ranked(workspace))
     assert first - second < 0.01
     assert second - third > 0.1
 
@@ -180,4 +187,4 @@ def test_promoting_one_true_finding_swaps_the_top_two(workspace, judge):
                 swapping.add(issue)
             recorder.undo()
     assert swapping, "Adjust the rounds of some reports in sample_prs."
-    assert judge not in ("words", "fast") or "plaintext-token" in swapping  # as docs/demo.md says
+    assert judge not in ("words", "fast") or "plaintext-token" in swapping

@@ -54,6 +54,7 @@ def test_a_broken_installation(examine, monkeypatch, tmp_path):
     shadow(monkeypatch, tmp_path, "tree_sitter_go", "raise ImportError")
     shadow(monkeypatch, tmp_path, "llama_cpp", "import os; os.kill(os.getpid(), 4)")
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("rbtui.agents.sandbox.landlock.plan.NEWEST_ABI", 0)
     found = examine()
     assert found["git"].startswith("failed: Git was not found")
     assert "failed" in found["grammars"] and "plain: go." in found["grammars"]

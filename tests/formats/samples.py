@@ -50,6 +50,8 @@ EVERY_SAMPLE = {
     "CodeRabbit's newer text": command_lines.NEWER,
     "PR-Agent's plain guide": test_pr_agent_guide.PLAIN,
     "Codex's events": command_lines.codex_run(test_review.REVIEW),
+    "Codex's log": f"OpenAI Codex v1\n----\nuser\nReview it\ncodex\n{test_review.REVIEW}",
+    "Codex's reaction": [{"user": {"login": "chatgpt-codex-connector[bot]"}, "content": "+1"}],
     "an agent's answer": test_review.result(test_review.REVIEW),
     **{f"Markdown: {name}": text for name, text in list(test_layouts.LAYOUTS.items())[:8]},
     "Markdown table": "|File|Line|Issue|Valid|\n|--|--|--|--|\n| db.py | 3 | Bad | tp |",

@@ -155,7 +155,8 @@ def check_sound(findings):
 
 
 def test_every_format_has_a_sample_to_damage():
-    assert {read(sample).format for sample in EVERY_SAMPLE.values()} == {f.name for f in FORMATS}
+    detected = {f.name for f in FORMATS} - {"Codex text"}  # which passes its text on to the others
+    assert {read(sample).format for sample in EVERY_SAMPLE.values()} == detected
 
 
 @pytest.mark.parametrize("format_", EVERY_SAMPLE)

@@ -12,13 +12,14 @@ VIEWS = {
     "leaderboard": ("leaderboard", []),
     "pull-requests": ("pull_requests", []),
     "compare": ("compare", ["full_stop"]),
-    "triage": ("triage", []),
+    # Where the code first scrolls to depends on when grouping resizes its pane.
+    "triage": ("triage", ["j", "k"]),
     "workspace": ("workspace", []),
     "golden": ("golden", []),
     "guide": ("guide", []),
     "audit": ("audit", []),
-    "insights": ("leaderboard", ["i"]),
-    "vulnerabilities": ("leaderboard", ["v"]),
+    "insights": ("leaderboard", [":insights"]),
+    "vulnerabilities": ("leaderboard", [":vulnerabilities"]),
     "help": ("leaderboard", ["question_mark"]),
 }
 

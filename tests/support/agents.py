@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from rbtui.agents.sandbox.bubblewrap import sandbox_problem
+from rbtui.agents.sandbox.bubblewrap import bubblewrap_problem
+from rbtui.agents.sandbox.landlock import plan
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.flows.agents.registration import add_agent, command_spec
@@ -19,6 +20,7 @@ from rbtui.flows.agents.run import run_agent
 from tests.support.git import Repo
 from tests.support.needs import need
 
+UID_MAP = "bwrap: setting up uid map: Permission denied"
 PRELUDE = """\
 import json, os, subprocess, sys, time
 env = os.environ
@@ -35,12 +37,34 @@ def report(*messages, **more):
 
 
 @cache
-def _sandbox_problem():
-    return sandbox_problem()
+def _problem(probe):
+    return probe() if sys.platform == "linux" else "not Linux"
 
 
 def need_sandbox():
-    need(_sandbox_problem() is None, f"a working sandbox ({_sandbox_problem()})")
+    problem = _problem(bubblewrap_problem)
+    need(problem is None, f"a working sandbox ({problem})")
+
+
+def block_bubblewrap(folder, monkeypatch):
+    """Makes bubblewrap fail as it does where AppArmor denies it user namespaces."""
+    need((problem := _problem(plan.landlock_problem)) is None, f"Landlock ({problem})")
+    program = folder / "blocked" / "bwrap"
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\necho '{UID_MAP}' >&2; exit 1\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=":")
+
+
+def use_confinement(name, folder, monkeypatch):
+    """`landlock-4` keeps to what version 4 of Landlock has, which is that of Ubuntu 24.04."""
+    name, _, abi = name.partition("-")
+    if name == "bubblewrap":
+        need_sandbox()
+    else:
+        block_bubblewrap(folder, monkeypatch)
+        monkeypatch.setattr(plan, "NEWEST_ABI", int(abi or plan.NEWEST_ABI))
+    return name
 
 
 def add_prs(workspace, folder, count=1, files=None):

@@ -15,7 +15,7 @@ KINDS = (
 KNOWN_FALSE = len(KINDS)
 
 
-def add_prs(workspace, count=8, **fields):
+def add_prs(workspace, count=8, *, known_false=True, **fields):
     """Gives (PR, golden findings). Every other PR is a large one in Go."""
     made = []
     with workspace.store.transaction():
@@ -28,7 +28,7 @@ def add_prs(workspace, count=8, **fields):
                 for line, (severity, category) in enumerate(KINDS, 1)
             ]
             false = golden("imagined fault", False, "low", "other", line=5)
-            made.append((pr, add_golden(workspace, pr, *true, false)))
+            made.append((pr, add_golden(workspace, pr, *true, *[false] * known_false)))
     return made
 
 

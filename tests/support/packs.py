@@ -6,18 +6,18 @@ import zipfile
 from dataclasses import asdict
 
 from rbtui.agents.spec import AgentSpec
+from rbtui.core.analysis.minutes import Minutes
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.core.triage.verdicts import NewVerdict
-from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
-from rbtui.flows.analysis.publish import publish
+from rbtui.flows.analysis.versions.publish import publish
 from rbtui.flows.branch.scan import open_branch
 from rbtui.flows.judges.choice import chosen_judge
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.scoring.results import View, leaderboard, save_minutes, saved_minutes
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.formats.packs.archive import MANIFEST, seal
 from rbtui.store.agents import AgentStore, Attempt
@@ -36,12 +36,10 @@ SCORES = [
 # The format has room for these, and no command writes them.
 _UNREAD_ROWS = (
     "INSERT INTO configurations VALUES ('bot@v1', 'Find faults.', 'The first prompt')",
-    "INSERT INTO drawn_questions VALUES ('q', 'main', :key, 'validity', 'c', 'bot', 0.25, :now)",
     """UPDATE findings SET tags = '["input"]' WHERE cwe <> ''""",
 )
 _UNREAD = (
     "SELECT * FROM configurations",
-    "SELECT * FROM drawn_questions",
     "SELECT * FROM standing_rules",
     "SELECT * FROM claims",
     "SELECT id, details, tags FROM findings ORDER BY id",

@@ -7,6 +7,11 @@ from textual.events import Key
 
 from rbtui.tui.app import Workbench
 from rbtui.tui.context import Opening
+from rbtui.tui.keys import keys_of
+
+
+def _key(given):
+    return keys_of(given[1:]).split(",")[0] if given[0] == ":" and given[1:] else given
 
 
 class Driver:
@@ -25,13 +30,14 @@ class Driver:
                 await asyncio.sleep(0.02)
 
     async def press(self, *keys):
-        for key in keys:
+        """Each is a key, or `:name` for that action's key, even one that has none to type."""
+        for key in map(_key, keys):
             await self.pilot.press(key)
             await self.settle()
 
     async def burst(self, *keys):
         """Keys that arrive together, as from a paste or a slow link."""
-        for key in keys:
+        for key in map(_key, keys):
             self.app.post_message(Key(key, key if len(key) == 1 else None))
         await self.settle()
 

@@ -1,7 +1,5 @@
 import os
 import re
-import shutil
-import subprocess
 import tomllib
 from pathlib import Path
 
@@ -38,26 +36,7 @@ def test_the_lock_has_one_version_in_each_declared_range(python, system):
     versions = {pin.name: next(iter(pin.specifier)).version for pin in pins}
     assert len(versions) == len(pins)
     for wanted in map(Requirement, DECLARED):
+        if wanted.marker and not wanted.marker.evaluate(machine):
+            assert canonicalize_name(wanted.name) not in versions
+            continue
         assert versions[canonicalize_name(wanted.name)] in wanted.specifier, wanted
-
-
-def test_the_installer_gives_pip_the_lock_and_runs_again_when_it_changes(tmp_path):
-    (tmp_path / "scripts").mkdir()
-    for name in ("pyproject.toml", "scripts/install", "scripts/lock.txt"):
-        shutil.copy(ROOT / name, tmp_path / name)
-    python = tmp_path / ".venv" / "bin" / "python"
-    python.parent.mkdir(parents=True)
-    python.write_text(
-        '#!/bin/sh\n[ "$3" != install ] || echo $PIP_CONSTRAINT $PIP_BUILD_CONSTRAINT >> installs\n'
-    )
-    python.chmod(0o700)
-
-    def install():
-        env = {"PATH": os.environ["PATH"], "CXX": "sh"}
-        subprocess.run([tmp_path / "scripts" / "install"], env=env, check=True)
-        return (tmp_path / "installs").read_text().splitlines()
-
-    assert install() == install() == ["scripts/lock.txt scripts/lock.txt"]
-    with (tmp_path / "scripts" / "lock.txt").open("a") as lock:
-        lock.write("another==1.0\n")
-    assert len(install()) == 2

@@ -30,6 +30,7 @@ from tests.support.workbench import workbench
 async def look():
     with Workspace() as workspace:
         async with workbench(workspace, size=(200, 42)) as ui:
+            await ui.press(":all_figures")
             await ui.click("Missed per PR")
             await ui.until("95% interval")
             print(ui.text)
@@ -72,7 +73,7 @@ def test_a_new_column_is_judged_ranked_exported_and_shown(workspace, tmp_path):
 
     screen = with_column(code=WORKBENCH)
     assert "Missed per PR▴" in screen
-    assert re.search(r"thorough · Missed per PR 1.0 · 95% interval .* 4 in 4 reviews", screen)
+    assert re.search(r"thorough · Missed per PR 1.0 · 4 in 4 reviews · 95% interval", screen)
     assert "that it did not catch" in screen
 
     with_column("judge", "--judge", "words")

@@ -64,7 +64,8 @@ def test_the_whole_path_attempts_nothing_and_keeps_its_files_private(traced, tmp
     calls = traced(sys.executable, "-m", "tests.support.whole_path", tmp_path, encoder_path())
     assert list(filter(ATTEMPT.search, calls)) == []
     started = "\n".join(call for call in calls if "execve(" in call)
-    assert all(program in started for program in ("/git", "/bwrap", '"-S"', "rbtui.syntax.worker"))
+    programs = ("/git", "/bwrap", "blocked/bwrap", '"-S"', "rbtui.syntax.worker")
+    assert all(program in started for program in programs)
 
     homes = [tmp_path / "home", tmp_path / "other"]
     written = [*homes, *(path for home in homes for path in home.rglob("*"))]

@@ -28,7 +28,7 @@ class NotesPage(Page):
 
 def screens_with_a_notes_page(home):
     page_registry.PAGES += (
-        PageSpec("notes", "notes_page:NotesPage", "Notes", key="7", help="Show the notes"),
+        PageSpec("notes", "notes_page:NotesPage", "Notes", key="8", help="Show the notes"),
     )
     from tests.support.workbench import workbench
 
@@ -37,7 +37,7 @@ def screens_with_a_notes_page(home):
             async with workbench(workspace) as ui:
                 first = ui.text
                 palette = [command.title for command in ui.app.get_system_commands(ui.app.screen)]
-                await ui.press("7")
+                await ui.press("8")
                 opened = ui.text
                 await ui.press("question_mark")
                 return first, palette, opened, ui.text
@@ -52,8 +52,8 @@ def test_a_registered_page_gets_a_tab_a_key_a_command_and_help(tmp_path, monkeyp
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         screens = process.submit(screens_with_a_notes_page, tmp_path / "home")
         first, palette, opened, help_text = screens.result()
-    assert "7 Notes" in first
+    assert "8 Notes" in first
     assert "No notes yet." not in first
-    assert "Show the notes" in palette
+    assert "notes: Show the notes" in palette
     assert "No notes yet." in opened
     assert "What the team wrote down." in help_text

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
@@ -48,10 +47,8 @@ class Mount(NamedTuple):
     source: PurePath | None = None
 
 
-def sandbox_problem() -> str | None:
-    """Why bubblewrap cannot be used on this machine; None when it works."""
-    if sys.platform != "linux":
-        return "bubblewrap exists only on Linux"
+def bubblewrap_problem() -> str | None:
+    """Why bubblewrap cannot be used on this Linux machine; None when it works."""
     if shutil.which("bwrap") is None:
         return "bubblewrap is not installed"
     probe = bubblewrap_command(views_of(system_paths(network=False), []), False, PurePath("/"))

@@ -4,10 +4,11 @@ import contextlib
 import os
 import shutil
 import subprocess
+import sys
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path, PurePosixPath
 
 from rbtui.agents.reaper import remove_folder
 from rbtui.agents.sandbox.bubblewrap import SYSTEM_FOLDERS, Mount
@@ -80,12 +81,28 @@ class Engine:
         """Files that a container wrote may belong to a user whom only a container can be."""
         remove_folder(folder)
         if folder.exists():
-            mount = Mount("write", PurePath("/left"), folder)
+            mount = Mount("write", PurePosixPath("/left"), folder)
             words = [*_RUN, "--network=none", "--user=0", *_volumes([mount]), "--entrypoint=rm"]
             self._call(*words, self.image, "-rf", "/left")
 
     def _call(self, *words: str) -> "subprocess.CompletedProcess[str]":
         return _call(self.program, *words)
+
+
+def check_grants(spec: AgentSpec, relayed: bool) -> None:
+    """Outside Linux, an engine runs its containers in a virtual machine."""
+    if sys.platform != "linux" and relayed:
+        raise RbtuiError(
+            f"{spec.address} was not run: only on Linux can an image be granted an endpoint or a "
+            "host.",
+            "Use rbtui in a Linux virtual machine. Or register it with --network, and its results "
+            "are marked as not blind.",
+        )
+    if sys.platform == "win32" and spec.folders:
+        raise RbtuiError(
+            f"{spec.address} was not run: a container cannot show {spec.folders[0]} at that path.",
+            "Put those files in the image, or use rbtui in WSL 2.",
+        )
 
 
 def find_engine(spec: AgentSpec) -> Engine:
@@ -138,7 +155,7 @@ def _call(*words: str) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(
         words,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         errors="replace",
         stdin=subprocess.DEVNULL,
         env=client_environment(),

@@ -28,6 +28,7 @@ _PROXY_PORT = 3128
 _CONNECT_SECONDS = 15
 _CONNECT = re.compile(rb"CONNECT \[?([\w.:-]+?)\]?:(\d{1,5}) HTTP/")
 Address = tuple[str, int]
+Route = Callable[[socket.socket], None]
 
 
 def own_python() -> str:
@@ -41,16 +42,24 @@ def declared_hosts(spec: AgentSpec) -> list[Address]:
 
 
 class Relay:
-    """Serves one attempt. `notes` says what it refused or could not reach."""
+    """Serves one attempt. `notes` says what it refused or could not reach.
 
-    def __init__(self, spec: AgentSpec, folder: Path) -> None:
+    Its ports are in the agent's own network. For an agent that has none, they are on this
+    machine's loopback, and `outer_ports` gives each for the port that the agent was told.
+    """
+
+    def __init__(self, spec: AgentSpec, folder: Path, own_network: bool = True) -> None:
         self.folder = folder
+        self.outer_ports: dict[int, int] = {}
+        self._own_network = own_network
         self.notes: list[str] = []
         self.variables: dict[str, str] = {}
         self.local_names = ["localhost"]
         self.ready = threading.Event()
         self._allowed = declared_hosts(spec)
-        self._routes: dict[int, Callable[[socket.socket], None]] = {}
+        self._routes: dict[int, Route] = {}
+        # The one without a route is where `relay_ports` hands over the others.
+        self._listeners: dict[socket.socket, Route | None] = {}
         self._open: set[socket.socket] = set()
         self._closed = threading.Event()
         self._server = threading.Thread(target=self._serve, daemon=True)
@@ -73,10 +82,9 @@ class Relay:
             self._allowed.append((host, port))
             return
         inner_port = port if port >= 1024 else 8000 + port  # low ports need a privilege
-        try:
-            ipaddress.ip_address(host)
-            inner_host = "127.0.0.1"
-        except ValueError:  # a name is kept, for servers that go by the Host header
+        inner_host = "127.0.0.1"
+        # A name is kept, for servers that go by the Host header, where it can lead to the relay.
+        if host == "localhost" or (self._own_network and not _is_address(host)):
             inner_host = host
             self.local_names.append(host)
         inner_url = parts._replace(netloc=f"{inner_host}:{inner_port}").geturl()
@@ -93,11 +101,17 @@ class Relay:
         return self.folder / "hosts"
 
     def __enter__(self) -> Self:
-        self.folder.mkdir()
-        shutil.copyfile(relay_ports.__file__, self.folder / "relay_ports.py")
-        self.hosts_file.write_text(f"127.0.0.1 {' '.join(self.local_names)}\n")
-        self.hosts_file.chmod(0o644)  # for an image that runs as another user
-        self._door = _listen_at(self.folder)
+        if self._own_network:
+            self.folder.mkdir()
+            shutil.copyfile(relay_ports.__file__, self.folder / "relay_ports.py")
+            self.hosts_file.write_text(f"127.0.0.1 {' '.join(self.local_names)}\n", "utf-8")
+            self.hosts_file.chmod(0o644)  # for an image that runs as another user
+            self._listeners[_listen_at(self.folder)] = None
+        else:
+            for port, route in self._routes.items():
+                listener = socket.create_server(("127.0.0.1", 0))
+                self._listeners[listener] = route
+                self.outer_ports[port] = listener.getsockname()[1]
         self._server.start()
         return self
 
@@ -113,7 +127,8 @@ class Relay:
 
     def _serve(self) -> None:
         with contextlib.ExitStack() as sockets, selectors.DefaultSelector() as waiting:
-            waiting.register(sockets.enter_context(self._door), selectors.EVENT_READ)
+            for port, first_route in self._listeners.items():
+                waiting.register(sockets.enter_context(port), selectors.EVENT_READ, first_route)
             while not self._closed.is_set():
                 for key, _ in waiting.select(0.05):
                     listener: Any = key.fileobj
@@ -121,21 +136,21 @@ class Relay:
                         connection, _ = listener.accept()
                     except OSError:
                         continue
-                    if listener is not self._door:
+                    if key.data:
                         serving = (connection, key.data)
                         threading.Thread(target=self._handle, args=serving, daemon=True).start()
                         continue
                     # `relay_ports` calls before the agent starts, and nobody else is let in.
-                    waiting.unregister(self._door)
-                    self._door.close()
+                    waiting.unregister(listener)
+                    listener.close()
                     sockets.enter_context(connection)
-                    handed = socket.recv_fds(connection, 1, len(self._routes))[1]
+                    handed = _descriptors(connection, len(self._routes))
                     for descriptor, route in zip(handed, self._routes.values(), strict=False):
                         port = sockets.enter_context(socket.socket(fileno=descriptor))
                         waiting.register(port, selectors.EVENT_READ, route)
                     self.ready.set()
 
-    def _handle(self, agent: socket.socket, route: Callable[[socket.socket], None]) -> None:
+    def _handle(self, agent: socket.socket, route: Route) -> None:
         self._open.add(agent)
         with agent, contextlib.suppress(OSError):
             route(agent)
@@ -179,8 +194,24 @@ class Relay:
             self.notes.append(sentence)
 
 
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def _descriptors(connection: socket.socket, count: int) -> list[int]:
+    if sys.platform != "linux":
+        raise NotImplementedError
+    return socket.recv_fds(connection, 1, count)[1]
+
+
 def _listen_at(folder: Path) -> socket.socket:
     """A Unix socket's path is limited to 107 bytes, so it is bound through the open folder."""
+    if sys.platform != "linux":
+        raise NotImplementedError
     door = socket.socket(socket.AF_UNIX)
     descriptor = os.open(folder, os.O_RDONLY)
     try:

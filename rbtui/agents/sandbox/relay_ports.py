@@ -12,6 +12,8 @@ import sys
 
 
 def _main(relay: str, ports: str, *command: str) -> None:
+    if sys.platform != "linux":
+        raise NotImplementedError
     listeners = [socket.create_server(("127.0.0.1", int(port))) for port in ports.split(",")]
     with socket.socket(socket.AF_UNIX) as outside:
         outside.connect(relay)

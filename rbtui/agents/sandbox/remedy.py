@@ -36,11 +36,15 @@ _IN_A_CONTAINER = (
 
 
 def sandbox_remedy(problem: str) -> str:
-    """The steps that end what `sandbox_problem` reported, and the way to run without them."""
+    """The steps that end what `find_confinement` reported, and the way to run without them."""
     return (
-        f"{' '.join(_steps(problem))} To let a reviewer that you trust read your files and reach "
+        f"{bubblewrap_remedy(problem)} To let a reviewer that you trust read your files and reach "
         "the network instead, use `rbtui run NAME --no-sandbox`."
     )
+
+
+def bubblewrap_remedy(problem: str) -> str:
+    return " ".join(_steps(problem))
 
 
 def _steps(problem: str) -> list[str]:
@@ -61,7 +65,7 @@ def _steps(problem: str) -> list[str]:
     if contained:
         return [_IN_A_CONTAINER]
     return [
-        "It needs a kernel with user namespaces (CONFIG_USER_NS), a `sysctl "
+        "Bubblewrap needs a kernel with user namespaces (CONFIG_USER_NS), a `sysctl "
         "user.max_user_namespaces` above 0, and no seccomp or SELinux rule against them."
     ]
 
@@ -73,13 +77,13 @@ def _install() -> str:
         release = {}
     for name in f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split():
         if name in _INSTALL:
-            return f"Install it with `{_INSTALL[name]}`."
+            return f"Install bubblewrap with `{_INSTALL[name]}`."
     return "Install your distribution's bubblewrap package."
 
 
 def _sysctl(name: str) -> str | None:
     try:
-        return SYSCTLS.joinpath(*name.split(".")).read_text().strip()
+        return SYSCTLS.joinpath(*name.split(".")).read_text("ascii").strip()
     except OSError:
         return None
 
@@ -96,6 +100,6 @@ def _apparmor_profile(program: Path) -> str:
     lines = ["abi <abi/4.0>,", f'profile bwrap "{program}" flags=(unconfined) {{', "userns,", "}"]
     file = "/etc/apparmor.d/bwrap"
     return (
-        f"AppArmor denies it user namespaces ({_APPARMOR}). Give it a profile with "
+        f"AppArmor denies bubblewrap user namespaces ({_APPARMOR}). Give it a profile with "
         f"`printf '%s\\n' {shlex.join(lines)} | sudo tee {file} && sudo apparmor_parser -r {file}`."
     )

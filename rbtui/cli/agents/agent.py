@@ -12,6 +12,7 @@ from rbtui.agents.command_line import absolute
 from rbtui.agents.presets import PRESETS
 from rbtui.agents.sandbox.container import ENGINES
 from rbtui.agents.spec import DEFAULT_TIMEOUT_SECONDS, AgentSpec
+from rbtui.cli.agents.prompt_options import prompt_options
 from rbtui.cli.common import (
     json_option,
     open_workspace,
@@ -23,8 +24,9 @@ from rbtui.cli.common import (
 )
 from rbtui.core.errors import RbtuiError
 from rbtui.core.secrets.credentials import mask_credentials, mask_settings
-from rbtui.core.text import one_line, visible_line
+from rbtui.core.text import counted, one_line, visible_line
 from rbtui.flows.agents import registration
+from rbtui.flows.prompts import described, read_attachment
 from rbtui.store.agents import Attempt
 
 
@@ -41,6 +43,13 @@ def _files(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) 
 
 _endpoint_option = click.option(
     "--endpoint", metavar="URL", help="Relay this model server, as RB_MODEL_BASE_URL."
+)
+_host_option = click.option(
+    "--allow-host",
+    "hosts",
+    metavar="HOST[:PORT]",
+    multiple=True,
+    help="Allow this host through HTTPS_PROXY. Repeatable.",
 )
 _secret_file_option = click.option(
     "--secret-file",
@@ -104,13 +113,7 @@ def agent() -> None:
 @click.option("--allow-empty", is_flag=True, help="Take exit 0 with no output as a clean review.")
 @click.option("--keep-all", is_flag=True, help="Keep a scanner's findings outside the change.")
 @_endpoint_option
-@click.option(
-    "--allow-host",
-    "hosts",
-    metavar="HOST[:PORT]",
-    multiple=True,
-    help="Allow this host through HTTPS_PROXY. Repeatable.",
-)
+@_host_option
 @click.option("--network", is_flag=True, help="Grant the whole network. The run is not blind.")
 @click.option(
     "--folder",
@@ -127,9 +130,12 @@ def agent() -> None:
     help="Pass this environment variable, and mask it in logs. Repeatable.",
 )
 @_secret_file_option
+@prompt_options
 @_replace_option
 def add(
     name: str,
+    prompt: Path | None,
+    note: str | None,
     command: str | None,
     preset: str | None,
     rules: str | None,
@@ -154,6 +160,7 @@ def add(
         raise click.UsageError("Give one of --command, --preset, --image and --model.")
     if (rules and not preset) or (given["engine"] and not given["image"]):
         raise click.UsageError("--rules goes with --preset, and --engine with --image.")
+    attachment = read_attachment(prompt, note, given["secrets"])
     workspace = open_workspace()
     if preset:
         spec = registration.preset_spec(name, preset, rules, **fields)
@@ -163,7 +170,7 @@ def add(
         spec = registration.command_spec(name, command, **fields)
     else:
         spec = registration.with_fields(AgentSpec(name, image=given["image"]), **fields)
-    notices = registration.add_agent(workspace, spec, replace)
+    notices = registration.add_agent(workspace, spec, replace, attachment=attachment)
     _describe(spec)
     say("\n".join([*notices, f"Next: `rbtui run {spec.address}`, or `rbtui run --all`."]))
 
@@ -174,12 +181,19 @@ def add(
 @click.option("--image", metavar="IMAGE", help="The image's name on this machine, if it differs.")
 @_engine_option
 @_endpoint_option
+@_host_option
+@click.option("--allow-egress", is_flag=True, help="Allow every host in its egress list.")
 @_secret_file_option
 @_replace_option
 def import_manifest(manifest: Path, replace: bool, **given: Any) -> None:
-    """Register the agent in a ReviewBench manifest. It runs once you confirm it."""
-    spec = registration.read_manifest(manifest, **_set_fields(given))
-    notices = registration.add_agent(open_workspace(), spec, replace, confirmed=False)
+    """Register the agent in a ReviewBench manifest, and say what it needs.
+
+    It runs once you confirm it.
+    """
+    workspace = open_workspace()
+    spec, needs = registration.read_manifest(workspace, manifest, **_set_fields(given))
+    notices = registration.add_agent(workspace, spec, replace, confirmed=False)
+    notices += ["It needs:", *(f"- {visible_line(need)}" for need in needs)]
     _describe(spec)
     say("\n".join([*notices, f"To allow this, run `rbtui agent confirm {spec.address}`."]))
 
@@ -212,11 +226,20 @@ def list_agents(as_json: bool) -> None:
 @agent.command("show")
 @click.argument("name")
 def show_agent(name: str) -> None:
-    """Print what an agent runs, and all that it is granted."""
-    registered = registration.find_registered(read_workspace(), name)
-    _describe(registered.spec)
-    if not registered.confirmed:
-        show(f"Unconfirmed: it runs only after `rbtui agent confirm {registered.spec.address}`.")
+    """Print what an agent runs, its grants, what confines it, and its note and prompt."""
+    workspace = read_workspace()
+    address, rounds, registered = registration.find_known(workspace, name)
+    if registered:
+        _describe(registered.spec, registration.confinement_of(workspace, registered.spec))
+    else:
+        show(f"Agent    {address}\nResults  {counted(rounds, 'round')}, with no way to run it")
+    if registered and not registered.confirmed:
+        show(f"Unconfirmed: it runs only after `rbtui agent confirm {address}`.")
+    prompt, note = described(workspace, address)
+    if note:
+        show(f"Note     {visible_line(note)}")
+    if prompt:
+        show("Prompt   " + prompt.replace("\n", "\n         "))
 
 
 @agent.command()
@@ -306,10 +329,11 @@ def _json(registered: registration.RegisteredAgent | None) -> dict[str, Any]:
         "configuration": masked["configuration"],
         "timeout_seconds": spec.timeout_seconds,
         "grants": spec.grants,
+        "withheld_hosts": spec.withheld_hosts,
     }
 
 
-def _describe(spec: AgentSpec) -> None:
+def _describe(spec: AgentSpec, confinement: Sequence[str] = ()) -> None:
     """Each value stays on its own line, so that a command cannot pose as other output."""
     reading = [
         *([f"from {spec.output}"] if spec.output else []),
@@ -327,5 +351,7 @@ def _describe(spec: AgentSpec) -> None:
         *([("Output", ", ".join(reading))] if reading else []),
         ("Limit", f"{spec.timeout_seconds:g} s for each attempt"),
         *(("Granted", grant) for grant in spec.grants or ["nothing but the PR"]),
+        *(("Withheld", f"host {host}") for host in spec.withheld_hosts),
+        *(("Sandbox", line) for line in confinement),
     ]
     show("\n".join(f"{label:<8} {visible_line(value)}" for label, value in facts))

@@ -10,9 +10,10 @@ from rbtui.cli.scoring.view_options import typed_column, view_options
 from rbtui.cli.sections import all_option, print_sections
 from rbtui.core.labels import SEVERITIES, parse_severity
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
-from rbtui.flows.analysis.compare import head_to_head, head_to_head_markdown, head_to_head_sections
-from rbtui.flows.analysis.gate import Threshold, run_gate
-from rbtui.flows.analysis.set_analysis import analyse_set
+from rbtui.flows.analysis.changes.read import read_changes
+from rbtui.flows.analysis.changes.sections import change_sections, changes_markdown
+from rbtui.flows.analysis.changes.summary import summary_sentences
+from rbtui.flows.analysis.gate.checks import Threshold, run_gate
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
 
@@ -70,7 +71,10 @@ class _Threshold(click.ParamType):  # type: ignore[type-arg]  # generic only in 
     "severity (critical, high, medium or low), only one of that or worse.",
 )
 @all_option
-@click.option("--markdown", is_flag=True, help="Print Markdown, such as for a CI job's summary.")
+@click.option(
+    "--markdown", is_flag=True, help="Print Markdown, for the next prompt or a CI job's summary."
+)
+@click.option("--quote-held", is_flag=True, help="In Markdown, quote from held-back PRs too.")
 @json_option
 def compare(
     a: str,
@@ -83,28 +87,30 @@ def compare(
     no_lost: str | None,
     limit: int | None,
     markdown: bool,
+    quote_held: bool,
     as_json: bool,
 ) -> None:
     """Say whether agent A is better than B, worse, or too close to call.
 
-    Pairs the same PRs, and lists what only one of them caught. In CI, A is the candidate and B
-    the baseline: `rbtui compare bot@new bot@old --gate`.
+    Pairs the same PRs. A is the new version and B the old: catches, misses by cause and noise by
+    reason are each listed as gone, kept or new. In CI: `rbtui compare bot@new bot@old --gate`.
     """
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
-    agents = [cache.workspace.find_agent(name) for name in (a, b)]
-    pairing = head_to_head(follow(analyse_set(cache, view)), *agents)
-    result = None
+    a, b = map(cache.workspace.find_agent, (a, b))
+    changes = follow(read_changes(cache, view, a, b))
+    pairing, result = changes.pairing, None
     if gate or floors or ceilings or no_lost:
         result = run_gate(cache, pairing, floors + ceilings, parse_severity(no_lost))
     if as_json:
-        print_json({**pairing.as_json(), "gate": result.as_json() if result else None})
+        why = {"summary": summary_sentences(changes), "changes": changes.as_json()}
+        print_json({**pairing.as_json(), **why, "gate": result.as_json() if result else None})
         say("\n".join([pairing.board.heading, *pairing.warnings]))
     elif markdown:
-        show(head_to_head_markdown(pairing, limit, [result.section()] if result else []))
+        show(changes_markdown(changes, limit, [result.section()] if result else [], quote_held))
     else:
         show(f"{pairing.board.heading}\n")
-        print_sections(head_to_head_sections(pairing, limit))
+        print_sections(change_sections(changes, limit).in_order())
     if result:
         (say if as_json or markdown else show)("\n".join(["", *result.lines()]))
         if result.failures:

@@ -16,8 +16,13 @@ from rbtui.cli.scoring.view_options import view_options
 from rbtui.cli.sections import print_sections
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
-from rbtui.flows.analysis import publish as publishing
-from rbtui.flows.analysis.history import histories, history_json, history_section
+from rbtui.flows.analysis.versions import publish as publishing
+from rbtui.flows.analysis.versions.history import (
+    histories,
+    history_json,
+    history_section,
+    prompt_sections,
+)
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
@@ -36,7 +41,7 @@ def history(name: str | None, cache: CaseCache, view: View, as_json: bool) -> No
     found = histories(
         intervals(board),
         publishing.approvals(cache, view.set_name),
-        cache.workspace.store.reviews.runs(),
+        cache.workspace,
         split_agent(name)[0] if name else None,
     )
     if name and not found:
@@ -50,7 +55,9 @@ def history(name: str | None, cache: CaseCache, view: View, as_json: bool) -> No
         say(board.heading)
     else:
         show(f"{board.heading}\n")
-        print_sections(map(history_section, found))
+        print_sections(
+            one for each in found for one in (history_section(each), *prompt_sections(each))
+        )
     say_if_outdated(cache.workspace, cache.judge.name)
 
 

@@ -7,65 +7,101 @@ from pathlib import Path
 
 import click
 
+from rbtui.cli.branch.fail_on import check_gate, fail_on_option
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.cli.reading_options import baseline_option, read_options
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.branch.scan import open_branch
+from rbtui.core.triage.severity_gate import UNRESOLVED
+from rbtui.flows.branch.kept import TriagedFindings
+from rbtui.flows.branch.scan import latest_scan, open_branch
 from rbtui.formats.common.items import ReadOptions
 from rbtui.tui.launch import open_workbench
 
 
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(allow_dash=True))
+@click.option(
+    "--run",
+    "reviewers",
+    multiple=True,
+    metavar="NAME",
+    help="Run a registered reviewer, or a preset such as bandit or ruff:ALL. Repeatable.",
+)
 @click.option("--base", metavar="REV", help="Compare with this, not with the default branch.")
 @click.option("--keep-all", is_flag=True, help="Keep a scanner's findings outside the change too.")
 @baseline_option
 @click.option("--root", default="", metavar="DIR", help="Where the reviewer ran, if not here.")
 @read_options
+@click.option(
+    "--no-sandbox", is_flag=True, help="Let what --run names read your files and reach the network."
+)
 @click.option("--no-tui", is_flag=True, help="Only load the findings, and print the key.")
+@fail_on_option
 def triage(
     files: tuple[str, ...],
+    reviewers: tuple[str, ...],
     base: str | None,
     keep_all: bool,
     baselines: tuple[Path, ...],
     root: str,
     options: ReadOptions,
+    no_sandbox: bool,
     no_tui: bool,
+    fail_on: str | None,
 ) -> None:
     """Triage findings over the current branch's diff, uncommitted changes included.
 
-    Run it inside a git checkout. With no FILE, or with -, it reads stdin. Verdicts carry to the
-    next scan, and `rbtui export kept` writes what you kept.
+    Run it inside a git checkout. With -, or with no FILE and no --run, it reads stdin. Verdicts
+    carry to the next scan, and `rbtui export kept` writes what you kept.
+
+    \b
+    rbtui triage --run ruff:ALL --run bandit
+    rbtui triage review.md --run bandit --no-tui --fail-on high
     """
-    if not files and sys.stdin.isatty():
-        raise click.UsageError("Name a file of findings, or pipe them in.")
-    piped = sys.stdin.buffer if not files or "-" in files else None
-    paths = [Path(file) for file in files if file != "-"]
+    if not (files or reviewers) and sys.stdin.isatty():
+        raise click.UsageError("Name a file of findings, pipe them in, or give --run NAME.")
+    # With --run, stdin may be another program's: git lists the refs there for a pre-push hook.
+    piped = sys.stdin.buffer if not (files or reviewers) or "-" in files else None
+    if baselines and not (files or piped):
+        raise click.UsageError("--baseline goes with a FILE. --run scans the base by itself.")
     workspace = open_workspace()
     scan = follow(
         open_branch(
             workspace,
             Path.cwd(),
-            paths,
+            [Path(file) for file in files if file != "-"],
             piped,
+            reviewers=reviewers,
             base=base,
             keep_all=keep_all,
             root=root,
             baselines=baselines,
             options=options,
+            sandboxed=not no_sandbox,
         )
     )
     say("\n".join(scan.lines()))
+    pr, found = scan.pr, TriagedFindings(workspace, scan.pr)
     if no_tui:
-        show(scan.pr.key)
-    elif not scan.receipt.kept:
+        show(pr.key)
+    elif not found.entries:
         say("There is nothing to triage.")
+    elif fail_on and not found.count(UNRESOLVED):
+        pass  # a hook should not stop a push to show an empty list
     elif _reach_the_terminal():
-        open_workbench(workspace, screen="triage", pr_key=scan.pr.key, checkout=scan.checkout)
-    else:
+        open_workbench(workspace, screen="triage", pr_key=pr.key, checkout=scan.checkout)
+        found = TriagedFindings(workspace, latest_scan(workspace, scan.checkout))
+    elif not fail_on:
         raise RbtuiError(
-            f"The findings are loaded as {scan.pr.key}, but the workbench needs a terminal.",
+            f"The findings are loaded as {pr.key}, but the workbench needs a terminal.",
             "Run this in one, or add --no-tui to only load them.",
+        )
+    if fail_on:
+        check_gate(found, fail_on)
+    elif found.failed:
+        raise RbtuiError(
+            f"The scan is incomplete, since {' and '.join(found.failed)} failed.",
+            "The other findings are stored. Mend that, and run the command again.",
         )
 
 

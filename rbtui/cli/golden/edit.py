@@ -1,4 +1,4 @@
-"""`rbtui golden accept`, `reject`, `discard`, `add`, `edit`, `merge` and `split`."""
+"""`rbtui golden accept`, `reject`, `discard`, `add`, `edit`, `tag`, `merge` and `split`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ import click
 from rbtui.cli.common import follow, open_workspace, say, show
 from rbtui.cli.golden.show import scope_options
 from rbtui.core.errors import RbtuiError
+from rbtui.core.golden.tags import parse_tags
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
 from rbtui.flows.golden import edit
@@ -21,6 +22,7 @@ from rbtui.flows.golden.edit import (
     place_in,
     proposals_by,
 )
+from rbtui.flows.golden.tagging import change_tags
 from rbtui.flows.triage.verdicts import Step, VerdictRecorder
 
 _PLACE_HELP = "Its file and lines, such as src/app.py:12-15."
@@ -149,6 +151,20 @@ def edit_finding(
 
 
 @click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--add", "added", multiple=True, metavar="TAG", help="A tag to give. Repeatable.")
+@click.option("--remove", "removed", multiple=True, metavar="TAG", help="A tag to take off.")
+def tag(ids: tuple[str, ...], added: tuple[str, ...], removed: tuple[str, ...]) -> None:
+    """Tag findings in your own words, for `score --by tag` and `--tag`."""
+    added, removed = parse_tags(*added), parse_tags(*removed)
+    if not (added or removed) or set(added) & set(removed):
+        raise click.UsageError("Give --add TAG or --remove TAG, and no tag with both.")
+    recorder = VerdictRecorder(workspace := open_workspace())
+    changed = change_tags(recorder, find_rows(workspace, ids), added, removed)
+    show(f"Changed the tags of {counted(changed, 'finding')}.")
+
+
+@click.command()
 @click.argument("ids", metavar="ID ID...", nargs=-1, required=True)
 def merge(ids: tuple[str, ...]) -> None:
     """Make findings of one PR one issue. The first stays, and keeps every source."""
@@ -182,4 +198,4 @@ def route(id_: str, candidate: str) -> None:
     show(moved.finding.id[:ID_SHOWN])
 
 
-COMMANDS = (accept, reject, discard, add, edit_finding, merge, split, route)
+COMMANDS = (accept, reject, discard, add, edit_finding, tag, merge, split, route)

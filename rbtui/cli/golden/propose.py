@@ -20,6 +20,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.cli.golden import edit
+from rbtui.cli.golden.from_triage import from_triage
 from rbtui.cli.golden.show import COMMANDS, finding_json, scope_options
 from rbtui.cli.reading_options import read_options
 from rbtui.core.text import counted
@@ -206,5 +207,5 @@ def review(set_name: str | None) -> None:
     open_workbench(workspace, "golden", set_name=workspace.find_set(set_name))
 
 
-for _command in (*COMMANDS, *edit.COMMANDS):
+for _command in (from_triage, *COMMANDS, *edit.COMMANDS):
     golden.add_command(_command)

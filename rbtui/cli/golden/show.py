@@ -18,6 +18,7 @@ from rbtui.cli.common import (
 )
 from rbtui.core.golden.bugs import bug_json, bug_of
 from rbtui.core.golden.proposals import SUGGESTED, sources_of
+from rbtui.core.golden.tags import tags_of
 from rbtui.core.mining.routes import routes_of, taken_route
 from rbtui.core.prs.names import marked
 from rbtui.core.records import Membership
@@ -48,6 +49,7 @@ def finding_json(row: GoldenRow) -> dict[str, Any]:
         "valid": finding.label.valid,
         "severity": finding.label.severity,
         "category": finding.label.category,
+        "tags": list(tags_of(finding)),
         **bug_json(finding),
         "producer": finding.producer,
         "suggested_label": finding.source.get(SUGGESTED),
@@ -80,15 +82,27 @@ def list_findings(
     if as_json:
         print_json([finding_json(row) for row in rows])
         return
+    tagged = any(tags_of(row.finding) for row in rows)
     if rows:
         print_table(
-            ["Id", "PR", "Place", "State", "Severity", "Category", "Producer", "Message"],
+            [
+                "Id",
+                "PR",
+                "Place",
+                "State",
+                "Severity",
+                "Category",
+                *["Tags"] * tagged,
+                "Producer",
+                "Message",
+            ],
             [
                 (
                     *(row.finding.id[:ID_SHOWN], marked(row.pr, row.pr.key), row.finding.place),
                     *(
                         state_of(row),
                         *_labels(row),
+                        *[", ".join(tags_of(row.finding))] * tagged,
                         row.finding.producer,
                         one_line(row.finding.message, 72),
                     ),
@@ -118,7 +132,7 @@ def show_findings(ids: tuple[str, ...]) -> None:
         finding = row.finding
         facts = (
             *(finding.id[:ID_SHOWN], marked(row.pr, row.pr.key), finding.place, state_of(row)),
-            *(*_labels(row), bug_of(finding).id, finding.cwe),
+            *(*_labels(row), bug_of(finding).id, finding.cwe, ", ".join(tags_of(finding))),
         )
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")
         if routes := routes_of(finding):

@@ -11,6 +11,7 @@ from rbtui.flows.judges.registry import best_with
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.models.catalogue import ENCODER
 from rbtui.judge.models.folder import MEGABYTE
+from rbtui.judge.models.installation import llama_remedy, llama_version
 
 
 @click.command("list")
@@ -57,7 +58,9 @@ def add(source: Path, name: str | None, replace: bool) -> None:
 def _announce(workspace: Workspace, path: Path) -> None:
     kind = next(model.kind for model in known_models(workspace) if model.path == path)
     weaker, better = best_with(encoder=False), best_with(encoder=True)
-    if kind == "chat":
+    if not llama_version():
+        say(f"{path.stem} is installed, but llama.cpp, which runs it, is not. {llama_remedy()}")
+    elif kind == "chat":
         say(f"{path.stem} is installed. To judge with it: rbtui models use {path.stem}")
     elif path.stem != ENCODER:
         say(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from rbtui.cli.branch.gone import gone
 from rbtui.cli.common import (
     follow,
     json_option,
@@ -167,6 +168,9 @@ def outside(key: str | None, agent: str | None, round_: int, as_json: bool) -> N
         )
     else:
         say(f"Nothing is stored as outside the change of {chosen.key} in round {round_}.")
+
+
+pr.add_command(gone)
 
 
 def _lines(each: PullRequest) -> str:

@@ -11,7 +11,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.core.text import counted
-from rbtui.flows.prs import sets
+from rbtui.flows.prs import held_back, sets
 
 
 @click.group("set")
@@ -55,6 +55,26 @@ def remove(name: str, keys: tuple[str, ...]) -> None:
     else:
         sets.forget_set(open_workspace(), name)
         show(f"Forgot the set {name}.")
+
+
+@set_group.command("hold-back")
+@click.argument("name", required=False)
+@click.option(
+    "--percent",
+    type=click.IntRange(1, 99),
+    default=30,
+    show_default=True,
+    help="How much of the set to hold back.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Chooses another part.")
+@json_option
+def hold_back(name: str | None, percent: int, seed: int, as_json: bool) -> None:
+    """Split a set into NAME-tune, to improve a prompt on, and NAME-held, to check it on.
+
+    The set itself stays whole. Run it again when the set has grown: no PR changes sides.
+    """
+    split = held_back.hold_back(open_workspace(), name, percent, seed)
+    print_json(split.as_json()) if as_json else show(split.sentences())
 
 
 @set_group.command()

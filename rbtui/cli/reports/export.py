@@ -29,6 +29,11 @@ _out_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write to.",
 )
+_verifier_option = click.option(
+    "--for-verifier",
+    is_flag=True,
+    help="Leave out what ReviewBench's verifier rejects, and say what that was.",
+)
 
 
 def _report(exported: Exported) -> None:
@@ -65,10 +70,11 @@ def results(
 @_agent_option
 @round_option
 @only_set_option
+@_verifier_option
 @_out_option
-def findings(agent: str, round_: int, set_name: str | None, out: Path) -> None:
+def findings(agent: str, round_: int, set_name: str | None, for_verifier: bool, out: Path) -> None:
     """Write one ReviewBench candidate file for each PR that has a result."""
-    _report(export_findings(read_workspace(), agent, round_, out, set_name))
+    _report(export_findings(read_workspace(), agent, round_, out, set_name, for_verifier))
 
 
 @click.command()
@@ -88,7 +94,8 @@ def pairs(judge: str | None, agent: str | None, set_name: str | None) -> None:
 @click.option(
     "--test-set", metavar="NAME", help="The set for the test list.  [default: SET-test, or test]"
 )
+@_verifier_option
 @_out_option
-def bench(set_name: str | None, test_set: str | None, out: Path) -> None:
+def bench(set_name: str | None, test_set: str | None, for_verifier: bool, out: Path) -> None:
     """Write PRs, sets and golden findings in ReviewBench's layout."""
-    _report(export_bench(read_workspace(), out, set_name, test_set))
+    _report(export_bench(read_workspace(), out, set_name, test_set, for_verifier))

@@ -25,7 +25,7 @@ _compare = click.option(
     "pair",
     nargs=2,
     metavar="A B",
-    help="The two agents to set head to head, instead of the first two.",
+    help="The two agents to set head to head, instead of the choice and the next best.",
 )
 
 
@@ -51,7 +51,7 @@ def report(
     written = follow(write_report(cache, view, out, _options(cache, no_code, pair)))
     say(written.heading)
     say_if_outdated(cache.workspace, cache.judge.name)
-    show(f"{written.headline}\nWrote {out}.")
+    show(f"{written.opening.headline}\nWrote {out}.")
 
 
 @click.command()

@@ -9,10 +9,17 @@ from rbtui.cli.scoring.view_options import view_options
 from rbtui.cli.sections import print_sections
 from rbtui.core.analysis.sections import Section
 from rbtui.flows.analysis.board_table import board_heading, board_json, board_section
-from rbtui.flows.analysis.publish import Approvals, approvals, published_rows, published_section
+from rbtui.flows.analysis.conclusion import conclude
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_json, sensitivity_sections
-from rbtui.flows.analysis.vulnerabilities import read_grid
-from rbtui.flows.analysis.vulnerability_tables import cells_json, grid_sections
+from rbtui.flows.analysis.short_table import short_section
+from rbtui.flows.analysis.versions.publish import (
+    Approvals,
+    approvals,
+    published_rows,
+    published_section,
+)
+from rbtui.flows.analysis.vulnerabilities.grid import read_grid
+from rbtui.flows.analysis.vulnerabilities.tables import cells_json, grid_sections
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
@@ -110,7 +117,13 @@ def _sections(
         return grid_sections(follow(read_grid(cache, board.view, mask)), _TITLE_LENGTH)
     if facet:
         return [breakdown_section(board, facet, breakdown(cache, board, facet), board.view.rank_by)]
-    return [board_section(intervals(board), approvals(cache, board.set_name))]
+    drawn = intervals(board)
+    conclusion = conclude(drawn)
+    return [
+        conclusion.section(),
+        *([short_section(board, conclusion)] if conclusion.recommendation else []),
+        board_section(drawn, approvals(cache, board.set_name)),
+    ]
 
 
 def _print(board: Leaderboard, sections: list[Section]) -> None:

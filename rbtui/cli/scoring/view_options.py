@@ -13,12 +13,14 @@ from rbtui.cli.common import (
     read_workspace,
     set_option,
 )
+from rbtui.core.golden.tags import parse_tags
 from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED, parse_severity
 from rbtui.core.prs.sizes import SIZES
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import UNKNOWN, Slice
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import View
+from rbtui.flows.scoring.slices import check_tags
 
 
 def typed_column(name: str) -> str:
@@ -48,6 +50,12 @@ _OPTIONS = (
     _filter("--category", (*CATEGORIES, UNCLASSIFIED), "findings in this category"),
     _filter("--scope", SCOPES, "findings of this scope"),
     _filter("--context", CONTEXTS, "findings that need this context"),
+    click.option(
+        "--tag",
+        multiple=True,
+        metavar="TAG",
+        help="Only golden findings with this tag. Repeatable.",
+    ),
     _filter("--size", SIZES, "PRs of this size"),
     click.option(
         "--language", multiple=True, metavar="NAME", help="Only PRs in this language. Repeatable."
@@ -80,9 +88,12 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_view(**given: Any) -> None:
         take = given.pop
         severities = tuple(parse_severity(word) or UNKNOWN for word in take("severity"))
+        typed = take("tag")
+        if not (tags := parse_tags(*typed)) and typed:
+            raise click.UsageError("--tag is empty.")
         view = View(
             set_name=take("set_name"),
-            slice=Slice(severities, take("category"), take("scope"), take("context")),
+            slice=Slice(severities, take("category"), take("scope"), take("context"), tags=tags),
             languages=take("language"),
             sizes=take("size"),
             beta=take("beta"),
@@ -98,6 +109,7 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
             judge_only=take("judge_only"),
             exclude_producers=take("exclude_producer"),
         )
+        check_tags(cache, view)
         command(cache=cache, view=view, **given)
 
     decorated: Callable[..., None] = with_view

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 
 class CellLink(NamedTuple):
-    """Where a cell leads in the HTML report: to what an agent said of a golden finding."""
+    """Where a cell or an item leads: to a finding, and what an agent said."""
 
     pr_key: str
-    golden_id: str
-    agent: str
-    tone: str
+    finding_id: str
+    agent: str = ""
+    tone: str = ""
+    round: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,7 @@ class ListItem(NamedTuple):
     severity: str = ""
     kind: str = ""
     detail: str = ""
+    link: CellLink | None = None
 
     @property
     def headed(self) -> str:
@@ -51,6 +53,7 @@ class Section:
     grid: Grid | None = None
     items: Sequence[ListItem] = ()
     notes: Sequence[str] = ()
+    diff: Sequence[str] = ()  # lines of a unified diff; no report holds one
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:

@@ -1,6 +1,5 @@
 """What a team would notice in a review, beyond the leaderboard's counts."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -9,13 +8,11 @@ from rbtui.core.prs.diffs import FileDiff
 from rbtui.core.prs.line_map import LineMap
 from rbtui.core.records import Finding
 from rbtui.core.scoring import outcomes as roles
-from rbtui.core.scoring.metrics import Estimate
+from rbtui.core.scoring.counts import COUNTED_ROLES
 from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.scoring.resolution import ResolvedReview
 
-# A finding that repeats an earlier true one brings nothing new. A false one costs time each time.
-_USEFUL = roles.MATCHED_TP | roles.NOVEL_TP
-_FALSE = (roles.MATCHED_FP | roles.NOVEL_FP) * (1 + roles.DUPLICATE)
+_USEFUL = COUNTED_ROLES["useful_count"]
 _EARLIER_SOURCES = (COMMENT, TOOL)
 _EARLIER_PRODUCERS = ("human_review", "deterministic_tool")
 
@@ -55,7 +52,8 @@ def changed_by(diff: Iterable[FileDiff]) -> Callable[[Finding], bool]:
 class Tally:
     """One review's findings, within a slice."""
 
-    by_roles: Counter[int] = field(default_factory=Counter)  # the roles that each may still have
+    surely_useful: int = 0
+    maybe_useful: int = 0
     surely_said_before: int = 0
     maybe_said_before: int = 0
     actionable: list[bool] = field(default_factory=list)  # of those labelled either way
@@ -77,7 +75,8 @@ def tally_review(
         possible = roles_of(resolved.outcomes) & ~roles.UNDECIDED
         if possible == roles.ABSENT:
             continue
-        tally.by_roles[possible] += 1
+        tally.surely_useful += not possible & ~_USEFUL
+        tally.maybe_useful += bool(possible & _USEFUL)
         surely_inside = not possible & roles.ABSENT
         if said_before:
             repeats = any(index in said_before for index in resolved.linked)
@@ -88,16 +87,3 @@ def tally_review(
         if surely_inside and changed and resolved.finding.file and resolved.finding.start_line:
             tally.acted_on.append(changed(resolved.finding))
     return tally
-
-
-def worth(tallies: Iterable[Tally], useful: float, false: float) -> Estimate:
-    """A sum over findings: so much for each useful one, and so much for each false one."""
-    findings: Counter[int] = Counter()
-    for tally in tallies:
-        findings.update(tally.by_roles)
-    low = high = 0.0
-    for possible, count in findings.items():
-        outcomes = ((_USEFUL, useful), (_FALSE, false), (~(_USEFUL | _FALSE), 0.0))
-        values = [value for role, value in outcomes if possible & role]
-        low, high = low + count * min(values), high + count * max(values)
-    return Estimate(low, high, high > low)

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import cast
 
 from rbtui.core.golden.proposals import with_standing_sources
+from rbtui.core.golden.tags import with_standing_tags
 from rbtui.core.judgments import Comparison
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, Membership, Review, digest
@@ -41,7 +42,9 @@ def apply_verdicts(stored: Iterable[GoldenEntry], verdicts: CurrentVerdicts) -> 
             membership = cast(Membership, current.value or "accepted")
         disputed = [k for k in (*LABEL_KINDS, "membership") if verdicts.disputed(k, finding.id)]
         relabelled = replace(finding, label=verdicts.relabel(finding.id, finding.label))
-        entries.append(GoldenEntry(relabelled, membership, frozenset(disputed)))
+        entries.append(
+            GoldenEntry(with_standing_tags(relabelled, verdicts), membership, frozenset(disputed))
+        )
     findings = with_standing_sources([entry.finding for entry in entries], verdicts)
     return [
         entry if entry.finding is finding else replace(entry, finding=finding)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeAlias
 
+from rbtui.core.golden.tags import TAGS
 from rbtui.core.labels import Label
 from rbtui.core.prs.diffs import FileDiff
 from rbtui.core.records import Finding, digest
@@ -60,7 +61,8 @@ def sources_of(finding: Finding) -> list[Source]:
     listed = finding.source.get("sources")
     if isinstance(listed, list) and listed and all(isinstance(one, dict) for one in listed):
         return list(listed)
-    return [{**finding.source, **{name: getattr(finding, name) for name in _CONTENT}}]
+    own = {name: fact for name, fact in finding.source.items() if name != TAGS}
+    return [{**own, **{name: getattr(finding, name) for name in _CONTENT}}]
 
 
 def source_name(source: Source) -> str:

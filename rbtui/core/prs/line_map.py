@@ -1,5 +1,6 @@
 """Following lines from one commit to another."""
 
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -25,6 +26,9 @@ class LineMap:
     def __init__(self, diff: Iterable[FileDiff]) -> None:
         self._edits = {file.old_path: _edits(file) for file in diff if file.old_path}
 
+    def differs(self, path: str) -> bool:
+        return path in self._edits
+
     def path(self, path: str) -> str | None:
         """The file's new name, or None when it is gone."""
         edits = self._edits.get(path)
@@ -44,6 +48,18 @@ class LineMap:
             first + bisect_left(edits.insertions, first),
             last + bisect_left(edits.insertions, last),
         )
+
+    def unchanged(self, path: str, start: int, end: int) -> LineSpan | None:
+        """The same if all of these lines survive, and nothing came between them."""
+        edits, span = self._edits.get(path), self.span(path, start, end)
+        lost = edits and bisect_left(edits.removed, start) != bisect_right(edits.removed, end)
+        return span if span and not lost and span.end - span.start == end - start else None
+
+    def between_neighbours(self, path: str, start: int, end: int) -> range:
+        """The new lines between the nearest unchanged ones above and below these."""
+        above = self.span(path, 1, start - 1) if start > 1 else None
+        below = self.span(path, end + 1, sys.maxsize)
+        return range(above.end + 1 if above else 1, below.start if below else 1)
 
 
 def _edits(file: FileDiff) -> _Edits:

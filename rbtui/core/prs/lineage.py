@@ -79,6 +79,14 @@ class FilePair:
         Pass every earlier finding, with a verdict or not: one that has none must still claim its
         own successor, or that would be offered its twin's verdict.
         """
+        links, unclaimed, arrivals = self.links_in_place(earlier, later)
+        return links + [link for new in arrivals if (link := self._likeness(unclaimed, new))]
+
+    def links_in_place(
+        self, earlier: Sequence[Finding], later: Sequence[Finding]
+    ) -> tuple[list[Link], list[tuple[Finding, object]], list[Finding]]:
+        """One to one, on the very same code. Then the earlier findings that are left, each with
+        the lines that hold its code now, and the later ones."""
         before: defaultdict[object, list[Finding]] = defaultdict(list)
         after: defaultdict[object, list[Finding]] = defaultdict(list)
         for finding in earlier:
@@ -102,8 +110,7 @@ class FilePair:
                     before[place].remove(old)
                     arrivals.remove(new)
         unclaimed = [(old, place) for place, findings in before.items() for old in findings]
-        open_findings = (new for arrivals in after.values() for new in arrivals)
-        return links + [link for new in open_findings if (link := self._likeness(unclaimed, new))]
+        return links, unclaimed, [new for arrivals in after.values() for new in arrivals]
 
     def _renumbered_message(self, finding: Finding) -> str:
         """With the lines that it names as they are numbered now."""

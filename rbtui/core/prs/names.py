@@ -1,8 +1,11 @@
 """A PR's name for a person. A reviewer under test gets the plain title, which marks no replay."""
 
+import re
+
 from rbtui.core.records import PullRequest
 
 REPLAY = "replay"
+UNCOMMITTED = " with uncommitted changes"  # ends the title of a scan whose head is no real commit
 
 
 def marked(pr: PullRequest, name: str) -> str:
@@ -12,3 +15,9 @@ def marked(pr: PullRequest, name: str) -> str:
 
 def shown_title(pr: PullRequest) -> str:
     return marked(pr, pr.title or pr.key)
+
+
+def number_in(name: str) -> int | None:
+    """Of `12` or `#12`. No PR has the number 0, which stands for none."""
+    found = re.fullmatch(r"#?([0-9]{1,15})", name.strip())
+    return int(found[1]) or None if found else None

@@ -20,6 +20,8 @@ _IMPORT_WORDS = {"import", "from", "use", "using", "include", "as"}
 _IMPORT_FROM = re.compile(
     r"^\s*from (\S+) import (\([^()]*\)|.*)|^import ([\w\s{},*]{1,2000}?) from .([^'\"\n]+)", re.M
 )
+_WHOLE_IMPORT_FROM = re.compile(rf"(?:{_IMPORT_FROM.pattern}).*", re.M)
+_OPAQUE_IMPORT = re.compile(r"\*|;\s*\S")  # of every name, or with a statement after it
 _IMPORTED = re.compile(r"(\w+)(?: as (\w+))?")
 _LONGEST_HEAD = 200  # of a line, searched for the name that it sets
 
@@ -67,6 +69,22 @@ class _File:
         """The code outside functions."""
         inside = {n for first, last in self.outline.functions for n in range(first, last + 1)}
         return [line for number, line in self._code.items() if number not in inside]
+
+    @cached_property
+    def top_level_meaning(self) -> object:
+        """`top_level` without its imports, and where the names that it uses are imported from.
+
+        So imports may be sorted, and those of other names may come and go.
+        """
+
+        def unless_opaque(match: re.Match[str]) -> str:
+            return match[0] if _OPAQUE_IMPORT.search(match[0]) else ""
+
+        lines = _WHOLE_IMPORT_FROM.sub(unless_opaque, "\n".join(self.top_level)).split("\n")
+        rest = [line for line in lines if line and not _IMPORT.fullmatch(line)]
+        used = _names(rest) - _IMPORT_WORDS
+        plain = {line for line in lines if _IMPORT.fullmatch(line) and _names([line]) & used}
+        return rest, plain, {name: self.imports[name] for name in used & self.imports.keys()}
 
     def values_used_by(self, code: Iterable[str]) -> dict[str, list[str]]:
         """The statements outside functions that set a name which the code uses, by that name."""
@@ -135,14 +153,8 @@ class Surroundings:
         old, new = self._old, self._new
         if not (old.outline.complete and new.outline.complete):
             return "" if old.everything == new.everything else "the file has changed"
-        known, used = set(old.top_level), _names(old.top_level) - _IMPORT_WORDS
-        # A new import of something that the code never named cannot change what the code does.
-        kept = [
-            line
-            for line in new.top_level
-            if line in known or not _IMPORT.fullmatch(line) or _names([line]) & used
-        ]
-        return "" if kept == old.top_level else "the code outside its file's functions has changed"
+        same = old.top_level_meaning == new.top_level_meaning
+        return "" if same else "the code outside its file's functions has changed"
 
 
 def _names(code: Iterable[str]) -> set[str]:

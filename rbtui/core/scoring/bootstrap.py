@@ -74,19 +74,18 @@ def _interval(draws: Bounds, prs: int) -> Interval | None:
     """From one figure under every weighting. It holds the interval of every pending outcome."""
     if prs < FEWEST_PRS or not draws.possibly[0]:
         return None
-    lows, highs = _sorted_resamples(draws)
-    outside = max(int(_TAIL * len(lows)) - 1, 0)
+    lows, highs = (middle_95(end[1:][draws.possibly[1:]]) for end in (draws.low, draws.high))
     stretch, least, most = small_set_stretch(prs), draws.low.item(0), draws.high.item(0)
     # The percentiles move away from the figure, taken at the far end of its range.
-    low = stretch * lows.item(outside) - (stretch - 1) * most
-    high = stretch * highs.item(-1 - outside) - (stretch - 1) * least
+    low = stretch * lows[0] - (stretch - 1) * most
+    high = stretch * highs[1] - (stretch - 1) * least
     return min(low, least), max(high, most)
 
 
-def _sorted_resamples(draws: Bounds) -> tuple[Floats, Floats]:
-    defined = draws.possibly[1:]
-    lows = np.sort(draws.low[1:][defined])
-    return lows, lows if draws.decided else np.sort(draws.high[1:][defined])
+def middle_95(values: Floats) -> Interval:
+    ordered = np.sort(values)
+    outside = max(int(_TAIL * len(ordered)) - 1, 0)
+    return ordered.item(outside), ordered.item(-1 - outside)
 
 
 def _significance(gaps: Bounds, interval: Interval | None, prs: int) -> Significance:
@@ -114,9 +113,10 @@ class Resampled:
     """One column's figure for every agent, under the same resamples, so that any two can be paired.
 
     `prs` says, for each agent, how many PRs bear on the figure: in a narrow slice, few do.
+    Without a column, the figure has no limits, and more of it is better.
     """
 
-    def __init__(self, column: str, means: Bounds, prs: Sequence[int]) -> None:
+    def __init__(self, column: str | None, means: Bounds, prs: Sequence[int]) -> None:
         self._column, self._prs = column, prs
         low, high, surely, possibly = (list(np.ascontiguousarray(part.T)) for part in means)
         self._draws = list(map(Bounds, low, low if means.decided else high, surely, possibly))
@@ -133,8 +133,8 @@ class Resampled:
 
     def _bounded_interval(self, agent: int) -> Interval | None:
         interval = _interval(self._draws[agent], self._prs[agent])
-        if interval is None:
-            return None
+        if interval is None or self._column is None:
+            return interval
         low, high = interval
         is_count = self._column in PER_PR
         if high - low < _ROUNDING:
@@ -167,6 +167,8 @@ class Resampled:
         gaps, prs = self._gaps(first, second), self.prs(first, second)
         interval = _interval(gaps, prs)
         significance = _significance(gaps, interval, prs)
+        if self._column is None:
+            return Difference(gaps.at(0), interval, significance)
         if lower_is_better(self._column) and significance in ("better", "worse"):
             significance = "worse" if significance == "better" else "better"
         if interval and self._column not in PER_PR:
@@ -200,9 +202,13 @@ class Bootstrap:
             rounds = {part: self._rounds[part] for part in parts}
             means = mean_of_rounds((rounds | f_scores(rounds, self.beta))[column], self.membership)
             bearing = "review_count" if column in PER_PR else RATIOS[parts[-1]].total
-            prs = np.count_nonzero(self.membership @ self.counts.low(bearing), axis=1)
-            self._columns[column] = Resampled(column, means, prs.tolist())
+            self._columns[column] = Resampled(column, means, self.prs_with(bearing))
         return self._columns[column]
+
+    def prs_with(self, count: str) -> list[int]:
+        """For each agent, on how many PRs this count is surely above zero."""
+        prs: list[int] = np.count_nonzero(self.membership @ self.counts.low(count), axis=1).tolist()
+        return prs
 
     def _score(self, names: Sequence[str]) -> None:
         if missing := [name for name in names if name not in self._rounds]:

@@ -10,10 +10,19 @@ MEANINGS = {column: SPECS[column].meaning for column in COLUMNS}
 NOT_BLIND = "not blind"
 UNDEFINED = "–"
 BY_CONSTRUCTION = "n/a"
-BY_CONSTRUCTION_NOTE = (
-    "The golden set has no false findings here, so grounded precision is 100% by construction. "
-    "Read hit rate instead."
-)
+AVERAGES = {  # by whether it is micro
+    False: "Percentages are macro averages: every PR counts the same.",
+    True: "Percentages are micro averages: every finding counts the same.",
+}
+
+
+def by_construction_note(labelled: bool) -> str:
+    """`labelled` says that the share of true findings is known, or estimated."""
+    instead = "augmented precision, the share of true findings," if labelled else "hit rate"
+    return (
+        "The golden set has no false findings here, so grounded precision is 100% by construction. "
+        f"Read {instead} instead."
+    )
 
 
 def title(column: str, beta: float = 1.0, *, short: bool = False) -> str:
@@ -46,6 +55,11 @@ def marked(agent: str, blind: bool | None) -> str:
 def figure(column: str, value: float, digits: int = 1) -> str:
     """A ratio as a percentage without its sign; a count for each PR as it is."""
     return f"{value if column in PER_PR else value * 100:.{digits}f}"
+
+
+def percent(share: float) -> str:
+    """'62%'. Only all is 100%, and only none is 0%."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
 def written(column: str, estimate: Estimate, *, compact: bool = False) -> str:

@@ -45,6 +45,7 @@ COUNTED_ROLES = {
     "issues_found_count": roles.CAUGHT | _UT,
     "issues_known_count": roles.CAUGHT | roles.MISSED | _UT,
     "duplicate_count": _CANDIDATES & ~(roles.DUPLICATE - 1),
+    "useful_count": roles.MATCHED_TP | roles.NOVEL_TP,  # true, and no duplicate
     "review_count": roles.REVIEW,
 }
 COUNT_NAMES = (*COUNTED_ROLES, "pending_count")
@@ -107,7 +108,7 @@ class OutcomeCounter:
 
     def __init__(self) -> None:
         self._runs: dict[RunKey, int] = {}
-        self._index = OutcomeIndex()
+        self.index = OutcomeIndex()
         self._last_counted: _Items | None = None
 
     def outcomes_of(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
@@ -118,16 +119,22 @@ class OutcomeCounter:
                 *[f.outcomes for f in resolved.findings],
                 *resolved.golden_outcomes,
             ]
-            runs.append(self._runs.setdefault(resolved.review.run, len(self._runs)))
+            runs.append(self.run_number(resolved.review.run))
             sizes.append(1 + len(resolved.findings) + len(resolved.golden_outcomes))
-        return PrOutcomes(np.array(runs, np.int32).repeat(sizes), self._index.numbers(outcomes))
+        return PrOutcomes(np.array(runs, np.int32).repeat(sizes), self.index.numbers(outcomes))
+
+    def run_number(self, run: RunKey) -> int:
+        return self._runs.setdefault(run, len(self._runs))
+
+    def run_of(self, number: int) -> RunKey:
+        return list(self._runs)[number]
 
     def count(self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
         shape = (len(COUNT_NAMES), 2, len(runs), len(prs))
         if not prs or not self._runs:
             return Counts(np.zeros(shape))
-        kinds, kind_by_number = np.unique(self._index.possible_roles(within), return_inverse=True)
+        kinds, kind_by_number = np.unique(self.index.possible_roles(within), return_inverse=True)
         items, cells = self._items(prs, runs), (len(runs) + 1) * len(prs)
         bins = (kind_by_number * cells).take(items.outcomes)
         bins += items.cells
@@ -150,6 +157,26 @@ class OutcomeCounter:
             items = self._last_counted = _Items(list(prs), list(runs), cells, outcomes)
         return items
 
+    def golden_roles(
+        self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice, sizes: Sequence[int]
+    ) -> NDArray[np.intp]:
+        """[run, golden finding]: its possible roles, or 0 where the run has no review.
+
+        `sizes` is each PR's number of golden findings, which are the last items of each review.
+        """
+        table = np.zeros((len(runs) + 1, sum(sizes)), np.intp)
+        if any(len(pr.runs) for pr in prs):
+            items, size_of = self._items(prs, runs), np.array(sizes, np.intp)
+            (starts,) = np.nonzero(items.outcomes == self.index.numbers([_REVIEW_OUTCOMES]))
+            row, pr = np.divmod(items.cells[starts], len(prs))
+            size = size_of[pr]
+            # Counted back from the end of its review, and of its PR's columns.
+            back = np.arange(size.sum()) - size.cumsum().repeat(size)
+            item = np.append(starts[1:], len(items.outcomes)).repeat(size) + back
+            possible = self.index.possible_roles(within)[items.outcomes[item]]
+            table[row.repeat(size), size_of.cumsum()[pr].repeat(size) + back] = possible
+        return table[:-1]
+
     def count_golden(
         self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey]
     ) -> tuple[list[tuple[str, str]], Counts]:
@@ -163,7 +190,7 @@ class OutcomeCounter:
         for number, count in zip(
             times.nonzero()[0].tolist(), times[times > 0].tolist(), strict=True
         ):
-            possible, facets = self._index[number][0]
+            possible, facets = self.index[number][0]
             if facets and possible & (roles.CAUGHT | roles.MISSED):
                 tally[(facets.category, facets.severity), possible] += count
         kinds = sorted({kind for kind, _ in tally})

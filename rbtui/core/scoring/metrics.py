@@ -182,14 +182,27 @@ def score_rounds(
         if name in only
     }
     metrics |= f_scores(metrics, beta)
-    if per_pr := {name: count for name, count in PER_PR.items() if name in only}:
-        reviews = counts.low("review_count") @ weights.T
-        for name, count in per_pr.items():
-            low, high = (
-                _divide(end(count) @ weights.T, reviews, 0) for end in (counts.low, counts.high)
-            )
-            metrics[name] = Bounds(low, high, reviews > 0, reviews > 0)
+    for name, count in PER_PR.items():
+        if name in only:
+            metrics[name] = per_review(counts, counts.low(count), counts.high(count), weights)
     return metrics
+
+
+def per_review(counts: Counts, least: Floats, most: Floats, weights: Floats | None) -> Bounds:
+    """[run, PR] to [run, weighting]: the mean of an amount over the PRs that a run reviewed."""
+    weights = np.ones((1, counts.array.shape[-1])) if weights is None else weights
+    reviews = counts.low("review_count") @ weights.T
+    low = _divide(least @ weights.T, reviews, 0)
+    high = low if np.array_equal(least, most) else _divide(most @ weights.T, reviews, 0)
+    return Bounds(low, high, reviews > 0, reviews > 0)
+
+
+def score_column(
+    counts: Counts, column: str, beta: float, micro: bool, weights: Floats | None = None
+) -> Bounds:
+    """One of `score_rounds`, for less work."""
+    only = F_SCORES.get(column, (column,))
+    return score_rounds(counts, beta=beta, micro=micro, weights=weights, only=only)[column]
 
 
 def f_scores(metrics: Mapping[str, Bounds], beta: float) -> dict[str, Bounds]:

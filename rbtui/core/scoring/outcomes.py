@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from rbtui.core.cwe import cwe_family
+from rbtui.core.golden.tags import UNTAGGED, tags_of
 from rbtui.core.labels import UNCLASSIFIED, Label
 from rbtui.core.records import Finding
 
@@ -27,6 +28,7 @@ class Facets(NamedTuple):
     scope: str
     context: str
     cwe: str = OPEN  # only a golden finding's counts, and is empty when it has none
+    tags: tuple[str, ...] = ()  # a golden finding has UNTAGGED at least, and any other's are open
 
 
 def facets_of(label: Label, *, golden: bool) -> Facets:
@@ -34,14 +36,15 @@ def facets_of(label: Label, *, golden: bool) -> Facets:
 
 
 def golden_facets(finding: Finding) -> Facets:
-    *labelled, _ = facets_of(finding.label, golden=True)
-    return Facets._make([*labelled, finding.cwe or ""])
+    labelled = facets_of(finding.label, golden=True)
+    return labelled._replace(cwe=finding.cwe or "", tags=tags_of(finding) or (UNTAGGED,))
 
 
 @lru_cache(maxsize=4096)
 def _facets(golden: bool, *given: str | None) -> Facets:
     missing = (UNKNOWN, UNCLASSIFIED, UNKNOWN, UNKNOWN) if golden else (OPEN,) * 4
-    return Facets(*(value or otherwise for value, otherwise in zip(given, missing, strict=True)))
+    known = (value or otherwise for value, otherwise in zip(given, missing, strict=True))
+    return Facets._make([*known, OPEN, ()])
 
 
 def was_caught(possible: int) -> bool | None:
@@ -69,6 +72,7 @@ class Slice:
     scopes: tuple[str, ...] = ()
     contexts: tuple[str, ...] = ()
     families: tuple[str, ...] = ()  # of CWEs
+    tags: tuple[str, ...] = ()  # any of them
 
     def roles(self, outcome: Outcome) -> int:
         """An outcome's roles as seen from this slice."""
@@ -78,7 +82,11 @@ class Slice:
         if self.families and facets.cwe != OPEN:  # only then is the catalogue read
             facets = facets._replace(cwe=cwe_family(facets.cwe))
         wanted = (self.severities, self.categories, self.scopes, self.contexts, self.families)
-        for allowed, value in zip(wanted, facets, strict=True):
+        if self.tags and not facets.tags:
+            roles |= ABSENT
+        elif self.tags and set(self.tags).isdisjoint(facets.tags):
+            return ABSENT
+        for allowed, value in zip(wanted, facets[: len(wanted)], strict=True):
             if allowed and value == OPEN:
                 roles |= ABSENT
             elif allowed and value not in allowed:
@@ -90,6 +98,9 @@ class Slice:
         for outcome in possible:
             roles |= self.roles(outcome)
         return roles
+
+    def may_count(self, possible: PossibleOutcomes) -> bool:
+        return self.possible_roles(possible) & ~UNDECIDED != ABSENT
 
 
 EVERYTHING = Slice()

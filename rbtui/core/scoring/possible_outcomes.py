@@ -21,6 +21,9 @@ class OutcomeIndex:
     def __getitem__(self, number: int) -> PossibleOutcomes:
         return self._possibilities[number]
 
+    def number(self, possible: PossibleOutcomes) -> int:
+        return self._numbers[possible] if possible in self._numbers else self._add(possible)
+
     def numbers(self, possibilities: Sequence[PossibleOutcomes]) -> NDArray[np.int32]:
         known = self._numbers.get
         numbers = [

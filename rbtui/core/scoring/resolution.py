@@ -223,7 +223,8 @@ def _as_novel(valid: bool | None, facets: Facets, repeats: bool | None) -> tuple
 
 def _golden_facets(entry: GoldenEntry) -> Facets:
     facets = golden_facets(entry.finding)
-    return facets._replace(**{name: OPEN for name in entry.disputed if name in Facets._fields})
+    pairs = zip(Facets._fields, facets, strict=True)
+    return Facets._make(OPEN if name in entry.disputed else value for name, value in pairs)
 
 
 def _as_bool(value: object) -> bool | None:

@@ -30,6 +30,7 @@ _GIVEN = re.compile(rf"""{NOUN}\w*["'`\]]* *(?:[=:]+>?|\bis) *["'`]?$""", re.IGN
 _GIVEN_BARE = re.compile(rf"(?:(?=[A-Z])(?i:{NOUN})[A-Z_]*=|(?i:password|secret)(?:: | is ))$")
 _ELLIPSIS = re.compile(r"""[^\s"'`.…]{0,200}+(?=\.\.\.|…)""")
 _QUOTED_RANDOM = re.compile(r"""["'][^"']*(?:\d|[a-z][A-Z])""")
+_QUOTED = re.compile(r"""(["'`])([^"'`\n]+)\1""")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:[-_ ][^\W\d_]+)*")
 
 
@@ -111,9 +112,15 @@ class Mask:
     def finding(self, finding: Finding, pr_key: str) -> Finding:
         """With its id, so that it still names the stored finding. Its details, which quote code
         too, are left out."""
-        suggestion = finding.suggestion and self.text(finding.suggestion, pr_key)
+        suggestion = finding.suggestion and self._suggestion(finding.suggestion, pr_key)
         message = self.text(finding.message, pr_key)
         return replace(finding, message=message, suggestion=suggestion, details={})
+
+    def _suggestion(self, code: str, pr_key: str) -> str:
+        """A fix may hold a value alone, with no name beside it to tell that it is a credential."""
+        literals = _QUOTED.finditer(code)
+        spans = [one.span(2) for one in literals if pr_key in self._ordinary.get(one[2], ())]
+        return self.text(mask_spans(code, spans), pr_key)
 
     def _all_harmless(self, words: list[str]) -> bool:
         if len(self._harmless) > _MOST_REMEMBERED_WORDS:

@@ -1,19 +1,24 @@
 """Which of people's verdicts stand."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from rbtui.core.labels import Label
 from rbtui.core.triage.succession import Question, Succession
 from rbtui.core.triage.verdicts import (
+    BY_RULE,
     CLAIM_KINDS,
+    DECIDING_KINDS,
     LABEL_KINDS,
     CurrentVerdict,
     Kind,
     Value,
     Verdict,
     current_of,
+    decides,
 )
 
 
@@ -22,10 +27,15 @@ class CurrentVerdicts:
 
     `claims` gives the claim id of each agent's finding. A link or a label is a verdict on the
     claim, so the findings that make it all read the same one. Nothing is copied.
+
+    `ruled` is what standing rules say. It counts only where no person has decided.
     """
 
     def __init__(
-        self, history: Iterable[Verdict] = (), claims: Mapping[str, str] | None = None
+        self,
+        history: Iterable[Verdict] = (),
+        claims: Mapping[str, str] | None = None,
+        ruled: Iterable[Verdict] = (),
     ) -> None:
         ordered = sorted(history, key=lambda verdict: (verdict.created_at, verdict.uid))
         retracted = {d.change.value for d in ordered if d.change.kind == "retraction"}
@@ -41,6 +51,11 @@ class CurrentVerdicts:
             if kind != "retraction" and verdict.uid not in retracted:
                 questions[self._topic(verdict), kind, other].append(verdict)
         self.succession = Succession(questions, self._claims)
+        self._questions = questions
+        for verdict in ruled:
+            question = self._topic(verdict), verdict.change.kind, ""
+            if question not in questions and not self._decided(verdict.change.subject):
+                questions[question] = [verdict]
         # Each question once. Its subject is a claim's id, or else a finding's.
         self.standing = {
             question: current
@@ -51,6 +66,16 @@ class CurrentVerdicts:
         for (topic, kind, other), current in self.standing.items():
             for subject in (topic, *self._makers.get(topic, ())):
                 self._by_subject.setdefault(subject, {})[kind, other] = current
+
+    def given(self, kind: Kind, subject: str, other: str = "") -> Sequence[Verdict]:
+        """Every verdict on a question that was not retracted, oldest first."""
+        topic = self._claims.get(subject, subject) if kind in CLAIM_KINDS else subject
+        return self._questions.get((topic, kind, other), ())
+
+    def _decided(self, subject: str) -> bool:
+        """By a person."""
+        latest = (one for kind in DECIDING_KINDS for one in self.given(kind, subject)[-1:])
+        return any(one.origin != BY_RULE and decides(one.change) for one in latest)
 
     def _topic(self, verdict: Verdict) -> str:
         kind, subject = verdict.change[:2]
@@ -94,10 +119,15 @@ class CurrentVerdicts:
         """A label with people's verdicts on top. A disputed field becomes unknown."""
         for (kind, _), current in self.about(subject).items():
             if kind == "valid" and current.value != label.valid:
-                label = replace(label, reason=current.verdicts[-1].change.reason)
+                label = _with_field(label, "reason", current.verdicts[-1].change.reason)
             if kind in LABEL_KINDS:
-                label = replace(label, **{kind: current.value})  # type: ignore[arg-type]
+                label = _with_field(label, kind, current.value)
         return label
+
+
+@lru_cache(maxsize=256)  # a bulk verdict gives thousands of findings one label
+def _with_field(label: Label, name: str, value: Any) -> Label:
+    return replace(label, **{name: value})
 
 
 NOBODY = CurrentVerdicts()

@@ -5,12 +5,16 @@ from typing import Literal, TypeAlias
 
 from rbtui.core.records import Finding
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.noise_reasons import reasons_given
 from rbtui.core.triage.reviewer_labels import stated_label
+from rbtui.core.triage.verdicts import DECIDING_KINDS
 
 Status: TypeAlias = Literal[
     "confirmed", "disputed", "unchecked", "wont_fix", "false", "duplicate", "fixed"
 ]
 KEPT: tuple[Status, ...] = ("confirmed", "disputed", "unchecked", "wont_fix")
+# Where the word that `is:` and `rbtui decide` take is another.
+STATE_OF_STATUS = {"confirmed": "true", "unchecked": "open", "wont_fix": "wont-fix"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,19 +32,20 @@ class Triaged:
 
 def triaged(finding: Finding, verdicts: CurrentVerdicts) -> Triaged:
     label = stated_label(finding, verdicts)
-    validity = verdicts.get("valid", finding.id)
-    reasons = [(d.author, d.change.reason) for d in (validity.verdicts if validity else ())]
+    said = filter(None, (verdicts.get(kind, finding.id) for kind in DECIDING_KINDS))
+    reasons = [(d.author, d.change.reason) for current in said for d in current.verdicts]
+    reasons += reasons_given(verdicts, finding)
     notes = (f"{author}: {text}" for author, text in reasons + verdicts.notes(finding.id) if text)
     return Triaged(
         finding,
-        _status(finding.id, verdicts),
+        status_of(finding.id, verdicts),
         label.severity,
         tuple(notes),
         label.category,
     )
 
 
-def _status(subject: str, verdicts: CurrentVerdicts) -> Status:
+def status_of(subject: str, verdicts: CurrentVerdicts) -> Status:
     valid, resolution = verdicts.value("valid", subject), verdicts.value("resolution", subject)
     if valid is False:
         return "false"

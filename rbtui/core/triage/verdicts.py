@@ -25,6 +25,24 @@ Value: TypeAlias = bool | str
 LABEL_KINDS: tuple[Kind, ...] = ("valid", "severity", "category", "scope", "actionable")
 # These hold for every finding that makes the same claim. The others belong to one finding.
 CLAIM_KINDS: frozenset[Kind] = frozenset((*LABEL_KINDS, "link", "reason"))
+# Everyone's note stands, and the latest reason or tag.
+_NEVER_DISPUTED: tuple[Kind, ...] = ("note", "reason", "tag")
+# The kinds that say what became of a finding, and what each verdict on that stores.
+DECIDING_KINDS: tuple[Kind, ...] = ("valid", "resolution", "duplicate")
+OUTCOMES: dict[str, tuple[Kind, Value]] = {
+    "true": ("valid", True),
+    "false": ("valid", False),
+    "fixed": ("resolution", "fixed"),
+    "wont-fix": ("resolution", "wont_fix"),
+}
+# Origins: given to many findings at once, by a standing rule, or copied from another revision.
+BULK, BY_RULE, CARRIED = "bulk", "rule", "carried"
+# Given without seeing anyone's answer. An audit's origin goes on with a colon and its seed.
+AUDIT, SECOND_OPINION = "audit", "second-opinion"
+
+
+def is_blind(origin: str) -> bool:
+    return origin.partition(":")[0] in (AUDIT, SECOND_OPINION)
 
 
 class NewVerdict(NamedTuple):
@@ -35,6 +53,15 @@ class NewVerdict(NamedTuple):
     value: Value
     other: str = ""
     reason: str = ""
+
+
+def decides(change: NewVerdict) -> bool:
+    """For a link or a kind in DECIDING_KINDS. Taking a mark off again decides nothing."""
+    return change.kind in ("valid", "link") or change.value not in (False, "open")
+
+
+def in_words(verdict: str) -> str:
+    return "won't fix" if verdict == "wont-fix" else verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +97,8 @@ class CurrentVerdict(NamedTuple):
 
     @property
     def disputed(self) -> bool:
-        return len({verdict.change.value for verdict in self.verdicts}) > 1
+        values = {verdict.change.value for verdict in self.verdicts}
+        return len(values) > 1 and self.verdicts[0].change.kind not in _NEVER_DISPUTED
 
     @property
     def value(self) -> Value | None:

@@ -49,7 +49,7 @@ class BaseScans:
                 with suppress(OSError):  # on a full disk it is only made again
                     self._folder.parent.mkdir(mode=0o700, exist_ok=True)
                     self._folder.mkdir(exist_ok=True)
-                    path.write_text(json.dumps([version.parts, *scanned]))
+                    path.write_text(json.dumps([version.parts, *scanned]), "ascii")
             return scanned
 
 

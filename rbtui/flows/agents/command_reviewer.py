@@ -31,7 +31,7 @@ class CommandReviewer:
     ) -> None:
         if spec.network:
             workspace.network.check(None, f"run {spec.address}")
-        for url in filter(None, [spec.endpoint, *(f"https://{host}" for host in spec.hosts)]):
+        for url in spec.addresses:
             workspace.network.check(url, f"run {spec.address}")
         # Other workspaces, the samples and other attempts' folders hold answers too.
         private = [workspace.home, *_own_workspaces(), bundled("sample_prs"), scratch]
@@ -57,6 +57,11 @@ class CommandReviewer:
             )
         elif spec.network:
             notices.append(f"{spec.address} has the whole network, so this run is not blind.")
+        notices += [
+            f"{spec.address} can read what is in {folder} but cannot list that folder, since it "
+            "holds one that Landlock must hide. If it needs to, grant folders further down."
+            for folder in self._launcher.unlisted
+        ]
         if spec.preset and not takes_changed_files(spec):
             notices.append(
                 f"{spec.address} has an earlier {spec.preset} preset, which scans the whole "

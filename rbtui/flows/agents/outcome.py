@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from rbtui.agents.contract import INPUTS, OUT, REPO, WORK
 from rbtui.agents.launch import RB_OUT, STDOUT, Execution
+from rbtui.agents.sandbox.choice import LANDLOCK, LANDLOCK_LACKS, NO_SANDBOX
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.errors import RbtuiError
 from rbtui.core.limits import MAX_FILE_BYTES, check_findings_per_pr
@@ -14,14 +16,17 @@ from rbtui.core.text import one_line
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline
 from rbtui.flows.prs.placement.findings import place_findings
-from rbtui.formats.common.items import ParsedFinding, Reading
+from rbtui.flows.prs.placement.receipt import Receipt
+from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions
 from rbtui.formats.common.reading import check_size
-from rbtui.formats.detect import format_named, read_findings
+from rbtui.formats.detect import CODEX_TEXT, format_named, read_findings
+from rbtui.formats.reviews import codex
 
 # Most scanners exit with this when they find something. So does a Python program that crashes.
 _FOUND_SOMETHING = 1
 _TRACEBACK = "Traceback (most recent call last)"
 _MISSES_A_FILE = re.compile("No module named|Cannot find module|No such file|: not found")
+_REFUSED_BY_LANDLOCK = re.compile(f"Permission denied|EACCES|[ '\"]{WORK}/({REPO}|{INPUTS}|{OUT})")
 _MISSES_THE_NETWORK = re.compile(
     "Connection refused|ECONNREFUSED|Network is unreachable|name resolution|resolve host"
 )
@@ -41,6 +46,7 @@ class AttemptResult:
     output: bytes = b""
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
     outside: tuple[Finding, ...] = ()
+    receipt: Receipt | None = field(default=None, compare=False)
 
 
 class BaseScanError(RbtuiError):
@@ -120,6 +126,7 @@ def outcome_of(
         outside=signed(placed.outside),
         log="\n".join([f"{ran.log}[receipt]", *receipt, ""]),
         details={"format": reading.format},
+        receipt=placed.receipt,
     )
 
 
@@ -132,7 +139,8 @@ def _read_first_usable(spec: AgentSpec, execution: Execution) -> tuple[str, Read
         try:
             check_size(MAX_FILE_BYTES + 1 if data is None else len(data), source)
             if data and data.strip():
-                return source, read_findings(data, source)
+                known = CODEX_TEXT.key if codex.is_clean_answer(data, execution.stderr) else None
+                return source, read_findings(data, source, ReadOptions(format=known))
         except RbtuiError as error:
             failures.append((source, error))
     if failures:
@@ -166,7 +174,12 @@ def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | Rb
 
 
 def _sandbox_hint(spec: AgentSpec, execution: Execution) -> str:
-    said = execution.stderr[-2000:] if execution.confined else ""
+    said = execution.stderr[-2000:] if execution.sandbox != NO_SANDBOX else ""
+    if execution.sandbox == LANDLOCK and _REFUSED_BY_LANDLOCK.search(said):
+        return (
+            "\nLandlock lets it read only its own program: grant other files with --folder. If it "
+            f"needs {LANDLOCK_LACKS}, make bubblewrap work, as `rbtui doctor` describes."
+        )
     if _MISSES_A_FILE.search(said):
         return "\nThe sandbox shows only its own program: grant other files with --folder."
     if _MISSES_THE_NETWORK.search(said) and not (spec.network or spec.endpoint or spec.hosts):

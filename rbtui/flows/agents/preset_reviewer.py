@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rbtui.agents.launch import STDOUT, Execution
-from rbtui.agents.presets import SYNTAX_ERROR, Targets, unread_files
+from rbtui.agents.presets import RUFF_JSON, SYNTAX_ERROR, Targets, takes_ruff_json, unread_files
+from rbtui.core.details import SuggestedFix, suggested_fixes, with_fixes
+from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.alarms import CodeChange
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted
@@ -16,13 +18,18 @@ from rbtui.flows.agents.summary import NOTHING_TO_SCAN, UNREAD_FILES
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.prs.placement.baseline import Baseline, alarm_of
 from rbtui.formats.common.items import Reading
+from rbtui.formats.detect import read_findings
 from rbtui.repos.checkout import export_files
 
 
 class PresetReviewer(CommandReviewer):
+    only: Collection[str] | None = None  # of the changed files, those to scan
+
     def review(self, code: PrCode, attempt: int, stop: threading.Event) -> AttemptResult:
         spec, base = self._launcher.spec, code.merge_base
         targets = Targets.of(spec, code.diff())
+        if self.only is not None:
+            targets = targets.limited_to(self.only)
         if not targets.arguments:
             log = f"The change has no file that {spec.preset} reads, so it was not started.\n"
             return AttemptResult("ok", duration_ms=0, log=log, details={NOTHING_TO_SCAN: True})
@@ -50,11 +57,44 @@ class PresetReviewer(CommandReviewer):
         if outcome.status != "ok":
             return outcome
         outcome = _without_old_alarms(outcome, code, unread_before)
+        if takes_ruff_json(spec) and any(suggested_fixes(f.details) for f in outcome.findings):
+            outcome = _with_cautions(outcome, scan(code.pr, (RUFF_JSON, *targets.arguments)))
         return _with_unread(outcome, sorted({*_unread(execution)} & {*targets.files}))
 
 
 def _unread(execution: Execution) -> list[str]:
     return unread_files(execution.outputs.get(STDOUT) or b"", execution.stderr, execution.root)
+
+
+def _with_cautions(outcome: AttemptResult, as_json: Execution) -> AttemptResult:
+    """Ruff's SARIF has its rules' help, and its JSON the safety of each fix.
+
+    A fix that the JSON does not speak of keeps the warning that its safety is unknown.
+    """
+    try:
+        reading = read_findings(as_json.outputs.get(STDOUT) or b"", STDOUT)
+    except RbtuiError:
+        return outcome
+
+    def key(finding: Finding, fix: SuggestedFix) -> object:
+        path = (finding.file or "").replace("\\", "/").removeprefix(root)
+        return path, finding.rule, frozenset(edit[1:6] for edit in fix.replacements)
+
+    root = as_json.root.replace("\\", "/") + "/"
+    cautions = {
+        key(item.finding, fix): fix.caution
+        for item in reading.items
+        for fix in suggested_fixes(item.finding.details)
+    }
+
+    def told(finding: Finding) -> Finding:
+        fixes = (
+            fix._replace(caution=cautions.get(key(finding, fix), fix.caution))
+            for fix in suggested_fixes(finding.details)
+        )
+        return replace(finding, details=with_fixes(finding.details, fixes))
+
+    return replace(outcome, findings=tuple(map(told, outcome.findings)))
 
 
 def _without_old_alarms(

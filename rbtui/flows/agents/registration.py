@@ -21,14 +21,18 @@ from rbtui.agents.command_line import (
     split_option,
 )
 from rbtui.agents.credentials import refuse_credentials
-from rbtui.agents.manifest import manifest_spec
+from rbtui.agents.launch import needs_relay
+from rbtui.agents.manifest import manifest_needs, manifest_spec
+from rbtui.agents.sandbox.choice import NO_SANDBOX, find_confinement
 from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import ENDPOINT, IMAGE, MODEL, Version
+from rbtui.core.analysis.prompts import UNDESCRIBED
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import digest
-from rbtui.core.text import counted
+from rbtui.core.text import counted, one_of
 from rbtui.flows.agents.base_scans import forget_base_scans
 from rbtui.flows.agents.version import Outdated, find_outdated, keep_or_discard
+from rbtui.flows.prompts import NO_ATTACHMENT, Attachment, attach, changes_prompt
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.reading import load_json, read_file
 from rbtui.store.agents import AgentStore, Attempt
@@ -73,9 +77,15 @@ def model_spec(workspace: Workspace, address: str, model: str, **fields: Any) ->
     return spec
 
 
-def read_manifest(path: Path, **fields: Any) -> AgentSpec:
+def read_manifest(
+    workspace: Workspace, path: Path, allow_egress: bool = False, **fields: Any
+) -> tuple[AgentSpec, list[str]]:
+    """The agent, and what it still needs from the user."""
     manifest = load_json(read_file(path), path.name).value
-    return with_fields(manifest_spec(manifest, path.name), **fields)
+    spec = with_fields(manifest_spec(manifest, path.name), **fields)
+    if allow_egress:
+        spec = replace(spec, hosts=(*spec.hosts, *spec.withheld_hosts))
+    return spec, manifest_needs(manifest, spec, workspace.network)
 
 
 def with_fields(
@@ -99,7 +109,11 @@ def with_fields(
 
 
 def add_agent(
-    workspace: Workspace, spec: AgentSpec, replace: bool = False, confirmed: bool = True
+    workspace: Workspace,
+    spec: AgentSpec,
+    replace: bool = False,
+    confirmed: bool = True,
+    attachment: Attachment = NO_ATTACHMENT,
 ) -> list[str]:
     """Register an agent or update one, and give what the user should know about it.
 
@@ -115,13 +129,17 @@ def add_agent(
         if foreign and not replace:
             raise foreign_results_error(spec.address, foreign, "--replace")
         with workspace.store.transaction():
-            if replace and (foreign or outdated.pr_keys):
+            reworded = changes_prompt(workspace, spec.address, attachment) and bool(
+                workspace.store.reviews.succeeded(spec.address)
+            )
+            if replace and (foreign or outdated.pr_keys or reworded):
                 agents.discard_results(spec.address)
                 notices.append(f"Discarded the earlier results of {spec.address}.")
             elif outdated.pr_keys:
                 # No refusal, so that a script can go on to `run --fresh`.
                 ways = keep_or_discard(spec.address, "--replace")
                 notices.append(f"{outdated.sentence(spec.address)} {ways}")
+            notices += attach(workspace, spec.address, attachment)
             agents.save(spec.address, spec.to_json(), confirmed)
     return notices
 
@@ -148,6 +166,18 @@ def known_agents(workspace: Workspace) -> list[KnownAgent]:
     return [KnownAgent(a, rounds[a], registered.get(a)) for a in {**registered, **rounds}]
 
 
+def find_known(workspace: Workspace, address: str) -> KnownAgent:
+    """One that can run or has results, by its address or a bare name with one configuration."""
+    known = {one.address: one for one in known_agents(workspace)}
+    matches = [address] if address in known else [a for a in known if a.startswith(f"{address}@")]
+    if len(matches) == 1:
+        return known[matches[0]]
+    if matches:
+        raise RbtuiError(f"{address} has several configurations.", f"Name {one_of(matches)}.")
+    others = f"The agents are: {', '.join(known)}." if known else "Add it with `rbtui agent add`."
+    raise RbtuiError(f"There is no agent named {address!r}.", others)
+
+
 def find_registered(workspace: Workspace, address: str) -> RegisteredAgent:
     """By its address, or by a bare name that has only one configuration."""
     agents = AgentStore(workspace.store).all()
@@ -163,6 +193,20 @@ def find_registered(workspace: Workspace, address: str) -> RegisteredAgent:
     raise RbtuiError(
         f"No agent is registered as {address!r}.", f"Add it with `rbtui agent add`.{others}"
     )
+
+
+def confinement_of(workspace: Workspace, spec: AgentSpec) -> list[str]:
+    """What would confine a command on this machine, and what held for the stored reviews."""
+    lines = []
+    if spec.command and not spec.image:
+        name, problem = find_confinement(needs_relay(spec))
+        here = "none, so it runs only with --no-sandbox" if name == NO_SANDBOX else name
+        lines.append(f"on this machine: {here}{f', because {problem}' if problem else ''}")
+    stored = AgentStore(workspace.store).result_details(spec.address)
+    held = Counter(str(details["sandbox"]) for _, details in stored if "sandbox" in details)
+    return lines + [
+        f"of {counted(count, 'review')}: {name}" for name, count in sorted(held.items())
+    ]
 
 
 def confirm_agent(workspace: Workspace, address: str) -> AgentSpec:
@@ -185,6 +229,8 @@ def remove_agent(workspace: Workspace, address: str, results: bool = False) -> s
         forget_base_scans(workspace, address)
         if results:
             agents.discard_results(address)
+        if address not in workspace.store.reviews.agents():
+            workspace.store.prompts.save(address, UNDESCRIBED)
     return address
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import NamedTuple, Protocol
@@ -43,7 +43,7 @@ from rbtui.store.agents import AgentStore, Attempt
 DEFAULT_ROUNDS = 3
 DEFAULT_RETRIES = 1
 _HEARTBEAT_SECONDS = 0.2
-_FAILURES = {"crashed": "crashed", "timed_out": "timed out", "unparsable": "gave no usable output"}
+FAILURES = {"crashed": "crashed", "timed_out": "timed out", "unparsable": "gave no usable output"}
 
 
 class Reviewer(Protocol):
@@ -84,7 +84,7 @@ def run_agent(
     `pr_keys` takes the place of a set. `fresh` first discards the agent's results on these PRs, and
     `discard_outdated` those on any PR where another version of it made one.
     """
-    spec = _runnable_spec(workspace, address, timeout_seconds, endpoint)
+    spec = runnable_spec(workspace, address, timeout_seconds, endpoint)
     scope, keys = find_scope(workspace, set_name, pr_keys)
     summary = RunSummary(spec.address, scope, rounds)
     with contextlib.ExitStack() as stack:
@@ -101,11 +101,18 @@ def run_agent(
         if discarded:
             forget_base_scans(workspace, spec.address)
         record_parts(workspace, spec, reviewer.version)
-        for notice in reviewer.notices():
-            yield Progress("", notice=notice)
-        # One model in this process answers one question at a time, and the same way each time.
-        jobs, retries = (1, 0) if spec.model else (jobs, retries)
-        yield from _work(workspace, spec, reviewer, queue, jobs, retries, summary)
+
+        def ended(job: _Job, outcome: AttemptResult, final: bool) -> str:
+            refuse_edited(spec.address, reviewer.version)
+            review = _record(workspace, spec, reviewer, job, outcome, final)
+            if final and review.status != "ok":
+                summary.failed.append(review)
+                return _failure_notice(review, summary.failed)
+            summary.ok += final
+            summary.findings += len(review.findings)
+            return ""
+
+        yield from _work(spec, reviewer, queue, jobs, retries, ended)
     summary.note_unscanned(AgentStore(workspace.store).result_details(spec.address), keys)
     yield from carry_to_new_results(workspace, keys)
     if unfinished := _later_unfinished_round(workspace, summary, keys):
@@ -115,6 +122,30 @@ def run_agent(
             f"with --rounds {unfinished}, or start again with --fresh.",
         )
     return summary
+
+
+def review_once(
+    workspace: Workspace,
+    spec: AgentSpec,
+    code: PrCode,
+    sandboxed: bool = True,
+    only: Collection[str] | None = None,
+) -> Flow[AttemptResult]:
+    """One review, made as a run makes it, and not stored. `only` limits a preset's files."""
+    outcomes = []
+
+    def ended(_job: _Job, outcome: AttemptResult, _final: bool) -> str:
+        outcomes.append(outcome)
+        return ""
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(agent_lock(workspace, spec.address))
+        reviewer = _open_reviewer(workspace, spec, sandboxed, stack)
+        if isinstance(reviewer, PresetReviewer):
+            reviewer.only = only
+        queue = deque([_Job(RunKey(spec.address), code)])
+        yield from _work(spec, reviewer, queue, 1, DEFAULT_RETRIES, ended)
+    return outcomes[-1]
 
 
 def find_scope(
@@ -140,8 +171,11 @@ def _later_unfinished_round(workspace: Workspace, summary: RunSummary, keys: Seq
     return 0
 
 
-def _runnable_spec(
-    workspace: Workspace, address: str, timeout_seconds: float | None, endpoint: str | None
+def runnable_spec(
+    workspace: Workspace,
+    address: str,
+    timeout_seconds: float | None = None,
+    endpoint: str | None = None,
 ) -> AgentSpec:
     agent = find_registered(workspace, address)
     spec = agent.spec
@@ -198,15 +232,17 @@ def _plan(
 
 
 def _work(
-    workspace: Workspace,
     spec: AgentSpec,
     reviewer: Reviewer,
     queue: deque[_Job],
     jobs: int,
     retries: int,
-    summary: RunSummary,
+    ended: Callable[[_Job, AttemptResult, bool], str],
 ) -> Flow[None]:
-    task, total = f"Running {spec.address}", len(queue)
+    """`ended` hears of each attempt, and whether it is its job's last. It may give a notice."""
+    # One model in this process answers one question at a time, and the same way each time.
+    jobs, retries = (1, 0) if spec.model else (jobs, retries)
+    task, done, total = f"Running {spec.address}", 0, len(queue)
     running: dict[Future[AttemptResult], _Job] = {}
     stop = threading.Event()
 
@@ -218,6 +254,8 @@ def _work(
         except RbtuiError as error:  # such as a damaged mirror: the other PRs can go on
             return AttemptResult("crashed", error=f"rbtui could not start it. {error}")
 
+    for notice in reviewer.notices():
+        yield Progress("", notice=notice)
     with ThreadPoolExecutor(jobs) as pool:
         try:
             while queue or running:
@@ -226,19 +264,14 @@ def _work(
                     running[pool.submit(attempt, job)] = job
                 for future in wait(running, _HEARTBEAT_SECONDS, FIRST_COMPLETED).done:
                     job, outcome = running.pop(future), future.result()
-                    refuse_edited(spec.address, reviewer.version)
                     # A second try at a time limit would only cost the limit again.
                     again = outcome.status in ("crashed", "unparsable") and job.attempt <= retries
-                    review = _record(workspace, spec, reviewer, job, outcome, final=not again)
                     if again:
                         queue.appendleft(job._replace(attempt=job.attempt + 1))
-                    elif review.status == "ok":
-                        summary.ok += 1
-                        summary.findings += len(review.findings)
-                    else:
-                        summary.failed.append(review)
-                        yield Progress("", notice=_failure_notice(review, summary.failed))
-                yield Progress(task, summary.ok + len(summary.failed), total)
+                    done += not again
+                    if notice := ended(job, outcome, not again):
+                        yield Progress("", notice=notice)
+                yield Progress(task, done, total)
         finally:
             stop.set()
 
@@ -247,7 +280,7 @@ def _failure_notice(review: Review, so_far: Sequence[Review]) -> str:
     error = review.details["error"]
     repeated = len(so_far) > 1 and so_far[-2].details["error"] == error
     agent, number = review.run
-    what = f"{agent} on {review.pr_key}, round {number}: {_FAILURES[review.status]}"
+    what = f"{agent} on {review.pr_key}, round {number}: {FAILURES[review.status]}"
     return f"{what}, likewise." if repeated else f"{what}. {error}"
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 from typing import Any
 
-from rbtui.agents.launch import NO_SANDBOX
+from rbtui.agents.sandbox.choice import NO_SANDBOX
 from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import COMMAND, WRITTEN, Parts, Version, differences
 from rbtui.core.errors import RbtuiError

@@ -1,20 +1,21 @@
 """Two agents on the same PRs: who is better, and who caught what."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rbtui.core.analysis.sections import Grid, Section
+from rbtui.core.analysis.sections import Grid, Section, listed
 from rbtui.core.errors import RbtuiError
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.bootstrap import FEWEST_PRS, Difference, Significance
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
+from rbtui.flows.analysis.choice import basis_of
 from rbtui.flows.analysis.set_analysis import Catch, SetAnalysis, row_of
+from rbtui.flows.scoring.estimates import ESTIMATED, MARK, Estimates, SampleEstimate
 from rbtui.flows.scoring.intervals import Intervals, estimate_json, intervals
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.slices import is_small
-from rbtui.formats.reports.markdown_text import write_sections
 
 RECALL, NOISE = "grounded_recall", "false_alarms_per_pr"
 # Hit rate tells of noise without a label on each unmatched finding, which false alarms need.
@@ -26,6 +27,12 @@ class Measure(NamedTuple):
     a: Estimate
     b: Estimate
     difference: Difference  # A minus B
+
+
+class EstimatedMeasure(NamedTuple):
+    a: SampleEstimate
+    b: SampleEstimate
+    difference: Difference  # its interval allows for the open questions and for the choice of PRs
 
 
 class Addition(NamedTuple):
@@ -49,6 +56,8 @@ class HeadToHead:
     only_a: list[Catch]
     only_b: list[Catch]
     b_adds: Addition
+    estimates: dict[str, EstimatedMeasure]  # by column; empty without a sample of both
+    answered: int
     warnings: list[str]
 
     @property
@@ -69,6 +78,7 @@ class HeadToHead:
             "verdict": ranking,
             "winner": {"better": self.a, "worse": self.b}.get(ranking),
             **{question: _measure_json(measure) for question, measure in self.measures.items()},
+            "estimates": {c: _estimated_json(found) for c, found in self.estimates.items()},
             "only_a": [catch.as_json(self.a) for catch in self.only_a],
             "only_b": [catch.as_json(self.b) for catch in self.only_b],
             "b_adds": estimate_json(self.b_adds._asdict()),
@@ -100,9 +110,13 @@ def in_a_sentence(column: str, beta: float) -> str:
 
 def paired(board: Leaderboard, a: str, b: str) -> tuple[Intervals, set[str]]:
     """A bootstrap over the PRs that every run of both agents reviewed, and their keys."""
-    runs = {*row_of(board, a).runs, *row_of(board, b).runs}
-    keys = {summary.pr.key for summary in board.prs if runs <= summary.succeeded}
+    keys = shared_keys(board, a, b)
     return intervals(board, [a, b], keys), keys
+
+
+def shared_keys(board: Leaderboard, a: str, b: str) -> set[str]:
+    runs = {*row_of(board, a).runs, *row_of(board, b).runs}
+    return {summary.pr.key for summary in board.prs if runs <= summary.succeeded}
 
 
 def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
@@ -124,6 +138,7 @@ def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
     }
     catches = [catch for catch in analysis.catches if catch.pr.key in keys]
     high = [catch for catch in catches if catch.finding.label.severity == "high"]
+    sample = Estimates(board, keys)
     return HeadToHead(
         board=board,
         a=a,
@@ -140,8 +155,31 @@ def head_to_head(analysis: SetAnalysis, a: str, b: str) -> HeadToHead:
             findings_per_pr=drawn.figure(b, "findings_per_pr"),
             false_alarms_per_pr=measures["noise"].b,
         ),
+        estimates=_estimated(sample, a, b),
+        answered=sample.answered,
         warnings=_warnings(board, len(keys), measures),
     )
+
+
+def _estimated(sample: Estimates, a: str, b: str) -> dict[str, EstimatedMeasure]:
+    return {
+        column: EstimatedMeasure(ours, theirs, difference)
+        for column in ESTIMATED
+        if (ours := sample.of(a, column))
+        and (theirs := sample.of(b, column))
+        and (difference := sample.difference(a, b, column))
+    }
+
+
+def _estimated_json(found: EstimatedMeasure) -> dict[str, Any]:
+    gap, interval, significance = found.difference
+    return {
+        "verdict": significance,
+        "a": found.a._asdict(),
+        "b": found.b._asdict(),
+        "difference": gap.value,
+        "interval": interval,
+    }
 
 
 def _summed(bounds: Iterable[tuple[float, float]]) -> Estimate:
@@ -172,7 +210,7 @@ def _warnings(board: Leaderboard, shared: int, measures: dict[str, Measure]) -> 
     if any(measure.difference.significance == "pending" for measure in measures.values()):
         warnings.append(
             "A gap is pending when findings that are not matched or labelled yet could decide "
-            "it. Judge or triage them."
+            "it. Judge or triage them, or estimate it with `rbtui audit`."
         )
     return warnings
 
@@ -202,8 +240,17 @@ def written_count(estimate: Estimate) -> str:
     return columns.written("findings_per_pr", estimate)
 
 
-def head_to_head_sections(pairing: HeadToHead, limit: int | None = None) -> list[Section]:
-    """`limit` shortens each list of findings."""
+def head_to_head_sections(pairing: HeadToHead) -> list[Section]:
+    """For a report, which may hold no reviewer's text and no prompt."""
+    return [
+        gaps_section(pairing),
+        addition_section(pairing),
+        _only_section(pairing.a, pairing.only_a),
+        _only_section(pairing.b, pairing.only_b),
+    ]
+
+
+def gaps_section(pairing: HeadToHead) -> Section:
     beta = pairing.board.view.beta
     rows = [
         [
@@ -216,37 +263,80 @@ def head_to_head_sections(pairing: HeadToHead, limit: int | None = None) -> list
         ]
         for column, a, b, (gap, interval, significance) in dict.fromkeys(pairing.measures.values())
     ]
+    estimated = _shown_estimates(pairing)
+    rows += [
+        [
+            f"{MARK} {columns.title(column, beta)}",
+            a.written(column, interval=False),
+            b.written(column, interval=False),
+            MARK + written_gap(column, gap.low, gap.high),
+            written_gap(column, *(interval or (None, None))),
+            significance,
+        ]
+        for column, (a, b, (gap, interval, significance)) in estimated.items()
+    ]
     grid = Grid(["", "A", "B", "A − B", "95% interval", "A is"], rows, words=(0, 5))
     a_title, b_title = (row_of(pairing.board, agent).title for agent in (pairing.a, pairing.b))
     title = f"{a_title} (A) against {b_title} (B), on {counted(pairing.pr_count, 'PR')}"
+    return Section(title, verdict_sentences(pairing), grid, notes=_notes(pairing))
+
+
+def verdict_sentences(pairing: HeadToHead) -> list[str]:
+    return [pairing.sentence(), *_by_estimate(pairing)]
+
+
+def addition_section(pairing: HeadToHead) -> Section:
+    return Section(f"What {pairing.b} adds to {pairing.a}", [_addition_sentence(pairing)])
+
+
+def _shown_estimates(pairing: HeadToHead) -> dict[str, EstimatedMeasure]:
+    wanted = [*(measure.column for measure in pairing.measures.values()), "augmented_precision"]
+    return {column: pairing.estimates[column] for column in wanted if column in pairing.estimates}
+
+
+def _by_estimate(pairing: HeadToHead) -> list[str]:
+    said: dict[Significance, list[str]] = {}
+    for column, found in _shown_estimates(pairing).items():
+        what = in_a_sentence(column, pairing.board.view.beta)
+        said.setdefault(found.difference.significance, []).append(what)
     return [
-        Section(title, [pairing.sentence()], grid, notes=pairing.warnings),
-        Section(f"What {pairing.b} adds to {pairing.a}", [_addition_sentence(pairing)]),
-        _only_section(pairing.a, pairing.only_a, limit),
-        _only_section(pairing.b, pairing.only_b, limit),
+        f"By estimate, {significance_sentence(significance, pairing.a, pairing.b, listed(whats))}"
+        for significance, whats in said.items()
     ]
 
 
-def head_to_head_markdown(pairing: HeadToHead, limit: int | None, first: Sequence[Section]) -> str:
-    sections = [*first, *head_to_head_sections(pairing, limit)]
-    return write_sections([*sections, Section("", notes=[pairing.board.heading])], 2)
+def _notes(pairing: HeadToHead) -> list[str]:
+    board = pairing.board
+    notes = [columns.AVERAGES[board.view.micro]]
+    if pairing.estimates:
+        notes.append(
+            f"{MARK} is an estimate from {counted(pairing.answered, 'blind answer')}. Its interval "
+            "allows both for what is not answered and for the choice of PRs."
+        )
+    if basis_of(board).by_minutes:
+        notes.append(
+            f"With no false golden findings, grounded F{board.view.beta:g} is only recall. The "
+            "leaderboard's choice also weighs what there is to read."
+        )
+    return [*notes, *pairing.warnings]
 
 
 def _addition_sentence(pairing: HeadToHead) -> str:
-    alone, added, high, findings, false_alarms = map(written_count, pairing.b_adds)
+    counts = (written_count(figure) for figure in pairing.b_adds[:3])
+    alone, added, high = (count.replace(".0", "") for count in counts)
+    findings, false_alarms = map(written_count, pairing.b_adds[3:])
+    rounds = any(len(row_of(pairing.board, agent).runs) > 1 for agent in (pairing.a, pairing.b))
     return (
-        f"In an average round, {pairing.a} catches {alone} of "
+        f"{'In an average round, ' * rounds}{pairing.a} catches {alone} of "
         f"{counted(pairing.golden_count, 'true golden finding')}. Running {pairing.b} as well adds "
         f"{added} ({high} of high severity), for {findings} more findings to read on each PR, of "
         f"which {false_alarms} are false alarms."
     )
 
 
-def _only_section(agent: str, catches: list[Catch], limit: int | None) -> Section:
-    items = [catch.item(in_rounds(catch.rounds[agent], True)) for catch in catches[:limit]]
-    return Section(
-        f"Only {agent} caught: {len(catches):,}", items=items, notes=more_note(catches, limit)
-    )
+def _only_section(agent: str, catches: list[Catch]) -> Section:
+    items = [catch.item(in_rounds(catch.rounds[agent], True)) for catch in catches]
+    return Section(f"Only {agent} caught: {len(catches):,}", items=items)
 
 
 def in_rounds(rounds: list[bool | None], outcome: bool) -> str:

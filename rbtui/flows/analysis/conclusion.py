@@ -1,13 +1,21 @@
-"""What a leaderboard comes to, in words for someone who will not read the table."""
+"""What a leaderboard comes to, in a few sentences for someone who will not read the table."""
 
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from rbtui.core.analysis.sections import listed
-from rbtui.core.scoring import columns
+from rbtui.core.analysis.minutes import pending_findings
+from rbtui.core.analysis.sections import Section, listed
+from rbtui.core.scoring.bootstrap import FEWEST_PRS
+from rbtui.core.scoring.outcomes import EVERYTHING
 from rbtui.core.text import counted
-from rbtui.flows.analysis.compare import NOISE, RECALL, in_a_sentence, written_gap
+from rbtui.flows.analysis.choice import MINUTES, Standing
+from rbtui.flows.analysis.compare import NOISE, in_a_sentence, written_gap
+from rbtui.flows.analysis.recommendation import Recommendation, recommend
+from rbtui.flows.scoring.estimates import MARK, ROUNDING, Estimates
+from rbtui.flows.scoring.explain import caught_range
 from rbtui.flows.scoring.intervals import Intervals
-from rbtui.flows.scoring.results import View
+from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.score_rows import ScoreRow
 
 _QUIETER = {
@@ -16,95 +24,284 @@ _QUIETER = {
 }
 
 
-class Conclusion(NamedTuple):
+class NextStep(NamedTuple):
+    """`text` suits any reader. Whoever shows it adds the command, or a key, for those who can."""
+
+    kind: Literal[
+        "review", "golden", "judge", "answer", "triage", "add_prs", "widen", "heed", "adopt"
+    ]
+    text: str
+    command: str = ""
+
+    @property
+    def with_command(self) -> str:
+        return f"{self.text} Run `{self.command}`." if self.command else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Conclusion:
+    """Its fields are in the order in which they are said. Any but the headline may be empty."""
+
     headline: str
-    reasons: tuple[str, ...] = ()
-    leaders: tuple[str, ...] = ()  # the first, and all that it does not clearly beat
+    why: str = ""
+    doubt: str = ""
+    noise: str = ""
+    basis: str = ""  # why the ranking column does not decide, where it does not
+    step: NextStep | None = None
+    recommendation: Recommendation | None = None
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """All between the headline and the next step."""
+        return tuple(filter(None, (self.why, self.doubt, self.noise, self.basis)))
+
+    @property
+    def leaders(self) -> tuple[str, ...]:
+        """The choice, and then all that it does not clearly beat."""
+        made = self.recommendation
+        return tuple(standing.agent for standing in (made.choice, *made.tied)) if made else ()
+
+    def section(self, *, commands: bool = True) -> Section:
+        step = [self.step.with_command if commands else self.step.text] if self.step else []
+        return Section(self.headline, [*self.reasons, *step])
 
 
 def conclude(drawn: Intervals) -> Conclusion:
+    """It reads only the board, and resamples only the figures that it speaks of."""
     board = drawn.board
-    column = board.view.rank_by
-    metric = in_a_sentence(column, board.view.beta)
-    if not board.prs or not board.rows:
-        return Conclusion("There are no results here yet.")
-    if not any(row.rank for row in board.rows):
-        return Conclusion("No reviewer is ranked: the results of each are incomplete.")
-    ranked = [row for row in board.rows if row.rank and row.metrics[column].low is not None]
-    if not ranked:
-        return Conclusion(f"There is nothing to rank on: {metric} is undefined here.")
-    first, *others = ranked
-    if not others:
-        headline = f"{first.title} is the only reviewer ranked."
-        return Conclusion(headline, (_record(drawn, first),), (first.agent,))
-
-    significances = {
-        r.agent: drawn.difference(first.agent, r.agent, column).significance for r in others
-    }
-    close = [first, *(row for row in others if significances[row.agent] != "better")]
-    leaders = tuple(row.agent for row in close)
-    if "pending" in significances.values():
-        waiting = counted(sum(row.pending_count for row in close), "finding")
-        reason = f"First place on {metric} depends on {waiting} not yet matched or labelled."
-        return Conclusion("It is too early to say which reviewer is best.", (reason,), leaders)
-
-    second = close[1] if close[1:] else others[0]
-    gap = _gap(drawn, first, second, metric)
-    quieter = _quietest(drawn, close if close[1:] else [first, second])
-    named = quieter[0] if quieter and quieter[0] is not first else second
-    reasons = _record(drawn, first), _record(drawn, named), gap
-    if len(close) == 1:
-        measure = "" if column == View().rank_by else f", by {metric}"
-        but = f", but {second.agent} {quieter[1]}" if quieter and quieter[0] is second else ""
-        return Conclusion(
-            f"{first.title} is the best reviewer here{measure}{but}.", reasons, leaders
-        )
-    tie = f"{listed([row.title for row in close], 3)} are too close to call"
-    if quieter:
-        return Conclusion(f"{tie}, but {quieter[0].agent} {quieter[1]}.", reasons, leaders)
-    advice = "Choose among them on cost and noise, or add PRs to tell them apart."
-    return Conclusion(f"{tie}.", (*reasons, advice), leaders)
-
-
-def _gap(drawn: Intervals, first: ScoreRow, second: ScoreRow, metric: str) -> str:
-    board = drawn.board
-    column = board.view.rank_by
-    _, interval, significance = drawn.difference(first.agent, second.agent, column)
-    scores = (
-        f"The ranking is by {metric}, where {first.agent} scores {board.cell(first, column)} and "
-        f"{second.agent} "
-        f"{board.cell(second, column)}."
+    made = None if _why_no_choice(board) else recommend(drawn)
+    if made is None:
+        metric = in_a_sentence(board.view.rank_by, board.view.beta)
+        undefined = Conclusion(f"There is nothing to rank on: {metric} is undefined here.")
+        return _why_no_choice(board) or undefined
+    if _unjudged(board) and made.waiting and not any(s.caught for s in (made.choice, *made.rivals)):
+        doubt = "First place depends on findings that are not matched yet."
+        headline = "It is too early to say which reviewer is best."
+        return Conclusion(headline, doubt=doubt, step=_judge_step(board))
+    return Conclusion(
+        _headline(made),
+        _why(board, made),
+        _doubt(board, made),
+        _noise(board, made),
+        _basis(board, made),
+        _step(board, made),
+        made,
     )
-    if interval is None:
-        return f"{scores} There are too few PRs to test the gap."
-    luck = "more than luck would explain" if significance == "better" else "so it could be luck"
-    return f"{scores} The gap's 95% interval is {written_gap(column, *interval)}, {luck}."
 
 
-def _record(drawn: Intervals, row: ScoreRow) -> str:
-    board = drawn.board
-    wrote = f"{board.cell(row, 'findings_per_pr')} findings per PR"
-    if noise_is_known([row]):
-        wrote += f", {board.cell(row, NOISE)} of them false alarms"
-    elif row.metrics["hit_rate"].low is not None:
-        wrote += f", {board.cell(row, 'hit_rate')}% of them known problems"
-    if row.metrics[RECALL].low is None:
-        return f"{row.agent} wrote {wrote}."
-    caught = columns.written(RECALL, row.metrics[RECALL])
-    return f"{row.agent} caught {caught}% of the known problems and wrote {wrote}."
-
-
-def noise_is_known(rows: list[ScoreRow]) -> bool:
-    """Whether so few findings are pending that the range of false alarms says something."""
-    findings = sum(row.counts["candidate_count"].high or 0 for row in rows)
-    return sum(row.pending_count for row in rows) <= findings / 10
-
-
-def _quietest(drawn: Intervals, rows: list[ScoreRow]) -> tuple[ScoreRow, str] | None:
-    """The one that beats each of the others on noise, and how."""
-    column = NOISE if noise_is_known(rows) else "hit_rate"
-    for row in rows:
-        rivals = (rival.agent for rival in rows if rival is not row)
-        if all(drawn.difference(row.agent, r, column).significance == "better" for r in rivals):
-            return row, _QUIETER[column]
+def _why_no_choice(board: Leaderboard) -> Conclusion | None:
+    if not board.rows:
+        step = NextStep("review", "Next, have a reviewer review these PRs.", "rbtui run AGENT")
+        return Conclusion("There are no results here yet.", step=step)
+    if not board.prs:
+        return Conclusion("No PR passes the filters, so there is nothing to rank.")
+    if not any(row.rank for row in board.rows):
+        return Conclusion(
+            "No reviewer is ranked: the results of each are incomplete.", step=_complete_step()
+        )
+    if board.precision_by_construction and board.view.rank_by == "grounded_precision":
+        return Conclusion("There is nothing to rank on: no golden finding here is false.")
+    if not any(summary.has_golden for summary in board.prs) and board.view.rank_by.startswith(
+        "grounded"
+    ):
+        text = "Next, say which problems these PRs are known to have."
+        step = NextStep("golden", text, "rbtui golden --help")
+        return Conclusion("There is nothing to rank on: no PR has a golden set.", step=step)
     return None
+
+
+def _headline(made: Recommendation) -> str:
+    return {
+        "only": "{} is the only reviewer ranked.",
+        "clear": "Take {}.",
+        "tie": "Take {}, though it is a close call.",
+        "pending": "Take {}, for now.",
+    }[made.certainty].format(made.choice.row.title)
+
+
+def _why(board: Leaderboard, made: Recommendation) -> str:
+    merit = _time_saved(made) if made.basis.by_minutes else _score(board, made)
+    merit = f"by estimate {merit}" if made.by_estimate else merit
+    caught = _caught(board, made.choice.row)
+    return f"It {caught}, and {merit}." if caught else f"It {merit}."
+
+
+def _score(board: Leaderboard, made: Recommendation) -> str:
+    column = made.basis.column
+
+    def score(standing: Standing) -> str:
+        found = made.estimates.get((standing.agent, column)) if made.by_estimate else None
+        return found.written(column, interval=False) if found else board.cell(standing.row, column)
+
+    scores = f"scores {score(made.choice)} on {in_a_sentence(column, made.basis.beta)}"
+    if not made.rivals:
+        return scores
+    return f"{scores}, against {made.rivals[0].agent}'s {score(made.rivals[0])}"
+
+
+def _time_saved(made: Recommendation) -> str:
+    if made.by_estimate:
+        figures = {a: found.value for (a, of), found in made.estimates.items() if of == MINUTES}
+    else:
+        figures = {s.agent: s.figure.low or 0 for s in (made.choice, *made.rivals)}
+    saved = figures[made.choice.agent]
+    amount = f"{MARK}{abs(saved):.0f}" if made.by_estimate else f"{abs(saved):.1f}"
+    amount += " minutes a PR"
+    best = len(figures) > 1 and saved >= max(figures.values())
+    if saved < 0:
+        return f"costs {amount} more than it saves" + (", the least of any" if best else "")
+    return f"saves the most review time: {amount}" if best else f"saves {amount}"
+
+
+def _caught(board: Leaderboard, row: ScoreRow) -> str:
+    if not board.golden_tp_count:
+        return ""
+    least, most = caught_range(board, row)
+    amount = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+    rounds = f" in each of {len(row.runs)} rounds" if len(row.runs) > 1 else ""
+    return f"caught {amount} of {counted(board.golden_tp_count, 'known problem')}{rounds}"
+
+
+def _names(reviewers: list[Standing]) -> str:
+    return listed([standing.row.title for standing in reviewers], len(reviewers))
+
+
+def _doubt(board: Leaderboard, made: Recommendation) -> str:
+    if not made.rivals:
+        return ""
+    prs, interval = counted(len(board.prs), "PR"), made.gap.interval if made.gap else None
+    if made.tied and made.gap and not interval:
+        luck = (
+            f"It takes {FEWEST_PRS} PRs that bear on the figure to tell it from {_names(made.tied)}"
+        )
+    elif made.tied:
+        luck = f"On {prs}, it is too close to call against {_names(made.tied)}"
+    elif made.waiting:
+        luck = f"By what is known so far, its lead on {prs} is more than luck"
+    else:
+        luck = f"Its lead on {prs} is more than luck"
+        if interval:
+            column = NOISE if made.basis.by_minutes else made.basis.column
+            gap = written_gap(column, *interval)
+            luck += f": the 95% interval of the gap to {made.rivals[0].agent} is {gap}"
+    if made.waiting:
+        what = "more answers" if made.outlook else "pending findings"
+        luck += f", {'and' if made.tied else 'but'} {what} could change the choice"
+    return f"{luck}.{_better_estimate(made)}"
+
+
+def _better_estimate(made: Recommendation) -> str:
+    """The choice goes by all that the answers leave possible, since a few can swing an estimate."""
+    if not made.by_estimate or (made.quieter and made.quieter[0] is made.choice):
+        return ""
+    sign = -1 if made.basis.lower_is_better else 1
+    values = {a: sign * e.value for (a, of), e in made.estimates.items() if of == made.basis.column}
+    best = max(values, key=values.__getitem__)
+    if values[best] <= values.get(made.choice.agent, math.inf) + ROUNDING:
+        return ""
+    return f" {best}'s estimate is better, but its interval leans the other way."
+
+
+def _noise(board: Leaderboard, made: Recommendation) -> str:
+    row = made.choice.row
+    if not row.counts["candidate_count"].high:
+        return "It wrote no findings here."
+    said = f"It writes {board.cell(row, 'findings_per_pr')} findings a PR"
+    if row.metrics[NOISE].pending and (false := made.estimates.get((row.agent, NOISE))):
+        said += (
+            f", of which {false.written(NOISE)} are false, as estimated from "
+            f"{counted(made.answered, 'answer')}."
+        )
+    else:
+        said += f": {_false_and_pending(board, row)}."
+    if not made.quieter:
+        return said
+    quieter, column = made.quieter
+    if quieter is made.choice:
+        return f"{said} It {_QUIETER[column]} than {made.rivals[0].agent}, which breaks the tie."
+    return f"{said} But {quieter.agent} {_QUIETER[column]}."
+
+
+def _false_and_pending(board: Leaderboard, row: ScoreRow) -> str:
+    own = board.counts.of_runs([board.runs.index(run) for run in row.runs])
+    false, pending = int(own.low("false_alarm_count").sum()), int(pending_findings(own).sum())
+    rounds = f" in {len(row.runs)} rounds" if len(row.runs) > 1 else ""
+    parts = [] if pending and not false else [f"{_are(false)} false"]
+    parts += [f"{_are(pending)} still undecided"] if pending else []
+    return f"of its {int(own.high('candidate_count').sum()):,}{rounds}, {' and '.join(parts)}"
+
+
+def _are(count: int) -> str:
+    return {0: "none is", 1: "1 is"}.get(count, f"{count:,} are")
+
+
+def _basis(board: Leaderboard, made: Recommendation) -> str:
+    if not made.basis.by_minutes or not made.rivals:
+        return ""
+    first = board.rows[0]
+    favours = "" if made.choice.row.rank == 1 else f" (it puts {first.agent} first)"
+    return (
+        f"With no known false findings, F{board.view.beta:g} is only recall and "
+        f"rewards saying everything{favours}, so the team's time decides."
+    )
+
+
+def _unjudged(board: Leaderboard) -> bool:
+    return any(summary.unjudged for summary in board.prs)
+
+
+def _judge_step(board: Leaderboard) -> NextStep:
+    if board.judge.details.get("imported"):
+        return NextStep("triage", "Next, decide the matches that are still open.", "rbtui")
+    text = "Next, have the judge match the findings that it has not seen."
+    return NextStep("judge", text, f"rbtui judge --judge {board.judge.name}")
+
+
+def _complete_step() -> NextStep:
+    text = "Next, complete the reviews that failed, or score only the PRs that all reviewed."
+    return NextStep("review", text, "rbtui score --shared")
+
+
+def _step(board: Leaderboard, made: Recommendation) -> NextStep:
+    if made.waiting and _unjudged(board):
+        return _judge_step(board)
+    if step := _answer_step(board, made):
+        return step
+    if not all(row.complete for row in board.rows):
+        return _complete_step()
+    if not made.rivals:
+        text = "Next, add a second reviewer to compare it with."
+        return NextStep("review", text, "rbtui run AGENT")
+    if not made.tied:
+        return NextStep("adopt", f"Next, try {made.choice.agent} on the team's own new PRs.")
+    if board.view.filters:
+        return NextStep("widen", "Next, add PRs of this kind, or look at all findings together.")
+    if made.outlook:
+        add = "add PRs, or " if made.outlook.number else ""
+        return NextStep(
+            "add_prs", f"Next, {add}take whichever suits the team. {made.outlook.sentence}"
+        )
+    if made.quieter and made.quieter[0] is made.choice:
+        return NextStep("add_prs", "Next, add PRs, to see whether the quieter one catches less.")
+    return NextStep(
+        "add_prs", "Next, add PRs to tell them apart, or take whichever suits the team."
+    )
+
+
+def _answer_step(board: Leaderboard, made: Recommendation) -> NextStep | None:
+    if board.judge_only and made.waiting:
+        return NextStep("heed", "Next, look at the scores with people's verdicts.", "rbtui score")
+    if made.outlook and made.outlook.kind == "answers":
+        text = f"Next, keep answering. {made.outlook.sentence}"
+    elif made.waiting and board.view.slice != EVERYTHING:
+        # The sample asks whether a finding is true, and never what its severity or category is.
+        return NextStep("widen", "Next, look at all findings together, where a sample can decide.")
+    elif made.waiting and not Estimates(board).can_ask(
+        *(s.agent for s in (made.choice, *made.waiting))
+    ):
+        return NextStep("triage", "Next, settle what is still pending or disputed.", "rbtui")
+    elif made.waiting:
+        text = "Next, have a developer check a random sample of the findings."
+    else:
+        return None
+    return NextStep("answer", text, "rbtui audit")

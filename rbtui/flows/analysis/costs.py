@@ -1,17 +1,16 @@
 """What each agent would mean for a team: misses, noise, time and money."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from rbtui.core.analysis.minutes import Minutes, minutes_saved
 from rbtui.core.analysis.sections import Grid, Section
-from rbtui.core.analysis.tally import Tally, worth
-from rbtui.core.errors import RbtuiError
+from rbtui.core.analysis.tally import Tally
 from rbtui.core.records import Review
 from rbtui.core.scoring import columns
-from rbtui.core.scoring.metrics import Estimate
+from rbtui.core.scoring.metrics import Estimate, mean_of_rounds
 from rbtui.flows.analysis.compare import (
     NOISE,
     RECALL,
@@ -23,35 +22,8 @@ from rbtui.flows.analysis.compare import (
 from rbtui.flows.analysis.set_analysis import Catch, SetAnalysis, row_of
 from rbtui.flows.scoring.intervals import estimate_json
 from rbtui.flows.scoring.score_rows import ScoreRow
-from rbtui.flows.workspace import Workspace
 
-MOST_MINUTES = 10_000
-_SETTING = "minutes"
 _UNKNOWN = Estimate()
-
-
-@dataclass(frozen=True, slots=True)
-class Minutes:
-    """The reviewer time that a true finding saves, and that a false one wastes."""
-
-    per_true: float = 10.0
-    per_false: float = 5.0
-
-    def __post_init__(self) -> None:
-        for value in (self.per_true, self.per_false):
-            if not (math.isfinite(value) and 0 <= value <= MOST_MINUTES):
-                raise RbtuiError(
-                    f"A finding cannot count for {value:g} minutes.",
-                    f"Give a number from 0 to {MOST_MINUTES:,}.",
-                )
-
-
-def saved_minutes(workspace: Workspace) -> Minutes:
-    return Minutes(**workspace.store.settings.get(_SETTING, {}))
-
-
-def save_minutes(workspace: Workspace, minutes: Minutes) -> None:
-    workspace.store.settings.set(_SETTING, asdict(minutes))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +46,10 @@ def team_costs(
 
 
 def _costs(analysis: SetAnalysis, row: ScoreRow, minutes: Minutes) -> TeamCosts:
+    board = analysis.board
     reviews = [
         (summary.reviews[run], analysis.tallies[summary.pr.key, run])
-        for summary in analysis.board.prs
+        for summary in board.prs
         for run in row.runs
         if (summary.pr.key, run) in analysis.tallies
     ]
@@ -89,9 +62,9 @@ def _costs(analysis: SetAnalysis, row: ScoreRow, minutes: Minutes) -> TeamCosts:
         NOISE: row.metrics[NOISE],
         "duplicates_per_pr": row.metrics["duplicates_per_pr"],
         "already_said_per_pr": _divided(repeats, len(reviews)),
-        "estimated_minutes_saved_per_pr": _divided(
-            worth(tallies, minutes.per_true, -minutes.per_false), len(reviews)
-        ),
+        "estimated_minutes_saved_per_pr": mean_of_rounds(
+            minutes_saved(board.counts, minutes), board.membership([row.agent])
+        ).at(0, 0),
     }
     based_on = {"high_severity_recall": analysis.high_severity.golden_tp_count}
     for name, answers in (
@@ -144,10 +117,12 @@ def _divided(total: Estimate, count: int) -> Estimate:
 
 def _per_true_finding(known: list[tuple[float, Tally]]) -> Estimate:
     """Over the reviews that report the resource. No upper bound while none is surely true."""
-    used, true = sum(used for used, _ in known), worth((tally for _, tally in known), 1, 0)
-    if not true.high:
+    used = sum(used for used, _ in known)
+    least = sum(tally.surely_useful for _, tally in known)
+    most = sum(tally.maybe_useful for _, tally in known)
+    if not most:
         return _UNKNOWN
-    return Estimate(used / true.high, used / true.low if true.low else None, true.pending)
+    return Estimate(used / most, used / least if least else None, most > least)
 
 
 def costs_json(analysis: SetAnalysis, costs: TeamCosts, minutes: Minutes) -> dict[str, Any]:
@@ -159,6 +134,7 @@ def costs_json(analysis: SetAnalysis, costs: TeamCosts, minutes: Minutes) -> dic
         "missed_security": [catch.as_json(costs.agent) for catch in costs.missed_security],
         "minutes_per_true": minutes.per_true,
         "minutes_per_false": minutes.per_false,
+        "minutes_per_read": minutes.per_read,
         "complete": row_of(board, costs.agent).complete,
         "blind": row_of(board, costs.agent).blind,
         "pr_count": len(board.prs),
@@ -203,7 +179,7 @@ _FELT = {
     "high_severity_recall": _CostColumn(
         "High severity",
         _percent,
-        "High severity is the recall of such findings.",
+        "High severity is the recall of such findings, averaged as on the leaderboard.",
         "No true golden finding is of high severity.",
     ),
     NOISE: _CostColumn(

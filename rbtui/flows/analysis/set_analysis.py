@@ -2,11 +2,11 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rbtui.core.analysis.sections import ListItem
+from rbtui.core.analysis.sections import CellLink, ListItem
 from rbtui.core.analysis.tally import Tally, tally_review, was_said_before
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.bugs import bug_json
@@ -18,8 +18,8 @@ from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
-from rbtui.flows.analysis.later_changes import LaterChanges
 from rbtui.flows.masking import learn_mask
+from rbtui.flows.prs.later_changes import LaterChanges
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
@@ -51,6 +51,7 @@ class Catch:
             label.severity or "",
             label.category or "",
             " · ".join(filter(None, [marked(self.pr, self.pr.key), finding.place, remark])),
+            CellLink(self.pr.key, finding.id),
         )
 
     def as_json(self, agent: str) -> dict[str, Any]:
@@ -87,6 +88,7 @@ def analyse_set(
     cache: CaseCache,
     view: View,
     *,
+    agents: Sequence[str] = (),
     redact: bool = False,
     mask: Mask | None = None,
     visit: Callable[[Case], object] | None = None,
@@ -94,6 +96,7 @@ def analyse_set(
     """`redact` drops paths and messages. `visit` sees each case, which may be brief.
 
     Secrets are masked in the messages that it keeps. A caller that has the `mask` gives it.
+    `agents` limits the catches and tallies to those, while the board stays whole.
     """
     workspace = cache.workspace
     mask = mask or (yield from learn_mask(workspace))
@@ -105,7 +108,7 @@ def analyse_set(
     roles_of = functools.cache(view.slice.possible_roles)
     for done, key in enumerate(keys):
         yield Progress("Reading the results", done, len(keys))
-        case = cache.summarise(key)
+        case = cache.summarise(key, agents)
         catches += _catches(case, roles_of, redact, mask)
         said = {i for i, entry in enumerate(case.golden) if was_said_before(entry.finding)}
         if said:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden import proposals
 from rbtui.core.golden.entries import GoldenEntry
+from rbtui.core.golden.tags import TAGS, tags_of
 from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.limits import MAX_MESSAGE_CHARS
 from rbtui.core.prs.diffs import split_lines
@@ -202,7 +203,7 @@ def edit(recorder: VerdictRecorder, row: GoldenRow, written: Finding) -> Step:
         end_line=written.end_line,
     )
     with recorder.transaction():
-        _verdicts_on(recorder, [row])
+        verdicts_on(recorder, [row])
         if (new.place, new.message) == (old.place, old.message.strip()):
             if label == NO_LABEL:
                 raise RbtuiError("Nothing was changed.", "Give another message, place or label.")
@@ -216,20 +217,22 @@ def edit(recorder: VerdictRecorder, row: GoldenRow, written: Finding) -> Step:
 
 
 def merge(recorder: VerdictRecorder, rows: Sequence[GoldenRow]) -> Step:
-    """The first finding stays, and takes the others' sources, links and notes."""
+    """The first finding stays, and takes the others' sources, links, notes and tags."""
     key = _key(rows)
     if len(rows) < 2:
         raise RbtuiError("There is nothing to merge it with.", "Name two findings or more.")
     kept, *others = rows
     reason = replacement_reason("merged", [kept.finding.id])
     changes = [NewVerdict("membership", row.finding.id, "removed", reason=reason) for row in others]
+    tags = {tag for row in others for tag in tags_of(row.finding)} - {*tags_of(kept.finding)}
+    changes += [NewVerdict("tag", kept.finding.id, True, tag) for tag in sorted(tags)]
     if kept.entry.membership != "accepted" and (
         accepted := [row for row in others if row.entry.membership == "accepted"]
     ):
         changes += [NewVerdict("membership", kept.finding.id, "accepted")]
         changes += label_changes([kept.finding], Label(accepted[0].finding.label.valid))
     with recorder.transaction():
-        _verdicts_on(recorder, rows)
+        verdicts_on(recorder, rows)
         return recorder.decide(key, changes, "Merged", "merge")
 
 
@@ -245,7 +248,7 @@ def split(recorder: VerdictRecorder, row: GoldenRow, messages: Sequence[str] = (
             "This finding has only one wording to split into.", "Write a message for each part."
         )
     with recorder.transaction():
-        verdicts = _verdicts_on(recorder, [row])
+        verdicts = verdicts_on(recorder, [row])
         parts, changes = _bring_in(recorder, key, parts, row.entry.membership)
         # A part that was merged in goes back to what people said about it then.
         merges = (one for one in verdicts.succession.replacements if one.how == "merged")
@@ -270,7 +273,7 @@ def split(recorder: VerdictRecorder, row: GoldenRow, messages: Sequence[str] = (
         return recorder.decide(key, changes, f"Split in {len(parts)}", "split")
 
 
-def _verdicts_on(recorder: VerdictRecorder, rows: Sequence[GoldenRow]) -> CurrentVerdicts:
+def verdicts_on(recorder: VerdictRecorder, rows: Sequence[GoldenRow]) -> CurrentVerdicts:
     """Those of the findings' PR. It is an error if one has given way to another."""
     verdicts = recorder.workspace.store.decisions.current(rows[0].pr.key)
     for row in rows:
@@ -288,8 +291,8 @@ def _reworded(finding: Finding, message: str) -> Finding:
             f"The message is empty, or longer than {MAX_MESSAGE_CHARS:,} characters.",
             "Say what is wrong in a sentence or two.",
         )
-    suggested = {k: v for k, v in finding.source.items() if k == proposals.SUGGESTED}
-    own = replace(finding, message=message.strip(), source=suggested)
+    kept = {k: v for k, v in finding.source.items() if k in (proposals.SUGGESTED, TAGS)}
+    own = replace(finding, message=message.strip(), source=kept)
     return proposals.with_sources(own, proposals.sources_of(finding))
 
 

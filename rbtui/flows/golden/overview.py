@@ -187,7 +187,7 @@ def _changes(key: str, verdicts: Sequence[Verdict], findings: dict[str, Finding]
         verdict
         for verdict in verdicts
         if verdict.change.subject in findings
-        and verdict.change.kind in (*LABEL_KINDS, "membership")
+        and verdict.change.kind in (*LABEL_KINDS, "membership", "tag")
     ]
     # A change of membership starts an event, and the labels that follow it belong to it.
     starts = accumulate(verdict.change.kind == "membership" for verdict in own)
@@ -206,7 +206,9 @@ def _changes(key: str, verdicts: Sequence[Verdict], findings: dict[str, Finding]
 
 
 def _action(verdict: Verdict) -> str:
-    kind, _, value, _, reason = verdict.change
+    kind, _, value, other, reason = verdict.change
+    if kind == "tag":
+        return f"{'tagged' if value else 'no longer tagged'} {other}"
     if kind != "membership":
         return _VALIDITY[bool(value)] if kind == "valid" else f"{kind} {str(value).lower()}"
     if value != "removed":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
-from rbtui.core.text import counted
+from rbtui.core.text import counted, some_of
 from rbtui.flows.imports.extraction import ReviewReader
 from rbtui.flows.imports.outcomes import PrOutcome, refuse_failures, settle
 from rbtui.flows.imports.rounds import ReviewPart, round_in
@@ -24,8 +24,15 @@ from rbtui.formats.comments.discussion import login_of
 from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptions, Round
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named
+from rbtui.formats.reviews.review_folder import DIFF, GUIDE, REVIEW, saved_reviews
 
 _IF_EMPTY = "If the reviewer ran and found nothing, add --silent-is-clean. Else export it again."
+_SAVE_REVIEWS = f"Save each review as {REVIEW}, next to its PR's {DIFF}."
+_NOT_RECORDED = "No review is saved for {}, so nothing is recorded for: {}. " + _SAVE_REVIEWS
+_TAKEN_AS_CLEAN = (
+    "No review is saved for {}: {}. --silent-is-clean takes that for a clean review, if the PR is "
+    "in the set. To correct one, save its review, and import again with --replace."
+)
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 
 
@@ -82,7 +89,7 @@ def gather(
     """`allow_empty` lets a file with nothing in it stand for `[]`."""
     gathered = Gathered(baselines=read_baselines(source.baselines, source.options))
     sorter = _Sorter(workspace, source, gathered)
-    files = _files(source, gathered.receipt)
+    files, unreviewed = _files(source, gathered.receipt)
     found: list[_Sorted] = []
     with ReviewReader(workspace, source.options) as reader:
         for done, path in enumerate(files):
@@ -104,6 +111,9 @@ def gather(
             gathered.receipt.add(Receipt.of(reading))
             found += sorter.sort(reading, path)
     _settle(found, source, gathered, golden)
+    if not source.pr and (missing := _without_review(unreviewed, found, source)):
+        note = _TAKEN_AS_CLEAN if allow_empty else _NOT_RECORDED
+        gathered.receipt.notes.append(note.format(counted(len(missing), "PR"), some_of(missing)))
     for done, (pr, round_, name, part) in enumerate(found):
         yield Progress("Placing findings", done, len(found))
         parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts
@@ -141,21 +151,35 @@ def _settle(found: Sequence[_Sorted], source: Source, gathered: Gathered, golden
         refuse_failures(outcomes, golden)
 
 
-def _files(source: Source, receipt: Receipt) -> list[Path]:
-    if source.data is not None or not source.path.is_dir():
-        return [source.path]
+def _files(source: Source, receipt: Receipt) -> tuple[list[Path], list[Path]]:
+    """What to read, and the PRs' folders of a review folder in which nothing was saved."""
+    if source.data is not None:
+        return [source.path], []
+    if not source.path.is_dir():
+        return saved_reviews(source.path, [source.path]).files, []
     files = []
+    saved = saved_reviews(source.path, list_files(source.path))
+    receipt.notes += (f"Not read: {path}." for path in saved.prompts)
     baselines = {path.resolve() for path in source.baselines}
-    for path in list_files(source.path):
+    for path in saved.files:
         if baselines and path.resolve() in baselines:
             continue
-        if path.name.lower().startswith(_NOT_REPORTS):
-            receipt.notes.append(f"Not read: {path}.")
-        else:
+        if not path.name.lower().startswith(_NOT_REPORTS):
             files.append(path)
+        elif not (saved.has_prs and path == source.path / GUIDE):
+            receipt.notes.append(f"Not read: {path}.")
+    if not files and saved.has_prs:
+        raise RbtuiError(f"No review is saved in {source.path} yet.", _SAVE_REVIEWS)
     if not files:
         raise RbtuiError(f"{source.path} holds no files.", "Name the folder with the exports.")
-    return files
+    return files, saved.unreviewed
+
+
+def _without_review(folders: Sequence[Path], found: Sequence[_Sorted], source: Source) -> list[str]:
+    """A review may also be saved outside its PR's folder, under the PR's number."""
+    reviewed = {(one.pr.key, one.round) for one in found}
+    names = [folder.relative_to(source.path) for folder in folders]
+    return [str(one) for one in names if (one.name, round_in(one, one.name)) not in reviewed]
 
 
 class _Sorter:

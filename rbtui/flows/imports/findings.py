@@ -13,6 +13,7 @@ from rbtui.flows.imports.files import Gathered, Source, gather, save_new_prs
 from rbtui.flows.imports.outcomes import refuse_failures
 from rbtui.flows.imports.reviews import save_review
 from rbtui.flows.imports.rounds import ReviewPart, by_round
+from rbtui.flows.prompts import NO_ATTACHMENT, Attachment, attach
 from rbtui.flows.prs.carry import Carried, carry_verdicts, revised, scored_revisions
 from rbtui.flows.prs.placement.again import place_again, placement_details
 from rbtui.flows.prs.placement.receipt import Receipt
@@ -75,6 +76,7 @@ def import_findings(
     merge_authors: bool = False,
     silent_is_clean: bool = False,
     set_name: str | None = None,
+    attachment: Attachment = NO_ATTACHMENT,
 ) -> Flow[FindingsImport]:
     """Comments by several authors become one agent each, `NAME@author`, unless merged.
 
@@ -108,6 +110,11 @@ def import_findings(
             refuse_failures(gathered.outcomes.values())
         if not silent_is_clean:
             _report_silence(gathered, reviews)
+        remade = [(review.run, review.pr_key) for review in reviews if replace]
+        for agent in dict.fromkeys(review.run.agent for review in reviews):
+            recorded = attach(workspace, agent, attachment, remade)
+            done.receipt.notes += recorded
+            done.changed |= bool(recorded)
         for review in reviews:
             if review.status != "ok" and not replace and _has_result(workspace, review):
                 done.receipt.notes.append(

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.prs.names import number_in
 from rbtui.core.records import PullRequest
+from rbtui.core.text import one_of
 from rbtui.flows.imports.rounds import without_counts
 from rbtui.formats.common.items import PrHint, Reading
 from rbtui.formats.common.node import fold
@@ -61,6 +63,8 @@ class PrIndex:
         if hint.head:
             found = [pr for pr in self.at(hint.head) if hint.number in (None, pr.number)]
             return [pr for pr in found if pr.nwo.lower() == hint.nwo.lower()] or found
+        if hint.number is None and (number := number_in(hint.key)):
+            return self._by_number.get(number, [])
         if hint.number is None:
             return [pr for key, pr in self.by_key.items() if hint.key and key.startswith(hint.key)]
         numbered = self._by_number.get(hint.number, [])
@@ -141,7 +145,7 @@ def _folders_above(source: Path, is_folder: bool) -> list[str]:
 def only(found: list[PullRequest], name: str) -> PullRequest | None:
     if len(found) > 1:
         raise RbtuiError(
-            f"{name} could be for {' or '.join(pr.key for pr in found[:3])}.",
+            f"{name} could be for {one_of(pr.key for pr in found[:10])}.",
             "Name the PR with --pr, or put its key in the file's name.",
         )
     return next(iter(found), None)

@@ -6,6 +6,7 @@ from rbtui.flows.judges.registry import (
     LOCAL_JUDGES,
     best_available,
     best_with,
+    missing_for_encoding,
     open_judge,
 )
 from rbtui.flows.workspace import Workspace
@@ -56,17 +57,17 @@ def matcher_name(workspace: Workspace, judge: str) -> str:
 
 def settle_judge(workspace: Workspace, name: str) -> None:
     """Call before judging. A workspace with no judge keeps this one, if it is the one it shows."""
-    from rbtui.flows.judges.models import model_path
-    from rbtui.judge.models.catalogue import ENCODER
-
     # Not `best_available`: a damaged encoder must not stop a judge that does without it.
-    encoder = model_path(workspace, ENCODER) is not None
-    if chosen_judge(workspace) or name != best_with(encoder=encoder):
+    if chosen_judge(workspace):
         return
+    missing = missing_for_encoding(workspace)
+    if name != best_with(encoder=not missing):
+        return
+    get = "run `rbtui models get`" if missing == "the encoder" else "see docs/installing.md"
     why = (
         "since the encoder is installed."
-        if encoder
-        else "since the encoder is not installed. For closer matching, run `rbtui models get`, "
+        if not missing
+        else f"since {missing} is not installed. For closer matching, {get}, "
         f"then `rbtui judge --judge {best_with(encoder=True)} --set-default`."
     )
     set_default_judge(workspace, name)

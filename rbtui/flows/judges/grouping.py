@@ -1,16 +1,16 @@
 """Gathers findings that report one issue."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.judgments import Comparison
 from rbtui.core.progress import Flow, Progress, finish
 from rbtui.core.records import Finding, PullRequest, RunKey, claim_of, normalise_path, split_agent
 from rbtui.flows.judges.likely_pairs import likely_pairs
-from rbtui.judge.base import Judge
 
 Pair: TypeAlias = tuple[int, int]
 # What must have one value throughout a group, such as its file, and that value.
@@ -24,6 +24,14 @@ _REFUSALS = 2  # after these, a group's weaker links to larger ones are not trie
 _STEP = Progress("Grouping")
 
 
+class Comparer(Protocol):
+    """The part of a judge that grouping needs."""
+
+    def compare(
+        self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
+    ) -> Iterator[Comparison]: ...
+
+
 @dataclass(slots=True)
 class _Group:
     members: list[int] = field(default_factory=list)
@@ -32,13 +40,19 @@ class _Group:
 
 
 def group_same_issue(
-    judge: Judge, pr: PullRequest, findings: Sequence[Finding], runs: Sequence[RunKey | None] = ()
+    judge: Comparer,
+    pr: PullRequest,
+    findings: Sequence[Finding],
+    runs: Sequence[RunKey | None] = (),
 ) -> list[list[Finding]]:
     return finish(grouping(judge, pr, findings, runs))
 
 
 def grouping(
-    judge: Judge, pr: PullRequest, findings: Sequence[Finding], runs: Sequence[RunKey | None] = ()
+    judge: Comparer,
+    pr: PullRequest,
+    findings: Sequence[Finding],
+    runs: Sequence[RunKey | None] = (),
 ) -> Flow[list[list[Finding]]]:
     """Every finding in exactly one group. Groups and their members keep the order given.
 
@@ -130,7 +144,7 @@ class _Links:
 
     def __init__(
         self,
-        judge: Judge,
+        judge: Comparer,
         pr: PullRequest,
         findings: Sequence[Finding],
         runs: Sequence[set[RunKey]],

@@ -10,6 +10,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.judge.models.catalogue import ENCODER, CatalogueEntry, catalogue
 from rbtui.judge.models.folder import MEGABYTE, ModelFolder, is_sound, require_sound
 from rbtui.judge.models.gguf_file import file_sha256, inspect_gguf, stream_sha256
+from rbtui.judge.models.installation import llama_version, require_llama
 
 WITHOUT_ENCODER = "To do without it, run `rbtui judge --judge words --set-default`."
 
@@ -163,6 +164,9 @@ def _name_for_kind(path: Path, name: str) -> str:
         )
     if kind == "chat" and name != ENCODER:
         return name
+    if kind == "encoder" and name == ENCODER and not llama_version():
+        return name  # the judge tries the file whenever it opens it
+    require_llama("Telling which encoder this is", f"If it is {ENCODER}, give that as --name.")
     try:
         check_encoder(path)
     except RbtuiError:

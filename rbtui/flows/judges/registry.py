@@ -22,6 +22,7 @@ class JudgeSpec:
     automatic: bool = False  # a workspace with no judge may take it unasked
     builds_on: str | None = None  # the matcher that a chat judge improves on, and groups with
     version: Callable[[], str] | None = None  # of its method and weights; needs no model
+    method: str = ""  # how it decides, after "It", for a report's reader
 
     @property
     def is_matcher(self) -> bool:
@@ -43,7 +44,9 @@ def _open_fast(workspace: Workspace) -> Judge:
     from rbtui.flows.judges.models import WITHOUT_ENCODER, installed_encoder
     from rbtui.judge.matchers.fast import FastJudge, check_encoder
     from rbtui.judge.models.catalogue import ENCODER
+    from rbtui.judge.models.installation import require_llama
 
+    require_llama("The fast judge", WITHOUT_ENCODER)
     path = installed_encoder(workspace)
     if path is None:
         raise RbtuiError(
@@ -83,6 +86,7 @@ _SPECS = (
         _open_words,
         automatic=True,
         version=_words_version,
+        method="compares the words and lines of two findings, and does not read the code",
     ),
     JudgeSpec(
         "fast",
@@ -91,6 +95,7 @@ _SPECS = (
         needs=("encoder",),
         automatic=True,
         version=_fast_version,
+        method="compares the words, meaning and lines of two findings, and does not read the code",
     ),
     JudgeSpec(
         "full",
@@ -98,6 +103,7 @@ _SPECS = (
         _open_full,
         needs=("encoder", "chat"),
         builds_on="fast",
+        method="compares the words, meaning and lines of two findings, and also asks a chat model",
     ),
 )
 LOCAL_JUDGES = {spec.name: spec for spec in _SPECS}
@@ -135,8 +141,20 @@ def best_with(*, encoder: bool) -> str:
     return next(name for name in automatic if encoder or not needs_encoder(name))
 
 
+def missing_for_encoding(workspace: Workspace) -> str:
+    """What this machine lacks to run the encoder, if anything. A damaged file is not noticed."""
+    from rbtui.flows.judges.models import model_path
+    from rbtui.judge.models.catalogue import ENCODER
+    from rbtui.judge.models.installation import llama_version
+
+    if not llama_version():
+        return "llama.cpp"
+    return "" if model_path(workspace, ENCODER) else "the encoder"
+
+
 def best_available(workspace: Workspace) -> str:
     """A damaged encoder is an error, and no reason to take a weaker judge."""
     from rbtui.flows.judges.models import installed_encoder
 
-    return best_with(encoder=installed_encoder(workspace) is not None)
+    runs = not missing_for_encoding(workspace) and installed_encoder(workspace) is not None
+    return best_with(encoder=runs)

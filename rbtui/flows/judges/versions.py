@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.workspace_files import SCORE_CACHE
 from rbtui.flows.judges.choice import chosen_judge, stored_judge
 from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.common.cache_folder import CacheFolder
 
 
 def _installed_version(name: str) -> str | None:
@@ -33,6 +35,16 @@ def is_outdated(stored: JudgeIdentity) -> bool:
     )
 
 
+def _is_outdated_as_kept(workspace: Workspace, stored: JudgeIdentity) -> bool:
+    """Every score asks, and working a version out loads the judge's rules and weights."""
+    if stored.name not in LOCAL_JUDGES:
+        return False
+    folder, key = CacheFolder(workspace.home / SCORE_CACHE, "versions"), repr(stored)
+    if (answer := folder.read(stored.name, key)) is None:
+        folder.write(stored.name, key, answer := bytes([is_outdated(stored)]))
+    return any(answer)
+
+
 def renewal_command(workspace: Workspace, name: str) -> str:
     return "rbtui judge" if name == chosen_judge(workspace) else f"rbtui judge --judge {name}"
 
@@ -40,7 +52,7 @@ def renewal_command(workspace: Workspace, name: str) -> str:
 def version_note(workspace: Workspace, judge: str | None = None) -> str:
     """The line that goes with an outdated judge's results. Empty for any other."""
     stored = stored_judge(workspace, judge)
-    if not is_outdated(stored):
+    if not _is_outdated_as_kept(workspace, stored):
         return ""
     command = renewal_command(workspace, stored.name)
     return f"Scores are from an earlier version of the judge. `{command}` renews them."

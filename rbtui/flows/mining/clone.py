@@ -16,12 +16,11 @@ from rbtui.flows.prs.repositories import OpenSource, identify_repository, open_s
 from rbtui.flows.workspace import Workspace
 from rbtui.repos import history as git
 from rbtui.repos import revisions
-from rbtui.repos.git import GitError
 from rbtui.repos.mirror import Mirror, scratch_mirror
+from rbtui.repos.prs import partial_clones
 from rbtui.repos.repository import Repository
 from rbtui.repos.sources import GitSource
 
-COMPLETE = "Use a clone that was made without --filter or --depth."
 UNSHALLOW = "Run `git fetch --unshallow` in it."
 
 
@@ -79,11 +78,7 @@ class Clone:
             here = self.mirror.commits_among(commits) if self.mirror.whole else set()
             if absent := set(commits) - here:
                 origin = self.opened.repository
-                try:
-                    yield from self.mirror.copy_from(origin, origin.commits_among(absent))
-                except GitError as error:
-                    cause = f"The clone lacks some of its history's folders ({error.said})."
-                    raise RbtuiError(cause, COMPLETE) from None
+                yield from self.mirror.copy_from(origin, origin.commits_among(absent))
             self.mirror.keep(*commits)
 
     def set_name(self) -> str:
@@ -108,6 +103,8 @@ def open_clone(workspace: Workspace, source: GitSource) -> Iterator[_Read]:
             tip = _tip(origin, branch, source.label)
             reader.borrow_objects(origin)
             reader.mark_shallow(origin.shallow_commits())
+            if partial_clones.promisor_remote(origin) and reader.absent_objects(tip):
+                yield _partial_history(origin, [tip] if branch else [])
             shallow = f"This clone is shallow, so older PRs are missing. {UNSHALLOW}"
             yield Progress(
                 "Reading the history", notice=shallow if reader.shallow_commits() else ""
@@ -121,6 +118,15 @@ def open_clone(workspace: Workspace, source: GitSource) -> Iterator[_Read]:
             return clone
 
         yield read
+
+
+def _partial_history(origin: Repository, tips: list[str]) -> Progress:
+    """Without old versions, faults would be blamed on the wrong commit, and PRs pass for clean."""
+    remedy = partial_clones.how_to_complete(origin, tips)
+    if not partial_clones.omits_only_large_files(origin):
+        raise RbtuiError("This is a partial clone, which lacks the history of its files.", remedy)
+    lack = "This clone lacks old versions of large files, so changes to those are passed over."
+    return Progress("", notice=f"{lack} {remedy}")
 
 
 def _tip(repository: Repository, branch: str | None, label: str) -> str:

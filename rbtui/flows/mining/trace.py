@@ -13,7 +13,7 @@ from rbtui.core.mining.routes import Route, routes_of, traced_source
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, digest
 from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow
-from rbtui.flows.mining.clone import COMPLETE, Clone, open_clone
+from rbtui.flows.mining.clone import Clone, open_clone
 from rbtui.flows.mining.culprits.corrections import Hit
 from rbtui.flows.mining.culprits.places import mended_places
 from rbtui.flows.mining.culprits.ranking import Tracer
@@ -38,6 +38,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.reading import read_file
 from rbtui.formats.mining.bug_tracker import Bug, read_bugs
 from rbtui.repos import history as git
+from rbtui.repos.prs.partial_clones import how_to_complete
 from rbtui.repos.sources import find_source
 from rbtui.store.mining import Mined
 
@@ -149,7 +150,11 @@ class _FaultProposer:
         except RbtuiError as error:
             if self._clone.mirror.whole:
                 raise
-            return replace(row, status="code missing", note=f"{error.cause} {COMPLETE}")
+            return self._code_missing(row, fault, error.cause)
+
+    def _code_missing(self, row: TracedRow, fault: Fault, cause: str) -> TracedRow:
+        remedy = how_to_complete(self._clone.opened.repository, fault.shas)
+        return replace(row, status="code missing", note=f"{cause} {remedy}")
 
     def _traced(self, row: TracedRow, fault: Fault, earlier: GoldenRow | None) -> Flow[TracedRow]:
         clone, workspace = self._clone, self._workspace
@@ -227,9 +232,7 @@ class _FaultProposer:
 
     def _without_place(self, row: TracedRow, fault: Fault) -> TracedRow:
         if None in git.counts_of(self._clone.reader, [fix.span for fix in fault.fixes]):
-            return replace(
-                row, status="code missing", note=f"The clone lacks its files. {COMPLETE}"
-            )
+            return self._code_missing(row, fault, "The clone lacks its files.")
         note = (
             f"Its fix, {fault.shas[0][:ID_SHOWN]}, changes no old line of code: only tests, docs, "
             "versions or new files. Check the row's commit."

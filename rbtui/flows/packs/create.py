@@ -13,6 +13,7 @@ from typing import Any
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
 from rbtui.core.text import counted
+from rbtui.core.triage.verdict_count import as_given
 from rbtui.core.version import VERSION
 from rbtui.flows.judges.models import model_path
 from rbtui.flows.packs.masking import CredentialMask
@@ -42,12 +43,13 @@ class Packed:
     repositories: Sequence[str]  # whose code it holds
     with_code: int
     models: Sequence[str]
+    verdicts: int  # as people gave them
 
     def lines(self) -> list[str]:
         """What the pack holds, for whoever decides that it may leave."""
         scope, counts = self.scope, self.counts
         files = ", with their uncommitted and untracked files" if self.repositories else ""
-        findings = counts["findings"]
+        findings, edits = counts["findings"], counts["decisions"] > self.verdicts
         held = {
             "Sets": _names(scope.sets),
             "Branch scans": f"{len(scope.scans):,}{files}" if scope.scans else "",
@@ -55,7 +57,7 @@ class Packed:
             "Golden findings": f"{counts['golden']:,}",
             "Findings": f"{findings:,} by {_names(scope.reviewers)}" if scope.reviewers else "",
             "Alarms outside the change": f"{counts['outside_findings']:,}",
-            "Verdicts and notes": f"{counts['decisions']:,}",
+            "Verdicts and notes": f"{self.verdicts:,}" + (", with their history" if edits else ""),
             "Agents' definitions": _names(scope.definitions),
             "Logs and raw output": f"{counts['attempts']:,}" if self.contents.logs else "",
             "Models": _names(self.models),
@@ -87,6 +89,7 @@ def create_pack(workspace: Workspace, path: Path, contents: Contents | None = No
             agents=scope.definitions,
         )
         mask, counts = CredentialMask(scope.with_credentials), Counter[str]()
+        verdicts = sum(len(as_given(frozen.store.decisions.of_pr(key))) for key in scope.prs)
         with writing_pack(path) as pack:
             for kind, columns in KINDS.items():
                 rows = _counting(mask.rows(kind, columns, dump.rows(kind, columns)), counts, kind)
@@ -100,7 +103,9 @@ def create_pack(workspace: Workspace, path: Path, contents: Contents | None = No
             made = {"rbtui": VERSION, "author": workspace.author, "created_at": now()}
             sha256 = yield from pack.finish({**made, "code": bundles})
     names = [file.stem for file in models.values()]
-    return Packed(path, sha256, contents, scope, counts, list(bundles.values()), with_code, names)
+    return Packed(
+        path, sha256, contents, scope, counts, list(bundles.values()), with_code, names, verdicts
+    )
 
 
 def _counting(rows: Iterable[Any], counts: Counter[str], kind: str) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from rbtui.agents.masking import SHORTEST_MASKED
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.secrets.credentials import MASK, find_credentials, mask_credentials, mask_settings
+from rbtui.core.secrets.prose import mask_prose
 
 
 def _in_json(text: str) -> str:
@@ -19,8 +20,8 @@ _BY_SHAPE: dict[tuple[str, str], Callable[[str], str]] = {
     ("judges", "details"): _in_json,
     ("attempts", "error"): mask_credentials,
     ("attempts", "log"): mask_credentials,
-    ("configurations", "prompt"): mask_credentials,
-    ("configurations", "note"): mask_credentials,
+    ("configurations", "prompt"): mask_prose,
+    ("configurations", "note"): mask_prose,
     ("pull_requests", "repo"): mask_credentials,
     ("pull_requests", "url"): mask_credentials,
 }

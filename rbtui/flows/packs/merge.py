@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Literal
 
 from rbtui.agents.spec import AgentSpec
+from rbtui.core.analysis.prompts import UNDESCRIBED
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.namesakes import local_names
 from rbtui.core.triage.succession import Question
+from rbtui.core.triage.verdict_count import as_given
 from rbtui.core.triage.verdicts import Verdict
 from rbtui.flows.agents.version import mixes_versions
 from rbtui.flows.judges.models import add_model, model_path
@@ -212,10 +214,13 @@ def _settle_versions(workspace: Workspace, incoming: Incoming, merging: Merging)
     agents, conflicts = AgentStore(workspace.store), []
     for address, theirs in incoming.result_details().items():
         ours = [details for _, details in agents.result_details(address)]
-        if mixes_versions([*ours, *theirs]) and not any(map(mixes_versions, (ours, theirs))):
+        mixes = mixes_versions([*ours, *theirs]) and not any(map(mixes_versions, (ours, theirs)))
+        prompts = {workspace.store.prompts.of(address).prompt, incoming.prompt(address)} - {""}
+        if mixes or len(prompts) > 1:
             conflicts.append(f"the reviewer {address}")
             if merging.conflicts == "replace":
                 agents.discard_results(address)
+                workspace.store.prompts.save(address, UNDESCRIBED)
             else:
                 incoming.discard_results(address)
     return conflicts
@@ -249,9 +254,13 @@ def _merge_verdicts(
     decisions = workspace.store.decisions
     ours = decisions.all()
     names = local_names(ours, theirs, chosen)
-    merged.added["verdict"] += decisions.append(
+    stored = decisions.append(
         replace(verdict, author=names.get(verdict.author, verdict.author)) for verdict in theirs
     )
+    known = {verdict.uid for verdict in ours}
+    given = len(as_given(verdict for verdict in theirs if verdict.uid not in known))
+    # With no new answer, what arrived took earlier ones back, or carried them to other revisions.
+    merged.added["verdict" if given else "verdict change"] += given or stored
     merged.notices += [
         f"The pack's {author} is not the {author} of this workspace, so their verdicts are under "
         f"the name {name}. Each of you can set a name of your own: `author` in config.toml."

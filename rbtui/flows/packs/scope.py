@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rbtui.agents.credentials import find_credential
 from rbtui.agents.spec import AgentSpec
+from rbtui.core.prs.names import UNCOMMITTED
 from rbtui.core.text import counted
 from rbtui.flows.agents.registration import find_registered, list_agents
 from rbtui.flows.workspace import Workspace
@@ -44,8 +45,10 @@ def choose_scope(workspace: Workspace, contents: Contents) -> Scope:
     sets = list(members) if everything else [workspace.find_set(name) for name in contents.sets]
     wanted = named.union(*(members[name] for name in sets))
     prs = [pr for pr in store.prs.all() if everything or pr.key in wanted]
-    scans = [pr.key for pr in prs if pr.kind == "scan"]
-    withheld = set() if contents.scans else set(scans) - named
+    scans = [pr.key for pr in prs if pr.kind == "scan" or pr.title.endswith(UNCOMMITTED)]
+    # A PR that was made from a scan also goes with a set that is asked for.
+    asked_for = named | {pr.key for pr in prs if pr.kind != "scan" and not everything}
+    withheld = set() if contents.scans else set(scans) - asked_for
     keys = [pr.key for pr in prs if pr.key not in withheld]
     left_out = []
     if withheld:

@@ -1,14 +1,15 @@
 """The settings that travel in a pack. All others name files, servers or checks of one machine."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from rbtui.core.analysis.minutes import Minutes
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.analysis.costs import Minutes
+from rbtui.flows.analysis.combinations import checked_budget
 from rbtui.flows.judges.choice import chosen_judge, judge_names
 from rbtui.flows.workspace import Workspace
 
-CARRIED_SETTINGS = ("default_judge", "default_set", "minutes", "audit_seed")
+CARRIED_SETTINGS = ("default_judge", "default_set", "minutes", "budget", "audit_seed")
 
 
 def carried_settings(workspace: Workspace, sets: Collection[str]) -> list[str]:
@@ -27,7 +28,8 @@ def adopt_settings(workspace: Workspace, theirs: Mapping[str, Any], had_sets: bo
     usable = {
         "default_judge": judge in judge_names(workspace),
         "default_set": not had_sets and theirs.get("default_set") in workspace.store.sets.names(),
-        "minutes": _are_minutes(theirs.get("minutes")),
+        "minutes": _passes(lambda: Minutes(**theirs["minutes"])),
+        "budget": _passes(lambda: checked_budget(theirs["budget"])),
         "audit_seed": isinstance(theirs.get("audit_seed"), str),
     }
     for name in CARRIED_SETTINGS:
@@ -40,9 +42,9 @@ def adopt_settings(workspace: Workspace, theirs: Mapping[str, Any], had_sets: bo
     return [f"The pack's judge is `{judge}`, and this workspace keeps `{ours}`."]
 
 
-def _are_minutes(stored: Any) -> bool:
+def _passes(check: Callable[[], object]) -> bool:
     try:
-        Minutes(**stored)
-    except (TypeError, OverflowError, RbtuiError):
+        check()
+    except (KeyError, TypeError, OverflowError, RbtuiError):
         return False
     return True

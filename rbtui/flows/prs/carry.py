@@ -11,13 +11,12 @@ from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import triaged
-from rbtui.core.triage.verdicts import CLAIM_KINDS, NewVerdict, Verdict, first_uid
+from rbtui.core.triage.verdicts import BY_RULE, CARRIED, CLAIM_KINDS, NewVerdict, Verdict, first_uid
 from rbtui.flows.prs.carry_links import links_between
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
 
 Suggestion: TypeAlias = dict[str, object]
-_CARRIED = "carried"  # the origin of a copied verdict
 SUGGESTED = "suggested"  # a key of a finding's source
 
 
@@ -59,18 +58,20 @@ def carry_verdicts(
     histories = {one.key: store.decisions.of_pr(one.key) for one in (pr, *others)}
     # A verdict is about the code that its author saw, so a copy carries only if that is gone.
     firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
-    for verdict in (d for own in histories.values() for d in own if d.origin != _CARRIED):
+    for verdict in (d for own in histories.values() for d in own if d.origin != CARRIED):
         firsts[first_uid(verdict.uid)][verdict.change.subject] = verdict.uid
     copies: list[Verdict] = []
     suggestions: dict[str, Suggestion | None] = {}
     for done, other in enumerate(others):
         yield Progress("Carrying verdicts", done, len(others))
-        verdicts = store.decisions.current(other.key, histories[other.key])
         given = [
             verdict
             for verdict in filter(_may_carry, histories[other.key])
-            if not (verdict.origin == _CARRIED and first_uid(verdict.uid) in firsts)
+            if not (verdict.origin == CARRIED and first_uid(verdict.uid) in firsts)
         ]
+        if not given:  # as in most scans, which hold only copies
+            continue
+        verdicts = store.decisions.current(other.key, histories[other.key])
         copies += _undone_copies(given, histories[pr.key])
         if not (said := _by_finding(given, verdicts, only)):
             continue
@@ -169,10 +170,10 @@ def _undone_copies(theirs: list[Verdict], ours: list[Verdict]) -> list[Verdict]:
             uid=f"{undo.uid}.{copy.change.subject}",
             pr_key=copy.pr_key,
             change=NewVerdict("retraction", copy.change.subject, copy.uid),
-            origin=_CARRIED,
+            origin=CARRIED,
         )
         for copy in ours
-        if copy.origin == _CARRIED
+        if copy.origin == CARRIED
         and (undo := undone.get(first_uid(copy.uid)))
         and undo.uid == first_uid(undo.uid)  # a person's own, and not made by placing again
     ]
@@ -205,9 +206,16 @@ def _copies(
         resolved |= change.kind == "resolution"
         uid, settles = derived(verdict.uid), tuple(map(derived, verdict.settles))
         copies.append(
-            replace(verdict.moved(change), uid=uid, pr_key=pr.key, origin=_CARRIED, settles=settles)
+            replace(verdict.moved(change), uid=uid, pr_key=pr.key, origin=CARRIED, settles=settles)
         )
     return copies
+
+
+def carried_copy(verdict: Verdict, pr_key: str, finding_id: str) -> Verdict:
+    """For a caller that knows by itself which finding continues the verdict's own."""
+    moved = verdict.moved(verdict.change._replace(subject=finding_id))
+    uid = f"{first_uid(verdict.uid)}.{finding_id}"
+    return replace(moved, uid=uid, pr_key=pr_key, origin=CARRIED, settles=())
 
 
 def _repeated(
@@ -237,9 +245,10 @@ def _suggestion(link: Link, verdicts: CurrentVerdicts, why: str) -> Suggestion |
         for (kind, _), current in said.items()
         if kind in ("valid", "duplicate", "resolution")
         for verdict in current.verdicts
+        if verdict.origin != BY_RULE  # each scan gets those from the rules that stand
     )
     facts: Suggestion = {"valid": valid, "why": why, "by": ", ".join(by), **more}
-    return facts if more or valid is not None else None
+    return facts if by and (more or valid is not None) else None
 
 
 def _save(
@@ -259,13 +268,15 @@ def _save(
             findings = []
             for finding in review.findings:
                 said = (d for one in verdicts.about(finding.id).values() for d in one.verdicts)
-                carried += any(verdict.origin == _CARRIED for verdict in said)
+                carried += any(verdict.origin == CARRIED for verdict in said)
                 source = dict(finding.source)
                 before = source.pop(SUGGESTED, None)
                 suggestion = suggestions.get(finding.id, before if others_stay else None)
                 if suggestion and triaged(finding, verdicts).status == "unchecked":
                     source[SUGGESTED] = suggestion
                     suggested += 1
-                findings.append(replace(finding, source=source))
-            store.reviews.save(replace(review, findings=tuple(findings)))
+                same = source == finding.source
+                findings.append(finding if same else replace(finding, source=source))
+            if tuple(findings) != review.findings:
+                store.reviews.save(replace(review, findings=tuple(findings)))
     return Carried(carried, suggested)

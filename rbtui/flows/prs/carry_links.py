@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from rbtui.core.fixing.suppressions import without_directives
 from rbtui.core.prs.line_map import LineMap
 from rbtui.core.prs.lineage import FilePair, Link, links_without_code
 from rbtui.core.prs.surroundings import Surroundings
@@ -33,6 +34,8 @@ def links_between(
     arrivals = {finding.file for finding in reported}
     involved = [path for path in paths | arrivals if path]
     line_map = LineMap(new.mirror.changes(old_pr.head, new.pr.head, involved))
+    moves = {path: to for path in paths if path and (to := line_map.path(path)) and to in arrivals}
+    old_texts, new_texts = old.new_texts(moves), new.new_texts(list(moves.values()))
     afters = [(review, _by_file(review.findings)) for review in later]
     files: dict[str | None, _RevisionFile] = {}
     followed: set[object] = set()
@@ -43,7 +46,8 @@ def links_between(
             if path not in paths or new_path not in arrivals or (path and not new_path):
                 continue
             if path not in files:
-                files[path] = _RevisionFile(old, new, path or "", line_map)
+                texts = old_texts.get(path or ""), new_texts.get(new_path or "")
+                files[path] = _RevisionFile(old, new, path or "", line_map, *texts)
             # A decided claim is followed into every agent's review, so that no score depends on
             # whether its first maker has reviewed the later revision too.
             said = tuple(map(claim_of, findings))
@@ -59,11 +63,20 @@ def links_between(
 class _RevisionFile:
     """`path` is empty for findings that name no file."""
 
-    def __init__(self, old: PrCode, new: PrCode, path: str, line_map: LineMap) -> None:
+    def __init__(
+        self,
+        old: PrCode,
+        new: PrCode,
+        path: str,
+        line_map: LineMap,
+        before: str | None,
+        after: str | None,
+    ) -> None:
         self._path, self._same_commit = path, old.pr.head == new.pr.head
-        before = old.new_text(path) if path else None
-        after = new.new_text(line_map.path(path) or path) if path else None
-        self._texts = before or "", after or ""
+        self._written = self._texts = before or "", after or ""
+        if new.pr.kind == "scan" and before != after:
+            # Suppressing one finding must not ask again about all the others in its function.
+            self._texts = _without_suppressions(before or ""), _without_suppressions(after or "")
         unread = before is None or after is None
         self._pair = None if unread else FilePair(path, *self._texts, line_map)
 
@@ -80,8 +93,13 @@ class _RevisionFile:
 
     @cached_property
     def _surroundings(self) -> Surroundings:
-        old, new = ((text, outline_of(self._path, text)) for text in self._texts)
-        return Surroundings(old, new)
+        outlines = (outline_of(self._path, text) for text in self._written)
+        return Surroundings(*zip(self._texts, outlines, strict=True))
+
+
+def _without_suppressions(text: str) -> str:
+    lines = text.encode(errors="replace").split(b"\n")
+    return b"\n".join(map(without_directives, lines)).decode(errors="replace")
 
 
 def _by_file(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:

@@ -1,6 +1,7 @@
 """A pull request's code, as the workspace holds it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -68,6 +69,11 @@ class PrCode:
     def new_text(self, path: str) -> str | None:
         """A file at head; None when it is absent or binary."""
         return self._text(self.pr.head, path)
+
+    def new_texts(self, paths: Collection[str]) -> dict[str, str]:
+        """The same for many files, read at once."""
+        files = self.mirror.read_many(self.pr.head, paths)
+        return {path: decode_code(data) for path, data in files.items() if not is_binary(data)}
 
     def old_text(self, path: str) -> str | None:
         """A file before the PR, by its old name or, if it was renamed, its new one."""

@@ -16,6 +16,7 @@ from rbtui.flows.workspace import Workspace
 from rbtui.repos import revisions
 from rbtui.repos.addresses import parse_address
 from rbtui.repos.bundles import prerequisites
+from rbtui.repos.prs.partial_clones import how_to_complete, require_change
 from rbtui.repos.sources import GitSource, find_source, url_source
 
 ADDED_SET = "added"
@@ -126,6 +127,11 @@ def _take(opened: OpenSource, pr: PullRequest, recount: bool) -> Flow[PullReques
     if absent := {pr.base, pr.head} - mirror.commits_among([pr.base, pr.head]):
         raise _lacks(opened.source, min(absent))
     mirror.fork_point(pr.base, pr.head)  # explains a shallow clone better than a lack of code does
+    require_change(mirror, repository, pr.base, pr.head)
+    if not mirror.whole and (lacking := mirror.absent_objects("--no-walk", pr.head)):
+        lack = f"This partial clone lacks {counted(len(lacking), 'unchanged file')} of {pr.key}"
+        remedy = how_to_complete(repository, [pr.base, pr.head])
+        yield Progress("", notice=f"{lack}, which reviewers will not see. {remedy}")
     if not pr.title:
         described = repository if offered == {pr.base, pr.head} else mirror
         title, body = revisions.describe(described, pr.base, pr.head, pr.number)

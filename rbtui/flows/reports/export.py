@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from rbtui.flows.scoring.ensemble_members import current_reviews
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.benchmarks import reviewbench_folder
 from rbtui.formats.benchmarks.benchmark import Benchmark
+from rbtui.formats.benchmarks.verifier import VerifierFilter
 from rbtui.formats.common.writing import write_json_files
 from rbtui.formats.reviews import reviewbench
 
@@ -49,7 +50,12 @@ def _keys(workspace: Workspace, set_name: str | None) -> list[str]:
 
 
 def export_findings(
-    workspace: Workspace, agent: str, round_: int, out: Path, set_name: str | None = None
+    workspace: Workspace,
+    agent: str,
+    round_: int,
+    out: Path,
+    set_name: str | None = None,
+    for_verifier: bool = False,
 ) -> Exported:
     """A review that failed gets no file: an empty one would say that the PR is clean.
 
@@ -57,6 +63,7 @@ def export_findings(
     """
     store = workspace.store
     left_out: Counter[str] = Counter()
+    verifier = VerifierFilter()
 
     def candidate_files() -> Iterator[tuple[str, object]]:
         keys = _keys(workspace, set_name)
@@ -67,9 +74,17 @@ def export_findings(
                 left_out["failed review"] += 1
             elif review.details.get("awaits_code"):
                 left_out["scan"] += 1
-            else:
-                any_result, pr = True, workspace.find_pr(review.pr_key)
-                yield f"{pr.key}.json", reviewbench.candidate_file(pr, review)
+            elif not for_verifier:
+                any_result, own = True, workspace.find_pr(review.pr_key)
+                yield f"{own.key}.json", reviewbench.candidate_file(own, review)
+            elif pr := verifier.pull_request(workspace.find_pr(review.pr_key)):
+                any_result, kept = True, tuple(verifier.findings(review.pr_key, review.findings))
+                yield (
+                    f"{pr.key}.json",
+                    reviewbench.candidate_file(pr, replace(review, findings=kept)),
+                )
+        if not any_result and verifier.notes():
+            raise _none_accepted(verifier)
         if not any_result:
             raise RbtuiError(
                 f"{run.agent} has no result to export in round {round_}.",
@@ -82,7 +97,15 @@ def export_findings(
     notes = [f"{counted(count, what)} got no file." for what, count in left_out.items()]
     if left_out["scan"]:
         notes.append(_FETCH)
+    notes += verifier.notes()
     return Exported(f"Wrote {counted(len(files), 'candidate file')} to {out}.", files, notes)
+
+
+def _none_accepted(verifier: VerifierFilter) -> RbtuiError:
+    return RbtuiError(
+        " ".join(["ReviewBench's verifier accepts none of these PRs.", *verifier.notes()]),
+        "Leave out --for-verifier, or add them with `rbtui pr add SOURCE --number N`.",
+    )
 
 
 def compared_pairs(
@@ -125,7 +148,11 @@ def compared_pairs(
 
 
 def export_bench(
-    workspace: Workspace, out: Path, set_name: str | None = None, test_set: str | None = None
+    workspace: Workspace,
+    out: Path,
+    set_name: str | None = None,
+    test_set: str | None = None,
+    for_verifier: bool = False,
 ) -> Exported:
     """Golden findings as they stand, with people's verdicts and without proposals.
 
@@ -146,13 +173,16 @@ def export_bench(
             proposals += sum(entry.membership == "proposed" for entry in entries)
             if (golden := [entry.finding for entry in scored(entries)]) or key in reviewed:
                 bench.golden[key] = golden
+    verifier = VerifierFilter()
+    if for_verifier and not (bench := verifier.benchmark(bench)).prs:
+        raise _none_accepted(verifier)
     files = write_json_files(
         workspace.home,
         out,
         reviewbench_folder.files(bench, _test_set(sets, first, test_set)),
         read_with=[f"{reviewbench_folder.GOLDEN}/*.json", reviewbench_folder.TEST_LISTS[0]],
     )
-    notes = []
+    notes = verifier.notes()
     if proposals:
         notes.append(f"Left out: {counted(proposals, 'proposal')} that nobody has accepted.")
     if unlabelled := len(bench.prs) - len(bench.golden):

@@ -7,9 +7,12 @@ from typing import TypeVar
 from rbtui.core.analysis.sections import Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.secrets.masking import Mask
 from rbtui.flows.analysis.conclusion import Conclusion, conclude
-from rbtui.flows.analysis.history import AgentHistory, histories
-from rbtui.flows.analysis.publish import (
+from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
+from rbtui.flows.analysis.set_analysis import SetAnalysis, analyse_set
+from rbtui.flows.analysis.versions.history import AgentHistory, histories
+from rbtui.flows.analysis.versions.publish import (
     SCORE,
     Approvals,
     approvals,
@@ -17,8 +20,7 @@ from rbtui.flows.analysis.publish import (
     publish,
     published_sentence,
 )
-from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
-from rbtui.flows.analysis.set_analysis import SetAnalysis, analyse_set
+from rbtui.flows.masking import learn_mask
 from rbtui.flows.reports.build import caveats
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
@@ -37,14 +39,16 @@ class Insights:
     sensitivity: list[Section]
     approvals: Approvals
     histories: dict[str, AgentHistory]  # by name
+    mask: Mask
 
 
 def gather_insights(cache: CaseCache, view: View) -> Flow[Insights]:
-    analysis = yield from analyse_set(cache, view)
+    mask = yield from learn_mask(cache.workspace)
+    analysis = yield from analyse_set(cache, view, mask=mask)
     board = analysis.board
     yield Progress("Drawing intervals")
     drawn, known = intervals(board), approvals(cache, view.set_name)
-    found = histories(drawn, known, cache.workspace.store.reviews.runs())
+    found = histories(drawn, known, cache.workspace)
     yield Progress("Scoring each slice")
     return Insights(
         analysis,
@@ -54,6 +58,7 @@ def gather_insights(cache: CaseCache, view: View) -> Flow[Insights]:
         sensitivity_sections(board, sensitivity(board)),
         known,
         {history.name: history for history in found},
+        mask,
     )
 
 

@@ -1,35 +1,34 @@
 """What an auditor needs: what was scored, by which judge, and who overrode it."""
 
 import platform
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import NamedTuple
 
-from rbtui.core.analysis.sections import Grid, Section
-from rbtui.core.errors import RbtuiError
-from rbtui.core.progress import Flow
-from rbtui.core.prs.names import marked
+from rbtui.core.analysis.sections import CellLink, Grid, Section
+from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Finding
 from rbtui.core.scoring import bootstrap
 from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import counted, one_line
 from rbtui.core.triage.current_verdicts import NOBODY
-from rbtui.core.triage.verdicts import LABEL_KINDS, Verdict
+from rbtui.core.triage.noise_reasons import reasons_given
+from rbtui.core.triage.verdict_count import as_given
+from rbtui.core.triage.verdicts import BULK, LABEL_KINDS, Verdict
 from rbtui.core.trust.agreement import Agreement
 from rbtui.core.version import VERSION
 from rbtui.flows.analysis.board_table import written_checked
-from rbtui.flows.judges.hosted import hosted_judges
+from rbtui.flows.reports.judge_record import Agreements
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
-from rbtui.flows.trust.agreement import PEOPLE, compare_judges
 from rbtui.flows.workspace import Workspace
+from rbtui.judge.models.installation import LLAMA_PACKAGE, llama_version
 
-_PACKAGES = ("llama-cpp-python", "numpy", "tree-sitter")
+_PACKAGES = ("numpy", "tree-sitter")
 _SCORED_KINDS = (*LABEL_KINDS, "link", "membership", "duplicate")
 _YES_AND_NO = {
     "link": ("same issue", "not the same issue"),
@@ -38,6 +37,10 @@ _YES_AND_NO = {
     "duplicate": ("a duplicate", "no duplicate"),
 }
 _QUOTED_LENGTH = 120
+_COUNTING = (
+    "An answer counts once, on the revision where it was given. One command that decides many "
+    "findings counts for each, as in bulk."
+)
 
 
 class VerdictEffect(NamedTuple):
@@ -46,6 +49,7 @@ class VerdictEffect(NamedTuple):
     verdict: Verdict
     subject: str
     reason: str
+    link: CellLink
     before: object  # None when nothing had been said
     disputed: bool
 
@@ -55,7 +59,7 @@ class VerdictEffect(NamedTuple):
 
 
 def verdict_effects(
-    workspace: Workspace, case: Case, redact: bool, mask: Mask
+    workspace: Workspace, case: Case, pr_name: str, redact: bool, mask: Mask
 ) -> Iterator[VerdictEffect]:
     """Those that bear on scores. In a judge-only case, only those on the golden set."""
     evidence, verdicts = case.evidence, workspace.store.decisions.current(case.pr.key)
@@ -64,16 +68,16 @@ def verdict_effects(
     stored = workspace.store.golden.stored(case.pr.key)
     names = {entry.finding.id: f"golden finding {n}" for n, entry in enumerate(stored, 1)}
 
-    def quoted(owner: str, finding: Finding, verdict: Verdict) -> tuple[str, str]:
-        """The effect's subject and its reason."""
-        owner = f"{marked(case.pr, case.pr.key)}, {owner}"
+    def quoted(owner: str, finding: Finding, verdict: Verdict) -> tuple[str, str, CellLink]:
+        """The effect's subject, its reason and its link."""
+        owner, link = f"{pr_name}, {owner}", CellLink(case.pr.key, finding.id)
         if redact:
-            return owner, ""
-        message, reason = (
-            mask.text(text, case.pr.key) for text in (finding.message, verdict.change.reason)
-        )
+            return owner, "", link
+        given = dict(reasons_given(verdicts, finding) if verdict.change.kind == "valid" else ())
+        reason = given.get(verdict.author) or verdict.change.reason
+        message, reason = (mask.text(text, case.pr.key) for text in (finding.message, reason))
         subject = one_line(f"{finding.place} {message}", _QUOTED_LENGTH)
-        return f"{owner}: {subject}", one_line(reason, _QUOTED_LENGTH)
+        return f"{owner}: {subject}", one_line(reason, _QUOTED_LENGTH), link
 
     for entry in stored:
         finding = entry.finding
@@ -110,12 +114,15 @@ def verdict_effects(
 
 
 def provenance_sections(
-    cache: CaseCache, board: Leaderboard, effects: list[VerdictEffect], redact: bool
-) -> Flow[list[Section]]:
-    agreement = yield from _agreement(cache, board, effects)
+    cache: CaseCache,
+    board: Leaderboard,
+    effects: list[VerdictEffect],
+    agreed: Agreements,
+    redact: bool,
+) -> list[Section]:
     return [
         Section("What was scored", grid=Grid((), _facts(cache, board, redact), words=(0, 1))),
-        Section("How far the judge can be trusted", agreement),
+        Section("The judge's agreement with others", _agreement(board.judge, agreed)),
         _runs_section(board),
         *_people_sections(effects),
     ]
@@ -124,6 +131,7 @@ def provenance_sections(
 def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str, str]]:
     details, view = board.judge.details, board.view
     versions = [f"rbtui {VERSION}", f"Python {platform.python_version()}"]
+    versions += [f"{LLAMA_PACKAGE} {llama}"] if (llama := llama_version()) else []
     versions += [f"{name} {metadata.version(name)}" for name in _PACKAGES]
     facts = [
         ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by {cache.workspace.author}"),
@@ -156,31 +164,18 @@ def _facts(cache: CaseCache, board: Leaderboard, redact: bool) -> list[tuple[str
     return [(name, value) for name, value in facts if value]
 
 
-def _agreement(
-    cache: CaseCache, board: Leaderboard, effects: list[VerdictEffect]
-) -> Flow[list[str]]:
-    workspace, judge = cache.workspace, board.judge
+def _agreement(judge: JudgeIdentity, agreed: Agreements) -> list[str]:
     sentences = [str(judge.details["agreement"])] if judge.details.get("agreement") else []
-    rivals = {name: None for name in hosted_judges(workspace) if name != judge.name}
-    with_verdicts = sorted({effect.verdict.pr_key for effect in effects})
-    for rival, keys in {**rivals, **({PEOPLE: with_verdicts} if with_verdicts else {})}.items():
-        try:
-            found = yield from compare_judges(
-                workspace, judge.name, rival, board.set_name, pr_keys=keys
-            )
-        except RbtuiError:
-            continue  # they have answered no question in common
-        for question, agreement in found.by_question.items():
+    for rival, by_question in agreed.items():
+        for question, agreement in by_question.items():
             sentences.append(f"With {rival}, on {question} in this set: {_written(agreement)}.")
-    if any(sentence.startswith(f"With {PEOPLE},") for sentence in sentences):
-        sentences.append(
-            "People mostly check what looks doubtful. `rbtui audit` draws a fair sample."
-        )
-    return sentences or ["Its agreement has not been measured here. `rbtui audit` measures it."]
+    if any(agreement.kappa is not None for each in agreed.values() for agreement in each.values()):
+        sentences.append("κ is 1 for full agreement, and 0 for what chance gives.")
+    return sentences or ["Its agreement has not been measured here."]
 
 
 def _written(agreement: Agreement) -> str:
-    text = f"{agreement.share:.0%} of {counted(agreement.count, 'answer')} agree"
+    text = f"{agreement.both + agreement.neither:,} of {counted(agreement.count, 'answer')} agree"
     if agreement.kappa is None or agreement.interval is None:
         return text
     low, high = agreement.interval
@@ -201,21 +196,31 @@ def _runs_section(board: Leaderboard) -> Section:
 def _people_sections(effects: list[VerdictEffect]) -> list[Section]:
     if not effects:
         return [Section("Who overrode what", ["Nobody has given a verdict that counts here."])]
-    given = Counter(effect.verdict.author for effect in effects)
-    overrode = Counter(effect.verdict.author for effect in effects if effect.overrides)
-    totals = [[author, f"{count:,}", f"{overrode[author]:,}"] for author, count in given.items()]
-    rows = []
+    totals = []
+    for author in sorted({effect.verdict.author for effect in effects}):
+        own = [effect for effect in effects if effect.verdict.author == author]
+        overrides = [effect for effect in own if effect.overrides]
+        in_bulk = [effect for effect in own if effect.verdict.origin == BULK]
+        given = (as_given(effect.verdict for effect in some) for some in (own, overrides, in_bulk))
+        totals.append([author, *(f"{len(answers):,}" for answers in given)])
+    rows: list[list[str]] = []
+    links = {}
     for effect in sorted(effects, key=lambda effect: effect.verdict.created_at):
         verdict, change = effect.verdict, effect.verdict.change
         if effect.overrides or effect.disputed:
             said = _words(change.kind, change.value) + (" (disputed)" if effect.disputed else "")
             when = verdict.created_at[:16].replace("T", " ")
             before = _words(change.kind, effect.before)
+            links[len(rows), 2] = effect.link
             rows.append([verdict.author, when, effect.subject, before, said, effect.reason])
     headers = ["Who", "When (UTC)", "Finding", "Was", "Now", "Reason"]
     return [
-        Section("People's verdicts", grid=Grid(["Who", "Verdicts", "Overrides"], totals)),
-        Section("Who overrode what", grid=Grid(headers, rows, words=range(len(headers))))
+        Section(
+            "People's verdicts",
+            grid=Grid(["Who", "Verdicts", "Overrides", "In bulk"], totals),
+            notes=[_COUNTING],
+        ),
+        Section("Who overrode what", grid=Grid(headers, rows, range(len(headers)), links))
         if rows
         else Section("Who overrode what", ["No verdict goes against the judge or the golden set."]),
     ]

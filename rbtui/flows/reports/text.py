@@ -1,6 +1,7 @@
 """The report as Markdown, and its tables as CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +13,24 @@ from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.triage.reviewer_labels import stated_label
 from rbtui.flows.analysis.board_table import board_json, board_section
-from rbtui.flows.analysis.costs import costs_json, saved_minutes, team_costs
-from rbtui.flows.analysis.publish import approvals
+from rbtui.flows.analysis.changes.peoples_words import PeoplesWords
+from rbtui.flows.analysis.combinations import best_combinations, combinations_section
+from rbtui.flows.analysis.costs import costs_json, team_costs
 from rbtui.flows.analysis.set_analysis import analyse_set
-from rbtui.flows.analysis.vulnerabilities import read_grid
-from rbtui.flows.analysis.vulnerability_tables import grid_table
+from rbtui.flows.analysis.versions.publish import approvals
+from rbtui.flows.analysis.vulnerabilities.grid import read_grid
+from rbtui.flows.analysis.vulnerabilities.tables import grid_table
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.reports.build import ReportOptions, analyse
-from rbtui.flows.reports.prs import may_count
+from rbtui.flows.reports.opening import hit_note
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
+from rbtui.flows.scoring.estimates import ESTIMATED
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View
 from rbtui.formats.common.private_file import save_text
 from rbtui.formats.reports.markdown_text import write_sections
-from rbtui.formats.reports.spreadsheet import write_csv
+from rbtui.formats.reports.spreadsheet import BYTE_ORDER_MARK, write_csv
 
 CSV_TABLES = ("scores", "costs", "findings", "vulnerabilities")
 _FINDING_COLUMNS = (
@@ -37,16 +41,28 @@ _QUOTING_COLUMNS = ("file", "start_line", "end_line", "message", "golden_message
 # What the filters count, where that differs from what the reviewer or a person said.
 _SCORED_COLUMNS = ("scored_severity", "scored_category")
 _ORIGIN_COLUMNS = ("pr_kind", "bug_id", "cwe")  # the last two are the matched golden finding's
+_PEOPLES_COLUMNS = ("reason", "tags", "notes")  # with --no-code, only the first
 
 
 def markdown_text(cache: CaseCache, view: View, options: ReportOptions) -> Flow[str]:
     mask = yield from learn_mask(cache.workspace)
-    summary, drawn, known, _ = yield from analyse(cache, view, options, mask)
-    caveats = list(map(ListItem, summary.caveats))
+    summary, drawn, known, *_ = yield from analyse(cache, view, options, mask)
+    top = summary.opening
+    trust = [*map(" ".join, top.trust), *summary.caveats]
+    table = board_section(drawn, known, "Leaderboard")
+    together = combinations_section(best_combinations(cache, drawn.board))
     blocks = [
         write_sections([Section(summary.title, [summary.heading])], 1),
-        write_sections([Section(summary.headline, summary.reasons, items=caveats)], 2),
-        write_sections([board_section(drawn, known, "Leaderboard")], 2),
+        write_sections(
+            [
+                Section(top.headline, [*top.reasons, top.step]),
+                *([top.table] if drawn.board.rows else []),
+                Section("How far to trust this", items=list(map(ListItem, trust))),
+                *([together] if len(drawn.board.rows) > 1 else []),
+                replace(table, notes=[*table.notes, *hit_note(drawn.board)]),
+            ],
+            2,
+        ),
     ]
     for chapter in [*summary.chapters, summary.provenance]:
         blocks += [write_sections([Section(chapter.title)], 2), write_sections(chapter.sections, 3)]
@@ -61,7 +77,7 @@ def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) ->
     findings: list[dict[str, Any]] = []
 
     def collect(case: Case) -> None:
-        findings.extend(_findings(case, view.slice, mask))
+        findings.extend(_findings(case, view.slice, mask, no_code))
 
     analysis = yield from analyse_set(
         cache, view, mask=mask, visit=collect if table == "findings" else None
@@ -70,10 +86,10 @@ def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) ->
     if table == "findings":
         scored = {summary.pr.key for summary in board.prs}
         headers = _FINDING_COLUMNS + (() if no_code else _QUOTING_COLUMNS)
-        headers += _SCORED_COLUMNS + _ORIGIN_COLUMNS
+        headers += _SCORED_COLUMNS + _ORIGIN_COLUMNS + _PEOPLES_COLUMNS[: 1 if no_code else None]
         return _csv(headers, [row for row in findings if row["pr_key"] in scored])
     if table == "costs":
-        minutes = saved_minutes(cache.workspace)
+        minutes = board.minutes
         rows = [
             _flat(costs_json(analysis, costs, minutes), list(costs.figures))
             | {"missed_security_count": len(costs.missed_security)}
@@ -86,8 +102,7 @@ def csv_text(cache: CaseCache, view: View, table: str, no_code: bool = False) ->
 
 
 def save(text: Flow[str], path: Path, *, spreadsheet: bool = False) -> Flow[None]:
-    # Excel reads a file as UTF-8 only when it starts with a byte order mark.
-    save_text(path, ["\ufeff" if spreadsheet else "", (yield from text)])
+    save_text(path, [BYTE_ORDER_MARK if spreadsheet else "", (yield from text)])
 
 
 def _csv(headers: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
@@ -108,14 +123,20 @@ def _uncertainty(row: Mapping[str, Any]) -> Iterator[tuple[str, float | None]]:
         yield f"{column}_interval_low", low
         yield f"{column}_interval_high", high
         yield f"{column}_spread", row["spread"][column]
+    for column in ESTIMATED:
+        for part, ending in (("value", ""), ("low", "_low"), ("high", "_high")):
+            yield f"{column}_estimate{ending}", row["estimates"].get(column, {}).get(part)
 
 
-def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
-    rows, columns = [], _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS + _ORIGIN_COLUMNS
+def _findings(case: Case, within: Slice, mask: Mask, no_code: bool) -> list[dict[str, Any]]:
+    rows, words = [], PeoplesWords(case, mask, no_code)
+    columns = (
+        _FINDING_COLUMNS + _QUOTING_COLUMNS + _SCORED_COLUMNS + _ORIGIN_COLUMNS + _PEOPLES_COLUMNS
+    )
     golden_messages = [mask.text(entry.finding.message, case.pr.key) for entry in case.golden]
     for run, review in case.shown.items():
         for one in review.findings:
-            if not may_count(one, within):
+            if not within.may_count(one.outcomes):
                 continue
             finding, label = one.finding, one.label
             golden = None if one.claimed is None else case.golden[one.claimed].finding
@@ -128,6 +149,8 @@ def _findings(case: Case, within: Slice, mask: Mask) -> list[dict[str, Any]]:
                 None if one.claimed is None else golden_messages[one.claimed],
                 label.severity, label.category, case.pr.kind,
                 *(bug_json(golden).values() if golden else (None, None)),
+                words.reason_for(one), ", ".join(words.tags(golden) if golden else ()),
+                "\n".join(words.notes(finding)),
             )  # fmt: skip
             rows.append(dict(zip(columns, values, strict=True)))
     return rows

@@ -4,6 +4,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from rbtui.core.audit.questions import AuditTable, questions_in
 from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.bugs import bug_of
 from rbtui.core.golden.entries import pr_golden_hash, scored
@@ -13,7 +14,8 @@ from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import Facets, golden_facets
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.judges.versions import version_note
-from rbtui.flows.scoring.cases import Case, load_case, with_new_verdicts
+from rbtui.flows.scoring.cases import Case, load_case, together, with_new_verdicts
+from rbtui.flows.scoring.kept_summaries import KeptSummaries
 from rbtui.flows.workspace import Workspace, choose_set
 
 _FROM_FIXES = (LATER_FIX, REVERT)
@@ -21,7 +23,11 @@ _FROM_FIXES = (LATER_FIX, REVERT)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CaseSummary:
-    """What a leaderboard needs of a case. Small, so that one is kept for every PR."""
+    """What a leaderboard needs of a case. Small, so that one is kept for every PR.
+
+    It is also kept between runs, in a form that follows from these annotations. So it may be made
+    only from the case, and from tables that draw a new stamp (`store/stamps.py`).
+    """
 
     pr: PullRequest
     outcomes: PrOutcomes
@@ -40,6 +46,7 @@ class CaseSummary:
     excluded_producers: frozenset[str]
     unjudged: bool  # some link is undecided
     traced: bool  # a later fix gave one of its golden findings
+    questions: AuditTable  # that an audit could ask; none for a PR that is in no set
     has_vulnerability: bool  # one of them has a CWE or a bug's id
 
 
@@ -64,15 +71,17 @@ class CaseCache:
                 "Give the start of a producer's name, as `rbtui golden list` shows it.",
             )
         self.workspace = workspace
-        store = workspace.store
+        self.judge_only = judge_only
+        self.exclude_producers = tuple(exclude_producers)
+        self.counter = OutcomeCounter()
+        store, options = workspace.store, (judge_only, self.exclude_producers)
         with store.snapshot():
             self.judge = stored_judge(workspace, judge)
             self.version_note = version_note(workspace, self.judge.name)
             self.sets = {name: store.sets.members(name) for name in store.sets.names()}
             self._default_set = store.settings.get("default_set")
-        self.judge_only = judge_only
-        self.exclude_producers = tuple(exclude_producers)
-        self.counter = OutcomeCounter()
+            self._kept = KeptSummaries(CaseSummary, workspace, self.judge, options, self.counter)
+        self._in_a_set = set[str]().union(*self.sets.values())
         self._keep = keep
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._summaries: dict[str, CaseSummary] = {}
@@ -82,7 +91,7 @@ class CaseCache:
         return choose_set(list(self.sets), name, self._default_set)
 
     def read(self, pr_key: str, agent: str | None = None, *, brief: bool = False) -> Case:
-        """A case straight from the store. The only method that any thread may call."""
+        """A case straight from the store. Any thread may call this and `stamp`, and no other."""
         return load_case(
             self.workspace,
             pr_key,
@@ -92,6 +101,10 @@ class CaseCache:
             agent=agent,
             brief=brief,
         )
+
+    def stamp(self, pr_key: str) -> str | None:
+        """Differs whenever what `read` gives may differ. None if that cannot be known."""
+        return self._kept.key(pr_key)
 
     def case(self, pr_key: str) -> Case:
         case = self._cases.pop(pr_key, None)
@@ -117,15 +130,35 @@ class CaseCache:
         return case
 
     def summary(self, pr_key: str) -> CaseSummary:
-        if pr_key not in self._summaries:
-            self.summarise(pr_key)
+        if not self._finds_summary(pr_key):
+            self._read_and_keep(pr_key)
         return self._summaries[pr_key]
 
-    def summarise(self, pr_key: str) -> Case:
-        """Summarise a PR, and give its case, which may be a brief one."""
-        case = self._cases.get(pr_key) or self.read(pr_key, brief=True)
+    def summarise(self, pr_key: str, agents: Sequence[str] = ()) -> Case:
+        """Summarise a PR, and give its case, which may be brief and may hold only `agents`."""
+        if not self._finds_summary(pr_key):
+            return self._read_and_keep(pr_key)
+        if case := self._cases.get(pr_key):
+            return case
+        with self.workspace.store.snapshot():
+            cases = [self.read(pr_key, agent, brief=True) for agent in agents]
+        return together(cases) if cases else self.read(pr_key, brief=True)
+
+    def _finds_summary(self, pr_key: str) -> bool:
+        """Without reading the PR."""
         if pr_key not in self._summaries:
-            self._summaries[pr_key] = self._summarise(case)
+            # A case in memory may be of an earlier state than the PR's stamp, so it is not kept.
+            if case := self._cases.get(pr_key):
+                self._summaries[pr_key] = self._summarise(case)
+            elif kept := self._kept.get(pr_key, pr_key in self._in_a_set):
+                self._summaries[pr_key] = kept
+        return pr_key in self._summaries
+
+    def _read_and_keep(self, pr_key: str) -> Case:
+        with self.workspace.store.snapshot():
+            case = self.read(pr_key, brief=True)
+            summary = self._summaries[pr_key] = self._summarise(case)
+            self._kept.put(pr_key, pr_key in self._in_a_set, summary)
         return case
 
     def forget(
@@ -152,6 +185,7 @@ class CaseCache:
         producers = frozenset(finding.producer for finding in golden)
         resolved = case.resolved
         made = [(run, case.reviews[run]) for run in resolved]
+        audited = resolved.values() if case.pr.key in self._in_a_set else ()
         by_agent: dict[str, tuple[int, int]] = {}
         for run, review in resolved.items():
             checked, findings = by_agent.get(run.agent, (0, 0))
@@ -178,6 +212,7 @@ class CaseCache:
             excluded_producers=frozenset(e.finding.producer for e in scored(case.entries))
             - producers,
             unjudged=any(f.undecided for r in resolved.values() for f in r.findings),
+            questions=questions_in(case.pr.key, case.resolver, audited),
             has_vulnerability=any(f.cwe or bug_of(f).id for f in golden),
             traced=not producers.isdisjoint(_FROM_FIXES)
             or any(source.get("type") in _FROM_FIXES for f in golden for source in sources_of(f)),

@@ -61,6 +61,17 @@ def with_new_verdicts(workspace: Workspace, case: Case, subjects: Collection[str
     return replace(case, evidence=replace(case.evidence, verdicts=verdicts), unchanged=unchanged)
 
 
+def together(cases: Sequence[Case]) -> Case:
+    """One PR's case, from those that were read for one agent each."""
+    first, *others = cases
+    for case in others:
+        ours, theirs = first.evidence, case.evidence
+        comparisons = {**ours.comparisons, **theirs.comparisons}
+        evidence = Evidence(comparisons, {**ours.assessments, **theirs.assessments}, ours.verdicts)
+        first = replace(first, reviews=first.reviews | case.reviews, evidence=evidence)
+    return first
+
+
 def golden_entries(workspace: Workspace, pr_key: str) -> list[GoldenEntry]:
     """A PR's golden findings as they stand, whatever their membership. Needs no judge."""
     store = workspace.store
@@ -80,7 +91,7 @@ def load_case(
     """`judge_only` ignores people's links and labels, but not their work on the golden set.
 
     With `agent`, only its reviews are loaded. A `brief` case scores the same, but its comparisons
-    lack their reasons, and only links have a probability.
+    lack their reasons, and only links and unsure answers have a probability.
     """
     store = workspace.store
     with store.snapshot():

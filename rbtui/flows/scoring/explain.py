@@ -1,15 +1,15 @@
 """Why a number is what it is: its counts, and the findings behind it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, PullRequest, RunKey
-from rbtui.core.scoring.counts import COUNTED_ROLES, Counts, is_pending
+from rbtui.core.scoring.counts import COUNTED_ROLES, is_pending
 from rbtui.core.scoring.metrics import F_SCORES, PER_PR, RATIOS, Estimate, amount, ratio, total
-from rbtui.core.scoring.outcomes import EVERYTHING, Slice
+from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
-from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.score_rows import ScoreRow
 
@@ -40,6 +40,13 @@ def fraction(board: Leaderboard, row: ScoreRow, column: str) -> tuple[Estimate, 
     if column in RATIOS:
         return total(counts, RATIOS[column].good), total(counts, RATIOS[column].total)
     return None
+
+
+def caught_range(board: Leaderboard, row: ScoreRow) -> tuple[int, int]:
+    """The fewest and the most true golden findings that one of an agent's rounds caught."""
+    counts = board.counts.of_runs([board.runs.index(run) for run in row.runs])
+    least, most = (end("golden_covered_count").sum(axis=1) for end in (counts.low, counts.high))
+    return int(least.min()), int(most.max())
 
 
 def recall_by_kind(
@@ -85,28 +92,6 @@ def findings_behind(
         ):
             if counts(within.possible_roles(outcomes)):
                 yield Behind(case.pr, run, entry.finding, golden_badge(entry, covered), True)
-
-
-def catches(
-    cache: CaseCache, prs: Sequence[CaseSummary]
-) -> dict[tuple[str, str], tuple[Estimate, Estimate]]:
-    """By (PR key, agent): the true golden findings caught and missed, as the mean of its rounds."""
-    runs = sorted({run for summary in prs for run in summary.reviews})
-    counts = cache.counter.count([summary.outcomes for summary in prs], runs, EVERYTHING)
-    found = {}
-    for agent in {run.agent for run in runs}:
-        own = Counts(
-            counts.of_runs([i for i, r in enumerate(runs) if r.agent == agent]).array.sum(axis=2)
-        )
-        names = ("golden_covered_count", "golden_missed_count")
-        bounds = [(own.low(name).tolist(), own.high(name).tolist()) for name in names]
-        for at, rounds in enumerate(own.low("review_count").tolist()):
-            if rounds:
-                caught, missed = (
-                    Estimate(lo[at] / rounds, hi[at] / rounds, hi[at] > lo[at]) for lo, hi in bounds
-                )
-                found[prs[at].pr.key, agent] = caught, missed
-    return found
 
 
 def read_behind(

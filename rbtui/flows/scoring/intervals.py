@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rbtui.core.progress import Flow, Progress
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.bootstrap import Bootstrap, Difference, Interval
 from rbtui.core.scoring.metrics import COLUMNS, Estimate
@@ -78,13 +77,3 @@ def estimate_json(figures: Mapping[str, Estimate]) -> dict[str, Any]:
     """As in a leaderboard's row: a pending figure is null, and `bounds` holds its range."""
     bounds = {name: [figure.low, figure.high] for name, figure in figures.items() if figure.pending}
     return {**{name: figure.value for name, figure in figures.items()}, "bounds": bounds}
-
-
-def draw_intervals(board: Leaderboard) -> Flow[Intervals]:
-    """With every column worked out now, which `intervals` leaves until its first use."""
-    yield Progress("Intervals")
-    drawn = intervals(board)
-    for column in COLUMNS:
-        drawn.of(board.rows[0].agent, column)
-        yield Progress("Intervals")
-    return drawn

@@ -1,15 +1,17 @@
 """The leaderboard, computed live from the case cache."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from rbtui.core.analysis.minutes import Minutes
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.prs.sizes import size_band
 from rbtui.core.records import PullRequest, RunKey, split_agent
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.counts import Counts, Floats
+from rbtui.core.scoring.metric_specs import GROUNDED_F
 from rbtui.core.scoring.metrics import (
     COLUMNS,
 )
@@ -25,10 +27,19 @@ from rbtui.core.text import counted
 from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.scoring.ensemble_members import outdated_note
 from rbtui.flows.scoring.routes import routes_of
-from rbtui.flows.scoring.score_rows import ScoreRow, extent_of, ranked, run_membership, score_rows
+from rbtui.flows.scoring.score_rows import (
+    ScoreRow,
+    extent_of,
+    noise_is_known,
+    ranked,
+    run_membership,
+    score_rows,
+)
+from rbtui.flows.workspace import Workspace
 
 # Below this many true golden findings, one finding moves recall by more than three points.
 SMALL_SLICE = 30
+_MINUTES_SETTING = "minutes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +83,7 @@ class View:
             *within.scopes,
             *within.contexts,
             *within.families,
+            *within.tags,
             *self.languages,
             *self.sizes,
             *self.routes,
@@ -91,6 +103,7 @@ class Leaderboard:
     golden_tp_count: int
     precision_by_construction: bool
     warnings: list[str]
+    minutes: Minutes  # the team's
     judge_only: bool = False
     exclude_producers: tuple[str, ...] = ()
     version_note: str = ""  # also the first of the warnings
@@ -107,6 +120,17 @@ class Leaderboard:
     @property
     def has_vulnerabilities(self) -> bool:
         return any(summary.has_vulnerability for summary in self.prs)
+
+    @property
+    def chosen_by_minutes(self) -> bool:
+        """It is ranked by an F which a reviewer wins by saying everything."""
+        return self.precision_by_construction and self.view.rank_by == GROUNDED_F.key
+
+    @property
+    def by_construction_note(self) -> str:
+        sampled = any(summary.questions.answered for summary in self.prs)
+        estimated = sampled and self.view.slice == EVERYTHING
+        return columns.by_construction_note(estimated or noise_is_known(self.rows))
 
     def cell(self, row: ScoreRow, column: str, *, compact: bool = False) -> str:
         if column == "grounded_precision" and self.precision_by_construction:
@@ -145,6 +169,14 @@ class Leaderboard:
         }
 
 
+def saved_minutes(workspace: Workspace) -> Minutes:
+    return Minutes(**workspace.store.settings.get(_MINUTES_SETTING, {}))
+
+
+def save_minutes(workspace: Workspace, minutes: Minutes) -> None:
+    workspace.store.settings.set(_MINUTES_SETTING, asdict(minutes))
+
+
 def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
     set_name = cache.find_set(view.set_name)
     in_set, warnings = _scorable(cache, set_name)
@@ -174,6 +206,7 @@ def leaderboard(cache: CaseCache, view: View) -> Leaderboard:
         golden_tp_count=golden_tp_count,
         precision_by_construction=by_construction,
         warnings=warnings,
+        minutes=saved_minutes(cache.workspace),
         judge_only=cache.judge_only,
         exclude_producers=cache.exclude_producers,
         version_note=cache.version_note,
@@ -243,7 +276,7 @@ def _warnings(board: Leaderboard) -> list[str]:
             "`rbtui golden review`."
         )
     if board.precision_by_construction:
-        warnings.append(columns.BY_CONSTRUCTION_NOTE)
+        warnings.append(board.by_construction_note)
     if (
         board.rows
         and board.golden_tp_count < SMALL_SLICE

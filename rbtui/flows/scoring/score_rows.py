@@ -118,7 +118,7 @@ def score_rows(
             counts={name: summed[name] for name in _REPORTED_COUNTS},
             pending_count=int(summed["pending_count"].high or 0),
             missing_reviews=len(own) * len(prs) - int(summed["review_count"].low or 0),
-            checked_share=extent.checked_shares.get(agent),
+            checked_share=_checked(extent.checked_shares.get(agent), summed),
             blind=extent.blind(agent),
             awaiting_code=extent.awaiting_code[agent],
         )
@@ -126,6 +126,18 @@ def score_rows(
             zip(indices.items(), totals(counts, membership), strict=True)
         )
     ]
+
+
+def _checked(share: float | None, summed: dict[str, Estimate]) -> float | None:
+    """A finding that is still pending is not checked, whatever a person has said of it."""
+    pending, findings = (summed[name].high or 0 for name in ("pending_count", "candidate_count"))
+    return min(share, max(0.0, 1 - pending / max(findings, 1))) if share else share
+
+
+def noise_is_known(rows: list[ScoreRow]) -> bool:
+    """Whether so few findings are pending that the range of false alarms says something."""
+    findings = sum(row.counts["candidate_count"].high or 0 for row in rows)
+    return sum(row.pending_count for row in rows) <= findings / 10
 
 
 def ranked(rows: list[ScoreRow], column: str) -> list[ScoreRow]:

@@ -13,7 +13,7 @@ from rbtui.core.triage.verdicts import CLAIM_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.flows.triage.suggestions import SuggestedVerdict
-from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder, link_changes
+from rbtui.flows.triage.verdicts import OutsideChange, Seen, Step, VerdictRecorder, link_changes
 
 
 class PlannedStep(NamedTuple):
@@ -23,7 +23,12 @@ class PlannedStep(NamedTuple):
     make_step: Callable[[VerdictRecorder], Step]
 
 
-def _plan(question: QueueQuestion, changes: Sequence[NewVerdict], summary: str) -> PlannedStep:
+def plan(
+    question: QueueQuestion,
+    changes: Sequence[NewVerdict],
+    summary: str,
+    outside: OutsideChange | None = None,
+) -> PlannedStep:
     if len(question.members) > 1:
         summary += f" ×{len(question.members)}"
     linked = [change.other for change in changes if change.kind == "link"]
@@ -32,40 +37,43 @@ def _plan(question: QueueQuestion, changes: Sequence[NewVerdict], summary: str) 
     )
     return PlannedStep(
         Seen(question.pr_key, question.members, golden),
-        lambda recorder: recorder.decide(question.pr_key, changes, summary),
+        lambda recorder: recorder.decide(question.pr_key, changes, summary, outside=outside),
     )
 
 
-def _subjects(question: QueueQuestion, kind: Kind) -> list[Finding]:
+def subjects_of(question: QueueQuestion, kind: Kind) -> list[Finding]:
     findings = question.findings or [question.lead]
     return one_for_each_claim(findings) if kind in CLAIM_KINDS else findings
 
 
 def set_value(question: QueueQuestion, kind: Kind, value: str | bool, summary: str) -> PlannedStep:
-    changes = [NewVerdict(kind, finding.id, value) for finding in _subjects(question, kind)]
-    return _plan(question, changes, summary)
+    changes = [NewVerdict(kind, finding.id, value) for finding in subjects_of(question, kind)]
+    return plan(question, changes, summary)
 
 
 def answer(case: Case, question: QueueQuestion, yes: bool) -> PlannedStep:
     if question.asks == "link" and question.golden:
         changes = link_changes(question.findings, question.golden, yes)
-        return _plan(question, changes, "Same issue" if yes else "Different")
+        return plan(question, changes, "Same issue" if yes else "Different")
     if question.asks == "valid":
         return set_value(question, "valid", yes, "True" if yes else "False")
     golden_id = question.lead.id
     changes = [NewVerdict("valid", golden_id, yes)]
     if case.evidence.verdicts.disputed("membership", golden_id):
         changes.append(NewVerdict("membership", golden_id, "accepted" if yes else "removed"))
-    return _plan(question, changes, f"Golden finding is {'true' if yes else 'false'}")
+    return plan(question, changes, f"Golden finding is {'true' if yes else 'false'}")
+
+
+def suggested_changes(question: QueueQuestion, suggested: SuggestedVerdict) -> list[NewVerdict]:
+    return [
+        NewVerdict(kind, finding.id, value, other)
+        for (kind, other), value in suggested.values.items()
+        for finding in subjects_of(question, kind)
+    ]
 
 
 def accept(question: QueueQuestion, suggested: SuggestedVerdict) -> PlannedStep:
-    changes = [
-        NewVerdict(kind, finding.id, value, other)
-        for (kind, other), value in suggested.values.items()
-        for finding in _subjects(question, kind)
-    ]
-    return _plan(question, changes, f"As before: {suggested.verdict}")
+    return plan(question, suggested_changes(question, suggested), f"As before: {suggested.verdict}")
 
 
 def toggle_duplicate(case: Case, question: QueueQuestion) -> PlannedStep:
@@ -96,7 +104,7 @@ def offered_label(finding: Finding, kind: str, case: Case | None = None) -> str 
 
 
 def link(question: QueueQuestion, golden: Finding) -> PlannedStep:
-    return _plan(question, link_changes(question.findings, golden, True), "Linked")
+    return plan(question, link_changes(question.findings, golden, True), "Linked")
 
 
 def unlink(case: Case, question: QueueQuestion) -> PlannedStep | None:
@@ -110,7 +118,7 @@ def unlink(case: Case, question: QueueQuestion) -> PlannedStep | None:
             False,
         )
     ]
-    return _plan(question, changes, "Unlinked") if changes else None
+    return plan(question, changes, "Unlinked") if changes else None
 
 
 def promote(case: Case, question: QueueQuestion) -> PlannedStep:

@@ -5,22 +5,18 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from typing import Literal, NamedTuple, TypeAlias
 
 from rbtui.core.labels import severity_order
-from rbtui.core.progress import Flow
-from rbtui.core.records import Finding, PullRequest, RunKey, claim_of
+from rbtui.core.prs.scan_marks import is_reopened
+from rbtui.core.records import Finding, RunKey, claim_of
 from rbtui.core.scoring.resolution import ResolvedFinding
-from rbtui.core.triage.verdicts import LABEL_KINDS
-from rbtui.flows.judges.choice import matcher_name
-from rbtui.flows.judges.grouping import grouping
-from rbtui.flows.judges.registry import open_judge
+from rbtui.core.triage.verdicts import CARRIED, LABEL_KINDS
 from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.doubtful_misses import doubtful_misses
 from rbtui.flows.triage.rewordings import Rewordings
-from rbtui.flows.workspace import Workspace
-from rbtui.judge.base import Judge
 
 # Are these one issue? Is this finding true? Is this golden finding true?
 Asks: TypeAlias = Literal["link", "valid", "golden"]
-# Why a question is in the queue, in the queue's order.
-DISPUTED, REWORDED, UNSURE, UNLABELLED, DUPLICATE = range(5)
+# Why a question is in the queue, in the order of questions of equal effect.
+DISPUTED, REWORDED, UNSURE, MISSED, UNLABELLED, DUPLICATE = range(6)
 Priority: TypeAlias = tuple[int, float]
 
 
@@ -55,6 +51,12 @@ class QueueQuestion(NamedTuple):
     def key(self) -> tuple[str, str]:
         return self.lead.id, self.golden.id if self.golden else ""
 
+    @property
+    def keys(self) -> list[tuple[str, str]]:
+        """The `key` that each of its findings would give it."""
+        golden_id = self.golden.id if self.golden else ""
+        return [(member.finding.id, golden_id) for member in self.members] or [self.key]
+
 
 def questions_of(
     case: Case,
@@ -77,9 +79,11 @@ def questions_of(
         if earlier is not None and run in case.unchanged:
             questions += before[run]
             continue
+        missed = _on_missed_lines(case, run) if pairs is None else {}
         for nth_finding, resolved in enumerate(review.findings):
             finding = resolved.finding
-            asked = list(_link_questions(case, resolved, pairs))
+            asked = list(_link_questions(case, resolved, pairs)) if case.golden else []
+            asked += missed.get(finding.id, ())
             if pairs is None and (priority := _label_priority(case, resolved)):
                 asked.append((priority, None))
             elif pairs and (finding.id, "") in pairs:
@@ -90,14 +94,27 @@ def questions_of(
                 members = (Member(run, finding),)
                 questions.append(QueueQuestion(priority, key, asks, members, golden, order))
     if pairs is None:
-        known = {question.key for question in questions}
-        questions += [one for one in _reworded(case) if one.key not in known]
+        if reworded := list(_reworded(case)):
+            known = {question.key for question in questions}
+            questions += [one for one in reworded if one.key not in known]
         questions.sort(key=lambda question: question.order)
     disputed = [entry.finding for entry in case.golden if entry.disputed and pairs is None]
     return questions + [
         QueueQuestion((DISPUTED, 0), key, "golden", (), g, (len(case.resolved), nth_golden[g.id]))
         for g in disputed
     ]
+
+
+def _on_missed_lines(case: Case, run: RunKey) -> dict[str, list[tuple[Priority, Finding]]]:
+    """By finding id. An unsure pair is asked about in any case."""
+    asked = defaultdict(list)
+    for index, findings in doubtful_misses(case, run).items():
+        golden = case.golden[index].finding
+        for nth, resolved in enumerate(findings):
+            answer = case.evidence.comparison(resolved.finding, golden)
+            if not (answer and answer.unsure):
+                asked[resolved.finding.id].append(((MISSED, float(nth)), golden))
+    return asked
 
 
 def _reworded(case: Case) -> Iterator[QueueQuestion]:
@@ -183,42 +200,28 @@ def _link_questions(
             yield (UNSURE, doubt), golden
 
 
+def _is_back(case: Case, finding: Finding) -> bool:
+    """It was marked fixed and is reported again, so "true" from an earlier scan closes nothing."""
+    if not is_reopened(finding) or not (valid := case.evidence.verdicts.get("valid", finding.id)):
+        return False
+    return valid.value is True and valid.verdicts[-1].origin == CARRIED
+
+
 def _label_priority(case: Case, resolved: ResolvedFinding) -> Priority | None:
     finding, verdicts = resolved.finding, case.evidence.verdicts
-    if verdicts.about(finding.id) and any(
+    said = verdicts.about(finding.id)
+    if said and any(
         verdicts.disputed(kind, finding.id) for kind in (*LABEL_KINDS, "duplicate", "resolution")
     ):
         return DISPUTED, 0
     if not resolved.may_be_unmatched or resolved.undecided:
         return None  # its links come first: it may turn out to need no label
-    if resolved.label.valid is not None:
+    if resolved.label.valid is not None and not _is_back(case, finding):
         return None
-    if verdicts.value("duplicate", finding.id):
+    resolution = verdicts.value("resolution", finding.id) if said else None
+    if resolution not in (None, "open") and case.pr.kind == "scan":
+        return None
+    if said and verdicts.value("duplicate", finding.id):
         # Being a duplicate never decides validity, which only a score still needs.
         return (DUPLICATE, 0) if case.golden else None
     return UNLABELLED, severity_order(finding.severity)
-
-
-class Grouper:
-    """Tells which findings are one issue. It keeps its matcher, which may take a second to open."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._matchers: dict[str, Judge] = {}
-
-    def issues(
-        self, judge: str, pr: PullRequest, members: Sequence[Member]
-    ) -> Flow[dict[str, Hashable]]:
-        """The issue of each finding. The chat model is never waited for."""
-        name = matcher_name(self._workspace, judge)
-        if name not in self._matchers:
-            self._matchers[name] = open_judge(self._workspace, name)
-        issues: dict[str, Hashable] = {}
-        findings, runs = [m.finding for m in members], [m.run for m in members]
-        for group in (yield from grouping(self._matchers[name], pr, findings, runs)):
-            issues |= {finding.id: group[0].id for finding in group}
-        return issues
-
-    def close(self) -> None:
-        while self._matchers:
-            self._matchers.popitem()[1].close()

@@ -4,7 +4,6 @@ A suggestion counts for nothing until a person accepts it, and is then that pers
 """
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from rbtui.core.records import Finding, claim_of
@@ -13,7 +12,7 @@ from rbtui.flows.prs.carry import SUGGESTED
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.flows.triage.rewordings import EarlierClaim, Rewordings
-from rbtui.judge.base import Judge
+from rbtui.flows.triage.same_issue import words_matcher
 
 _JUDGED = 5  # wordings that the matcher is asked about, while the person waits for the screen
 _ALSO = frozenset(LABEL_KINDS) - {"valid"}
@@ -42,18 +41,10 @@ def suggested_verdict(case: Case, question: QueueQuestion) -> SuggestedVerdict |
                 return offer
             offers[later, earlier.claim.as_finding] = offer
     pairs = list(offers)[:_JUDGED]
-    answers = _matcher().compare(case.pr, pairs) if pairs else ()
+    answers = words_matcher().compare(case.pr, pairs) if pairs else ()
     return next(
         (offers[pair] for pair, one in zip(pairs, answers, strict=True) if one.linked), None
     )
-
-
-@cache
-def _matcher() -> Judge:
-    """The one that needs no model, and so answers at once."""
-    from rbtui.judge.matchers.words import WordsJudge
-
-    return WordsJudge()
 
 
 def _candidates(case: Case, question: QueueQuestion) -> list[tuple[Finding, EarlierClaim]]:

@@ -3,33 +3,29 @@
 The scores are those of one snapshot, with the verdicts given here since. Once another connection
 has committed they stand still until the next reading, so that they never mix two states. A PR that
 is read meanwhile is shown as it is now, and its questions are asked anew.
+
+Scores come from kept summaries, and the queue needs every finding. So a first reading may bring the
+scores alone, and a later one asks again only about the PRs that have changed.
 """
 
-from bisect import bisect_left, insort
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import PullRequest
 from rbtui.flows.judges.choice import judge_names
 from rbtui.flows.prs.carry import scored_revisions
-from rbtui.flows.scoring.case_cache import CaseCache
+from rbtui.flows.scoring.case_cache import CaseCache, CaseSummary
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
 from rbtui.flows.scoring.snapshots import save_snapshot
-from rbtui.flows.triage.queue import (
-    Grouper,
-    Member,
-    Priority,
-    QueueQuestion,
-    gathered,
-    questions_of,
-)
+from rbtui.flows.triage.open_questions import OpenQuestions, PrQuestions
+from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.flows.triage.verdicts import Step, VerdictRecorder
 from rbtui.flows.workspace import Workspace
 
 _CASES_IN_MEMORY = 24
-_ANSWERS = ("link", "valid", "duplicate")
+_NO_QUEUE_YET = "Reading the queue…"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,6 +36,10 @@ class GoldenCounts:
     golden_count: int
     proposal_count: int
 
+    @classmethod
+    def of(cls, summary: CaseSummary) -> "GoldenCounts":
+        return cls(summary.pr, summary.golden_count, summary.proposal_count)
+
 
 @dataclass(slots=True)
 class Loaded:
@@ -49,15 +49,7 @@ class Loaded:
     cache: CaseCache | None = None  # None while the workspace has no PRs
     keys: list[str] = field(default_factory=list)
     golden: dict[str, GoldenCounts] = field(default_factory=dict)
-    asked: dict[str, list[QueueQuestion]] = field(default_factory=dict)  # one for each finding
-    questions: dict[str, list[QueueQuestion]] = field(default_factory=dict)  # one for each issue
-
-
-def _missing_from(
-    these: Sequence[QueueQuestion], those: Sequence[QueueQuestion]
-) -> list[QueueQuestion]:
-    known = {question.key: question for question in these}
-    return [question for question in those if known.get(question.key) != question]
+    questions: dict[str, PrQuestions] | None = None  # None if the queue is still to be read
 
 
 class WorkbenchState:
@@ -73,53 +65,89 @@ class WorkbenchState:
     ) -> None:
         self.workspace = workspace
         self.recorder = VerdictRecorder(workspace)
-        self.grouper = Grouper(workspace)
         self.judge = judge
         self.judge_only = False
         self.only_pr = only_pr
         self.pairs = None if pairs is None else {(found, golden) for _, found, golden in pairs}
+        self.questions = OpenQuestions(self)
         self.ready = False
+        self.instead_of_queue = _NO_QUEUE_YET  # empty once there is a queue
         self.next_set: str | None = None  # to show after the next reading, which will have it
         self._view = View(set_name)
         self._loaded = Loaded()
         self._board: Leaderboard | None = None
-        self._queue: list[QueueQuestion] | None = None
-        self._queued_prs: dict[str, int] = {}
-        self._groups: dict[str, dict[str, Hashable]] = {}
-        self._skipped: dict[tuple[str, str], int] = {}
         self._changed_while_loading: set[str] = set()
-        self._regrouped_while_loading: set[str] = set()
+        self._asked: dict[str, tuple[str | None, PrQuestions]] = {}  # by PR, with its stamp then
 
-    def load(self) -> Flow[Loaded]:
+    def load(self, *, scores_first: bool = False) -> Flow[Loaded]:
+        """With `scores_first`, a queue that must be read from its start is left to `load_queue`."""
         self._changed_while_loading.clear()
-        self._regrouped_while_loading.clear()
-        return self._load(self.outside_version)
+        if self.only_pr in self._loaded.keys and self.only_pr not in (self._loaded.questions or ()):
+            self.instead_of_queue = _NO_QUEUE_YET  # it has gone over to another PR
+        return self._load(self.outside_version, scores_first)
 
-    def _load(self, version: int) -> Flow[Loaded]:
+    def _load(self, version: int, scores_first: bool) -> Flow[Loaded]:
         with self.workspace.store.snapshot():
             keys = self.workspace.store.prs.keys()
             if not keys:
-                return Loaded(version)
+                return Loaded(version, questions={})
             cache = CaseCache(
                 self.workspace, self.judge, judge_only=self.judge_only, keep=_CASES_IN_MEMORY
             )
             loaded = Loaded(version, cache, keys)
+            # Earlier scans of a checkout pile up, and are summarised if a page comes to them.
+            prs = self.workspace.store.prs.all() if self.only_pr else ()
+            later = {pr.key for pr in prs if pr.kind == "scan"}
+            later = later.difference([self.only_pr], *cache.sets.values())
             for done, key in enumerate(keys):
                 yield Progress("Reading the workspace", done, len(keys))
-                self._read(loaded, key)
-                cache.summary(key)
-                loaded.questions[key] = gathered(loaded.asked[key], self._groups.get(key, {}))
+                if key not in later:
+                    loaded.golden[key] = GoldenCounts.of(cache.summary(key))
+            if not scores_first or self._has_queue_like(cache):
+                loaded.questions = yield from self._ask(cache, keys)
         return loaded
+
+    def _has_queue_like(self, cache: CaseCache) -> bool:
+        shown = None if self.instead_of_queue else self._loaded.cache
+        return bool(shown and (shown.judge, shown.judge_only) == (cache.judge, cache.judge_only))
+
+    def load_queue(self) -> Flow[Loaded]:
+        """For `adopt_queue`, after a reading that left the queue out. It may run in a thread."""
+
+        def read(scores: Loaded, cache: CaseCache) -> Flow[Loaded]:
+            return replace(scores, questions=(yield from self._ask(cache, scores.keys)))
+
+        return read(self._loaded, self.cache)
+
+    def _ask(self, cache: CaseCache, keys: Sequence[str]) -> Flow[dict[str, PrQuestions]]:
+        asked, only = {}, self.only_pr
+        with self.workspace.store.snapshot():
+            present = set(self.workspace.store.prs.keys())
+            wanted = [key for key in keys if key in present and only in (None, key)]
+            for done, key in enumerate(wanted):
+                yield Progress("Reading the queue", done, len(wanted))
+                # A scan's questions also depend on the verdicts on other scans.
+                stamp, known = None if only else cache.stamp(key), self._asked.get(key)
+                if not (stamp and known and known[0] == stamp):
+                    known = self._asked[key] = stamp, self.questions.read(cache.read(key))
+                asked[key] = known[1]
+        return asked
 
     def adopt(self, loaded: Loaded) -> None:
         self._loaded, self.ready = loaded, True
-        self._board = self._queue = None
+        self._board = None
         if self.next_set:
             self._view, self.next_set = replace(self._view, set_name=self.next_set), None
         if self._view.set_name not in self.sets:
             self._view = replace(self._view, set_name=None)
-        for key in self._regrouped_while_loading.intersection(loaded.keys):
-            self._ask_again(key)
+        self.adopt_queue(loaded)
+
+    def adopt_queue(self, loaded: Loaded) -> None:
+        if loaded.cache is not self._loaded.cache:
+            return  # the workspace was read again meanwhile
+        self.instead_of_queue = _NO_QUEUE_YET if loaded.questions is None else ""
+        self._loaded.questions = loaded.questions
+        self.questions.adopt(loaded.questions or {})
         for key in self._changed_while_loading.intersection(loaded.keys):
             self.refresh(key)
 
@@ -139,6 +167,8 @@ class WorkbenchState:
         if cache := self._loaded.cache:
             self.judge_only = cache.judge_only
             self.judge = self.judge and cache.judge.name
+        else:
+            self.instead_of_queue = ""
 
     @property
     def cache(self) -> CaseCache:
@@ -177,6 +207,8 @@ class WorkbenchState:
         return {name: bool(current(name)) for name in judge_names(self.workspace)}
 
     def golden_counts(self, pr_key: str) -> GoldenCounts:
+        if pr_key not in self._loaded.golden:
+            self._loaded.golden[pr_key] = GoldenCounts.of(self.cache.summary(pr_key))
         return self._loaded.golden[pr_key]
 
     @property
@@ -186,7 +218,7 @@ class WorkbenchState:
     @view.setter
     def view(self, view: View) -> None:
         if view.set_name != self._view.set_name:
-            self._queue = None
+            self.questions.list_again()
         self._view, self._board = view, None
 
     @property
@@ -211,58 +243,22 @@ class WorkbenchState:
 
     @property
     def queue(self) -> list[QueueQuestion]:
-        if self._queue is None:
-            everywhere = self._loaded.keys if self.pairs is not None else self.pr_keys
-            keys = [self.only_pr] if self.only_pr else everywhere
-            self._queued_prs = {key: place for place, key in enumerate(keys)}
-            questions = (q for key in keys for q in self._loaded.questions.get(key, ()))
-            self._queue = sorted(questions, key=self._turn)
-        return self._queue
+        return self.questions.rows
 
-    def _turn(self, question: QueueQuestion) -> tuple[int, Priority, int, tuple[int, ...]]:
-        skipped = self._skipped.get(question.key, 0) if self._skipped else 0
-        return skipped, question.priority, self._queued_prs[question.pr_key], question.order
-
-    def row_of(
-        self, pr_key: str, finding_ids: Collection[str], golden_id: str | None
-    ) -> int | None:
-        """The first row of the queue that asks about one of these findings, in whichever group.
-
-        With a `golden_id`, it must be the question's golden finding; an empty one means none.
-        """
-        queue = self.queue
-        turns = [
-            self._turn(question)
-            for question in (
-                self._loaded.questions.get(pr_key, ()) if pr_key in self._queued_prs else ()
-            )
-            if golden_id in (None, question.key[1])
-            and any(f.id in finding_ids for f in question.findings or [question.lead])
-        ]
-        return bisect_left(queue, min(turns), key=self._turn) if turns else None
+    def queued_prs(self) -> list[str]:
+        if self.only_pr:
+            return [self.only_pr]
+        return self._loaded.keys if self.pairs is not None else self.pr_keys
 
     @property
     def proposal_count(self) -> int:
         """Golden findings that wait to be accepted."""
         return sum(counts.proposal_count for counts in self._loaded.golden.values())
 
-    @property
-    def answered_count(self) -> int:
-        """The answers since the start. A note or a new severity answers no question."""
-        return sum(
-            any(verdict.change.kind in _ANSWERS for verdict in step.verdicts)
-            for step in self.recorder.done
-        )
-
-    def skip(self, question: QueueQuestion) -> None:
-        """Send it to the end of the queue, until the workbench closes."""
-        self._skipped[question.key] = max(self._skipped.values(), default=0) + 1
-        self._queue = None
-
     def refresh(self, pr_key: str, decided: Collection[str] = ()) -> None:
         """Read one PR again, after a verdict."""
         self._changed_while_loading.add(pr_key)
-        if pr_key not in self._loaded.asked:
+        if pr_key not in self._loaded.keys:
             return
         with self.workspace.store.snapshot():
             if self.outdated:
@@ -270,9 +266,11 @@ class WorkbenchState:
             else:
                 self.cache.forget(pr_key, decided)
                 self._board = None
-            self._read(self._loaded, pr_key)
+            case = self.cache.case(pr_key)
+            counts = len(case.golden), case.proposal_count
+            self._loaded.golden[pr_key] = GoldenCounts(case.pr, *counts)
             self.cache.summary(pr_key)  # later, it might be of another state
-        self._ask_again(pr_key)
+            self.questions.refresh(case)
 
     def refresh_after(self, step: Step) -> None:
         """Read its PR again, and the revisions that its verdicts carried to."""
@@ -281,39 +279,12 @@ class WorkbenchState:
                 self.refresh(revision.key)
             self.refresh(step.pr_key, step.subjects)
 
-    def ungrouped(
-        self, questions: Iterable[QueueQuestion]
-    ) -> tuple[PullRequest, list[Member]] | None:
-        """The first PR of these questions with findings that the matcher has not grouped yet."""
-        for key in dict.fromkeys(question.pr_key for question in questions):
-            members = {m.finding.id: m for q in self._loaded.asked[key] for m in q.members}
-            if not members.keys() <= self._groups.get(key, {}).keys():
-                return self.cache.summary(key).pr, list(members.values())
-        return None
-
-    def regroup(self, pr_key: str, groups: dict[str, Hashable]) -> None:
-        """Take the matcher's groups, except for findings that a person set apart."""
-        known = self._groups.get(pr_key, {})
-        apart = {id_: issue for id_, issue in known.items() if issue == (id_,)}
-        self._groups[pr_key] = known | groups | apart
-        self._regrouped_while_loading.add(pr_key)
-        self._ask_again(pr_key)
-
-    def split(self, question: QueueQuestion) -> None:
-        """Ask about each finding of a group on its own."""
-        self._groups.setdefault(question.pr_key, {}).update(
-            {f.id: (f.id,) for f in question.findings}
-        )
-        self._regrouped_while_loading.add(question.pr_key)
-        self._ask_again(question.pr_key)
-
     def save_scores(self) -> None:
         """Store a snapshot of each set in which something was decided here."""
         if not self.recorder.touched:
             return
         with self.workspace.store.snapshot():
-            usable = not (self.empty or self.cache.judge_only or self.outdated)
-            cache = self.cache if usable else CaseCache(self.workspace, self.judge)
+            cache = CaseCache(self.workspace, self.judge)  # a new one keeps what was decided on
             names = [
                 n for n, keys in cache.sets.items() if not self.recorder.touched.isdisjoint(keys)
             ]
@@ -321,29 +292,3 @@ class WorkbenchState:
                 cache.summary(key)
         for name in names:
             save_snapshot(cache, name, "triaged")
-
-    def _ask_again(self, pr_key: str) -> None:
-        before = self._loaded.questions.get(pr_key, [])
-        after = gathered(self._loaded.asked.get(pr_key, ()), self._groups.get(pr_key, {}))
-        self._loaded.questions[pr_key] = after
-        if self._queue is not None and pr_key in self._queued_prs and after != before:
-            # Going through the whole queue would take longer than the verdict itself.
-            self._queue = queue = list(self._queue)
-            for question in _missing_from(after, before):
-                del queue[bisect_left(queue, self._turn(question), key=self._turn)]
-            for question in _missing_from(before, after):
-                insort(queue, question, key=self._turn)
-
-    def _read(self, loaded: Loaded, pr_key: str) -> None:
-        assert loaded.cache is not None
-        pairs, case = self.pairs, loaded.cache.case(pr_key)
-        if pairs is not None:
-            pairs = pairs - {
-                (finding_id, verdict.change.other)
-                for step in list(self.recorder.done)
-                for verdict in step.verdicts
-                if verdict.change.kind in ("link", "valid")
-                for finding_id in case.evidence.verdicts.holds_for(verdict)
-            }
-        loaded.asked[pr_key] = questions_of(case, pairs, earlier=loaded.asked.get(pr_key))
-        loaded.golden[pr_key] = GoldenCounts(case.pr, len(case.golden), case.proposal_count)

@@ -1,21 +1,25 @@
-"""How well two judges, or a judge and people, agree, and where they do not."""
+"""How well two judges or people agree, and where they do not."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.records import Finding, RunKey, comparable
+from rbtui.core.triage.verdicts import BY_RULE
 from rbtui.core.trust.agreement import Agreement, Rated, measure_agreement
 from rbtui.flows.judges.hosted import hosted_coverage, hosted_judges
 from rbtui.flows.judges.registry import LOCAL_JUDGES
 from rbtui.flows.scoring.cases import Case, load_case
+from rbtui.flows.trust.people import find_person, people_named
 from rbtui.flows.workspace import Workspace
 
 PEOPLE = "people"
+PERSON = "person:"  # before the name of one who is named like a judge
 MATCHING, VALIDITY = "matching", "validity"
+_NAME_TWO = f"Name two judges, two people, or a judge and a person or {PEOPLE}."
 
 
 @dataclass
@@ -29,10 +33,15 @@ class Answers:
 
 
 class Rater(NamedTuple):
-    """A judge, or people. `judge` has no fingerprint where the store holds none of its answers."""
+    """A judge, a person or people. `judge` has no fingerprint if it stored no answers."""
 
     judge: JudgeIdentity
     answers: Callable[[str], Answers]
+    person: str = ""
+
+    @property
+    def is_human(self) -> bool:
+        return bool(self.person) or self.judge.name == PEOPLE
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +54,7 @@ class Dispute:
     finding: Finding | None
     golden: Finding | None
     first_says: bool
+    settled: bool = False  # two people disagreed, and one answer stands now
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +62,14 @@ class AgreementReport:
     set_name: str
     by_question: dict[str, Agreement]
     disputes: list[Dispute]
+    raters: tuple[Rater, Rater]
 
     @property
     def triage_pairs(self) -> list[tuple[str, str, str]]:
         return [
             (dispute.pr_key, dispute.finding.id, dispute.golden.id if dispute.golden else "")
             for dispute in self.disputes
-            if dispute.finding
+            if dispute.finding and not dispute.settled
         ]
 
 
@@ -67,8 +78,25 @@ def imported_judges(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys([*stored, *hosted_judges(workspace)]))
 
 
+def _other_names(workspace: Workspace) -> list[str]:
+    stored = (judge.name for judge in workspace.store.judges.all())
+    return list(dict.fromkeys([*LOCAL_JUDGES, *stored, *hosted_judges(workspace), PEOPLE]))
+
+
+def hides_a_person(workspace: Workspace, name: str) -> bool:
+    return name in _other_names(workspace) and bool(people_named(workspace, name))
+
+
 def rater(workspace: Workspace, name: str) -> Rater:
-    stored = workspace.store.judges.current(name)
+    """A judge's name, or `people`, means that before it means a person."""
+    judges, stored = _other_names(workspace), workspace.store.judges.current(name)
+    is_person = name not in judges and people_named(workspace, name)
+    if is_person or name.startswith(PERSON):
+        person = find_person(workspace, name if is_person else name.removeprefix(PERSON))
+        nobody = JudgeIdentity("", "")
+        return Rater(
+            nobody, lambda key: _by_person(load_case(workspace, key, nobody), person), person
+        )
     judge = stored or JudgeIdentity(name, "")
     if name == PEOPLE:
         return Rater(judge, lambda key: _by_people(load_case(workspace, key, judge)))
@@ -76,8 +104,11 @@ def rater(workspace: Workspace, name: str) -> Rater:
     if stored is None and coverage is None:
         if name in LOCAL_JUDGES:
             raise RbtuiError(f"{name} has not judged yet.", f"Run `rbtui judge --judge {name}`.")
-        known = ", ".join([*LOCAL_JUDGES, *imported_judges(workspace), PEOPLE])
-        raise RbtuiError(f"There is no judge named {name!r}.", f"Choose from: {known}.")
+        people = (PERSON * (one in judges) + one for one in workspace.store.decisions.authors())
+        known = ", ".join([*judges, *people])
+        raise RbtuiError(
+            f"There is no judge named {name!r}, and no such person.", f"Choose from: {known}."
+        )
     hosted: dict[str, dict[tuple[RunKey, str], bool]] = {}
     for (pr_key, agent, golden_id), covered in (coverage or {}).items():
         hosted.setdefault(pr_key, {})[RunKey(agent), golden_id] = covered
@@ -116,10 +147,13 @@ def compare_judges(
     ones record. People answer pair by pair, so against them the question is the pair.
     """
     if first == second:
-        raise RbtuiError(f"{first} is named twice.", f"Name two judges, or a judge and {PEOPLE}.")
+        raise RbtuiError(f"{first} is named twice.", _NAME_TWO)
     set_name = workspace.find_set(set_name)
     raters = rater(workspace, first), rater(workspace, second)
-    matching = _pair_questions if PEOPLE in (first, second) else _coverage_questions
+    humans = sum(side.is_human for side in raters)
+    if humans == 2 and len({side.person for side in raters} - {""}) < 2:
+        raise RbtuiError(f"{first} and {second} hold the same verdicts.", _NAME_TWO)
+    matching = _pair_questions if humans else _coverage_questions
     keys = [
         key for key in workspace.store.sets.members(set_name) if pr_keys is None or key in pr_keys
     ]
@@ -132,14 +166,39 @@ def compare_judges(
         for asked, second_says in (*matching(case, one, other), *_validity(case, one, other)):
             rated[asked.question].append(Rated(key, asked.first_says, second_says))
             if asked.first_says != second_says:
-                disputes.append(asked)
+                disputes.append(replace(asked, settled=humans == 2 and _is_settled(case, asked)))
     if not any(rated.values()):
         raise RbtuiError(
             f"{first} and {second} have answered no question in common in the set {set_name}.",
-            "Run `rbtui judge` with each, or give verdicts in `rbtui audit` or in triage.",
+            "One can answer what the other decided, with `rbtui audit --second-opinion NAME`."
+            if humans == 2
+            else "Run `rbtui judge` with each, or give verdicts in `rbtui audit` or in triage.",
         )
     by_question = {name: measure_agreement(rows) for name, rows in rated.items() if rows}
-    return AgreementReport(set_name, by_question, disputes)
+    return AgreementReport(set_name, by_question, disputes, raters)
+
+
+def _is_settled(case: Case, dispute: Dispute) -> bool:
+    assert dispute.finding is not None, "people are asked about findings"
+    verdicts, subject, golden = case.evidence.verdicts, dispute.finding.id, dispute.golden
+    if golden:
+        return not verdicts.disputed("link", subject, golden.id)
+    return not verdicts.disputed("valid", subject)
+
+
+def _by_person(case: Case, person: str) -> Answers:
+    """Their own opinions. To settle a dispute is to see another's, so that changes no κ."""
+    said, verdicts = Answers(), case.evidence.verdicts
+    for _, finding in _findings(case):
+        for kind, other in verdicts.about(finding.id):
+            for one in verdicts.given(kind, finding.id, other):
+                if one.author != person or one.settles or one.origin == BY_RULE:
+                    continue
+                if kind == "link":
+                    said.links[finding.id, other] = bool(one.change.value)
+                elif kind == "valid":
+                    said.valid[finding.id] = bool(one.change.value)
+    return said
 
 
 def _by_people(case: Case) -> Answers:

@@ -41,7 +41,7 @@ def sample_data(scratch: Workspace) -> Flow[LabelledData]:
     """The samples, with their repositories built in a workspace that is then thrown away."""
     data = LabelledData("the samples, a smoke check only", _code_reader(scratch), smoke=True)
     for pr, sample in (yield from build_samples(scratch)):
-        reported = [one for review in sample.reviews for one in review.findings]
+        reported = sample.reports_to_measure
         for one in (*sample.golden, *reported):
             data.add_label(pr, one.finding, one.finding.label.valid)
         for golden in sample.golden:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rbtui.core.analysis.prompts import UNDESCRIBED, Described
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import Label
 from rbtui.core.records import Finding, RunKey
@@ -24,6 +25,7 @@ class SampleFinding:
 
     issue: str
     finding: Finding
+    noise: str = ""  # the reason that a person would give for calling it false
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class SampleReview:
     findings: tuple[SampleFinding, ...]
     duration_ms: float
     usage: Mapping[str, float]
+    described: Described = UNDESCRIBED
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,12 @@ class SamplePr:
     head: Tree
     golden: tuple[SampleFinding, ...]
     reviews: tuple[SampleReview, ...]
+
+    @property
+    def reports_to_measure(self) -> list[SampleFinding]:
+        """What a judge is checked on. The reviewer with prompts is written to match easily."""
+        unprompted = (review for review in self.reviews if review.described == UNDESCRIBED)
+        return [one for review in unprompted for one in review.findings]
 
 
 def read_samples(folder: Path) -> list[SamplePr]:
@@ -135,7 +144,9 @@ def _reports(
                 label=Label(**issue.get("label", {})),
             )
             for number in report["rounds"]:
-                said[RunKey(report["by"], number)].append(SampleFinding(issue["id"], finding))
+                said[RunKey(report["by"], number)].append(
+                    SampleFinding(issue["id"], finding, report.get("noise", ""))
+                )
     return said
 
 
@@ -151,7 +162,10 @@ def _review(run: RunKey, findings: list[SampleFinding], costs: Table, size: floa
         "cost_usd": round(scaled("cost_usd"), 4),
     }
     in_file_order = sorted(findings, key=lambda one: (one.finding.file, one.finding.start_line))
-    return SampleReview(run, tuple(in_file_order), round(scaled("seconds") * 1000), usage)
+    described = Described(costs.get("prompt", ""), costs.get("note", ""))
+    return SampleReview(
+        run, tuple(in_file_order), round(scaled("seconds") * 1000), usage, described
+    )
 
 
 def _locate(place: Table, head: Tree) -> tuple[str, int, int]:

@@ -2,8 +2,11 @@
 
 import html
 import re
+from itertools import islice
 from typing import NamedTuple
 
+from rbtui.core.details import Replacement, SuggestedFix
+from rbtui.core.records import Finding
 from rbtui.formats.comments.folds import Fold, Outside
 from rbtui.formats.common.vocabulary import severity_of
 
@@ -16,6 +19,10 @@ _DECORATION = Outside(
     r"|</?(?:a|b|blockquote|code|d[dlt]|details|div|em|h[1-6r]|i|img|p|picture|pre|s|source"
     r"|strong|su[bp]|summary)(?: [^<>]*+)?/?>"
 )
+_OPENING = re.compile(
+    r"(?P<indent> {0,99})`+suggestion(?::-(?P<above>\d{1,6})\+(?P<below>\d{1,6}))?[ \t]*\n"
+)
+_MOST_FIXES = 10
 _SUGGESTION = re.compile(
     r"^[ \t]*+(`{3,}+)suggestion[^\n]*+\n(.*?)(?:^[ \t]*+\1|\Z)", re.DOTALL | re.MULTILINE
 )
@@ -133,6 +140,22 @@ def take_suggestion(text: str) -> Cleaned:
         return Cleaned(text.strip())
     rest = re.sub(r"\n{3,}", "\n\n", _SUGGESTION.sub("", text)).strip()
     return Cleaned(rest or text.strip(), suggestion=block[2].rstrip("\n"))
+
+
+def fixes_in_blocks(text: str, finding: Finding) -> list[SuggestedFix]:
+    """Each suggestion block, in place of a finding's lines. GitLab's name lines of their own."""
+    if not (finding.file and finding.start_line):
+        return []
+    fixes = []
+    for block in islice(_SUGGESTION.finditer(text.replace("\r\n", "\n")), _MOST_FIXES):
+        start, end = finding.start_line, finding.end_line or finding.start_line
+        opening = _OPENING.match(block[0])
+        if opening and block.end(2) < block.end():  # a block that is not closed was cut short
+            if opening["above"]:
+                start, end = end - int(opening["above"]), end + int(opening["below"])
+            code = re.sub(rf"(?m)^ {{0,{len(opening['indent'])}}}", "", block[2])
+            fixes.append(SuggestedFix([Replacement(finding.file, code, start, end)]))
+    return fixes
 
 
 def take_also(text: str) -> tuple[str, tuple[str, ...]]:

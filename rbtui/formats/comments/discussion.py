@@ -1,11 +1,11 @@
 """What GitHub's and GitLab's comments share: telling findings from talk."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rbtui.core import limits
-from rbtui.core.details import Location, finding_details
+from rbtui.core.details import Location, SuggestedFix, finding_details
 from rbtui.formats.comments import (
     coderabbit,
     copilot,
@@ -16,7 +16,7 @@ from rbtui.formats.comments import (
     qodo,
 )
 from rbtui.formats.comments.body import LINKED_COMMIT, PATH_HASH, PROSE, Body, BodyFinding
-from rbtui.formats.comments.bot_markup import Cleaned, clean, take_suggestion
+from rbtui.formats.comments.bot_markup import Cleaned, clean, fixes_in_blocks, take_suggestion
 from rbtui.formats.comments.folds import Fold, unfold, unquote
 from rbtui.formats.common.items import (
     ParsedFinding,
@@ -116,10 +116,12 @@ def add_comment(reading: Reading, node: Node, item: ParsedFinding, bot: bool) ->
     elif _CHATTER.fullmatch(text.message):
         reading.skipped[_EMPTY] += 1
     else:
-        reading.add(node, _with_text(item, text))
+        reading.add(node, _with_text(item, text, fixes_in_blocks(body, item.finding)))
 
 
-def _with_text(item: ParsedFinding, text: Cleaned) -> ParsedFinding:
+def _with_text(
+    item: ParsedFinding, text: Cleaned, fixes: Sequence[SuggestedFix] = ()
+) -> ParsedFinding:
     also = line_ranges(", ".join(text.also_at)) if item.finding.file and text.also_at else None
     finding = replace(
         item.finding,
@@ -127,7 +129,9 @@ def _with_text(item: ParsedFinding, text: Cleaned) -> ParsedFinding:
         severity=text.severity,
         suggestion=text.suggestion,
         source={**item.finding.source, **provenance(also_at=list(text.also_at))},
-        details=finding_details(also=(Location(item.finding.file or "", *at) for at in also or ())),
+        details=finding_details(
+            also=(Location(item.finding.file or "", *at) for at in also or ()), fixes=fixes
+        ),
     )
     return replace(item, finding=finding)
 

@@ -1,7 +1,7 @@
 """GitHub's review comments, reviews and conversation comments, read."""
 
 from rbtui.formats.comments.discussion import REPLIES, drop_retried_failures
-from rbtui.formats.comments.github_comment import URLS, read_comment
+from rbtui.formats.comments.github_comment import URLS, is_reaction, read_comment, read_reaction
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import PrHint, Reading, hint_from_url
 from rbtui.formats.common.node import Node
@@ -68,7 +68,7 @@ def _inner(record: Node) -> list[Node]:
 
 
 def _is_discussion(record: Node) -> bool:
-    return _is_comment(record) or _is_thread(record) or _holds_lists(record)
+    return any(test(record) for test in (_is_comment, _is_thread, _holds_lists, is_reaction))
 
 
 def _discussions(record: Node) -> list[Node]:
@@ -90,7 +90,9 @@ def read(record: Node, reading: Reading) -> None:
     if _is_connection(record):
         _check_pages(record, "list", None, reading)
     for node in _discussions(record):
-        if _is_thread(node):
+        if is_reaction(node):
+            read_reaction(node, None, reading)
+        elif _is_thread(node):
             _read_thread(node, None, reading)
         elif _holds_lists(node) and not _is_review(node):
             _read_pr(node, reading)
@@ -119,6 +121,8 @@ def _read_pr(node: Node, reading: Reading) -> None:
     has_threads = node.has("reviewThreads")
     reading.complete.setdefault((pr, INLINE), False)
     reading.complete[pr, INLINE] |= has_threads or node.has("review_comments")
+    for reaction in filter(is_reaction, _members(node["reactions"])):
+        read_reaction(reaction, pr, reading)
     for key in _LISTS:
         if key == "latestReviews" and node.has("reviews"):
             continue

@@ -1,4 +1,4 @@
-"""One of GitHub's comments or reviews, as REST or GraphQL gives it."""
+"""One of GitHub's comments, reviews or reactions, as REST or GraphQL gives it."""
 
 import re
 
@@ -6,8 +6,10 @@ from rbtui.core.records import Finding
 from rbtui.formats.comments.discussion import COPILOT, REPLIES, add_comment, is_app, login_of
 from rbtui.formats.common.items import (
     ParsedFinding,
+    PostedReview,
     PrHint,
     Reading,
+    ReviewFailure,
     anchors_at,
     hint_from_url,
     line_range,
@@ -18,6 +20,10 @@ from rbtui.formats.common.node import Node
 COMMENTS_COMMAND = "gh api --paginate repos/OWNER/NAME/pulls/N/comments"
 URLS = ("html_url", "pull_request_url", "issue_url")
 _UNKNOWN_COMMIT = "outdated"
+_CODEX = "chatgpt-codex-connector"
+_REACTIONS = re.compile(
+    r"[+-]1|thumbs_(?:up|down)|laugh|confused|heart|hooray|rocket|eyes", re.IGNORECASE
+)
 _URL_ID = re.compile(r"#(?:discussion_r|issuecomment-|pullrequestreview-)(\d++)$")
 
 
@@ -47,6 +53,22 @@ def _places(node: Node, thread: Node) -> tuple[list[tuple[str, int | None, int |
     if field("subject_type").word().lower() == "file":
         places = [(commit, None, None) for commit, _, _ in places]
     return places, old_side
+
+
+def is_reaction(node: Node) -> bool:
+    content = node["content"].value
+    return node.has("user") and isinstance(content, str) and bool(_REACTIONS.fullmatch(content))
+
+
+def read_reaction(node: Node, pr: PrHint | None, reading: Reading) -> None:
+    """Codex puts eyes on a PR while it works. If it finds nothing, a thumb is all that it posts."""
+    author, content = node["user"]["login"].word(), node["content"].word().lower()
+    if login_of(author) == _CODEX and content in ("+1", "thumbs_up"):
+        reading.reviewed.append(PostedReview(pr, author, "reaction", 0, {}))
+    elif login_of(author) == _CODEX and content == "eyes":
+        reading.failures.append(ReviewFailure("Codex has not finished", pr, author))
+    else:
+        reading.skipped["reactions"] += 1
 
 
 def read_comment(

@@ -50,6 +50,8 @@ _COUNTS = tuple(
         r"\ACode Review by Qodo\s++`[^`]{0,4}Bugs \(0\)",
     )
 )
+_CODEX_UNFINISHED = re.compile(r"\*\*Code Review\*\* \| \S{1,4} \*\*(Failed|Running)\*\*")
+_CODEX_STATE = re.compile(r'<!-- codex-review-state:v1 \{\s*"code_review": ?(\{[^{}]*+\})[^>]*+')
 _CODEX_SUGGESTS = "Here are some automated review suggestions"
 _NEW_THREAD = re.compile(r"#discussion_r\d++\) · New")
 _REVIEWED = re.compile(
@@ -61,6 +63,8 @@ _REVIEWED = re.compile(
 
 def failure_in(text: str) -> str:
     """The reason, if the comment is a notice that there is no review."""
+    if unfinished := _CODEX_UNFINISHED.search(text):
+        return f"Codex's summary shows its review as {unfinished[1].lower()}"
     mark = _FAILURE_MARK.search(text)
     shown = _CALLOUT.sub("", plain(text[mark.start() if mark else 0 :][:3000])).strip()
     opening = shown.partition("\n\n")[0]
@@ -73,6 +77,9 @@ def failure_in(text: str) -> str:
 
 def inline_count(text: str) -> int | None:
     """How many comments on lines a review says that it has, at least."""
+    if (state := _CODEX_STATE.search(text)) and '"completed"' in state[1]:
+        said = re.findall(r'"has_any_findings": ?(true|false)', state[0])
+        return int("true" in said) if said else None
     shown = plain(text)
     if new := len(_NEW_THREAD.findall(shown)):
         return new

@@ -230,14 +230,6 @@ KINDS: dict[str, dict[str, PackColumn]] = {
         "settles": _json(_list(_is_text)),
         **{name: _maybe(_FINDING[name]) for name in Claim._fields},
     },
-    "drawn_questions": {
-        **dict.fromkeys(("id", "set_name", "pr_key"), NAME),
-        "kind": _one_of(Literal["validity", "match"]),
-        "claim_id": NAME,
-        "stratum": TEXT,
-        "probability": PackColumn(lambda value: _is_number(value) and 0 < value <= 1),
-        "drawn_at": TIME,
-    },
     "standing_rules": {
         "uid": NAME,
         **dict.fromkeys(("nwo", "tool", "rule", "path", "verdict", "reason", "author"), TEXT),
@@ -270,7 +262,7 @@ KINDS: dict[str, dict[str, PackColumn]] = {
     },
 }
 
-_NEW_KINDS = ("configurations", "outside_findings", "claims", "drawn_questions", "standing_rules")
+_NEW_KINDS = ("configurations", "outside_findings", "claims", "standing_rules")
 _NEW_COLUMNS = {
     "pull_requests": ("kind", "landed"),
     "golden": ("details", "tags"),

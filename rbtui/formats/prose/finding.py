@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from rbtui.core.details import finding_details
+from rbtui.core.details import Replacement, SuggestedFix, finding_details
 from rbtui.core.records import Finding
 from rbtui.core.triage import reviewer_labels
 from rbtui.formats.common.items import ParsedFinding, provenance
@@ -58,6 +58,9 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
     file, start, end, _ = where.place or (None, None, None, "")
     stated_text = " ".join([block.prose, *labels.values()])
     cwes = list(dict.fromkeys(filter(None, map(cwe_in, _CWE.findall(stated_text)))))
+    edits = (
+        [Replacement(file, suggestion.text, start, end)] if suggestion and file and start else []
+    )
     finding = Finding(
         message,
         file,
@@ -68,7 +71,12 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
         cwe=cwes[0] if cwes else None,
         suggestion=suggestion.text.rstrip("\n") if suggestion else None,
         source=provenance(**{reviewer_labels.CATEGORY: _category(selected, labels)}),
-        details=finding_details(cwes=cwes, also=where.also, related=where.related),
+        details=finding_details(
+            cwes=cwes,
+            also=where.also,
+            related=where.related,
+            fixes=[SuggestedFix(edits)] if edits else [],
+        ),
     )
     return ParsedFinding(finding, mentions=where.mentions)
 

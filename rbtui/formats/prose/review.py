@@ -10,6 +10,7 @@ from rbtui.core.text import one_line
 from rbtui.formats.common.format import TextFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, ReviewFailure
 from rbtui.formats.common.node import Node
+from rbtui.formats.prose.all_clear import is_all_clear
 from rbtui.formats.prose.finding import finding_of
 from rbtui.formats.prose.markup import markdown_lines
 from rbtui.formats.prose.outline import BlockForm, TextBlock, outline_of
@@ -44,13 +45,14 @@ class ProseReview(NamedTuple):
     drafts: list[Draft]
     repeats: int
     passed: list[PassedOver]
+    all_clear: bool = False
 
     @property
     def is_sure(self) -> bool:
         """Not if far more of what was passed over looks like a finding than was read as one."""
         missed = sum(one.is_like_finding for one in self.passed)
         if not self.drafts:
-            return not missed and _is_clean(self.outline)
+            return self.all_clear or (not missed and _is_clean(self.outline))
         return missed <= 2 * len(self.drafts) + 2
 
 
@@ -77,6 +79,8 @@ def _split(text: str, name: str) -> ProseReview:
         )
     lines = markdown_lines(text)
     outline = outline_of(lines, name)
+    if is_all_clear(text):
+        return ProseReview(outline, [], 0, [], all_clear=True)
     drafts = [Draft(one, finding_of(one, lines)) for one in findings_of(outline)]
     drafts = [draft for draft in drafts if draft.parsed.finding.message]
     if all(draft.selected.is_guessed and not draft.parsed.finding.file for draft in drafts):

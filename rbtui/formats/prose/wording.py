@@ -109,16 +109,28 @@ _RETRACTS = re.compile(
     re.I,
 )
 _ENDORSES = re.compile(r"[.!] This is (?:an? )?(?:great|good|excellent) (?:practice|design|choice)")
+# Unlike the tests, a reviewer cannot do without these.
+_TO_SEE_THE_CHANGE = r"(?:any (?:shell )?commands?|`?git (?:diff|show)(?! --check))"
 _FAILED = re.compile(
     r"^\W*+(?:API Error\b|Execution error|Invalid API key|Credit balance is too low|"
-    r"Prompt is too long|Error: Reached max turns|Claude encountered an error|Request timed out)|"
+    r"Prompt is too long|Error: Reached max turns|Claude encountered an error|Request timed out|"
+    r"Review was interrupted|Reviewer failed to output a response)|"
+    r"\b(?:diff|patch|changes?|repository) could ?n[o'’]t be (?:read|reviewed|inspected|accessed)|"
+    r"^(?:There (?:are|is)|I (?:found|see)) no (?:changes|diff) "
+    r"(?:against|relative|between|compared)|\bthe diff is empty|"
     r"\b(?:usage|rate|session|weekly|quota) (?:limit )?(?:reached|exceeded)|"
     r"\bhit your (?:\w+ )?limit|\b(?:no|an empty) (?:diff|changes) (?:to review|was provided)|"
     r"\b(?:I(?:['’]m| am| was)? (?:could ?n[o'’]t|can ?not|can['’]t|unable to|not able to|"
     r"wasn['’]t able to|do(?: not|n['’]t)(?: have(?: permission to)?)?)|^(?:unable|failed) to) "
-    r"(?:review|(?:access(?: to)?|see|read|fetch|retrieve|get|view|open|load|find|complete|perform)"
-    r" (?:the|this|a|your) (?:\w+ )?(?:review|diff|PR|pull request|changes|repository|code|"
-    r"files))\b",
+    r"(?:review|(?:access(?: to)?|see|read|fetch|retrieve|get|view|open|load|find|complete|perform|"
+    r"inspect|examine|obtain) (?:the|this|a|your) (?:\w+ )?(?:review|diff|PR|pull request|"
+    r"patch|changes|repository|code|files)|"
+    r"(?:access|read|inspect) (?:any of the (?:changes|files)|commit `?[0-9a-f]{7,40})|"
+    rf"(?:run|execute) {_TO_SEE_THE_CHANGE})\b|"
+    rf"\bprevent(?:ed|s) me from (?:(?:running|executing) {_TO_SEE_THE_CHANGE}|"
+    r"(?:read|inspect|review|access)ing (?:the|this) (?:diff|patch|changes?|repository))\b|"
+    r"\b(?:the|this) (?:review could ?n[o'’]t be (?:completed|performed)|(?:diff|patch|changes) "
+    r"(?:was|were) (?:not (?:reviewed|inspected)|inaccessible)(?=[.:;,]| because))",
     re.I | re.M,
 )
 _QUALIFIED = _any(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rbtui.formats.reports.model import Chart, ChartMark
+from rbtui.formats.reports.model import Chart, ChartMark, TradeOff, TradeOffPoint
 
 _LETTER_WIDTH, _LINE_HEIGHT = 6.8, 14
 _LONGEST_LABEL = 22
@@ -32,7 +32,11 @@ def axis_for(chart: Chart, start: float, end: float) -> Axis:
     if chart.percent:
         return Axis(start, end, 0.25, 4, True)
     reached = (v for m in chart.marks for v in (m.figure.high, *(m.interval or ()), *m.rounds))
-    most = max((value for value in reached if value), default=1.0)
+    return axis_over(reached, start, end)
+
+
+def axis_over(values: Iterable[float | None], start: float, end: float) -> Axis:
+    most = max(filter(None, values), default=1.0)
     unit = 10.0 ** math.floor(math.log10(most / 5))
     step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor * 5 >= most)
     return Axis(start, end, step, math.ceil(most / step), False)
@@ -76,7 +80,7 @@ def along(chart: Chart, axis: Axis) -> list[Track]:
 
 
 class Dot(NamedTuple):
-    mark: ChartMark
+    mark: TradeOffPoint
     x: int
     y: int
     label_x: int  # of its edge that is nearer to the dot
@@ -97,13 +101,9 @@ class _Box(NamedTuple):
         )
 
 
-def scatter(across: Chart, up: Chart, x_axis: Axis, y_axis: Axis) -> list[Dot]:
+def scatter(chart: TradeOff, x_axis: Axis, y_axis: Axis) -> list[Dot]:
     """Each label takes the nearest place that covers the fewest dots and earlier labels."""
-    points = [
-        (mark, x_axis.at(other.figure.low), y_axis.at(mark.figure.low))
-        for other, mark in zip(across.marks, up.marks, strict=True)
-        if other.figure.low is not None and mark.figure.low is not None
-    ]
+    points = [(one, x_axis.at(one.to_read), y_axis.at(one.caught)) for one in chart.points]
     taken = [_Box(x - 5, x + 5, y) for _, x, y in points]
     dots = []
     for mark, x, y in points:

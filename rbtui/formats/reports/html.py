@@ -16,17 +16,17 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, PER_PR
 from rbtui.formats.reports import charts
 from rbtui.formats.reports.markup import escaped, prose
-from rbtui.formats.reports.model import Board, Report
+from rbtui.formats.reports.model import DOUBTFUL_NOTE, Board, Report
+from rbtui.formats.reports.pr_detail import render_counts
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render_boards(boards: Sequence[Board], said: Sequence[str]) -> list[Markup]:
-    """`said` holds the warnings that the top of the page gives already."""
+def render_boards(boards: Sequence[Board], agents: Sequence[str]) -> list[Markup]:
     macros: Any = _environment().get_template("board.html").module
     # Most charts are the same under every β.
     charts = cache(macros.interval_chart), cache(macros.trade_off_chart)
-    return [macros.board_view(board, said, *charts) for board in boards]
+    return [macros.board_view(board, agents, *charts) for board in boards]
 
 
 def render_report(report: Report, board_views: Sequence[Markup]) -> Iterator[str]:
@@ -40,13 +40,20 @@ def render_report(report: Report, board_views: Sequence[Markup]) -> Iterator[str
     return page.generate(
         report=report,
         board_views=board_views,
+        pr_counts=Markup(render_counts(report.pr_counts)),
         policy=Markup(policy),
         style=Markup(style),
         script=Markup(script),
         severities=list(dict.fromkeys(board.severity for board in boards if board.severity)),
         categories=list(dict.fromkeys(board.category for board in boards if board.category)),
-        betas=sorted({board.beta for board in boards}, key=float),
+        betas={beta: _weighing(beta) for beta in sorted({b.beta for b in boards}, key=float)},
     )
+
+
+def _weighing(beta: str) -> str:
+    """A β as a reader chooses it."""
+    side = "both" if beta == "1" else "precision" if float(beta) < 1 else "recall"
+    return f"β {beta}: {side}"
 
 
 def _allowed(source: str) -> str:
@@ -65,7 +72,9 @@ def _environment() -> Environment:
     )
     environment.filters.update(prose=lambda text: Markup(prose(text)), naming=_naming)
     environment.globals.update(
+        averages=columns.AVERAGES,
         charts=charts,
+        doubtful_note=DOUBTFUL_NOTE,
         column_groups=_column_groups,
         meanings=columns.MEANINGS,
         title=columns.title,

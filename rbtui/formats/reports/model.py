@@ -1,5 +1,6 @@
 """What the HTML report shows. Every string is plain text, which the writer escapes."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -8,6 +9,12 @@ from rbtui.core.analysis.sections import Section
 from rbtui.core.scoring.bootstrap import Interval
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.scoring.statuses import Badge
+
+DOUBTFUL = "doubtful miss"
+DOUBTFUL_NOTE = (
+    "A miss is doubtful where the reviewer commented on those lines or the judge was unsure, and "
+    "no person has looked. It still counts as a miss."
+)
 
 
 class ChartMark(NamedTuple):
@@ -28,6 +35,21 @@ class Chart(NamedTuple):
     marks: tuple[ChartMark, ...]
 
 
+class TradeOffPoint(NamedTuple):
+    agent: str
+    to_read: float  # findings for each PR
+    caught: float  # known problems, in an average round
+    on_front: bool
+    leads: bool
+
+
+class TradeOff(NamedTuple):
+    """What each agent catches, for what there is to read."""
+
+    known: int
+    points: tuple[TradeOffPoint, ...]
+
+
 class BoardRow(NamedTuple):
     """A row of the leaderboard."""
 
@@ -35,6 +57,7 @@ class BoardRow(NamedTuple):
     agent: str
     about: str
     cells: Mapping[str, str]
+    estimates: Mapping[str, str]  # of the columns that a sample covers
     interval: str
     spread: str
     pending: int
@@ -42,20 +65,42 @@ class BoardRow(NamedTuple):
     leads: bool
 
 
+class TrustPoint(NamedTuple):
+    """Something that a reader would ask before believing the conclusion."""
+
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReportOpening:
+    """What a reader sees first."""
+
+    headline: str
+    reasons: Sequence[str]
+    step: str
+    counts: str
+    table: Section
+    trust: Sequence[TrustPoint]
+
+
 @dataclass(frozen=True, slots=True)
 class Board:
-    """The leaderboard under one choice of the reader's. An empty facet means all."""
+    """All that follows one choice of the reader's. An empty facet means all."""
 
     severity: str
     category: str
     beta: str
-    headline: str
-    counts: str
+    opening: ReportOpening
+    caveats: Sequence[str]
+    average: str
     rank_by: str
     rows: Sequence[BoardRow]
+    notes: Sequence[str]
+    estimates_note: str
+    together: Section
     charts: Sequence[Chart]
-    trade_off: tuple[Chart, Chart]  # across, and up
-    warnings: Sequence[str]
+    trade_off: TradeOff
 
 
 Token: TypeAlias = tuple[str, str | None]  # text, and its kind
@@ -67,16 +112,38 @@ class CodeLine(NamedTuple):
     flagged: bool
 
 
+class Kind(NamedTuple):
+    """What a reader's filters ask of a finding. An empty field is not known yet."""
+
+    severity: str = ""
+    category: str = ""
+
+
 class Remark(NamedTuple):
-    """What one agent said, in the rounds where it said just this. An empty facet is not known."""
+    """What one agent said, in the rounds where it said just this."""
 
     agent: str
     rounds: str
-    status: Badge
-    severity: str
-    category: str
+    status: Badge | None  # none where pending says it all
     place: str
     message: str
+    kinds: tuple[Kind, ...] = (Kind(),)  # each that it may count as
+    times: int = 1  # the findings that it stands for; 0 where it is counted under another topic
+    pending: bool = False
+    anchor: str = ""  # its finding's id, if anything may lead here
+    also: str = ""  # what else it matches
+    reason: str = ""  # why people call it false
+    notes: tuple[str, ...] = ()  # each as "author: text"
+
+
+class Miss(NamedTuple):
+    """An agent that missed a known problem in every round, and the finding that may be it."""
+
+    agent: str
+    doubt: str = ""  # why the miss is doubtful
+    place: str = ""
+    message: str = ""
+    cause: str = ""  # of a miss that is not
 
 
 @dataclass
@@ -84,24 +151,37 @@ class Topic:
     """A golden finding or, when `truth` is empty, a place; and what agents said of it."""
 
     truth: str = ""
-    severity: str = ""
-    category: str = ""
+    kind: Kind = Kind()  # noqa: RUF009
     place: str = ""
     message: str = ""
     code: Sequence[CodeLine] = ()
     remarks: list[Remark] = field(default_factory=list)
-    missed_by: Sequence[str] = ()
+    misses: Sequence[Miss] = ()
     golden_id: str = ""
     bug: Sequence[str] = ()  # its id and its CWE, where it has them
+    known: bool = False  # it counts among the known problems
+    missed_by_all: bool = False
+    tags: Sequence[str] = ()  # people's own, and the reason for a known false finding
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class PrDetail:
     key: str
     title: str
-    about: str
     failures: Sequence[str]
     topics: Sequence[Topic]
+
+    @property
+    def counts(self) -> Counter[str]:
+        """With no filter chosen. The page's script counts the same under one."""
+        known = [topic for topic in self.topics if topic.known]
+        return Counter(
+            known=len(known),
+            missed=sum(topic.missed_by_all for topic in known),
+            doubtful=sum(bool(miss.doubt) for topic in known for miss in topic.misses),
+            pending=sum(r.times for topic in self.topics for r in topic.remarks if r.pending),
+        )
 
 
 class Chapter(NamedTuple):
@@ -116,10 +196,8 @@ class ReportSummary:
 
     title: str
     heading: str
-    headline: str
-    reasons: Sequence[str]
+    opening: ReportOpening
     caveats: Sequence[str]
-    facts: Sequence[tuple[str, str]]  # a figure, and what it counts
     chapters: Sequence[Chapter]
     provenance: Chapter
 
@@ -129,4 +207,5 @@ class Report:
     summary: ReportSummary
     agents: Sequence[str]
     boards: Sequence[Board]  # the first is shown first
-    prs: Iterable[str]  # as `report_detail` wrote them
+    prs: Iterable[str]  # as `render_detail` wrote them
+    pr_counts: Mapping[str, int]  # the sum of their counts

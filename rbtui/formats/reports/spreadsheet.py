@@ -10,6 +10,7 @@ from rbtui.core.text import visible
 # What a spreadsheet would run as a formula, also after spaces and in full-width characters. Where
 # the list separator is a semicolon, a cell may start after any semicolon or line break.
 _FORMULA = re.compile(r"""(^|[;\n])(?=[\s"]*[=+\-@＝＋－＠])""")
+BYTE_ORDER_MARK = "\ufeff"  # Excel reads a file as UTF-8 only when it starts with one
 
 
 def write_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

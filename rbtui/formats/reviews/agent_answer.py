@@ -27,9 +27,7 @@ def _is_result(record: Node) -> bool:
 
 def recognises(record: Node) -> bool:
     is_event = record.has("type") and record.has("session_id")
-    return not record.name.endswith(_ANSWER) and (
-        is_event or _is_result(record) or _is_gemini(record)
-    )
+    return not in_answer(record) and (is_event or _is_result(record) or _is_gemini(record))
 
 
 def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
@@ -52,6 +50,16 @@ def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
     if error or not answer.strip():
         reading.failures.append(ReviewFailure(one_line(error, 200) or "the answer is empty"))
         return
+    add_answer(read_answer, answer, record, reading)
+
+
+def in_answer(record: Node) -> bool:
+    """An answer holds no further wrapper, so reading one comes to an end."""
+    return record.name.endswith(_ANSWER)
+
+
+def add_answer(read_answer: ReadAnswer, answer: str, record: Node, reading: Reading) -> None:
+    """What an agent said last, which may be in any format."""
     options = ReadOptions("utf-8", field_names=reading.options.field_names)
     inner = read_answer(answer.encode(), reading.name + _ANSWER, options)
     for item in inner.items:
@@ -63,6 +71,5 @@ def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
 
 
 def format_for(read_answer: ReadAnswer) -> RecordFormat:
-    """The answer itself may be in any format."""
     title = "Claude Code or Gemini CLI JSON"
     return RecordFormat("agent answer", title, recognises, partial(_read, read_answer))

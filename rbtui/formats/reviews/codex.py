@@ -1,10 +1,12 @@
-"""Codex's review JSON, and the events of `codex exec --json`, read."""
+"""Codex's review JSON, the events of `codex exec --json`, and what it prints without, read."""
 
 import re
+from functools import partial
 
+from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding
 from rbtui.core.text import one_line
-from rbtui.formats.common.format import RecordFormat
+from rbtui.formats.common.format import RecordFormat, TextFormat
 from rbtui.formats.common.items import (
     ParsedFinding,
     Reading,
@@ -14,14 +16,19 @@ from rbtui.formats.common.items import (
     provenance,
 )
 from rbtui.formats.common.node import Node
-from rbtui.formats.common.reading import parse_json
 from rbtui.formats.common.vocabulary import severity_of
-from rbtui.formats.prose.review import findings_in
+from rbtui.formats.prose.all_clear import is_all_clear
+from rbtui.formats.prose.markup import COLOUR
+from rbtui.formats.prose.wording import failure_in
+from rbtui.formats.reviews.agent_answer import ReadAnswer, add_answer, in_answer
 
 _PRIORITY = re.compile(r"\s*\[P([0-3])\]", re.IGNORECASE)
 _EVENT = re.compile(r"(?:thread|turn|item)\.[a-z.]{1,30}|error")
 _PLACE_KEYS = ("file", "path", "file_path", "filename", "line", "location")
 _NO_OUTPUT = "Reviewer failed to output a response."
+_BANNER = re.compile(r"^OpenAI Codex v[^\n]*+\n-{4,}+\n", re.MULTILINE)
+_SPEAKER = re.compile(r"^(codex|exec|thinking|user|tokens used|ERROR: [^\n]*+)$", re.MULTILINE)
+_TRANSCRIPT = "codex transcript"  # the key of the one record that a transcript becomes
 
 
 def _is_event(record: Node) -> bool:
@@ -32,7 +39,8 @@ def _is_event(record: Node) -> bool:
 
 
 def recognises(record: Node) -> bool:
-    return _is_event(record) or _is_review(record)
+    is_run = _is_event(record) or record.has(_TRANSCRIPT)
+    return _is_review(record) or (is_run and not in_answer(record))
 
 
 def _is_review(record: Node) -> bool:
@@ -41,12 +49,46 @@ def _is_review(record: Node) -> bool:
     )
 
 
-def read(record: Node, reading: Reading) -> None:
-    if not _is_event(record):
-        _read_review(record, reading)
+def _parse_transcript(text: str, name: str) -> Node | None:
+    """Its log and its answer, as `2>&1` saves them. The log quotes code, which is no finding."""
+    text = COLOUR.sub("", text).replace("\r\n", "\n")
+    return Node({_TRANSCRIPT: text}, name) if _BANNER.search(text[:2000]) else None
 
 
-def _read_review(record: Node, reading: Reading) -> None:
+def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
+    if record.has(_TRANSCRIPT):
+        _read_transcript(read_answer, record, reading)
+    elif not _is_event(record):
+        _read_findings(record, reading)
+        if not record["findings"].value:
+            _read_verdict(read_answer, record, reading)
+
+
+def _read_transcript(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
+    _, *parts = _SPEAKER.split(record[_TRANSCRIPT].text())
+    turns = [one for one in zip(parts[::2], parts[1::2], strict=True) if one[0] != "tokens used"]
+    speaker, said = turns[-1] if turns else ("", "")
+    if speaker != "codex":
+        reason = speaker if speaker.startswith("ERROR") else "Codex's log ends before its answer"
+        reading.failures.append(ReviewFailure(one_line(reason, 200)))
+        return
+    said = said.strip()
+    once = said[: len(said) // 2].strip()  # the log has the answer, and stdout has it again
+    _read_answer(read_answer, once if said.split() == once.split() * 2 else said, record, reading)
+
+
+def _read_verdict(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
+    """Codex also lists no findings when it could not review, or could not parse its model's."""
+    verdict, said = record["overall_correctness"].word(), record["overall_explanation"].text()
+    if failure := failure_in(said):
+        reading.failures.append(ReviewFailure(one_line(failure, 200)))
+    elif record["overall_correctness"].value == "":
+        _read_answer(read_answer, said, record, reading)
+    elif "incorrect" in verdict.lower():
+        reading.add(record, ParsedFinding(Finding(said.strip() or verdict)))
+
+
+def _read_findings(record: Node, reading: Reading) -> None:
     for node in record["findings"].each(required=True):
         title, location = node["title"].text(), node["code_location"]
         tag = _PRIORITY.match(title)
@@ -66,7 +108,7 @@ def _read_review(record: Node, reading: Reading) -> None:
         reading.add(node, ParsedFinding(finding))
 
 
-def finish(records: list[Node], reading: Reading) -> None:
+def _finish(read_answer: ReadAnswer, records: list[Node], reading: Reading) -> None:
     """A run's review is its last message. Errors before a completed turn were retried."""
     events = list(filter(_is_event, records))
     if not events:
@@ -75,30 +117,53 @@ def finish(records: list[Node], reading: Reading) -> None:
     reading.repeated |= kinds.count("thread.started") > 1
     items = [event["item"] for event in events if event["type"].value == "item.completed"]
     answers = [item["text"] for item in items if item["type"].value == "agent_message"]
-    text = answers[-1].text().strip() if answers else _NO_OUTPUT
     if kinds[-1] != "turn.completed":
         said = events[-1]["error"]["message"] or events[-1]["message"]
         reason = said.word() or "Codex's events end before its turn does"
         reading.failures.append(ReviewFailure(one_line(reason, 200)))
-    elif text == _NO_OUTPUT:
-        reading.failures.append(ReviewFailure(text))
     else:
-        _read_answer(answers[-1], text, reading)
+        _read_answer(read_answer, answers[-1].text() if answers else "", events[-1], reading)
 
 
-def _read_answer(node: Node, text: str, reading: Reading) -> None:
-    if text.startswith("{"):
-        document = parse_json(text, f"{node.name}, {node.place}")[0]
-        if _is_review(document):
-            return _read_review(document, reading)
-    elif (found := findings_in(text, node.name)) is not None:
-        for item in found:
-            reading.add(node, item)
-        return None
-    raise node.error(
-        "Codex's last message is neither its review JSON nor a review that can be split",
-        "Save that message with `codex exec --output-last-message FILE`, and import the file.",
+def _read_answer(read_answer: ReadAnswer, text: str, node: Node, reading: Reading) -> None:
+    if not text.strip():
+        reading.failures.append(ReviewFailure(_NO_OUTPUT))
+    elif not _read_explanation(text, reading):
+        try:
+            add_answer(read_answer, text, node, reading)
+        except RbtuiError as error:
+            raise node.error(
+                "Codex's last message is neither its review JSON nor a review that can be split "
+                f"({error.cause.rstrip('.')})",
+                "Save it with `codex exec --output-last-message FILE`, and import the file.",
+            ) from None
+
+
+def _read_explanation(text: str, reading: Reading) -> bool:
+    """`codex review` lists its findings below a few words on the change, or gives only those."""
+    if not is_all_clear(text, lists_faults=True):
+        return False
+    if not is_all_clear(text):
+        reading.notes.append(f"{reading.name}: Codex only describes the change, so it is clean.")
+    return True
+
+
+def _read_text(read_answer: ReadAnswer, text: str, reading: Reading) -> bool:
+    """Nothing in the bare answer says whose it is, so this format is never detected."""
+    if reading.options.format:
+        _read_answer(read_answer, text, Node(None, reading.name), reading)
+    return bool(reading.options.format)
+
+
+def is_clean_answer(output: bytes, log: str) -> bool:
+    """Whether a program's output lists no fault, and its log shows that Codex said it."""
+    said = output.decode(errors="replace").strip()
+    return f"codex\n{said}" in COLOUR.sub("", log) and is_all_clear(said, lists_faults=True)
+
+
+def formats_for(read_answer: ReadAnswer) -> tuple[RecordFormat, TextFormat]:
+    read, finish = partial(_read, read_answer), partial(_finish, read_answer)
+    return (
+        RecordFormat("Codex", "Codex review JSON", recognises, read, _parse_transcript, finish),
+        TextFormat("Codex text", "Codex's answer as text", partial(_read_text, read_answer)),
     )
-
-
-FORMAT = RecordFormat("Codex", "Codex review JSON", recognises, read, finish=finish)

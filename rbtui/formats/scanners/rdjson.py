@@ -1,11 +1,15 @@
 """reviewdog's rdjson and rdjsonl, read."""
 
-from rbtui.core.details import finding_details
+from itertools import pairwise
+
+from rbtui.core import limits
+from rbtui.core.details import Replacement, SuggestedFix, finding_details, tool_key
 from rbtui.core.records import Finding
 from rbtui.formats.common.format import RecordFormat
 from rbtui.formats.common.items import ParsedFinding, Reading, line_range, provenance
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwe_in
+from rbtui.formats.scanners.edits import unstated_safety
 from rbtui.formats.scanners.levels import grades
 
 _SEVERITIES = {"ERROR": "high", "WARNING": "medium", "INFO": "low"}
@@ -37,6 +41,36 @@ def _severity(node: Node) -> str | None:
     return _SEVERITIES.get(_BY_NUMBER.get(word, word))
 
 
+def _fixes(node: Node, tool: str) -> list[SuggestedFix]:
+    """Suggestions are the parts of one fix, unless they overlap: then each is an alternative."""
+    path = node["location"]["path"].text()[: limits.MAX_PATH_CHARS]
+    # The format counts bytes, and ruff counts characters all the same.
+    unit = "characters" if tool_key(tool) == "ruff" else "bytes"
+    parts = [_replacement(one, path, unit) for one in node["suggestions"].each()]
+    if not 0 < len(parts) <= limits.MAX_PLACES_PER_FINDING:
+        return []
+    spans = sorted(
+        (
+            (one.start_line or 0, one.start_column or 0),
+            (one.end_line or 0, one.end_column or limits.MAX_LINE_NUMBER),
+        )
+        for one in parts
+    )
+    overlap = any(later[0] < earlier[1] or later == earlier for earlier, later in pairwise(spans))
+    groups = [[one] for one in parts] if overlap else [parts]
+    return [SuggestedFix(group, caution=unstated_safety(tool)) for group in groups]
+
+
+def _replacement(suggestion: Node, path: str, unit: str) -> Replacement:
+    start, text = suggestion["range"]["start"], suggestion["text"].text()
+    end = suggestion["range"]["end"] or start
+    lines = start["line"].line(), end["line"].line()
+    columns = start["column"].line(), end["column"].line()
+    if any(columns):
+        return Replacement(path, text, *lines, *columns, unit=unit)
+    return Replacement(path, text and f"{text}\n", *lines)
+
+
 def _finding(node: Node, result: Node) -> Finding:
     span = node["location"]["range"]
     start, end = span["start"]["line"].line(), span["end"]["line"].line()
@@ -54,7 +88,7 @@ def _finding(node: Node, result: Node) -> Finding:
         cwe=cwe_in(rule),
         suggestion=node["suggestions"].at(0)["text"].text() or None,
         source=provenance(type="tool", tool=tool, rule_id=rule, url=node["code"]["url"].text()),
-        details=finding_details(help_url=node["code"]["url"].text()),
+        details=finding_details(help_url=node["code"]["url"].text(), fixes=_fixes(node, tool)),
     )
 
 

@@ -19,6 +19,7 @@ from rbtui.formats.common.items import (
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import cwes_in, severity_of, severity_of_score
 from rbtui.formats.scanners.alerts import PASSED, UNREAD, ScanEnd, conclude, reason_to_skip
+from rbtui.formats.scanners.edits import unstated_safety
 from rbtui.formats.scanners.levels import grades
 from rbtui.formats.scanners.sarif_places import RunPlaces, lines_of
 
@@ -105,6 +106,7 @@ class _Rule(NamedTuple):
     component: Node
     cwes: list[str]
     help: str = ""
+    explanation: str = ""
 
     @classmethod
     def of(cls, node: Node, component: Node) -> Self:
@@ -113,7 +115,9 @@ class _Rule(NamedTuple):
             for part in ("help", "fullDescription", "shortDescription")
             for form in ("markdown", "text")
         )
-        return cls(node, component, _cwes(node), next(filter(None, texts), "").strip())
+        said = [text.strip() for text in texts if text] or [""]
+        longest = max(said, key=len)  # ruff's `help` is one line, and the rest is its description
+        return cls(node, component, _cwes(node), said[0], "" if longest == said[0] else longest)
 
 
 class _Run:
@@ -132,7 +136,7 @@ class _Run:
             for node in component["rules"].each():
                 rule = self._rules[id(node.value)] = _Rule.of(node, component)
                 self._rules_by_id.setdefault(node["id"].word(), rule)
-        self._places = RunPlaces(run)
+        self._places = RunPlaces(run, self.tool)
         self._levels: dict[str, Node] = {}  # that this run gave its rules
         for invocation in run["invocations"].each():
             for change in invocation["ruleConfigurationOverrides"].each():
@@ -163,11 +167,12 @@ class _Run:
             details=finding_details(
                 cwes=cwes,
                 rule_help=rule.help,
+                explanation=rule.explanation,
                 help_url=rule.node["helpUri"].text()[: limits.MAX_PATH_CHARS],
                 also=self._places.locations(physical[1:]),
                 related=self._places.locations(result["relatedLocations"].each()),
                 flows=self._places.flows(result),
-                fixes=self._places.fixes(result),
+                fixes=self._places.fixes(result, unstated_safety(self.tool, rule.explanation)),
             ),
         )
         if not finding.message:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from rbtui.core import limits
-from rbtui.core.details import Location, Replacement, SuggestedFix
+from rbtui.core.details import Location, Replacement, SuggestedFix, tool_key
 from rbtui.formats.common.items import Offsets, line_range, path_of_uri
 from rbtui.formats.common.node import Node
+from rbtui.formats.scanners.edits import COLUMN_UNITS
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z][A-Za-z0-9+.-]*:")
 _NOTE_CHARS = 1000
@@ -26,8 +27,9 @@ def _note(*messages: Node) -> str:
 
 
 class RunPlaces:
-    def __init__(self, run: Node) -> None:
+    def __init__(self, run: Node, tool: str) -> None:
         self._run = run
+        self._tool = tool
         self._bases: dict[str, tuple[str, str]] = {}
         self._text_unit = {"utf16CodeUnits": "utf-16", "unicodeCodePoints": "characters"}.get(
             run["columnKind"].word(), ""
@@ -71,7 +73,7 @@ class RunPlaces:
             room -= len(steps)
             yield self.locations(steps)
 
-    def fixes(self, result: Node) -> Iterator[SuggestedFix]:
+    def fixes(self, result: Node, caution: str) -> Iterator[SuggestedFix]:
         """Part of a fix would break the code, so one that cannot be kept whole is left out."""
         room = limits.MAX_PLACES_PER_FINDING
         for fix in result["fixes"].each():
@@ -83,7 +85,7 @@ class RunPlaces:
             room -= len(edits)
             if edits and room >= 0 and not any(e["insertedContent"]["binary"] for _, e in edits):
                 replacements = [self._replacement(*edit) for edit in edits]
-                yield SuggestedFix(replacements, _note(fix["description"]))
+                yield SuggestedFix(replacements, _note(fix["description"]), caution)
 
     def _location(self, node: Node) -> Location:
         physical = node["physicalLocation"]
@@ -95,13 +97,13 @@ class RunPlaces:
         region, text = edit["deletedRegion"], edit["insertedContent"]["text"].text()
         path = self.path(artifact)[0][: limits.MAX_PATH_CHARS]
         if offsets := self.offsets(region):
-            return Replacement(
-                path, text, offset=offsets.start, length=offsets.length, unit=offsets.unit
-            )
+            unit = "bytes" if offsets.unit == "bytes" else self._text_unit
+            return Replacement(path, text, offset=offsets.start, length=offsets.length, unit=unit)
         start = region["startLine"].line()
-        columns = region["startColumn"].line(), region["endColumn"].line()
+        columns = region["startColumn"].line() or 1, region["endColumn"].line()
         end = region["endLine"].line() or start
-        return Replacement(path, text, start, end, *columns, unit=self._text_unit)
+        unit = self._text_unit or COLUMN_UNITS.get(tool_key(self._tool), "")
+        return Replacement(path, text, start, end, *columns, unit=unit)
 
     def _base(self, first: str) -> tuple[str, str]:
         """An undefined base, such as %SRCROOT%, is the top of the repository."""

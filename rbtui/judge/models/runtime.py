@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from rbtui.core.errors import RbtuiError
+from rbtui.judge.models.installation import require_llama
 
 WITHOUT_LLAMA = "Reinstall llama-cpp-python, or use `--judge words`, which needs no model."
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR in ggml.h
@@ -23,6 +24,7 @@ def quiet_llama() -> ModuleType:
     try:
         import llama_cpp
     except (ImportError, OSError, RuntimeError) as error:
+        require_llama("Running a model")
         raise RbtuiError(f"llama.cpp cannot be loaded: {error}.", WITHOUT_LLAMA) from error
 
     def keep_errors(level: int, text: bytes, _user_data: object) -> None:

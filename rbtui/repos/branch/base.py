@@ -50,6 +50,28 @@ class Branch:
             )
         return fork
 
+    def published_target(self, revision: str | None) -> tuple[str, str] | None:
+        """The remote commit that a pull request would be held against, and where it forks.
+
+        A local branch may be ahead of its remote, and `revision` may be no branch at all.
+        """
+        git, remotes = self._git, self._remotes
+        named = revision and git.resolve(revision) and revision != "HEAD"
+        ref = git.ask("rev-parse", "--symbolic-full-name", revision or "") if named else ""
+        if ref.startswith("refs/remotes/"):
+            refs = git.refs(ref)
+        else:
+            is_branch = ref.startswith("refs/heads/")
+            defaults = () if is_branch else (*self._default_names(), *USUAL_DEFAULTS)
+            names = defaults or [ref.removeprefix("refs/heads/")]
+            refs = {ref: tip for name in names for ref, tip in remotes.copies(name).items()}
+            if not is_branch and (tracked := self._tracked()) and not self._is_own_copy(tracked):
+                refs |= git.refs(tracked)
+        tips = [tip for ref, tip in refs.items() if ref.startswith("refs/remotes/")]
+        forks = {git.merge_base(tip, self._head): tip for tip in reversed(tips)}
+        fork = nearest(git, (one for one in forks if one and one != self._head), self._head)
+        return (forks[fork], fork) if fork else None
+
     def _nearest_fork(self, tips: list[str], target: str, others: list[str] | None = None) -> str:
         """`others` are given when rbtui chose the tips. They count only short of HEAD."""
         git, head, chosen = self._git, self._head, others is not None

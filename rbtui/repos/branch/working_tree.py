@@ -11,6 +11,7 @@ from rbtui.core.progress import Flow
 from rbtui.repos.branch.base import Branch
 from rbtui.repos.git import Command, GitError
 from rbtui.repos.mirror import Mirror, scratch_mirror
+from rbtui.repos.prs.partial_clones import require_change
 from rbtui.repos.repository import Repository
 from rbtui.repos.revisions import require_revision
 from rbtui.repos.sources import open_folder
@@ -55,6 +56,9 @@ class WorkingTree:
             return self._branch.fork()
         return self._branch.fork_from(revision, str(self.root))
 
+    def published_target(self, revision: str | None) -> tuple[str, str] | None:
+        return self._branch.published_target(revision) if self._branch else None
+
     def snapshot(
         self, mirror: Mirror, base: str | None, leave_out: Collection[Path] = ()
     ) -> Flow[tuple[str, str]]:
@@ -76,6 +80,7 @@ class WorkingTree:
             stage.borrow_objects(mirror, self.repository)  # staged content lies only there
             stage.mark_shallow(mirror.shallow_commits())
             yield from mirror.copy_from(stage, {base or parent, head})
+        require_change(mirror, self.repository, base or parent, head, parents)
         return base or parent, head
 
     def _write_tree(self, stage: Mirror, leave_out: Collection[Path]) -> Flow[str]:
@@ -128,6 +133,15 @@ class WorkingTree:
         places = {folder: self.root / os.fsdecode(folder) for folder in folders}
         linked = {folder for folder, place in places.items() if place.resolve() != place}
         return {name for name in names if name.rpartition(b"/")[0] in linked}
+
+
+def last_real_commit(repository: Repository, head: str) -> str | None:
+    """`head`, or what lies under its uncommitted changes. None before the first commit."""
+    header = repository.ask("cat-file", "commit", head).partition("\n\n")[0].split("\n")
+    if f"committer {_STAMP}" not in header:
+        return head
+    parents = (line.split()[1] for line in header if line.startswith("parent "))
+    return (parent := next(parents, None)) and last_real_commit(repository, parent)
 
 
 def _commit(stage: Repository, tree: str, parents: list[str]) -> str:

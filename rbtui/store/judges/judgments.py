@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from rbtui.core.judgments import Assessment, Comparison, JudgeIdentity
+from rbtui.core.judgments import UNSURE_BAND, Assessment, Comparison, JudgeIdentity
 from rbtui.store.connection import Connection, to_json
 from rbtui.store.findings.rows import label_from_json, label_to_json, storable
 
@@ -147,20 +147,22 @@ class Judges:
     def links(
         self, judge: JudgeIdentity, pr_key: str, agent: str | None = None
     ) -> dict[str, dict[str, Comparison]]:
-        """All that a score needs of `comparisons`, in half the time: no, or how surely yes."""
+        """`comparisons` in half the time, without reasons or the probability of a sure no."""
+        # One number for each answer: a link's probability, an unsure no's negated, or 0 for no.
         rows = self._db.rows(
             f"""SELECT id, (
                 SELECT json_group_object(golden_id,
-                    CASE WHEN linked THEN coalesce(nullif(probability, 0), 1) ELSE linked END)
+                    CASE WHEN linked THEN coalesce(nullif(probability, 0), 1)
+                    WHEN NOT linked AND probability > :unsure THEN -probability ELSE linked END)
                 FROM comparisons
                 WHERE finding_id = findings.id AND judge_id = :judge AND {_CURRENT}
             ) FROM findings WHERE {_OF_REVIEWS} AND run_id NOT NULL""",
-            {"pr": pr_key, "judge": self._id(judge), "agent": agent},
+            {"pr": pr_key, "judge": self._id(judge), "agent": agent, "unsure": UNSURE_BAND[0]},
         )
         decoded = json.loads(f"[{','.join([answers for _, answers in rows])}]")
         return {
             finding_id: {
-                golden_id: Comparison(True, sure) if sure else _UNLINKED[sure]
+                golden_id: Comparison(sure > 0, abs(sure)) if sure else _UNLINKED[sure]
                 for golden_id, sure in answers.items()
             }
             for (finding_id, _), answers in zip(rows, decoded, strict=True)

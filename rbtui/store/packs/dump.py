@@ -7,7 +7,7 @@ from typing import Any
 from rbtui.store.connection import Connection
 
 # What stays behind: a cache that cannot be cut to some PRs, and the record of migrations.
-LOCAL_TABLES = ("chat_answers", "_sqlite_migrations")
+LOCAL_TABLES = ("chat_answers", "pr_stamps", "_sqlite_migrations")
 
 _PRS = "(SELECT value FROM json_each(:prs))"
 _SETS = "(SELECT value FROM json_each(:sets))"
@@ -46,7 +46,6 @@ _SOURCES = {
     "assessments": f"assessments WHERE {_OF_FINDINGS}",
     "hosted_coverage": f"hosted_coverage WHERE pr_key IN {_PRS}",
     "decisions": f"decisions WHERE pr_key IN {_PRS} ORDER BY created_at, uid",
-    "drawn_questions": f"drawn_questions WHERE set_name IN {_WHOLE_SETS} AND pr_key IN {_PRS}",
     "standing_rules": f"""standing_rules
         WHERE nwo IN (SELECT nwo FROM pull_requests WHERE kind = 'scan' AND key IN {_PRS})""",
     "score_snapshots": f"score_snapshots WHERE set_name IN {_WHOLE_SETS} ORDER BY snapshot, agent",

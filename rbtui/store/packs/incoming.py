@@ -89,11 +89,22 @@ class Incoming:
             found[agent].append(json.loads(details))
         return found
 
+    def prompt(self, agent: str) -> str:
+        sql = "SELECT prompt FROM pack.configurations WHERE agent = ?"
+        return "".join(self.db.column(sql, [agent]))
+
     def discard_results(self, agent: str) -> None:
         own = "finding_id IN (SELECT id FROM pack.findings WHERE agent = ?)"
         for kind in ("comparisons", "assessments"):
             self.db.write(f"DELETE FROM pack.{kind} WHERE {own}", [agent])
-        for kind in ("findings", "outside_findings", "attempts", "reviews", "runs"):
+        for kind in (
+            "findings",
+            "outside_findings",
+            "attempts",
+            "reviews",
+            "runs",
+            "configurations",
+        ):
             self.db.write(f"DELETE FROM pack.{kind} WHERE agent = ?", [agent])
 
     def repositories(self) -> set[str]:

@@ -109,11 +109,6 @@ CREATE TABLE pack.decisions (
     )
 );
 
-CREATE TABLE pack.drawn_questions (
-    id TEXT PRIMARY KEY, set_name TEXT, pr_key TEXT REFERENCES pull_requests, kind TEXT,
-    claim_id TEXT, stratum TEXT, probability REAL, drawn_at TEXT
-);
-
 CREATE TABLE pack.standing_rules (
     uid TEXT PRIMARY KEY, nwo TEXT, tool TEXT, rule TEXT, path TEXT, verdict TEXT, reason TEXT,
     author TEXT, created_at TEXT, withdrawn_at TEXT

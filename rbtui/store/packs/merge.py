@@ -98,7 +98,7 @@ class Merge:
         self._reviews()
         self._judges()
         self._answers()
-        self._rules_and_samples()
+        self._configurations_and_rules()
         self._scores()
 
     def _write(self, sql: str, counted_as: str = "") -> None:
@@ -325,12 +325,11 @@ class Merge:
             "judgment",
         )
 
-    def _rules_and_samples(self) -> None:
-        self._write("INSERT OR IGNORE INTO main.drawn_questions SELECT * FROM pack.drawn_questions")
+    def _configurations_and_rules(self) -> None:
         self._write(
             """INSERT INTO main.configurations SELECT * FROM pack.configurations WHERE true
-            ON CONFLICT (agent) DO UPDATE SET prompt = excluded.prompt, note = excluded.note
-            WHERE :replace"""
+            ON CONFLICT (agent) DO UPDATE SET prompt = iif(prompt = '', excluded.prompt, prompt),
+                note = iif(note = '' OR (:replace AND excluded.note <> ''), excluded.note, note)"""
         )
         self._write(
             """INSERT INTO main.standing_rules SELECT * FROM pack.standing_rules WHERE true

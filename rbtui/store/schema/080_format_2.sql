@@ -68,18 +68,6 @@ CREATE TABLE outside_findings (
     FOREIGN KEY (pr_key, run_id) REFERENCES reviews (pr_key, run_id) ON DELETE CASCADE
 );
 
--- Questions drawn at random, each with the probability that it had of being drawn.
-CREATE TABLE drawn_questions (
-    id TEXT PRIMARY KEY,
-    set_name TEXT NOT NULL,
-    pr_key TEXT NOT NULL REFERENCES pull_requests (key),
-    kind TEXT NOT NULL CHECK (kind IN ('validity', 'match')),
-    claim_id TEXT NOT NULL, -- for a match, the golden finding's id
-    stratum TEXT NOT NULL,
-    probability REAL NOT NULL CHECK (probability > 0 AND probability <= 1),
-    drawn_at TEXT NOT NULL
-);
-
 -- What sets one configuration of an agent apart, whether it is run or imported.
 CREATE TABLE configurations (
     agent TEXT PRIMARY KEY, -- NAME or NAME@CONFIG

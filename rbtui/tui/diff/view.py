@@ -107,6 +107,13 @@ class DiffView(Navigator, can_focus=True, inherit_bindings=False):
         self._redraw()
         self._follow()
 
+    def location(self) -> tuple[str, int] | None:
+        """While the code is still on its way, the selected mark stands for the cursor."""
+        mark = next((mark for mark in self._marks if mark.id == self._selected), None)
+        if self._reading and mark and mark.file and mark.lines:
+            return mark.file, mark.lines[0]
+        return super().location()
+
     def action_toggle_split(self) -> None:
         self._split = not self._wants_split
         self._apply_split()

@@ -11,10 +11,12 @@ from rbtui.core.records import Finding, PullRequest
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import one_line
 from rbtui.tui.diff.model import CodeSource, Mark
-from rbtui.tui.diff.view import DiffView
+from rbtui.tui.diff.view import NO_CODE, DiffView
 from rbtui.tui.editor import editor_command, file_to_edit, run_editor
 from rbtui.tui.keys import bind, bindings
 from rbtui.tui.pages.page import Page
+from rbtui.tui.render import styled_text
+from rbtui.tui.widgets.bars import Bar, Part
 
 # One row of the narrowest diff: the whole text stands just above it.
 _TITLE_LENGTH = 64
@@ -31,6 +33,13 @@ def mark(finding: Finding, badge: Badge, who: str) -> Mark:
         badge.tone,
         title,
     )
+
+
+class NoCodeBar(Bar):
+    """Stands in for a diff that would have nothing to show."""
+
+    def on_mount(self) -> None:
+        self.show([Part(styled_text.prose(NO_CODE, styled_text.MUTED))])
 
 
 class CodePage(Page):
@@ -60,6 +69,10 @@ class CodePage(Page):
         self._shown_pr, self._code_to_draw = pr, (code, marks, selected)
         # The code takes as long as all the rest of the page, so it follows a frame later.
         self.workbench.after_the_frame(self._draw_code)
+
+    @property
+    def has_code(self) -> bool:
+        return not self.has_class("-no-code")
 
     def _draw_code(self) -> None:
         self.diff.show_selected(*self._code_to_draw)

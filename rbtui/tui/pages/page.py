@@ -1,7 +1,7 @@
 """What every page shares: the tabs, the status line, the footer and search."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Protocol, TypeVar, cast, runtime_checkable
 
 from textual import events, on
@@ -17,20 +17,23 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.text import counted
 from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.tui.context import WorkbenchContext
-from rbtui.tui.keys import KEYS, bind, bindings
+from rbtui.tui.keys import KEYS, bind, bindings, is_typed, with_keys
 from rbtui.tui.page_registry import PAGES, PageSpec
-from rbtui.tui.pages.tab_bar import tab_parts
+from rbtui.tui.pages.tab_bar import tab_bar
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.dialogs import Choice, Dialog, Picker
+from rbtui.tui.widgets.dialogs import Choice, Dialog, Picker, way
 from rbtui.tui.widgets.help import Help
 
 Answer = TypeVar("Answer")
 
 _NARROW_BELOW = 110
 _MOVING = ("next_pane", "previous_pane", "search", "next_match", "previous_match")
-_FIRST_IN_FOOTER = ("choose", "true", "false", "duplicate", "skip", "undo")
+_FIRST_IN_FOOTER = (
+    *("choose", "true", "false", "duplicate", "skip", "undo"),
+    *("reason_wrong", "reason_nitpick", "reason_older", "reason_vague", "reason"),
+)
 _LAST_IN_FOOTER = ("editor", "zoom", "next_pane", "quit")
 
 
@@ -43,7 +46,7 @@ class Searchable(Protocol):
 class Page(Screen[None]):
     """Subclasses give `body`, and `draw` it whenever the workspace or the view has changed."""
 
-    ABOUT: ClassVar[str]
+    ABOUT: ClassVar[str]  # `{name}` stands for that action's key
     NEEDS_PRS: ClassVar[bool] = True
     NAMES_JUDGE: ClassVar[bool] = True  # beside the tabs
     SHOWS_WARNINGS: ClassVar[bool] = False  # the leaderboard's, so the status line need not
@@ -71,10 +74,12 @@ class Page(Screen[None]):
         self._searched: Searchable | None = None
         self._return_to: Widget | None = None
         self._placeholder = Static(id="placeholder")
+        self._drawn = False
 
     @cached_property
     def spec(self) -> PageSpec:
-        return next(page for page in PAGES if self.app.MODES[page.id] is type(self))
+        target = f"{type(self).__module__}:{type(self).__name__}"
+        return next(page for page in PAGES if page.target == target)
 
     @property
     def workbench(self) -> WorkbenchContext:
@@ -109,6 +114,10 @@ class Page(Screen[None]):
         """The footer's word for a key, when it depends on the selection."""
         return None
 
+    def marks(self) -> Sequence[Content]:
+        """The legend of the marks on show, for the status line. See `render.legend`."""
+        return ()
+
     def follows(self, job: Job) -> bool:
         """Whether the page shows what a job says, and how it ends."""
         return False
@@ -126,6 +135,9 @@ class Page(Screen[None]):
         """Any handler may read the workspace, and an error there would end the app."""
         with self.workbench.reporting():
             await super().on_event(event)
+        if isinstance(event, events.DescendantFocus):
+            # Textual announces new bindings before the pane, or this page, knows of its focus.
+            self.workbench.after_the_frame(self.draw_keys)
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self.draw_keys(), immediate=True)
@@ -142,15 +154,27 @@ class Page(Screen[None]):
         return self.size.width < _NARROW_BELOW
 
     @property
+    def body_height(self) -> int:
+        """The rows between the tabs and the status line."""
+        return self.size.height - 3
+
+    @property
     def blank(self) -> bool:
         return self.has_class("-blank")
+
+    @property
+    def awaited(self) -> str:
+        """What the page says while it has nothing to go on yet; else empty."""
+        if not self.state.ready:
+            return "Reading the workspace…"
+        return self.state.instead_of_queue if self.spec.needs_queue else ""
 
     def redraw(self) -> None:
         if not self.is_mounted:
             return
         state, instead = self.state, ""
-        if not state.ready:
-            instead = "Reading the workspace…"
+        if self.awaited:
+            instead = self.awaited
         elif state.empty and self.NEEDS_PRS:
             instead = self._welcome()
         else:
@@ -161,6 +185,7 @@ class Page(Screen[None]):
             self.set_focus(None)
         else:
             self.draw()
+            self._drawn = True
             if self.focused is None:
                 self.focus_next()
         self.draw_status()
@@ -171,7 +196,7 @@ class Page(Screen[None]):
         return (
             "This workspace is empty.\n\n"
             f"`{key('guide')}`  guides you from your repository to a first benchmark\n"
-            f"`{key('demo')}`  opens the demo: sample PRs, and four reviewers to rank"
+            f"`{key('demo')}`  opens the demo: sample PRs, and reviewers to rank"
         )
 
     def show_progress(self) -> None:
@@ -184,14 +209,8 @@ class Page(Screen[None]):
         workbench, state = self.workbench, self.state
         unnamed = state.empty or not self.NAMES_JUDGE
         judge = "" if unnamed else state.cache.judge.name + (" only" if state.judge_only else "")
-        named = (
-            Content.assemble(styled_text.muted("judge"), " ", styled_text.line(judge, "bold"))
-            if judge
-            else styled_text.BLANK
-        )
-        named = named.truncate(max(14, self.size.width - 101), ellipsis=True)
-        room = self.size.width - named.cell_length - 1
-        self._tabs.show(tab_parts(workbench, self.spec, room, narrow=self.narrow), [Part(named)])
+        room = self.size.width - (1 if self.narrow else 2)  # the bar's padding
+        self._tabs.show(*tab_bar(workbench, self.spec, judge, room))
         jobs = [job for job in workbench.jobs.running if not job.quiet or job.step.total]
         busy = [
             Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary"), "app.page('workspace')")
@@ -201,6 +220,13 @@ class Page(Screen[None]):
         status = workbench.status or (
             [styled_text.prose(note, styled_text.TONES["warning"])] if note else []
         )
+        marks = self.marks() if self._drawn and not self.blank else ()
+        if not status:
+            status = marks
+        elif not busy and sum(part.cell_length + 2 for part in (*status, *marks)) < self.size.width:
+            busy = [Part(mark) for mark in marks]
+        if not (busy or workbench.status or unnamed) and (offer := workbench.judge_status):
+            busy = [Part(offer, "app.use_fast")]
         self._status.show([Part(part) for part in status], busy)
 
     def draw_keys(self) -> None:
@@ -208,7 +234,8 @@ class Page(Screen[None]):
         for node, binding, _, _ in self.active_bindings.values():
             name = binding.id or binding.key
             label = self.key_label(name)
-            if (label or (binding.show and label is None)) and name not in parts:
+            shown = binding.show and label is None and is_typed(binding.key)
+            if (label or shown) and name not in parts:
                 action = (
                     "focused." if node is self.focused else ("app." if node is self.app else "")
                 ) + binding.action
@@ -241,11 +268,15 @@ class Page(Screen[None]):
                 place = "Everywhere" if node is self.app else "This page" if own else "Moving"
                 keys, _ = sections[place].setdefault(binding.id, ([], KEYS[binding.id].help))
                 keys.append(self.app.get_key_display(binding))
+        for rows in sections.values():
+            for name, (keys, text) in rows.items():
+                if keys == [self.workbench.key_for("palette")] and not KEYS[name].keys:
+                    rows[name] = keys, f"{KEYS[name].label}: {text}"
         listed = {
             name: [(" ".join(keys), text) for keys, text in rows.values()]
             for name, rows in sections.items()
         }
-        return Help(self.spec.title.lower(), self.ABOUT, listed)
+        return Help(self.spec.title.lower(), with_keys(self.ABOUT, self.workbench.key_for), listed)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "demo":
@@ -280,6 +311,18 @@ class Page(Screen[None]):
 
     def offer(self, title: str, ways: Sequence[Choice[Callable[[], object]]]) -> None:
         self.ask(Picker(title, ways), lambda do: do())
+
+    def offer_actions(self, title: str, names: str) -> None:
+        """A menu of those of the page's actions that apply now. With only one, it is done."""
+        ways = [
+            way(partial(self.call_next, self.app.run_action, name, self), key.label, key.help)
+            for name in names.split()
+            if self.check_action(name, ()) and (key := KEYS[name])
+        ]
+        if len(ways) == 1:
+            ways[0].value()
+        else:
+            self.offer(title, ways)
 
     def changed(self, what: str) -> None:
         """After the page itself wrote something other than a verdict."""

@@ -6,8 +6,10 @@ from itertools import chain
 
 from textual.content import Content
 
+from rbtui.core.details import suggested_fixes
 from rbtui.core.golden.bugs import bug_of
 from rbtui.core.golden.entries import GoldenEntry
+from rbtui.core.golden.tags import tags_of
 from rbtui.core.labels import NO_LABEL, SCOPES, Label
 from rbtui.core.records import Finding
 from rbtui.core.scoring import columns
@@ -15,6 +17,7 @@ from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.core.scoring.statuses import Badge, finding_badge
 from rbtui.core.text import counted, one_line
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
+from rbtui.core.triage.noise_reasons import reasons_given
 from rbtui.core.triage.reviewer_labels import claimed_label
 from rbtui.core.triage.verdicts import LABEL_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
@@ -46,20 +49,31 @@ def _label(label: Label) -> Content:
     )
 
 
-def _remarks(finding: Finding, verdicts: CurrentVerdicts) -> list[Content]:
-    remarks = []
+def remarks(finding: Finding, verdicts: CurrentVerdicts) -> list[Content]:
+    parts = []
     for (kind, _), current in verdicts.about(finding.id).items():
-        if kind != "note" and current.disputed:
+        if current.disputed:
             said = "; ".join(
                 f"{d.author} says {str(d.change.value).lower()}" for d in current.verdicts
             )
-            remarks.append(styled_text.line(f"Disputed {kind}: {said}", _WARNING))
+            parts.append(styled_text.line(f"Disputed {kind}: {said}", _WARNING))
     if state := _RESOLUTIONS.get(str(verdicts.value("resolution", finding.id))):
-        remarks.append(styled_text.line(f"Marked {state}", styled_text.TONES["accent"]))
-    return remarks + [
+        parts.append(styled_text.line(f"Marked {state}", styled_text.TONES["accent"]))
+    if tags := tags_of(finding):
+        parts.append(styled_text.line(f"Tags: {', '.join(tags)}", styled_text.TONES["accent"]))
+    for author, reason in reasons_given(verdicts, finding):
+        parts.append(styled_text.prose(f"Why false, by {author}: {reason}", "italic"))
+    return parts + [
         styled_text.prose(f"✎ {author}: {text}", "italic")
         for author, text in verdicts.notes(finding.id)
     ]
+
+
+def suggested_change(finding: Finding) -> Content | None:
+    """A tool's `suggestion` is only the text that its fix inserts, which says little by itself."""
+    described = (fix.description for fix in suggested_fixes(finding.details))
+    suggests = next(described, None) or finding.suggestion
+    return styled_text.prose(f"Suggests: {suggests}", styled_text.MUTED) if suggests else None
 
 
 def _facets(case: Case, resolved: ResolvedFinding) -> list[Content]:
@@ -150,15 +164,15 @@ def finding_text(
         heading or None,
         styled_text.prose(finding.message),
         suggested,
-        styled_text.prose(f"Suggests: {finding.suggestion}", styled_text.MUTED)
-        if finding.suggestion
-        else None,
+        suggested_change(finding),
         *(_own_label(case, resolved) if not asked and resolved.claimed is None else ()),
-        *_remarks(finding, case.evidence.verdicts),
+        *remarks(finding, case.evidence.verdicts),
     )
 
 
-def golden_text(case: Case, entry: GoldenEntry, status: Badge | None = None) -> Content:
+def golden_text(
+    case: Case, entry: GoldenEntry, status: Badge | None = None, why_missed: str = ""
+) -> Content:
     finding = entry.finding
     return styled_text.lines(
         styled_text.joined(
@@ -169,11 +183,12 @@ def golden_text(case: Case, entry: GoldenEntry, status: Badge | None = None) -> 
             styled_text.muted(claims_text(finding, finding.label)),
         ),
         styled_text.prose(finding.message),
+        styled_text.line(f"Why missed: {why_missed}", _WARNING) if why_missed else None,
         styled_text.prose(finding.label.reason, styled_text.MUTED)
         if finding.label.reason
         else None,
         styled_text.muted(f"From {finding.producer}") if finding.producer else None,
-        *_remarks(finding, case.evidence.verdicts),
+        *remarks(finding, case.evidence.verdicts),
     )
 
 

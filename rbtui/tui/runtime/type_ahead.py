@@ -8,6 +8,7 @@ verdicts. So a key that arrives early waits here until the interface has caught 
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from textual.app import App
@@ -15,12 +16,14 @@ from textual.events import Event
 from textual.widget import Widget
 
 # Something that never comes to rest must not take the keyboard with it.
-_LONGEST_WAIT = 5.0
+_LONGEST_WAIT, _POLL_SECONDS = 5.0, 0.02
 
 
 class TypeAhead:
-    def __init__(self, app: App[Any]) -> None:
-        self._app = app
+    """`is_early` tells a key that is meant for something which is still being read."""
+
+    def __init__(self, app: App[Any], is_early: Callable[[Event], bool]) -> None:
+        self._app, self._is_early = app, is_early
         self._held: deque[Event] = deque()
         self._released: Event | None = None
         self._releasing: asyncio.Task[None] | None = None
@@ -34,7 +37,7 @@ class TypeAhead:
         if event is self._released:
             self._released = None
             return True
-        if not self.waiting and self._at_rest():
+        if not self.waiting and self._at_rest() and not self._is_early(event):
             return True
         self._held.append(event)
         if self._releasing is None or self._releasing.done():
@@ -57,6 +60,12 @@ class TypeAhead:
         since = time.monotonic()
         while self._held and self._app.is_running:
             if not self._released and (self._at_rest() or time.monotonic() > since + _LONGEST_WAIT):
+                if (
+                    self._is_early(self._held[0])
+                    and Event().time < self._held[0].time + _LONGEST_WAIT
+                ):
+                    await asyncio.sleep(_POLL_SECONDS)  # leaves the interpreter to the reading
+                    continue
                 self._released, since = self._held.popleft(), time.monotonic()
                 self._app.post_message(self._released)
             await asyncio.sleep(0)

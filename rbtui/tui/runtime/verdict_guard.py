@@ -28,16 +28,18 @@ class VerdictGuard:
         self._workbench, self._state = workbench, workbench.state
         self.typed_at = 0.0  # of the key or click that is being handled
         self._replaced_at: float | None = None
+        self._why_replaced = _REPLACED
 
-    def selection_replaced(self) -> None:
+    def selection_replaced(self, why: str = _REPLACED) -> None:
         """Keys that are already typed, or about to be, must not decide what took its place."""
         self._replaced_at = Message().time  # the clock that keys are timed by
+        self._why_replaced = why
 
     @contextmanager
     def watching_selection(self) -> Iterator[None]:
         """Around a change that the person did not make, and the drawing of it."""
         page = self._workbench.page
-        before = page.subjects() if page and self._state.ready else None
+        before = page.subjects() if page and not page.awaited else None
         yield
         if page and before is not None and (after := page.subjects()) and before.isdisjoint(after):
             self.selection_replaced()
@@ -47,7 +49,7 @@ class VerdictGuard:
         """Store a verdict. The caller then redraws, and the scores follow a frame later."""
         with self._saving():
             if self._replaced_at and self.typed_at < self._replaced_at + REACTION_SECONDS:
-                raise RbtuiError(_REPLACED, "Read what is selected now, and decide again.")
+                raise RbtuiError(self._why_replaced, "Read what is selected now, and decide again.")
             before = self._state.board
             step = self._state.recorder.checked(seen, make_step)
         self._show(step, before)
@@ -103,14 +105,20 @@ class VerdictGuard:
     def _show(self, step: Step, before: Leaderboard | None, prefix: str = "") -> None:
         workbench, state, key = self._workbench, self._state, step.pr_key
         earlier = state.case(key) if state.cache.holds(key) else None
-        state.refresh_after(step)
+        for part in step.by_pr():
+            state.refresh_after(part)
+        if (scan := state.recorder.newest_scan) and scan.key != key:
+            state.refresh(scan.key)
         case = state.case(key)
         if earlier and state.outdated and _agents_findings(earlier) - _agents_findings(case):
             self.selection_replaced()  # the cursor is about to move to one of the others
         said = [styled_text.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
-        workbench.status = done = (
-            said if self._blind else said + describe.effect(step, earlier, case)
-        )
+        if step.outside and scan and scan.key != key:  # the list is of the code before this
+            hint = f"The code has changed: {workbench.key_for('rescan')} scans again"
+            said.append(styled_text.line(hint, styled_text.TONES["warning"]))
+        told = self._blind or step.answered is not None  # a bulk verdict's summary has its count
+        scored = None if case.pr.kind == "scan" else earlier  # a scan has no statuses to compare
+        workbench.status = done = said if told else said + describe.effect(step, scored, case)
         workbench.after_the_frame(partial(self._show_movement, before, done))
 
     def _show_movement(self, before: Leaderboard | None, done: Sequence[Content]) -> None:

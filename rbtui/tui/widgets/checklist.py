@@ -25,7 +25,7 @@ class Checklist(Dialog[list[str]]):
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "tick", show=False),
-        Binding("a", "tick_all", show=False),
+        Binding("asterisk", "tick_all", show=False),
         Binding("slash", "filter", show=False),
     ]
 
@@ -39,7 +39,7 @@ class Checklist(Dialog[list[str]]):
         yield from (self._filter, self._table)
 
     def hints(self) -> list[Part]:
-        return [hint("space", "tick", "tick"), hint("a", "all", "tick_all"), hint("enter", "save")]
+        return [hint("space", "tick", "tick"), hint("*", "all", "tick_all"), hint("enter", "save")]
 
     def on_mount(self) -> None:
         self._draw()

@@ -5,6 +5,7 @@ from functools import partial
 from textual.content import Content
 
 from rbtui.core.labels import CATEGORIES, SEVERITIES
+from rbtui.core.scoring import columns
 from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.flows.scoring.explain import Share
 from rbtui.tui.render import styled_text
@@ -55,7 +56,7 @@ class HeatMap(Table[str]):
         if share is None or share.ratio.low is None:
             return self._in_middle(Content.styled("·".center(width), styled_text.FAINT))
         low, counts = share.ratio.low, Content.styled(_counts(share), "$foreground 78%")
-        percent = Content.styled(f"{low:.0%}{'+' if share.ratio.pending else ''}", "bold")
+        percent = Content.styled(f"{'≥' * share.ratio.pending}{columns.percent(low)}", "bold")
         if self.row_height == 2:
             lines = [percent, counts]
         elif width >= len("100% ") + self._longest_counts:

@@ -26,7 +26,7 @@ class Help(Dialog[None]):
         yield TextPane()
 
     def hints(self) -> list[Part]:
-        return [hint("j k", "scroll")]
+        return [hint("↑↓", "scroll")]
 
     def on_mount(self) -> None:
         lines = [styled_text.prose(self._about)]

@@ -1,6 +1,6 @@
 """Panes that draw their own lines, through Textual's Line API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -71,6 +71,22 @@ def nearest_match(rows: list[int], here: int, step: int, length: int) -> int:
     return min(rows, key=lambda row: (row - here - step) * way % length)
 
 
+def share_rows(room: int, wanted: Sequence[int]) -> list[int]:
+    """Each pane gets the rows it wants. Where they are too few, the largest give way equally."""
+    given = list(wanted)
+    for left, index in zip(
+        range(len(given), 0, -1), sorted(range(len(given)), key=given.__getitem__), strict=True
+    ):
+        given[index] = min(given[index], max(0, room) // left)
+        room -= given[index]
+    return given
+
+
+def rows_of_text(text: str, width: int) -> int:
+    """How many rows a text takes in a pane this wide, beside its margin and scrollbar."""
+    return sum(1 for _ in _rows(text, max(1, width - 2)))
+
+
 def _rows(text: str, width: int) -> Iterator[tuple[int, int]]:
     """Where each row starts and ends. Rows break at spaces, and inside a word that fills one."""
     start = 0
@@ -104,8 +120,7 @@ class TextPane(LinePane):
             self.refresh()
 
     def rows_at(self, width: int) -> int:
-        """How many rows the text takes in a pane this wide, beside its margin and scrollbar."""
-        return sum(1 for _ in _rows(self.text.plain, max(1, width - 2)))
+        return rows_of_text(self.text.plain, width)
 
     def fit(self) -> None:
         if (width := self.room.width) > 1:

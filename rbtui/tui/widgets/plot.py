@@ -1,32 +1,36 @@
-"""The precision-recall plot."""
+"""The plot of agents: precision against recall, or recall against findings to read."""
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rich.cells import cell_len
+from numpy.typing import NDArray
 from textual.content import Content
 from textual.strip import Strip
 
 from rbtui.core.scoring.metrics import Bounds, f_score
 from rbtui.core.text import one_line
+from rbtui.flows.analysis.short_table import FRONT_MARK
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.pane import LinePane
 
 _MARGIN = 5
 _FEWEST_TENTHS = 4
 _BRAILLE = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+PENDING_POINT = "○"
 Range = tuple[float, float]
 
 
 class Point(NamedTuple):
     name: str
-    recall: float
-    precision: float
+    across: float
+    up: float
     pending: bool
     selected: bool
+    on_front: bool = False
 
 
 def _axis(values: Sequence[float]) -> Range:
@@ -54,21 +58,46 @@ def _contours(width: int, height: int, across: Range, up: Range, beta: float) ->
     )
     band = np.ceil(scores.low * 10 - 1e-9).clip(1, 10)
     edge = (band[:-1, :-1] != band[1:, :-1]) | (band[:-1, :-1] != band[:-1, 1:])
-    cells = (edge.reshape(height, 4, width, 2) * _BRAILLE[:, np.newaxis, :]).sum(axis=(1, 3))
-    return ["".join(chr(0x2800 + dots) if dots else " " for dots in row) for row in cells.tolist()]
+    return _in_braille(edge)
+
+
+def _in_braille(dots: NDArray[np.bool_]) -> list[str]:
+    """Four rows and two columns of dots make a character."""
+    shape = len(dots) // 4, 4, dots.shape[1] // 2, 2
+    cells = (dots.reshape(shape) * _BRAILLE[:, np.newaxis, :]).sum(axis=(1, 3))
+    return ["".join(chr(0x2800 + code) if code else " " for code in row) for row in cells.tolist()]
+
+
+def _front_line(
+    width: int, height: int, across: Range, up: Range, front: Sequence[Point]
+) -> list[str]:
+    dots = np.zeros((height * 4, width * 2), dtype=bool)
+    for start, end in pairwise(sorted((point.across, point.up) for point in front)):
+        xs, ys = np.linspace(start, end, width * 2 + height * 4).T
+        columns = np.interp(xs, across, (0.5, width * 2 - 1.5)).round().astype(int)
+        rows = np.interp(ys, up, (height * 4 - 2.5, 1.5)).round().astype(int)
+        dots[rows, columns] = True
+    return _in_braille(dots)
 
 
 class Plot(LinePane, can_focus=False):
-    """Each agent at the lower ends of its figures; a hollow point has items pending."""
+    """Each agent at the worse ends of its figures; a hollow point has items pending."""
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._points: Sequence[Point] = ()
-        self._beta: float | None = None
+        self._beta: float | None = None  # None for the front
         self._strips: list[Strip] = []
 
-    def show(self, points: Sequence[Point], beta: float | None) -> None:
-        """With a β, lines of equal Fβ are drawn behind the points."""
+    def show_front(self, points: Sequence[Point]) -> None:
+        """Recall against findings per PR, with a line through the front."""
+        self._show(points, None)
+
+    def show_precision(self, points: Sequence[Point], beta: float) -> None:
+        """Precision against recall, over lines of equal Fβ."""
+        self._show(points, beta)
+
+    def _show(self, points: Sequence[Point], beta: float | None) -> None:
         if (points, beta) != (self._points, self._beta):
             self._points, self._beta = points, beta
             self.fit()
@@ -84,15 +113,14 @@ class Plot(LinePane, can_focus=False):
         width, height = self.room.width - _MARGIN - 1, self.room.height - 2
         if not self._points or width < 12 or height < 3:
             return [styled_text.muted("Nothing to plot yet." if not self._points else "")]
-        across, up = (
-            _axis([p.recall for p in self._points]),
-            _axis([p.precision for p in self._points]),
-        )
-        behind = (
-            _contours(width, height, across, up, self._beta)
-            if self._beta
-            else [" " * width] * height
-        )
+        up, values = _axis([p.up for p in self._points]), [p.across for p in self._points]
+        if self._beta:
+            across, name, unit, shade = _axis(values), "recall", ".0%", "$foreground 16%"
+            behind = _contours(width, height, across, up, self._beta)
+        else:
+            across, name, unit = (0, math.floor(max(values)) + 1), "findings per PR", ",.0f"
+            behind = _front_line(width, height, across, up, [p for p in self._points if p.on_front])
+            shade = "$primary 55%"
 
         def row_of(share: float) -> int:
             return round((up[1] - share) / (up[1] - up[0]) * (height - 1))
@@ -105,11 +133,11 @@ class Plot(LinePane, can_focus=False):
             tick = f"{ticks[row]:.0%} ┤" if row in ticks else "│"
             parts, edge = [Content.styled(tick.rjust(_MARGIN + 1), styled_text.MUTED)], 0
             for column, mark in sorted(marks.items()):
-                parts += [Content.styled(behind[row][edge:column], "$foreground 16%"), mark]
+                parts += [Content.styled(behind[row][edge:column], shade), mark]
                 edge = column + mark.cell_length
-            lines.append(Content.assemble(*parts, (behind[row][edge:], "$foreground 16%")))
-        ends = f"{across[0]:.0%}", f"{across[1]:.0%}"
-        scale = ends[0] + "recall".center(width + 1 - len(ends[0]) - len(ends[1])) + ends[1]
+            lines.append(Content.assemble(*parts, (behind[row][edge:], shade)))
+        ends = f"{across[0]:{unit}}", f"{across[1]:{unit}}"
+        scale = ends[0] + name.center(width + 1 - len(ends[0]) - len(ends[1])) + ends[1]
         axis = ("└" + "─" * width, scale)
         return lines + [Content.styled(" " * _MARGIN + text, styled_text.MUTED) for text in axis]
 
@@ -128,10 +156,10 @@ class Plot(LinePane, can_focus=False):
             return True
 
         placed = []
-        for point in sorted(self._points, key=lambda point: not point.selected):
-            column = round((point.recall - across[0]) / (across[1] - across[0]) * (width - 1))
-            row = round((up[1] - point.precision) / (up[1] - up[0]) * (height - 1))
-            glyph = "◆◇"[point.pending] if point.selected else "●○"[point.pending]
+        for point in sorted(self._points, key=lambda p: (not p.selected, not p.on_front)):
+            column = round((point.across - across[0]) / (across[1] - across[0]) * (width - 1))
+            row = round((up[1] - point.up) / (up[1] - up[0]) * (height - 1))
+            glyph = FRONT_MARK if point.on_front else PENDING_POINT if point.pending else "●"
             style = "bold $text-accent" if point.selected else "$text-primary"
             # Points that coincide are set side by side, so that none is hidden.
             for shift in (0, 1, -1, 2, -2):
@@ -139,11 +167,9 @@ class Plot(LinePane, can_focus=False):
                     placed.append((point, row, column + shift))
                     break
         for point, row, column in placed:
-            name = f" {one_line(point.name, 18)} "
-            label, size = (
-                Content.styled(name, "bold $text-accent" if point.selected else ""),
-                cell_len(name),
-            )
+            style = "bold underline $text-accent" if point.selected else ""
+            label = Content.styled(one_line(point.name, 18), style).pad(1, 1)
+            size = label.cell_length
             centred = max(0, min(column - size // 2, width - size))
             for spot in (
                 (row, column + 1),

@@ -1,24 +1,56 @@
 """The leaderboard's table, and the words that explain a cell."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from textual.content import Content
 
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, HEADLINE, PER_PR, RATIOS
 from rbtui.core.text import counted
+from rbtui.flows.analysis.board_table import MAYBE_UNDEFINED, has_maybe_undefined, written_checked
+from rbtui.flows.analysis.choice import MINUTES, standings
+from rbtui.flows.analysis.short_table import (
+    CAUGHT_COLUMN,
+    minutes_note,
+    written_caught,
+    written_minutes,
+)
+from rbtui.flows.scoring.estimates import MARK, SampleEstimate
 from rbtui.flows.scoring.explain import PENDING_COLUMN, fraction
+from rbtui.flows.scoring.intervals import TIE_MARK
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column
 
+ESTIMATE_STYLE = "italic $text-secondary"
 _BAR_STYLES = {"Grounded": "$primary", "Augmented": "$secondary"}
+_PENDING_MEANING = (
+    "Findings that wait for a judge or a person. Figures that depend on them are ranges."
+)
 _GROUP_TITLES = {"Noise": "Noise, for each PR"}
 
 
-def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column[ScoreRow]]:
+ByAgent: TypeAlias = dict[str, dict[str, SampleEstimate]]
+
+
+def full_legend(board: Leaderboard, tied: set[str], estimates: ByAgent) -> list[tuple[str, str]]:
+    """Each mark that the table has, and what it means."""
+    rows = board.rows
+    marks = (
+        (TIE_MARK, "too close to the row above", tied),
+        ("±", "between rounds", any(len(row.runs) > 1 for row in rows)),
+        ("a–b ┅", "range while pending", any(row.pending_count for row in rows)),
+        ("?", MAYBE_UNDEFINED, has_maybe_undefined(board)),
+        (MARK, "estimate", any(estimates.values())),
+    )
+    return [(mark, meaning) for mark, meaning, shown in marks if shown]
+
+
+def score_columns(
+    board: Leaderboard, tied: set[str], estimates: ByAgent, width: int
+) -> list[Column[ScoreRow]]:
     """`tied` names the agents that cannot be told from the one above them."""
     roomy = width >= 136
 
@@ -26,7 +58,7 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
         if row.metrics[board.view.rank_by].low is None:
             return styled_text.muted(columns.UNDEFINED)
         return styled_text.line(
-            f"{'≈' if row.agent in tied else ''}{row.rank or columns.UNDEFINED}",
+            f"{TIE_MARK if row.agent in tied else ''}{row.rank or columns.UNDEFINED}",
             "bold" if row.rank == 1 else styled_text.MUTED,
         )
 
@@ -42,7 +74,7 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
                 styled_text.line(columns.NOT_BLIND, styled_text.TONES["warning"]),
             ]
         rounds = counted(len(row.runs), "round")
-        checked = f"{rounds} · {row.checked_share:.0%} checked" if row.checked_share else rounds
+        checked = f"{rounds} · {written_checked(row)} checked" if row.checked_share else rounds
         return [
             styled_text.line(row.agent, "bold"),
             styled_text.muted(checked if len(checked) <= room else rounds),
@@ -69,7 +101,10 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
         key=PENDING_COLUMN,
     )
     figures = {
-        name: {row.agent: _figure(board, row, name, not roomy) for row in board.rows}
+        name: {
+            row.agent: _figure(board, row, name, estimates.get(row.agent, {}).get(name), roomy)
+            for row in board.rows
+        }
         for name in COLUMNS
     }
     # Spreads show in every cell or in none, so that a bare figure never reads as a steady one.
@@ -83,25 +118,29 @@ def score_columns(board: Leaderboard, tied: set[str], width: int) -> list[Column
 class _Figure(NamedTuple):
     text: str
     spread: str
+    estimate: str
 
 
-def _figure(board: Leaderboard, row: ScoreRow, name: str, compact: bool) -> _Figure:
-    text, deviation = board.cell(row, name, compact=compact), row.spread(name)
-    if deviation is None or text == columns.BY_CONSTRUCTION:
-        return _Figure(text, "")
-    return _Figure(text, f"±{columns.figure(name, deviation)}")
+def _figure(
+    board: Leaderboard, row: ScoreRow, name: str, found: SampleEstimate | None, roomy: bool
+) -> _Figure:
+    text, deviation = board.cell(row, name, compact=not roomy), row.spread(name)
+    steady = deviation is None or text == columns.BY_CONSTRUCTION
+    spread = "" if steady else f"±{columns.figure(name, deviation or 0)}"
+    return _Figure(text, spread, found.written(name, interval=roomy) if found else "")
 
 
 def _figure_columns(
     board: Leaderboard, figures: dict[str, dict[str, _Figure]], roomy: bool, with_spread: bool
 ) -> list[Column[ScoreRow]]:
     def needed(name: str, figure: _Figure) -> int:
+        text, spread, estimate = figure
         if name in HEADLINE and with_spread:
-            return len(" ".join(figure).strip())
-        return max(len(figure.text), len(figure.spread) if with_spread and name in PER_PR else 0)
+            text = f"{text} {spread}".strip()
+        return max(len(text), len(estimate), len(spread) if with_spread and name in PER_PR else 0)
 
     def cell(name: str, row: ScoreRow, width: int) -> list[Content]:
-        estimate, (text, spread) = row.metrics[name], figures[name][row.agent]
+        estimate, (text, spread, sampled) = row.metrics[name], figures[name][row.agent]
         if text == columns.BY_CONSTRUCTION:
             return [
                 styled_text.muted(text),
@@ -110,11 +149,15 @@ def _figure_columns(
         style = styled_text.TONES["warning"] if estimate.pending else ""
         figure = styled_text.line(text, f"bold {style}" if name == board.view.rank_by else style)
         beside = styled_text.muted(spread if with_spread else "")
+        below = styled_text.line(sampled, ESTIMATE_STYLE)
         if name in PER_PR:
-            return [figure, beside]
+            return [figure, below or beside]
         colour = _BAR_STYLES.get(columns.SPECS[name].group, "$accent")
         bar = styled_text.bar(estimate, width - (width > 6), colour)
-        return [styled_text.joined(figure, beside if name in HEADLINE else None, gap=" "), bar]
+        return [
+            styled_text.joined(figure, beside if name in HEADLINE else None, gap=" "),
+            below or bar,
+        ]
 
     widths = {name: max(needed(name, f) for f in figures[name].values()) for name in COLUMNS}
     if roomy:  # bars of one length
@@ -142,49 +185,47 @@ def _figure_columns(
 
 
 def explanation(
-    board: Leaderboard, row: ScoreRow, name: str, interval: tuple[float, float] | None
+    board: Leaderboard,
+    row: ScoreRow,
+    name: str,
+    interval: tuple[float, float] | None,
+    estimate: SampleEstimate | None,
 ) -> Content:
-    who = styled_text.line(row.agent, "bold $text-accent")
-    if name == PENDING_COLUMN:
-        meaning = (
-            "Findings that wait for a judge or a person. Figures that depend on them are ranges."
-        )
-        return styled_text.lines(
-            styled_text.joined(who, styled_text.line(f"{row.pending_count:,} pending", "bold")),
-            styled_text.muted(meaning),
-        )
-    parts = [
-        who,
-        styled_text.line(
-            f"{columns.title(name, board.view.beta)} {board.cell(row, name)}",
-            "bold",
-        ),
-    ]
-    if name == "grounded_precision" and board.precision_by_construction:
-        return styled_text.lines(
-            styled_text.joined(*parts), styled_text.muted(columns.BY_CONSTRUCTION_NOTE)
-        )
+    """Of a column of either table."""
+    facts, meaning = _explained(board, row, name)
+    parts = [styled_text.line(row.agent, "bold $text-accent"), styled_text.line(facts[0], "bold")]
+    parts += map(styled_text.line, facts[1:])
     if interval:
-        parts.append(
-            styled_text.line(
-                "95% interval " + " to ".join(columns.figure(name, end) for end in interval)
-            )
-        )
+        ends = " to ".join(columns.figure(name, end) for end in interval)
+        parts.append(styled_text.line(f"95% interval {ends}"))
+    if estimate:
+        parts.append(styled_text.line(f"estimate {estimate.written(name)}", ESTIMATE_STYLE))
+    if len(row.runs) > 1 and name in COLUMNS:
+        rounds = ", ".join(columns.written(name, each) for each in row.by_round[name])
+        parts.append(styled_text.muted(f"rounds {rounds}"))
+    return styled_text.lines(styled_text.joined(*parts), styled_text.muted(meaning))
+
+
+def _explained(board: Leaderboard, row: ScoreRow, name: str) -> tuple[list[str], str]:
+    if name == PENDING_COLUMN:
+        return [f"{row.pending_count:,} pending"], _PENDING_MEANING
+    if name == MINUTES:
+        own = next(standing for standing in standings(board) if standing.row is row)
+        saved, least, most = map(written_minutes, (own.figure.low, *own.possible[:2]))
+        open_ = [f"{least} to {most} once nothing is pending"] if own.possible.pending else []
+        return [f"{saved} minutes", *open_], minutes_note(board)
+    if name == CAUGHT_COLUMN:
+        rounds = ", from its worst round to its best" if len(row.runs) > 1 else ""
+        return [f"caught {written_caught(board, row)}"], f"True golden findings{rounds}."
+    figure = f"{columns.title(name, board.view.beta)} {board.cell(row, name)}"
+    if name == "grounded_precision" and board.precision_by_construction:
+        return [figure], board.by_construction_note
+    facts, meaning = [figure], columns.MEANINGS[name]
     if counts := fraction(board, row, name):
-        word = "of" if name in RATIOS else "in"
-        parts.append(
-            styled_text.line(
-                f"{styled_text.count(counts[0])} {word} {styled_text.count(counts[1])}"
-                + (" reviews" if word == "in" else "")
-            )
+        part, whole = map(styled_text.count, counts)
+        facts.append(
+            f"{part} of {whole} in all" if name in RATIOS else f"{part} in {whole} reviews"
         )
-    if len(row.runs) > 1:
-        parts.append(
-            styled_text.muted(
-                "rounds " + ", ".join(columns.written(name, r) for r in row.by_round[name])
-            )
-        )
-    averaged = " Each PR weighs the same." if name in RATIOS and not board.view.micro else ""
-    return styled_text.lines(
-        styled_text.joined(*parts), styled_text.muted(columns.MEANINGS[name] + averaged)
-    )
+    if name in RATIOS and not board.view.micro:
+        meaning += " Macro: the mean of each PR's share."
+    return facts, meaning

@@ -25,6 +25,7 @@ ENTRYPOINT = r"""#!/bin/sh
 set -e
 touch /work/repo/scribble
 ! touch /work/pr/scribble 2>/dev/null
+test -z "$GHCR_PULL_TOKEN"
 echo "key: $API_KEY"
 model=$(wget -qO- "$RB_MODEL_BASE_URL")
 other=$(wget -qO- "$RB_CONFIG_OTHER_URL" || echo blocked)
@@ -71,16 +72,18 @@ def image(workspace, tmp_path, monkeypatch):
 
 def test_a_manifests_image_runs_with_the_contracts_mounts(workspace, tmp_path, image, monkeypatch):
     monkeypatch.setenv("API_KEY", "sk-0123456789")
+    monkeypatch.setenv("GHCR_PULL_TOKEN", "only-for-pulling")
     with loopback_server("model") as model, loopback_server("other") as other:
         manifest = {
             "name": "bot",
             "image": image,
             "model_api_url": f"{model.url}/v1",
             "configuration": [{"key": "other-url", "value": other.url}],
-            "secrets": {"env": ["API_KEY"]},
+            "secrets": {"env": ["API_KEY", "GHCR_PULL_TOKEN"]},
         }
         (tmp_path / "bot.json").write_text(json.dumps(manifest))
-        add_agent(workspace, read_manifest(tmp_path / "bot.json"), confirmed=False)
+        spec, _ = read_manifest(workspace, tmp_path / "bot.json")
+        add_agent(workspace, spec, confirmed=False)
         confirm_agent(workspace, "bot")
         review = run_once(workspace)
 

@@ -9,26 +9,30 @@ from types import SimpleNamespace
 import pytest
 
 from rbtui.agents.sandbox import remedy as remedies
+from rbtui.agents.sandbox.landlock import plan
 from rbtui.core.progress import finish
 from rbtui.core.records import RunKey
 from rbtui.flows.agents.registration import add_agent, attempts_of, command_spec
 from rbtui.flows.doctor import examine
-from tests.support.agents import add_prs, register
+from tests.support.agents import UID_MAP, add_prs, register
 
-UID_MAP = "bwrap: setting up uid map: Permission denied"
 NO_NAMESPACE = "bwrap: No permissions to create new namespace"
 APPARMOR = "kernel/apparmor_restrict_unprivileged_userns"
 
 
 @pytest.fixture
 def system(tmp_path, monkeypatch):
-    """Describes a machine. `bwrap` is what its bubblewrap says as it fails; None is missing."""
+    """Describes a machine whose Landlock is too old.
+
+    `bwrap` is what its bubblewrap says as it fails; None is missing.
+    """
     tools = tmp_path / "tools"
     tools.mkdir()
     (tools / "git").symlink_to(shutil.which("git"))
 
     def describe(bwrap=None, release=None, sysctls=(), container=False):
         monkeypatch.setenv("PATH", str(tools))
+        monkeypatch.setattr(plan, "NEWEST_ABI", 2)
         if bwrap is not None:
             (tools / "bwrap").write_text(bwrap and f"#!/bin/sh\necho '{bwrap}' >&2; exit 1\n")
             (tools / "bwrap").chmod(0o755)
@@ -51,7 +55,8 @@ def test_it_runs_only_when_asked_each_time(workspace, rbtui, tmp_path, system, b
     register(workspace, tmp_path, f"open({str(starts)!r}, 'a').write('x'); report('bug')")
     system(bwrap)
 
-    assert "cannot be confined" in rbtui("run", "bot", code=1).output
+    refusal = rbtui("run", "bot", code=1).output
+    assert "cannot be confined" in refusal and "Linux 6.2" in refusal
     assert not starts.exists() and workspace.store.reviews.runs() == {}
 
     assert "not blind" in rbtui("run", "bot", "--rounds", 2, "--no-sandbox").output
@@ -124,7 +129,7 @@ def test_doctor_gives_a_command_that_writes_the_profile(system):
 def test_another_system_is_pointed_to_images(workspace, rbtui, tmp_path, monkeypatch):
     add_prs(workspace, tmp_path)
     register(workspace, tmp_path, "report()")
-    for module in ("bubblewrap", "remedy"):
+    for module in ("choice", "remedy"):
         monkeypatch.setattr(
             f"rbtui.agents.sandbox.{module}.sys", SimpleNamespace(platform="darwin")
         )

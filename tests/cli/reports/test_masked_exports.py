@@ -100,7 +100,8 @@ def test_it_is_masked_wherever_others_repeat_it(workspace, rbtui, change, handed
         "costs": rbtui("costs").stdout,
     }
     assert holding(VALUE[:4], outputs) == []
-    assert holding("Why [secret]?", outputs) == ["report", "report's text", "csv", "sarif", "pairs"]
+    quoting = ["report", "report's text", "csv", "sarif", "pairs", "compare"]
+    assert holding("Why [secret]?", outputs) == quoting
     assert "run('[secret]')" in outputs["kept"] and "[secret] is old" in outputs["report"]
 
 

@@ -36,23 +36,14 @@ def test_the_conclusion_follows_the_evidence(workspace, rbtui):
     add_agent(workspace, prs, "quiet", [0], rounds=1)
     assert headline(rbtui) == "quiet is the only reviewer ranked."
     add_agent(workspace, prs, "twin", [1], rounds=1)
-    assert headline(rbtui) == "quiet and twin are too close to call."
-    add_agent(workspace, prs, "twin", [1], false=2, rounds=1)
-    assert headline(rbtui).endswith(
-        "too close to call, but quiet raises clearly fewer false alarms."
-    )
+    assert headline(rbtui) == "Take quiet, though it is a close call."
     add_agent(workspace, prs, "twin", [0, 1, 2], false=2, rounds=1)
-    assert (
-        headline(rbtui)
-        == "twin is the best reviewer here, but quiet raises clearly fewer false alarms."
-    )
-    assert (
-        headline(rbtui, "--rank-by", "hit_rate") == "quiet is the best reviewer here, by hit rate."
-    )
+    assert headline(rbtui) == "Take twin."
+    assert headline(rbtui, "--rank-by", "hit_rate") == "Take quiet."
     assert "nothing to rank on" in headline(rbtui, "--category", "performance")
     for pr, _ in prs:
         add_review(workspace, pr, "unjudged", finding("something"))
-    assert headline(rbtui) == "It is too early to say which reviewer is best."
+    assert headline(rbtui) == "Take twin, for now."
 
 
 @pytest.mark.parametrize(
@@ -84,7 +75,10 @@ def test_provenance_names_the_basis_and_who_overrode_what(workspace, rbtui, repo
         NewVerdict("link", second.id, True, goldens[1].id),
         NewVerdict("severity", goldens[2].id, "low"),
     ]
-    record(workspace, pr.key, changes, author="auditor")
+    for change in changes:
+        record(workspace, pr.key, [change], author="auditor")
+    one_answer = [NewVerdict("valid", first.id, True), NewVerdict("severity", first.id, "low")]
+    record(workspace, pr.key, one_answer, author="second")
     page = report()
     expected = [
         as_json(rbtui("score", "--json"))[0]["golden_hash"],
@@ -93,11 +87,11 @@ def test_provenance_names_the_basis_and_who_overrode_what(workspace, rbtui, repo
         "κ 0.91",
         "went to http://judge.internal:8080",
         "has not qualified",
-        "With people, on matching in this set: 50% of 2 answers agree",
+        "With people, on matching in this set: 1 of 2 answers agree",
     ]
     assert [text for text in expected if text not in page] == []
     text = rbtui("export", "markdown").stdout
-    assert "| auditor | 3 | 2 |" in text
+    assert "| auditor | 3 | 2 | 0 |" in text and "| second | 1 | 0 | 0 |" in text
     assert (
         "| same issue | not the same issue | another cause |" in text and "| medium | low |" in text
     )

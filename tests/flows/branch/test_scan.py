@@ -242,7 +242,7 @@ def test_kept_findings_export_as_markdown_and_as_sarif(rbtui, workspace, repo, t
     assert (confirmed["level"], confirmed["suppressions"]) == ("error", [])
     again = read_findings(out.read_bytes(), out.name)
     assert again.skipped == {"suppressed": 1}
-    assert [f.place for f in again.findings] == ["é #1.py:1", ""]
+    assert [f.place for f in again.findings] == ["é #1.py:1", "src/app.py:1"]
     assert "no result from ruff" in rbtui("export", "kept", "--agent", "ruff", code=1).stderr
 
 

@@ -10,7 +10,8 @@ from rbtui.flows.agents.ensemble_votes import elect
 from rbtui.flows.golden.gather import gather
 from rbtui.flows.judges.grouping import group_same_issue
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.triage.queue import Grouper, gathered, questions_of
+from rbtui.flows.triage.queue import gathered, questions_of
+from rbtui.flows.triage.same_issue import Grouper
 from rbtui.judge.matchers.words import WordsJudge
 from tests.support.records import add_pr, add_review
 

@@ -29,6 +29,7 @@ def words_answering(answer, fingerprint=None):
         )
 
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rbtui.formats.common.cache_folder._CODE", "of another release")
         patch.setattr(WordsJudge, "__init__", built)
         patch.setattr(WordsJudge, "compare", lambda _judge, _pr, pairs: (answer for _ in pairs))
         yield

@@ -69,7 +69,7 @@ def test_a_part_holds_only_the_agents_and_judges_that_saw_it(workspace, prs, sen
         "  Golden findings: 4",
         "  Findings: 9 by bot@v1, broken",
         "  Alarms outside the change: 3",
-        "  Verdicts and notes: 4",
+        "  Verdicts and notes: 1, with their history",
         "  Agents' definitions: bot@v1",
     ]
     for options in ((), ("--set", "small", "--agent", "unrelated")):

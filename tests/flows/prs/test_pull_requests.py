@@ -402,7 +402,7 @@ def test_a_partial_clone_is_never_made_to_fetch(workspace, hosted, tmp_path):
     git(tmp_path, "clone", "--mirror", "--filter=blob:none", (tmp_path / "whole").as_uri(), "part")
     git(tmp_path / "part", "config", "remote.origin.uploadpack", f"touch '{tmp_path}/ran'; false")
 
-    with pytest.raises(RbtuiError, match="some of its code is missing"):
+    with pytest.raises(RbtuiError, match="partial clone"):
         added(workspace, tmp_path / "part", number=OPEN)
 
     assert not (tmp_path / "ran").exists()

@@ -68,6 +68,7 @@ def test_only_a_change_that_can_reach_the_line_counts(path, text, reason):
 @pytest.mark.parametrize(
     ("added", "counts"),
     [("# A comment", False), ("import sys", False), ("from user import x", True),
+     ("from user import y, z", False), ("from user import y; load()", True),
      ("from user import *", True), ("import sys; load()", True), ("load()  # why", True)],
 )  # fmt: skip
 def test_comments_and_imports_of_other_names_do_not_count(added, counts):

@@ -169,7 +169,7 @@ def test_score_filters_and_prints_text_as_text(workspace, case, rbtui):
     table = rbtui("score", "--severity", "Critical", "--rank-by", "grounded-recall").stdout
     assert "judge recorded" in table
     assert "[bold]x" in table
-    assert table.splitlines()[2].split()[:5] == ["1", "a", "1", "n/a", "100.0"]
+    assert ["1", "a", "1", "n/a", "100.0"] in [line.split()[:5] for line in table.splitlines()]
     assert "There is no judge named" in rbtui("score", "--judge", "nope", code=1).stderr
     rbtui("score", "--beta", "0", code=2)
 

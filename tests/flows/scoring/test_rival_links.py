@@ -64,3 +64,14 @@ def test_an_earlier_versions_links_stay_as_they_were_scored(workspace):
     ]
     workspace.store.judges.save_comparisons(earlier, answers)
     assert covered(workspace, pr, earlier) == {WRONG.message: True, RIGHT.message: True}
+
+
+def test_a_brief_case_knows_which_refusals_were_unsure(workspace):
+    pr, judge = add_pr(workspace), JudgeIdentity("words", "earlier")
+    (said,) = add_review(workspace, pr, "a", finding(SAID))
+    wrong, right = add_golden(workspace, pr, WRONG, RIGHT)
+    workspace.store.judges.register(judge)
+    answers = {wrong.id: Comparison(False, 0.1), right.id: Comparison(False, 0.4)}
+    workspace.store.judges.save_comparisons(judge, [(said.id, *one) for one in answers.items()])
+    brief = load_case(workspace, pr.key, judge, brief=True).evidence.comparisons[said.id]
+    assert brief == answers | {wrong.id: Comparison(False)}

@@ -10,7 +10,7 @@ from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.scoring.outcomes import EVERYTHING
-from rbtui.flows.analysis.vulnerabilities import read_grid
+from rbtui.flows.analysis.vulnerabilities.grid import read_grid
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.explain import findings_behind
 from rbtui.flows.scoring.results import View

@@ -12,7 +12,6 @@ from rbtui.flows.scoring.cases import golden_entries
 from rbtui.flows.triage import answers
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.flows.triage.workbench_state import WorkbenchState
-from rbtui.flows.trust.audit import Audit
 from rbtui.flows.workspace import Workspace
 from tests.support.contest import by_agent
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
@@ -25,7 +24,7 @@ class Bench:
 
     def __init__(self, workspace):
         self.workspace, self.pr = workspace, add_pr(workspace)
-        self.golden = add_golden(workspace, self.pr, golden("socket leak"))
+        self.golden = add_golden(workspace, self.pr, golden("socket leak", line=3))
 
     def add(self, agent, *said, round=1):
         found = add_review(self.workspace, self.pr, agent, *said or SAID, round=round)
@@ -156,15 +155,6 @@ def test_a_link_follows_a_split_to_the_same_part_for_a_later_finding(bench):
     edit.split(VerdictRecorder(bench.workspace), row, ["no timeout", "socket never closed"])
     bench.add("b")
     assert bench.resolved("a")[0].linked == bench.resolved("b")[0].linked == (1,)
-
-
-def test_an_audit_answer_scores_for_all_but_is_a_sample_of_its_own_review_only(bench):
-    bench.add("a"), bench.add("b")
-    audit = Audit(bench.workspace)
-    question = audit.question()
-    audit.answer(question, [question.candidates[0].id])
-    assert bench.statuses("a")[0] == bench.statuses("b")[0] == "matched_tp"
-    assert (audit.answered, len(audit.items)) == (1, 2)
 
 
 @pytest.mark.parametrize("order", [("verdict", "findings"), ("findings", "verdict")])

@@ -60,7 +60,10 @@ def test_the_queue_and_board_after_each_verdict_equal_a_fresh_reading(workspace)
             state.recorder.undo() if undo else state.recorder.decide(question.pr_key, changes, "")
         )
         state.refresh(step.pr_key, step.subjects)
+        kept_up = set(state.queue)
         fresh, steps = opened(workspace), steps + 1
+        assert kept_up == set(fresh.queue)
+        state.questions.list_again()
         assert state.queue == fresh.queue
         assert state.board.rows == fresh.board.rows
     assert steps > 20
@@ -72,7 +75,7 @@ def test_a_group_that_is_split_keeps_its_place(workspace):
         add_review(workspace, pr, agent, *(finding(f"remark {n}") for n in range(3)))
     state = opened(workspace)
     first = state.queue[0]
-    state.split(first)
+    state.questions.split(first)
     assert state.queue[0].findings == first.findings[:1]
     assert len(state.queue) == 4
 
@@ -108,7 +111,7 @@ def caught_twice(workspace):
     for number in (1, 2):
         pr = add_pr(workspace, number)
         goldens = add_golden(workspace, pr, golden("leak"))
-        found[pr] = add_review(workspace, pr, "bot", finding("leak"), finding("noise"))
+        found[pr] = add_review(workspace, pr, "bot", finding("leak"), finding("noise", 9))
         add_links(workspace, found[pr], goldens, {(0, 0)})
     return found
 
@@ -153,3 +156,17 @@ def test_a_step_whose_commit_fails_is_not_there_to_undo(workspace):
         )
     raw.set_authorizer(None)
     assert recorder.undo() is None and workspace.store.decisions.all() == []
+
+
+def test_triage_of_one_scan_reads_no_other_until_it_is_shown(workspace, monkeypatch):
+    old, new = (add_pr(workspace, number, None, kind="scan") for number in (1, 2))
+    (alarm,) = add_review(workspace, old, "bandit", finding("assert"))
+    add_review(workspace, new, "bandit", finding("eval"))
+    keys, read = set(), CaseCache.read
+    monkeypatch.setattr(CaseCache, "read", lambda c, key, **k: keys.add(key) or read(c, key, **k))
+    state = WorkbenchState(workspace, only_pr=new.key)
+    state.adopt(finish(state.load()))
+    assert keys == {new.key} and len(state.queue) == 1
+    assert state.golden_counts(old.key).pr == state.case(old.key).pr == old
+    state.refresh_after(state.recorder.decide(old.key, [NewVerdict("valid", alarm.id, True)], ""))
+    assert state.cache.summary(old.key).by_agent == {"bandit": (1, 1)}

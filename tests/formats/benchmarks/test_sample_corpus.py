@@ -11,7 +11,7 @@ from rbtui.formats.benchmarks.sample_corpus import read_samples
 
 SAMPLES = read_samples(bundled("sample_prs"))
 GOLDEN = [entry.finding for sample in SAMPLES for entry in sample.golden]
-REVIEWERS = ("careful", "noisy", "security-only", "unstable")
+REVIEWERS = ("careful", "noisy", "security-only", "unstable", "ours@v1", "ours@v2")
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_golden_labels_are_complete():
         assert label.context_required in CONTEXTS and label.difficulty in DIFFICULTIES
 
 
-def test_four_reviewers_have_three_rounds_on_every_pr():
+def test_all_reviewers_have_three_rounds_on_every_pr():
     runs = {RunKey(name, number) for name in REVIEWERS for number in (1, 2, 3)}
     for sample in SAMPLES:
         assert {review.run for review in sample.reviews} == runs

@@ -25,6 +25,13 @@ def test_a_finding_has_its_claims_and_its_text_without_them():
         "cwes": ["CWE-95", "CWE-20"],
         "also": [{"file": "b.py", "start_line": 9, "end_line": 9}],
         "related": [{"file": "web.py", "start_line": 20, "end_line": 20}],
+        "fixes": [
+            {
+                "replacements": [
+                    {"file": "a.py", "text": "parse(rule)\n", "start_line": 3, "end_line": 4}
+                ]
+            }
+        ],
     }
 
 

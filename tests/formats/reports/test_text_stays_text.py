@@ -1,17 +1,18 @@
 import csv
 import io
 import os
+import re
 import threading
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.private_file import save_text
-from rbtui.formats.reports.markdown_text import write_sections
+from rbtui.formats.reports.markdown_text import readable, write_sections
 from rbtui.formats.reports.spreadsheet import write_csv
 
 PIECES = [*"\\`*_[]()<>|~&#!-+=:.1 \na", "<b>", "&amp;", "](x)", "http://x.example", "```", "---"]
@@ -23,6 +24,23 @@ def test_markdown_shows_any_text_as_it_is(text):
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(write_sections([section], 2))
     shown = [[(part.type, part.content) for part in t.children] for t in tokens if t.children]
     assert shown == [[("text", " ".join(text.split()))]] * 5
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join).filter(str.strip))
+def test_readable_markdown_holds_only_text_and_code(text):
+    section = Section(text, [text], Grid([text], [[text]]), [ListItem(text)])
+    written = write_sections([section], 2, readable)
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(written)
+    lines = [t.children for t in tokens if t.children]
+    assert {part.type for line in lines for part in line} <= {"text", "code_inline"}
+    shown = ["".join(part.content for part in line) for line in lines]
+    assert [re.sub(r"[`\s]", "", line) for line in shown] == [re.sub(r"[`\s]", "", text)] * 5
+
+
+def test_readable_markdown_needs_no_backslashes():
+    text = "bot@v2 (A): “`a < b` fails!” (my_app.py:5, f(x_y))."
+    assert readable(text) == "`bot@v2` (A): “`a < b` fails!” (`my_app.py:5`, `f(x_y))`."
 
 
 @pytest.mark.parametrize(

@@ -93,9 +93,9 @@ async def test_a_set_that_is_removed_stays_on_show_until_the_next_reading(worksp
     async with workbench(workspace) as ui:
         with Workspace() as other:
             other.store.sets.delete("main")
-        await ui.press("b", "2", "3", "4", "6", "1")
+        await ui.press(":beta", "2", "3", "4", "6", "1")
         assert "alpha" in ui.text and not ui.toasts
-        await ui.press("s")
+        await ui.press(":set")
         ui.app.reload()
         await ui.settle()
         await ui.press("enter")
@@ -117,7 +117,7 @@ async def test_insights_are_of_one_state(workspace, small, monkeypatch):
             return read(reviews, *args)
 
         monkeypatch.setattr(type(workspace.store.reviews), "of_pr", read_then_change)
-        await ui.press("i")
+        await ui.press(":insights")
         assert workspace.store.reviews.get(RunKey("alpha"), second.key).status == "crashed"
         assert [row.rank for row in ui.app.screen._insights.analysis.board.rows] == [1, 2]
 
@@ -127,7 +127,7 @@ async def test_a_read_only_workspace_says_that_nothing_was_saved(workspace, smal
     async with workbench(workspace, screen=page) as ui:
         workspace.store.connection.rows("PRAGMA query_only = ON")
         selected = ui.app.screen.subjects()
-        await ui.press("t", "d", "S", "1")
+        await ui.press("t", ":discard", "S", "1")
         assert "The verdict was not saved" in ui.toasts and "cannot be written" in ui.toasts
         assert ui.app.screen.subjects() == selected
         await ui.press("u")
@@ -138,7 +138,7 @@ async def test_a_read_only_workspace_says_that_nothing_was_saved(workspace, smal
 async def test_a_written_finding_comes_back_when_it_cannot_be_saved(workspace, small):
     async with workbench(workspace, screen="golden") as ui:
         workspace.store.connection.rows("PRAGMA query_only = ON")
-        await ui.burst("w", *"Leaks", "enter")
+        await ui.burst(":write", *"Leaks", "enter")
         assert "Write a golden finding" in ui.text and "Leaks" in ui.text
         assert "was not saved" in ui.text
 

@@ -32,7 +32,7 @@ async def test_compare_stays_with_the_agent_that_a_verdict_demotes(workspace, sm
     async with workbench(workspace, screen="compare") as ui:
         await ui.press("f", "f", "f", "f")
         assert ui.app.state.board.rows[0].agent == "beta"
-        assert "alpha · round 1" in ui.text
+        assert "━ alpha ━" in ui.text
 
 
 async def test_triage_goes_to_the_next_question_when_one_above_is_settled(workspace, stored):

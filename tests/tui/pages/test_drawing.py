@@ -10,7 +10,7 @@ from textual.strip import Strip
 from rbtui.tui.widgets.pane import _rows
 from tests.support.workbench import workbench
 
-KEYS = "j l S b m 2 j 3 j j a tab j t u 4 j t f u 6 j 5 1 j"
+KEYS = "j l palette_filter_severity B palette_average 2 j 3 j j a tab j t u 4 j t f u 6 j 5 1 j"
 
 
 def looks(strip):

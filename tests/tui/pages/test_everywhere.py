@@ -6,7 +6,7 @@ import pytest
 from rbtui.core.errors import RbtuiError
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.app import Workbench
-from rbtui.tui.keys import KEYS
+from rbtui.tui.keys import KEYS, keys_of
 from tests.support.records import add_golden, add_links, add_review, finding, golden
 from tests.support.workbench import workbench
 
@@ -37,6 +37,16 @@ async def test_keys_are_remapped_in_the_config_file(workspace, small, stored):
             assert "y same issue" in ui.text
             await ui.press("t", "w", "y")
     assert stored() == [("link", small.alpha[2].id, True, small.golden[2].id)]
+
+
+async def test_a_remapped_key_beats_another_action_s_default(workspace, small):
+    (workspace.home / "config.toml").write_text('[keys]\ncopy = "Y,ctrl+y"\nnote = "b"\n')
+    with Workspace() as remapped:
+        async with workbench(remapped, screen="triage") as ui:
+            await ui.press("Y")
+            assert ui.app.clipboard
+            await ui.press("b")
+            assert "Note" in ui.app.screen.heading
 
 
 def test_an_unknown_action_is_refused_with_the_nearest(workspace):
@@ -75,7 +85,7 @@ async def test_no_sequence_of_keys_crashes_it(workspace, small, monkeypatch, tmp
     monkeypatch.setenv("VISUAL", "true")
     monkeypatch.chdir(tmp_path)
     outward = ("quit", "workspace", "guide", "palette")
-    keys = [key.keys.split(",")[0] for name, key in KEYS.items() if name not in outward]
+    keys = [keys_of(name).split(",")[0] for name in KEYS if name not in outward]
     rng = random.Random(seed)
     async with workbench(workspace, size) as ui:
         for _ in range(120):

@@ -96,7 +96,7 @@ async def test_promoting_takes_only_the_labels_that_a_person_set(workspace, pr):
     assert (entry.finding.label, entry.finding.severity) == (Label(True, None, "security"), "high")
 
 
-@pytest.mark.parametrize("keys", [["t"], ["A", "y"]], ids=["one", "all"])
+@pytest.mark.parametrize("keys", [["t"], [":accept_all", "y"]], ids=["one", "all"])
 async def test_accepting_a_proposal_adopts_no_suggestion(workspace, pr, stored, keys):
     suggested = {"suggested_label": {"severity": "high", "category": "security", "judge": "fast"}}
     proposal = finding("slow loop", severity="low", source=suggested)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from rbtui.formats.common.items import path_of_uri
+from rbtui.formats.reviews.review_folder import path_in_repository
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|https?:/")
 _DIFF_PREFIXES = ("a/", "b/")
@@ -63,6 +64,8 @@ class Tree:
         if written in self._files:  # a name may hold a backslash or end in a space
             return [written]
         if found := self._spelled(below(path, tidy(likely_root)) or ""):
+            return found
+        if not self._spelled(path) and (found := self._spelled(path_in_repository(path))):
             return found
         if is_absolute(path):
             return self._under_best_root(path)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from rbtui.core.details import Location, with_places
+from rbtui.core.details import Location, Replacement, finding_details, with_places
 from rbtui.core.prs.diffs import FileDiff, split_lines
 from rbtui.core.records import Finding, PullRequest
 from rbtui.flows.prs.code import PrCode
@@ -15,6 +15,7 @@ from rbtui.flows.prs.placement.offsets import OffsetLines
 from rbtui.flows.prs.placement.paths import Tree, below, escapes, is_absolute, tidy
 from rbtui.flows.prs.placement.receipt import EXAMPLES, Receipt
 from rbtui.formats.comments.body import PATH_HASH
+from rbtui.formats.comments.bot_markup import fixes_in_blocks
 from rbtui.formats.common.items import EXTRACTED_BY, ParsedFinding, Reading, anchors_at
 from rbtui.formats.detect import format_named
 
@@ -92,7 +93,13 @@ class Placer:
     def with_details(self, item: ParsedFinding, placed: Finding) -> Finding:
         """The placed finding, with the places in its details on the PR's files and lines too."""
         code = self._code
-        if code is None or not placed.details:
+        if code is None:
+            return placed
+        details = placed.details
+        if "fixes" not in details and "```suggestion" in placed.message:
+            fixes = fixes_in_blocks(placed.message, item.finding)
+            details = {**details, **finding_details(fixes=fixes)}
+        if not details:
             return placed
         commit = next((one.commit for one in item.anchors), self._pr.head)
         at_head = self._pr.head.startswith(commit) or not (
@@ -110,8 +117,23 @@ class Placer:
                 path, start, end = span or (path, None, None)
             return Location(path, start, end, place.note)
 
-        fixes_apply = at_head and not item.old_side
-        details = with_places(placed.details, moved, path_of if fixes_apply else None)
+        def moved_edit(edit: Replacement) -> Replacement | None:
+            path, start = path_of(edit.file), edit.start_line
+            if at_head:
+                # Where the finding is not at the lines that were written, neither is its fix.
+                as_written = item.offsets or placed.start_line == item.finding.start_line
+                return edit._replace(file=path) if as_written else None
+            if not start:
+                return None
+            end = edit.end_line or start
+            span = code.map_lines(commit, path, start, end)
+            if not span or span.end - span.start != end - start:
+                return None
+            if not all(code.map_lines(commit, path, line, line) for line in range(start, end + 1)):
+                return None
+            return edit._replace(file=span.path, start_line=span.start, end_line=span.end)
+
+        details = with_places(details, moved, None if item.old_side else moved_edit)
         return replace(placed, details=details)
 
     def _mentioned(self, item: ParsedFinding) -> Location | None:

@@ -22,6 +22,7 @@ class Receipt:
     notes: list[str] = field(default_factory=list)
     # For each format that was read, the columns or keys that each field came from.
     formats: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    ran_here: bool = False  # rbtui ran a scanner on the code, so its report is of the right PR
 
     @classmethod
     def of(cls, reading: Reading) -> "Receipt":
@@ -44,6 +45,7 @@ class Receipt:
         self.unlocated += other.unlocated
         self.skipped.update(other.skipped)
         self.notes += other.notes
+        self.ran_here |= other.ran_here
         for trouble, examples in other.troubles.items():
             self.troubles[trouble].update(examples)
         for format_, fields in other.formats.items():
@@ -69,7 +71,7 @@ class Receipt:
                 f"Most findings ({self.unlocated:,} of {self.kept:,}) have no place in the PR. "
                 "Check the PR, --root and --map."
             )
-        if self.outside > self.kept:
+        if self.outside > self.kept and not self.ran_here:
             warnings.append(
                 f"Most findings ({self.outside:,} of {self.kept + self.outside:,}) lie outside "
                 "the change. Unless the whole repository was scanned, check the PR."

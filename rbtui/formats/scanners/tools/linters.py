@@ -4,7 +4,7 @@ import base64
 
 from rbtui.core.details import Replacement, SuggestedFix
 from rbtui.formats.common.items import SUPPRESSED
-from rbtui.formats.common.node import Node
+from rbtui.formats.common.node import Node, fold
 from rbtui.formats.scanners.alerts import NOTES, UNREAD, ScanEnd, reason_to_skip
 from rbtui.formats.scanners.declared import (
     Extras,
@@ -17,6 +17,9 @@ from rbtui.formats.scanners.declared import (
     has_all,
     word_at,
 )
+from rbtui.formats.scanners.edits import RUFF_CAUTIONS
+
+_ESLINT_CAUTION = "ESLint only suggests this fix, since it may change what the code does."
 
 
 def _ruff_fixes(entry: Node) -> list[SuggestedFix]:
@@ -32,7 +35,8 @@ def _ruff_fixes(entry: Node) -> list[SuggestedFix]:
         )
         for edit in each_at(entry, "fix.edits.*")
     ]
-    return [SuggestedFix(edits, word_at(entry, "fix.message"))] if edits else []
+    caution = RUFF_CAUTIONS.get(fold(word_at(entry, "fix.applicability")), "")
+    return [SuggestedFix(edits, word_at(entry, "fix.message"), caution)] if edits else []
 
 
 _RUFF = Scanner(
@@ -64,7 +68,8 @@ def _eslint_fixes(entry: Node) -> list[SuggestedFix]:
     for fix in each_at(entry, "fix|suggestions.*.fix"):
         span = fix["range"]
         edit = _offset_edit(file, fix["text"].text(), span.at(0), span.at(1), "utf-16")
-        fixes.append(SuggestedFix([edit], word_at(fix, "^.desc")))
+        caution = "" if fix.value is entry["fix"].value else _ESLINT_CAUTION
+        fixes.append(SuggestedFix([edit], word_at(fix, "^.desc"), caution))
     return fixes
 
 
@@ -242,6 +247,24 @@ _MYPY = Scanner(
     finding_keys="hint code severity column file line message",
 )
 
+
+def _shellcheck_fixes(entry: Node) -> list[SuggestedFix]:
+    """Only of `-f json1`, which has `comments`. In `-f json`, a tab is up to eight columns."""
+    edits = [
+        Replacement(
+            entry["file"].text(),
+            edit["replacement"].text(),
+            edit["line"].line(),
+            edit["endLine"].line(),
+            edit["column"].line(),
+            edit["endColumn"].line(),
+            unit="characters",
+        )
+        for edit in each_at(entry, "fix.replacements.*")
+    ]
+    return [SuggestedFix(edits)] if edits and entry.holder.has("comments") else []
+
+
 _SHELLCHECK = Scanner(
     "ShellCheck",
     {
@@ -251,6 +274,7 @@ _SHELLCHECK = Scanner(
             "line",
             "endLine",
             rule=lambda entry: f"SC{entry['code'].integer()}",
+            fixes=_shellcheck_fixes,
             level="level",
         )
     },

@@ -5,7 +5,8 @@ import io
 import re
 from typing import Any
 
-from rbtui.core.details import Replacement, SuggestedFix
+from rbtui.core import limits
+from rbtui.core.details import Location, Replacement, SuggestedFix
 from rbtui.formats.common.items import SUPPRESSED
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import check_values
@@ -17,6 +18,7 @@ from rbtui.formats.scanners.declared import (
     described,
     each_at,
     errors_at,
+    first_at,
     has_all,
     word_at,
 )
@@ -59,6 +61,35 @@ def _semgrep_fixes(entry: Node) -> list[SuggestedFix]:
     return [SuggestedFix([edit])]
 
 
+def _semgrep_place(place: Node, note: str) -> Location:
+    start, end = (first_at(place, f"{edge}.line").line() for edge in ("start", "end"))
+    return Location(word_at(place, "path")[: limits.MAX_PATH_CHARS], start, end or start, note)
+
+
+def _semgrep_variables(variables: Node) -> list[Location]:
+    return [_semgrep_place(one, "Passes through here") for one in each_at(variables, "*.location")]
+
+
+def _semgrep_calls(trace: Node, note: str, inwards: bool) -> list[Location]:
+    """`["CliLoc", [place, code]]`, or `["CliCall", [[place, code], variables, trace]]`."""
+    kind, parts = trace.at(0).value, trace.at(1)
+    if kind != "CliCall":
+        return [_semgrep_place(parts.at(0), note)] if kind == "CliLoc" else []
+    call, within = [_semgrep_place(parts.at(0).at(0), "Call")], _semgrep_variables(parts.at(1))
+    rest = _semgrep_calls(parts.at(2), note, inwards)
+    return call + within + rest if inwards else rest + within + call
+
+
+def _semgrep_flow(entry: Node) -> dict[str, Any]:
+    """Without the code that it quotes at each step, which may be a secret."""
+    steps = [
+        *_semgrep_calls(first_at(entry, "extra.dataflow_trace.taint_source"), "Source", False),
+        *_semgrep_variables(first_at(entry, "extra.dataflow_trace.intermediate_vars")),
+        *_semgrep_calls(first_at(entry, "extra.dataflow_trace.taint_sink"), "Sink", True),
+    ]
+    return {"flows": [[step for step in steps[: limits.MAX_PLACES_PER_FINDING] if step.file]]}
+
+
 def _semgrep_ending(records: list[Node]) -> ScanEnd:
     errors = [error for record in records for error in each_at(record, "errors.*")]
     # An error on no file is one of the rules, or of semgrep itself.
@@ -94,6 +125,7 @@ _SEMGREP = Scanner(
             help_url="extra.metadata.source|extra.metadata.references.0",
             skip=lambda entry: SUPPRESSED if entry["extra"]["is_ignored"].flag() else None,
             fixes=_semgrep_fixes,
+            extras=lambda _: _semgrep_flow,
         )
     },
     is_report=_is_semgreps,

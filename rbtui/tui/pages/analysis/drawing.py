@@ -10,9 +10,10 @@ from textual.content import Content
 from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import PER_PR
-from rbtui.core.text import one_line
+from rbtui.core.text import one_line, visible_line
 from rbtui.flows.analysis.compare import HeadToHead, Measure
-from rbtui.flows.analysis.history import AgentHistory
+from rbtui.flows.analysis.versions.history import AgentHistory
+from rbtui.tui.pages.analysis.examples import linked
 from rbtui.tui.render import styled_text
 
 _GAP, _GUTTER, _TWO_COLUMNS = 2, 4, 160
@@ -25,6 +26,7 @@ _TONES = {
     "pending": styled_text.TONES["warning"],
     "#1": f"bold {styled_text.TONES['success']}",
 }
+_DIFF = {"+": _TONES["better"], "-": _TONES["worse"], "@": styled_text.MUTED}
 _TONED = re.compile(r"(?:better|published|worse|pending|#1)$")
 
 
@@ -32,7 +34,8 @@ def draw_sections(sections: Sequence[Section], width: int) -> list[Content]:
     """Each section ends with a blank line."""
     lines: list[Content] = []
     for section in sections:
-        lines += _wrapped(styled_text.line(section.title, "bold $text-primary"), width)
+        if section.title:
+            lines += _wrapped(styled_text.line(section.title, "bold $text-primary"), width)
         for sentence in section.text:
             lines += _wrapped(styled_text.prose(sentence), width)
         if section.grid:
@@ -41,6 +44,8 @@ def draw_sections(sections: Sequence[Section], width: int) -> list[Content]:
             lines += _item(item, width)
         for note in section.notes:
             lines += _wrapped(styled_text.prose(note, styled_text.MUTED), width)
+        for line in section.diff:
+            lines += _wrapped(Content.styled(visible_line(line), _DIFF.get(line[:1], "")), width)
         lines.append(styled_text.BLANK)
     return lines
 
@@ -72,13 +77,19 @@ def _item(item: ListItem, width: int) -> Iterator[Content]:
     )
     detail = _wrapped(styled_text.muted(item.detail), width - 2) if item.detail else []
     for number, line in enumerate([*_wrapped(text, width - 2), *detail]):
-        yield Content.styled("  " if number else "• ", styled_text.MUTED) + line
+        whole = Content.styled("  " if number else "• ", styled_text.MUTED) + line
+        yield linked(whole, item.link) if item.link else whole
 
 
 def _grid(grid: Grid, width: int) -> Iterator[Content]:
     """Columns that do not fit continue below, under the same row names."""
-    rows = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in (grid.headers, *grid.rows)]
+    given = [grid.headers, *grid.rows]
+    rows = [[one_line(cell, _WIDEST_CELL) for cell in row] for row in given]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    if (spare := width - sum(widths) - _GAP * len(widths)) > 0:  # the rows' names may have it
+        for row, whole in zip(rows, given, strict=True):
+            row[0] = one_line(whole[0], _WIDEST_CELL + spare)
+        widths[0] = max(cell_len(row[0]) for row in rows)
     blocks = [[0]]
     for index in range(1, len(widths)):
         used = sum(widths[i] + _GAP for i in blocks[-1])

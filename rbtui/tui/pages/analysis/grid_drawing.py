@@ -8,7 +8,7 @@ from textual.content import Content
 
 from rbtui.core.analysis.cells import RESULT_BADGES, CatchCell, CatchResult
 from rbtui.core.cwe import cwe_short_name
-from rbtui.flows.analysis.vulnerabilities import Vulnerability, VulnerabilityGrid
+from rbtui.flows.analysis.vulnerabilities.grid import Vulnerability, VulnerabilityGrid
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.table import Column
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, TypeVar, cast
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -11,7 +12,8 @@ from textual.screen import ModalScreen
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
-from rbtui.flows.analysis.costs import Minutes, save_minutes, saved_minutes
+from rbtui.core.records import RunKey, split_agent
+from rbtui.flows.analysis.changes.read import Changes, read_changes
 from rbtui.flows.reports.insights import (
     Insights,
     gather_insights,
@@ -20,17 +22,19 @@ from rbtui.flows.reports.insights import (
     score_to_approve,
 )
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.results import View
+from rbtui.flows.scoring.results import View, save_minutes, saved_minutes
 from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings
+from rbtui.tui.pages.analysis.bookmark import Bookmark
+from rbtui.tui.pages.analysis.examples import ExamplePane
+from rbtui.tui.pages.analysis.minutes_form import minutes_form, typed_minutes
 from rbtui.tui.pages.analysis.tabs import TABS, Choices
 from rbtui.tui.pages.analysis.writing import ask_what_to_write
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job, Notice
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.dialogs import Confirm, Dialog, Field, Form
+from rbtui.tui.widgets.dialogs import Confirm, Dialog
 from rbtui.tui.widgets.help import Help
-from rbtui.tui.widgets.pane import TextPane
 
 Answer = TypeVar("Answer")
 _TICK_SECONDS = 0.25
@@ -42,7 +46,7 @@ _ABOUT = (
 )
 
 
-class InsightsScreen(ModalScreen[None]):
+class InsightsScreen(ModalScreen[Bookmark]):
     """It only reads the settings of `cache`, which belongs to the interface's thread."""
 
     DEFAULT_CSS = """
@@ -65,15 +69,21 @@ class InsightsScreen(ModalScreen[None]):
         Binding("escape,q", "dismiss", show=False),
     ]
 
-    def __init__(self, cache: CaseCache, view: View, agent: str) -> None:
+    def __init__(
+        self, cache: CaseCache, view: View, agent: str, left_at: Bookmark | None = None
+    ) -> None:
         super().__init__()
         self._cache, self._view = cache, view
-        self._chosen = Choices(0, agent, "", saved_minutes(cache.workspace), 0)
+        tab, agent, rival, example = left_at or (0, agent, "", None)
+        self._chosen = Choices(tab, agent, rival, saved_minutes(cache.workspace), 0)
+        self._compared: dict[tuple[str, str], Changes] = {}
+        self._comparing: Job | None = None
+        self._comparing_pair: tuple[str, str] | None = None
         self._insights: Insights | None = None
         self._reading: Job | None = None
         self._drawing: Job | None = None
         self._tabs, self._heading = Bar(id="tabs", gap=0), Bar(id="heading")
-        self._pane, self._keys = TextPane(), Bar(id="keys")
+        self._pane, self._keys = ExamplePane(example), Bar(id="keys")
 
     @property
     def _workbench(self) -> WorkbenchContext:
@@ -94,17 +104,17 @@ class InsightsScreen(ModalScreen[None]):
         self._choose(width=self.size.width - 3)
 
     def on_unmount(self) -> None:
-        _cancel(self._reading, self._drawing)
+        _cancel(self._reading, self._drawing, self._comparing)
 
     def _read(self) -> None:
         def adopt(insights: Insights) -> None:
-            self._insights = insights
+            self._insights, self._compared, self._comparing_pair = insights, {}, None
             agents, chosen = self._agents, self._chosen
             if chosen.agent not in agents:  # its runs were deleted meanwhile
                 self.dismiss()
                 return
-            others = [agent for agent in agents if agent != chosen.agent]
-            self._choose(rival=chosen.rival if chosen.rival in others else next(iter(others), ""))
+            stays = chosen.rival in agents and chosen.rival != chosen.agent
+            self._choose(rival=chosen.rival if stays else _first_rival(insights, chosen.agent))
 
         _cancel(self._reading)
         self._reading = self._workbench.jobs.start(
@@ -123,12 +133,53 @@ class InsightsScreen(ModalScreen[None]):
         if (insights := self._insights) is None:
             return
 
+        pair = chosen.agent, chosen.rival
+        shown = chosen._replace(changes=self._compared.get(pair))
+        if chosen.tab == 0 and chosen.rival and pair not in self._compared:
+            self._compare(pair, insights)
+
         def draw() -> Flow[Content]:
             yield Progress("")
-            return styled_text.lines(*TABS[chosen.tab].draw(insights, chosen))
+            return styled_text.lines(*TABS[chosen.tab].draw(insights, shown))
+
+        def drawn(text: Content) -> None:
+            self._pane.show(text)
+            self._draw_keys()
 
         _cancel(self._drawing)
-        self._drawing = self._workbench.jobs.start("Comparing", draw, self._pane.show, quiet=True)
+        self._drawing = self._workbench.jobs.start("Comparing", draw, drawn, quiet=True)
+
+    def _compare(self, pair: tuple[str, str], insights: Insights) -> None:
+        """This reads both agents' findings, so the figures are drawn without waiting for it."""
+
+        def read() -> Flow[Changes]:
+            return in_one_state(
+                self._cache, lambda own: read_changes(own, self._view, *pair, insights.mask)
+            )
+
+        def adopt(changes: Changes) -> None:
+            self._compared[pair] = changes
+            if self.is_attached:
+                self._choose()
+
+        if self._comparing_pair != pair:
+            _cancel(self._comparing)
+            self._comparing_pair = pair
+            self._comparing = self._workbench.jobs.start("Comparing", read, adopt, quiet=True)
+
+    @on(ExamplePane.Opened)
+    def _open_example(self, event: ExamplePane.Opened) -> None:
+        link, chosen, workbench = event.link, self._chosen, self._workbench
+        self.dismiss(Bookmark(chosen.tab, chosen.agent, chosen.rival, link))
+        workbench.compare(
+            link.pr_key, RunKey(link.agent or chosen.agent, link.round), link.finding_id
+        )
+        workbench.say(
+            styled_text.muted(
+                f"{workbench.key_for('leaderboard')} and then {workbench.key_for('insights')} go "
+                "back to the comparison."
+            )
+        )
 
     def _draw_tabs(self) -> None:
         parts = []
@@ -147,7 +198,9 @@ class InsightsScreen(ModalScreen[None]):
 
     def _draw_heading(self) -> None:
         jobs = [
-            job for job in self._workbench.jobs.running if not job.quiet or job is self._reading
+            job
+            for job in self._workbench.jobs.running
+            if not job.quiet or job in (self._reading, self._comparing)
         ]
         busy = [Part(styled_text.line(f"⟳ {job.progress}", "$text-secondary")) for job in jobs[-1:]]
         of_one_agent = "next_agent" in TABS[self._chosen.tab].keys
@@ -159,6 +212,8 @@ class InsightsScreen(ModalScreen[None]):
         key = self._workbench.key_for
         names = [name for name in TABS[self._chosen.tab].keys if not name.startswith("previous")]
         parts = [hint(key(name), KEYS[name].label, name) for name in (*names, "write_report")]
+        if self._pane.has_examples:
+            parts[:0] = [hint(key("next_match"), "example"), hint(key("choose"), "code")]
         parts += [hint(key("next_pane"), "next", "turn(1)"), hint("esc", "back", "dismiss")]
         self._keys.show(parts, [hint(key("help"), "help", "help")])
 
@@ -198,18 +253,13 @@ class InsightsScreen(ModalScreen[None]):
 
     def action_minutes(self) -> None:
         def answered(texts: list[str]) -> None:
-            minutes = Minutes(*map(_number, texts))
+            minutes, state = typed_minutes(texts), self._workbench.state
             save_minutes(self._cache.workspace, minutes)
-            self._choose(minutes=minutes)
+            state.view = state.view  # the leaderboard's choice rests on them too
+            self._chosen = self._chosen._replace(minutes=minutes)
+            self._read()
 
-        now = self._chosen.minutes
-        fields = [
-            Field("Minutes that a true finding saves", f"{now.per_true:g}"),
-            Field("Minutes that a false finding wastes", f"{now.per_false:g}"),
-        ]
-        self._ask(
-            Form("Reviewer time", fields, "Kept for this workspace and its reports."), answered
-        )
+        self._ask(minutes_form(self._chosen.minutes), answered)
 
     def action_publish(self) -> None:
         assert self._insights is not None
@@ -248,10 +298,20 @@ class InsightsScreen(ModalScreen[None]):
         moving = [
             (f"{key('next_pane')} {key('left')} {key('right')}", "Go to another tab"),
             (f"{key('down')} {key('up')}", "Scroll"),
+            (f"{key('next_match')} {key('previous_match')}", "Select the next or previous example"),
+            (key("choose"), "Open it in the code"),
             ("esc q", "Go back to the leaderboard"),
         ]
         listed = {"This tab": [(key(name), KEYS[name].help) for name in names], "Moving": moving}
         self.app.push_screen(Help("deciding", _ABOUT, listed))
+
+
+def _first_rival(insights: Insights, agent: str) -> str:
+    """Its version before, or another of its versions, or the best of the rest."""
+    versions = [one.row.agent for one in insights.histories[split_agent(agent)[0]].attempts]
+    ranked = [row.agent for row in insights.analysis.board.rows]
+    earlier = reversed(versions[: versions.index(agent)])
+    return next((one for one in (*earlier, *versions, *ranked) if one != agent), "")
 
 
 def _cancel(*jobs: Job | None) -> None:
@@ -261,10 +321,3 @@ def _cancel(*jobs: Job | None) -> None:
 
 def _neighbour(agents: list[str], current: str, step: int) -> str:
     return agents[(agents.index(current) + step) % len(agents)]
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise RbtuiError(f"{text!r} is not a number.", "Give minutes, such as 7.5.") from None

@@ -1,18 +1,20 @@
 """What each tab shows. These run in a background job, and read only their arguments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from textual.content import Content
 
+from rbtui.core.analysis.minutes import Minutes
 from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
-from rbtui.flows.analysis.compare import head_to_head, head_to_head_sections
-from rbtui.flows.analysis.costs import Minutes, cost_tables, missed_security, team_costs
-from rbtui.flows.analysis.history import history_section
-from rbtui.flows.analysis.publish import published_section
+from rbtui.flows.analysis.changes.read import Changes
+from rbtui.flows.analysis.changes.sections import change_sections
+from rbtui.flows.analysis.compare import HeadToHead, gaps_section, head_to_head
+from rbtui.flows.analysis.costs import cost_tables, missed_security, team_costs
+from rbtui.flows.analysis.versions.history import history_section, prompt_sections
+from rbtui.flows.analysis.versions.publish import published_section
 from rbtui.flows.reports.insights import Insights
 from rbtui.tui.pages.analysis.drawing import (
     column_width,
@@ -34,6 +36,7 @@ class Choices(NamedTuple):
     rival: str
     minutes: Minutes
     width: int
+    changes: Changes | None = None  # from the rival to the agent, once that is read
 
 
 class Tab(NamedTuple):
@@ -46,18 +49,25 @@ class Tab(NamedTuple):
 def _head_to_head(insights: Insights, chosen: Choices) -> list[Content]:
     if not chosen.rival:
         return draw_sections([Section("Head to head", ["It takes two agents."])], chosen.width)
+    if changes := chosen.changes:
+        gaps, counts, about, examples = change_sections(changes, _LISTED)
+        lines = _gaps(changes.pairing, gaps, chosen) + _two([counts], about, chosen)
+        return lines + draw_sections(examples, chosen.width)
     try:
         pairing = head_to_head(insights.analysis, chosen.agent, chosen.rival)
     except RbtuiError as error:
         return draw_sections([Section("Head to head", [str(error)])], chosen.width)
-    gaps, adds, only_a, only_b = head_to_head_sections(pairing, _LISTED)
+    return _gaps(pairing, gaps_section(pairing), chosen)
+
+
+def _gaps(pairing: HeadToHead, gaps: Section, chosen: Choices) -> list[Content]:
     assert gaps.grid is not None
     # The chart gives each significance, so the table need not, and fits a narrow screen.
     figures = Grid(gaps.grid.headers[:-1], [row[:-1] for row in gaps.grid.rows])
     half = column_width(chosen.width)
-    table = draw_sections([replace(gaps, grid=figures)], half)
-    chart = gap_chart(pairing, half) + draw_sections([adds], half)
-    return side_by_side(table, chart, chosen.width) + _two([only_a], [only_b], chosen)
+    table = draw_sections([Section("", grid=figures, notes=gaps.notes)], half)
+    opening = draw_sections([Section(gaps.title, gaps.text)], chosen.width)
+    return opening + side_by_side(gap_chart(pairing, half), table, chosen.width)
 
 
 def _two(left: Sequence[Section], right: Sequence[Section], chosen: Choices) -> list[Content]:
@@ -88,12 +98,12 @@ def _history(insights: Insights, chosen: Choices) -> list[Content]:
     history, half = insights.histories[split_agent(chosen.agent)[0]], column_width(chosen.width)
     own = draw_sections([history_section(history)], half) + history_chart(history, half)
     published = draw_sections([published_section(insights.approvals)], half)
-    return side_by_side(own, published, chosen.width)
+    prompts = draw_sections(prompt_sections(history), chosen.width)
+    return side_by_side(own, published, chosen.width) + prompts
 
 
 def _conclusion(insights: Insights, chosen: Choices) -> list[Content]:
-    conclusion = insights.conclusion
-    sections = [Section(conclusion.headline, conclusion.reasons)]
+    sections = [insights.conclusion.section()]
     if insights.caveats:
         sections.append(Section("Bear in mind", items=list(map(ListItem, insights.caveats))))
     return draw_sections(sections, chosen.width)

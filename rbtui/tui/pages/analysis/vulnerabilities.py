@@ -11,8 +11,8 @@ from textual.screen import ModalScreen
 from rbtui.core.analysis.cells import RESULT_BADGES
 from rbtui.core.analysis.sections import ListItem, Section
 from rbtui.core.errors import RbtuiError
-from rbtui.flows.analysis.vulnerabilities import Vulnerability, VulnerabilityGrid, read_grid
-from rbtui.flows.analysis.vulnerability_tables import answer, caught_by, recall_sections
+from rbtui.flows.analysis.vulnerabilities.grid import Vulnerability, VulnerabilityGrid, read_grid
+from rbtui.flows.analysis.vulnerabilities.tables import answer, caught_by, recall_sections
 from rbtui.flows.reports.insights import in_one_state
 from rbtui.tui.context import WorkbenchContext
 from rbtui.tui.keys import KEYS, bind, bindings

@@ -21,13 +21,15 @@ from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder
 from rbtui.tui.keys import bindings
 from rbtui.tui.pages.code_page import CodePage
 from rbtui.tui.pages.golden.form import FindingForm
+from rbtui.tui.pages.golden.tagging import ask_for_tags
 from rbtui.tui.pages.golden.text import badge_of
 from rbtui.tui.render import styled_text
 from rbtui.tui.widgets.dialogs import Choice, Confirm, Field, Form, Picker, choices
 
+_ADDING = "write mine gather"
 _ON_A_FINDING = (
     *("true", "false", "discard", "skip", "reword", "merge", "split_finding"),
-    *("severity", "category", "copy"),
+    *("severity", "category", "tag", "copy"),
 )
 
 
@@ -39,8 +41,8 @@ class GoldenKeys(CodePage):
     """The subclass says what is selected, and which findings there are."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "true false discard candidate replay reword merge split_finding write",
-        "skip severity category copy accept_all mine gather suggest",
+        "true false discard move reword add merge split_finding",
+        "skip severity category tag copy accept_all suggest candidate replay write mine gather",
     )
 
     def selected(self) -> GoldenRow | None:
@@ -62,7 +64,7 @@ class GoldenKeys(CodePage):
     def applies(self, action: str) -> bool:
         if action in ("accept_all", "suggest"):
             return bool(self.proposals())
-        if action in ("candidate", "replay"):
+        if action in ("move", "candidate", "replay"):
             return (row := self.selected()) is not None and bool(routes_of(row.finding))
         if action == "write":
             return self.selected_pr() is not None
@@ -121,6 +123,9 @@ class GoldenKeys(CodePage):
                 _seen(row), partial(edit.relabel, row=row, label=label(value))
             ),
         )
+
+    def action_tag(self) -> None:
+        ask_for_tags(self, self._row())
 
     def action_reword(self) -> None:
         row = self._row()
@@ -208,6 +213,12 @@ class GoldenKeys(CodePage):
         )
         self.ask(Confirm("Accept all", question), accept)
 
+    def action_add(self) -> None:
+        self.offer_actions("Add golden findings", "write" if self.diff.selection() else _ADDING)
+
+    def action_move(self) -> None:
+        self.offer_actions("Move the finding", "candidate replay")
+
     def action_mine(self) -> None:
         self.workbench.act_on_page("guide", "find_faults")
 
@@ -226,7 +237,7 @@ class GoldenKeys(CodePage):
 
         moved = take_route(self.state.workspace, self._row(), route)
         where = f"commit {route.commit[:8]}" if route.commit else "the replay"
-        again = f"{self.workbench.key_for('candidate')} takes the next candidate"
+        again = f"{self.workbench.key_for('move')} moves it again"
         self.workbench.say(
             styled_text.line(f"✓ Proposed on {where}", "bold $text-success"),
             styled_text.muted(again),

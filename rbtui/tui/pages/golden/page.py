@@ -1,7 +1,7 @@
 """The golden set: proposals with their evidence, what was accepted, statistics and history."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -10,7 +10,7 @@ from textual.containers import Container
 from textual.content import Content
 
 from rbtui.core.golden.bugs import bug_of
-from rbtui.core.prs.names import REPLAY, shown_title
+from rbtui.core.prs.names import shown_title
 from rbtui.core.records import Membership, PullRequest
 from rbtui.core.text import counted
 from rbtui.flows.golden import overview
@@ -20,8 +20,14 @@ from rbtui.flows.guide import guide_steps
 from rbtui.flows.triage.workbench_state import GoldenCounts
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bindings
-from rbtui.tui.pages.code_page import mark
+from rbtui.tui.pages.code_page import NoCodeBar, mark
 from rbtui.tui.pages.golden.actions import GoldenKeys
+from rbtui.tui.pages.golden.columns import (
+    PR_COLUMNS,
+    counted_badges,
+    event_columns,
+    finding_columns,
+)
 from rbtui.tui.pages.golden.text import (
     badge_of,
     candidates_text,
@@ -31,69 +37,14 @@ from rbtui.tui.pages.golden.text import (
 )
 from rbtui.tui.pages.guide.text import STEP_TEXTS
 from rbtui.tui.render import styled_text
+from rbtui.tui.render.legend import legend
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.pane import TextPane
-from rbtui.tui.widgets.table import Column, Table
+from rbtui.tui.widgets.pane import TextPane, share_rows
+from rbtui.tui.widgets.table import Table
 
 _VIEWS = ("Proposed", "Accepted", "PRs", "Statistics", "History")
 _MEMBERSHIPS: dict[str, Membership] = {"Proposed": "proposed", "Accepted": "accepted"}
-_NUMBER_WIDTH = len("#123456")
-
-
-def _number(pr: PullRequest) -> Content:
-    if pr.kind == "replayed":
-        return styled_text.muted(REPLAY)
-    return styled_text.muted(f"#{pr.number}" if pr.number else pr.head[:_NUMBER_WIDTH])
-
-
-_FINDING_COLUMNS: list[Column[GoldenRow]] = [
-    Column("", 1, lambda row, _: styled_text.badge(badge_of(row), word=False)),
-    Column("", _NUMBER_WIDTH, lambda row, _: _number(row.pr), right=True),
-    Column(
-        "", 10, lambda row, _: styled_text.line(row.finding.message.partition("\n\n")[0]), grow=4
-    ),
-    Column(
-        "",
-        6,
-        lambda row, _: styled_text.muted(
-            bug_of(row.finding).id or ", ".join(source_names(row.finding))
-        ),
-        grow=1,
-        most=16,
-    ),
-]
-_PR_COLUMNS: list[Column[GoldenCounts]] = [
-    Column("", _NUMBER_WIDTH, lambda one, _: _number(one.pr), right=True),
-    Column("", 10, lambda one, _: styled_text.line(shown_title(one.pr)), grow=1),
-    Column(
-        "",
-        9,
-        lambda one, _: styled_text.joined(
-            styled_text.line(
-                f"◆ {one.golden_count}" if one.golden_count else "", styled_text.TONES["success"]
-            ),
-            styled_text.line(
-                f"◇ {one.proposal_count}" if one.proposal_count else "",
-                styled_text.TONES["warning"],
-            ),
-            gap=" ",
-        ),
-        right=True,
-    ),
-]
-_EVENT_COLUMNS: list[Column[Event]] = [
-    Column("When (UTC)", 16, lambda event, _: styled_text.muted(event.when)),
-    Column("Who", 8, lambda event, _: styled_text.line(event.author), grow=1, most=20),
-    Column("PR", 14, lambda event, width: styled_text.tail(event.pr_key, width), grow=1, most=40),
-    Column(
-        "What",
-        20,
-        lambda e, _: (
-            styled_text.muted(f"(undone) {e.summary}") if e.undone else styled_text.line(e.summary)
-        ),
-        grow=6,
-    ),
-]
+_LEAST_TEXT, _SLIGHT_EVIDENCE = 8, 2  # rows
 
 
 class GoldenPage(GoldenKeys):
@@ -108,18 +59,16 @@ class GoldenPage(GoldenKeys):
     DEFAULT_CSS = """
     GoldenPage #sheet {
         height: 1fr; layout: grid; grid-gutter: 0 1;
-        grid-size: 2 2; grid-columns: 11fr 9fr; grid-rows: 3fr 7fr;
+        grid-size: 2; grid-columns: 11fr 9fr;
     }
-    GoldenPage.-narrow #sheet { grid-size: 1 3; grid-columns: 1fr; grid-rows: 4fr 8fr 8fr; }
-    GoldenPage.-narrow.-prs #sheet { grid-size: 1 2; grid-rows: 3fr 7fr; }
-    GoldenPage.-prs #diff { column-span: 2; }
-    GoldenPage.-narrow.-prs #diff { column-span: 1; }
+    GoldenPage.-narrow #sheet { grid-size: 1; grid-columns: 1fr; }
+    GoldenPage.-one-text #diff { column-span: 2; }
+    GoldenPage.-narrow.-one-text #diff { column-span: 1; }
     GoldenPage #statistics, GoldenPage #history, GoldenPage #done { height: 1fr; }
     GoldenPage #done { padding: 1; }
 
     GoldenPage #prs, GoldenPage #statistics, GoldenPage #history, GoldenPage #done,
-    GoldenPage.-narrow #evidence, GoldenPage.-narrow.-prs #finding,
-    GoldenPage.-prs #evidence, GoldenPage.-prs #findings,
+    GoldenPage.-one-text #evidence, GoldenPage.-narrow.-prs #finding, GoldenPage.-prs #findings,
     GoldenPage.-statistics #sheet, GoldenPage.-history #sheet, GoldenPage.-done #sheet,
     GoldenPage.-zoomed #body #sheet LinePane { display: none; }
     GoldenPage.-prs #prs, GoldenPage.-statistics #statistics, GoldenPage.-history #history,
@@ -148,6 +97,7 @@ class GoldenPage(GoldenKeys):
         self._statistics, self._done = TextPane(id="statistics"), TextPane(id="done")
         self._read: dict[str, tuple[GoldenCounts, list[GoldenRow]]] = {}
         self._counts: list[GoldenCounts] = []
+        self._legend: list[Content] = []
         self._showing: object = None
         self._wanted: str | None = None
 
@@ -155,31 +105,36 @@ class GoldenPage(GoldenKeys):
         yield self._heading
         with Container(id="sheet"):
             yield from (self._findings, self._prs, self._finding, self.diff, self._evidence)
-        yield from (self._done, self._statistics, self._history)
+        yield from (NoCodeBar(), self._done, self._statistics, self._history)
 
     def nothing_to_show(self) -> str:
         if not self.state.empty:
             return ""
         return (
             "Build a benchmark from your own vulnerabilities or merged PRs.\n\n"
-            f"`{self.workbench.key_for('mine')}`  traces fixes, or mines a repository's history"
+            f"`{self.workbench.key_for('add')}`  traces fixes, or mines a repository's history"
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action == "mine" or super().check_action(action, parameters)
+        return action in ("add", "mine") or super().check_action(action, parameters)
 
     def applies(self, action: str) -> bool:
-        in_code = action in ("in_diff", "zoom", "editor")
-        return self.selected_pr() is not None if in_code else super().applies(action)
+        if action in ("in_diff", "zoom", "editor"):
+            return self.selected_pr() is not None and self.diff.display
+        return super().applies(action)
 
     def key_label(self, name: str) -> str | None:
         if name in ("true", "false"):
-            return "accept" if name == "true" else "known false"
-        if name in ("mine", "gather") and not self.selected_pr():
-            return name
+            labels = {"true": "accept" if self._view == "Proposed" else "true"}
+            return labels.get(name, "known false")
         if name == "choose" and self._view == "PRs":
-            return "select lines" if self._prs.has_focus else None
+            return "select lines" if self.focused is self._prs else None
         return "undo" if name == "undo" else None
+
+    def marks(self) -> Sequence[Content]:
+        if self._view == "PRs":
+            return legend(badge for one in self._counts for badge, _ in counted_badges(one))
+        return self._legend if self._view in _MEMBERSHIPS else ()
 
     def rows_on(self, pr_key: str) -> Sequence[GoldenRow]:
         """Read again only when the PR is, which every change brings about."""
@@ -270,12 +225,15 @@ class GoldenPage(GoldenKeys):
         elif self._view == "History":
             self._history.entitle("Who changed what", set_name)
             events = overview.history(workspace, keys)
-            self._history.show(_EVENT_COLUMNS, events, "Nothing has changed this golden set yet.")
+            columns = event_columns({one.pr.key: one.pr for one in self._counts})
+            self._history.show(columns, events, "Nothing has changed this golden set yet.")
         elif self._view == "PRs":
             self._prs.entitle("Pull requests", set_name)
-            self._prs.show(_PR_COLUMNS, self._counts)
+            self._prs.show(PR_COLUMNS, self._counts)
         else:
-            self._findings.show(_FINDING_COLUMNS, self._rows(_MEMBERSHIPS[self._view]))
+            rows = self._rows(_MEMBERSHIPS[self._view])
+            self._findings.show(finding_columns(rows), rows)
+            self._legend = legend(map(badge_of, rows))
             self._findings.select(self._wanted)
             self._done.show(styled_text.prose(self._what_next()))
         self._wanted = None
@@ -287,8 +245,8 @@ class GoldenPage(GoldenKeys):
         )
         if elsewhere := self.state.proposal_count - own:
             state += (
-                f" Other sets have {counted(elsewhere, 'proposal')}: `{key('leaderboard')}` then "
-                f"`{key('set')}` chooses the set."
+                f" Other sets have {counted(elsewhere, 'proposal')}: `{key('workspace')}` lists "
+                "the sets."
             )
         if not own:
             cache, set_name = self.state.cache, self.state.view.set_name
@@ -296,26 +254,31 @@ class GoldenPage(GoldenKeys):
             state += f"\n\nNext: {STEP_TEXTS[step.name].title}. `{key('guide')}` takes you there."
         return (
             f"{state}\n\n"
-            f"`{key('golden_view')}`  shows the next view; under PRs, `{key('write')}` writes a "
-            "finding\n"
-            f"`{key('gather')}`  proposes an agent's findings\n"
-            f"`{key('mine')}`  traces fixes, or mines a repository's history\n"
+            f"`{key('add')}`  finds more: in a repository's history, or among a reviewer's "
+            "findings\n"
+            f"`{key('golden_view')}`  shows the next view; under PRs you can write a finding\n"
             f"`{key('leaderboard')}`  shows the leaderboard"
         )
 
     def _draw_selection(self) -> None:
         pr, row = self.selected_pr(), self.selected()
+        code = pr and self.workbench.prefetcher.code(pr)
+        # Under PRs, a diff without code still lists the PR's findings.
+        self.diff.display = bool(code or not row)
+        self.query_one(NoCodeBar).display = not self.diff.display
         if pr is None:
             return
         if row:
-            finding, narrow = row.finding, self.has_class("-narrow")
+            finding, narrow = row.finding, self.narrow
             position = f"{self._findings.row + 1:,} of {len(self._findings.items):,}"
             self._findings.entitle(self._view, position, shown_title(pr))
             evidence = evidence_text(finding, brief=narrow)
             self._finding.entitle("Finding", finding.short_place)
             width = self.size.width if narrow else self.size.width * 9 // 20
             candidates = candidates_text(finding, width - 5, brief=narrow)
-            below = (candidates, finding_text(row), evidence) if narrow else (finding_text(row),)
+            slight = not candidates and evidence.plain.count("\n") < _SLIGHT_EVIDENCE
+            self.set_class(together := narrow or slight or not code, "-one-text")
+            below = (candidates, finding_text(row), evidence) if together else (finding_text(row),)
             self._finding.show(styled_text.lines(*below))
             if candidates:
                 self._evidence.entitle("Candidates and the fix")
@@ -324,12 +287,12 @@ class GoldenPage(GoldenKeys):
                 self._evidence.entitle("Evidence", *source_names(finding))
             self._evidence.show(evidence)
         else:
+            self.add_class("-one-text")
             key = self.workbench.key_for
             how = (
-                f"In the diff, `{key('range')}` selects lines and `{key('write')}` writes a "
-                "finding."
+                f"In the diff, `{key('range')}` selects lines and `{key('add')}` writes a finding."
             )
-            self._finding.entitle(pr.key)
+            self._finding.entitle(f"{pr.nwo}#{pr.number}")
             self._finding.show(
                 styled_text.lines(
                     styled_text.line(shown_title(pr), "bold"),
@@ -342,11 +305,29 @@ class GoldenPage(GoldenKeys):
             for one in self.rows_on(pr.key)
         ]
         # A redraw that changes nothing must not take the cursor from someone selecting lines.
-        showing = (self.workbench.prefetcher.code(pr), pr.key, marks, row and row.finding.id)
+        showing = (code, pr.key, marks, row and row.finding.id)
         if showing != self._showing:
             self._showing = showing
             self.show_code(pr, marks, row.finding.id if row else None)
+        self._size_panes(self._findings if row else self._prs)
         self.draw_keys()
+
+    def _size_panes(self, table: Table[Any]) -> None:
+        """The list keeps its height while the cursor moves. The diff gets what is left."""
+        room, listed = self.body_height - 1, len(table.items) + 1
+        rows: list[int] = []
+        if not self.diff.display:
+            self.remove_class("-zoomed")
+            rows = [min(listed, room - 1 - _LEAST_TEXT)] if self.narrow else []
+        elif not self.narrow:
+            rows = [max(_LEAST_TEXT, min(listed, room * 3 // 10))]
+        elif table is self._prs:
+            rows = share_rows(room, [listed, room])[:1]
+        else:
+            rows = [min(listed, room // 4)]
+            text = 1 + self._finding.rows_at(self.size.width)
+            rows += share_rows(room - rows[0], [text, room])[:1]
+        self.query_one("#sheet").styles.grid_rows = " ".join([*map(str, rows), "1fr"])
 
     def action_show_view(self, view: str) -> None:
         self._view = view
@@ -366,7 +347,8 @@ class GoldenPage(GoldenKeys):
 
     @on(Table.Chosen, "#findings, #prs")
     def _chosen(self) -> None:
-        self.diff.focus()
+        if self.diff.display:
+            self.diff.focus()
 
     @on(DiffView.MarkChosen)
     def _mark_chosen(self, event: DiffView.MarkChosen) -> None:

@@ -7,19 +7,23 @@ from textual.content import Content
 
 from rbtui.core.golden import proposals
 from rbtui.core.golden.bugs import bug_of
+from rbtui.core.golden.tags import tags_of
 from rbtui.core.mining.routes import routes_of, taken_route
 from rbtui.core.records import Finding
+from rbtui.core.scoring import statuses
 from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted, visible_line
 from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.golden.overview import Breakdown, Statistics, evidence, state_of
 from rbtui.tui.render import describe, styled_text
 
+PROPOSED = Badge("◇", "proposed", "warning", "")
+ACCEPTED = Badge("◆", "accepted", "success", "")
 _BADGES = {
-    "proposed": Badge("◇", "proposed", "warning", ""),
+    "proposed": PROPOSED,
     "true": Badge("◆", "true", "success", ""),
-    "known false": Badge("✗", "known false", "error", ""),
-    "undecided": Badge("?", "undecided", "warning", ""),
+    "known false": statuses.MATCHED_FALSE,
+    "undecided": statuses.PENDING,
     "disputed": Badge("!", "disputed", "error", ""),
 }
 _DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "$text-secondary"}
@@ -55,6 +59,7 @@ def finding_text(row: GoldenRow) -> Content:
             styled_text.severity(label.severity),
             styled_text.muted(label.category or ""),
             styled_text.muted(finding.cwe or ""),
+            styled_text.line(", ".join(tags_of(finding)), styled_text.TONES["accent"]),
             styled_text.muted(describe.claims_text(finding, label)),
             styled_text.line(f"{judge} suggests: {offer}", f"italic {styled_text.MUTED}")
             if offer

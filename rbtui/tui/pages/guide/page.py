@@ -1,5 +1,6 @@
 """The steps to a benchmark, with the cursor on the next one."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -9,14 +10,16 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.scoring.statuses import Badge
 from rbtui.core.text import counted
 from rbtui.flows import guide
 from rbtui.flows.guide import GuideStep, StepName
-from rbtui.tui.keys import KEYS, bindings
+from rbtui.tui.keys import bindings, with_keys
 from rbtui.tui.pages.guide.sources import SourceKeys
 from rbtui.tui.pages.guide.text import STEP_TEXTS
 from rbtui.tui.pages.workspace.reviewers import ReviewerKeys
 from rbtui.tui.render import styled_text
+from rbtui.tui.render.legend import legend
 from rbtui.tui.render.styled_text import TONES
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.dialogs import TextDialog, way
@@ -24,6 +27,9 @@ from rbtui.tui.widgets.pane import TextPane
 from rbtui.tui.widgets.table import Column, Table
 
 _TITLE_WIDTH = 1 + max(len(text.title) for text in STEP_TEXTS.values())
+_DONE, _GAP = Badge("✓", "done", "success", ""), Badge("!", "done, with a gap", "warning", "")
+_NEXT, _LATER = Badge("→", "next", "accent", ""), Badge("·", "later", "muted", "")
+_RUNNING, _FAILED = Badge("⟳", "running", "accent", ""), Badge("✗", "failed", "error", "")
 
 
 def _receipt_line(line: str) -> Content:
@@ -38,7 +44,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
         "it. You can do any step again. They are worked out from the workspace, so what you do on "
         "other pages, or with commands, counts here too."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings("cancel receipt add_agent")
+    BINDINGS: ClassVar[list[BindingType]] = bindings("cancel receipt add", "add_agent")
     DEFAULT_CSS = """
     GuidePage #steps { height: 8; }
     GuidePage #about { min-height: 5; max-height: 50%; }
@@ -83,7 +89,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
 
     def _draw_steps(self, steps: list[GuideStep]) -> None:
         columns: list[Column[GuideStep]] = [
-            Column("", 1, self._mark),
+            Column("", 1, lambda step, _: styled_text.badge(self._badge(step), word=False)),
             Column("", _TITLE_WIDTH, self._title),
             Column("", 10, self._summary, grow=1),
         ]
@@ -97,21 +103,18 @@ class GuidePage(SourceKeys, ReviewerKeys):
         )
         self._draw_step()
 
-    def _mark(self, step: GuideStep, _width: int) -> Content:
+    def _badge(self, step: GuideStep) -> Badge:
         job = self._job_of(step.name)
         if self._busy(step):
-            return styled_text.line("⟳", "$text-secondary")
-        if step.done and step.note:
-            return styled_text.line("!", TONES["warning"])
+            return _RUNNING
         if step.done:
-            return styled_text.line("✓", TONES["success"])
+            return _GAP if step.note else _DONE
         if job and job.state == "failed":
-            return styled_text.line("✗", TONES["error"])
-        return (
-            styled_text.line("→", styled_text.KEY)
-            if step.name == self._next
-            else styled_text.muted("·")
-        )
+            return _FAILED
+        return _NEXT if step.name == self._next else _LATER
+
+    def marks(self) -> Sequence[Content]:
+        return legend(map(self._badge, self._steps.items))
 
     def _title(self, step: GuideStep, _width: int) -> Content:
         style = "bold" if step.name == self._next else "" if step.done else styled_text.MUTED
@@ -121,7 +124,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
         job = self._job_of(step.name)
         if job and self._busy(step):
             return styled_text.line(job.progress, "$text-secondary")
-        if step.name == "repository":
+        if step.name == "repository" and ", " not in step.summary:  # a path, and not a list
             return styled_text.tail(step.summary, width)
         ending = {"failed": "failed", "cancelled": "stopped"}.get(job.state, "") if job else ""
         ended = styled_text.line(ending, TONES["warning"])
@@ -132,8 +135,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
         if (step := self._steps.current) is None:
             return
         text, key = STEP_TEXTS[step.name], self.workbench.key_for
-        keys = {name: key(name) for name in KEYS if f"{{{name}}}" in text.about}
-        about = text.about.format_map(keys).replace("⏎", "Enter")
+        about = with_keys(text.about, key)
         if self._busy(step):
             about = (
                 "This goes on in the background, and the other pages stay open to you.\n"
@@ -181,7 +183,7 @@ class GuidePage(SourceKeys, ReviewerKeys):
     def key_label(self, name: str) -> str | None:
         if name == "choose" and (step := self._steps.current):
             return "" if self._busy(step) else STEP_TEXTS[step.name].verb
-        return {"add_agent": "add reviewer", "demo": "demo", "quit": "quit"}.get(name)
+        return {"add": "add reviewer", "demo": "demo", "quit": "quit"}.get(name)
 
     def _running_jobs(self) -> list[Job]:
         return [job for job in self.workbench.jobs.running if job.kind]
@@ -190,6 +192,9 @@ class GuidePage(SourceKeys, ReviewerKeys):
         if action == "cancel":
             return bool(self._running_jobs())
         return action != "receipt" or bool(self._said.text)
+
+    def action_add(self) -> None:
+        self.action_add_agent()
 
     def action_cancel(self) -> None:
         running, step = self._running_jobs(), self._steps.current

@@ -40,7 +40,7 @@ STEP_TEXTS: dict[StepName, StepText] = {
         "Run the reviewers",
         "run all",
         "{choose} runs every reviewer on each PR in a sandbox, and judges what they say. A run "
-        "that you stop goes on where it was.\n`{add_agent}` adds another reviewer first.",
+        "that you stop goes on where it was.\n`{add}` adds another reviewer first.",
     ),
     "judge": StepText(
         "Judge the findings",

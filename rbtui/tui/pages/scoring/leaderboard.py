@@ -1,90 +1,87 @@
-"""The leaderboard."""
+"""The leaderboard: the answer, then a short table, with every figure one key away."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
+from itertools import starmap
 from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
 from textual.content import Content
 
-from rbtui.core.labels import CATEGORIES, CONTEXTS, SCOPES, SEVERITIES, UNCLASSIFIED
-from rbtui.core.prs.sizes import SIZES
+from rbtui.core.progress import Flow
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS
 from rbtui.core.scoring.outcomes import Slice
-from rbtui.core.text import counted
+from rbtui.flows.analysis.choice import MINUTES, basis_of
+from rbtui.flows.analysis.combinations import save_budget
+from rbtui.flows.analysis.conclusion import Conclusion
+from rbtui.flows.analysis.short_table import CAUGHT_COLUMN, short_table
 from rbtui.flows.prs.samples import DISCLAIMER
-from rbtui.flows.scoring.explain import PENDING_COLUMN, read_behind, recall_by_kind
-from rbtui.flows.scoring.intervals import Intervals, draw_intervals
-from rbtui.flows.scoring.results import Leaderboard, View
+from rbtui.flows.scoring.explain import PENDING_COLUMN, read_behind
+from rbtui.flows.scoring.results import Leaderboard, View, save_minutes
 from rbtui.flows.scoring.score_rows import ScoreRow
-from rbtui.flows.workspace import choose_set
 from rbtui.tui.keys import bindings
-from rbtui.tui.pages.page import Page
+from rbtui.tui.pages.analysis.bookmark import Bookmark
+from rbtui.tui.pages.analysis.minutes_form import minutes_form, typed_minutes
+from rbtui.tui.pages.scoring.answer import (
+    Concluded,
+    Uncertainty,
+    answer_text,
+    headline,
+    work_out_conclusion,
+    work_out_uncertainty,
+)
 from rbtui.tui.pages.scoring.behind import FindingsBehind
+from rbtui.tui.pages.scoring.charts import Charts
+from rbtui.tui.pages.scoring.short_columns import short_columns
+from rbtui.tui.pages.scoring.view_page import ViewPage, after
 from rbtui.tui.render import styled_text
-from rbtui.tui.widgets.bars import Bar, Part
-from rbtui.tui.widgets.dialogs import Choice, Picker, choices
-from rbtui.tui.widgets.heat_map import HeatMap
+from rbtui.tui.render.legend import explained
+from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.pane import TextPane
-from rbtui.tui.widgets.plot import Plot, Point
-from rbtui.tui.widgets.scores import explanation, score_columns
+from rbtui.tui.widgets.scores import explanation, full_legend, score_columns
 from rbtui.tui.widgets.table import Table
 
-_BETAS = (1.0, 2.0, 4.0, 0.25, 0.5)
-_ALL = "all"
-_LEAST_CHART_HEIGHT = 8
+_LEAST_CHART_HEIGHT, _MOST_CHART_HEIGHT = 9, 26
+_BARS = 4  # the tabs, the heading, the status line and the keys
+# The short table's own columns, and the leaderboard's column that each ranks by.
+_RANKS_BY = {MINUTES: View().rank_by, CAUGHT_COLUMN: "grounded_recall"}
 
 
-def _after(values: tuple[Any, ...], current: object) -> Any:
-    return values[(values.index(current) + 1) % len(values)] if current in values else values[0]
-
-
-class LeaderboardPage(Page):
+class LeaderboardPage(ViewPage):
     ABOUT = (
-        "Each agent's mean over its rounds, with ± the spread between them. Grounded metrics use "
-        "only the golden set; augmented ones also count what matched nothing. A range holds every "
-        "outcome of what is pending, and ranks by its worse end. ≈ marks an agent that is too "
-        "close to call against the one above. Enter lists the findings behind a cell."
+        "Which reviewer to take, and the few figures behind that. `{all_figures}` shows every "
+        "figure: each agent's mean over its rounds. Grounded metrics use only the golden set; "
+        "augmented ones also count what matched nothing. A range holds every outcome of what is "
+        "pending, and ranks by its worse end. `{choose}` lists the findings behind a cell."
     )
     SHOWS_WARNINGS = True
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "rank_by vulnerabilities insights charts filter judge",
-        "set filter_severity filter_category beta average judge_only shared",
+        "all_figures combine insights vulnerabilities charts rank_by",
+        "filter set filter_severity filter_category beta average judge judge_only shared minutes",
     )
 
     def __init__(self) -> None:
         super().__init__()
-        self._choices = Bar(id="heading")
+        self._bookmarks: dict[str, Bookmark | None] = {}  # where each row's comparison was left
         self._table: Table[ScoreRow] = Table(
-            id="scores", identity=lambda r: r.agent, text=lambda r: r.agent, row_height=2, frozen=2
+            id="scores", identity=lambda r: r.agent, text=lambda r: r.agent, frozen=2
         )
-        self._table.column_key = View().rank_by
+        self._answer, self._legend = TextPane(id="answer"), TextPane(id="legend")
         self._why, self._notes = TextPane(id="why"), TextPane(id="notes")
-        self._why.can_focus = False
-        self._plot = Plot(id="plot")
-        self._heat = HeatMap(id="heat")
-        self._intervals: Intervals | None = None
-        self._estimating = False
-        self._heat_of: object = None
-        self._table_of: object = None
+        self._why.can_focus = self._legend.can_focus = False
+        self._charts = Charts()
+        self._full = self._zoomed = self._moved_cursor = False
+        self._concluded: Concluded | None = None
+        self._uncertainty: Uncertainty | None = None
+        self._working: tuple[Leaderboard, Job] | None = None
+        self._table_of: tuple[object, ...] = ()
 
     def body(self) -> ComposeResult:
-        yield self._choices
-        yield self._table
-        yield self._why
-        with Horizontal(id="charts"):
-            yield self._plot
-            yield self._heat
-        yield self._notes
-
-    @property
-    def _board(self) -> Leaderboard:
-        assert self.state.board is not None
-        return self.state.board
+        yield from (self.choices, self._answer, self._table, self._legend, self._why)
+        yield from (self._charts, self._notes)
 
     def nothing_to_show(self) -> str:
         if self.state.board is None:
@@ -95,251 +92,228 @@ class LeaderboardPage(Page):
             )
         return ""
 
+    @property
+    def _conclusion(self) -> Conclusion | None:
+        """None while that of the board on show is being worked out."""
+        known = self._concluded
+        return known.conclusion if known and known.drawn.board is self.board else None
+
+    @property
+    def _known(self) -> Uncertainty | None:
+        known = self._uncertainty
+        return known if known and known.drawn.board is self.board else None
+
+    @property
+    def _table_waits(self) -> bool:
+        """The short table's order and columns come with the sentences, so it changes only once."""
+        shows_short = bool(self._table.items) and self._table.row_height == 1 and not self._full
+        return shows_short and bool(self._concluded and self.board.rows and not self._conclusion)
+
     def draw(self) -> None:
-        board, known = self._board, self._known_intervals()
-        self._draw_choices(board)
-        tied = {row.agent for row in board.rows if known and known.tied_with_above(row.agent)}
-        empty = (
-            "No agent has reviewed this set. "
-            f"Press {self.workbench.key_for('guide')} to run one, "
-            "or to import its findings."
-        )
-        if self._table.items is not board.rows or self._table_of != (tied, self.size.width):
-            self._table_of = tied, self.size.width
-            table = score_columns(board, tied, self.size.width) if board.rows else []
-            self._table.show(table, board.rows, empty)
+        board = self.board
+        self.draw_choices(board)
+        self._draw_answer()
+        if not self._table_waits:
+            self._draw_table(board)
+        self._draw_notes(board)
+        self._draw_selection()
+        if self.focused is None:
+            self.set_focus(self._charts.heat if self._zoomed else self._table)
+        if board.rows and not self._conclusion:
+            self._work_out(board)
+        elif board.rows and not self._known:
+            self.workbench.after_the_frame(partial(self._work_out, board))
+
+    def _work_out(self, board: Leaderboard) -> None:
+        """The sentences first, and then the intervals and estimates of every column."""
+        if board is not self.state.board:
+            return
+        if self._working:
+            if self._working[0] is board:
+                return
+            self._working[1].cancelling = True
+        flow: Callable[[], Flow[Any]] = partial(work_out_conclusion, board)
+        if self._conclusion and self._concluded:
+            flow = partial(work_out_uncertainty, self._concluded.drawn)
+        job = self.workbench.jobs.start("Intervals", flow, self._worked_out, quiet=True)
+        self._working = board, job
+
+    def _worked_out(self, result: Concluded | Uncertainty) -> None:
+        if not self._working or result.drawn.board is not self._working[0]:
+            return
+        self._working = None
+        if isinstance(result, Concluded):
+            self._concluded = result
+        else:
+            self._uncertainty = result
+        self.workbench.redraw()
+
+    def _draw_answer(self) -> None:
+        if not self.board.rows:
+            text = styled_text.BLANK
+        elif self._concluded is None:
+            text = styled_text.muted("Weighing the reviewers…")
+        else:
+            last, short = self._concluded.conclusion, self.size.height < 32
+            if self._full and short:
+                text = headline(last)
+            else:
+                text = answer_text(last, self.workbench, flowing=short)
+            if not self._conclusion:  # the old words hold the table still until the new ones come
+                text = Content.styled(text.plain, styled_text.FAINT)
+        self._answer.show(text)
+
+    def _draw_table(self, board: Leaderboard) -> None:
+        table, known, width = self._table, self._known, self.size.width
+        # By identity, since a board's arrays cannot be compared. Holding them keeps the ids theirs.
+        sources = board, known if self._full else self._conclusion
+        if self._table_of[1:] == (shown := (*map(id, sources), self._full, width)):
+            return
+        self._table_of, table.row_height = (sources, *shown), 1 + self._full
+        if not board.rows:
+            guide = self.workbench.key_for("guide")
+            empty = f"No agent has reviewed this set. Press {guide} to run one, or to import its "
+            table.show([], [], f"{empty}findings.")
+            legend = []
+        elif self._full:
+            tied = {r.agent for r in board.rows if known and known.drawn.tied_with_above(r.agent)}
+            estimates = known.estimates if known else {}
+            table.show(score_columns(board, tied, estimates, width), board.rows)
+            legend = full_legend(board, tied, estimates)
+        else:
+            short = short_table(board, self._conclusion)
+            table.show(short_columns(short), [standing.row for standing in short.standings])
+            legend = short.legend
+        if not self._moved_cursor:
+            table.move_to(0)
+        self._legend.show(styled_text.joined(*starmap(explained, legend)))
+
+    def _draw_notes(self, board: Leaderboard) -> None:
+        # The note on grounded precision is about a column that the short table does not have.
+        texts = [w for w in board.warnings if self._full or w != board.by_construction_note]
         notes = [
             styled_text.line("!", "bold $text-warning").pad_right(1)
             + styled_text.prose(text, styled_text.MUTED)
-            for text in [*board.warnings, *([DISCLAIMER] if _has_samples(board) else [])]
+            for text in [*texts, *([DISCLAIMER] if _has_samples(board) else [])]
         ]
         self._notes.show(styled_text.lines(*notes))
-        self._share_height(
-            board, sum(-(-note.cell_length // max(20, self.size.width - 6)) for note in notes)
-        )
-        self._draw_selection()
-        if not known and not self._estimating and board.rows:
-            self._estimating = True
-            estimate = partial(draw_intervals, board)
-            start = partial(
-                self.workbench.jobs.start, "Intervals", estimate, self._estimated, quiet=True
-            )
-            self.workbench.after_the_frame(start)
 
-    def _known_intervals(self) -> Intervals | None:
-        return self._intervals if self._intervals and self._intervals.board is self._board else None
+    def _share_height(self) -> None:
+        """Each pane takes what its text needs, in the order of what matters most."""
+        width, table, tall = self.size.width, self._table, self.size.height >= 32
+        left = self.size.height - _BARS
 
-    def _estimated(self, drawn: Intervals) -> None:
-        self._intervals, self._estimating = drawn, False
-        self.workbench.redraw()
+        def needs(pane: TextPane, width: int = width) -> int:
+            return pane.rows_at(width) if pane.text else 0
 
-    def _share_height(self, board: Leaderboard, note_lines: int) -> None:
-        """The table comes first; the charts take what is left, if that is enough to read them."""
-        wanted = 3 + 2 * max(1, len(board.rows))
-        spare = self.size.height - 4 - self._why.outer_size.height - wanted
-        notes = min(note_lines, 2 if self.size.height < 32 else 5)
-        if crowded := spare - notes < _LEAST_CHART_HEIGHT:
-            notes = max(notes, min(note_lines, spare))
-        self._notes.styles.height = notes
-        self._notes.display = bool(notes)
-        self._table.styles.height = "1fr" if crowded else wanted
-        self.set_class(crowded, "-crowded")
+        def take(wanted: int, least: int = 1) -> int:
+            nonlocal left
+            given = min(wanted, left) if left >= least else 0
+            left -= given
+            return given
 
-    def _draw_choices(self, board: Leaderboard) -> None:
-        view = board.view
-
-        def choice(name: str, label: str, value: str, changed: bool) -> Part:
-            shown = styled_text.line(value, "bold $text-accent" if changed else "bold")
-            named = None if self.narrow and changed and label != "β" else styled_text.muted(label)
-            return Part(
-                styled_text.joined(
-                    styled_text.line(self.workbench.key_for(name), styled_text.KEY),
-                    named,
-                    shown,
-                    gap=" ",
-                ),
-                name,
-            )
-
-        within = view.slice
-        more = [*within.scopes, *within.contexts, *view.languages, *view.sizes]
-        parts = [
-            choice("set", "set", board.set_name, False),
-            choice(
-                "filter_severity",
-                "severity",
-                ", ".join(within.severities) or _ALL,
-                bool(within.severities),
-            ),
-            choice(
-                "filter_category",
-                "category",
-                ", ".join(within.categories) or _ALL,
-                bool(within.categories),
-            ),
-            choice("beta", "β", f"{view.beta:g}", view.beta != 1),
-            choice("average", "", "micro" if view.micro else "macro", view.micro),
-            *([choice("filter", "only", ", ".join(more), True)] if more else []),
-            *([choice("shared", "", "shared PRs", True)] if view.shared_only else []),
-        ]
-        size = (
-            f"{counted(len(board.prs), 'PR')} · "
-            f"{counted(board.golden_tp_count, 'true golden finding')}"
-        )
-        self._choices.show(parts, [Part(styled_text.muted(size))] if self.size.width >= 120 else [])
+        rows = table.header_height + table.row_height * len(table.items) if table.items else 3
+        notes, why = needs(self._notes), max(needs(self._why), 2 + self.narrow) + 1
+        answer = scores = legend = told = noted = 0
+        if self._zoomed:
+            charts = take(left)
+        else:
+            scores = take(min(rows, table.header_height + 3 * table.row_height))
+            answer = take(needs(self._answer, min(width, 132)))
+            take(2 * (tall and answer > 0))  # its margins
+            legend, noted = take(needs(self._legend)), take(min(notes, 2))
+            told = take(why, why) if self._full and table.items else 0
+            scores += take(rows - scores)
+            told = told or (take(why, why) if table.items else 0)
+            noted += take(notes - noted)
+            charts = take(_MOST_CHART_HEIGHT, _LEAST_CHART_HEIGHT) if table.items else 0
+        panes = self._answer, table, self._legend, self._why, self._charts, self._notes
+        for pane, height in zip(panes, (answer, scores, legend, told, charts, noted), strict=True):
+            pane.display, pane.styles.height = height > 0, height
+        # Only what does not fit needs the keys, to scroll.
+        self._answer.can_focus = answer < needs(self._answer, min(width, 132))
+        self._notes.can_focus = noted < notes
 
     def _draw_selection(self) -> None:
-        board, row, name = self._board, self._table.current, self._table.column_key
-        self.set_class(row is None, "-no-rows")
-        if row is None:
-            return
-        known = self._known_intervals()
-        interval = known.of(row.agent, name) if known and name != PENDING_COLUMN else None
-        self._why.show(explanation(board, row, name, interval))
-        self.workbench.after_the_frame(self._draw_charts)
+        if (row := self._table.current) and not self._table_waits:
+            name, known = self._column, self._known
+            interval = known.drawn.of(row.agent, name) if known and name in COLUMNS else None
+            estimate = known.estimates.get(row.agent, {}).get(name) if known else None
+            self._why.show(explanation(self.board, row, name, interval, estimate))
+            self.workbench.after_the_frame(self._draw_charts)
+        self._share_height()
 
     def _draw_charts(self) -> None:
         board, row = self.state.board, self._table.current
-        if board is None or row is None:
-            return
-        self._heat.entitle(f"What {row.agent} catches, over all rounds")
-        # It depends on neither the slice nor the ranking, only on the agent and the PRs' data.
-        if self._heat_of != (heat_of := (row.agent, board.prs)):
-            self._heat_of = heat_of
-            self._heat.show_cells(recall_by_kind(self.state.cache, board, row))
-        family = "augmented" if board.view.rank_by.startswith("augmented") else "grounded"
-        by_hit_rate = family == "grounded" and board.precision_by_construction
-        up = "hit_rate" if by_hit_rate else f"{family}_precision"
-        points = []
-        for other in board.rows:
-            recall, precision = other.metrics[f"{family}_recall"], other.metrics[up]
-            if recall.low is not None and precision.low is not None:
-                points.append(
-                    Point(
-                        other.title,
-                        recall.low,
-                        precision.low,
-                        recall.pending or precision.pending,
-                        other is row,
-                    )
-                )
-        lines = "" if by_hit_rate or self.narrow else f"lines of equal F{board.view.beta:g}"
-        self._plot.entitle(f"{columns.title(up)} against recall", lines)
-        self._plot.show(points, None if by_hit_rate else board.view.beta)
+        if board and self._charts.display and row and any(row is own for own in board.rows):
+            self._charts.show(self.state.cache, board, row)
+
+    @property
+    def _column(self) -> str:
+        """The figure under the cursor, whether that is on the figure or on its estimate."""
+        return self._table.column_key.removesuffix("~")
 
     def key_label(self, name: str) -> str | None:
+        board = self.state.board if self.state.ready else None
         if name == "vulnerabilities":  # the key works anyway, but the footer has little room
-            state = self.state
-            return None if state.ready and state.board and state.board.has_vulnerabilities else ""
-        return {"choose": "why", "next_pane": "pane", "quit": "quit"}.get(name)
+            return None if board and board.has_vulnerabilities else ""
+        if name == "all_figures" and self._full:
+            return "short table"
+        if name == "next_pane":
+            return "pane" if len(self.focus_chain) > 1 else ""
+        return {"choose": "why", "quit": "quit"}.get(name)
 
     def applies(self, action: str) -> bool:
-        return action not in ("insights", "rank_by", "charts") or self._table.current is not None
+        of_rows = ("insights", "rank_by", "charts", "all_figures", "combine")
+        return action not in of_rows or self._table.current is not None
 
-    def _change(self, **changes: Any) -> None:
-        """The choice shows at once, however large the workspace, and the ranking a frame later."""
-        board = self.state.board  # None if the last set went while a dialog was open
-        self.state.view = view = replace(self.state.view, **changes)
-        if board:
-            self._draw_choices(replace(board, view=view))
-        self.workbench.after_the_frame(self.redraw)
+    def action_all_figures(self) -> None:
+        self._full, self._zoomed = not self._full, False
+        self._point_at_ranking()
+        self.redraw()
+        self.set_focus(self._table)
 
-    def _filter(self, **changes: Any) -> None:
-        self._change(slice=replace(self.state.view.slice, **changes))
+    def _point_at_ranking(self) -> None:
+        by_minutes = not self._full and basis_of(self.board).by_minutes
+        self._table.column_key = MINUTES if by_minutes else self.state.view.rank_by
 
-    def action_set(self) -> None:
-        def chosen(name: str) -> None:
-            choose_set(list(self.state.sets), name, None)  # it may have gone meanwhile
-            self.workbench.place.pr_key = None
-            self._change(set_name=name)
+    def action_combine(self) -> None:
+        from rbtui.tui.pages.scoring.combine import CombineDialog
 
-        self.ask(
-            Picker(
-                "Set of PRs",
-                choices(*self.state.sets),
-                self._board.set_name,
-            ),
-            chosen,
-        )
+        def keep(budget: float) -> None:
+            save_budget(self.state.workspace, budget)
+            said = f"✓ The budget is {budget:g} findings per PR"
+            self.workbench.say(styled_text.line(said, "bold $text-success"))
 
-    def action_filter_severity(self) -> None:
-        self._filter(
-            severities=_after(((), *((s,) for s in SEVERITIES)), self.state.view.slice.severities)
-        )
+        self.ask(CombineDialog(self.state.cache, self.board), keep)
 
-    def action_filter_category(self) -> None:
-        current = next(iter(self.state.view.slice.categories), _ALL)
-        picker = Picker("Category", choices(_ALL, *CATEGORIES, UNCLASSIFIED), current)
-        self.ask(picker, lambda name: self._filter(categories=() if name == _ALL else (name,)))
+    def action_minutes(self) -> None:
+        def answered(texts: list[str]) -> None:
+            save_minutes(self.state.workspace, typed_minutes(texts))
+            self.change()
 
-    def action_filter(self) -> None:
-        state, view = self.state, self.state.view
-        plain = replace(
-            view, languages=(), sizes=(), slice=replace(view.slice, scopes=(), contexts=())
-        )
-        languages = sorted({state.cache.summary(key).pr.language for key in state.pr_keys} - {""})
-        views = [("", "everything", plain)]
-        views += [("language", name, replace(plain, languages=(name,))) for name in languages]
-        views += [("size", name, replace(plain, sizes=(name,))) for name in SIZES]
-        views += [
-            ("scope", name, replace(plain, slice=replace(plain.slice, scopes=(name,))))
-            for name in SCOPES
-        ]
-        views += [
-            ("context", name, replace(plain, slice=replace(plain.slice, contexts=(name,))))
-            for name in CONTEXTS
-        ]
-        options = [
-            Choice(to, Content.styled(f"{kind:<9}", styled_text.MUTED) + styled_text.line(name))
-            for kind, name, to in views
-        ]
-        self.ask(
-            Picker("Score only", options, view),
-            lambda to: self._change(languages=to.languages, sizes=to.sizes, slice=to.slice),
-        )
-
-    def action_beta(self) -> None:
-        self._change(beta=_after(_BETAS, self.state.view.beta))
-
-    def action_average(self) -> None:
-        self._change(micro=not self.state.view.micro)
-
-    def action_shared(self) -> None:
-        self._change(shared_only=not self.state.view.shared_only)
+        self.ask(minutes_form(self.board.minutes), answered)
 
     @on(Table.HeaderClicked, "#scores")
     def _header_clicked(self) -> None:
-        if self._table.column_key in COLUMNS:
-            self._change(rank_by=self._table.column_key)
+        if (name := _RANKS_BY.get(self._column, self._column)) in COLUMNS:
+            self._rank_by(name)
 
     def action_rank_by(self) -> None:
-        name, current = self._table.column_key, self.state.view.rank_by
-        self._table.column_key = (
-            _after(COLUMNS, current) if name in (current, PENDING_COLUMN) else name
-        )
-        self._change(rank_by=self._table.column_key)
+        name, current = _RANKS_BY.get(self._column, self._column), self.state.view.rank_by
+        self._rank_by(after(COLUMNS, current) if name in (current, PENDING_COLUMN) else name)
 
-    def action_judge(self) -> None:
-        def chosen(name: str) -> None:
-            self.state.judge = name
-            self.workbench.reload()
-
-        options = []
-        for name, has_judged in self.state.judges().items():
-            remark = None if has_judged else styled_text.muted("has judged nothing here")
-            options.append(Choice(name, styled_text.joined(styled_text.line(name), remark)))
-        self.ask(Picker("Show the judgments of", options, self._board.judge.name), chosen)
-
-    def action_judge_only(self) -> None:
-        self.state.judge_only = not self.state.judge_only
-        self.workbench.reload()
+    def _rank_by(self, name: str) -> None:
+        self._table.column_key = name
+        self.change(rank_by=name)
 
     def action_charts(self) -> None:
-        self.toggle_class("-charts")
-        self.set_focus(self._heat if self.has_class("-charts") else self._table)
+        self._zoomed = not self._zoomed
+        self._draw_selection()
+        self.set_focus(self._charts.heat if self._zoomed else self._table)
 
     def action_escape(self) -> None:
-        if self.has_class("-charts"):
+        if self._zoomed:
             self.action_charts()
         super().action_escape()
 
@@ -347,7 +321,11 @@ class LeaderboardPage(Page):
         from rbtui.tui.pages.analysis.screen import InsightsScreen
 
         if row := self._table.current:
-            self.app.push_screen(InsightsScreen(self.state.cache, self.state.view, row.agent))
+            agent, left_at = row.agent, self._bookmarks.pop(row.agent, None)
+            self.app.push_screen(
+                InsightsScreen(self.state.cache, self.state.view, agent, left_at),
+                lambda mark: self._bookmarks.update({agent: mark}),
+            )
 
     def action_vulnerabilities(self) -> None:
         from rbtui.tui.pages.analysis.vulnerabilities import show_vulnerabilities
@@ -356,20 +334,21 @@ class LeaderboardPage(Page):
 
     @on(Table.Moved, "#scores")
     def _moved(self) -> None:
+        self._moved_cursor = True
         self._draw_selection()
 
     @on(Table.Chosen, "#scores")
     def _cell_chosen(self) -> None:
-        self._list_behind(self._table.column_key, self.state.view.slice)
+        behind = _RANKS_BY | {MINUTES: "findings_per_pr"}
+        self._list_behind(behind.get(self._column, self._column), self.state.view.slice)
 
     @on(Table.Chosen, "#heat")
     def _heat_chosen(self) -> None:
-        self._list_behind(
-            "grounded_recall", Slice((self._heat.column_key,), (self._heat.current or "",))
-        )
+        heat = self._charts.heat
+        self._list_behind("grounded_recall", Slice((heat.column_key,), (heat.current or "",)))
 
     def _list_behind(self, name: str, within: Slice) -> None:
-        board, cache, row = self._board, self.state.cache, self._table.current
+        board, cache, row = self.board, self.state.cache, self._table.current
         if row is None:
             return
 

@@ -1,5 +1,7 @@
 """An agent's findings beside the golden ones, over the diff."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from textual import events, on
@@ -14,7 +16,9 @@ from rbtui.core.scoring import statuses
 from rbtui.core.scoring.resolution import ResolvedFinding, ResolvedReview
 from rbtui.core.scoring.shown_matches import shown_golden
 from rbtui.core.scoring.statuses import Badge, finding_badge, golden_badge
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
+from rbtui.flows.triage.miss_causes import MissExplainer
 from rbtui.flows.triage.near_misses import (
     finding_question,
     golden_question,
@@ -26,21 +30,31 @@ from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.tui.diff.model import Mark
 from rbtui.tui.diff.view import DiffView
 from rbtui.tui.keys import bind, bindings
-from rbtui.tui.pages.code_page import mark
+from rbtui.tui.pages.code_page import NoCodeBar, mark
+from rbtui.tui.pages.triage.compare_columns import finding_columns, golden_columns
 from rbtui.tui.pages.triage.matrix import Matrix
 from rbtui.tui.pages.triage.verdict_page import VerdictPage
 from rbtui.tui.render import describe, styled_text
+from rbtui.tui.render.legend import explained, legend
 from rbtui.tui.widgets.bars import Bar, Part, hint
-from rbtui.tui.widgets.pane import TextPane
-from rbtui.tui.widgets.table import Column, Table
+from rbtui.tui.widgets.pane import TextPane, rows_of_text, share_rows
+from rbtui.tui.widgets.table import Table
+
+_LEAST_DIFF, _ROWS_OF_LABELS = 7, 4
+
+
+@lru_cache(maxsize=1)  # a new cache means that findings may have arrived
+def _explainer(cache: CaseCache) -> MissExplainer:
+    return MissExplainer(cache.workspace)
 
 
 class ComparePage(VerdictPage):
     ABOUT = (
         "One agent's findings on one PR, beside the golden findings. On a match or an unsure "
-        "near miss, `t` and `f` say whether it is the same issue; on any other, whether it is "
-        "true. On a golden finding they change its label. The cursor moves on once a finding is "
-        "decided. A number names the finding on the other side."
+        "near miss, `{true}` and `{false}` say whether it is the same issue; on any other, "
+        "whether it is true. On a golden finding they change its label. The cursor moves on once "
+        "a finding is decided. `→2 0.90` is a link to golden finding 2, with "
+        "the judge's probability; `said` stands there once a person has given a verdict."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("next_agent", "agent(1)", show=True),
@@ -86,6 +100,7 @@ class ComparePage(VerdictPage):
                 yield self._golden_text
             yield self._link
         yield self.diff
+        yield NoCodeBar()
 
     def _nearest_run(self, case: Case) -> RunKey | None:
         """The chosen run if it can show what is wanted, else its agent's or the leader's."""
@@ -123,14 +138,16 @@ class ComparePage(VerdictPage):
             empty = (
                 f"No result: {failed.status.replace('_', ' ')}. {failed.details.get('error', '')}"
             )
+        badges = [self._golden_badge(index) for index in range(len(case.golden))]
         self._marks = [mark(r.finding, finding_badge(r), run.agent) for r in findings if run]
         self._marks += [
-            mark(e.finding, self._golden_badge(i), f"golden {i + 1}")
-            for i, e in enumerate(case.golden)
+            mark(e.finding, badges[i], f"golden {i + 1}") for i, e in enumerate(case.golden)
         ]
-        self._findings.show(self._finding_columns(case), findings, empty)
+        self._findings.show(finding_columns(case, self.size.width, self.narrow), findings, empty)
         self._golden.show(
-            self._golden_columns(case), [e.finding for e in case.golden], "No golden findings."
+            golden_columns(case, badges, self.size.width, self.narrow),
+            [e.finding for e in case.golden],
+            "No golden findings.",
         )
         if moved := self._shown != (case.pr.key, run):
             if self._shown is None or self._shown[0] != case.pr.key:
@@ -155,6 +172,38 @@ class ComparePage(VerdictPage):
                 self.set_focus(self._golden if self._on_golden else self._findings)
         self._draw_selection()
 
+    def _size_panes(self) -> None:
+        """By the longest message, so that the panes seldom move while the cursor does."""
+        findings = [resolved.finding for resolved in self._findings.items]
+        golden = [entry.finding for entry in self._case.golden]
+        width = self.size.width // 2
+        longest = max((f.message for f in (*findings, *golden)), key=len, default="")
+        lists = 1 + max(2, len(findings), len(golden))
+        usual = _ROWS_OF_LABELS + rows_of_text(longest[:2000], width)
+        texts = 1 + max(usual, self._own_text.rows_at(width), self._golden_text.rows_at(width))
+        self.diff.display, self.query_one(NoCodeBar).display = self.has_code, not self.has_code
+        if not self.has_code:
+            self.remove_class("-zoomed")
+        room = self.body_height - 2  # the heading, and the judge's line
+        if self.has_code:
+            room -= max(_LEAST_DIFF, room * 2 // 5)
+            lists, texts = share_rows(room, [lists, texts])
+        else:
+            lists, _ = share_rows(room := room - 1, [lists, texts])
+            texts = room - lists
+        self.query_one("#lists").styles.height = lists
+        self.query_one("#findings-area").styles.height = lists + texts + 1
+
+    def marks(self) -> Sequence[Content]:
+        found = self._findings.items
+        golden = map(self._golden_badge, range(len(self._case.golden)))
+        marks = legend([*map(finding_badge, found), *golden])
+        if any(shown_golden(self._case.resolver, resolved) is not None for resolved in found):
+            marks.append(explained("→2 0.90", "linked to golden 2, with that probability"))
+            if sum(mark.cell_length + 2 for mark in marks) > self.size.width:
+                marks[-1] = explained("→2", "golden 2")
+        return marks
+
     def _read_ahead(self) -> None:
         if (key := self._case.pr.key) in (keys := self.state.pr_keys):
             steps = (keys.index(key) + self._direction * step for step in (1, 2))
@@ -171,9 +220,8 @@ class ComparePage(VerdictPage):
             [hint(f"{key_for('previous_pr')} {key_for('next_pr')}", position, "pr(1)")],
         )
         rounds = [other.round for other in case.reviews if run and other.agent == run.agent]
-        self._findings.entitle(
-            f"{run.agent} · round {run.round} of {max(rounds)}" if run else "Findings"
-        )
+        which = f" · round {run.round} of {max(rounds)}" if run and max(rounds) > 1 else ""
+        self._findings.entitle(run.agent + which if run else "Findings")
         badges = [self._golden_badge(index) for index in range(len(case.golden))]
         true = sum(entry.finding.label.valid is True for entry in case.golden)
         caught = (
@@ -188,59 +236,6 @@ class ComparePage(VerdictPage):
             if review
             else statuses.UNREVIEWED
         )
-
-    def _finding_columns(self, case: Case) -> list[Column[ResolvedFinding]]:
-        width, digits = self.size.width, len(str(len(case.golden)))
-
-        def partner(resolved: ResolvedFinding, _: int) -> Content:
-            index = shown_golden(case.resolver, resolved)
-            if index is None:
-                return styled_text.BLANK
-            golden, number = case.golden[index].finding, styled_text.line(f"→{index + 1}")
-            number = number.truncate(digits + 1, pad=True)
-            answer = case.evidence.comparison(resolved.finding, golden)
-            if case.evidence.verdicts.get("link", resolved.finding.id, golden.id):
-                return styled_text.joined(number, styled_text.muted("seen"), gap=" ")
-            chance = (
-                f"{answer.probability:.2f}" if answer and answer.probability is not None else ""
-            )
-            style = styled_text.TONES["warning"] if answer and answer.unsure else styled_text.MUTED
-            return styled_text.joined(number, styled_text.line(chance, style), gap=" ")
-
-        columns: list[Column[ResolvedFinding]] = [
-            Column(
-                "",
-                1 if self.narrow else 13,
-                lambda r, w: styled_text.badge(finding_badge(r), word=w > 1),
-            ),
-            Column("", digits + 6, partner),
-            Column("", 10, lambda r, _: styled_text.line(r.finding.message), grow=1),
-        ]
-        if width >= 150 and any(entry.finding.file for entry in case.golden):
-            columns.append(
-                Column("", 18, lambda r, w: styled_text.tail(r.finding.short_place, w), right=True)
-            )
-        return columns
-
-    def _golden_columns(self, case: Case) -> list[Column[Finding]]:
-        width = self.size.width
-        index = {entry.finding.id: i for i, entry in enumerate(case.golden)}
-        badges = [self._golden_badge(i) for i in range(len(case.golden))]
-        columns: list[Column[Finding]] = [
-            Column("", 2, lambda f, _: styled_text.muted(index[f.id] + 1), right=True),
-            Column(
-                "",
-                1 if self.narrow else 13,
-                lambda f, w: styled_text.badge(badges[index[f.id]], word=w > 1),
-            ),
-            Column("", 6, lambda f, _: styled_text.severity(f.label.severity)),
-            Column("", 10, lambda f, _: styled_text.line(f.message), grow=1),
-        ]
-        if width >= 150 and any(entry.finding.file for entry in case.golden):
-            columns.append(
-                Column("", 18, lambda f, w: styled_text.tail(f.short_place, w), right=True)
-            )
-        return columns
 
     def _pair(self) -> tuple[ResolvedFinding | None, int | None]:
         """The selection, and its match or near miss on the other side."""
@@ -273,7 +268,9 @@ class ComparePage(VerdictPage):
             else styled_text.muted("No finding is like this one." if entry else "")
         )
         self._golden_text.show(
-            describe.golden_text(case, entry, self._golden_badge(index) if run else None)
+            describe.golden_text(
+                case, entry, self._golden_badge(index) if run else None, self._why_missed(index)
+            )
             if entry and index is not None
             else styled_text.muted("No golden finding is like this one." if resolved else "")
         )
@@ -292,7 +289,14 @@ class ComparePage(VerdictPage):
         )
         selected = entry if self._on_golden else resolved
         self.show_code(case.pr, self._marks, selected.finding.id if selected else None)
+        self._size_panes()
         self.selection_changed()
+
+    def _why_missed(self, index: int) -> str:
+        if not self._run or self._golden_badge(index) is not statuses.MISSED:
+            return ""
+        miss = _explainer(self.state.cache).of_run(self._case, self._run, index)
+        return miss.words if miss else ""
 
     def question(self) -> QueueQuestion | None:
         return self._question
@@ -307,6 +311,12 @@ class ComparePage(VerdictPage):
         return super().key_label(name) or {"link": "link", "next_pane": "pane", "zoom": "zoom"}.get(
             name
         )
+
+    def applies(self, action: str) -> bool:
+        if action == "round":
+            agent = self._run and self._run.agent
+            return bool(agent) and sum(run.agent == agent for run in self._case.reviews) > 1
+        return super().applies(action) and (self.has_code or action not in ("in_diff", "zoom"))
 
     def advance(self, question: QueueQuestion) -> None:
         if self._on_golden or not has_open_question(self.state.case(question.pr_key), question):
@@ -331,7 +341,8 @@ class ComparePage(VerdictPage):
 
     @on(Table.Chosen)
     def _chosen(self) -> None:
-        self.diff.focus()
+        if self.has_code:
+            self.diff.focus()
 
     @on(DiffView.MarkChosen)
     def _mark_chosen(self, event: DiffView.MarkChosen) -> None:
@@ -364,4 +375,5 @@ class ComparePage(VerdictPage):
 
     def action_matrix(self) -> None:
         case = self._case
-        self.ask(Matrix(case), lambda chosen: self.workbench.compare(case.pr.key, *chosen))
+        ranked = [row.agent for row in self.state.board.rows] if self.state.board else []
+        self.ask(Matrix(case, ranked), lambda chosen: self.workbench.compare(case.pr.key, *chosen))

@@ -9,6 +9,7 @@ from textual.content import Content
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import CATEGORIES, SEVERITIES
 from rbtui.core.triage.verdicts import Kind
+from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage import answers
 from rbtui.flows.triage.answers import PlannedStep
@@ -16,7 +17,8 @@ from rbtui.flows.triage.near_misses import golden_by_likeness
 from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.flows.triage.suggestions import SuggestedVerdict, suggested_verdict
 from rbtui.tui.keys import bindings
-from rbtui.tui.pages.code_page import CodePage
+from rbtui.tui.pages.golden.tagging import ask_for_tags
+from rbtui.tui.pages.triage.reason_keys import ReasonKeys
 from rbtui.tui.render import describe, styled_text
 from rbtui.tui.widgets.dialogs import Choice, Field, Form, Picker, choices
 
@@ -24,19 +26,16 @@ _FOR_ANY = ("true", "false", "severity", "category", "fixed", "wont_fix", "note"
 _FOR_AGENTS = ("duplicate", "link", "unlink", "promote")
 
 
-class VerdictPage(CodePage):
+class VerdictPage(ReasonKeys):
     """Subclasses say which `question` is selected, and how to `advance` from it."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         "as_before true false duplicate skip",
-        "link unlink severity category fixed wont_fix note promote copy",
+        "link unlink severity category fixed wont_fix note tag promote copy",
     )
 
     _keys_for: object = None
     _suggested: SuggestedVerdict | None = None  # the one on screen
-
-    def question(self) -> QueueQuestion | None:
-        raise NotImplementedError
 
     def advance(self, question: QueueQuestion) -> None:
         raise NotImplementedError
@@ -50,8 +49,8 @@ class VerdictPage(CodePage):
         """Redraws the footer only if other keys apply now, since listing them takes a while."""
         question = self.question()
         kind = question and (question.asks, min(len(question.members), 2), bool(self._suggested))
-        if self._keys_for != kind:
-            self._keys_for = kind
+        if self._keys_for != (keys_for := (kind, self.reason_plan() is None)):
+            self._keys_for = keys_for
             self.workbench.after_the_frame(self.draw_keys)
 
     def suggest(self, case: Case, question: QueueQuestion | None) -> Content | None:
@@ -63,15 +62,17 @@ class VerdictPage(CodePage):
     def applies(self, action: str) -> bool:
         if action == "as_before":
             return self.question() is not None and self._suggested is not None
+        if action == "tag":
+            return self._golden_row() is not None
         if action not in (*_FOR_ANY, *_FOR_AGENTS):
-            return True
+            return super().applies(action)
         question = self.question()
         return question is not None and (action in _FOR_ANY or bool(question.members))
 
     def key_label(self, name: str) -> str | None:
         if name in ("true", "false") and (question := self.question()) and question.asks == "link":
             return "same issue" if name == "true" else "different"
-        return None
+        return super().key_label(name)
 
     def _selected(self) -> tuple[Case, QueueQuestion]:
         question = self.question()
@@ -83,6 +84,7 @@ class VerdictPage(CodePage):
         if advance_from:
             self.advance(advance_from)
         self.redraw()
+        self.moved_on()
 
     def action_true(self) -> None:
         case, question = self._selected()
@@ -134,6 +136,17 @@ class VerdictPage(CodePage):
             Form("Note", [Field("Your note on this finding", own, required=False)]),
             lambda values: self._decide(answers.set_value(question, "note", values[0], "Note")),
         )
+
+    def _golden_row(self) -> GoldenRow | None:
+        """The selected golden finding, or the one that the selected finding is compared with."""
+        if (question := self.question()) is None:
+            return None
+        case, wanted = self.state.case(question.pr_key), (question.golden or question.lead).id
+        return next((GoldenRow(case.pr, e) for e in case.golden if e.finding.id == wanted), None)
+
+    def action_tag(self) -> None:
+        if row := self._golden_row():
+            ask_for_tags(self, row)
 
     def action_link(self) -> None:
         case, question = self._selected()

@@ -117,6 +117,3 @@ class ActionsPage(EndpointKeys, SetKeys):
             )
 
         self.ask(Confirm("Download a model", question), get)
-
-    def action_audit(self) -> None:
-        self.workbench.action_page("audit")

@@ -41,7 +41,7 @@ def _model_state(model: ModelStatus, _width: int) -> Content:
     return (
         styled_text.line(f"✓ {model.size / 1e6:,.0f} MB", styled_text.TONES["success"])
         if model.size
-        else styled_text.muted("· absent")
+        else styled_text.muted("not here")
     )
 
 

@@ -49,7 +49,7 @@ class EndpointKeys(ReviewerKeys):
         spec = registration.find_registered(workspace, address).spec
         intro = (
             "The agent reads the address from `RB_MODEL_BASE_URL`. One score never mixes two "
-            f"endpoints: after a change, `{self.workbench.key_for('run_fresh')}` runs it afresh."
+            f"endpoints: after a change, type `{self.workbench.key_for('palette')}run afresh`."
         )
         fields = endpoint_fields(spec.endpoint, spec.secrets)
         self.ask(Form(f"The endpoint of {address}", fields, intro), save)

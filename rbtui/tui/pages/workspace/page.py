@@ -26,11 +26,12 @@ from rbtui.tui.pages.workspace.columns import (
 from rbtui.tui.render import styled_text
 from rbtui.tui.runtime.jobs import Job
 from rbtui.tui.widgets.bars import Bar, Part
-from rbtui.tui.widgets.pane import TextPane
+from rbtui.tui.widgets.pane import TextPane, share_rows
 from rbtui.tui.widgets.table import Table
 
-_JOBS_SHOWN, _SETS_SHOWN = 4, 3
-_NEED_PRS = ("run_judge", "audit", "fetch", "new_set")
+_JOBS_SHOWN, _LEAST_DETAILS = 4, 4  # rows
+_ADDING = "add_agent import_findings add_pr import_golden import_bench new_set fetch"
+_NEED_PRS = ("run_judge", "fetch", "new_set")
 
 
 class WorkspacePage(ActionsPage):
@@ -41,9 +42,7 @@ class WorkspacePage(ActionsPage):
         "you cancel resumes when you start it again."
     )
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "cancel edit_set remove add_agent endpoints new_set add_pr import_findings import_bench "
-        "run_all run_judge audit fetch import_golden",
-        "run_fresh",
+        "cancel add edit_set endpoints remove run_all run_judge", f"{_ADDING} run_fresh"
     )
 
     def __init__(self) -> None:
@@ -99,19 +98,16 @@ class WorkspacePage(ActionsPage):
             [Part(styled_text.tail(str(workspace.home), max(20, self.size.width - 50), "bold"))],
             [Part(styled_text.muted(" · ".join(facts)))],
         )
-        for table in (self._judges, self._models, self._agents, self._sets, self._jobs):
-            table.entitle(str(table.id).title())
-
-        names = judge_names(workspace)
-        self._judges.styles.height = min(len(names), 6) + 1
+        names, first = judge_names(workspace), not self._judges.items
         self._judges.show(judge_columns(names, default), names)
+        if first:
+            self._judges.select(default)
         self._models.show(MODEL_COLUMNS, known_models(workspace))
         known = known_agents(workspace)
         self._agents.show(
             agent_columns(known),
             known,
-            f"None yet. {key('add_agent')} registers one, {key('import_findings')} imports "
-            "findings.",
+            f"None yet. {key('add')} adds one.",
         )
         self._draw_sets()
         self._draw_jobs()
@@ -122,18 +118,32 @@ class WorkspacePage(ActionsPage):
         default = workspace.find_set() if members else None
         listed = [ListedSet(name, len(keys), name == default) for name, keys in members.items()]
         self._sets.show(SET_COLUMNS, listed, "None yet.")
-        most = _SETS_SHOWN * (2 if self.has_class("-tall") else 1)
-        self._sets.styles.height = 1 + min(max(1, len(listed)), most)
 
     def _draw_jobs(self) -> None:
         self._jobs.show(
             JOB_COLUMNS,
             [job for job in reversed(self.workbench.jobs.all) if not job.quiet],
-            "Nothing has run yet.",
         )
-        # The details get the rest: a failed job's remedy can be long.
-        self._jobs.styles.height = 1 + min(max(1, len(self._jobs.items)), _JOBS_SHOWN)
+        self._size_panes()
         self._draw_details()
+
+    def _size_panes(self) -> None:
+        """Each list is as long as its rows. The details get the rest."""
+        jobs = len(self._jobs.items)
+        self._jobs.display = bool(jobs)
+        self._jobs.styles.height = below = 1 + min(jobs, _JOBS_SHOWN) if jobs else 0
+        room = self.body_height - 1 - below
+        room -= max(_LEAST_DETAILS, room // 2 if jobs else 0)  # a failed job's remedy can be long
+        heights = []
+        columns: list[list[Table[Any]]] = [[self._judges, self._models], [self._agents, self._sets]]
+        for column in columns:
+            rows = share_rows(room, [1 + max(1, len(table.items)) for table in column])
+            heights.append(sum(rows))
+            for table, height in zip(column, rows, strict=True):
+                table.styles.height = height
+                table.entitle(str(table.id).title(), len(table.items) or "")
+        self._jobs.entitle("Jobs")
+        self.query_one("#lists").styles.height = max(heights)
 
     def show_progress(self) -> None:
         super().show_progress()
@@ -142,8 +152,8 @@ class WorkspacePage(ActionsPage):
             self.draw_keys()
 
     def started(self) -> None:
-        self.set_focus(self._jobs)
         self._draw_jobs()
+        self.set_focus(self._jobs)
         self._jobs.move_to(0)
         self.show_progress()
 
@@ -201,8 +211,8 @@ class WorkspacePage(ActionsPage):
         if action == "cancel":
             return any(job.state == "running" for job in self._jobs.items)
         item = self._selected.current
-        if action == "edit_set":
-            return isinstance(item, ListedSet)
+        if action in ("edit_set", "endpoints"):
+            return isinstance(item, ListedSet) == (action == "edit_set")
         if action == "remove":
             return isinstance(item, ListedSet | KnownAgent)
         if action == "run_fresh":
@@ -210,6 +220,9 @@ class WorkspacePage(ActionsPage):
         if action == "run_all":
             return bool(self.state.sets) and any(agent.registered for agent in self._agents.items)
         return not self.state.empty or action not in _NEED_PRS
+
+    def action_add(self) -> None:
+        self.offer_actions("Add", _ADDING)
 
     def action_edit_set(self) -> None:
         if one := self._sets.current:

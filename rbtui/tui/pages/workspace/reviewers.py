@@ -37,7 +37,7 @@ class ReviewerKeys(JobPage):
 
     def pr_field(self) -> Field:
         keys = complete_from(self.state.pr_keys)
-        return Field("PR", "", "the start of its key, if the files do not say", False, keys)
+        return Field("PR", "", "its number or key, if the files do not say", False, keys)
 
     def action_add_agent(self) -> None:
         ways = [

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.bugs import bug_of
 from rbtui.core.progress import finish
 from rbtui.flows.mining.trace import TracePlan, trace
@@ -137,19 +136,3 @@ def test_the_same_edit_in_another_file_is_another_fix(workspace, team):
     team.squash(3, "Count all", team.edited("cart.py", *SKIPS_FIRST))
     fix = team.squash(4, "Count all", team.edited("orders.py", *SKIPS_FIRST))
     assert outcomes(traced(workspace, team, f"A-1,Fault,,,{fix}")) == [("A-1", "orders.py:7")]
-
-
-def test_a_clone_without_old_folders_says_so(workspace, tmp_path):
-    team = shop(tmp_path / "shop")
-    team.git("config", "uploadpack.allowFilter", "true")
-    git(tmp_path, "clone", "--filter=tree:0", team.path.as_uri(), "partial")
-    with pytest.raises(RbtuiError, match="without --filter"):
-        traced(workspace, team, f"A-1,Fault,,,{team.head}", source=tmp_path / "partial")
-
-
-def test_a_clone_without_old_files_says_so(workspace, tmp_path):
-    team = shop(tmp_path / "shop")
-    team.git("config", "uploadpack.allowFilter", "true")
-    git(tmp_path, "clone", "--filter=blob:none", team.path.as_uri(), "partial")
-    [row] = traced(workspace, team, f"A-1,Fault,,,{team.head}", source=tmp_path / "partial").rows
-    assert row.status == "code missing" and "--filter" in row.reason

@@ -14,8 +14,8 @@ def row(ui, start):
 async def test_one_key_shows_the_grid_and_what_each_reviewer_said(workspace):
     add_reviewers(workspace, add_vulnerabilities(workspace))
     async with workbench(workspace, (80, 24)) as ui:
-        assert "v vulnerabilities" in ui.text
-        await ui.press("v")
+        assert "m vulnerabilities" in ui.text
+        await ui.press(":vulnerabilities")
         assert "keen caught 1 of 4 in every round" in ui.text
         assert row(ui, "CVE-2031-0002")[-4:] == ["CWE-79", "replayed", "2/3", "?"]
         await ui.press("l")
@@ -32,10 +32,10 @@ async def test_one_key_shows_the_grid_and_what_each_reviewer_said(workspace):
 
 async def test_a_cell_opens_the_code_and_a_verdict_there_changes_it(workspace, small):
     async with workbench(workspace) as ui:
-        await ui.press("v")
+        await ui.press(":vulnerabilities")
         assert row(ui, "eval runs")[-2:] == ["✓", "✓"]
         await ui.press("l", "enter")
-        assert "beta · round 1" in ui.text and "eval is dangerous here" in ui.text
+        assert " beta " in ui.text.split("\n")[2] and "eval is dangerous here" in ui.text
         assert "value_5 = eval(text)" in ui.text
         await ui.press("h", "f", "1")
         await ui.until("On these lines, but not matched")
@@ -51,7 +51,7 @@ async def test_a_cell_without_a_review_does_not_show_another_reviewers(workspace
     add_agent(workspace, prs, "whole", [0], rounds=1)
     add_agent(workspace, prs[:1], "part", [], rounds=1)
     async with workbench(workspace) as ui:
-        await ui.press("v", "l", "enter")
+        await ui.press(":vulnerabilities", "l", "enter")
         assert "part has not reviewed this PR" in ui.toasts
         assert isinstance(ui.app.screen, VulnerabilityScreen)
 
@@ -62,7 +62,7 @@ async def test_sixty_rows_and_twelve_reviewers_fit_a_small_screen(workspace):
     for n in range(12):
         add_agent(workspace, prs, f"reviewer-{n:02}", [0] * (n < 5), rounds=1)
     async with workbench(workspace, (80, 24)) as ui:
-        await ui.press("v", "G")
+        await ui.press(":vulnerabilities", "G")
         assert row(ui, "CVE-2031-00059")[-12:] == ["✓"] * 5 + ["○"] * 7
         assert all(f"reviewer-{n:02}" in ui.text for n in range(12))
 
@@ -99,7 +99,7 @@ async def test_names_that_are_markup_stay_text_and_the_csv_is_written(workspace,
     goldens = add_golden(workspace, pr, vulnerability("[b]id[/]", "CWE-79", title="[red]title"))
     add_links(workspace, add_review(workspace, pr, "[i]x", finding("[u]said")), goldens, {(0, 0)})
     async with workbench(workspace) as ui:
-        await ui.press("v")
+        await ui.press(":vulnerabilities")
         assert all(text in ui.text for text in ("[b]id[/]", "[red]title", "[i]x", "[u]said"))
         await ui.press("question_mark")
         assert "so it is no miss" in ui.text
@@ -112,7 +112,7 @@ async def test_the_footer_names_the_key_only_where_there_are_vulnerabilities(wor
     add_contest(workspace)
     async with workbench(workspace) as ui:
         assert "vulnerabilities" not in ui.text
-        await ui.press("v")
+        await ui.press(":vulnerabilities")
         assert "and other known problems" in ui.text
 
 

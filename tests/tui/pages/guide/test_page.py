@@ -51,9 +51,9 @@ async def test_from_an_empty_workspace_to_the_grid(workspace, team, tmp_path):
         assert guide.needs_guide(reopened)
         async with workbench(reopened, SMALL, screen="guide") as ui:
             assert "Next: Run the reviewers" in ui.text
-            await ui.press("k", "k", "R")
+            await ui.press("k", "k", ":receipt")
             assert "CVE-2099-0002" in ui.text and "ffffffff" in ui.text
-            await ui.press("escape", "A", "5")
+            await ui.press("escape", ":add", "5")
             await ui.fill(reviews, "hosted", 1, "", "missing")
             await ui.press("enter")
             assert "Next: Read the answer" in ui.text
@@ -103,7 +103,7 @@ async def test_a_run_shows_its_progress_and_stops(workspace, tmp_path):
         await ui.pilot.press("enter")
         await ui.until("Running bot 0%")
         await ui.pilot.press("enter")
-        await ui.press("x")
+        await ui.press(":cancel")
         assert "stopped · still to run: bot" in ui.text
         assert [job.state for job in ui.app.jobs.all if job.kind] == ["cancelled"]
 
@@ -113,6 +113,6 @@ async def test_a_later_step_says_what_comes_first_and_a_preset_replaces_no_agent
     async with workbench(workspace, SMALL, screen="guide") as ui:
         await ui.press("G", "enter")
         assert "Next: Choose a repository" in ui.toasts
-        await ui.press("A", "1", "enter", "enter")
+        await ui.press(":add", "1", "enter", "enter")
     presets = {one.spec.address: one.spec.preset for one in list_agents(workspace)}
     assert presets == {"ruff": "", "ruff@2": "ruff"}

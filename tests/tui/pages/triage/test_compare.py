@@ -9,30 +9,31 @@ from tests.support.workbench import workbench
 
 async def test_statuses_the_diff_and_switching_agent(workspace, small):
     async with workbench(workspace, screen="compare") as ui:
-        for expected in ("alpha · round 1", "✓ matched", "? pending", "· avoided", "eval(text)"):
+        for expected in ("━ alpha ━", "✓ matched", "? pending", "· avoided", "eval(text)"):
             assert expected in ui.text
         await ui.press("j")
         assert "p 0.55, unsure" in ui.text
         assert ui.app.screen.diff.location() == ("app.py", 41)  # outside every hunk
         await ui.press("a")
-        assert "beta · round 1" in ui.text
+        assert "━ beta ━" in ui.text
         assert "○ missed" in ui.text
 
 
 async def test_the_matrix_leads_to_a_golden_finding(workspace, small):
     async with workbench(workspace, screen="compare") as ui:
         await ui.press("m")
-        row = next(line for line in ui.text.split("\n") if "name is misleading" in line)
-        assert row.index("✓") < row.index("○")
-        await ui.press("j", "j", "l", "enter")
-        assert "beta · round 1" in ui.text
+        await ui.press("l", "l")
+        assert "alpha ✓ ✓ ✓" in ui.words and "beta ✓ ✓ ○" in ui.words
+        assert "Golden 3" in ui.text and "name is misleading" in ui.text
+        await ui.press("j", "enter")
+        assert "─ beta ─" in ui.text
         assert ui.app.screen.question().golden == small.golden[2]
 
 
 async def test_labels_notes_links_and_copy(workspace, small, stored):
     subject = small.alpha[3].id
     async with workbench(workspace, screen="compare") as ui:
-        await ui.press("G", "S", "2", "C", "j", "enter", "F", "X", "c")
+        await ui.press("G", "S", "2", "C", "j", "enter", ":fixed", "X", "c")
         await ui.fill("[b]later[/nope]")
         assert "tester: [b]later[/nope]" in ui.text
         await ui.press("L", "4", "U", "y")
@@ -151,3 +152,12 @@ async def test_an_agent_without_findings_leaves_the_keys_off_the_golden_set(
         assert ui.app.screen.question().asks == "golden"
         await ui.press("a", "f")
     assert stored() == [("link", small.beta[0].id, False, small.golden[0].id)]
+
+
+async def test_the_legend_has_the_marks_on_show_and_lists_take_only_their_rows(workspace, small):
+    async with workbench(workspace, (200, 50), screen="compare") as ui:
+        legend = ui.text.split("\n")[-2]
+        assert "✓ matched" in legend and "linked to golden 2" in legend and "○" not in legend
+        assert ui.app.screen.query_one("#golden").size.height == len(small.golden)
+        await ui.press("a")
+        assert "○ missed" in ui.text.split("\n")[-2]

@@ -62,7 +62,7 @@ async def test_skip_stores_nothing_and_sends_the_question_last(workspace, small,
 
 async def test_a_group_can_be_decided_one_by_one(workspace, small, stored):
     async with workbench(workspace, screen="triage") as ui:
-        await ui.press("j", "j", "x", "d")
+        await ui.press("j", "j", ":ungroup", "d")
         assert stored() == [("duplicate", small.beta[2].id, True, "")]
         assert ui.app.screen.question().findings == [small.beta[3]]
         assert ui.app.state.queue[-1].lead.id == small.beta[2].id
@@ -118,7 +118,7 @@ async def test_the_question_being_read_stays_when_another_takes_the_top(workspac
 
 async def test_only_answers_count_as_done(workspace, small):
     async with workbench(workspace, screen="triage") as ui:
-        await ui.press("S", "1", "F", "t")
+        await ui.press("S", "1", ":fixed", "t")
         assert "1 done, 3 left" in ui.text
 
 
@@ -140,5 +140,5 @@ async def test_a_dispute_about_a_matched_finding_reaches_the_queue(workspace, sm
         )
     async with workbench(workspace, screen="triage") as ui:
         assert "Disputed resolution" in ui.text
-        await ui.press("F")
+        await ui.press(":fixed")
         assert "dispute" not in ui.text.lower()

@@ -1,7 +1,6 @@
-import json
-import os
 import sys
 
+from rbtui.agents.sandbox.landlock import plan
 from rbtui.flows.agents.registration import list_agents
 from rbtui.flows.judges.choice import chosen_judge
 from tests.support.git import Repo
@@ -16,12 +15,12 @@ async def test_from_an_empty_workspace_to_a_leaderboard(workspace, tmp_path):
     listing.write_text("app.py:1: `eval` runs `user_text`, which is untrusted input\n")
     async with workbench(workspace) as ui:
         assert "This workspace is empty" in ui.text
-        await ui.press("5", "a")
+        await ui.press("5", ":add_pr")
         await ui.fill(repo.path, 7, base, head)
         (key,) = workspace.store.prs.keys()
-        await ui.press("I")
+        await ui.press(":import_golden")
         await ui.fill(listing, key)
-        await ui.press("i")
+        await ui.press(":import_findings")
         await ui.fill(f"'{listing}'", "scanner", 1, key, "missing")
         await ui.press("1")
         assert ui.app.state.board.rows[0].metrics["grounded_recall"].value == 1
@@ -30,7 +29,7 @@ async def test_from_an_empty_workspace_to_a_leaderboard(workspace, tmp_path):
 
 async def test_a_refused_form_keeps_its_text_and_a_failed_job_says_why(workspace, tmp_path):
     async with workbench(workspace, screen="workspace") as ui:
-        await ui.press("b")
+        await ui.press(":import_bench")
         await ui.fill(tmp_path / "nowhere")
         assert "does not exist" in ui.words
         assert ui.app.focused.value == str(tmp_path / "nowhere")
@@ -38,7 +37,7 @@ async def test_a_refused_form_keeps_its_text_and_a_failed_job_says_why(workspace
         await ui.press("enter")
         assert "✗ failed" in ui.text
         assert "nowhere" in ui.toasts
-        await ui.press("D")
+        await ui.press(":demo")
         assert ui.app.return_value == "demo"
 
 
@@ -48,7 +47,7 @@ async def test_a_run_leaves_the_rest_usable_and_can_be_cancelled(
     script = tmp_path / "slow.py"
     script.write_text("import time\ntime.sleep(600)\n")
     async with workbench(workspace, screen="workspace") as ui:
-        await ui.press("A", "4")
+        await ui.press(":add_agent", "4")
         await ui.fill("slow", f"{sys.executable} {script}", "", "")
         assert [agent.spec.address for agent in list_agents(workspace)] == ["slow"]
         await ui.press("tab", "tab", "enter")
@@ -58,7 +57,7 @@ async def test_a_run_leaves_the_rest_usable_and_can_be_cancelled(
         await ui.until("Are these the same issue?")
         await ui.pilot.press("t", "5")
         await ui.until("x cancel")
-        await ui.press("x")
+        await ui.press(":cancel")
         assert "■ stopped" in ui.text
         assert len(stored()) == 1
         assert "slow" not in workspace.store.reviews.agents()
@@ -70,7 +69,8 @@ async def test_a_reviewer_that_cannot_be_confined_is_refused_with_the_whole_reme
     rbtui("agent", "add", "bot", "--command", "true")
     (bwrap := tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no namespace' >&2; exit 1\n")
     bwrap.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setattr(plan, "NEWEST_ABI", 2)  # too old
     async with workbench(workspace, (80, 24), screen="workspace") as ui:
         await ui.press("tab", "tab", "enter", "enter", "enter")
         assert "cannot be confined" in ui.toasts and "--no-sandbox" in ui.toasts
@@ -80,21 +80,10 @@ async def test_a_reviewer_that_cannot_be_confined_is_refused_with_the_whole_reme
 
 async def test_the_judge_changes_only_when_confirmed_and_usable(workspace, small):
     async with workbench(workspace, screen="workspace") as ui:
-        await ui.press("enter", "escape", "j", "enter", "y")
+        assert "▌✓ default recorded" in ui.text
+        await ui.press("g", "enter", "escape", "j", "enter", "y")
         assert "needs the encoder" in ui.toasts
         assert chosen_judge(workspace) == "recorded"
         await ui.press("k", "enter", "y")
         assert chosen_judge(workspace) == "words"
         assert not ui.app.state.board.rows[0].metrics["grounded_recall"].pending
-
-
-async def test_the_audit_is_blind_and_stores_its_answers(workspace, small, rbtui):
-    async with workbench(workspace, screen="workspace") as ui:
-        await ui.press("B")
-        for key in ("f", "t", "u"):
-            assert not any(word in ui.text for word in ("alpha", "beta", "Judge:", "matched"))
-            await ui.press(key)
-        assert "1 answered" in ui.text
-        await ui.press("R")
-        assert "95% interval" in ui.text
-    assert sum(row["audited_count"] for row in json.loads(rbtui("audit", "--json").stdout)) == 1

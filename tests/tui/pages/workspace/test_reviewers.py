@@ -14,11 +14,11 @@ async def test_an_agent_is_removed_only_when_confirmed(workspace, tmp_path):
     register(workspace, tmp_path, "report('a leak')")
     run_once(workspace)
     async with workbench(workspace, (80, 24), screen="workspace") as ui:
-        await ui.press(*TO_THE_AGENTS, "d", "2", "n")
+        await ui.press(*TO_THE_AGENTS, ":remove", "2", "n")
         assert list_agents(workspace) and workspace.store.reviews.agents() == ["bot"]
-        await ui.press("d", "1", "y")
+        await ui.press(":remove", "1", "y")
         assert not list_agents(workspace) and workspace.store.reviews.agents() == ["bot"]
-        await ui.press("d")
+        await ui.press(":remove")
         assert "cannot be undone" in ui.words
         await ui.press("y")
         assert not workspace.store.reviews.agents() and not ui.app.state.board.rows
@@ -31,7 +31,7 @@ async def test_a_changed_agent_runs_afresh(workspace, tmp_path):
     run_once(workspace)
     register(workspace, tmp_path, "report('after')")
     async with workbench(workspace, screen="workspace") as ui:
-        await ui.press(*TO_THE_AGENTS, "F")
+        await ui.press(*TO_THE_AGENTS, ":run_fresh")
         await ui.fill("main", 1)
     (review,) = workspace.store.reviews.of_pr(pr.key)
     assert [finding.message for finding in review.findings] == ["after"]

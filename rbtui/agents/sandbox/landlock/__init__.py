@@ -1,0 +1,1 @@
+"""Confinement without user namespaces: Landlock for files, seccomp for all else."""

@@ -1,0 +1,1 @@
+"""Estimates from a random sample of questions that people answer blind."""

@@ -1,0 +1,1 @@
+"""An agent's configurations over time, and publishing one."""

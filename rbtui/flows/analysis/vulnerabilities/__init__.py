@@ -1,0 +1,1 @@
+"""Who caught which vulnerability."""

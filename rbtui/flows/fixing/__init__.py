@@ -1,0 +1,1 @@
+"""Changing the checkout that a scan was made of."""

@@ -1,0 +1,83 @@
+"""Summaries of PRs, kept between runs. One is found only while nothing it came from has changed."""
+
+from typing import Any, Generic, NamedTuple, NewType, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.records import RunKey
+from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
+from rbtui.core.scoring.outcomes import PossibleOutcomes
+from rbtui.core.workspace_files import SCORE_CACHE
+from rbtui.flows.workspace import Workspace
+from rbtui.formats.common.cache_folder import CacheFolder
+from rbtui.formats.common.typed_json import StoredAs, TypedJson
+from rbtui.store.stamps import Stamps
+
+Summary = TypeVar("Summary")
+# Numbers hold only within one counter, so what they stand for is stored in their place.
+_RunNumber = NewType("_RunNumber", int)
+_OutcomesNumber = NewType("_OutcomesNumber", int)
+
+
+class _StoredOutcomes(NamedTuple):
+    """`PrOutcomes` with each number listed once, and arrays that index those lists."""
+
+    distinct_runs: list[_RunNumber]
+    runs: NDArray[np.unsignedinteger]
+    distinct_outcomes: list[_OutcomesNumber]
+    outcomes: NDArray[np.unsignedinteger]
+
+    @classmethod
+    def of(cls, pr: PrOutcomes) -> "_StoredOutcomes":
+        return cls(*_distinct(pr.runs), *_distinct(pr.outcomes))
+
+    def restored(self) -> PrOutcomes:
+        return PrOutcomes(
+            np.array(self.distinct_runs, np.int32).take(self.runs),
+            np.array(self.distinct_outcomes, np.int32).take(self.outcomes),
+        )
+
+
+def _distinct(numbers: NDArray[np.int32]) -> tuple[list[Any], NDArray[np.unsignedinteger]]:
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return distinct.tolist(), places.astype(np.min_scalar_type(len(distinct)))
+
+
+class KeptSummaries(Generic[Summary]):
+    """`options` is whatever else a summary depends on, besides the workspace and the judge."""
+
+    def __init__(
+        self,
+        kind: type[Summary],
+        workspace: Workspace,
+        judge: JudgeIdentity,
+        options: object,
+        counter: OutcomeCounter,
+    ) -> None:
+        self._group = repr((judge.name, options))
+        self._folder = CacheFolder(workspace.home / SCORE_CACHE, self._group)
+        self._stamps = Stamps(workspace.store.connection, judge)
+        index = counter.index
+        special = {
+            PrOutcomes: StoredAs(_StoredOutcomes, _StoredOutcomes.of, _StoredOutcomes.restored),
+            _RunNumber: StoredAs(RunKey, counter.run_of, counter.run_number),
+            _OutcomesNumber: StoredAs(PossibleOutcomes, index.__getitem__, index.number),
+        }
+        self._form = TypedJson(kind, special)
+
+    def get(self, pr_key: str, in_a_set: bool) -> Summary | None:
+        key = self.key(pr_key)
+        content = self._folder.read(pr_key, f"{key} {in_a_set}") if key else None
+        return self._form.loads(content) if content else None
+
+    def put(self, pr_key: str, in_a_set: bool, summary: Summary) -> None:
+        """Call it inside the snapshot that the summary was read from."""
+        if key := self.key(pr_key):
+            self._folder.write(pr_key, f"{key} {in_a_set}", self._form.dumps(summary))
+
+    def key(self, pr_key: str) -> str | None:
+        """Equal keys mean equal cases. None if that cannot be known."""
+        stamp = self._stamps.of(pr_key)
+        return stamp and stamp + self._group

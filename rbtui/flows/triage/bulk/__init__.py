@@ -1,0 +1,1 @@
+"""Deciding many findings at once."""

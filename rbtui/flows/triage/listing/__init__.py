@@ -1,0 +1,1 @@
+"""The triage page's list, without any of its drawing."""

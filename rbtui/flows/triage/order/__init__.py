@@ -1,0 +1,1 @@
+"""The order of the queue, where a person may stop, and why its count changes."""

@@ -1,0 +1,1 @@
+"""Triage of a branch in a checkout."""

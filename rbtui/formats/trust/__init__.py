@@ -1,0 +1,1 @@
+"""Files of the audit: its questions, and their answers."""

@@ -1,0 +1,1 @@
+"""What a clone must hold for a pull request to be read."""

@@ -1,0 +1,30 @@
+"""Stamps, which tell whether a PR has changed. Triggers in `schema/*_stamps.sql` draw them."""
+
+import re
+
+from rbtui.core.judgments import JudgeIdentity
+from rbtui.store.connection import Connection
+from rbtui.store.migrations import SCHEMA
+
+
+def triggers_sql() -> str:
+    return "".join(path.read_text(encoding="utf-8") for path in SCHEMA.glob("*_stamps.sql"))
+
+
+class Stamps:
+    """Those of each PR's case under one judge."""
+
+    def __init__(self, connection: Connection, judge: JudgeIdentity) -> None:
+        self._db = connection
+        needed = re.findall(r"CREATE TRIGGER (\w+)", triggers_sql())
+        present = connection.column("SELECT name FROM sqlite_master WHERE type = 'trigger'")
+        self._drawn = set(needed) <= set(present)
+        sql = "SELECT id, details FROM judges WHERE name = ? AND fingerprint = ?"
+        row = connection.rows(sql, [judge.name, judge.fingerprint])
+        # The schema's version tells of a time without the triggers, as when a dump is loaded.
+        self._shared = repr((judge.fingerprint, row, connection.value("PRAGMA schema_version")))
+
+    def of(self, pr_key: str) -> str | None:
+        """None if a change might go unnoticed."""
+        stamp = self._db.value("SELECT hex(stamp) FROM pr_stamps WHERE pr_key = ?", [pr_key])
+        return stamp + self._shared if stamp and self._drawn else None

@@ -1,0 +1,1 @@
+"""The triage page's list: drawing, filtering, grouping and deciding in bulk."""

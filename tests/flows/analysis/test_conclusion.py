@@ -1,0 +1,129 @@
+import pytest
+
+from rbtui.core.labels import Label
+from rbtui.core.triage.verdicts import NewVerdict
+from rbtui.flows.analysis.conclusion import conclude
+from rbtui.flows.analysis.short_table import short_table
+from rbtui.flows.scoring.case_cache import CaseCache
+from rbtui.flows.scoring.intervals import intervals
+from rbtui.flows.scoring.results import View, leaderboard
+from rbtui.flows.triage.verdicts import label_changes, record
+from tests.support.contest import add_agent, add_contest, add_prs, as_json, by_agent, varied
+from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
+
+
+def concluded(workspace, **view):
+    return conclude(intervals(leaderboard(CaseCache(workspace), View(**view))))
+
+
+def label_unmatched(workspace, prs, agent, valid):
+    for pr, _ in prs:
+        [review] = [r for r in workspace.store.reviews.of_pr(pr.key) if r.run.agent == agent]
+        unmatched = [f for f in review.findings if f.message.startswith("maybe")]
+        record(workspace, pr.key, label_changes(unmatched, Label(valid)))
+
+
+@pytest.fixture
+def only_true(workspace):
+    """No golden finding is false. `loud` catches the most, by saying the most."""
+    prs = add_prs(workspace, known_false=False)
+    add_agent(workspace, prs, "loud", [0, 1, 2, 3], unlabelled=12, rounds=1)
+    add_agent(workspace, prs, "apt", [0, 1, 2], rounds=1)
+    add_agent(workspace, prs, "beaten", [0, 1], false=2, rounds=1)
+    return prs
+
+
+def test_saying_everything_does_not_win(workspace, only_true, rbtui):
+    said = concluded(workspace)
+    assert said.headline == "Take apt, for now."
+    assert said.why == (
+        "It caught 24 of 32 known problems, and saves the most review time: 30.0 minutes a PR."
+    )
+    assert "F1 is only recall" in said.basis and "puts loud first" in said.basis
+    assert [standing.agent for standing in said.recommendation.waiting] == ["loud"]
+    assert (said.step.kind, said.step.command) == ("answer", "rbtui audit")
+    table = short_table(leaderboard(CaseCache(workspace), View()), said)
+    assert table.front == {"loud", "apt"}
+    assert table.columns[0].cells == {"apt": "30.0", "loud": "16.0", "beaten": "10.0"}
+    assert [row["agent"] for row in as_json(rbtui("score", "--json"))] == ["loud", "apt", "beaten"]
+
+
+def test_the_choice_follows_the_minutes_and_the_ranking(workspace, only_true, rbtui):
+    assert concluded(workspace, rank_by="grounded_recall").headline == "Take loud."
+    rbtui("costs", "--minutes-read", "0.5", "--set-default")
+    assert concluded(workspace).headline == "Take loud, for now."
+
+
+@pytest.mark.parametrize(("valid", "choice"), [(True, "loud"), (False, "apt")])
+def test_labels_settle_the_choice_and_the_figure_to_read(
+    workspace, only_true, rbtui, valid, choice
+):
+    assert "Read hit rate instead" in rbtui("score").stdout
+    label_unmatched(workspace, only_true, "loud", valid)
+    said = concluded(workspace)
+    assert (said.headline, said.step.kind) == (f"Take {choice}.", "adopt")
+    assert "Read augmented precision" in rbtui("score").stdout
+    saved = by_agent(rbtui("costs", "--json"))[choice]["estimated_minutes_saved_per_pr"]
+    assert f"{saved:.1f} minutes a PR" in said.why
+
+
+def test_a_tie_names_a_choice_and_all_who_tie(workspace):
+    prs = add_prs(workspace)
+    for name in "abcdef":
+        add_agent(workspace, prs, name, [0, 1], false=2 * (name == "a"), rounds=1)
+    said = concluded(workspace)
+    assert said.headline == "Take b, though it is a close call."
+    assert said.doubt == "On 8 PRs, it is too close to call against a, c, d, e and f."
+    assert said.noise.endswith("It raises clearly fewer false alarms than a, which breaks the tie.")
+    assert said.leaders == tuple("bacdef")
+
+
+def test_catches_are_counts_and_never_the_macro_average(workspace):
+    for number, (known, caught) in enumerate(((1, 1), (9, 1)), 1):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, *(golden(f"fault {n}") for n in range(known)))
+        for round_ in (1, 2):
+            hits = range(min(known, caught + round_ - 1))
+            said = add_review(workspace, pr, "bot", *(finding(f"{n}") for n in hits), round=round_)
+            add_links(workspace, said, goldens, {(n, n) for n in hits})
+    assert concluded(workspace).why.startswith(
+        "It caught 2 to 3 of 10 known problems in each of 2 rounds"
+    )
+
+
+def test_nothing_judged_gives_no_choice(workspace):
+    prs = add_prs(workspace, 3)
+    for pr, _ in prs:
+        for agent in "ab":
+            add_review(workspace, pr, agent, finding(f"{agent} says"))
+    said = concluded(workspace)
+    assert said.headline == "It is too early to say which reviewer is best."
+    assert (said.leaders, said.step.kind) == ((), "judge")
+
+
+@pytest.mark.parametrize("flags", [(), ("--beta", "0.25"), ("--severity", "high")])
+def test_the_command_and_the_report_say_the_same(workspace, rbtui, flags):
+    add_contest(workspace)
+    printed = rbtui("score", *flags).stdout.split("\n\n")[0].splitlines()[1:]
+    report = rbtui("export", "markdown", *flags).stdout.replace("\\", "")
+    assert len(printed) >= 5 and printed[0].startswith("Take ")
+    assert [line for line in printed if line.partition(" Run `")[0] not in report] == []
+
+
+def test_a_pending_finding_is_not_checked(workspace, rbtui):
+    [(pr, goldens)] = add_prs(workspace, 1)
+    said = add_review(workspace, pr, "bot", finding("one"), finding("two"))
+    add_links(workspace, said, goldens, set())
+    changes = [NewVerdict("link", f.id, f is said[0], goldens[0].id) for f in said]
+    record(workspace, pr.key, changes)
+    [row] = as_json(rbtui("score", "--json"))
+    assert (row["pending_count"], row["checked_share"]) == (1, 0.5)
+
+
+def test_a_quieter_reviewer_does_not_outweigh_a_clear_lead(workspace):
+    prs = add_prs(workspace)
+    add_agent(workspace, prs, "keen", varied([0, 1, 2], [0, 1, 2, 3]), false=2)
+    add_agent(workspace, prs, "shy", [0])
+    said = concluded(workspace)
+    assert said.headline == "Take keen." and "more than luck" in said.doubt
+    assert said.noise.endswith("But shy raises clearly fewer false alarms.")

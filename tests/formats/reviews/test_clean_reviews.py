@@ -1,0 +1,178 @@
+"""A review that found nothing is a result, in each of its shapes. One that failed is not."""
+
+import json
+
+import pytest
+
+from rbtui.core.errors import RbtuiError
+from tests.formats.reviews.test_command_lines import codex_run
+from tests.support.agents import add_prs, python_command, write_agent
+from tests.support.bots import read_all
+from tests.support.reports import KEY, add_two_prs, comment, read, review, write
+
+SAY_SO = [
+    "The change treats a missing or failed status as skipped. I did not identify a discrete bug.",
+    "I did not find any actionable bugs. The tests could not be run here, but the types check.",
+    "The patch fixes a crash on empty carts, and I did not spot an issue that should block it.",
+    "I did not identify a discrete introduced correctness, security, or maintainability issue.",
+    "There are no breaking changes. I did not find any bugs.",
+    "No findings. Residual risk: I did not run the integration tests.",
+    "No findings. I could not run the tests because the sandbox prevented network access.",
+    "No findings. I could not run `git diff --check`.",
+    "No actionable regressions were found. The lock matches the existing flow, and 18 tests pass.",
+    "The new guard rejects empty names correctly and does not appear to introduce regressions.",
+    "# Codex Review\n\nTarget: main\n\nNo actionable defects. Tests were read but not executed.",
+]
+ONLY_DESCRIBE = [
+    "The patch looks correct.",
+    "The diff only updates documentation and does not affect runtime behavior.",
+    "This change renames a helper and updates its two callers.",
+]
+MAY_COMPLAIN = [
+    "No issues found, except that the handle is never closed.",
+    "I found no other bugs. The total is computed before tax.",
+    "The change computes the total before tax, so customers are undercharged.",
+    "The patch is incorrect.",
+    "The patch leaks the handle. I did not find any bugs in the tests.",
+    "No blocking issues. You should add a test for empty carts.",
+    "The change looks correct, but it skips the first item.",
+    "I will inspect the diff first.",
+]
+FAILED = [
+    "Review was interrupted. Please re-run /review and wait for it to complete.",
+    "Reviewer failed to output a response.",
+    "I could not inspect the diff in this sandbox. No actionable issues were identified.",
+    "There are no changes against the base, so there are no issues to report.",
+    "I could not identify any issues because the sandbox prevented me from running git diff.",
+    "I couldn't run any commands in this sandbox, so I have no findings.",
+    "No findings. I was unable to run `git diff` (bwrap: Permission denied).",
+    "The patch was not reviewed: the sandbox failed to start. No findings.",
+    "The review could not be completed in this sandbox. No findings are reported.",
+    "I could not inspect any of the changes, so I have no findings.",
+    "I could not inspect commit abc1234, so there are no findings.",
+]
+CODEX = "chatgpt-codex-connector[bot]"
+LOG = (
+    'OpenAI Codex v1.0\n--------\nuser\nReview it\nexec\n[{"file": "a.py", "message": "Quoted"}]\n'
+)
+
+
+def as_claude(text):
+    return {"type": "result", "subtype": "success", "is_error": False, "result": text}
+
+
+def as_transcript(text):
+    return f"{LOG}codex\n{text}\n{text}\n"
+
+
+def as_object(text, verdict=""):
+    return {"findings": [], "overall_correctness": verdict, "overall_explanation": text}
+
+
+BY_CODEX = [codex_run, as_transcript, as_object]
+
+
+@pytest.mark.parametrize("wrap", [str, as_claude, *BY_CODEX])
+def test_an_answer_that_says_it_found_nothing_is_clean(wrap):
+    assert [read(wrap(text)).findings for text in SAY_SO] == [[]] * len(SAY_SO)
+
+
+@pytest.mark.parametrize("text", ONLY_DESCRIBE)
+def test_a_bare_description_is_clean_only_from_codex(text):
+    for wrap in BY_CODEX:
+        reading = read(wrap(text))
+        assert reading.findings == [] and "only describes" in reading.notes[0]
+    with pytest.raises(RbtuiError, match="--format codex-text"):
+        read(text)
+
+
+@pytest.mark.parametrize("wrap", [str, as_claude, *BY_CODEX])
+@pytest.mark.parametrize("text", MAY_COMPLAIN)
+def test_what_may_be_a_complaint_is_never_clean(wrap, text):
+    with pytest.raises(RbtuiError):
+        read(wrap(text))
+
+
+@pytest.mark.parametrize("text", FAILED)
+def test_a_review_that_did_not_take_place_has_failed(text):
+    shapes = [wrap(text) for wrap in (str, as_claude, *BY_CODEX)]
+    assert all(read_all(one).failures for one in (*shapes, as_object(text, "patch is correct")))
+
+
+@pytest.mark.parametrize("log", [LOG, f"{LOG}codex\nNo issues found.\nERROR: stream closed\n"])
+def test_a_log_that_ends_early_has_failed(log):
+    assert read_all(log).failures
+
+
+def test_the_last_message_may_follow_any_schema():
+    for empty in ({"findings": []}, {"verdict": "approve", "findings": []}, []):
+        assert read(codex_run(json.dumps(empty))).findings == []
+
+
+def test_faults_are_not_lost():
+    listed = "It has no other bugs.\n\nReview comment:\n\n- [P1] Close it — db.py:3-4\n  It leaks."
+    for wrap in BY_CODEX:
+        assert [one.place for one in read(wrap(listed)).findings] == ["db.py:3-4"]
+    [only] = read(as_object("Totals ignore tax.", "patch is incorrect")).findings
+    assert (only.message, only.file) == ("Totals ignore tax.", None)
+
+
+@pytest.mark.parametrize(
+    ("stdout", "stderr", "exit_code", "status"),
+    [
+        (ONLY_DESCRIBE[2], f"{LOG}codex\n{ONLY_DESCRIBE[2]}", 0, "ok"),
+        (codex_run(SAY_SO[0]), "", 0, "ok"),
+        (ONLY_DESCRIBE[2], "", 0, "unparsable"),
+        (SAY_SO[0], LOG, 1, "crashed"),
+        ("", LOG, 0, "unparsable"),
+    ],
+)
+def test_through_run(rbtui, workspace, tmp_path, stdout, stderr, exit_code, status):
+    [pr] = add_prs(workspace, tmp_path)
+    body = f"print({stdout!r}); print({stderr!r}, file=sys.stderr); sys.exit({exit_code})"
+    rbtui("agent", "add", "codex", "--command", python_command(write_agent(tmp_path, body)))
+    rbtui("run", "codex", "--rounds", 1, "--retries", 0, "--no-sandbox", code=int(status != "ok"))
+    [result] = workspace.store.reviews.of_pr(pr.key)
+    assert (result.status, result.findings) == (status, ())
+
+
+def reaction(content, login=CODEX):
+    return {"id": 1, "user": {"login": login}, "content": content}
+
+
+def summary(status, found=None):
+    state = json.dumps({"code_review": {"has_any_findings": found, "status": status.lower()}})
+    table = f"| Review | Status |\n| --- | --- |\n| 📝 **Code Review** | ✅ **{status}** |"
+    return review(
+        f"<!-- codex-review-state:v1 {state} -->\n## Codex Review Summary\n{table}", CODEX
+    )
+
+
+GRAPHQL = {"number": 7, "reviews": [], "reviewThreads": [], "reactions": [reaction("THUMBS_UP")]}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a.txt": SAY_SO[1]}, []),
+        ({"reactions.json": [reaction("+1"), reaction("+1", "ana")]}, []),
+        ({"reactions.json": [reaction("+1")], "comments.json": []}, []),
+        ({"pr.json": GRAPHQL}, []),
+        ({"talk.json": [review("Codex Review: Didn't find any major issues. Bravo.", CODEX)]}, []),
+        ({"talk.json": [summary("Completed", False)]}, []),
+        ({"reactions.json": [reaction("+1")], "c.json": [comment("Leaks", CODEX)]}, ["Leaks"]),
+        ({"reactions.json": [reaction("+1", "ana")]}, None),
+        ({"reactions.json": [reaction("eyes")], "comments.json": []}, None),
+        ({"talk.json": [summary("Failed")], "comments.json": []}, None),
+        ({"talk.json": [summary("Completed", True)]}, None),
+        ({"a.txt": ""}, None),
+    ],
+)
+def test_through_import(rbtui, workspace, tmp_path, files, expected):
+    add_two_prs(workspace)
+    for name, content in files.items():
+        write(tmp_path / "saved" / "pr-7" / name, content)
+    rbtui("import", "findings", tmp_path / "saved", "--agent", "codex", code=int(expected is None))
+    results = workspace.store.reviews.of_pr(KEY)
+    assert [[f.message for f in one.findings] for one in results] == [expected] * len(results)
+    assert len(results) == (expected is not None)
