@@ -37,7 +37,20 @@ _CONTEXTS = {fold(context): context for context in CONTEXTS} | _by_synonym(
 _TRUE = "tp true truepositive valid yes y 1 10 t confirmed accepted real wahr vrai verdadero ja"
 _FALSE = "fp false falsepositive invalid no n 0 00 f rejected falsch faux falso nein"
 _VALIDITY = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_UNDECIDED = ("", "unknown", "pending", "todo", "open", "na", "null", "none", "nan")
+_UNDECIDED = (
+    "",
+    "unknown",
+    "unsure",
+    "pending",
+    "todo",
+    "skip",
+    "open",
+    "na",
+    "null",
+    "none",
+    "nan",
+)
+_SIGNS = dict.fromkeys("✓✔✅☑", True) | dict.fromkeys("✗✘❌✖", False)
 _CWE = re.compile(r"\bcwe[-_ :/]?0*(\d{1,5})\b", re.IGNORECASE | re.ASCII)
 _BARE_CWE = re.compile(r"(?:^|(?<=[,;]))\s?(?=[1-9])")
 
@@ -65,6 +78,11 @@ def context_of(word: str) -> str | None:
 def truth_of(word: str) -> bool | None:
     """Yes or no, true or false, tp or fp. None for any other word."""
     return _VALIDITY.get(fold(word))
+
+
+def sign_of(word: str) -> bool | None:
+    """True for a tick alone, and false for a cross."""
+    return None if fold(word) else _SIGNS.get(word[:1])
 
 
 def is_undecided(word: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from rbtui.core.errors import RbtuiError
 from rbtui.formats.common.node import fold
 from rbtui.formats.common.table import header_key
-from rbtui.formats.common.vocabulary import is_undecided, severity_of, truth_of
+from rbtui.formats.common.vocabulary import is_undecided, severity_of, sign_of, truth_of
 from rbtui.formats.tables.fields import Cell, Row, map_option
 
 # Keys of a finding's `source`.
@@ -82,7 +82,6 @@ _TAG = re.compile(r"[\[(]([^\])]{2,30})[\])]")
 _LAST_TAG = re.compile(rf"{_TAG.pattern}\.?\Z")
 _OPENING_MARK = re.compile(r"false.positive ?(?::| [-–—] )", re.IGNORECASE)
 _HEADING_NOISE = re.compile(r"(?:findings|(?<!non)issues|items|list|severity|priority|risk)?\d*\Z")
-_TICKS, _CROSSES = "✓✔✅☑", "✗✘❌✖"
 
 
 class RowMark(NamedTuple):
@@ -114,15 +113,13 @@ def _meaning(text: str) -> Meaning:
 
 
 def _answer(word: str) -> bool | None:
-    if word[:1] in _TICKS and not fold(word):
-        return True
-    return truth_of(word)
+    return sign_of(word) or truth_of(word)
 
 
 def _validity(word: str) -> Meaning:
     if (answer := _answer(word)) is not None:
         return "true" if answer else "false"
-    if word[:1] in _CROSSES and not fold(word):
+    if sign_of(word) is False:
         return "false"
     if is_undecided(word) and (word.isascii() or fold(word)):
         return "undecided"

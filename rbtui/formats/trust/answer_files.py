@@ -10,12 +10,11 @@ from rbtui.formats.common.node import Node, fold
 from rbtui.formats.common.reading import decode_text, parse_json, records_of
 from rbtui.formats.common.sheets import Sheet, read_sheets
 from rbtui.formats.common.table import find_header, read_table
-from rbtui.formats.common.vocabulary import truth_of
+from rbtui.formats.common.vocabulary import is_undecided, sign_of, truth_of
 
 _COLUMNS = {"id": ("id", "question id"), "answer": ("answer", "answers")}
 _HOW = "Keep the `id` and `answer` columns of the file that `rbtui questions --out` writes."
 _NUMBERS = re.compile(r"\[?\s*(?:#?[0-9]{1,5}(?:\.0)?(?:[\s,;+&/]+(?:and\s+)?|(?=\]?$)))*\]?")
-_UNANSWERED = ("", "skip", "unknown", "unsure", "todo", "null", "nan")
 
 
 class GivenAnswer(NamedTuple):
@@ -24,15 +23,16 @@ class GivenAnswer(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        """Only an empty list says "none": a blank cell says nothing."""
+        """`none` and `[]` answer a match, and a sign such as a tick is never passed over."""
         value = self.answer.value
-        return value is None or (
-            isinstance(value, str) and fold(value) in _UNANSWERED and "[" not in value
-        )
+        if not isinstance(value, str):
+            return value is None
+        is_sign = "[" in value or not (fold(value) or value.strip(" \xa0–—").isascii())
+        return is_undecided(value) and fold(value) != "none" and not is_sign
 
     def as_validity(self) -> bool:
         value = self.answer.value
-        if isinstance(value, list | dict) or (truth := truth_of(self.answer.word())) is None:
+        if isinstance(value, list | dict) or (truth := _truth(self.answer.word())) is None:
             raise self.answer.error(
                 f"{str(value)[:40]!r} does not say whether the finding is true",
                 "Write true or false, or leave it blank.",
@@ -50,9 +50,9 @@ class GivenAnswer(NamedTuple):
         if isinstance(self.answer.value, list):
             return [one.integer() or 0 for one in self.answer.each()]
         word = self.answer.word()
-        if fold(word) == "none" or truth_of(word) is False:
+        if fold(word) == "none" or _truth(word) is False:
             return []
-        if truth_of(word) and candidates == 1:
+        if _truth(word) and candidates == 1:
             return [1]
         if not _NUMBERS.fullmatch(word):
             raise self._no_match(candidates)
@@ -71,6 +71,10 @@ class GivenAnswer(NamedTuple):
             f"Give their numbers from 1 to {candidates}, each once and with spaces between, "
             "or `none`.",
         )
+
+
+def _truth(word: str) -> bool | None:
+    return truth_of(word) if fold(word) else sign_of(word)
 
 
 def read_answers(data: bytes, name: str, encoding: str | None = None) -> list[GivenAnswer]:

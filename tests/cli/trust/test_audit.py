@@ -96,7 +96,7 @@ def one_match(workspace, rbtui):
     [
         ("2", [2]), ("2.0", [2]), ("10", [10]), ("1 3", [1, 3]), ("3, 1", [1, 3]), ("1,3", [1, 3]),
         ("1;10", [1, 10]), ("[2, 4]", [2, 4]), ("#1 and #2", [1, 2]),
-        ("none", []), ("No", []), ("0", []), ("[]", []),
+        ("none", []), ("No", []), ("0", []), ("[]", []), ("✗", []),
     ],
 )  # fmt: skip
 def test_the_ways_of_writing_matches(one_match, rbtui, workspace, tmp_path, written, meant):
@@ -119,6 +119,7 @@ def test_the_ways_of_writing_matches(one_match, rbtui, workspace, tmp_path, writ
         ("match", "1.05", "which findings"), ("match", "2,1", "may have made"),
         ("match", [True], "whole number"),
         ("validity", [1], "true or false"), ("validity", "maybe", "true or false"),
+        ("validity", "👍", "true or false"), ("validity", "none", "true or false"),
         ("validity", False, "answers this question otherwise"),
         ("q0001-000-0000000000000000", True, "no such question"), ("7", True, "no question's id"),
     ],
@@ -129,6 +130,23 @@ def test_one_bad_answer_saves_none(one_match, rbtui, workspace, kind, answer, pr
     refused = rbtui("answer", "-", input="\n".join(map(json.dumps, given)), code=1)
     assert problem in refused.stderr and "line 2" in refused.stderr
     assert stored(workspace) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("✓", [True]),
+        ("❌", [False]),
+        ("n/a", []),
+        ("skip", []),
+        ("Pending", []),
+        ("—", []),
+        ("?", []),
+    ],
+)
+def test_the_ways_of_writing_validity(one_match, rbtui, workspace, written, meant):
+    rbtui("answer", "-", input=f"id,answer\n{one_match[0]['validity']},{written}\n")
+    assert [change.value for change in stored(workspace)] == meant
 
 
 def test_a_file_without_answers_is_refused(one_match, rbtui):
