@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rbtui.core.golden.entries import GoldenEntry, apply_verdicts, inherited_answers, scored
-from rbtui.core.judgments import Comparison, JudgeIdentity
+from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.core.scoring.repeated_findings import unseen, with_repeats
 from rbtui.core.scoring.resolution import Evidence, ResolvedReview, Resolver
 from rbtui.core.scoring.rival_links import weigh_rival_links
 from rbtui.core.scoring.shown_matches import with_strongest_matches
@@ -100,12 +101,19 @@ def load_case(
         entries = apply_verdicts(store.golden.stored(pr.key), verdicts)
         reviews = {review.run: review for review in current_reviews(workspace, pr.key, agent)}
         people = NOBODY if judge_only else verdicts
-        answers: Mapping[str, Mapping[str, Comparison]]
-        answers = (store.judges.links if brief else store.judges.comparisons)(judge, pr.key, agent)
+        read = store.judges.links if brief else store.judges.comparisons
+
+        def judged(of: str | None) -> Evidence:
+            return Evidence(read(judge, pr.key, of), store.judges.assessments(judge, pr.key, of))
+
+        said = judged(agent)
+        if judge.details.get("imported") and any(unseen(r, said) for r in reviews.values()):
+            said = with_repeats(judged(None) if agent else said, store.reviews.of_pr(pr.key))
+        answers = said.comparisons
         if judge.details.get("imported"):
             answers = inherited_answers(answers, reviews.values(), entries, verdicts, people)
         elif judge.details.get("rival_links"):
             rivals = [entry.finding for entry in scored(entries)]
             answers = weigh_rival_links(answers, reviews.values(), rivals)
-        evidence = Evidence(answers, store.judges.assessments(judge, pr.key, agent), people)
+        evidence = Evidence(answers, said.assessments, people)
     return Case(pr, entries, scored(entries, exclude_producers), reviews, evidence)
