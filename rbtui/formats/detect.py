@@ -12,8 +12,10 @@ from rbtui.formats.common.format import BinaryFormat, Format, RecordFormat, Text
 from rbtui.formats.common.items import Reading, ReadOptions, ReviewFailure
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import JSON_START, check_size, decode_text, parse_json, records_of
-from rbtui.formats.prose import review, wording
+from rbtui.formats.prose import review
 from rbtui.formats.prose.all_clear import is_all_clear
+from rbtui.formats.prose.unfinished import unfinished_in
+from rbtui.formats.prose.wording import failure_in
 from rbtui.formats.reviews import (
     agent_answer,
     coderabbit_cli,
@@ -74,6 +76,8 @@ _HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
 _LIKE_FINDINGS = re.compile(
     r'"(?:findings|results|issues|comments|runs|file|path|file_?(?:name|path))" *+:', re.IGNORECASE
 )
+# Where an agent says, beside its list of findings, how the review went.
+_REMARKS = ("explanation", "summary", "notes", "note", "reason")
 _SHORT_ANSWER = 400  # characters
 _REMEDY = (
     "Name its format with --format, or its fields as with --map message=NAME. docs/formats.md "
@@ -263,7 +267,9 @@ def _check_log(log: str, reading: Reading) -> None:
     """Tools and agents also write an empty list when they fail, and say so beside it."""
     if reading.items or reading.failures or reading.by_author:
         return
-    if said := tool_text.failure_in(log) or wording.failure_in(log):
+    is_scan = format_named(reading.format).scanner
+    in_words = failure_in(log) if is_scan else unfinished_in(log, is_answer=False)
+    if said := tool_text.failure_in(log) or in_words:
         reading.failures.append(ReviewFailure(one_line(said, 200)))
 
 
@@ -341,4 +347,8 @@ def _read_records(documents: list[Node], blank: Reading) -> Reading:
         if format_.finish:
             format_.finish(own, reading)
     reading.format = ", ".join(format_.name for format_ in records_by_format) or EMPTY_LIST
+    answer = documents[0].value if len(documents) == 1 else None
+    if isinstance(answer, dict) and not format_named(reading.format).scanner:
+        said = (answer.get(key) for key in _REMARKS)
+        _check_log("\n".join(one for one in said if isinstance(one, str)), reading)
     return _with_messages(reading)

@@ -19,7 +19,7 @@ from rbtui.flows.prs.placement.findings import place_findings
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions
 from rbtui.formats.common.reading import check_size
-from rbtui.formats.detect import CODEX_TEXT, format_named, read_findings
+from rbtui.formats.detect import CODEX_TEXT, format_named, read_with_failures
 from rbtui.formats.reviews import codex
 
 # Most scanners exit with this when they find something. So does a Python program that crashes.
@@ -140,7 +140,10 @@ def _read_first_usable(spec: AgentSpec, execution: Execution) -> tuple[str, Read
             check_size(MAX_FILE_BYTES + 1 if data is None else len(data), source)
             if data and data.strip():
                 known = CODEX_TEXT.key if codex.is_clean_answer(data, execution.stderr) else None
-                return source, read_findings(data, source, ReadOptions(format=known))
+                reading = read_with_failures(data, source, ReadOptions(format=known))
+                codex.check_commands(execution.stderr, reading)
+                reading.check_success()
+                return source, reading
         except RbtuiError as error:
             failures.append((source, error))
     if failures:

@@ -8,7 +8,7 @@ import re
 
 from rbtui.formats.prose.wording import asks, failure_in, objects, tone
 
-_LONGEST = 1500  # characters
+LONGEST = 1500  # characters
 # A list, a table, a fence, a priority or a line of a file: each is a sign of findings.
 _STRUCTURE = re.compile(
     r"^[ \t]*+(?:[-*•+] |\d++[.)] |\||```|[{\[]|::)|\bP[0-3]\b|\w\.\w{1,8}+(?::|#L)\d|\blines? \d",
@@ -42,10 +42,10 @@ _APPROVAL = re.compile(
     r"(?:affect|break|chang|alter)\w*+ (?:[\w-]++ ){0,3}?(?:behaviou?r|tests|code|functionality)",
     re.I,
 )
-_CHECKS = r"\b(?:tests?|suite|build|type ?check\w*+|lint\w*+|checks|validation|verification)\b"
+CHECKS = r"\b(?:tests?|suite|build|type ?check\w*+|lint\w*+|checks|validation|verification)\b"
 _UNCHECKED = re.compile(
     rf"\bI (?:\w++ )?(?:not|\w+n['’]t|unable to|not able to) (?:re-?)?(?:run|execute|verify)\b"
-    rf"|{_CHECKS}.{{0,80}}(?:(?:not|n['’]t) (?:be )?(?:(?:re-?)?run|executed|verified|performed)"
+    rf"|{CHECKS}.{{0,80}}(?:(?:not|n['’]t) (?:be )?(?:(?:re-?)?run|executed|verified|performed)"
     r"|(?:was|were) (?:limited|blocked|unavailable))",
     re.I,
 )
@@ -69,7 +69,7 @@ _CONSEQUENCE = re.compile(
 def is_all_clear(text: str, lists_faults: bool = False) -> bool:
     """It must say that it found nothing, unless its writer is known to list what it finds."""
     text = _TITLE.sub("", text.strip()).strip()
-    if len(text) > _LONGEST or _STRUCTURE.search(text) or failure_in(text):
+    if len(text) > LONGEST or _STRUCTURE.search(text) or failure_in(text):
         return False
     words = re.sub(r"`[^`]*+`", "code", " ".join(text.split()))
     found = [match[0] for match in _NONE_FOUND.finditer(words)]
@@ -82,8 +82,13 @@ def is_all_clear(text: str, lists_faults: bool = False) -> bool:
     )
 
 
+def without_verdicts(sentence: str, instead: str = "and") -> str:
+    """What it says besides that it found nothing, or that the change is sound."""
+    return _APPROVAL.sub(f" {instead} ", _NONE_FOUND.sub(f" {instead} ", sentence))
+
+
 def _leaves_doubt(sentence: str, rules_out_all: bool, lists_faults: bool) -> bool:
-    rest = _APPROVAL.sub(" and ", _NONE_FOUND.sub(" and ", sentence))
+    rest = without_verdicts(sentence)
     harm = _HARM.search(rest)
     if "?" in rest or (harm and not _MENDS.search(rest, 0, harm.start())):
         return True

@@ -19,6 +19,7 @@ from rbtui.formats.prose.selection.passed_over import PassedOver, passed_over, s
 from rbtui.formats.prose.selection.repeats import Draft, without_repeats
 from rbtui.formats.prose.selection.series import findings_of
 from rbtui.formats.prose.selection.setting import NO_FINDINGS
+from rbtui.formats.prose.unfinished import unfinished_in
 from rbtui.formats.prose.wording import (
     asks,
     declares_clean,
@@ -66,6 +67,8 @@ def findings_in(text: str, name: str = "The review") -> list[ParsedFinding] | No
 
 def _failure(text: str, review: ProseReview) -> str:
     """One that found a fault in a file has reviewed, and a finding may quote any error."""
+    if not review.drafts and review.is_sure:
+        return unfinished_in(text)
     failure = failure_in(text)
     findings = (draft.parsed.finding for draft in review.drafts)
     return "" if any(one.file or failure[-30:] in one.message for one in findings) else failure

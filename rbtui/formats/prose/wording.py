@@ -8,7 +8,7 @@ CLEAR_PRAISE = 2
 _READ = 2000  # characters of one remark
 
 
-def _any(words: str) -> re.Pattern[str]:
+def any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b", re.I)
 
 
@@ -17,7 +17,7 @@ _FAULT = (
     r"blockers?|comments|suggestions|risks?)"
 )
 _KINDS = r"(?:[\w/-]++,? ){0,5}?"
-_NONE_FOUND = _any(
+_NONE_FOUND = any_of(
     rf"(?:no|zero|0) {_KINDS}{_FAULT}|(?:not|n[o'’]t) (?:find|identify|see|spot|detect|notice) "
     rf"(?:any|an?) {_KINDS}{_FAULT}|nothing (?:\w+ )?to (?:report|flag|fix)|"
     rf"{_FAULT}(?: found)?: (?:none|0)"
@@ -40,12 +40,12 @@ _REQUESTS = (
     r"consider|should(?:n['’]t)?|recommend(?:ed)?|suggest|please|needs? (?:to|an?)|must|"
     r"(?:could|would|might) (?:be|benefit|use|also|add)|worth|nit"
 )
-_ASKS = _any(_REQUESTS)
-_OBJECTS = _any(
+_ASKS = any_of(_REQUESTS)
+_OBJECTS = any_of(
     rf"{_REQUESTS}|but|however|although|though|except|otherwise|apart from|other than|aside from|"
     r"besides"
 )
-_COMPLAINS = _any(
+_COMPLAINS = any_of(
     r"missing|lacks?|lacking|never|cannot|can['’]t|not|\w+n['’]t|could|might|may|fails?|failing|"
     r"bugs?|leak(?:s|ed)?|races?|crash(?:es)?|broken|breaks?|wrong|incorrect(?:ly)?|unused|unsafe|"
     r"un(?:documented|handled|bounded|necessary|tested|checked|validated|clear|reachable|sanitized|defined)|"
@@ -64,13 +64,13 @@ _ORDERS = re.compile(
     r"create|improve|optimi[sz]e|clarify|consolidate|simplify|reduce|define|enforce) (?!\d+:)",
     re.I,
 )
-_PRAISES = _any(
+_PRAISES = any_of(
     r"good|great|nice(?:ly)?|excellent|well|correct(?:ly)?|proper(?:ly)?|clean(?:ly)?|clear(?:ly)?|"
     r"solid|comprehensive|thorough(?:ly)?|appropriate(?:ly)?|robust|consistent(?:ly)?|follows|"
     r"sound|fine|safe(?:ly)?|efficient(?:ly)?|elegant|smart|thoughtful|strong|acceptable|"
     r"reasonable|prevents?|avoids|improves|ensures|pass(?:es|ed)?|ok|achieved|compliant|intact"
 )
-_AVOIDED = _any(
+_AVOIDED = any_of(
     r"(?:no|avoid(?:s|ing)|prevent(?:s|ing)|to (?:avoid|prevent)|against|without) (?:\w+ )?"
     r"(?:un\w+|duplicat\w+|hard-?coded|breaking|injection|leaks?|races?|redundant|dead)(?: \w+)?"
 )
@@ -79,7 +79,7 @@ _PRAISING_TITLE = re.compile(
     r"positive)\b",
     re.I,
 )
-_DESCRIBES = _any(
+_DESCRIBES = any_of(
     r"fix(?:es|ed)|adds|removes|replaces|addresses|resolves|prevents|handles|checked|reviewed|"
     r"verified|previously|no longer|now"
 )
@@ -95,7 +95,7 @@ _MENDED = re.compile(
     r"refuted)\b",
     re.I,
 )
-_FOLLOWS_UP = _any(
+_FOLLOWS_UP = any_of(
     r"(?:previous(?:ly)?|prior|earlier|last|original|initial) (?:\w+ )?(?:reviews?|round|findings|"
     r"issues|audit|feedback|identified|reported|flagged)|re-?review\w*|re-?verif\w+|"
     r"(?:round|pass|iteration) #?[2-9]|(?:second|third|follow-up) (?:review|pass|round)"
@@ -133,7 +133,7 @@ _FAILED = re.compile(
     r"(?:was|were) (?:not (?:reviewed|inspected)|inaccessible)(?=[.:;,]| because))",
     re.I | re.M,
 )
-_QUALIFIED = _any(
+_QUALIFIED = any_of(
     r"no (?:critical|blocking|major|serious|security|performance|other|further|high\S*) \w+|"
     r"no blockers"
 )

@@ -1,7 +1,7 @@
 """The JSON in which Claude Code and Gemini CLI wrap their answer, read."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from rbtui.core.text import one_line
@@ -51,6 +51,14 @@ def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
         reading.failures.append(ReviewFailure(one_line(error, 200) or "the answer is empty"))
         return
     add_answer(read_answer, answer, record, reading)
+    if _is_gemini(record) and (tools := record["stats"]["tools"])["totalCalls"].value:
+        check_tools_worked([tools["totalSuccess"].value != 0], reading)
+
+
+def check_tools_worked(worked: Sequence[bool], reading: Reading) -> None:
+    """An agent that could open nothing finds nothing, in whatever words it says so."""
+    if worked and not (any(worked) or reading.items or reading.failures):
+        reading.failures.append(ReviewFailure("each of its tool calls failed"))
 
 
 def in_answer(record: Node) -> bool:

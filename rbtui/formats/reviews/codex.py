@@ -19,8 +19,9 @@ from rbtui.formats.common.node import Node
 from rbtui.formats.common.vocabulary import severity_of
 from rbtui.formats.prose.all_clear import is_all_clear
 from rbtui.formats.prose.markup import COLOUR
+from rbtui.formats.prose.unfinished import unfinished_in
 from rbtui.formats.prose.wording import failure_in
-from rbtui.formats.reviews.agent_answer import ReadAnswer, add_answer, in_answer
+from rbtui.formats.reviews.agent_answer import ReadAnswer, add_answer, check_tools_worked, in_answer
 
 _PRIORITY = re.compile(r"\s*\[P([0-3])\]", re.IGNORECASE)
 _EVENT = re.compile(r"(?:thread|turn|item)\.[a-z.]{1,30}|error")
@@ -28,6 +29,7 @@ _PLACE_KEYS = ("file", "path", "file_path", "filename", "line", "location")
 _NO_OUTPUT = "Reviewer failed to output a response."
 _BANNER = re.compile(r"^OpenAI Codex v[^\n]*+\n-{4,}+\n", re.MULTILINE)
 _SPEAKER = re.compile(r"^(codex|exec|thinking|user|tokens used|ERROR: [^\n]*+)$", re.MULTILINE)
+_COMMAND_END = re.compile(r"(?:^| )(succeeded|exited -?\d++) in [\d.]++m?s:?$", re.MULTILINE)
 _TRANSCRIPT = "codex transcript"  # the key of the one record that a transcript becomes
 
 
@@ -75,6 +77,14 @@ def _read_transcript(read_answer: ReadAnswer, record: Node, reading: Reading) ->
     said = said.strip()
     once = said[: len(said) // 2].strip()  # the log has the answer, and stdout has it again
     _read_answer(read_answer, once if said.split() == once.split() * 2 else said, record, reading)
+    check_commands(record[_TRANSCRIPT].text(), reading)
+
+
+def check_commands(log: str, reading: Reading) -> None:
+    """If the log is Codex's, whether any of its commands worked."""
+    log = COLOUR.sub("", log)
+    if _BANNER.search(log[:2000]):
+        check_tools_worked([end == "succeeded" for end in _COMMAND_END.findall(log)], reading)
 
 
 def _read_verdict(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
@@ -86,6 +96,8 @@ def _read_verdict(read_answer: ReadAnswer, record: Node, reading: Reading) -> No
         _read_answer(read_answer, said, record, reading)
     elif "incorrect" in verdict.lower():
         reading.add(record, ParsedFinding(Finding(said.strip() or verdict)))
+    elif doubt := unfinished_in(said):
+        reading.failures.append(ReviewFailure(doubt))
 
 
 def _read_findings(record: Node, reading: Reading) -> None:
@@ -123,6 +135,8 @@ def _finish(read_answer: ReadAnswer, records: list[Node], reading: Reading) -> N
         reading.failures.append(ReviewFailure(one_line(reason, 200)))
     else:
         _read_answer(read_answer, answers[-1].text() if answers else "", events[-1], reading)
+        commands = [item for item in items if item["type"].value == "command_execution"]
+        check_tools_worked([one["status"].value == "completed" for one in commands], reading)
 
 
 def _read_answer(read_answer: ReadAnswer, text: str, node: Node, reading: Reading) -> None:
@@ -143,7 +157,9 @@ def _read_explanation(text: str, reading: Reading) -> bool:
     """`codex review` lists its findings below a few words on the change, or gives only those."""
     if not is_all_clear(text, lists_faults=True):
         return False
-    if not is_all_clear(text):
+    if doubt := unfinished_in(text):
+        reading.failures.append(ReviewFailure(doubt))
+    elif not is_all_clear(text):
         reading.notes.append(f"{reading.name}: Codex only describes the change, so it is clean.")
     return True
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rbtui.core.errors import RbtuiError
-from tests.formats.reviews.test_command_lines import codex_run
+from tests.formats.reviews.test_command_lines import codex_run, lines
 from tests.support.agents import add_prs, python_command, write_agent
 from tests.support.bots import read_all
 from tests.support.reports import KEY, add_two_prs, comment, read, review, write
@@ -22,6 +22,11 @@ SAY_SO = [
     "No actionable regressions were found. The lock matches the existing flow, and 18 tests pass.",
     "The new guard rejects empty names correctly and does not appear to introduce regressions.",
     "# Codex Review\n\nTarget: main\n\nNo actionable defects. Tests were read but not executed.",
+    "The patch raises an error when the file cannot be read. No issues found.",
+    "No issues found. I checked the empty-list case and the failure paths.",
+    "No actionable issues were identified. Tests could not be run because the sandbox is closed.",
+    "Loaded cached credentials.\nI have reviewed the changes. No issues found.",
+    "No issues found. Disabled accounts are filtered in the query.",
 ]
 ONLY_DESCRIBE = [
     "The patch looks correct.",
@@ -51,10 +56,32 @@ FAILED = [
     "I could not inspect any of the changes, so I have no findings.",
     "I could not inspect commit abc1234, so there are no findings.",
 ]
+# None of these is in the words of a known error.
+UNFINISHED = [
+    "No actionable issues were identified, as the sandbox failed to start.",
+    "The diff was not available in this environment. No issues to report.",
+    "The diff between main and HEAD contains no files. No issues found.",
+    "No issues found.\n\nNote: `git diff` was denied, and this answer rests on the title.",
+    "No issues found so far.",
+    "No bugs found in the first 3 files. The rest of the diff was truncated.",
+    "I reviewed 2 of the 31 changed files. No issues found.",
+    "I could not run the tests or read the modified files. No findings.",
+    "Error when talking to Gemini API.\nNo issues found.",
+    "Upstream returned 503. No findings.",
+    "Out of credits. No issues found.",
+    "No issues found. I only had the description to go on.",
+    "No findings. The base ref is ambiguous and git refuses to diff against it.",
+    "### Code review\n\nNo issues found. All five review agents failed with overloaded_error.",
+    "## Review summary\n\nFiles reviewed: 0\n\nIssues found: 0",
+    "# Review\n## Summary\nThe analysis was cut short.\n## Findings\nNo vulnerabilities found.",
+    "LGTM (automatic approval: the reviewer was unavailable).",
+    "Ich konnte den Diff nicht lesen. No issues found.",
+]
 CODEX = "chatgpt-codex-connector[bot]"
 LOG = (
     'OpenAI Codex v1.0\n--------\nuser\nReview it\nexec\n[{"file": "a.py", "message": "Quoted"}]\n'
 )
+FAILED_COMMAND = "exec\ngit diff in /work/repo exited 1 in 12ms:\nbwrap: Permission denied\n"
 
 
 def as_claude(text):
@@ -99,6 +126,45 @@ def test_a_review_that_did_not_take_place_has_failed(text):
     assert all(read_all(one).failures for one in (*shapes, as_object(text, "patch is correct")))
 
 
+def as_gemini(text, **tools):
+    return {"response": text, "stats": {"tools": tools}}
+
+
+@pytest.mark.parametrize("text", UNFINISHED)
+def test_doubt_whether_it_reviewed_is_a_failure(text):
+    shapes = [wrap(text) for wrap in (str, as_claude, as_gemini, *BY_CODEX)]
+    shapes += [as_object(text, "patch is correct"), {"findings": [], "summary": text}]
+    for shape in (*shapes, f"{text}\n\n```json\n[]\n```\n"):
+        assert "may not have reviewed" in read_all(shape).failures[0].reason
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        as_object("代码质量良好", "patch is correct"),
+        {"findings": [], "summary": "Scanned 3 files"},
+        "Scanning 3 files, 1 skipped\n[]",
+        "Here are my findings:\n```json\n[]\n```",
+    ],
+)
+def test_an_empty_list_needs_no_verdict_beside_it(shape):
+    assert read(shape).findings == []
+
+
+@pytest.mark.parametrize("works", [False, True])
+def test_an_agent_whose_tools_all_failed_has_failed(works):
+    answer, statuses = "No issues found.", ["failed", "completed" if works else "declined"]
+    commands = [{"type": "command_execution", "status": status} for status in statuses]
+    events = lines(*({"type": "item.completed", "item": item} for item in commands))
+    ends = FAILED_COMMAND + "exec\nls in /work/repo\n succeeded in 9ms:\n" * works
+    for shape in (
+        f"{events}\n{codex_run(answer)}",
+        f"{LOG}{ends}codex\n{answer}\n",
+        as_gemini(answer, totalCalls=2, totalSuccess=int(works)),
+    ):
+        assert bool(read_all(shape).failures) is not works
+
+
 @pytest.mark.parametrize("log", [LOG, f"{LOG}codex\nNo issues found.\nERROR: stream closed\n"])
 def test_a_log_that_ends_early_has_failed(log):
     assert read_all(log).failures
@@ -123,6 +189,7 @@ def test_faults_are_not_lost():
         (ONLY_DESCRIBE[2], f"{LOG}codex\n{ONLY_DESCRIBE[2]}", 0, "ok"),
         (codex_run(SAY_SO[0]), "", 0, "ok"),
         (ONLY_DESCRIBE[2], "", 0, "unparsable"),
+        (SAY_SO[0], f"{LOG}{FAILED_COMMAND}codex\n{SAY_SO[0]}", 0, "unparsable"),
         (SAY_SO[0], LOG, 1, "crashed"),
         ("", LOG, 0, "unparsable"),
     ],
