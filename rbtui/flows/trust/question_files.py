@@ -145,7 +145,8 @@ def save_answers(
                 for changes in answers.values()
                 if not _was_said(workspace, key, changes, author or workspace.author)
             ]
-            record(workspace, key, [c for changes in new for c in changes], origin, author)
+            for changes in new:  # what is recorded together counts as one verdict
+                record(workspace, key, changes, origin, author)
             saved += len(new)
     keys = list(dict.fromkeys(key for key, _ in by_pr))
     second = any(origin == SECOND_OPINION for _, origin in by_pr)

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import re
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pytest
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
 from tests.support.audit import answer_questions
-from tests.support.contest import add_agent, add_contest, add_prs, by_agent
+from tests.support.contest import add_agent, add_contest, add_prs, as_json, by_agent
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 from tests.support.vulnerabilities import vulnerability
 
@@ -127,3 +128,12 @@ def test_every_form_shows_the_samples_estimates(workspace, rbtui, markdown, tmp_
             re.search(rf"~{found['value'] * 100:.0f}\s\(", form) and "from 30 blind answers" in form
         )
     assert "of its decisions blind" in answer_to("is it wrong", text)
+
+
+def test_answers_from_a_file_are_as_many_in_the_provenance(workspace, rbtui, markdown, tmp_path):
+    add_agent(workspace, add_prs(workspace, 2), "bot", [0, 1], unlabelled=4, rounds=1)
+    questions = as_json(rbtui("questions", "--json", "--limit", "9"))
+    answers = [{"id": q["id"], "answer": q["kind"] == "validity" or []} for q in questions]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, answers)))
+    rbtui("answer", tmp_path / "a.jsonl", "--by", "ann")
+    assert "9 blind answers" in (text := markdown()) and "| ann | 9 |" in text
