@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rbtui.core.records import Finding, RunKey, comparable, normalise_path
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.flows.scoring.cases import Case
-from rbtui.flows.triage.doubtful_misses import doubtful_misses, share_lines
+from rbtui.flows.triage.doubtful_misses import possible_matches, share_lines
 from rbtui.flows.triage.near_misses import nearest_finding
 from rbtui.flows.workspace import Workspace
 
@@ -96,11 +96,11 @@ class MissExplainer:
             return None
         if any(own.covered[index] for key, own in case.resolved.items() if key.agent == run.agent):
             return MissReason("some_rounds", run)
-        there = [one for one in review.findings if share_lines(one.finding, golden)]
-        for one in doubtful_misses(case, run).get(index, ()):
+        compared = [one for one in review.findings if comparable(one.finding, golden)]
+        for one in possible_matches(case.evidence, compared, golden):
             if (answer := case.evidence.comparison(one.finding, golden)) and answer.unsure:
                 return MissReason("unsure", run, one.finding)
-        if there:
+        if there := [one for one in compared if share_lines(one.finding, golden)]:
             nearest = nearest_finding(case, there, index) or there[0]
             return MissReason("same_lines", run, nearest.finding)
         return self._by_file(run, golden, review.findings)
