@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,9 +15,10 @@ from rbtui.core.network import NetworkPolicy
 from rbtui.core.prs.names import number_in
 from rbtui.core.records import PullRequest
 from rbtui.core.text import some_of
-from rbtui.core.workspace_files import DATABASE_FILE
+from rbtui.core.workspace_files import DATABASE_FILE, SCORE_CACHE
 from rbtui.flows.config import load_config
 from rbtui.flows.edit_journal import settle
+from rbtui.store.stamps import current_stamps
 from rbtui.store.store import Store
 
 _CANDIDATES_NAMED = 10
@@ -154,7 +156,12 @@ class Workspace:
         raise RbtuiError(f"No agent named {address!r} has results.", known)
 
     def close(self) -> None:
-        self.store.close()
+        # Trouble with the cache must not hide how the command itself ended.
+        with closing(self.store), suppress(RbtuiError, OSError):
+            if (folder := self.home / SCORE_CACHE).is_dir():
+                from rbtui.formats.common.cache_folder import remove_outdated  # slow to import
+
+                remove_outdated(folder, partial(current_stamps, self.store.connection))
 
     def __enter__(self) -> Self:
         return self

@@ -11,6 +11,10 @@ def triggers_sql() -> str:
     return "".join(path.read_text(encoding="utf-8") for path in SCHEMA.glob("*_stamps.sql"))
 
 
+def current_stamps(connection: Connection) -> set[str]:
+    return set(connection.column("SELECT hex(stamp) FROM pr_stamps"))
+
+
 class Stamps:
     """Those of each PR's case under one judge."""
 
@@ -22,9 +26,10 @@ class Stamps:
         sql = "SELECT id, details FROM judges WHERE name = ? AND fingerprint = ?"
         row = connection.rows(sql, [judge.name, judge.fingerprint])
         # The schema's version tells of a time without the triggers, as when a dump is loaded.
-        self._shared = repr((judge.fingerprint, row, connection.value("PRAGMA schema_version")))
+        self.shared = repr((judge.fingerprint, row, connection.value("PRAGMA schema_version")))
 
     def of(self, pr_key: str) -> str | None:
-        """None if a change might go unnoticed."""
-        stamp = self._db.value("SELECT hex(stamp) FROM pr_stamps WHERE pr_key = ?", [pr_key])
-        return stamp + self._shared if stamp and self._drawn else None
+        """It counts only together with `shared`. None if a change might go unnoticed."""
+        sql = "SELECT hex(stamp) FROM pr_stamps WHERE pr_key = ?"
+        stamp: str | None = self._db.value(sql, [pr_key])
+        return stamp if self._drawn else None

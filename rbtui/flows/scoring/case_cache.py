@@ -158,7 +158,7 @@ class CaseCache:
         with self.workspace.store.snapshot():
             case = self.read(pr_key, brief=True)
             summary = self._summaries[pr_key] = self._summarise(case)
-            self._kept.put(pr_key, pr_key in self._in_a_set, summary)
+            self._kept.put(pr_key, summary, pr_key in self._in_a_set)
         return case
 
     def forget(

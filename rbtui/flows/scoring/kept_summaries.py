@@ -11,7 +11,7 @@ from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.workspace_files import SCORE_CACHE
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.cache_folder import CacheFolder
+from rbtui.formats.common.cache_folder import CacheFolder, stamped
 from rbtui.formats.common.typed_json import StoredAs, TypedJson
 from rbtui.store.stamps import Stamps
 
@@ -56,7 +56,7 @@ class KeptSummaries(Generic[Summary]):
         options: object,
         counter: OutcomeCounter,
     ) -> None:
-        self._group = repr((judge.name, options))
+        self._kind, self._group = kind.__name__, repr((judge.name, options))
         self._folder = CacheFolder(workspace.home / SCORE_CACHE, self._group)
         self._stamps = Stamps(workspace.store.connection, judge)
         index = counter.index
@@ -67,17 +67,25 @@ class KeptSummaries(Generic[Summary]):
         }
         self._form = TypedJson(kind, special)
 
-    def get(self, pr_key: str, in_a_set: bool) -> Summary | None:
-        key = self.key(pr_key)
-        content = self._folder.read(pr_key, f"{key} {in_a_set}") if key else None
+    def get(self, pr_key: str, variant: object = None) -> Summary | None:
+        """`variant` is whatever else this one PR's summary depends on."""
+        place = self._place(pr_key, variant)
+        content = self._folder.read(*place) if place else None
         return self._form.loads(content) if content else None
 
-    def put(self, pr_key: str, in_a_set: bool, summary: Summary) -> None:
+    def put(self, pr_key: str, summary: Summary, variant: object = None) -> None:
         """Call it inside the snapshot that the summary was read from."""
-        if key := self.key(pr_key):
-            self._folder.write(pr_key, f"{key} {in_a_set}", self._form.dumps(summary))
+        if place := self._place(pr_key, variant):
+            self._folder.write(*place, self._form.dumps(summary))
 
     def key(self, pr_key: str) -> str | None:
         """Equal keys mean equal cases. None if that cannot be known."""
-        stamp = self._stamps.of(pr_key)
-        return stamp and stamp + self._group
+        place = self._place(pr_key, None)
+        return place[1] if place else None
+
+    def _place(self, pr_key: str, variant: object) -> tuple[str, str] | None:
+        """The file's name and key."""
+        if not (stamp := self._stamps.of(pr_key)):
+            return None
+        name = stamped(stamp, self._kind)
+        return name, repr((name, pr_key, self._stamps.shared, self._group, variant))

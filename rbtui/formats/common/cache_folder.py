@@ -1,25 +1,23 @@
 """Files that spare a later process some work. Any may be lost or damaged, at any time.
 
-Each is encrypted with a key that names all that it was made from, and with rbtui's code. Once that
-key is gone from the workspace, the file can neither pass for a current one nor give away text that
-was removed. A wrong key, damage and a half-written file all fail the checksum, so processes need no
-lock.
+Each starts with an HMAC whose key names all that it was made from, and rbtui's code. A wrong key,
+damage and a half-written file all fail it, so processes need no lock.
 """
 
 import hashlib
+import hmac
 import os
 import shutil
 import sys
-import zlib
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 MAX_GROUPS = 8
 LEAST_FREE_BYTES = 256 * 2**20  # the last room on a disk is for work that cannot be made again
-_NONCE_BYTES, _CHECKSUM_BYTES = 16, 4
+_SIGNATURE_BYTES = 32
+_STAMPED = "pr-"
 
 
 def code_fingerprint(package: Path) -> str:
@@ -38,24 +36,26 @@ _CODE = code_fingerprint(Path(__file__).parents[2])
 
 
 class CacheFolder:
-    """One group of files inside `root`. A new group displaces the one longest unchanged."""
+    """One group of files inside `root`. A new group displaces the one longest unchanged.
+
+    A `name` is the file's own, so it is never text that somebody else wrote.
+    """
 
     def __init__(self, root: Path, group: str) -> None:
-        self._folder = root / _file_name(group)
+        self._folder = root / hashlib.blake2b(ascii(group).encode(), digest_size=16).hexdigest()
 
     def read(self, name: str, key: str) -> bytes | None:
-        path = self._folder / _file_name(name)
+        path = self._folder / name
         try:
             stored = path.read_bytes() if path.is_file() else b""  # a pipe would never end
         except OSError:
             return None
-        opened = _crypt(stored[_NONCE_BYTES:], key, stored[:_NONCE_BYTES])
-        content = opened[_CHECKSUM_BYTES:]
-        return content if opened[:_CHECKSUM_BYTES] == _checksum(content) else None
+        content = stored[_SIGNATURE_BYTES:]
+        return content if stored[:_SIGNATURE_BYTES] == _signature(content, key) else None
 
     def write(self, name: str, key: str, content: bytes) -> None:
         """Does nothing where it cannot write."""
-        path, nonce = self._folder / _file_name(name), os.urandom(_NONCE_BYTES)
+        path = self._folder / name
         # A workspace may come from someone else, so no link in it is followed.
         if self._folder.parent.is_symlink() or self._folder.is_symlink():
             return
@@ -66,7 +66,7 @@ class CacheFolder:
                 self._make_folder()
             path.unlink(missing_ok=True)
             with open(path, "xb", opener=partial(os.open, mode=0o600)) as file:
-                file.write(nonce + _crypt(_checksum(content) + content, key, nonce))
+                file.write(_signature(content, key) + content)
 
     def _make_folder(self) -> None:
         root = self._folder.parent
@@ -77,15 +77,21 @@ class CacheFolder:
             shutil.rmtree(old, ignore_errors=True)
 
 
-def _file_name(name: str) -> str:
-    return hashlib.blake2b(ascii(name).encode(), digest_size=16).hexdigest()
+def _signature(content: bytes, key: str) -> bytes:
+    return hmac.digest(ascii((_CODE, key)).encode(), content, "sha256")
 
 
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
+def stamped(stamp: str, kind: str) -> str:
+    """The name of a file that is of use only while a PR has this stamp."""
+    return f"{_STAMPED}{stamp}-{kind}"
 
 
-def _crypt(content: bytes, key: str, nonce: bytes) -> bytes:
-    """SHAKE as a stream cipher, which is its own inverse."""
-    stream = hashlib.shake_128(nonce + ascii((_CODE, key)).encode()).digest(len(content))
-    return (np.frombuffer(content, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()
+def remove_outdated(root: Path, current_stamps: Callable[[], Collection[str]]) -> None:
+    """So that text which was removed from a PR does not stay behind here."""
+    groups = [] if root.is_symlink() else [one for one in root.iterdir() if not one.is_symlink()]
+    files = [path for group in groups if group.is_dir() for path in group.iterdir()]
+    stamps = current_stamps()  # only now, so that no file is newer than they are
+    for path in files:
+        if path.name.startswith(_STAMPED) and path.name.split("-")[1] not in stamps:
+            with suppress(OSError):
+                path.unlink()

@@ -113,5 +113,5 @@ class Jobs:
             known = isinstance(error, RbtuiError | OSError)
             job.error, job.state = str(error) if known else repr(error), "failed"
         finally:
-            self._workspace.close()  # this thread's connection only
+            self._workspace.store.close()  # this thread's connection only
             self._post(JobEnded(job))

@@ -348,17 +348,39 @@ def test_readers_fill_it_side_by_side_while_a_writer_holds_the_lock(bench):
     assert bench.store.outside_version() == version
 
 
-def test_it_is_private_unreadable_unpacked_and_no_place_for_output(bench):
+def test_it_is_private_unpacked_and_no_place_for_output(bench):
     bench.check()
     for path in (bench.cache_folder, *bench.cache_folder.rglob("*")):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077
-    for path in bench.files():
-        assert b"Private" not in path.read_bytes()
     bench.rbtui("pack", "create", bench.folder / "all.rbpack")
     with zipfile.ZipFile(bench.folder / "all.rbpack") as pack:
         assert not [name for name in pack.namelist() if "cache" in name or "stamp" in name]
     refused = bench.rbtui("report", "--out", bench.files()[0], code=1)
     assert "workspace's own file" in refused.output
+
+
+def test_removed_text_is_gone_when_the_command_ends(bench):
+    def holding(text):
+        return sum(text in path.read_bytes() for path in bench.files())
+
+    bench.check(), bench.check(judge_only=True)
+    assert (holding(b"Private log"), holding(b"Private title")) == (2, 4)
+    bench.rbtui("agent", "remove", "idle", "--results")
+    assert holding(b"Private log") == 0
+    assert bench.check()[1] == [bench.pr.key]
+    bench.sql("DELETE FROM pull_requests")
+    bench.rbtui("pr", "list")
+    assert holding(b"Private title") == 0
+
+
+@pytest.mark.parametrize("linked", ["the folder", "a group"])
+def test_nothing_is_deleted_through_a_link(bench, linked):
+    bench.check()
+    first = bench.files()[0]
+    moved = bench.cache_folder if linked == "the folder" else first.parent
+    moved.symlink_to(moved.rename(bench.folder / "elsewhere"))
+    bench.rbtui("agent", "remove", "bot", "--results")
+    assert first.exists()
 
 
 def test_only_the_latest_few_options_take_room(bench):
