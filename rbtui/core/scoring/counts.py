@@ -103,13 +103,20 @@ class _Items(NamedTuple):
     outcomes: NDArray[np.int32]
 
 
+class _Counted(NamedTuple):
+    table: tuple[int, tuple[RunKey, ...], Slice]  # its columns and rows, and what is counted
+    prs: Sequence[PrOutcomes]
+    counts: Counts
+
+
 class OutcomeCounter:
     """Numbers the distinct sets of outcomes, which are few, and works a slice out on those."""
 
     def __init__(self) -> None:
         self._runs: dict[RunKey, int] = {}
         self.index = OutcomeIndex()
-        self._last_counted: _Items | None = None
+        self._last_items: _Items | None = None
+        self._last_counted: _Counted | None = None
 
     def outcomes_of(self, reviews: Iterable[ResolvedReview]) -> PrOutcomes:
         runs, sizes, outcomes = [], [], []
@@ -131,31 +138,48 @@ class OutcomeCounter:
 
     def count(self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice) -> Counts:
         """A run with no review of a PR has zeros there."""
-        shape = (len(COUNT_NAMES), 2, len(runs), len(prs))
         if not prs or not self._runs:
-            return Counts(np.zeros(shape))
+            return Counts(np.zeros((len(COUNT_NAMES), 2, len(runs), len(prs))))
+        # A verdict changes one PR, and no other needs counting again.
+        last, table = self._last_counted, (len(prs), tuple(runs), within)
+        if last and last.table == table:
+            changed = [place for place, pr in enumerate(prs) if pr is not last.prs[place]]
+            counts = Counts(last.counts.array.copy()) if changed else last.counts
+            if changed:
+                items = self._in_one_row([prs[place] for place in changed], runs)
+                counts.array[..., changed] = self._count(items, within).array
+        else:
+            counts = self._count(self._items(prs, runs), within)
+        counts.array.flags.writeable = False  # the next counts start from these
+        self._last_counted = _Counted(table, list(prs), counts)
+        return counts
+
+    def _count(self, items: _Items, within: Slice) -> Counts:
+        runs, prs = len(items.runs), len(items.prs)
         kinds, kind_by_number = np.unique(self.index.possible_roles(within), return_inverse=True)
-        items, cells = self._items(prs, runs), (len(runs) + 1) * len(prs)
+        cells = (runs + 1) * prs
         bins = (kind_by_number * cells).take(items.outcomes)
         bins += items.cells
         histogram = np.bincount(bins, minlength=len(kinds) * cells).reshape(len(kinds), cells)
-        wanted = histogram[:, : -len(prs)].astype(np.float64)
+        wanted = histogram[:, :-prs].astype(np.float64)
         contributions = np.array([_contribution(kind) for kind in kinds.tolist()])
-        return Counts((contributions.T @ wanted).reshape(shape))
+        return Counts((contributions.T @ wanted).reshape(len(COUNT_NAMES), 2, runs, prs))
 
     def _items(self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey]) -> _Items:
         """One slice after another is counted over the same PRs."""
-        items = self._last_counted
+        items = self._last_items
         if items is None or (items.prs, items.runs) != (prs, runs):
-            row_of_run = np.full(len(self._runs), len(runs), np.int32)  # a spare row takes the rest
-            for row, run in enumerate(runs):
-                if run in self._runs:
-                    row_of_run[self._runs[run]] = row
-            cells = (row_of_run * len(prs)).take(np.concatenate([pr.runs for pr in prs]))
-            cells += np.arange(len(prs), dtype=np.int32).repeat([len(p.runs) for p in prs])
-            outcomes = np.concatenate([pr.outcomes for pr in prs])
-            items = self._last_counted = _Items(list(prs), list(runs), cells, outcomes)
+            items = self._last_items = self._in_one_row(prs, runs)
         return items
+
+    def _in_one_row(self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey]) -> _Items:
+        row_of_run = np.full(len(self._runs), len(runs), np.int32)  # a spare row takes the rest
+        for row, run in enumerate(runs):
+            if run in self._runs:
+                row_of_run[self._runs[run]] = row
+        cells = (row_of_run * len(prs)).take(np.concatenate([pr.runs for pr in prs]))
+        cells += np.arange(len(prs), dtype=np.int32).repeat([len(p.runs) for p in prs])
+        return _Items(list(prs), list(runs), cells, np.concatenate([pr.outcomes for pr in prs]))
 
     def golden_roles(
         self, prs: Sequence[PrOutcomes], runs: Sequence[RunKey], within: Slice, sizes: Sequence[int]
