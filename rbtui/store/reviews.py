@@ -130,6 +130,13 @@ class Reviews:
             for key, run_id, agent, round_, status, duration, usage, details in reviews
         ]  # fmt: skip
 
+    def findings(self, pr_key: str, ids: Sequence[str]) -> dict[str, Finding]:
+        """Some of a PR's, by id. They lie together on the disk, so the search goes by the PR."""
+        sql = f"""SELECT {FINDING_COLUMNS} FROM findings
+            WHERE pr_key = ? AND +id IN (SELECT value FROM json_each(?))"""
+        found = map(finding_from_row, self._db.rows(sql, [pr_key, to_json(ids)]))
+        return {finding.id: finding for finding in found}
+
     def statuses(self, run: RunKey) -> dict[str, ReviewStatus]:
         """By PR key, without loading findings."""
         sql = (

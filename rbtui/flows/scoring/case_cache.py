@@ -15,7 +15,7 @@ from rbtui.core.scoring.outcomes import Facets, golden_facets
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.judges.versions import version_note
 from rbtui.flows.scoring.cases import Case, load_case, together, with_new_verdicts
-from rbtui.flows.scoring.kept_summaries import KeptSummaries
+from rbtui.flows.scoring.kept_summaries import KeptSummaries, Summary
 from rbtui.flows.workspace import Workspace, choose_set
 
 _FROM_FIXES = (LATER_FIX, REVERT)
@@ -74,24 +74,29 @@ class CaseCache:
         self.judge_only = judge_only
         self.exclude_producers = tuple(exclude_producers)
         self.counter = OutcomeCounter()
-        store, options = workspace.store, (judge_only, self.exclude_producers)
+        store = workspace.store
         with store.snapshot():
             self.judge = stored_judge(workspace, judge)
             self.version_note = version_note(workspace, self.judge.name)
             self.sets = {name: store.sets.members(name) for name in store.sets.names()}
             self._default_set = store.settings.get("default_set")
-            self._kept = KeptSummaries(CaseSummary, workspace, self.judge, options, self.counter)
+            self._kept = self.keeping(CaseSummary, self.counter)
         self._in_a_set = set[str]().union(*self.sets.values())
         self._keep = keep
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._summaries: dict[str, CaseSummary] = {}
         self._changes: Counter[str] = Counter()
 
+    def keeping(self, kind: type[Summary], counter: OutcomeCounter) -> KeptSummaries[Summary]:
+        """Keeps what is made from these cases between runs. `counter` numbers its outcomes."""
+        options = self.judge_only, self.exclude_producers
+        return KeptSummaries(kind, self.workspace, self.judge, options, counter)
+
     def find_set(self, name: str | None = None) -> str:
         return choose_set(list(self.sets), name, self._default_set)
 
     def read(self, pr_key: str, agent: str | None = None, *, brief: bool = False) -> Case:
-        """A case straight from the store. Any thread may call this and `stamp`, and no other."""
+        """A case straight from the store. Any thread may call this, `stamp` and `keeping`."""
         return load_case(
             self.workspace,
             pr_key,

@@ -5,15 +5,17 @@ and readings in the background never move rows past each other.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from rbtui.core.records import PullRequest
 from rbtui.core.scoring.counts import PrOutcomes
 from rbtui.core.triage.query import tool_name
+from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.triage.history.track_record import TrackRecord, track_record
+from rbtui.flows.triage.kept_questions import Asked, KeptQuestions
 from rbtui.flows.triage.order import count_changes
 from rbtui.flows.triage.order.count_changes import CountChanges
 from rbtui.flows.triage.order.effects import NO_RANK, Effect, Effects, LinkDoubts, link_doubts
@@ -63,7 +65,7 @@ class PrQuestions(NamedTuple):
 
 
 class OpenQuestions:
-    """`read` may run in a thread. All else belongs to the interface's own."""
+    """`reader` and `read` may run in a thread. All else belongs to the interface's own."""
 
     def __init__(self, owner: QueueOwner) -> None:
         self.grouper = Grouper(owner.workspace)
@@ -81,6 +83,22 @@ class OpenQuestions:
         self._changes = CountChanges()
         self._steps_seen: tuple[int, Step | None] = (0, None)
         self._count_before: int | None = None  # while a new reading is not listed yet
+
+    def reader(self, cache: CaseCache) -> Callable[[str], PrQuestions]:
+        """`read` by a PR's key, with what earlier runs have kept. For use within one snapshot."""
+        if self._owner.only_pr or self._owner.pairs is not None:
+            return lambda key: self.read(cache.read(key))
+        kept = KeptQuestions(cache, self._bounds)
+
+        def read(key: str) -> PrQuestions:
+            if asked := kept.get(key):
+                return self._gathered(PrQuestions(cache.workspace.find_pr(key), *asked, None), ())
+            one = self.read(cache.read(key))
+            if one.outcomes:
+                kept.put(key, Asked(one.asked, one.doubts, one.outcomes))
+            return one
+
+        return read
 
     def read(self, case: Case, earlier: PrQuestions | None = None) -> PrQuestions:
         """Changes nothing: `adopt` takes what it gives."""

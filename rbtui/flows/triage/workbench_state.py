@@ -4,7 +4,7 @@ The scores are those of one snapshot, with the verdicts given here since. Once a
 has committed they stand still until the next reading, so that they never mix two states. A PR that
 is read meanwhile is shown as it is now, and its questions are asked anew.
 
-Scores come from kept summaries, and the queue needs every finding. So a first reading may bring the
+Scores come from kept summaries, and the queue needs findings too. So a first reading may bring the
 scores alone, and a later one asks again only about the PRs that have changed.
 """
 
@@ -124,12 +124,13 @@ class WorkbenchState:
         with self.workspace.store.snapshot():
             present = set(self.workspace.store.prs.keys())
             wanted = [key for key in keys if key in present and only in (None, key)]
+            read = self.questions.reader(cache)
             for done, key in enumerate(wanted):
                 yield Progress("Reading the queue", done, len(wanted))
                 # A scan's questions also depend on the verdicts on other scans.
                 stamp, known = None if only else cache.stamp(key), self._asked.get(key)
                 if not (stamp and known and known[0] == stamp):
-                    known = self._asked[key] = stamp, self.questions.read(cache.read(key))
+                    known = self._asked[key] = stamp, read(key)
                 asked[key] = known[1]
         return asked
 

@@ -63,7 +63,7 @@ class RankBounds:
     """Scores a set as if all that is asked were pending. `outcomes` may run in a thread."""
 
     def __init__(self) -> None:
-        self._counter, self._lock = OutcomeCounter(), threading.Lock()
+        self.counter, self.lock = OutcomeCounter(), threading.Lock()  # hold it to use that
 
     def outcomes(self, case: Case, asked: Iterable[QueueQuestion]) -> PrOutcomes:
         """Of questions that are each about one finding."""
@@ -91,8 +91,8 @@ class RankBounds:
             resolver.resolve(one.review) if run in runs else one
             for run, one in case.resolved.items()
         ]
-        with self._lock:
-            return self._counter.outcomes_of(reviews)
+        with self.lock:
+            return self.counter.outcomes_of(reviews)
 
     def ranks(self, board: Leaderboard, outcomes: Mapping[str, PrOutcomes]) -> OpenRanks | None:
         """None unless two agents are ranked, on PRs whose outcomes are all given."""
@@ -100,8 +100,8 @@ class RankBounds:
         rows, keys = [row for row in board.rows if row.rank], [one.pr.key for one in board.prs]
         if len(rows) < 2 or not keys or not outcomes.keys() >= set(keys):
             return None
-        with self._lock:
-            counts = self._counter.count([outcomes[key] for key in keys], board.runs, view.slice)
+        with self.lock:
+            counts = self.counter.count([outcomes[key] for key in keys], board.runs, view.slice)
         only = F_SCORES.get(column, (column,))
         rounds = score_rounds(counts, beta=view.beta, micro=view.micro, only=only)[column]
         membership = board.membership([row.agent for row in rows])
