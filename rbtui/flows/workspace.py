@@ -12,7 +12,7 @@ import platformdirs
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
-from rbtui.core.prs.names import number_in
+from rbtui.core.prs.names import is_short_for, number_in
 from rbtui.core.records import PullRequest
 from rbtui.core.text import some_of
 from rbtui.core.workspace_files import DATABASE_FILE, SCORE_CACHE
@@ -115,7 +115,7 @@ class Workspace:
             return pr
         number = number_in(key)
         matches = [
-            pr for pr in self.store.prs.all() if pr.number == number or pr.key.startswith(key)
+            pr for pr in self.store.prs.all() if pr.number == number or is_short_for(key, pr.key)
         ]
         if len(matches) == 1:
             return matches[0]

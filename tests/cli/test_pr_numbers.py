@@ -24,13 +24,20 @@ def keys(workspace):
 
 
 def test_one_pr_has_it_or_the_candidates_are_listed(workspace, keys):
-    for name, index in {"123": 1, "#123": 1, "#12": 0, "12f": 5}.items():
+    found = {"123": 1, "#123": 1, "#12": 0, "12": 0, "12f": 5, "acme_app_12": 0, "acme_app_12-": 0}
+    for name, index in found.items():
         assert workspace.find_pr(name).key == keys[index]
-    refused = {"5": keys[2:4], "12": [keys[0], keys[5]], "#9": ["the number 9"], "0": ["No PR"]}
-    for name, told in refused.items():
+    refused = {"5": keys[2:4], "#9": ["the number 9"], "1": ["the number 1"], "0": ["No PR"]}
+    for name, told in (refused | {"acme_app_1": ["No PR"]}).items():
         with pytest.raises(RbtuiError) as error:
             workspace.find_pr(name)
         assert all(part in str(error.value) for part in told)
+
+
+def test_a_number_in_a_file_is_not_the_start_of_another(rbtui, workspace, keys, tmp_path):
+    workspace.store.prs.save(PullRequest("acme_web_34-aaaaaaaa", "", "acme/web", 34))
+    path = write(tmp_path / "all.json", [finding(pr_key="acme_web_3")])
+    rbtui("import", "findings", path, "--agent", "bot", code=1)
 
 
 def test_in_commands_and_the_api(rbtui, workspace, keys, tmp_path):
@@ -57,10 +64,13 @@ def test_in_imported_files(rbtui, workspace, keys, tmp_path, name, fields):
     assert list(workspace.store.reviews.statuses(RunKey("bot"))) == [keys[1]]
 
 
-async def test_in_the_triage_filter(workspace, keys):
-    workspace.store.sets.add("main", keys[:2])
-    for key, message in zip(keys, ("first remark", "second remark"), strict=False):
-        add_review(workspace, workspace.find_pr(key), "bot", stored_finding(message))
+@pytest.mark.parametrize("typed", ["12", "acme_app_12"])
+async def test_in_the_triage_filter(workspace, keys, typed):
+    others = [keys[1], keys[5]]
+    workspace.store.sets.add("main", [keys[0], *others])
+    add_review(workspace, workspace.find_pr(keys[0]), "bot", stored_finding("first remark"))
+    for key in others:
+        add_review(workspace, workspace.find_pr(key), "bot", stored_finding("second remark"))
     async with workbench(workspace, screen="triage") as ui:
-        await ui.press("/", *"pr:12", "enter")
+        await ui.press("/", *f"pr:{typed}", "enter")
         assert "first remark" in ui.text and "second remark" not in ui.text

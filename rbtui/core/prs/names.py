@@ -21,3 +21,10 @@ def number_in(name: str) -> int | None:
     """Of `12` or `#12`. No PR has the number 0, which stands for none."""
     found = re.fullmatch(r"#?([0-9]{1,15})", name.strip())
     return int(found[1]) or None if found else None
+
+
+def is_short_for(start: str, key: str) -> bool:
+    """Whether a key begins so. A number is whole: `12` and `app_12` never stand for `app_123`."""
+    if re.fullmatch(r"[0-9]*", start) or not key.startswith(start):
+        return False
+    return not (re.search(r"_[0-9]+$", start) and key[len(start) :][:1].isdigit())

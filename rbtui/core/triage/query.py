@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import SEVERITIES, parse_severity
-from rbtui.core.prs.names import number_in
+from rbtui.core.prs.names import is_short_for, number_in
 from rbtui.core.records import Finding, normalise_path
 from rbtui.core.text import one_of
 from rbtui.core.triage.triaged import STATE_OF_STATUS
@@ -239,13 +239,20 @@ def _fits_path(path: str, pattern: str) -> bool:
     return bool(depths)
 
 
+def _fits_pr(name: str, wanted: str) -> bool:
+    """`name` is its key, or its number as `#12`."""
+    if name[0] == "#":
+        return name == f"#{number_in(wanted)}"
+    if re.search(r"[*?]", wanted):
+        return _fits_name(name, f"{wanted}*")
+    return is_short_for(wanted.casefold(), name.casefold())
+
+
 _FITS: dict[str, Callable[[str, str], bool]] = {
     "path": _fits_path,
     "tool": lambda name, wanted: (
         _fits_name(name, tool_name(wanted)) or _fits_name(name.partition("@")[0], wanted)
     ),
     "cwe": lambda cwe, wanted: _fits_name(cwe, wanted) or cwe == f"CWE-{wanted.lstrip('0')}",
-    "pr": lambda name, wanted: (
-        name == f"#{number_in(wanted)}" if name[0] == "#" else _fits_name(name, f"{wanted}*")
-    ),
+    "pr": _fits_pr,
 }

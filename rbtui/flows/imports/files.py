@@ -24,15 +24,11 @@ from rbtui.formats.comments.discussion import login_of
 from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptions, Round
 from rbtui.formats.common.reading import list_files, read_file
 from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named
-from rbtui.formats.reviews.review_folder import DIFF, GUIDE, REVIEW, saved_reviews
+from rbtui.formats.reviews.review_folder import DIFF, REVIEW, SavedReviews, saved_reviews
 
 _IF_EMPTY = "If the reviewer ran and found nothing, add --silent-is-clean. Else export it again."
 _SAVE_REVIEWS = f"Save each review as {REVIEW}, next to its PR's {DIFF}."
 _NOT_RECORDED = "No review is saved for {}, so nothing is recorded for: {}. " + _SAVE_REVIEWS
-_TAKEN_AS_CLEAN = (
-    "No review is saved for {}: {}. --silent-is-clean takes that for a clean review, if the PR is "
-    "in the set. To correct one, save its review, and import again with --replace."
-)
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 
 
@@ -70,6 +66,7 @@ class Gathered:
     brought_by: dict[str, str] = field(default_factory=dict)  # each new PR's file, by key
     receipt: Receipt = field(default_factory=Receipt)
     by_author: bool = False
+    by_hand: bool = False  # it is from a review folder
     baselines: list[Baseline] = field(default_factory=list)
     outcomes: dict[tuple[str, Round | None], PrOutcome] = field(default_factory=dict)  # by PR key
 
@@ -89,7 +86,7 @@ def gather(
     """`allow_empty` lets a file with nothing in it stand for `[]`."""
     gathered = Gathered(baselines=read_baselines(source.baselines, source.options))
     sorter = _Sorter(workspace, source, gathered)
-    files, unreviewed = _files(source, gathered.receipt)
+    files, _, unreviewed, gathered.by_hand = _files(source, gathered.receipt)
     found: list[_Sorted] = []
     with ReviewReader(workspace, source.options) as reader:
         for done, path in enumerate(files):
@@ -112,8 +109,8 @@ def gather(
             found += sorter.sort(reading, path)
     _settle(found, source, gathered, golden)
     if not source.pr and (missing := _without_review(unreviewed, found, source)):
-        note = _TAKEN_AS_CLEAN if allow_empty else _NOT_RECORDED
-        gathered.receipt.notes.append(note.format(counted(len(missing), "PR"), some_of(missing)))
+        note = _NOT_RECORDED.format(counted(len(missing), "PR"), some_of(missing))
+        gathered.receipt.notes.append(note)
     for done, (pr, round_, name, part) in enumerate(found):
         yield Progress("Placing findings", done, len(found))
         parts = gathered.batches.setdefault(pr.key, Batch(pr)).parts
@@ -151,28 +148,31 @@ def _settle(found: Sequence[_Sorted], source: Source, gathered: Gathered, golden
         refuse_failures(outcomes, golden)
 
 
-def _files(source: Source, receipt: Receipt) -> tuple[list[Path], list[Path]]:
-    """What to read, and the PRs' folders of a review folder in which nothing was saved."""
+def _files(source: Source, receipt: Receipt) -> SavedReviews:
     if source.data is not None:
-        return [source.path], []
+        return SavedReviews([source.path], [], [], has_prs=False)
     if not source.path.is_dir():
-        return saved_reviews(source.path, [source.path]).files, []
-    files = []
-    saved = saved_reviews(source.path, list_files(source.path))
-    receipt.notes += (f"Not read: {path}." for path in saved.prompts)
+        return saved_reviews(source.path, [source.path])
     baselines = {path.resolve() for path in source.baselines}
+    listed = [
+        one for one in list_files(source.path) if not baselines or one.resolve() not in baselines
+    ]
+    saved = saved_reviews(source.path, listed, source.join)
+    files = []
     for path in saved.files:
-        if baselines and path.resolve() in baselines:
-            continue
-        if not path.name.lower().startswith(_NOT_REPORTS):
-            files.append(path)
-        elif not (saved.has_prs and path == source.path / GUIDE):
+        if path.name.lower().startswith(_NOT_REPORTS):
             receipt.notes.append(f"Not read: {path}.")
+        else:
+            files.append(path)
+    others = [path.relative_to(source.path).as_posix() for path in saved.others]
+    not_read = [f"Not named as a review, so not read: {some_of(others)}."] if others else []
+    receipt.notes += not_read
     if not files and saved.has_prs:
-        raise RbtuiError(f"No review is saved in {source.path} yet.", _SAVE_REVIEWS)
+        cause = " ".join([f"No review is saved in {source.path} yet.", *not_read])
+        raise RbtuiError(cause, _SAVE_REVIEWS)
     if not files:
         raise RbtuiError(f"{source.path} holds no files.", "Name the folder with the exports.")
-    return files, saved.unreviewed
+    return saved._replace(files=files)
 
 
 def _without_review(folders: Sequence[Path], found: Sequence[_Sorted], source: Source) -> list[str]:

@@ -1,7 +1,7 @@
 """Importing a reviewer's findings as one round of an agent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -82,6 +82,7 @@ def import_findings(
 
     Files that name rounds are stored as those rounds, none of them below `run.round`.
     With `silent_is_clean`, the PRs of the set that have no result are recorded as found clean.
+    In a review folder that takes a file, since a review that was never saved shows nothing.
     """
     split_agent(run.agent)
     yield from place_again(workspace)  # in case that was interrupted when code arrived
@@ -102,10 +103,12 @@ def import_findings(
             for review in _reviews(gathered, own, RunKey(run.agent, number), agents)
         ]
         if silent_is_clean:
-            keys = [*_expected_prs(workspace, source, set_name), *parts]
+            looked_at: Mapping[int, Collection[str]] = rounds
+            if not gathered.by_hand:
+                keys = [*_expected_prs(workspace, source, set_name), *parts]
+                looked_at = dict.fromkeys(rounds or [run.round], keys)
             unknown = {key for (key, _), one in gathered.outcomes.items() if one.lacking}
-            keys = [key for key in keys if key not in unknown]
-            reviews += _silences(workspace, reviews, run.agent, list(rounds) or [run.round], keys)
+            reviews += _silences(workspace, reviews, run.agent, looked_at, unknown)
         if not any(review.status == "ok" for review in reviews):
             refuse_failures(gathered.outcomes.values())
         if not silent_is_clean:
@@ -260,18 +263,22 @@ def _expected_prs(workspace: Workspace, source: Source, set_name: str | None) ->
 
 
 def _silences(
-    workspace: Workspace, reviews: list[Review], agent: str, rounds: list[int], keys: list[str]
+    workspace: Workspace,
+    reviews: list[Review],
+    agent: str,
+    keys: Mapping[int, Collection[str]],
+    unknown: Collection[str],
 ) -> list[Review]:
-    """An empty review wherever a run has no result, not even a failed one."""
+    """An empty review wherever a run has no result, not even a failed one. `keys` is by round."""
     given = {(review.run, review.pr_key) for review in reviews}
     silences: list[Review] = []
     agents = dict.fromkeys(review.run.agent for review in reviews) or [agent]
-    for own in (RunKey(name, number) for name in agents for number in rounds):
+    for own in (RunKey(name, number) for name in agents for number in keys):
         stored = workspace.store.reviews.statuses(own)
         silences += (
             Review(own, key, details={"silent": True})
-            for key in dict.fromkeys(keys)
-            if key not in stored and (own, key) not in given
+            for key in dict.fromkeys(keys[own.round])
+            if key not in stored and key not in unknown and (own, key) not in given
         )
     return silences
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.prs.names import number_in
+from rbtui.core.prs.names import is_short_for, number_in
 from rbtui.core.records import PullRequest
 from rbtui.core.text import one_of
 from rbtui.flows.imports.rounds import without_counts
@@ -66,7 +66,7 @@ class PrIndex:
         if hint.number is None and (number := number_in(hint.key)):
             return self._by_number.get(number, [])
         if hint.number is None:
-            return [pr for key, pr in self.by_key.items() if hint.key and key.startswith(hint.key)]
+            return [pr for key, pr in self.by_key.items() if is_short_for(hint.key, key)]
         numbered = self._by_number.get(hint.number, [])
         if not hint.nwo:
             return numbered

@@ -94,17 +94,55 @@ def test_only_saved_reviews_are_read_and_the_rest_is_missing(rbtui, workspace, o
     assert f"nothing is recorded for: {prs[1].key}." in said
 
 
-def test_prs_that_are_clean_only_by_silence_are_named(rbtui, workspace, out, prs):
-    (out / prs[0].key / "review.md").write_text("")
+@pytest.mark.parametrize("part", ["", "{key}", "{key}/review.md"])
+def test_a_review_that_was_never_saved_is_not_silence(rbtui, workspace, out, prs, part):
+    key = prs[0].key
+    (out / key / "review.md").write_text("")
+    rbtui("import", "findings", out / part.format(key=key), "--agent", "chat", "--silent-is-clean")
+    assert places(workspace) == {key: []}
+
+
+def test_nor_is_one_that_was_saved_in_another_round(rbtui, workspace, prs, tmp_path):
+    out, keys = tmp_path / "v2", [pr.key for pr in prs]
+    rbtui("export", "prs", "--out", out, "--rounds", 2)
+    for round_, key in enumerate(keys, 1):
+        (out / f"round-{round_}" / key / "review.md").write_text("")
     said = rbtui("import", "findings", out, "--agent", "chat", "--silent-is-clean").output
-    assert f"No review is saved for 1 PR: {prs[1].key}. --silent-is-clean takes" in said
-    (out / prs[1].key / "review.md").write_text(REVIEW.format("src/mean.py"))
-    rbtui("import", "findings", out / prs[1].key, "--agent", "chat", "--replace")
-    assert len(places(workspace)[prs[1].key]) == 1
+    assert (places(workspace, 1), places(workspace, 2)) == ({keys[0]: []}, {keys[1]: []})
+    assert "No review is saved for 2 PRs" in said
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("fix.patch", "review.diff", "notes.md", "plan.txt", "test_review.py", "review.md~"),
+        *("review.md.bak", "review-prompt.md", "clone/CHANGES.md", "../changes.md", "../v8-notes"),
+    ],
+)
+def test_other_files_are_named_and_not_read(rbtui, workspace, out, prs, name):
+    for pr in prs:
+        (out / pr.key / name).parent.mkdir(exist_ok=True)
+        (out / pr.key / name).write_text(LOOKS_LIKE_A_REVIEW)
+    name = name.removeprefix("../")
+    refusal = rbtui("import", "findings", out, "--agent", "chat", code=1).output
+    assert "No review is saved" in refusal and name in refusal
+    (out / prs[0].key / "Code Review.txt").write_text("No issues found.")
+    said = rbtui("import", "findings", out, "--agent", "chat").output
+    assert places(workspace) == {prs[0].key: []}
+    assert name in said and f"nothing is recorded for: {prs[1].key}." in said
+
+
+def test_a_report_beside_the_review_is_a_part_of_it_only_with_join(rbtui, workspace, out, prs):
+    folder = out / prs[0].key
+    (folder / "review.md").write_text("No issues found.")
+    write(folder / "lint.json", [finding("Unused name", "src/mean.py", 2)])
+    for flags, found in (([], []), (["--join", "--replace"], ["src/mean.py:2"])):
+        rbtui("import", "findings", out, "--agent", "chat", *flags)
+        assert places(workspace) == {prs[0].key: found}
 
 
 def test_any_format_will_do_and_so_will_a_file_named_by_number(rbtui, workspace, out, prs):
-    write(out / prs[0].key / "answer.json", [finding("Divides by zero", "src/mean.py", 2)])
+    write(out / prs[0].key / "chat.json", [finding("Divides by zero", "src/mean.py", 2)])
     (out / "8.md").write_text("No issues found.\n")
     assert "No review is saved" not in rbtui("import", "findings", out, "--agent", "chat").output
     assert places(workspace) == {prs[0].key: ["src/mean.py:2"], prs[1].key: []}
