@@ -98,9 +98,10 @@ def compare(
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
     a, b = map(cache.workspace.find_agent, (a, b))
-    changes = follow(read_changes(cache, view, a, b))
+    is_gate = bool(gate or floors or ceilings or no_lost)
+    changes = follow(read_changes(cache, view, a, b, comments=not is_gate))
     pairing, result = changes.pairing, None
-    if gate or floors or ceilings or no_lost:
+    if is_gate:
         result = run_gate(cache, pairing, floors + ceilings, parse_severity(no_lost))
     if as_json:
         why = {"summary": summary_sentences(changes), "changes": changes.as_json()}

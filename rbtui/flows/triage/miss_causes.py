@@ -15,20 +15,17 @@ from rbtui.flows.workspace import Workspace
 
 class MissCause(NamedTuple):
     title: str
-    advice: str = ""  # what to do about it
+    advice: str = ""  # what a prompt could say against it
 
 
 # Where an agent's rounds differ, the first that applies to any of them stands for all.
 CAUSES = {
-    "failed": MissCause("the review failed", "Run it again there, and read `rbtui agent log`."),
+    "failed": MissCause("the review failed"),
     "pending": MissCause("not decided yet"),
     "some_rounds": MissCause(
         "caught in some rounds only", "Give it a list of what to check, to make it steady."
     ),
-    "unsure": MissCause(
-        "something like it said, and the judge is unsure",
-        "Triage these first: they may be catches.",
-    ),
+    "unsure": MissCause("something like it said, and the judge is unsure"),
     "same_lines": MissCause(
         "something else said on those lines", "Ask for every fault in a place, not only the first."
     ),

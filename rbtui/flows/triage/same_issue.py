@@ -7,8 +7,9 @@ by Path.chmod" read alike.
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import TypeAlias
 
 from rbtui.core.judgments import Comparison
 from rbtui.core.progress import Flow, finish
@@ -21,12 +22,13 @@ from rbtui.flows.triage.doubtful_misses import share_lines
 from rbtui.flows.triage.queue import Member
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.base import Judge
-from rbtui.judge.matchers.evidence import line_range
+from rbtui.judge.matchers.evidence import distance, line_range
 
 # Ruff and flake8-bandit number their S rules after bandit's B. Bugbear's are B0xx and B9xx.
 _BANDIT_RULE = re.compile(r"[BS]([1-7]\d\d)")
 _SAME_MESSAGE = 0.5  # of the words of two rules that are not about security
 _REMARK_REACH = 5  # lines; a remark without a rule is seldom placed exactly
+_CODE_NAME = re.compile(r"(?<=`)\w++(?=[`(])|\b(?=\w+?(?:_|[a-z][A-Z]))\w++")
 _SAME, _DIFFERENT = Comparison(True, 1.0), Comparison(False, 0.0)
 
 
@@ -52,16 +54,36 @@ def _by_rules(one: Finding, other: Finding) -> Comparison | None:
     return None if on_security or alike else _DIFFERENT
 
 
+@lru_cache(maxsize=1024)
+def _code_names(message: str) -> frozenset[str]:
+    return frozenset(_CODE_NAME.findall(message))
+
+
+def _by_place_or_rules(one: Finding, other: Finding) -> Comparison | None:
+    """A reviewer reuses its wording, so remarks far apart must also name the same thing."""
+    apart = distance(one, other)
+    if (
+        apart
+        and apart.gap > 2 * _REMARK_REACH
+        and _code_names(one.message).isdisjoint(_code_names(other.message))
+    ):
+        return _DIFFERENT
+    return _by_rules(one, other)
+
+
+_Shortcut: TypeAlias = Callable[[Finding, Finding], Comparison | None]
+
+
 class _RulesFirst:
     """A matcher that is asked only what the rules leave open. Beside a rule, it must be sure."""
 
-    def __init__(self, matcher: Comparer) -> None:
-        self._matcher = matcher
+    def __init__(self, matcher: Comparer, shortcut: _Shortcut) -> None:
+        self._matcher, self._shortcut = matcher, shortcut
 
     def compare(
         self, pr: PullRequest, pairs: Sequence[tuple[Finding, Finding]]
     ) -> Iterator[Comparison]:
-        known = [_by_rules(*pair) for pair in pairs]
+        known = [self._shortcut(*pair) for pair in pairs]
         left = [pair for pair, answer in zip(pairs, known, strict=True) if answer is None]
         answers = self._matcher.compare(pr, left)
         for (one, other), given in zip(pairs, known, strict=True):
@@ -69,10 +91,12 @@ class _RulesFirst:
             yield _DIFFERENT if answer.unsure and (one.rule or other.rule) else answer
 
 
-def _groups(matcher: Comparer, pr: PullRequest, members: Sequence[Member]) -> Flow[list[int]]:
+def _groups(
+    matcher: Comparer, pr: PullRequest, members: Sequence[Member], shortcut: _Shortcut = _by_rules
+) -> Flow[list[int]]:
     """For each member, the index of the first of its group."""
     findings, runs = [m.finding for m in members], [m.run for m in members]
-    groups = yield from grouping(_RulesFirst(matcher), pr, findings, runs)
+    groups = yield from grouping(_RulesFirst(matcher, shortcut), pr, findings, runs)
     index = {finding.id: place for place, finding in enumerate(findings)}
     first = {finding.id: index[group[0].id] for group in groups for finding in group}
     return [first[finding.id] for finding in findings]
@@ -80,7 +104,7 @@ def _groups(matcher: Comparer, pr: PullRequest, members: Sequence[Member]) -> Fl
 
 def issues_by_words(pr: PullRequest, members: Sequence[Member]) -> list[int]:
     """A number for each member's issue. It is the same whichever models are installed."""
-    return finish(_groups(words_matcher(), pr, members))
+    return finish(_groups(words_matcher(), pr, members, _by_place_or_rules))
 
 
 def scan_issues(pr: PullRequest, members: Iterable[Member]) -> dict[str, Hashable]:

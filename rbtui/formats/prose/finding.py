@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from rbtui.core.details import Replacement, SuggestedFix, finding_details
+from rbtui.core.details import Location, Replacement, SuggestedFix, finding_details
 from rbtui.core.records import Finding
 from rbtui.core.triage import reviewer_labels
 from rbtui.formats.common.items import ParsedFinding, provenance
@@ -20,6 +20,7 @@ from rbtui.formats.prose.titles import marked_severity, read_title, severity_in,
 
 _CWE = re.compile(r"\bCWE[- ]\d{1,5}", re.I)
 _LINES_FIRST = re.compile(r"\(?(?:lines? |L)\d[\d ,L–-]{0,40}\)?(?::| [-–—]) ", re.I)
+_LAST_BRACKETS = re.compile(r"(?<=\S) \(([^()\n]{1,300})\)$")
 _FOOTER = re.compile(r"\W*+(?:Generated (?:with|by)|If this code review was useful)", re.I)
 
 
@@ -38,6 +39,8 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
         severity = severity or read_title(words).severity
     if block.labels and block.labels[0].kind == "problem":
         words = block.labels[0].value
+    where = whereabouts(selected)
+    words = _without_last_place(words, where.place)
     parts = _own_parts(block)
     suggestion = next((one for part in parts for one in part.walk() if _is_suggestion(one)), None)
     body = "\n".join(_body(parts, lines, block.end, suggestion)).strip("\n")
@@ -54,7 +57,6 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
         or setting.severity
         or title.marked
     )
-    where = whereabouts(selected)
     file, start, end, _ = where.place or (None, None, None, "")
     stated_text = " ".join([block.prose, *labels.values()])
     cwes = list(dict.fromkeys(filter(None, map(cwe_in, _CWE.findall(stated_text)))))
@@ -79,6 +81,14 @@ def finding_of(selected: Selected, lines: list[str]) -> ParsedFinding:
         ),
     )
     return ParsedFinding(finding, mentions=where.mentions)
+
+
+def _without_last_place(title: str, place: Location | None) -> str:
+    """In the message, it would make any two remarks on that line read alike."""
+    last = _LAST_BRACKETS.search(title)
+    named = leading_place(last[1]) if last else None
+    is_own = named and not named.rest and named.location.start_line and named.location == place
+    return title[: last.start()] if last and is_own else title
 
 
 def _category(selected: Selected, labels: dict[str, str]) -> str | None:

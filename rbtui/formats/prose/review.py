@@ -37,6 +37,8 @@ PASSED_OVER = "remarks that were not read as findings"
 _MARKDOWN = re.compile(r"^[ \t]*+(?:#{2,6} |[-*] |\*\*|\||\d\. )", re.M)
 _OF_A_REVIEW = re.compile(r"\b(?:review|PR|pull request|diff|patch|change)", re.I)
 _COPIED_PAGE = re.compile(r"^Comment on lines [+-]?\d++ to [+-]?\d++ *+$", re.M)
+_DIFF_START = re.compile(r"\s*+(?:diff -|--- \S|Index: |(?:From|commit) [0-9a-f]{7})")
+_HUNK = re.compile(r"^\+\+\+ .*+\n@@ -\d", re.M)
 # Columns that only the reader of tables reads.
 _OF_A_DATA_SET = {"valid", "false_positive", "pr", "pr_key", "round", "agent"}
 
@@ -156,6 +158,11 @@ def read(text: str, reading: Reading) -> bool:
         raise RbtuiError(
             f"{name} is text copied from a PR's page, where code and comments run together.",
             "Save the comments with `gh api --paginate repos/OWNER/NAME/pulls/NUMBER/comments`.",
+        )
+    if not chosen and _DIFF_START.match(text) and _HUNK.search(text):
+        raise RbtuiError(
+            f"{name} is a diff, and not a review.",
+            "Save the reviewer's comments by themselves, or give --format markdown.",
         )
     review = _split(text, name)
     if failure := _failure(text, review):

@@ -46,6 +46,7 @@ class _Entry:
     span: tuple[int | None, int | None]
     severity: str | None
     texts: list[str]
+    is_title: bool  # a heading, or in bold, so the text under it is its own
 
 
 def _is_path(path: str, joint: str) -> bool:
@@ -76,7 +77,10 @@ def _entry(number: int, line: str) -> _Entry | None:
         if not match or not _is_path(match["path"], ":"):
             return None
     severity = severity or _severity_tag(match["message"])[0]
-    return _Entry(number, indent, match["path"].strip(), span, severity, [match["message"]])
+    is_title = line.startswith(("#", "**"))
+    return _Entry(
+        number, indent, match["path"].strip(), span, severity, [match["message"]], is_title
+    )
 
 
 def _is_of_a_review(line: str, is_first: bool) -> bool:
@@ -112,7 +116,8 @@ def read(text: str, reading: Reading) -> bool:
                 return False
             current.texts.append(line.strip())
         elif line and not is_fence:
-            if may_be_review and _is_of_a_review(line, not entries and not other):
+            is_body = current is not None and current.is_title
+            if may_be_review and (is_body or _is_of_a_review(line, not entries and not other)):
                 return False
             current, other = None, other + bool(re.search(r"\w", line) and line[0] != "#")
     if not entries or (other and not any(entry.span[0] for entry in entries)):

@@ -37,11 +37,13 @@ Each pull request has a folder:
 Review each pull request by itself. Use only its folder: do not look the pull request up, and do
 not read other reviews. Change none of these files.
 
-Save the review as `{REVIEW}`, next to `{DIFF}`. Give each finding a heading, with the file's
-path and the line in the changed file:
+Save the review as `{REVIEW}`, next to `{DIFF}`. Give each finding a heading, and under it the
+file's path and the line in the changed file:
 
 ```markdown
-## A short title (`path/to/file.py:42`)
+## A short title
+
+File: `path/to/file.py:42`
 
 What is wrong, and what follows from it.
 ```

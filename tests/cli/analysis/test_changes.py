@@ -88,7 +88,66 @@ def test_it_opens_on_whether_why_and_what_next(versions, rbtui):
     assert "catches 1 golden finding that bot@1 missed (1 in .yml files), and misses 1" in why
     assert "drops 1 of 2 noisy comments (1 nitpick)" in why
     assert "1 of 4 new comments was noise (1 too vague to act on)" in why
-    assert advice.startswith("Next: Win back 1 catch") and "name the input that fails" in advice
+    assert advice == "Next: Win back 1 catch that it lost."
+
+
+def advice_on(rbtui):
+    return as_json(rbtui("compare", "bot@2", "bot@1", "--json"))["summary"][-1]
+
+
+@pytest.mark.parametrize(
+    ("reasons", "said"),
+    [
+        (["wrong"], "No cause stands out in its 1 noisy comment: see the examples."),
+        (["wrong", "wrong", "vague"], "before it comments (2 of 3 noisy comments: wrong)."),
+        (["wrong", "nitpick"] * 2, "(2 of 4 noisy comments: nitpick). Have it check each claim"),
+        (["wrong", "nitpick", "vague"] * 2, "No cause stands out in its 6 noisy comments"),
+        (["wrong", "wrong", *[""] * 7], "Next: In triage, give a reason for 7 noisy comments."),
+        ([], "It catches 1 of 1 golden finding, with no noise."),
+    ],
+)
+def test_advice_on_noise_needs_a_reason_that_stands_out(workspace, rbtui, reasons, said):
+    pr = add_pr(workspace)
+    goldens = add_golden(workspace, pr, golden("overflow"))
+    noise = [finding(f"remark {n}", 50 * n + 50, label=FALSE) for n in range(len(reasons))]
+    given = {n + 1: reason for n, reason in enumerate(reasons) if reason}
+    review(workspace, pr, goldens, "bot@1", finding("overflows"), links=[(0, 0)])
+    review(
+        workspace, pr, goldens, "bot@2", finding("overflows"), *noise, links=[(0, 0)], reasons=given
+    )
+    assert said in advice_on(rbtui)
+
+
+def test_a_failed_review_is_named_beside_the_commonest_cause(workspace, rbtui):
+    prs = add_prs(workspace, 3)
+    for agent in ("bot@1", "bot@2"):
+        add_agent(workspace, prs, agent, [0], rounds=1)
+    add_review(workspace, prs[0][0], "bot@2", status="crashed")
+    advice = advice_on(rbtui)
+    assert "Run it again on 1 PR where its review failed" in advice and "(6 of 6 misses" in advice
+
+
+@pytest.mark.parametrize(("name", "movement"), [("the loop", "new"), ("fetch_orders", "kept")])
+def test_remarks_far_apart_are_one_only_if_they_name_the_same(workspace, rbtui, name, movement):
+    pr = add_pr(workspace)
+    goldens = add_golden(workspace, pr, golden("overflow"))
+    said = {
+        "bot@1": finding(RETRY.replace("fetch_orders", name) + ", which floods the server", 60),
+        "bot@2": finding(REWORDED.replace("fetch_orders", name) + " or back off", 90),
+    }
+    for agent, one in said.items():
+        review(workspace, pr, goldens, agent, one)
+    assert changes(rbtui)["unlabelled"][movement]
+
+
+def test_a_gate_pairs_no_comments_and_claims_nothing_of_them(versions, rbtui):
+    def gate(*flags):
+        return rbtui("compare", "bot@2", "bot@1", "--gate", *flags, code=3)
+
+    found = as_json(gate("--json"))["changes"]
+    assert texts(found["catches"])["gone"] == ["race"]
+    assert found["noise"] is found["comment_counts"] is found["unlabelled"] is None
+    assert "new comment" not in gate().stdout and "All comments" not in gate("--markdown").stdout
 
 
 def test_a_filter_holds_for_the_misses(versions, rbtui):

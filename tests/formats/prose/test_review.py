@@ -166,6 +166,36 @@ def test_an_agents_error_is_a_failed_review(text):
     assert (len(reading.failures), reading.items) == (1, [])
 
 
+DIFF = """\
+--- a/app.py
++++ b/app.py
+@@ -1,3 +1,2 @@
+-    # This should raise, or the total in app.py:12 is wrong.
+-    # TODO: fix the race, which loses an update.
++    return total
+"""
+
+
+@pytest.mark.parametrize(
+    "text", [DIFF, f"diff --git a/app.py b/app.py\n{DIFF}", f"commit 3f9c2ab\n\n    Fix\n\n{DIFF}"]
+)
+def test_a_diff_is_refused_unless_a_review_quotes_it(text):
+    with pytest.raises(RbtuiError, match="is a diff"):
+        read(text)
+    assert (
+        len(read(f"## Race (`app.py:12`)\n\nIt loses one.\n\n```diff\n{text}```\n").findings) == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "title", ["## `{}`: {}", "### 1. {} — {}", "**{}** - {}", "## {1} (`{0}`)"]
+)
+def test_a_title_loses_its_place_and_keeps_the_text_under_it(title):
+    said = [("a.py:4", "Division", "The count can be zero."), ("a.py:9", "Leak", "It stays open.")]
+    text = "\n".join(f"{title.format(place, name)}\n\n{body}\n" for place, name, body in said)
+    assert [(one.place, *one.message.split("\n\n")) for one in read(text).findings] == said
+
+
 def test_a_finding_about_limits_is_no_failure():
     text = "## Bugs\n- The client retries for ever once the rate limit exceeded reply comes."
     assert len(read(text).findings) == 1

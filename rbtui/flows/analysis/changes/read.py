@@ -41,6 +41,7 @@ class Changes:
     held_set: str  # the held-back side of the set, if this is the other
     of_a: Described
     of_b: Described
+    has_comments: bool  # or else its entries are only golden findings
 
     @property
     def are_versions(self) -> bool:
@@ -74,10 +75,7 @@ class Changes:
         def moved(entries: list[ChangeEntry]) -> dict[str, Any]:
             return {m: [self._json(e) for e in entries if e.movement == m] for m in MOVEMENTS}
 
-        return {
-            "catches": moved(self.of("catch")),
-            "misses": {why: moved(own) for why, own in by_why(self.of("miss")).items()},
-            "undecided": list(map(self._json, self.of("undecided"))),
+        comments = {
             "noise": {
                 why or "no_reason": moved(own) for why, own in by_why(self.of("noise")).items()
             },
@@ -86,6 +84,12 @@ class Changes:
             "comment_counts": {
                 movement: len(self.of(COMMENTS, movement)) for movement in MOVEMENTS
             },
+        }
+        return {
+            "catches": moved(self.of("catch")),
+            "misses": {why: moved(own) for why, own in by_why(self.of("miss")).items()},
+            "undecided": list(map(self._json, self.of("undecided"))),
+            **(comments if self.has_comments else dict.fromkeys(comments)),
             "prompt_diff": "\n".join(prompt_diff(self.of_b.prompt, self.of_a.prompt)),
             "notes": {"a": self.of_a.note, "b": self.of_b.note},
         }
@@ -116,8 +120,9 @@ def by_why(entries: Iterable[ChangeEntry]) -> dict[str, list[ChangeEntry]]:
 
 
 def read_changes(
-    cache: CaseCache, view: View, a: str, b: str, mask: Mask | None = None
+    cache: CaseCache, view: View, a: str, b: str, mask: Mask | None = None, *, comments: bool = True
 ) -> Flow[Changes]:
+    """Pairing the `comments` of the two takes longer than all the rest."""
     workspace = cache.workspace
     known = mask or (yield from learn_mask(workspace))
     explainer, entries = MissExplainer(workspace), list[ChangeEntry]()
@@ -126,7 +131,7 @@ def read_changes(
         if a != b and {a, b} <= {run.agent for run in case.reviews}:
             found = [
                 *golden_entries(case, a, b, view.slice, explainer),
-                *comment_entries(case, a, b, view.slice),
+                *(comment_entries(case, a, b, view.slice) if comments else ()),
             ]
             entries.extend(_masked(entry, known) for entry in found)
 
@@ -146,6 +151,7 @@ def read_changes(
         held_side(workspace, analysis.board.set_name),
         of_a,
         of_b,
+        comments,
     )
 
 

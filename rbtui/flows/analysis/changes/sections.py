@@ -81,11 +81,9 @@ def _moved(entries: Sequence[ChangeEntry]) -> list[int]:
 
 def _counts(changes: Changes) -> Section:
     pairing = changes.pairing
-    topics = [
-        _Topic("Caught", changes.of("catch")),
-        *_topics(changes),
-        _Topic("All comments", changes.of(COMMENTS)),
-    ]
+    topics = [_Topic("Caught", changes.of("catch")), *_topics(changes)]
+    if changes.has_comments:
+        topics.append(_Topic("All comments", changes.of(COMMENTS)))
     rows = [[title, *(f"{count:,}" for count in _moved(own))] for title, own in topics]
     return Section(
         f"What changed from {pairing.b} to {pairing.a}",
@@ -95,6 +93,8 @@ def _counts(changes: Changes) -> Section:
 
 
 def _rounds_note(changes: Changes) -> str:
+    if not changes.has_comments:
+        return "Without the gate, `rbtui compare` also lists the comments, and says what to change."
     pairing = changes.pairing
     ours, theirs = (len(row_of(pairing.board, agent).runs) for agent in (pairing.a, pairing.b))
     if ours == theirs == 1:

@@ -1,8 +1,9 @@
 """The sentences that a comparison opens on: is it better, why, and what to change next."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from rbtui.core.analysis.sections import listed
 from rbtui.core.text import counted, one_of
 from rbtui.core.triage.noise_reasons import STANDARD_REASONS, reason_title
 from rbtui.flows.analysis.changes.entries import COMMENTS, ChangeEntry
@@ -11,6 +12,8 @@ from rbtui.flows.analysis.compare import in_a_sentence, verdict_sentences
 from rbtui.flows.triage.miss_causes import CAUSES
 
 _NAMED = 3  # causes or reasons in one sentence
+# A cause or a reason earns advice with so many cases, and such a share of all, if few others tie.
+_LEAST_CASES, _LEAST_SHARE, _MOST_TIED = 2, 0.25, 2
 
 
 def summary_sentences(changes: Changes) -> list[str]:
@@ -21,6 +24,8 @@ def summary_sentences(changes: Changes) -> list[str]:
     if significance in ("better", "worse") and noise != pairing.measures["ranking"]:
         what = in_a_sentence(noise.column, pairing.board.view.beta)
         verdict += f" {pairing.a} is {significance} on {what}."
+    if not changes.has_comments:
+        return [verdict, *by_estimate, f"Why: {_catches(changes)}"]
     return [
         verdict,
         *by_estimate,
@@ -107,38 +112,71 @@ def _next_steps(changes: Changes) -> list[str]:
         return ["Take ideas for the prompt from other PRs, since these are held back."]
     changes = changes.without_held_back()
     misses, noise = changes.of("miss", "kept", "new"), changes.of("noise", "kept", "new")
-    steps = [_against_misses(misses), _against_noise(noise)]
-    lost = sum(not entry.b.partly for entry in changes.of("catch", "gone"))
-    if lost and changes.are_versions:
-        steps.insert(0, f"Win back {counted(lost, 'catch', 'catches')} that it lost.")
-    unlabelled = len(changes.of("unlabelled", "kept", "new"))
-    unexplained = sum(not entry.why for entry in noise)
-    if changes.of("undecided"):
-        steps.append("Judge or triage what is not decided.")
-    elif unlabelled > len(noise):
-        steps.append(f"Triage {counted(unlabelled, 'unlabelled comment')} to learn what is noise.")
-    elif unexplained * 2 > len(noise):
-        steps.append(f"In triage, give a reason for {counted(unexplained, 'noisy comment')}.")
-    return list(filter(None, steps)) or ["It has no known miss or noise here. Try harder PRs."]
+    steps = []
+    if failed := {entry.pr.key for entry in misses if entry.why == "failed"}:
+        steps.append(
+            f"Run it again on {counted(len(failed), 'PR')} where its review failed: "
+            "`rbtui agent log` says why."
+        )
+    if (lost := sum(map(_is_lost, changes.of("catch", "gone")))) and changes.are_versions:
+        steps.append(f"Win back {counted(lost, 'catch', 'catches')} that it lost.")
+    steps += _against_misses([entry for entry in misses if CAUSES[entry.why].advice])
+    steps += _against_noise(noise)
+    if to_triage := list(_to_triage(changes, misses, noise)):
+        steps.append(f"In triage, {listed(to_triage)}.")
+    if steps:
+        return steps
+    if misses or noise:
+        left = (
+            counted(len(misses), "miss", "misses") if misses else "",
+            counted(len(noise), "noisy comment") if noise else "",
+        )
+        return [f"No cause stands out in its {listed(list(filter(None, left)))}: see the examples."]
+    if caught := len(changes.of("catch", "kept", "new")):
+        all_caught = counted(caught, "golden finding")
+        return [f"It catches {caught:,} of {all_caught}, with no noise. Try harder PRs."]
+    return ["With no golden finding and no noise here, there is nothing to go by."]
 
 
-def _against_misses(misses: Sequence[ChangeEntry]) -> str:
-    for cause, own in by_why(misses).items():
+def _is_lost(entry: ChangeEntry) -> bool:
+    """Not if B was only lucky, or the judge may be wrong about A."""
+    return not entry.b.partly and not (entry.miss and entry.miss.cause == "unsure")
+
+
+def _to_triage(
+    changes: Changes, misses: Sequence[ChangeEntry], noise: Sequence[ChangeEntry]
+) -> Iterator[str]:
+    """What would change the advice."""
+    if count := len(changes.of("undecided")) + sum(entry.why == "unsure" for entry in misses):
+        yield f"settle {counted(count, 'golden finding')} that it may have caught"
+    if (count := len(changes.of("unlabelled", "kept", "new"))) > len(noise):
+        yield f"label {counted(count, 'comment')} to learn what is noise"
+    elif (count := sum(not entry.why for entry in noise)) * 2 > len(noise):
+        yield f"give a reason for {counted(count, 'noisy comment')}"
+
+
+def _standing_out(entries: Sequence[ChangeEntry]) -> dict[str, list[ChangeEntry]]:
+    groups = by_why(entry for entry in entries if entry.why)
+    least = max(_LEAST_CASES, _LEAST_SHARE * len(entries), *map(len, groups.values()))
+    commonest = {why: own for why, own in groups.items() if len(own) >= least}
+    return commonest if len(commonest) <= _MOST_TIED else {}
+
+
+def _against_misses(misses: Sequence[ChangeEntry]) -> Iterator[str]:
+    for cause, own in _standing_out(misses).items():
         types = sorted({entry.miss.file_type for entry in own if entry.miss} - {""})
         title = (
-            f"nothing said in any {one_of(types[: _NAMED + 2])} file"
-            if types
+            f"nothing said in any {one_of(types)} file"
+            if 0 < len(types) <= _NAMED + 2
             else CAUSES[cause].title
         )
         share = f"{len(own):,} of {counted(len(misses), 'miss', 'misses')}"
-        return f"{CAUSES[cause].advice.removesuffix('.')} ({share}: {title})."
-    return ""
+        yield f"{CAUSES[cause].advice.removesuffix('.')} ({share}: {title})."
 
 
-def _against_noise(noise: Sequence[ChangeEntry]) -> str:
-    for reason, own in by_why(entry for entry in noise if entry.why).items():
+def _against_noise(noise: Sequence[ChangeEntry]) -> Iterator[str]:
+    for reason, own in _standing_out(noise).items():
         standard = STANDARD_REASONS.get(reason)
         advice = standard.advice if standard else "Tell it what to leave out."
         share = f"{len(own):,} of {counted(len(noise), 'noisy comment')}"
-        return f"{advice.removesuffix('.')} ({share}: {reason_title(reason)})."
-    return ""
+        yield f"{advice.removesuffix('.')} ({share}: {reason_title(reason)})."
