@@ -27,7 +27,7 @@ from rbtui.core.text import counted, visible
 from rbtui.flows.triage.workbench_state import WorkbenchState
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.context import Opening, Place
-from rbtui.tui.keys import KEYS, bind, bindings, check_keymap, is_typed, keys_of
+from rbtui.tui.keys import KEYS, bind, bindings, is_typed, keymap_with, keys_of
 from rbtui.tui.page_registry import PAGES, tabs
 from rbtui.tui.pages.page import Page
 from rbtui.tui.render import styled_text, themes
@@ -82,7 +82,7 @@ class Workbench(App[str]):
         self.type_ahead = TypeAhead(self, self._is_early)
         self.animation_level = "none"
         self._warned_until: dict[str, float] = {}
-        check_keymap(workspace.config.keys)
+        self._remapped = keymap_with(workspace.config.keys)
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         theme = workspace.config.theme or themes.DARK.name
@@ -96,7 +96,7 @@ class Workbench(App[str]):
     def on_mount(self) -> None:
         workspace = self.state.workspace
         workspace.notify = lambda text: self.post_message(Notice(text))
-        self.set_keymap(dict(workspace.config.keys))
+        self.set_keymap(self._remapped)
         self.switch_mode(self.opening.screen)
         self.set_interval(_TICK_SECONDS, self._tick)
         self.set_interval(_OFFER_SECONDS, self._offer.look_again)
@@ -138,7 +138,7 @@ class Workbench(App[str]):
 
     def key_for(self, name: str) -> str:
         """The first key of an action, as the user has mapped it. The palette's, if it has none."""
-        keys = self.state.workspace.config.keys.get(name) or keys_of(name)
+        keys = self._remapped.get(name) or keys_of(name)
         return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
 
     def get_key_display(self, binding: Binding) -> str:

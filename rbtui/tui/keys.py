@@ -252,7 +252,25 @@ SCROLLING = (
 )
 
 
-def check_keymap(keymap: Mapping[str, str]) -> None:
+def keymap_with(chosen: Mapping[str, str]) -> dict[str, str]:
+    """The user's keys, and the defaults that must be stated beside them.
+
+    Textual lets a page's key hide the app's, so a key chosen for every page is taken from the rest.
+    It also unbinds a key from every action when one of them moves.
+    """
+    _check_keymap(chosen)
+    everywhere = [Binding(chosen[name], name) for name in chosen.keys() & KEY_GROUPS["Everywhere"]]
+    taken = {binding.key for binding in Binding.make_bindings(everywhere)}
+    vacated = {key for name in chosen for key in keys_of(name).split(",")}
+    keymap = dict(chosen)
+    for name in KEYS:
+        own = keys_of(name).split(",")
+        if name not in chosen and not (taken | vacated).isdisjoint(own):
+            keymap[name] = ",".join(key for key in own if key not in taken) or _UNTYPED + name
+    return keymap
+
+
+def _check_keymap(keymap: Mapping[str, str]) -> None:
     for name, keys in keymap.items():
         if name not in KEYS:
             near = get_close_matches(name, KEYS, 1)

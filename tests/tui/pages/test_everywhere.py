@@ -7,6 +7,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.flows.workspace import Workspace
 from rbtui.tui.app import Workbench
 from rbtui.tui.keys import KEYS, keys_of
+from rbtui.tui.widgets.help import Help
 from tests.support.records import add_golden, add_links, add_review, finding, golden
 from tests.support.workbench import workbench
 
@@ -47,6 +48,25 @@ async def test_a_remapped_key_beats_another_action_s_default(workspace, small):
             assert ui.app.clipboard
             await ui.press("b")
             assert "Note" in ui.app.screen.heading
+
+
+async def test_a_key_chosen_for_every_page_beats_a_pages_own(workspace, small, stored):
+    (workspace.home / "config.toml").write_text('[keys]\nundo = "backspace"\nhelp = "!"\n')
+    with Workspace() as remapped:
+        async with workbench(remapped, screen="triage") as ui:
+            await ui.press("t", "backspace")
+            assert [kind for kind, *_ in stored()] == ["link", "retraction"]
+            assert ui.app.key_for("reopen") == "del"
+            assert ui.app.key_for("always") == ui.app.key_for("palette")
+            await ui.press("exclamation_mark")
+            assert isinstance(ui.app.screen, Help)
+
+
+async def test_moving_an_action_leaves_the_key_to_one_that_shared_it(workspace, small):
+    (workspace.home / "config.toml").write_text('[keys]\nedit_set = "w"\n')
+    with Workspace() as remapped:
+        async with workbench(remapped, screen="workspace") as ui:
+            assert ui.app.active_bindings["E"].binding.id == "endpoints"
 
 
 def test_an_unknown_action_is_refused_with_the_nearest(workspace):
