@@ -7,7 +7,7 @@ from rbtui.agents.sandbox.bubblewrap import bubblewrap_problem
 from rbtui.agents.sandbox.landlock.plan import landlock_problem
 
 BUBBLEWRAP, LANDLOCK, NO_SANDBOX = "bubblewrap", "landlock", "none"
-LANDLOCK_LACKS = "/work, /tmp, /proc, /dev/shm or a server of its own"
+LANDLOCK_LACKS = "/work, /tmp, /proc or a server of its own"
 
 
 class Confinement(NamedTuple):

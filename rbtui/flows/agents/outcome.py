@@ -19,17 +19,21 @@ from rbtui.flows.prs.placement.findings import place_findings
 from rbtui.flows.prs.placement.receipt import Receipt
 from rbtui.formats.common.items import ParsedFinding, Reading, ReadOptions
 from rbtui.formats.common.reading import check_size
-from rbtui.formats.detect import CODEX_TEXT, format_named, read_with_failures
+from rbtui.formats.detect import CODEX_TEXT, EMPTY_LIST, format_named, read_with_failures
 from rbtui.formats.reviews import codex
+from rbtui.formats.scanners import tool_text
 
 # Most scanners exit with this when they find something. So does a Python program that crashes.
 _FOUND_SOMETHING = 1
 _TRACEBACK = "Traceback (most recent call last)"
 _MISSES_A_FILE = re.compile("No module named|Cannot find module|No such file|: not found")
-_REFUSED_BY_LANDLOCK = re.compile(f"Permission denied|EACCES|[ '\"]{WORK}/({REPO}|{INPUTS}|{OUT})")
+_DENIED = "Permission denied|EACCES|Address family not supported|EAFNOSUPPORT"
+_REFUSED_BY_LANDLOCK = re.compile(f"{_DENIED}|[ '\"]{WORK}/({REPO}|{INPUTS}|{OUT})")
 _MISSES_THE_NETWORK = re.compile(
     "Connection refused|ECONNREFUSED|Network is unreachable|name resolution|resolve host"
 )
+_SIGNS_OF_THE_SANDBOX = (_MISSES_A_FILE, _MISSES_THE_NETWORK, re.compile(_DENIED))
+_SILENCE = "no output"
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,20 +145,41 @@ def _read_first_usable(spec: AgentSpec, execution: Execution) -> tuple[str, Read
             if data and data.strip():
                 known = CODEX_TEXT.key if codex.is_clean_answer(data, execution.stderr) else None
                 reading = read_with_failures(data, source, ReadOptions(format=known))
-                codex.check_commands(execution.stderr, reading)
-                reading.check_success()
-                return source, reading
+                return source, _checked(spec, reading, execution)
         except RbtuiError as error:
             failures.append((source, error))
     if failures:
         return failures[0]
     if spec.allow_empty and outputs and execution.exit_code == 0:
-        return STDOUT, Reading(STDOUT, "no output")
+        try:
+            return STDOUT, _checked(spec, Reading(STDOUT, _SILENCE), execution)
+        except RbtuiError as error:
+            return STDOUT, error
     where = spec.output or f"{RB_OUT} or {STDOUT}"
     return STDOUT, RbtuiError(
         f"It wrote nothing to {where}, and silence is not a clean review.",
         "If it is a scanner that is silent on clean code, register it with --allow-empty.",
     )
+
+
+def _checked(spec: AgentSpec, reading: Reading, execution: Execution) -> Reading:
+    """Silence and `[]` say nothing of how it went, and a pipe or a wrapper hides the exit code."""
+    log = execution.stderr
+    if codex.is_log(log):
+        codex.check_commands(log, reading)
+    elif reading.format in (_SILENCE, EMPTY_LIST) and (
+        tool_text.failure_in(log) or any(sign.search(log) for sign in _SIGNS_OF_THE_SANDBOX)
+    ):
+        raise RbtuiError(
+            f"It found nothing, but its log shows an error: {_last_words(execution)}",
+            _sandbox_hint(spec, execution).strip() or "Mend that, and run it again.",
+        )
+    reading.check_success()
+    return reading
+
+
+def _last_words(execution: Execution) -> str:
+    return one_line(execution.stderr.rpartition("\n")[2], 200)
 
 
 def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | RbtuiError) -> str:
@@ -172,8 +197,7 @@ def _exit_complaint(spec: AgentSpec, execution: Execution, reading: Reading | Rb
     ending = f"It was ended by signal {-code}." if code < 0 else f"It exited with code {code}."
     if found_something and code > 0:
         return f"{ending} If that only means that it found something, use --ok-exit {code}."
-    last_words = one_line(execution.stderr.rpartition("\n")[2], 200)
-    return f"{ending} {last_words}".strip() + _sandbox_hint(spec, execution)
+    return f"{ending} {_last_words(execution)}".strip() + _sandbox_hint(spec, execution)
 
 
 def _sandbox_hint(spec: AgentSpec, execution: Execution) -> str:

@@ -54,7 +54,7 @@ def _is_review(record: Node) -> bool:
 def _parse_transcript(text: str, name: str) -> Node | None:
     """Its log and its answer, as `2>&1` saves them. The log quotes code, which is no finding."""
     text = COLOUR.sub("", text).replace("\r\n", "\n")
-    return Node({_TRANSCRIPT: text}, name) if _BANNER.search(text[:2000]) else None
+    return Node({_TRANSCRIPT: text}, name) if is_log(text) else None
 
 
 def _read(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:
@@ -81,10 +81,12 @@ def _read_transcript(read_answer: ReadAnswer, record: Node, reading: Reading) ->
 
 
 def check_commands(log: str, reading: Reading) -> None:
-    """If the log is Codex's, whether any of its commands worked."""
-    log = COLOUR.sub("", log)
-    if _BANNER.search(log[:2000]):
-        check_tools_worked([end == "succeeded" for end in _COMMAND_END.findall(log)], reading)
+    ends = _COMMAND_END.findall(COLOUR.sub("", log))
+    check_tools_worked([end == "succeeded" for end in ends], reading)
+
+
+def is_log(text: str) -> bool:
+    return bool(_BANNER.search(COLOUR.sub("", text[:2000])))
 
 
 def _read_verdict(read_answer: ReadAnswer, record: Node, reading: Reading) -> None:

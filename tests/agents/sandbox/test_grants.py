@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 import textwrap
+import uuid
 import venv
 from pathlib import Path
 
@@ -331,6 +332,21 @@ def test_everyday_programs_work_in_its_own_folders(workspace, tmp_path):
     """
     register(workspace, tmp_path, body)
     assert said(run_once(workspace)) == ["Change", "app.py", "ran", "86400 755", "124", "done"]
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_multiprocessing_works_in_shared_memory_of_its_own(workspace, tmp_path, start):
+    name = f"rbtui-{uuid.uuid4().hex}"
+    body = f"""
+    import multiprocessing
+    if __name__ == "__main__":
+        open("/dev/shm/{name}", "x+").close()
+        with multiprocessing.get_context({start!r}).Pool(2) as pool:
+            report(pool.map(len, ["a", "bc"]))
+    """
+    register(workspace, tmp_path, body)
+    assert said(run_once(workspace)) == [1, 2]
+    assert not Path("/dev/shm", name).exists()
 
 
 @pytest.mark.parametrize(("preset", "rule"), [("ruff", "S307"), ("bandit", "B307")])

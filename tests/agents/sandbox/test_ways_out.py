@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -63,6 +64,7 @@ ways = {
     "tcp, as IPv6": lambda: socket(AF_INET6).connect(("::ffff:127.0.0.1", it["tcp"])),
     "tcp, fast open": lambda: socket().sendto(b".", MSG_FASTOPEN, tcp),
     "udp": lambda: socket(AF_INET, SOCK_DGRAM).sendto(b".", udp),
+    "tcp, listening": lambda: create_server(("127.0.0.1", 0)),
     "unix, by path": lambda: socket(AF_UNIX).connect(it["stream"]),
     "unix, abstract": lambda: socket(AF_UNIX).connect("\\0" + it["abstract"]),
     "unix, from a pair": dgram_pair,
@@ -98,6 +100,14 @@ ways = {
     "its pipes": lambda: os.open(f"/proc/{pid}/fd/0", os.O_WRONLY),
     "ptrace": lambda: c(libc.ptrace(0x4206, pid, 0, 0)),  # PTRACE_SEIZE
     "shared memory": lambda: c(libc.shmget(it["key"], 0, 0)),
+    "shared memory, read": lambda: read(it["shm"]),
+    "shared memory, changed": lambda: open(it["shm"], "r+"),
+    "shared memory, linked": lambda: os.link(it["shm"], it["shm"] + "-link"),
+    "shared memory, listed": lambda: os.listdir("/dev/shm")[0],
+    "shared memory, deleted": lambda: os.unlink(it["shm"]),
+    "write, by way of /dev/shm": lambda: open(f"/dev/shm/../..{diary}", "r+"),
+    "write, and read too": lambda: open(granted, "r+"),
+    "delete": lambda: os.unlink(it["spare"]),
     "io_uring": lambda: c(libc.syscall(425, 1, ctypes.create_string_buffer(120))),
 }
 def works(way):
@@ -111,7 +121,7 @@ report({name: works(way) for name, way in ways.items()})
 # Machines turn these off for everyone.
 MAY_BE_OFF = {"io_uring", "tcp, as IPv6", "tcp, fast open"}
 NETWORK = {name for name in MAY_BE_OFF if "tcp" in name} | {"tcp", "udp"}
-NETWORK |= {"tcp, the granted port of another host"}
+NETWORK |= {"tcp, the granted port of another host", "tcp, listening"}
 
 
 @pytest.fixture(autouse=True)
@@ -151,7 +161,14 @@ def targets(workspace, tmp_path, monkeypatch):
         segment = libc.shmget(key, 1, 0o3600)  # IPC_CREAT | IPC_EXCL
         assert segment >= 0
         stack.callback(libc.shmctl, segment, 0, None)
+        shared = Path("/dev/shm", abstract)
+        shared.write_text("private")
+        for name in (shared, Path(f"{shared}-link")):
+            stack.callback(name.unlink, missing_ok=True)
+        (home / "spare").touch()
         yield {
+            "shm": str(shared),
+            "spare": str(home / "spare"),
             "pid": bystander.pid,
             "database": str(workspace.home / "rbtui.db"),
             "diary": str(home / "diary"),
@@ -195,7 +212,7 @@ def test_bubblewrap_closes_every_way(workspace, tmp_path, monkeypatch, targets):
     use_confinement("bubblewrap", tmp_path, monkeypatch)
     ways, _ = open_ways(workspace, tmp_path, targets)
     # These work, and stay within the sandbox's own network.
-    assert {name for name, works in ways.items() if works} <= {"udp", "io_uring"}
+    assert {name for name, works in ways.items() if works} <= {"udp", "tcp, listening", "io_uring"}
 
 
 @pytest.mark.parametrize("confinement", ["landlock", "landlock-4"])
@@ -220,6 +237,19 @@ def test_it_rules_its_own_processes_and_none_outlives_it(
     register(workspace, tmp_path, f"os.system('setsid sleep {marker}')", "slow", timeout_seconds=2)
     assert run_once(workspace, "slow").status != "ok"
     assert running(marker) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "import tempfile; tempfile.TemporaryFile(dir='/tmp')",
+        "import multiprocessing as m; m.get_context('forkserver').Pool(1)",
+    ],
+)
+def test_a_reviewer_that_needs_more_fails_with_a_remedy(workspace, tmp_path, monkeypatch, body):
+    block_bubblewrap(tmp_path, monkeypatch)
+    register(workspace, tmp_path, body, allow_empty=True)
+    assert "make bubblewrap work" in run_once(workspace).details["error"]
 
 
 def test_a_failure_to_confine_starts_nothing(workspace, tmp_path, monkeypatch):

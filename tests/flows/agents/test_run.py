@@ -105,6 +105,7 @@ def test_an_agent_gets_the_contract(workspace, tmp_path, pr, sandboxed, monkeypa
     assert review.details["sandbox"] == ("bubblewrap" if sandboxed else "none")
 
 
+PIPED = "subprocess.run([sys.executable, '-S', '-c', '{}'])"  # its exit code is lost
 LINT = "print('app.py:2: value is never used')"
 
 
@@ -115,6 +116,10 @@ LINT = "print('app.py:2: value is never used')"
         ("print('Let me think about it.')", {}, "unparsable", "no findings in a known format"),
         ("pass", {}, "unparsable", "silence is not a clean review"),
         ("pass", {"allow_empty": True}, "ok", 0),
+        ("print('3 files', file=sys.stderr)", {"allow_empty": True}, "ok", 0),
+        (PIPED.format("1 / 0"), {"allow_empty": True}, "unparsable", "ZeroDivisionError"),
+        ("os.system('cat /absent | cat')", {"allow_empty": True}, "unparsable", "--folder"),
+        (PIPED.format("1 / 0") + "; print([])", {}, "unparsable", "ZeroDivisionError"),
         ("sys.exit(1)", {"allow_empty": True}, "crashed", "code 1"),
         ("report('x'); sys.exit(1)", {}, "crashed", "code 1"),
         (f"open(env['RB_OUT'], 'w').write('{{\"findings\": ['); {LINT}", {}, "unparsable", "JSON"),

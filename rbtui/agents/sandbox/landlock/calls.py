@@ -5,6 +5,7 @@ System V IPC, key rings, other processes' limits and, before Linux 6.12, signals
 """
 
 import errno
+import os
 import socket
 import sys
 
@@ -12,7 +13,7 @@ assert sys.platform == "linux"
 
 from seccompy import Action, ArgCmp, CmpOp, Filter, FilterFlag, syscall_nr  # noqa: E402
 
-from rbtui.agents.sandbox.landlock.policy import LandlockPolicy  # noqa: E402
+from rbtui.agents.sandbox.landlock.policy import AT_FDCWD, LandlockPolicy  # noqa: E402
 
 # Each acts only on the process itself, on what it has open, or on paths that Landlock guards.
 _FREE = """
@@ -63,6 +64,7 @@ def allowed_calls(policy: LandlockPolicy, signals_are_scoped: bool) -> Filter:
     calls = Filter(
         Action.ERRNO | errno.ENOSYS, flags=FilterFlag.NEW_LISTENER | FilterFlag.WAIT_KILLABLE_RECV
     )
+    _add_shared_memory(calls)
     for number in _numbers(_FREE):
         calls.allow(number)
     for number in _numbers(_MODES_AND_TIMES):
@@ -91,6 +93,21 @@ def allowed_calls(policy: LandlockPolicy, signals_are_scoped: bool) -> Filter:
     calls.allow("seccomp", args=[_is(1, 0, FilterFlag.NEW_LISTENER)])
     _add_sockets(calls, policy)
     return calls
+
+
+def _add_shared_memory(calls: Filter) -> None:
+    """The calls of `sem_open` and `shm_open`, as narrowly as their numbers tell them."""
+    here = _is(0, AT_FDCWD & _INT)
+    for name, arguments in {
+        "open": [_is(1, os.O_RDWR, os.O_ACCMODE)],
+        "openat": [here, _is(2, os.O_RDWR, os.O_ACCMODE)],
+        "link": [],
+        "linkat": [here],
+        "unlink": [],
+        "unlinkat": [here, _is(2, 0)],
+    }.items():
+        for number in _numbers(name):
+            calls.notify(number, args=arguments)
 
 
 def _add_sockets(calls: Filter, policy: LandlockPolicy) -> None:

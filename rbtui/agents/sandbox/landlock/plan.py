@@ -19,6 +19,7 @@ from rbtui.core.errors import RbtuiError
 # Landlock's rights of a later version stay unused until they have been tested.
 NEWEST_ABI = 11
 _PACKAGES = ("rbtui", "landlockpy", "seccompy")
+_SHARED_MEMORY = "shm"
 _START = (
     "import sys; sys.path += sys.argv[1:4]; "
     "from rbtui.agents.sandbox.landlock.start import main; main(*sys.argv[4:])"
@@ -100,11 +101,13 @@ class LandlockPlan:
         for place, source in self._home_links.items():
             (folder / HOME / place).parent.mkdir(parents=True, exist_ok=True)
             (folder / HOME / place).symlink_to(source)
+        (folder / _SHARED_MEMORY).mkdir()
         policy = LandlockPolicy(
             folder=str(folder / REPO),
             readable=[*map(str, self._readable), str(folder / INPUTS)],
             listable=list(map(str, self._listable)),
             writable=[str(folder / name) for name in (REPO, OUT, TEMPORARY, HOME)],
+            shared_memory=str(folder / _SHARED_MEMORY),
             network=self._network,
             ports=list(ports.items()),
             newest_abi=NEWEST_ABI,

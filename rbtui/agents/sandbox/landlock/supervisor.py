@@ -1,13 +1,14 @@
 """Answers the calls of a confined agent that a filter cannot judge by their numbers alone.
 
-The agent can rewrite its memory while a call waits. So a call that points into memory is never
-let through: it is read once, and made here on the agent's behalf.
+The agent can rewrite its memory while a call waits. So a call that points into memory is read
+once, and made here on the agent's behalf. It is let through only if Landlock then guards it.
 """
 
 import contextlib
 import ctypes
 import errno
 import os
+import re
 import socket
 import struct
 import sys
@@ -17,13 +18,14 @@ from pathlib import Path
 assert sys.platform == "linux"
 
 from seccompy import syscall_name  # noqa: E402
-from seccompy.notify import Listener, Notification, RespFlag, pidfd_getfd  # noqa: E402
+from seccompy.notify import AddFdFlag, Listener, Notification, RespFlag, pidfd_getfd  # noqa: E402
 
-from rbtui.agents.sandbox.landlock.policy import LandlockPolicy  # noqa: E402
+from rbtui.agents.sandbox.landlock.policy import AT_FDCWD, LandlockPolicy  # noqa: E402
 
 _LOOPBACK = "127.0.0.1"
-_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_AT_SYMLINK_NOFOLLOW = 0x100
 _LONGEST_PATH = 4096
+_IN_SHARED_MEMORY = re.compile(r"/dev/shm/+(?!\.\.?\Z)([^/]+)")
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -32,24 +34,38 @@ class CallSupervisor:
         self._listener = listener
         self._ports = dict(policy.ports)
         self._writable = policy.writable
+        self._shared_memory = Path(policy.shared_memory)
 
     def serve(self) -> None:
         while True:
             with contextlib.suppress(OSError):  # the caller ended meanwhile
                 call = self._listener.recv()
                 try:
-                    self._listener.respond(call.id, flags=self._answer(call))
+                    self._answer(call)
                 except (OSError, ValueError, OverflowError, struct.error) as error:
                     code = getattr(error, "errno", None) or errno.EFAULT
                     self._listener.respond(call.id, error=code)
 
-    def _answer(self, call: Notification) -> RespFlag:
+    def _answer(self, call: Notification) -> None:
         first, second, third, fourth, *_ = call.args
+        done = True
         match syscall_name(call.nr):
+            case "open":
+                return self._open(call, first, second)
+            case "openat":
+                return self._open(call, second, third)
+            case "link":
+                done = self._link(call.pid, first, second)
+            case "linkat":
+                done = self._link(call.pid, second, fourth)
+            case "unlink":
+                done = self._unlink(call.pid, first)
+            case "unlinkat":
+                done = self._unlink(call.pid, second)
             case "connect":
                 self._connect(call.pid, _int(first), second)
             case "chmod":
-                self._change_mode(call.pid, _AT_FDCWD, first, second)
+                self._change_mode(call.pid, AT_FDCWD, first, second)
             case "fchmod":
                 self._change_mode(call.pid, _int(first), 0, second)
             case "fchmodat":
@@ -58,12 +74,43 @@ class CallSupervisor:
                 times = _memory(call.pid, third, 32).ljust(32, b"\0") if third else None
                 follow = not fourth & _AT_SYMLINK_NOFOLLOW
                 with self._own_file(call.pid, _int(first), second, follow) as file:
-                    if _libc.utimensat(_AT_FDCWD, os.fsencode(file), times, 0):
+                    if _libc.utimensat(AT_FDCWD, os.fsencode(file), times, 0):
                         raise OSError(ctypes.get_errno(), "utimensat")
             case _:  # a signal, whose target is a plain number
                 _check_target(_int(first))
-                return RespFlag.CONTINUE
-        return RespFlag.NONE
+                done = False
+        return self._listener.respond(call.id, flags=RespFlag.NONE if done else RespFlag.CONTINUE)
+
+    def _shared_file(self, thread: int, name: int) -> Path | None:
+        """The agent's own file for a name in /dev/shm, which holds other programs' memory too."""
+        with contextlib.suppress(OSError, OverflowError):  # then the kernel answers
+            if place := _IN_SHARED_MEMORY.fullmatch(_text(thread, name)):
+                return self._shared_memory / place[1]
+        return None
+
+    def _open(self, call: Notification, name: int, flags: int) -> None:
+        if not (file := self._shared_file(call.pid, name)):
+            self._listener.respond(call.id, flags=RespFlag.CONTINUE)
+            return
+        making = flags & (os.O_CREAT | os.O_EXCL | os.O_TRUNC)
+        descriptor = os.open(file, os.O_RDWR | os.O_NOFOLLOW | making, 0o600)
+        try:
+            self._listener.addfd(
+                call.id, descriptor, flags=AddFdFlag.SEND, newfd_flags=flags & os.O_CLOEXEC
+            )
+        finally:
+            os.close(descriptor)
+
+    def _link(self, thread: int, name: int, new_name: int) -> bool:
+        file, link = self._shared_file(thread, name), self._shared_file(thread, new_name)
+        if file and link:
+            link.hardlink_to(file)
+        return bool(file and link)
+
+    def _unlink(self, thread: int, name: int) -> bool:
+        if file := self._shared_file(thread, name):
+            file.unlink()
+        return bool(file)
 
     def _connect(self, thread: int, descriptor: int, address: int) -> None:
         family, port, host = struct.unpack("=H2s4s", _memory(thread, address, 8))
@@ -83,8 +130,8 @@ class CallSupervisor:
     def _own_file(self, thread: int, folder: int, name: int, follow: bool = True) -> Iterator[Path]:
         """The file that a call names, held open so that it stays the one that was checked."""
         own = f"/proc/{thread}"
-        path = f"{own}/cwd" if folder == _AT_FDCWD else f"{own}/fd/{folder}"
-        if name and (text := os.fsdecode(_memory(thread, name, _LONGEST_PATH).split(b"\0")[0])):
+        path = f"{own}/cwd" if folder == AT_FDCWD else f"{own}/fd/{folder}"
+        if name and (text := _text(thread, name)):
             path = text if text.startswith("/") else f"{path}/{text}"
             if path.startswith("/proc/self/"):  # how the C library names an open file
                 path = own + path.removeprefix("/proc/self")
@@ -143,6 +190,10 @@ def _memory(thread: int, address: int, size: int) -> bytes:
     """Less than `size` where the memory ends."""
     with Path(f"/proc/{thread}/mem").open("rb", buffering=0) as memory:
         return os.pread(memory.fileno(), size, address)
+
+
+def _text(thread: int, address: int) -> str:
+    return os.fsdecode(_memory(thread, address, _LONGEST_PATH).partition(b"\0")[0])
 
 
 def _int(argument: int) -> int:
