@@ -3,15 +3,20 @@
 The page only swaps them, so its figures come from the same code as the command line's.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rbtui.core.analysis.sections import Section
+from rbtui.core.labels import UNCLASSIFIED
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.scoring import columns
-from rbtui.core.scoring.metrics import COLUMNS, PER_PR
+from rbtui.core.scoring.metrics import COLUMNS, PER_PR, Estimate
+from rbtui.core.scoring.outcomes import EVERYTHING, UNKNOWN
 from rbtui.core.text import counted
 from rbtui.flows.analysis.board_table import (
+    MAYBE_UNDEFINED,
+    TIE_NOTE,
     estimates_note,
     estimates_of,
     written_checked,
@@ -24,10 +29,10 @@ from rbtui.flows.analysis.compare import NOISE, RECALL
 from rbtui.flows.analysis.conclusion import conclude
 from rbtui.flows.analysis.sensitivity import betas_with, under_betas
 from rbtui.flows.analysis.versions.publish import Approvals
-from rbtui.flows.reports.opening import hit_note, opening
+from rbtui.flows.reports.opening import Background, figure_notes, opening
 from rbtui.flows.scoring.case_cache import CaseCache
-from rbtui.flows.scoring.estimates import Estimates
-from rbtui.flows.scoring.intervals import Intervals, intervals
+from rbtui.flows.scoring.estimates import ESTIMATED, MARK, Estimates
+from rbtui.flows.scoring.intervals import TIE_MARK, Intervals, intervals
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.scoring.score_rows import ScoreRow, noise_is_known
 from rbtui.flows.scoring.slices import Breakdowns, breakdown
@@ -38,15 +43,9 @@ from rbtui.formats.reports.model import (
     ChartMark,
     TradeOff,
     TradeOffPoint,
-    TrustPoint,
 )
 
-
-class Top(NamedTuple):
-    """What the top of the page says beside the conclusion."""
-
-    about_judge: Sequence[TrustPoint]
-    caveats: Callable[[Leaderboard], list[str]]
+_MAYBE = f"? {MAYBE_UNDEFINED}."
 
 
 class _ReaderSlice(NamedTuple):
@@ -58,7 +57,11 @@ class _ReaderSlice(NamedTuple):
 
 
 def reader_boards(
-    cache: CaseCache, board: Leaderboard, by_facet: Breakdowns, known: Approvals, top: Top
+    cache: CaseCache,
+    board: Leaderboard,
+    by_facet: Breakdowns,
+    known: Approvals,
+    background: Background,
 ) -> Flow[list[Board]]:
     """The board as it is comes first."""
     parts = list(_slices(cache, board, by_facet))
@@ -71,39 +74,52 @@ def reader_boards(
             severity, category, combinations_section(best_combinations(cache, part))
         )
         for each in (drawn, *map(drawn.for_board, under_betas(part, other_betas))):
-            boards.append(_board(each, known, top, chosen))
+            boards.append(_board(each, known, background, chosen))
     return boards
 
 
 def _slices(
     cache: CaseCache, board: Leaderboard, by_facet: Breakdowns
 ) -> Iterator[tuple[str, str, Leaderboard]]:
-    for severity, part in {"": board, **by_facet["severity"]}.items():
-        categories = breakdown(cache, part, "category") if severity else by_facet["category"]
-        for category, smaller in {"": part, **categories}.items():
+    severities = _choices(by_facet["severity"], board.view.slice.severities)
+    categories = _choices(by_facet["category"], board.view.slice.categories)
+    for severity, part in {"": board, **severities}.items():
+        within = breakdown(cache, part, "category") if severity and categories else categories
+        for category, smaller in {"": part, **within}.items():
             yield severity, category, smaller
 
 
-def _board(drawn: Intervals, known: Approvals, top: Top, chosen: _ReaderSlice) -> Board:
+def _choices(parts: dict[str, Leaderboard], chosen: Sequence[str]) -> dict[str, Leaderboard]:
+    """None where the report is limited to one value, or no known problem has any."""
+    return parts if len(chosen) != 1 and parts.keys() - {UNKNOWN, UNCLASSIFIED} else {}
+
+
+def _board(
+    drawn: Intervals, known: Approvals, background: Background, chosen: _ReaderSlice
+) -> Board:
     board, conclusion, sample = drawn.board, conclude(drawn), Estimates(drawn.board)
     view, leaders = board.view, conclusion.leaders
-    noise = [NOISE] if noise_is_known(board.rows) else []
+    labelled = noise_is_known(board.rows) or (sample and view.slice == EVERYTHING)
+    noise = [NOISE, "augmented_precision"] if labelled else ["hit_rate", "findings_per_pr"]
     # An F that is only recall again would add no chart.
     ranking = [] if basis_of(board).by_minutes else [view.rank_by]
-    charted = list(dict.fromkeys([*ranking, RECALL, *noise, "hit_rate", "findings_per_pr"]))[:3]
+    charted = list(dict.fromkeys([*ranking, RECALL, *noise]))[:3]
+    charts = [_chart(drawn, sample, column, leaders) for column in charted]
+    rows = [_board_row(drawn, sample, known, row, row.agent in leaders) for row in board.rows]
     return Board(
         severity=chosen.severity,
         category=chosen.category,
         beta=f"{view.beta:g}",
-        opening=opening(board, conclusion, top.about_judge),
-        caveats=top.caveats(board),
+        opening=opening(board, conclusion, background),
         average=_average(board),
         rank_by=view.rank_by,
-        rows=[_board_row(drawn, sample, known, row, row.agent in leaders) for row in board.rows],
-        charts=[_chart(drawn, column, leaders) for column in charted],
+        rows=rows,
+        charts=charts,
         trade_off=_trade_off(board, leaders),
-        notes=hit_note(board),
-        estimates_note=estimates_note(sample) if sample else "",
+        notes=figure_notes(board),
+        has_estimates=any(row.estimates for row in rows),
+        table_marks=_table_marks(rows, sample),
+        chart_marks=_chart_marks(charts),
         together=chosen.together,
     )
 
@@ -116,7 +132,8 @@ def _board_row(
     drawn: Intervals, sample: Estimates, known: Approvals, row: ScoreRow, leads: bool
 ) -> BoardRow:
     board, tried = drawn.board, known.configurations_tried(row.agent)
-    about = [counted(len(row.runs), "round"), known.state(row.agent)]
+    about = [counted(len(row.runs), "round")]
+    about += [known.state(row.agent)] if known.published else []
     return BoardRow(
         rank=written_rank(drawn, row),
         agent=row.title,
@@ -139,21 +156,59 @@ def _trade_off(board: Leaderboard, leaders: tuple[str, ...]) -> TradeOff:
     return TradeOff(board.golden_tp_count, tuple(sorted(points)))
 
 
-def _chart(drawn: Intervals, column: str, leaders: tuple[str, ...]) -> Chart:
-    board = drawn.board
-    marks = [
-        ChartMark(
+def _chart(drawn: Intervals, sample: Estimates, column: str, leaders: tuple[str, ...]) -> Chart:
+    board, sign = drawn.board, 1 if columns.lower_is_better(column) else -1
+    estimated = sample and column in ESTIMATED
+
+    def mark(row: ScoreRow) -> ChartMark:
+        figure, leads = row.metrics[column], row.agent in leaders
+        if figure.pending and estimated and (found := sample.of(row.agent, column)):
+            point = Estimate(found.value, found.value)
+            written = found.written(column, interval=False)
+            return ChartMark(row.title, point, written, True, (found.low, found.high), (), leads)
+        rounds = [r.value for r in row.by_round[column] if r.value is not None]
+        return ChartMark(
             row.title,
-            row.metrics[column],
+            figure,
             board.cell(row, column),
+            False,
             drawn.of(row.agent, column),
-            tuple(r.value for r in row.by_round[column] if r.value is not None)
-            * (len(row.runs) > 1),
-            row.agent in leaders,
+            tuple(rounds) * (len(row.runs) > 1),
+            leads,
         )
-        for row in board.rows
-    ]
+
+    def best_first(one: ChartMark) -> tuple[float, str]:
+        end = columns.worse_end(column, one.figure)
+        return math.inf if end is None else round(sign * end, 12), one.agent
+
     title = columns.title(column, board.view.beta)
     if column not in PER_PR:
         title += f", {_average(board)} average"
-    return Chart(title, columns.MEANINGS[column], column not in PER_PR, tuple(marks))
+    marks = tuple(sorted(map(mark, board.rows), key=best_first))
+    return Chart(title, columns.MEANINGS[column], column not in PER_PR, marks)
+
+
+def _chart_marks(charts: Sequence[Chart]) -> list[str]:
+    marks = [mark for chart in charts for mark in chart.marks]
+    meanings = {
+        "The dot is the figure, and the band its 95% interval over PRs.": True,
+        "A bar holds every outcome of what is pending.": any(m.figure.pending for m in marks),
+        "Small ticks are single rounds.": any(m.rounds for m in marks),
+        f"{MARK} is an estimate, with the sample's own interval.": any(m.estimated for m in marks),
+        _MAYBE: any(m.written.endswith("?") for m in marks),
+        "Blue marks the choice, and those too close to call against it.": any(
+            m.leads for m in marks
+        ),
+    }
+    return [meaning for meaning, shown in meanings.items() if shown]
+
+
+def _table_marks(rows: Sequence[BoardRow], sample: Estimates) -> list[str]:
+    meanings = {
+        "The shaded column ranks. Under each figure in it is its 95% interval.": True,
+        "± is the deviation over rounds.": any(row.spread for row in rows),
+        TIE_NOTE: any(row.rank.startswith(TIE_MARK) for row in rows),
+        _MAYBE: any(cell.endswith("?") for row in rows for cell in row.cells.values()),
+        estimates_note(sample): any(row.estimates for row in rows),
+    }
+    return [meaning for meaning, shown in meanings.items() if shown]

@@ -12,11 +12,11 @@ from rbtui.core.analysis.sections import ListItem, Section
 from rbtui.core.progress import Flow, Progress
 from rbtui.core.prs.names import marked
 from rbtui.core.records import PullRequest
-from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
 from rbtui.flows.analysis.board_table import board_heading
 from rbtui.flows.analysis.changes.peoples_words import PeoplesWords, count_noise, noise_sections
+from rbtui.flows.analysis.choice import basis_of
 from rbtui.flows.analysis.compare import RECALL, head_to_head, head_to_head_sections
 from rbtui.flows.analysis.conclusion import Conclusion, conclude
 from rbtui.flows.analysis.costs import costs_sections, team_costs
@@ -28,12 +28,11 @@ from rbtui.flows.analysis.vulnerabilities.grid import read_grid
 from rbtui.flows.analysis.vulnerabilities.tables import grid_sections
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.prs.code import mirror_path
-from rbtui.flows.prs.samples import DISCLAIMER
-from rbtui.flows.reports.boards import Top, reader_boards
+from rbtui.flows.reports.boards import reader_boards
 from rbtui.flows.reports.code import written_with_code
 from rbtui.flows.reports.doubts import Doubts, doubts_of, with_doubts
 from rbtui.flows.reports.judge_record import agreements, judge_record, was_fitted_on
-from rbtui.flows.reports.opening import opening
+from rbtui.flows.reports.opening import Background, lasting_caveats, opening
 from rbtui.flows.reports.provenance import VerdictEffect, provenance_sections, verdict_effects
 from rbtui.flows.reports.prs import detail_of
 from rbtui.flows.reports.side_process import SideProcess
@@ -61,7 +60,7 @@ class ReportAnalysis(NamedTuple):
     drawn: Intervals
     approvals: Approvals
     by_facet: Breakdowns
-    top: Top
+    background: Background
 
 
 class _PrNotes(NamedTuple):
@@ -98,9 +97,9 @@ def write_report(
                 writer.submit(partial(written_with_code, detail, mirror, pr, excerpts, quick))
 
         analysis = yield from analyse(cache, view, options, mask, collect)
-        summary, drawn, known, by_facet, top = analysis
+        summary, drawn, known, by_facet, background = analysis
         board = drawn.board
-        boards = yield from reader_boards(cache, board, by_facet, known, top)
+        boards = yield from reader_boards(cache, board, by_facet, known, background)
         yield Progress("Writing the report")
         agents = [row.agent for row in board.rows]
         views = render_boards(boards, agents)
@@ -138,6 +137,7 @@ def analyse(
     effects = [effect for each in notes.values() for effect in each.effects]
     agreed = yield from agreements(workspace, board, [k for k in notes if notes[k].effects])
     about_judge = judge_record(board, agreed, sum(each.fitted for each in notes.values()))
+    background = Background(about_judge, lasting_caveats(board))
     by_facet = breakdowns(cache, board)
     by_facet["tag"] = {mask.text(tag): part for tag, part in by_facet["tag"].items() if not redact}
     noise = sum((each.noise for each in notes.values()), Counter[tuple[str, str]]())
@@ -147,31 +147,35 @@ def analyse(
     conclusion, agents = conclude(drawn), [row.agent for row in board.rows]
     pair = options.pair or _closest_pair(board, conclusion)
 
-    def chapter(anchor: str, title: str, sections: list[Section], who: Sequence[str]) -> Chapter:
-        """`who` are the agents whose misses it lists."""
+    def chapter(anchor: str, title: str, sections: list[Section], misses: Doubts) -> Chapter:
         named = (_under_titles(section, names) for section in sections)
-        return Chapter(anchor, title, [with_doubts(section, doubts, who) for section in named])
+        return Chapter(anchor, title, [with_doubts(section, misses, agents) for section in named])
 
     team = [*_team(analysis), *noise_sections(noise, agents)]
+    # Head to head lists what only one of the two ever caught, so only the other's miss matters.
+    never_caught = {
+        miss: doubts[miss]
+        for catch in analysis.catches
+        for agent in pair
+        if (miss := (catch.finding.id, agent)) in doubts and True not in catch.rounds[agent]
+    }
     chapters = [
-        *([chapter("vulnerabilities", grid.title, grid_sections(grid), ())] if grid else []),
-        chapter("head-to-head", "Head to head", _pairing(analysis, pair), pair),
-        chapter("team", "What a team would feel", team, agents),
+        *([chapter("vulnerabilities", grid.title, grid_sections(grid), doubts)] if grid else []),
+        chapter("head-to-head", "Head to head", _pairing(analysis, pair), never_caught),
+        chapter("team", "What a team would feel", team, doubts),
         Chapter("slices", "Slices", slice_sections(board, by_facet, RECALL)),
-        Chapter("sensitivity", "Sensitivity", sensitivity_sections(board, sensitivity(board))),
+        Chapter("sensitivity", "Sensitivity", _sensitivity(board, conclusion)),
         Chapter("progress", "Progress", _progress(cache, drawn, known)),
     ]
     provenance = provenance_sections(cache, board, effects, agreed, redact)
     summary = ReportSummary(
         title=f"Code reviewers on {board.set_name}",
         heading=board_heading(board),
-        opening=opening(board, conclusion, about_judge),
-        caveats=caveats(cache, board),
+        opening=opening(board, conclusion, background),
         chapters=[chapter for chapter in chapters if chapter.sections and board.rows],
         provenance=Chapter("provenance", "Provenance", provenance),
     )
-    top = Top(about_judge, partial(caveats, cache))
-    return ReportAnalysis(summary, drawn, known, by_facet, top)
+    return ReportAnalysis(summary, drawn, known, by_facet, background)
 
 
 def _under_titles(section: Section, names: Mapping[str, tuple[PullRequest, str]]) -> Section:
@@ -198,25 +202,37 @@ def _pairing(analysis: SetAnalysis, pair: Sequence[str]) -> list[Section]:
 
 
 def _team(analysis: SetAnalysis) -> list[Section]:
-    minutes = analysis.board.minutes
-    return costs_sections(analysis, team_costs(analysis, minutes), minutes)
+    board = analysis.board
+    felt, saved, *rest = costs_sections(
+        analysis, team_costs(analysis, board.minutes), board.minutes
+    )
+    if basis_of(board).by_minutes and any(row.pending_count for row in board.rows):
+        note = (
+            "A range runs from every pending finding being false to every one being true. The "
+            "minutes at the top lie within it: there, a pending finding only takes time to read."
+        )
+        saved = replace(saved, notes=[*saved.notes, note])
+    return [felt, saved, *rest]
+
+
+def _sensitivity(board: Leaderboard, conclusion: Conclusion) -> list[Section]:
+    """Its first place must not read as a second answer."""
+    first, *tables = sensitivity_sections(board, sensitivity(board))
+    if (made := conclusion.recommendation) and made.rivals:
+        choice = made.choice.row
+        if made.basis.by_minutes:
+            said = f"The choice of {choice.title} goes by minutes saved, which no β changes."
+        elif choice.rank != 1:
+            by_noise = made.quieter and made.quieter[0] is made.choice
+            why = "noise" if by_noise else "the sample's estimates"
+            said = f"The choice of {choice.title} also weighs {why}."
+        else:
+            return [first, *tables]
+        first = replace(first, text=[f"{said} These ranks go by F alone.", *first.text])
+    return [first, *tables]
 
 
 def _progress(cache: CaseCache, drawn: Intervals, known: Approvals) -> list[Section]:
     found = histories(drawn, known, cache.workspace)
     published = [published_section(known)] if known.published else []
     return published + [history_section(history) for history in found if history.trend]
-
-
-def caveats(cache: CaseCache, board: Leaderboard) -> list[str]:
-    details = board.judge.details
-    found = []
-    if any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values()):
-        found.append(DISCLAIMER)
-    if details.get("forced"):
-        found.append(f"The judge {board.judge.name} was used although it has not qualified.")
-    if servers := details.get("servers"):
-        found.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
-    if cache.judge_only:
-        found.append("People's verdicts are ignored: this is the judge's view alone.")
-    return list(map(mask_credentials, found + board.warnings))

@@ -24,7 +24,7 @@ def doubts_of(case: Case) -> Doubts:
 
 
 def with_doubts(section: Section, doubts: Doubts, agents: Sequence[str]) -> Section:
-    """`agents` are those whose misses the section's items speak of."""
+    """Doubtful misses are named in the order of `agents`."""
     items = [_item(item, doubts, agents) for item in section.items]
     grid = section.grid and _grid(section.grid, doubts)
     if (items, grid) == (list(section.items), section.grid):

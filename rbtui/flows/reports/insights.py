@@ -7,6 +7,7 @@ from typing import TypeVar
 from rbtui.core.analysis.sections import Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow, Progress
+from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.secrets.masking import Mask
 from rbtui.flows.analysis.conclusion import Conclusion, conclude
 from rbtui.flows.analysis.sensitivity import sensitivity, sensitivity_sections
@@ -21,7 +22,7 @@ from rbtui.flows.analysis.versions.publish import (
     published_sentence,
 )
 from rbtui.flows.masking import learn_mask
-from rbtui.flows.reports.build import caveats
+from rbtui.flows.reports.opening import lasting_caveats
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View
@@ -53,7 +54,7 @@ def gather_insights(cache: CaseCache, view: View) -> Flow[Insights]:
     return Insights(
         analysis,
         conclude(drawn),
-        caveats(cache, board),
+        [*lasting_caveats(board), *map(mask_credentials, board.warnings)],
         slice_sections(board, breakdowns(cache, board), view.rank_by),
         sensitivity_sections(board, sensitivity(board)),
         known,

@@ -30,6 +30,10 @@ def was_fitted_on(case: Case) -> bool:
     return not fitted_on().isdisjoint(map(trace_of, filter(None, texts)))
 
 
+def has_samples(board: Leaderboard) -> bool:
+    return any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values())
+
+
 def agreements(
     workspace: Workspace, board: Leaderboard, with_verdicts: list[str]
 ) -> Flow[Agreements]:
@@ -106,11 +110,12 @@ def _fit(board: Leaderboard, spec: JudgeSpec | None, fitted_prs: int) -> str:
     if spec is None:
         return "That is not known."
     if fitted_prs:
+        some = f"{fitted_prs:,} of these {counted(len(board.prs), 'PR')}"
         said = (
-            f"Yes, on {fitted_prs:,} of these {counted(len(board.prs), 'PR')}. So it probably "
+            f"Yes, on {some if fitted_prs < len(board.prs) else 'all of them'}. So it probably "
             "does better here than it would on your own code."
         )
-    elif any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values()):
+    elif has_samples(board):
         said = "Not fitted on them, but the sample PRs guided its design."
     else:
         said = "None of them is among the public data that it was fitted on."

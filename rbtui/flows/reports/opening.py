@@ -2,26 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from rbtui.core.analysis.sections import Section, listed
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.outcomes import EVERYTHING
+from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.text import counted
 from rbtui.flows.analysis.choice import basis_of
 from rbtui.flows.analysis.compare import NOISE
 from rbtui.flows.analysis.conclusion import Conclusion
 from rbtui.flows.analysis.recommendation import Recommendation
 from rbtui.flows.analysis.short_table import short_section
-from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.prs.samples import DISCLAIMER
+from rbtui.flows.reports.judge_record import has_samples
+from rbtui.flows.scoring.estimates import MARK
+from rbtui.flows.scoring.results import Leaderboard, View
 from rbtui.formats.reports.model import ReportOpening, TrustPoint
 
 _MOST_NAMED = 6
 
 
-def opening(
-    board: Leaderboard, conclusion: Conclusion, about_judge: Sequence[TrustPoint]
-) -> ReportOpening:
-    pending = sum(row.pending_count for row in board.rows)
+class Background(NamedTuple):
+    """What the top of the page says under every filter."""
+
+    about_judge: Sequence[TrustPoint]
+    caveats: Sequence[str]
+
+
+def opening(board: Leaderboard, conclusion: Conclusion, background: Background) -> ReportOpening:
+    pending, made = sum(row.pending_count for row in board.rows), conclusion.recommendation
     counts = [
         counted(len(board.rows), "reviewer"),
         counted(len(board.prs), "PR"),
@@ -29,21 +39,69 @@ def opening(
         f"{pending:,} pending",
     ]
     could_change = _pending(board, conclusion, pending)
+    beside_figures = figure_notes(board)
     return ReportOpening(
         headline=conclusion.headline,
         reasons=conclusion.reasons,
         step=conclusion.step.text if conclusion.step else "",
+        only=_only(board.view),
         counts=" · ".join(counts),
         table=_short_table(board, conclusion),
-        trust=[*about_judge, TrustPoint("Could what is pending change the choice?", could_change)],
+        # After the mark, the name and the judge's figure comes the estimate of that figure.
+        deciding=3 if made and made.by_estimate else 2,
+        trust=[
+            *background.about_judge,
+            *([_answers(made.answered)] if made and made.answered else []),
+            TrustPoint("Could what is pending change the choice?", could_change),
+        ],
+        caveats=[
+            *background.caveats,
+            *(mask_credentials(one) for one in board.warnings if one not in beside_figures),
+        ],
     )
 
 
+def lasting_caveats(board: Leaderboard) -> list[str]:
+    """Those that no filter on findings changes."""
+    details, found = board.judge.details, [DISCLAIMER] * has_samples(board)
+    if details.get("forced"):
+        found.append(f"The judge {board.judge.name} was used although it has not qualified.")
+    if servers := details.get("servers"):
+        found.append(f"To be judged, findings and code went to {', '.join(map(str, servers))}.")
+    if board.judge_only:
+        found.append("People's verdicts are ignored: this is the judge's view alone.")
+    return list(map(mask_credentials, found))
+
+
+def _only(view: View) -> str:
+    severities = view.slice.severities
+    others = replace(view, slice=replace(view.slice, severities=())).filters
+    shared = ["PRs that every run reviewed"] * view.shared_only
+    return ", ".join([f"{' or '.join(severities)} severity"] * bool(severities) + others + shared)
+
+
 def _short_table(board: Leaderboard, conclusion: Conclusion) -> Section:
-    table = short_section(board, conclusion)
-    if basis_of(board).by_minutes:
-        return table
-    return replace(table, notes=[*table.notes, columns.AVERAGES[board.view.micro]])
+    table, basis = short_section(board, conclusion), basis_of(board)
+    # Its headers are cut to fit a terminal. A page has room to say what they mean.
+    in_full = {
+        "Minutes": "Minutes saved so far",
+        "Estimated": f"{'Minutes' if basis.by_minutes else basis.title}, estimated",
+        "Per PR": "Findings per PR",
+    }
+    grid = table.grid and replace(
+        table.grid, headers=[in_full.get(header, header) for header in table.grid.headers]
+    )
+    average = [] if basis.by_minutes else [columns.AVERAGES[board.view.micro]]
+    return replace(table, grid=grid, notes=[*table.notes, *average])
+
+
+def _answers(count: int) -> TrustPoint:
+    return TrustPoint(
+        "What are the answers?",
+        f"People answered {counted(count, 'question')} on findings drawn at random, without seeing "
+        f"who wrote them or what the judge said. {MARK} marks what is estimated from that sample, "
+        "with its 95% interval in brackets.",
+    )
 
 
 def _pending(board: Leaderboard, conclusion: Conclusion, pending: int) -> str:
@@ -58,8 +116,7 @@ def _pending(board: Leaderboard, conclusion: Conclusion, pending: int) -> str:
 
 def _could_change(made: Recommendation) -> str:
     if made.waiting:
-        who = listed([standing.row.title for standing in made.waiting], _MOST_NAMED)
-        return f"Yes: it could decide whether {made.choice.row.title} beats {who}."
+        return f"Yes: it could decide whether {made.choice.row.title} beats {_waiting(made)}."
     if made.by_estimate:
         return f"Hardly, going by the {counted(made.answered, 'answer')} in the sample."
     noise_has_decided = made.basis.by_minutes or (
@@ -70,7 +127,21 @@ def _could_change(made: Recommendation) -> str:
     return "No: the choice stands however it turns out."
 
 
-def hit_note(board: Leaderboard) -> list[str]:
+def _waiting(made: Recommendation) -> str:
+    """Every one is accounted for, by naming the shorter side."""
+    names = [standing.row.title for standing in made.waiting]
+    rest = [rival.row.title for rival in made.rivals if rival.row.title not in names]
+    if len(names) <= max(_MOST_NAMED, len(rest)):
+        return listed(names, len(names))
+    return "each other reviewer" + f" but {listed(rest, len(rest))}" * bool(rest)
+
+
+def figure_notes(board: Leaderboard) -> list[str]:
+    """Warnings about columns that the top of the page does not show."""
+    return [board.by_construction_note] * board.precision_by_construction + _hit_note(board)
+
+
+def _hit_note(board: Leaderboard) -> list[str]:
     """Why a reviewer can have recall, but neither precision nor hit rate."""
     names = [
         row.title

@@ -25,6 +25,7 @@ from rbtui.flows.reports.judge_record import Agreements
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.trust.agreement import MATCHING, PEOPLE
 from rbtui.flows.workspace import Workspace
 from rbtui.judge.models.installation import LLAMA_PACKAGE, llama_version
 
@@ -168,14 +169,17 @@ def _agreement(judge: JudgeIdentity, agreed: Agreements) -> list[str]:
     sentences = [str(judge.details["agreement"])] if judge.details.get("agreement") else []
     for rival, by_question in agreed.items():
         for question, agreement in by_question.items():
-            sentences.append(f"With {rival}, on {question} in this set: {_written(agreement)}.")
+            # One answer of a person's can decide several pairs.
+            unit = "pair" if (rival, question) == (PEOPLE, MATCHING) else "decision"
+            agree = _written(agreement, unit)
+            sentences.append(f"With {rival}, on {question} in this set: {agree}.")
     if any(agreement.kappa is not None for each in agreed.values() for agreement in each.values()):
         sentences.append("κ is 1 for full agreement, and 0 for what chance gives.")
     return sentences or ["Its agreement has not been measured here."]
 
 
-def _written(agreement: Agreement) -> str:
-    text = f"{agreement.both + agreement.neither:,} of {counted(agreement.count, 'answer')} agree"
+def _written(agreement: Agreement, unit: str) -> str:
+    text = f"{agreement.both + agreement.neither:,} of {counted(agreement.count, unit)} agree"
     if agreement.kappa is None or agreement.interval is None:
         return text
     low, high = agreement.interval

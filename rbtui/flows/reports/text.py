@@ -22,7 +22,7 @@ from rbtui.flows.analysis.vulnerabilities.grid import read_grid
 from rbtui.flows.analysis.vulnerabilities.tables import grid_table
 from rbtui.flows.masking import learn_mask
 from rbtui.flows.reports.build import ReportOptions, analyse
-from rbtui.flows.reports.opening import hit_note
+from rbtui.flows.reports.opening import figure_notes
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.estimates import ESTIMATED
@@ -48,7 +48,7 @@ def markdown_text(cache: CaseCache, view: View, options: ReportOptions) -> Flow[
     mask = yield from learn_mask(cache.workspace)
     summary, drawn, known, *_ = yield from analyse(cache, view, options, mask)
     top = summary.opening
-    trust = [*map(" ".join, top.trust), *summary.caveats]
+    trust = [*map(" ".join, top.trust), *top.caveats]
     table = board_section(drawn, known, "Leaderboard")
     together = combinations_section(best_combinations(cache, drawn.board))
     blocks = [
@@ -59,7 +59,7 @@ def markdown_text(cache: CaseCache, view: View, options: ReportOptions) -> Flow[
                 *([top.table] if drawn.board.rows else []),
                 Section("How far to trust this", items=list(map(ListItem, trust))),
                 *([together] if len(drawn.board.rows) > 1 else []),
-                replace(table, notes=[*table.notes, *hit_note(drawn.board)]),
+                replace(table, notes=[*table.notes, *figure_notes(drawn.board)]),
             ],
             2,
         ),

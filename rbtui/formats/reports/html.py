@@ -83,15 +83,15 @@ def _environment() -> Environment:
 
 
 @cache
-def _column_groups(beta: str) -> list[tuple[str, list[str]]]:
+def _column_groups(beta: str) -> list[tuple[str, dict[str, str]]]:
     """The leaderboard's two rows of headings. A group says "%" once, if all its columns are so."""
     groups = []
     for group, members in groupby(COLUMNS, lambda column: columns.SPECS[column].group):
         keys = list(members)
         if PER_PR.keys().isdisjoint(keys):
-            groups.append((f"{group}, %", [columns.heading(key, float(beta)) for key in keys]))
+            groups.append((f"{group}, %", {key: columns.heading(key, float(beta)) for key in keys}))
         else:
-            titles = [columns.title(k, float(beta)) + ("" if k in PER_PR else ", %") for k in keys]
+            titles = {k: columns.title(k, float(beta)) + ", %" * (k not in PER_PR) for k in keys}
             groups.append((group, titles))
     return groups
 

@@ -23,6 +23,7 @@ class ChartMark(NamedTuple):
     agent: str
     figure: Estimate
     written: str
+    estimated: bool  # then the interval is the sample's
     interval: Interval | None
     rounds: tuple[float, ...]
     leads: bool
@@ -79,9 +80,12 @@ class ReportOpening:
     headline: str
     reasons: Sequence[str]
     step: str
+    only: str  # the filters, the writer's and the reader's
     counts: str
     table: Section
+    deciding: int  # the table's column that the choice goes by
     trust: Sequence[TrustPoint]
+    caveats: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,12 +96,13 @@ class Board:
     category: str
     beta: str
     opening: ReportOpening
-    caveats: Sequence[str]
     average: str
     rank_by: str
     rows: Sequence[BoardRow]
     notes: Sequence[str]
-    estimates_note: str
+    has_estimates: bool
+    table_marks: Sequence[str]  # what each mark among the rows means
+    chart_marks: Sequence[str]
     together: Section
     charts: Sequence[Chart]
     trade_off: TradeOff
@@ -197,7 +202,6 @@ class ReportSummary:
     title: str
     heading: str
     opening: ReportOpening
-    caveats: Sequence[str]
     chapters: Sequence[Chapter]
     provenance: Chapter
 

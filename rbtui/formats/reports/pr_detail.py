@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from html import escape
 
+from rbtui.core.labels import UNCLASSIFIED
+from rbtui.core.scoring.outcomes import UNKNOWN
 from rbtui.core.text import visible
 from rbtui.formats.reports.markup import escaped, prose
 from rbtui.formats.reports.model import (
@@ -24,11 +26,12 @@ from rbtui.formats.reports.model import (
 )
 
 _name = lru_cache(maxsize=1024)(escaped)  # for short texts that come back all the time
-# The style hides an ending after a count of 1, and "by all" once a reviewer is chosen.
+# The style hides an ending after a count of 1, and swaps `all` for `one` once a reviewer is chosen.
 _COUNTED = {
     "known": "known problem<span class=s>s</span>",
     "missed": "missed<span class=all> by all</span>",
-    "doubtful": "doubtful miss<span class=s>es</span>",
+    "doubtful": "<span class=one>of them </span>doubtful"
+    "<span class=all> miss<span class=s>es</span></span>",
     "pending": "pending",
 }
 
@@ -84,7 +87,7 @@ def _topic(topic: Topic) -> str:
         truth = "Known problem" if topic.truth == "true" else topic.truth.capitalize()
         about = f' id="f-{escaped(topic.golden_id)}"{_kinds_attribute((topic.kind,))}'
         about += " data-missed-by-all" * topic.missed_by_all
-        severity, category = topic.kind
+        severity, category = ("" if one in (UNKNOWN, UNCLASSIFIED) else one for one in topic.kind)
         named = [_tag(severity, severity)] * bool(severity)
         named += map(_tag, filter(None, (category, *topic.bug, *topic.tags)))
         tags = f"<b>{_name(truth)}</b>{''.join(named)}"

@@ -137,3 +137,33 @@ def test_answers_from_a_file_are_as_many_in_the_provenance(workspace, rbtui, mar
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, answers)))
     rbtui("answer", tmp_path / "a.jsonl", "--by", "ann")
     assert "9 blind answers" in (text := markdown()) and "| ann | 9 |" in text
+
+
+def test_nothing_further_down_reads_as_a_second_answer(workspace, markdown):
+    prs = add_prs(workspace, known_false=False)
+    add_agent(workspace, prs, "loud", [0, 1, 2], unlabelled=9, rounds=1)
+    add_agent(workspace, prs, "calm", [0, 1], rounds=1)
+    text = markdown()
+    assert "Take calm" in text and "First place stays with loud" in text
+    assert "The choice of calm goes by minutes saved" in text
+    assert "The minutes at the top lie within it" in text
+    by_recall = markdown("--rank-by", "grounded_recall")
+    assert "The choice of" not in by_recall and "at the top" not in by_recall
+
+
+def test_every_rival_that_could_still_win_is_accounted_for(workspace, markdown):
+    prs = add_prs(workspace, 3, known_false=False)
+    for number in range(8):
+        add_agent(workspace, prs, f"bot{number}", [0, 1], unlabelled=2 + number, rounds=1)
+    add_agent(workspace, prs, "idle", [], rounds=1)
+    could = answer_to("change the choice", markdown())
+    assert "whether bot0 beats each other reviewer but idle." in could
+
+
+def test_what_only_one_caught_is_no_doubtful_miss_of_its_own(workspace, markdown):
+    pr = add_pr(workspace)
+    goldens = add_golden(workspace, pr, golden("Leaks"))
+    for agent, round_, links in (("some", 1, {(0, 0)}), ("some", 2, set()), ("none", 1, set())):
+        said = add_review(workspace, pr, agent, finding(f"{agent} {round_}"), round=round_)
+        add_links(workspace, said, goldens, links)
+    assert re.findall(r"doubtful miss by [\w ]+", markdown()) == ["doubtful miss by none"]

@@ -87,7 +87,7 @@ def test_provenance_names_the_basis_and_who_overrode_what(workspace, rbtui, repo
         "κ 0.91",
         "went to http://judge.internal:8080",
         "has not qualified",
-        "With people, on matching in this set: 1 of 2 answers agree",
+        "With people, on matching in this set: 1 of 2 pairs agree",
     ]
     assert [text for text in expected if text not in page] == []
     text = rbtui("export", "markdown").stdout

@@ -12,6 +12,7 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.metrics import COLUMNS, Estimate
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.triage.verdicts import record
+from tests.support.audit import answer_questions
 from tests.support.contest import add_agent, add_contest, add_prs, as_json
 from tests.support.git import Repo
 from tests.support.needs import need
@@ -221,7 +222,7 @@ def test_misses_have_a_view_and_doubtful_ones_say_why(workspace, browse):
             "missed near something else said in that file",
         ]
         assert page.locator(".pr:visible").count() == 1
-        assert page.inner_text("#total .counts") == "3 known problems 3 missed 2 doubtful misses"
+        assert page.inner_text("#total .counts") == "3 known problems 3 missed 2 of them doubtful"
         page.select_option("#agent", "")
         page.select_option("#show", "missed-by-all")
         (topic,) = page.locator(".topic:visible").all_inner_texts()
@@ -251,6 +252,8 @@ def test_a_phone_shows_every_verdict_and_filters_do_not_scroll(workspace, browse
             assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
             assert page.locator(".short td:visible, #head-to-head td:visible").count() > 30
             assert page.evaluate(CUT_OFF, ".short td, .chapter td, .bar select, #reset") == [], size
+            page.evaluate("byId('figures').open = true")
+            assert page.evaluate(CUT_OFF, ".board .ranked") == [], size
             page.evaluate("scrollTo(0, 1500)")
             for name in ("severity", "category", "beta"):
                 page.focus(f"#{name}")
@@ -287,6 +290,52 @@ def test_findings_follow_the_filters_and_the_page_prints(workspace, browse):
     assert "security fault 1" in filtered and "strong saw 0" in filtered
     assert not re.search("testing fault|loud|noise", filtered)
     assert on_paper == [True, "rgb(255, 255, 255)", False]
+
+
+def test_a_limited_report_says_so_and_offers_only_filters_that_choose(workspace, browse):
+    pr = add_pr(workspace, language="Go")
+    kinds = [golden(f"fault {s}", severity=s, category=None) for s in ("high", "low")]
+    add_agent(workspace, [(pr, add_golden(workspace, pr, *kinds))], "bot", [0])
+
+    def visit(page):
+        page.click(".pr summary")
+        page.wait_for_selector(".topic")
+        offered = page.locator(".bar select:visible").evaluate_all("all => all.map(one => one.id)")
+        return page.inner_text(".scope"), offered, page.inner_text(".topic .tags")
+
+    scope, offered, tags = browse(visit)
+    assert "Only" not in scope and offered == ["severity", "beta"] and "unclassified" not in tags
+    scope, offered, _ = browse(visit, "--severity", "high", "--language", "go")
+    assert scope.startswith("Only high severity, go · ") and offered == ["beta"]
+
+
+def test_with_a_sample_the_top_and_the_charts_go_by_its_estimates(workspace, rbtui, browse):
+    prs = add_prs(workspace, known_false=False)
+    add_agent(workspace, prs, "all", [0, 1, 2], unlabelled=6, rounds=1)
+    add_agent(workspace, prs, "few", [0, 1], unlabelled=2, rounds=1)
+
+    def visit(page):
+        last = page.locator("figure").last
+        return (
+            page.locator(".short .deciding").first.get_attribute("data-label"),
+            last.locator("figcaption b").inner_text(),
+            last.locator("g text").all_text_contents(),
+            page.inner_text(".charts + .note"),
+            page.inner_text("aside"),
+        )
+
+    deciding, _, shown, marks, trust = browse(visit)
+    assert deciding == "Minutes saved" and shown == ["few", "4.0", "all", "9.0"]
+    assert not re.search("~|rounds|pending", marks)
+    assert not re.search("by construction|What are the answers", trust)
+    answer_questions(workspace, 45)
+    deciding, title, shown, marks, trust = browse(visit)
+    assert deciding == "Minutes, estimated" and title.startswith("Augmented precision")
+    assert dict(zip(shown[::2], shown[1::2], strict=True)) == {
+        row["agent"]: f"~{row['estimates']['augmented_precision']['value'] * 100:.0f}"
+        for row in as_json(rbtui("score", "--json"))
+    }
+    assert "~ is an estimate" in marks and "People answered 45 questions" in trust
 
 
 def test_it_reads_without_scripts(workspace, browse):
