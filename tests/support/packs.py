@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+import shlex
 import zipfile
 from dataclasses import asdict
 
+from click.testing import CliRunner
+
 from rbtui.agents.spec import AgentSpec
+from rbtui.cli.main import cli
 from rbtui.core.analysis.minutes import Minutes
 from rbtui.core.judgments import Assessment
 from rbtui.core.labels import Label
@@ -33,10 +37,11 @@ SCORES = [
     for family in ("grounded", "augmented")
     for metric in ("precision", "recall", "f")
 ]
-# The format has room for these, and no command writes them.
 _UNREAD_ROWS = (
     "INSERT INTO configurations VALUES ('bot@v1', 'Find faults.', 'The first prompt')",
+    # The format has room for a finding's own tags, and no command writes them.
     """UPDATE findings SET tags = '["input"]' WHERE cwe <> ''""",
+    """UPDATE outside_findings SET tags = '["style"]'""",
 )
 _UNREAD = (
     "SELECT * FROM configurations",
@@ -166,6 +171,21 @@ def facts(workspace):
         ),
     }
     return json.loads(json.dumps(said, default=sorted))
+
+
+def printed(command):
+    """What a command prints, as JSON values if it was asked for those."""
+    words = shlex.split(command)
+    result = CliRunner().invoke(cli, words, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    if "pairs" in words:
+        return list(map(json.loads, result.stdout.splitlines()))
+    return json.loads(result.stdout) if words[-1] in ("--json", "json") else result.stdout
+
+
+def rows_of(command):
+    """By agent, since an order by estimate may change."""
+    return sorted(printed(command), key=lambda row: row.get("agent", ""))
 
 
 def members(pack):
