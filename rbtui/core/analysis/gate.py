@@ -26,7 +26,10 @@ def objections(drawn: Bootstrap, candidate: int, baseline: int, ranking: str) ->
     """None, if the candidate passes."""
     pair = (candidate, baseline)
     found = [_objection(drawn, column, *pair) for column in (ranking, "grounded_recall")]
-    return list(dict.fromkeys(filter(None, (*found, *_on_noise(drawn, *pair)))))
+    # While matches are this open it fails anyway, and its few sure hits say nothing against it.
+    is_open = found[1] is not None and found[1].reason == "pending"
+    found += [o for o in _on_noise(drawn, *pair) if o and (o.column == _NOISE or not is_open)]
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _on_noise(drawn: Bootstrap, candidate: int, baseline: int) -> Iterator[Objection | None]:

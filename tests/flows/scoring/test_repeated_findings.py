@@ -50,3 +50,18 @@ def test_a_no_does_not_outlive_the_better_match_that_it_lost_to(workspace, pr):
 def test_another_reviewer_borrows_nothing(workspace, pr):
     add_review(workspace, pr, "other", *SAID)
     assert rows(workspace)["other"]["bounds"]["grounded_recall"] == [0, 1]
+
+
+def test_the_gate_asks_for_a_local_judge_and_blames_nobody(workspace, rbtui):
+    prs = [add_pr(workspace, number) for number in range(1, 7)]
+    for one in prs:
+        add_golden(workspace, one, golden("it leaks"))
+        add_review(workspace, one, "bot@v1", *SAID)
+    rbtui("judge", "--judge", "words")
+    for one in prs:
+        add_review(workspace, one, "bot@v2", *SAID)
+    gate = "compare", "bot@v2", "bot@v1", "--gate", "--judge", "words"
+    said = rbtui(*gate, code=3).output
+    assert "Run `rbtui judge --judge words`" in said and "is worse" not in said
+    rbtui("judge", "--judge", "words")
+    rbtui(*gate)
