@@ -14,22 +14,25 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 from statistics import NormalDist, fmean, median
 from typing import NamedTuple
 
 import numpy as np
 
-from rbtui.core.audit.plan import MATCH_ANSWERS, VALIDITY_ANSWERS, WIDTH
+from rbtui.core.analysis.minutes import Minutes
+from rbtui.core.audit.plan import MATCH_ANSWERS, MOST_FORESEEN, VALIDITY_ANSWERS, WIDTH
 from rbtui.core.audit.questions import SEEDS, origin_of
 from rbtui.core.labels import Label
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, digest, make_pr_key
+from rbtui.core.scoring.bootstrap import small_set_stretch
 from rbtui.core.scoring.counts import Counts
 from rbtui.flows.agents.registration import remove_agent
 from rbtui.flows.analysis.contest import Contest
-from rbtui.flows.analysis.outlook import Outlook, outlook
+from rbtui.flows.analysis.outlook import Outlook, outlook, prs_to_separate
+from rbtui.flows.analysis.question_plan import DECIDING
 from rbtui.flows.imports.bench import import_bench
 from rbtui.flows.judges.choice import set_default_judge, stored_judge
 from rbtui.flows.judges.models import get_model
@@ -44,10 +47,19 @@ from rbtui.flows.trust.sample import draw
 from rbtui.flows.workspace import Workspace
 
 FOUR = ("augment", "bugbot", "copilot", "qodo")  # Martian's first four by grounded F1
+APART = ("augment", "coderabbit", "copilot", "qodo")  # of which one is clearly the best
 COLUMNS = {
     "augmented_precision": "A-P", "augmented_recall": "A-R", "augmented_f": "A-F1",
     "false_alarms_per_pr": "False alarms", "grounded_recall": "G-R",
 }  # fmt: skip
+SUMMARIES = (
+    (
+        f"A-P within ±{WIDTH:.0%}", "Answers ÷ plain", "Stops after", "Has the best",
+        "Loses", "Clearly beaten", "Ends otherwise",
+    ),
+    ("Which to take", "Settle, or tell apart", "Promised to settle"),
+    ("The gap holds", "The gap may be luck"),
+)  # fmt: skip
 BATCH, AACR_PRS, ROUNDING = 20, 50, 1e-6
 Z = NormalDist().inv_cdf(0.975)
 
@@ -177,7 +189,7 @@ def aacr(workspace: Workspace, data: Path) -> dict[str, Person]:
 class Truth(NamedTuple):
     figures: dict[tuple[bool, str, str], float]  # by whether micro, agent and column
     counts: dict[str, Counts]
-    ahead: Outlook | None
+    contest: Contest
     questions: int
 
 
@@ -194,7 +206,7 @@ def truth_of(workspace: Workspace, person: Person) -> Truth:
         }
         board = boards[False]
         counts = {run.agent: board.counts.of_runs([i]) for i, run in enumerate(board.runs)}
-        return Truth(figures, counts, outlook(Contest(audit.estimates())), audit.answered)
+        return Truth(figures, counts, Contest(audit.estimates()), audit.answered)
 
 
 def plain_answers(counts: Counts, good: str, total: str, half_width: float) -> float:
@@ -220,40 +232,113 @@ def note(audit: Audit, truth: Truth, results: Results, when: str, micro: bool = 
                 results[when, column].append((covered, width, found.value - exact))
 
 
-def simulate(name: str, workspace: Workspace, person: Person, trials: int) -> str:
+def simulate(name: str, workspace: Workspace, person: Person, trials: int) -> list[str]:
+    """Prints its rows of the first table, and gives those of the other three."""
     truth, results = truth_of(workspace, person), defaultdict(list)
-    stops, wrong, ratios = [], 0, []
+    ratios, stops, audits = [], [], []
     for seed in random.Random(name).sample(range(SEEDS), trials):
         with trial(workspace, person) as audit:
-            budget = (VALIDITY_ANSWERS + MATCH_ANSWERS) * min(len(audit.agents), len(FOUR))
-            stopped = False
-            while (audit.answered < budget or not stopped) and audit.answer(seed, BATCH):
-                if audit.answered == budget and len(audit.agents) <= len(FOUR):
+            budget = (
+                (VALIDITY_ANSWERS + MATCH_ANSWERS) * len(FOUR) * (len(audit.agents) <= len(FOUR))
+            )
+            said, stopped = [outlook(Contest(audit.estimates()))], False
+            while audit.answered < budget or not stopped or not any(map(is_final, said)):
+                audit.answer(seed, BATCH)
+                said.append(outlook(Contest(audit.estimates())))
+                if audit.answered == budget:
                     note(audit, truth, results, f"{budget} answers")
                     note(audit, truth, results, "micro", micro=True)
                     ratios.append(budget / against_plain(audit, truth))
-                if not stopped and (ahead := outlook(Contest(audit.estimates()))).may_stop:
+                if said[-1].may_stop and not stopped:
                     stopped = True
                     note(audit, truth, results, "told to stop")
-                    stops.append(audit.answered)
-                    wrong += ahead.kind != truth.ahead.kind or (
-                        ahead.kind == "settled" and ahead.leader != truth.ahead.leader
-                    )
-    for when in dict.fromkeys(when for when, _ in results):
+                    stops.append((audit.answered, next(iter(Contest(audit.estimates()).expected))))
+            audits.append(said)
+    for when in sorted({when for when, _ in results}):
         cells = [_cell(column, results[when, column]) for column in COLUMNS]
-        print(f"| {name} | {when} | {' | '.join(cells)} |", flush=True)
-    widths = [
-        w
-        for (when, c), own in results.items()
-        for _, w, _ in own
-        if when[0].isdigit() and c == "augmented_precision"
+        print(_row(name, when, *cells), flush=True)
+    widths = [width for _, width, _ in results[f"{budget} answers", "augmented_precision"]]
+    final, exact = outlook(truth.contest), truth.contest.values
+    losses = [max(exact.values()) - exact[leader] for _, leader in stops]
+    ends = [next(filter(is_final, said)) for said in audits]
+    kept = [
+        end.kind == "settled"
+        for said, end in zip(audits, ends, strict=True)
+        if any("would settle" in one.wording for one in said)
     ]
-    within = f"{fmean(w <= WIDTH for w in widths):.0%}" if widths else ""
-    ratio = f"{fmean(ratios):.2f}" if ratios else ""
-    return (
-        f"| {name} | {within} | {ratio} | {median(stops):.0f} of {truth.questions} | "
-        f"{truth.ahead.kind} | {wrong} of {trials} |"
-    )
+    promises = f"{sum(kept)} of {len(kept)}"
+    return [
+        _row(
+            name,
+            f"{fmean(width <= WIDTH for width in widths):.0%}" if widths else "",
+            f"{fmean(ratios):.2f}" if ratios else "",
+            f"{median(count for count, _ in stops):.0f} of {truth.questions}",
+            f"{sum(loss < ROUNDING for loss in losses)} of {trials}",
+            f"{fmean(losses):.1f}",
+            str(sum(is_beaten(truth.contest, leader) for _, leader in stops)),
+            str(sum(end.kind != final.kind for end in ends)),
+        ),
+        _row(name, *(forecast_cell(audits, kind) for kind in ("answers", "safe")), promises),
+        _row(name, *pr_forecast_cells(truth)),
+    ]
+
+
+def is_final(said: Outlook) -> bool:
+    return said.kind in ("settled", "prs")
+
+
+def is_beaten(contest: Contest, agent: str) -> bool:
+    return any(contest.beats(other, agent) for other in contest.agents)
+
+
+def forecast_cell(audits: list[list[Outlook]], kind: str) -> str:
+    """Answers taken ÷ answers forecast, both in whole batches, until what was promised is said."""
+    ratios = []
+    for said in audits:
+        end = next(
+            i
+            for i, one in enumerate(said)
+            if (is_final(one) if kind == "safe" else one.kind != kind)
+        )
+        for step, one in enumerate(said[:end]):
+            if one.kind == kind and one.goal.figure == DECIDING:
+                taken = (end - step) * BATCH
+                taken = min(taken, MOST_FORESEEN) if one.number == MOST_FORESEEN else taken
+                ratios.append(taken / (BATCH * max(math.ceil(one.number / BATCH), 1)))
+    if not ratios:
+        return ""
+    return f"{median(ratios):.2f}, {fmean(0.5 <= r <= 2 for r in ratios):.0%} of {len(ratios):,}"
+
+
+def pr_forecast_cells(truth: Truth) -> list[str]:
+    """How often as many PRs as were forecast separate two agents that are too close to call.
+
+    The new PRs are drawn from the fully answered set. First that set is the start too, so the gap
+    holds. Then the start is a resample of it, and a part of the gap is luck.
+    """
+    generator, separated = np.random.default_rng(0), ([], [])
+    minutes = [
+        Minutes().of(c.low("useful_count"), c.low("false_alarm_count"))[0]
+        for c in truth.counts.values()
+    ]
+
+    def gap_and_margin(gaps: np.ndarray) -> tuple[float, float]:
+        return gaps.mean(), Z * small_set_stretch(len(gaps)) * gaps.std() / math.sqrt(len(gaps))
+
+    for one, other in combinations(minutes, 2):
+        gaps = one - other
+        for resampled in (False, True) * 200:
+            start = generator.choice(gaps, len(gaps)) if resampled else gaps
+            gap, margin = gap_and_margin(start)
+            if abs(gap) <= margin and (needed := prs_to_separate(len(gaps), abs(gap), margin)):
+                grown = np.append(start, generator.choice(gaps, needed - len(gaps)))
+                later, margin = gap_and_margin(grown)
+                separated[resampled].append(abs(later) > margin)
+    return [f"{fmean(own):.0%}" if own else "" for own in separated]
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def against_plain(audit: Audit, truth: Truth) -> float:
@@ -275,6 +360,10 @@ def _cell(column: str, outcomes: list[tuple[bool, float, float]]) -> str:
     return f"{math.floor(100 * covered)}% ±{scale * width:.{digits}f} ({scale * bias:+.{digits}f})"
 
 
+def first(people: dict[str, Person]) -> dict[str, Person]:
+    return dict(islice(people.items(), 1))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -284,8 +373,9 @@ def main() -> None:
     options = parser.parse_args()
     sources = {
         "Martian, 4": lambda workspace: martian(workspace, options.data, FOUR),
+        "Martian, 4 apart": lambda workspace: first(martian(workspace, options.data, APART)),
         "AACR, 4": lambda workspace: aacr(workspace, options.data),
-        "Martian, 12": lambda workspace: dict(islice(martian(workspace, options.data).items(), 1)),
+        "Martian, 12": lambda workspace: first(martian(workspace, options.data)),
     }
     print(f"| Data and person | When | {' | '.join(COLUMNS.values())} |\n|---|---|{'--:|' * 5}")
     summaries = []
@@ -298,11 +388,10 @@ def main() -> None:
                 finish(judge_workspace(workspace, options.judge))
                 set_default_judge(workspace, options.judge)
             summaries += [simulate(n, workspace, one, options.trials) for n, one in people.items()]
-    print(
-        f"\n| Data and person | A-P within ±{WIDTH:.0%} | Answers ÷ plain | Stops after | "
-        "With all answered | Told otherwise |"
-    )
-    print("|---|--:|--:|--:|---|--:|", *summaries, sep="\n")
+    for headers, rows in zip(SUMMARIES, zip(*summaries, strict=True), strict=True):
+        print(
+            "", _row("Data and person", *headers), f"|---|{'--:|' * len(headers)}", *rows, sep="\n"
+        )
 
 
 if __name__ == "__main__":

@@ -67,21 +67,23 @@ def board_section(drawn: Intervals, known: Approvals, title: str = "") -> Sectio
     if sample := Estimates(board):
         below = [_estimated(sample, row, len(headers)) for row in board.rows]
         rows = [cells for pair in zip(rows, below, strict=True) for cells in pair if cells]
-        notes.append(estimates_note(sample))
+        notes += [estimates_note(sample)] if any(below) or sample.why_not_covered else []
     return Section(title, grid=Grid(headers, rows, words=(1,)), notes=notes)
 
 
 def estimates_note(sample: Estimates) -> str:
     return (
         f"{MARK} is an estimate from {counted(sample.answered, 'blind answer')}, with the 95% "
-        "interval of what answering every question on these PRs would give."
-    )
+        "interval of what answering every question on these PRs would give. "
+        f"{sample.why_not_covered}"
+    ).strip()
 
 
 def estimates_of(sample: Estimates, agent: str) -> dict[str, SampleEstimate]:
-    """By column, those that are worth showing."""
+    """By column, those that are worth showing. With all answered, they only repeat the row."""
     fixed = GROUNDED_PRECISION.key if sample.board.precision_by_construction else None
-    return {c: found for c in ESTIMATED if c != fixed and (found := sample.of(agent, c))}
+    shown = {c: found for c in ESTIMATED if c != fixed and (found := sample.of(agent, c))}
+    return shown if sample.can_ask(agent) or not all(e.is_exact for e in shown.values()) else {}
 
 
 def _estimated(sample: Estimates, row: ScoreRow, length: int) -> list[str]:

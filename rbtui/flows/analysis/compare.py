@@ -291,7 +291,8 @@ def addition_section(pairing: HeadToHead) -> Section:
 
 def _shown_estimates(pairing: HeadToHead) -> dict[str, EstimatedMeasure]:
     wanted = [*(measure.column for measure in pairing.measures.values()), "augmented_precision"]
-    return {column: pairing.estimates[column] for column in wanted if column in pairing.estimates}
+    shown = {column: pairing.estimates[column] for column in wanted if column in pairing.estimates}
+    return {} if all(one.a.is_exact and one.b.is_exact for one in shown.values()) else shown
 
 
 def _by_estimate(pairing: HeadToHead) -> list[str]:
@@ -308,7 +309,7 @@ def _by_estimate(pairing: HeadToHead) -> list[str]:
 def _notes(pairing: HeadToHead) -> list[str]:
     board = pairing.board
     notes = [columns.AVERAGES[board.view.micro]]
-    if pairing.estimates:
+    if _shown_estimates(pairing):
         notes.append(
             f"{MARK} is an estimate from {counted(pairing.answered, 'blind answer')}. Its interval "
             "allows both for what is not answered and for the choice of PRs."

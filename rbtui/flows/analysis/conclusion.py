@@ -227,7 +227,9 @@ def _false_and_pending(board: Leaderboard, row: ScoreRow) -> str:
     false, pending = int(own.low("false_alarm_count").sum()), int(pending_findings(own).sum())
     rounds = f" in {len(row.runs)} rounds" if len(row.runs) > 1 else ""
     parts = [] if pending and not false else [f"{_are(false)} false"]
-    parts += [f"{_are(pending)} still undecided"] if pending else []
+    # A finding can be known to be true, and yet not to have the severity that a filter asks for.
+    why = " or without this filter's label" * row.counts["candidate_count"].pending
+    parts += [f"{_are(pending)} still undecided{why}"] if pending else []
     return f"of its {int(own.high('candidate_count').sum()):,}{rounds}, {' and '.join(parts)}"
 
 
@@ -276,6 +278,8 @@ def _step(board: Leaderboard, made: Recommendation) -> NextStep:
         return NextStep("adopt", f"Next, try {made.choice.agent} on the team's own new PRs.")
     if board.view.filters:
         return NextStep("widen", "Next, add PRs of this kind, or look at all findings together.")
+    if made.outlook and made.outlook.kind == "safe":
+        return NextStep("adopt", f"Next, try it on the team's own new PRs. {made.outlook.sentence}")
     if made.outlook:
         add = "add PRs, or " if made.outlook.number else ""
         return NextStep(
@@ -294,8 +298,8 @@ def _answer_step(board: Leaderboard, made: Recommendation) -> NextStep | None:
     if made.outlook and made.outlook.kind == "answers":
         text = f"Next, keep answering. {made.outlook.sentence}"
     elif made.waiting and board.view.slice != EVERYTHING:
-        # The sample asks whether a finding is true, and never what its severity or category is.
-        return NextStep("widen", "Next, look at all findings together, where a sample can decide.")
+        text = "Next, look at all findings together: a sample does not say which pass this filter."
+        return NextStep("widen", text)
     elif made.waiting and not Estimates(board).can_ask(
         *(s.agent for s in (made.choice, *made.waiting))
     ):

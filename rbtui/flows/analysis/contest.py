@@ -3,6 +3,7 @@
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbtui.core.audit.estimator import Figure
 from rbtui.core.scoring.bootstrap import RESAMPLES, middle_95
@@ -25,11 +26,8 @@ class Contest:
         values = {a: estimates.estimator(a).completions(self.figure).value for a in sorted(agents)}
         self.values = {a: self._sign * value for a, value in values.items() if not np.isnan(value)}
         self.agents = sorted(self.values, key=lambda agent: -round(self.values[agent], 9))
-        self.possible, self.luck, self.lead = (
-            cache(self._possible),
-            cache(self._luck),
-            cache(self._lead),
-        )
+        self.possible, self.luck = cache(self._possible), cache(self._luck)
+        self.lead, self.margin = cache(self._lead), cache(self._margin)
 
     def _possible(self, agent: str) -> Floats:
         possible = self._sign * self.estimates.possible(agent, self.figure)
@@ -65,15 +63,18 @@ class Contest:
     def beats(self, first: str, second: str) -> bool:
         return self.lead(first, second) > ROUNDING
 
-    def margin(self, first: str, second: str) -> float:
+    def _margin(self, first: str, second: str) -> float:
         """The gap that luck alone could give on this many PRs."""
         return -middle_95(self.luck(first) - self.luck(second))[0]
 
+    def clearly_ahead(self, first: str, second: str) -> NDArray[np.bool_]:
+        """For each way of answering everything: whether the first then clearly beats the second."""
+        return self.possible(first) - self.possible(second) > self.margin(first, second) + ROUNDING
+
     def chance_of_a_gap(self, first: str, second: str) -> float:
         """That answering everything leaves the likelier of two clearly ahead of the other."""
-        gaps = self.possible(first) - self.possible(second)
-        ahead, behind = gaps - self.margin(first, second), -gaps - self.margin(second, first)
-        return float(max((ahead > ROUNDING).mean(), (behind > ROUNDING).mean()))
+        ahead, behind = self.clearly_ahead(first, second), self.clearly_ahead(second, first)
+        return float(max(ahead.mean(), behind.mean()))
 
     def chance_of_a_winner(self) -> float:
         """That answering everything leaves one agent clearly ahead of every other."""

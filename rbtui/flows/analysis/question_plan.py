@@ -35,13 +35,16 @@ class QuestionPlan:
         self._doubts: dict[str, Doubt] = {}
 
     def stages(self, goal: Goal | None) -> Iterator[Steps]:
-        """A first look at the short list, then the goal, then the other agents."""
+        """A first look at a few agents, and then the goal. Among many, the goal comes first."""
+        goal = goal if goal and self._weights.keys() >= set(goal.agents) else None
+        if goal and len(self._weights) > _SHORT_LIST:
+            yield goal.steps(self._doubts_of(goal.agents))
         yield self._allocated(self._short_list, first_look=True)
         # A first look is enough for most. Whether it was shows only once it is answered.
         seen = [agent for agent in self._short_list if not self._doubts[agent].planned.any()]
         goals = filter(None, (precision_goal(self._estimates, agent) for agent in seen))
         yield chain.from_iterable(one.steps(self._doubts) for one in goals)
-        if goal and self._weights.keys() >= set(goal.agents):
+        if goal:
             yield goal.steps(self._doubts_of(goal.agents))
         yield self._allocated(self._weights, first_look=True)
         yield self._allocated(self._weights)

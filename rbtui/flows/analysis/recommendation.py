@@ -118,7 +118,9 @@ def _with_sample(
         for column, figure in figures.items()
         if (found := sample.of(agent, figure))
     }
-    made = replace(made, answered=sample.answered, estimates=estimates)
+    # With everything answered the estimates are the figures, and need no mark.
+    is_open = sample.can_ask(*by_agent) or not all(one.is_exact for one in estimates.values())
+    made = replace(made, answered=sample.answered, estimates=estimates if is_open else {})
     if not all(sample.covers(agent, basis) for agent in by_agent):
         return made
     # A narrow slice holds few of the answers, and a report has hundreds of slices to conclude on.
@@ -160,7 +162,7 @@ def _with_sample(
         waiting=tied if open_ended else [],
         gap=sample.difference(choice.agent, rivals[0].agent, basis) if rivals else None,
         quieter=quieter,
-        by_estimate=True,
+        by_estimate=is_open,
         outlook=ahead if ahead.leader == choice.agent else outlook(contest, choice.agent),
     )
 

@@ -34,6 +34,10 @@ ESTIMATED = (
     *GROUNDED, "augmented_precision", "augmented_recall", "augmented_f", "false_alarms_per_pr",
 )  # fmt: skip
 MARK = "~"
+NOT_COVERED = (
+    "Augmented figures and false alarms have no estimate where unmatched findings lack this "
+    "filter's label: the sample asks only whether they are true."
+)
 ROUNDING = 1e-9
 # A verdict changes one agent's questions, or a few agents'. The rest need no work.
 _KEPT = 64
@@ -48,11 +52,15 @@ class SampleEstimate(NamedTuple):
     low: float
     high: float
 
+    @property
+    def is_exact(self) -> bool:
+        return self.high - self.low < ROUNDING
+
     def written(self, column: str, *, interval: bool = True) -> str:
         """Such as '~62 (48–75)', rounded outward."""
         digits = 0 if column in ESTIMATED[:-1] else 1
         value = MARK + columns.figure(column, self.value, digits)
-        if not interval or self.high - self.low < ROUNDING:
+        if not interval or self.is_exact:
             return value
         ends = columns.written(column, Estimate(self.low, self.high, True), compact=True)
         return f"{value} ({ends})"
@@ -139,6 +147,12 @@ class Estimates:
         if not self.prs or (column in columns.MEANINGS and column not in ESTIMATED):
             return False
         return column in GROUNDED or self._for(agent)[1]
+
+    @property
+    def why_not_covered(self) -> str:
+        """Empty if answers could make every estimated column exact."""
+        agents = (row.agent for row in self.board.rows if self.prs)
+        return "" if all(self._for(agent)[1] for agent in agents) else NOT_COVERED
 
     def of(self, agent: str, figure: str | Figure) -> SampleEstimate | None:
         """None without a sample of this agent, and where the figure is undefined or not covered."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from rbtui.core.audit import questions as q
 from rbtui.core.audit.strata import QuestionKind
 from rbtui.core.records import Finding, PullRequest, RunKey, digest
+from rbtui.core.text import counted
 from rbtui.core.triage.verdicts import SECOND_OPINION, NewVerdict
 from rbtui.core.trust.blinding import blinded
 from rbtui.flows.scoring.cases import Case
@@ -58,7 +59,12 @@ class AuditQuestion:
         ]
 
     def decide(self, recorder: VerdictRecorder, chosen: Collection[str]) -> Step:
-        summary = "Answered an audit question"
+        if self.golden is None:
+            summary = f"Answered: {'true' if chosen else 'false'}"
+        else:
+            summary = (
+                f"Answered: {counted(len(chosen), 'match', 'matches') if chosen else 'no match'}"
+            )
         return recorder.decide(self.pr.key, self.changes(chosen), summary, self.origin)
 
 

@@ -42,7 +42,8 @@ def results_section(estimates: Estimates) -> Section:
             continue
         found = {column: estimates.of(row.agent, column) for column in _SHOWN}
         cells = [one.written(c) if one else columns.UNDEFINED for c, one in found.items()]
-        wrong = f"{validity.judge_errors + match.judge_errors} of {validity.judged + match.judged}"
+        errors, judged = validity.judge_errors + match.judge_errors, validity.judged + match.judged
+        wrong = f"{errors} of {judged}" if judged else columns.UNDEFINED
         rows.append([row.agent, *cells, f"{validity.sampled}+{match.sampled}", wrong])
     notes = [
         f"{MARK} is an estimate, with its 95% interval, of what answering everything would give.",

@@ -45,6 +45,31 @@ def test_a_better_estimate_than_that_of_the_choice_is_explained(workspace):
     assert "lucky1's estimate is better, but" in conclusion.doubt
 
 
+def test_with_everything_answered_the_figures_stand_alone(workspace, rbtui):
+    answer_questions(workspace)
+    text = rbtui("score").stdout
+    assert "Take wordy." in text and "70.0 minutes a PR" in text
+    assert "~" not in text + rbtui("compare", "wordy", "lean").stdout
+    found = by_agent(rbtui("score", "--json"))["lean"]["estimates"]["augmented_precision"]
+    assert found == {"value": 0.5, "low": 0.5, "high": 0.5}
+
+
+async def test_what_answers_cannot_tell_under_a_filter_is_said(workspace, rbtui):
+    """With every answer in, the severities that nobody gave still decide the figure."""
+    answer_questions(workspace)
+    lean = by_agent(rbtui("score", "--json", "--severity", "high"))["lean"]
+    assert lean["bounds"]["augmented_precision"] == [0.5, 1]
+    assert "augmented_precision" not in lean["estimates"] and "grounded_f" in lean["estimates"]
+    why = "unmatched findings lack this filter's label"
+    assert why in rbtui("score", "--severity", "high").stdout
+    assert why not in rbtui("score").stdout
+    async with workbench(workspace, size=(80, 24)) as ui:
+        await ui.press(":filter_severity")
+        assert "100 are still undecided or without this filter's label" in ui.words
+        await ui.press(":all_figures")
+        assert why in ui.words
+
+
 async def test_every_surface_shows_the_same_estimate(workspace, rbtui):
     assert by_agent(rbtui("score", "--json"))["wordy"]["estimates"] == {}
     assert as_json(rbtui("compare", "wordy", "lean", "--json"))["estimates"] == {}

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from rbtui.core.scoring.outcomes import Slice
@@ -6,7 +7,7 @@ from rbtui.flows.agents.registration import remove_agent
 from rbtui.flows.analysis.choice import basis_of
 from rbtui.flows.analysis.conclusion import conclude
 from rbtui.flows.analysis.contest import Contest
-from rbtui.flows.analysis.outlook import outlook
+from rbtui.flows.analysis.outlook import outlook, prs_to_separate
 from rbtui.flows.analysis.question_plan import QuestionPlan, precision_goal
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.estimates import ESTIMATED, GROUNDED, Estimates
@@ -205,14 +206,38 @@ def test_answers_settle_first_place_where_one_is_better(workspace):
     )
 
 
+def test_among_many_one_may_stop_once_no_other_can_be_clearly_better(workspace):
+    others = {"x" * size: (1, 0, 1, lambda n, size=size: 1 + n * size % 3) for size in range(5, 12)}
+    add_reviewed_prs(workspace, range(1, 16), {"hawk": HAWK, **others})
+    while not (ahead := outlook(Contest(estimates_of(workspace)))).may_stop:
+        assert "more answers would show" in ahead.sentence
+        answer_questions(workspace, 20)
+    estimates = estimates_of(workspace)
+    assert estimates.answered < 160  # what a first look at four would take
+    assert (ahead.kind, ahead.leader) == ("safe", "hawk")
+    said = progress_sentence(estimates, names=False)
+    assert "clearly better than the leader" in said and said.endswith("You may stop.")
+    conclusion = conclude(intervals(estimates.board))
+    assert conclusion.headline == "Take hawk, though it is a close call."
+    assert conclusion.step.kind == "adopt"
+
+
+def test_the_prs_that_are_asked_for_mostly_show_the_gap():
+    spread, random = 10, np.random.default_rng(0)
+    needed = prs_to_separate(30, 2, 1.96 * spread / 30**0.5)
+    gaps = random.normal(2, spread, (1000, needed)).mean(axis=1)
+    assert 0.75 < (gaps > 1.96 * spread / needed**0.5).mean() < 0.9
+
+
 def test_only_more_prs_can_separate_close_agents(workspace):
     close = {"hawk": (1, 0, lambda number: number % 3 + (number < 3), 0), "moles": (1, 0, 1, 0)}
     add_reviewed_prs(workspace, range(1, 13), close)
     answer_questions(workspace)
     ahead = outlook(Contest(estimates_of(workspace)))
-    assert ahead.kind == "prs" and 60 < ahead.number < 300 and ahead.may_stop
+    assert ahead.kind == "prs" and 200 < ahead.number < 600 and ahead.may_stop
     assert ahead.sentence == (
-        f"No number of answers can separate hawk and moles; about {ahead.number} PRs would."
+        f"No number of answers can separate hawk and moles; about {ahead.number} PRs would, "
+        "if their gap holds."
     )
     assert "hawk" not in ahead.nameless
 

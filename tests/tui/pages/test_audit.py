@@ -53,5 +53,6 @@ async def test_ticked_findings_are_the_golden_issue_and_the_rest_are_not(workspa
         while "golden issue?" not in ui.text:
             await ui.press(":skip")
         await ui.press(":tick", "j", "j", "t")
+        assert "Answered: 2 matches" in ui.words
     links = workspace.store.decisions.current(pr.key)
     assert [links.value("link", one.id, known[0].id) for one in found] == [True, False, True]

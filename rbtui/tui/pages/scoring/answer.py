@@ -37,6 +37,7 @@ class Uncertainty(NamedTuple):
 
     drawn: Intervals
     estimates: dict[str, dict[str, SampleEstimate]]  # by agent, then by column
+    why_not_covered: str
 
 
 def work_out_conclusion(board: Leaderboard) -> Flow[Concluded]:
@@ -53,7 +54,7 @@ def work_out_uncertainty(drawn: Intervals) -> Flow[Uncertainty]:
     for row in rows if sample else ():
         yield Progress("Estimates")
         estimates[row.agent] = estimates_of(sample, row.agent)
-    return Uncertainty(drawn, estimates)
+    return Uncertainty(drawn, estimates, sample.why_not_covered if sample else "")
 
 
 def answer_text(conclusion: Conclusion, workbench: WorkbenchContext, *, flowing: bool) -> Content:

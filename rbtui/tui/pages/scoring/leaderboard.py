@@ -191,6 +191,8 @@ class LeaderboardPage(ViewPage):
     def _draw_notes(self, board: Leaderboard) -> None:
         # The note on grounded precision is about a column that the short table does not have.
         texts = [w for w in board.warnings if self._full or w != board.by_construction_note]
+        if self._full and self._known and self._known.why_not_covered:
+            texts.insert(0, self._known.why_not_covered)
         notes = [
             styled_text.line("!", "bold $text-warning").pad_right(1)
             + styled_text.prose(text, styled_text.MUTED)
