@@ -130,11 +130,10 @@ class AgentReviews:
     @cached_property
     def _macro_tally(self) -> WeightedAnswers:
         """Within the slice, where a PR has fewer findings to share its weight."""
-        at = self.round_of_row, self.pr_of_row
         siblings = np.where(
             IS_VALIDITY[self.rows[:, q.STRATUM]],
-            self.counts.high("candidate_count")[at],
-            self.counts.high("golden_tp_count")[at],
+            self.counts.high("candidate_count").take(self._cell_of_row),
+            self.counts.high("golden_tp_count").take(self._cell_of_row),
         )
         return self.sample.tally(1 / np.maximum(siblings, 1))
 
@@ -142,14 +141,14 @@ class AgentReviews:
     def open_rows(self) -> Indices:
         """In the order of their cells."""
         rows = np.flatnonzero(self.rows[:, q.ANSWER] == q.OPEN)
-        return rows[np.lexsort((self.pr_of_row[rows], self.round_of_row[rows]))]
+        return rows[np.argsort(self._cell_of_row[rows], kind="stable")]
 
     def expected(self, rates: Floats) -> Completed:
         """For each row of `rates`, with fractions of findings."""
         cases, cells = self._cases, self._cells
         cell_count = self.counts.low("review_count").size
-        sizes = np.bincount(cells * len(_CASES) + cases, minlength=cell_count * len(_CASES))
-        sizes = sizes.reshape(cell_count, len(_CASES)).astype(np.float64)
+        sizes = np.zeros((cell_count, len(_CASES)))
+        np.add.at(sizes.reshape(-1), cells * len(_CASES) + cases, 1.0)
         flips, turns = _chances(rates)
         changes = [sizes @ (effect[:, None] * flips) for effect in _EFFECTS[1:]]
         return self._with_changes(sizes @ (_EFFECTS[0][:, None] * turns), *changes)
@@ -236,20 +235,23 @@ class AgentReviews:
         pending = vary(*_GROUNDED_COUNTS) | vary("true_count", "useful_count") & ~vary(
             "candidate_count"
         )
-        pending.flat[self._cells] = False
+        pending.put(self._cells, False)
         return pending
 
     @cached_property
-    def _cells(self) -> Indices:
-        rows = self.open_rows
-        cells: Indices = self.round_of_row[rows] * self.counts.array.shape[3] + self.pr_of_row[rows]
+    def _cell_of_row(self) -> Indices:
+        cells: Indices = self.round_of_row * self.counts.array.shape[3] + self.pr_of_row
         return cells
 
     @cached_property
+    def _cells(self) -> Indices:
+        return self._cell_of_row[self.open_rows]
+
+    @cached_property
     def _cases(self) -> Indices:
-        rows = self.rows[self.open_rows].astype(np.intp)
+        rows = self.rows
         traits = rows[:, q.STRATUM], rows[:, q.COUNTED], rows[:, q.DUPLICATE], rows[:, q.LABEL] + 1
-        return np.ravel_multi_index(traits, _CASE_SHAPE)
+        return np.ravel_multi_index(traits, _CASE_SHAPE)[self.open_rows]
 
 
 def _chances(rates: Floats) -> tuple[Floats, Floats]:

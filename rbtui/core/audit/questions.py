@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from hashlib import blake2b
+from functools import cached_property, lru_cache
+from hashlib import blake2b, sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ CHOSEN, EQUAL_CHANCE = -1, -2
 SEED_PATTERN = "[0-7][0-9a-f]{3}"
 SEEDS = 1 << 15
 _BITS = 63
+_UNANSWERED = OPEN, CHOSEN, False  # as ANSWER, SEED and OWN
 
 (
     ROUND,
@@ -44,14 +45,12 @@ class AgentRows(NamedTuple):
     ids: NDArray[np.int64]
     rows: Rows
     limits: Rows
-    checksum: int
 
 
 NO_ROWS = AgentRows(
     np.zeros(0, np.int64),
     np.zeros((0, len(COLUMNS)), np.int16),
     np.zeros((0, len(limits.COLUMNS)), np.int16),
-    0,
 )
 
 
@@ -66,6 +65,7 @@ class AuditTable:
     facets: tuple[Facets, ...]
     answered: int  # blind, each once however many reviews it holds for
     disputed: tuple[int, ...]  # open, but not to be asked: no blind answer settles a dispute
+    checksums: dict[str, int]  # by agent, of its own rows and limits alone
 
     def asks_about(self, agent: str) -> bool:
         """Whether any of its questions is left."""
@@ -74,12 +74,10 @@ class AuditTable:
 
     @cached_property
     def by_agent(self) -> dict[str, AgentRows]:
-        start, first_limit, found = 0, 0, {}
-        for agent, end, last_limit in self.agents:
-            own = self.ids[start:end], self.rows[start:end], self.limits[first_limit:last_limit]
-            found[agent] = AgentRows(*own, hash((*[part.tobytes() for part in own], self.facets)))
-            start, first_limit = end, last_limit
-        return found
+        return {
+            agent: AgentRows(self.ids[own], self.rows[own], self.limits[held])
+            for agent, own, held in _parts(self.agents)
+        }
 
 
 def origin_of(seed: int) -> str:
@@ -114,7 +112,41 @@ def questions_in(pr_key: str, resolver: Resolver, reviews: Iterable[ResolvedRevi
     answered = len(lister.needless.union(ids[cells[:, SEED] != CHOSEN].tolist()))
     limit_rows = np.array(bounds, np.int16).reshape(len(bounds), len(limits.COLUMNS))
     agents, disputed = tuple(ends.values()), tuple(sorted(lister.disputed))
-    return AuditTable(ids, cells, limit_rows, agents, tuple(lister.facets), answered, disputed)
+    facets = tuple(lister.facets)
+    checksums = _checksums(table, limit_rows.astype(np.int64), agents, facets)
+    return AuditTable(ids, cells, limit_rows, agents, facets, answered, disputed, checksums)
+
+
+def _checksums(
+    rows: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    agents: Iterable[tuple[str, int, int]],
+    facets: Iterable[Facets],
+) -> dict[str, int]:
+    """Facets count by what they are, since one agent's verdict can renumber those of all.
+
+    It overwrites their column. `rows` start with their ids.
+    """
+    numbers = np.array(list(map(_facets_number, facets)), np.int64)
+    for table, column in ((rows, 1 + FACETS), (bounds, limits.FACETS)):
+        table[:, column] = numbers[table[:, column]]
+    return {
+        agent: int.from_bytes(sha256(rows[own].tobytes() + bounds[held].tobytes()).digest()[:7])
+        for agent, own, held in _parts(agents)
+    }
+
+
+@lru_cache(maxsize=8192)
+def _facets_number(facets: Facets) -> int:
+    return _number(ascii(facets))
+
+
+def _parts(agents: Iterable[tuple[str, int, int]]) -> Iterator[tuple[str, slice, slice]]:
+    """Each agent with where its rows lie, and its limits."""
+    start, first_limit = 0, 0
+    for agent, end, last_limit in agents:
+        yield agent, slice(start, end), slice(first_limit, last_limit)
+        start, first_limit = end, last_limit
 
 
 class _Lister:
@@ -154,6 +186,7 @@ class _Lister:
         beliefs: dict[int, int] = {}
         links: dict[int, int] = {}
         labels: dict[int, int] = {}
+        checked = any(resolved.checked for resolved in review.findings)
         for resolved in review.findings:
             finding, near = resolved.finding, False
             claim = claim_number(self._pr_key, finding)
@@ -161,6 +194,8 @@ class _Lister:
             for index in self._resolver.comparable_with(finding):
                 candidates.setdefault(index, {}).setdefault(claim, finding)
                 answer = judged.get(self._golden[index].id)
+                if answer and answer.linked is False and answer.probability is None:
+                    continue  # a sure no, as nearly all are
                 if answer is None or answer.linked is None or answer.unsure:
                     beliefs.setdefault(index, strata.UNSURE)
                     near = near or bool(answer and answer.unsure)
@@ -186,14 +221,15 @@ class _Lister:
             if golden.label.valid is None:
                 continue  # people dispute it, which no answer here would settle
             stratum, number = beliefs.get(index, strata.NOT_COVERED), match_number(golden, by_claim)
-            if verdicts.standing and any(
+            if checked and any(
                 verdicts.disputed("link", one.id, golden.id) for one in by_claim.values()
             ):
                 self.disputed.add(number)
+            match = self._match(golden, list(by_claim.values())) if checked else _UNANSWERED
             yield (
                 number, round_,
                 stratum + (0 if golden.label.valid else strata.FALSE_GOLDEN), links.get(index, 0),
-                *self._match(golden, list(by_claim.values())), bool(review.covered[index]), False,
+                *match, bool(review.covered[index]), False,
                 labels.get(index, OPEN), self._true_count, self._golden_facets[index],
             )  # fmt: skip
 
@@ -221,8 +257,6 @@ class _Lister:
 
     def _match(self, golden: Finding, candidates: Sequence[Finding]) -> tuple[int, ...]:
         verdicts = self._evidence.verdicts
-        if not verdicts.standing:
-            return OPEN, CHOSEN, False
         said = [
             (finding, verdict)
             for finding in candidates
@@ -230,7 +264,7 @@ class _Lister:
         ]
         if any(verdict.value for _, verdict in said):
             return True, *self._seed(said)
-        return (False, *self._seed(said)) if len(said) == len(candidates) else (OPEN, CHOSEN, False)
+        return (False, *self._seed(said)) if len(said) == len(candidates) else _UNANSWERED
 
     def _seed(self, said: Sequence[tuple[Finding, CurrentVerdict]]) -> tuple[int, bool]:
         """That of a blind answer among these verdicts, and whether it is the review's own."""

@@ -82,9 +82,12 @@ class Sample:
 
 
 def find_sample(row_ids: NDArray[np.int64], rows: q.Rows) -> Sample:
-    ids, first, of_row = np.unique(row_ids, return_index=True, return_inverse=True)
+    ids, of_row = np.unique(row_ids, return_inverse=True)
+    # Asking `unique` for these would make it sort stably, which is several times slower.
+    first = np.full(len(ids), len(row_ids))
+    np.minimum.at(first, of_row, np.arange(len(row_ids)))
     size = np.bincount(of_row, 1 / rows[:, q.SIBLINGS], len(ids)).astype(np.float64)
-    stratum, answer, seeds = (rows[first, column] for column in (q.STRATUM, q.ANSWER, q.SEED))
+    stratum, answer, seeds = rows.T[[q.STRATUM, q.ANSWER, q.SEED]].take(first, axis=1)
     seeds[of_row[rows[:, q.SEED] == q.EQUAL_CHANCE]] = q.EQUAL_CHANCE
     for_it = np.bincount(of_row, rows[:, q.OWN], len(ids)) > 0
     drawn, exposure = np.zeros(len(ids), bool), np.zeros(len(ids))

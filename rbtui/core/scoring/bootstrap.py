@@ -46,10 +46,10 @@ class Difference(NamedTuple):
 def resample_weights(prs: int) -> Floats:
     """[weighting, PR]: the set as it is, then how often each resample draws each PR."""
     # NumPy promises that the raw stream never changes, which it does not of its samplers.
-    raw = np.random.PCG64(SEED).random_raw((RESAMPLES, prs))
-    cells = (raw % max(prs, 1)).astype(np.int64) + prs * np.arange(RESAMPLES)[:, None]
-    drawn = np.bincount(cells.ravel(), minlength=RESAMPLES * prs).reshape(RESAMPLES, prs)
-    return np.vstack([np.ones(prs), drawn])
+    stream, weights = np.random.PCG64(SEED), np.ones((1 + RESAMPLES, prs))
+    for resample in weights[1:] if prs else ():
+        resample[:] = np.bincount((stream.random_raw(prs) % prs).astype(np.intp), minlength=prs)
+    return weights
 
 
 @cache

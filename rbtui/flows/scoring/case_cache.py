@@ -9,13 +9,13 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.bugs import bug_of
 from rbtui.core.golden.entries import pr_golden_hash, scored
 from rbtui.core.golden.proposals import LATER_FIX, REVERT, sources_of
-from rbtui.core.records import PullRequest, Review, RunKey
+from rbtui.core.records import PullRequest, RunKey
 from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import Facets, golden_facets
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.judges.versions import version_note
 from rbtui.flows.scoring.cases import Case, load_case, together, with_new_verdicts
-from rbtui.flows.scoring.kept_summaries import KeptSummaries, Summary
+from rbtui.flows.scoring.kept_summaries import BareReviews, KeptSummaries, Summary
 from rbtui.flows.workspace import Workspace, choose_set
 
 _FROM_FIXES = (LATER_FIX, REVERT)
@@ -31,7 +31,7 @@ class CaseSummary:
 
     pr: PullRequest
     outcomes: PrOutcomes
-    reviews: dict[RunKey, Review]  # without their findings
+    reviews: BareReviews
     succeeded: frozenset[RunKey]
     by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
     blindness: frozenset[tuple[str, bool | None]]  # of each agent's reviews; None if imported
@@ -199,10 +199,7 @@ class CaseCache:
         return CaseSummary(
             pr=case.pr,
             outcomes=self.counter.outcomes_of(resolved.values()),
-            reviews={
-                run: Review(run, r.pr_key, (), r.status, r.duration_ms, r.usage, r.details)
-                for run, r in case.reviews.items()
-            },
+            reviews=BareReviews.of(case.pr.key, case.reviews),
             succeeded=frozenset(resolved),
             by_agent=by_agent,
             blindness=frozenset((run.agent, r.details.get("blind")) for run, r in made),

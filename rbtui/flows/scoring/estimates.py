@@ -28,6 +28,7 @@ from rbtui.core.scoring.metrics import Bounds, Estimate, score_column
 from rbtui.core.scoring.outcomes import ABSENT, EVERYTHING, REVIEW, Outcome
 from rbtui.flows.scoring.case_cache import CaseSummary
 from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.scoring.score_rows import PARTS, in_parts
 
 GROUNDED = ("grounded_precision", "grounded_recall", "grounded_f")
 ESTIMATED = (
@@ -39,9 +40,10 @@ NOT_COVERED = (
     "filter's label: the sample asks only whether they are true."
 )
 ROUNDING = 1e-9
-# A verdict changes one agent's questions, or a few agents'. The rest need no work.
+# A verdict changes one agent's questions, or a few agents'. The rest need no work. So the latest
+# estimator of each agent under each filter is kept, with what it was made from.
 _KEPT = 64
-_estimators: OrderedDict[Hashable, tuple[Estimator, bool]] = OrderedDict()
+_estimators: OrderedDict[Hashable, tuple[object, tuple[Estimator, bool]]] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -214,18 +216,23 @@ class Estimates:
     def _find(self, agent: str) -> tuple[Estimator, bool]:
         runs = [index for index, run in enumerate(self.board.runs) if run.agent == agent]
         rounds = tuple(self.board.runs[index].round for index in runs)
-        own, checksum = _rows_of(tuple(self.prs), agent)
-        key = rounds, self.board.view.slice, self._count_checksums[runs].tobytes(), checksum
+        checksums = [of_part.get(agent) for of_part in self._question_checksums]
+        key = rounds, self._count_checksums[runs].tobytes(), checksums
+        scope = agent, self.board.view.slice, tuple(self._places)
         with _lock:
-            found = _estimators.pop(key, None)
-        found = found or self._make(
-            self.board.counts.of_runs(runs).of_prs(self._places), rounds, own
-        )
+            made_from, found = _estimators.get(scope, (None, None))
+        if not found or made_from != key:
+            found = self._make(agent, runs, rounds)
         with _lock:
-            _estimators[key] = found
+            _estimators[scope] = key, found
+            _estimators.move_to_end(scope)
             if len(_estimators) > _KEPT:
                 _estimators.popitem(last=False)
         return found
+
+    @cached_property
+    def _question_checksums(self) -> list[dict[str, int]]:
+        return list(map(_checksums_of, in_parts(self.prs)))
 
     @cached_property
     def _count_checksums(self) -> Floats:
@@ -242,9 +249,9 @@ class Estimates:
         roles = np.array([seen[f] for of_pr in facets for f in of_pr], np.intp)
         return roles, np.cumsum([0, *map(len, facets)])
 
-    def _make(
-        self, counts: Counts, rounds: tuple[int, ...], own: list[q.AgentRows]
-    ) -> tuple[Estimator, bool]:
+    def _make(self, agent: str, runs: list[int], rounds: tuple[int, ...]) -> tuple[Estimator, bool]:
+        counts = self.board.counts.of_runs(runs).of_prs(self._places)
+        own = [summary.questions.by_agent.get(agent, q.NO_ROWS) for summary in self.prs]
         ids = np.concatenate([q.NO_ROWS.ids, *(one.ids for one in own)])
         rows = np.concatenate([q.NO_ROWS.rows, *(one.rows for one in own)])
         prs = np.arange(len(own)).repeat([len(one.ids) for one in own])
@@ -266,10 +273,11 @@ class Estimates:
         return Estimator(reviews), labelled
 
 
-@lru_cache(maxsize=_KEPT)  # a report asks again under each filter and β
-def _rows_of(prs: tuple[CaseSummary, ...], agent: str) -> tuple[list[q.AgentRows], int]:
-    own = [summary.questions.by_agent.get(agent, q.NO_ROWS) for summary in prs]
-    return own, hash(tuple([one.checksum for one in own]))
+@lru_cache(maxsize=4 * PARTS)
+def _checksums_of(prs: tuple[CaseSummary, ...]) -> dict[str, int]:
+    """Of each agent's questions."""
+    by_pr = [summary.questions.checksums for summary in prs]
+    return {a: hash(tuple([own.get(a, 0) for own in by_pr])) for a in set[str]().union(*by_pr)}
 
 
 def _ends(draws: Floats) -> tuple[float, float]:

@@ -1,12 +1,16 @@
 """Summaries of PRs, kept between runs. One is found only while nothing it came from has changed."""
 
-from typing import Any, Generic, NamedTuple, NewType, TypeVar
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, NewType, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core.judgments import JudgeIdentity
-from rbtui.core.records import RunKey
+from rbtui.core.records import Review, RunKey
 from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import PossibleOutcomes
 from rbtui.core.workspace_files import SCORE_CACHE
@@ -19,6 +23,34 @@ Summary = TypeVar("Summary")
 # Numbers hold only within one counter, so what they stand for is stored in their place.
 _RunNumber = NewType("_RunNumber", int)
 _OutcomesNumber = NewType("_OutcomesNumber", int)
+
+
+@dataclass(frozen=True, eq=False)
+class BareReviews(Mapping[RunKey, Review]):
+    """A PR's, without findings. A ranking needs only the runs, so the rest is parsed on demand."""
+
+    pr_key: str
+    runs: tuple[RunKey, ...]
+    as_json: str
+
+    @classmethod
+    def of(cls, pr_key: str, reviews: Mapping[RunKey, Review]) -> Self:
+        rest = [(r.status, r.duration_ms, dict(r.usage), dict(r.details)) for r in reviews.values()]
+        return cls(pr_key, tuple(reviews), json.dumps(rest))
+
+    @cached_property
+    def _reviews(self) -> dict[RunKey, Review]:
+        pairs = zip(self.runs, json.loads(self.as_json), strict=True)
+        return {run: Review(run, self.pr_key, (), *rest) for run, rest in pairs}
+
+    def __getitem__(self, run: RunKey) -> Review:
+        return self._reviews[run]
+
+    def __iter__(self) -> Iterator[RunKey]:
+        return iter(self.runs)
+
+    def __len__(self) -> int:
+        return len(self.runs)
 
 
 class _StoredOutcomes(NamedTuple):

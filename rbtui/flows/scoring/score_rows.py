@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from rbtui.core.scoring.outcomes import (
 from rbtui.flows.scoring.case_cache import CaseSummary
 
 _REPORTED_COUNTS = (*COUNT_NAMES[:9], "false_alarm_count", "duplicate_count")
+PARTS = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,20 +76,51 @@ class Extent(NamedTuple):
         return next((s for s in (False, None, True) if (agent, s) in self.blindness), None)
 
 
+def in_parts(prs: Sequence[CaseSummary]) -> list[tuple[CaseSummary, ...]]:
+    """A verdict changes one part, so what was worked out for the others still holds."""
+    return [tuple(prs[start::PARTS]) for start in range(PARTS)]
+
+
+class _Part(NamedTuple):
+    """What `Extent` is made from, for some of its PRs."""
+
+    runs: set[RunKey]
+    false_golden: set[Facets]
+    blindness: set[tuple[str, bool | None]]
+    checked: Counter[str]
+    findings: Counter[str]
+    awaiting_code: Counter[str]
+
+
 @lru_cache(maxsize=2)  # a set, and its PRs that pass the filters
 def extent_of(prs: tuple[CaseSummary, ...]) -> Extent:
+    parts = map(_part_of, in_parts(prs))
+    runs, false_golden, blindness, *tallies = zip(*parts, strict=True)
+    checked, findings, awaiting_code = (sum(own, Counter[str]()) for own in tallies)
+    return Extent(
+        sorted(set[RunKey]().union(*runs)),
+        set_golden_hash({summary.pr.key: summary.golden_hash for summary in prs}),
+        set[Facets]().union(*false_golden),
+        {agent: checked[agent] / count for agent, count in findings.items()},
+        set[tuple[str, bool | None]]().union(*blindness),
+        awaiting_code,
+    )
+
+
+@lru_cache(maxsize=2 * PARTS + 2)
+def _part_of(prs: tuple[CaseSummary, ...]) -> _Part:
     checked: Counter[str] = Counter()
     findings: Counter[str] = Counter()
     for summary in prs:
         for agent, (seen, raised) in summary.by_agent.items():
             checked[agent] += seen
             findings[agent] += raised
-    return Extent(
-        sorted(set[RunKey]().union(*(summary.reviews for summary in prs))),
-        set_golden_hash({summary.pr.key: summary.golden_hash for summary in prs}),
+    return _Part(
+        set[RunKey]().union(*(summary.reviews for summary in prs)),
         set[Facets]().union(*(summary.false_golden for summary in prs)),
-        {agent: checked[agent] / count for agent, count in findings.items() if count},
         set[tuple[str, bool | None]]().union(*(summary.blindness for summary in prs)),
+        checked,
+        findings,
         Counter(agent for summary in prs for agent in summary.awaiting_code),
     )
 

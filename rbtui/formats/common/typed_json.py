@@ -112,9 +112,9 @@ class TypedJson(Generic[Value]):
                 return [seen[hashed] for hashed in hashes]
             except KeyError:
                 lines = zlib.decompress(self._read[middle:end]).decode().split("\n")
-            for hashed, line in zip(hashes, lines, strict=True):
-                if hashed not in seen:
-                    seen[hashed] = coder.load(json.loads(line))
+            new = {h: line for h, line in zip(hashes, lines, strict=True) if h not in seen}
+            values = json.loads(f"[{','.join(new.values())}]")
+            seen.update(zip(new, map(coder.load, values), strict=True))
             return load(place)
 
         return _Coder(dump, load)
