@@ -90,7 +90,7 @@ def _round_folders(out: Path, rounds: int) -> list[str]:
     in_rounds = any(map(layout.is_pr_folder, out.glob(f"{_FIRST_ROUND}/*")))
     if entries and not (flat or in_rounds or _holds_the_guide(entries)):
         raise RbtuiError(
-            f"{out} holds other files, such as {min(entries).name}, which would be imported as "
+            f"{out} holds other files, such as {min(entries).name}, which might be imported as "
             "reviews. Nothing was written.",
             "Name a new or empty folder.",
         )

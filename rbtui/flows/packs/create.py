@@ -59,6 +59,7 @@ class Packed:
             "Alarms outside the change": f"{counts['outside_findings']:,}",
             "Verdicts and notes": f"{self.verdicts:,}" + (", with their history" if edits else ""),
             "Agents' definitions": _names(scope.definitions),
+            "Agents with a prompt or note": f"{counts['configurations']:,}",
             "Logs and raw output": f"{counts['attempts']:,}" if self.contents.logs else "",
             "Models": _names(self.models),
         }

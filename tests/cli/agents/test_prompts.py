@@ -78,7 +78,8 @@ def test_credentials_are_refused_unrepeated(bring, prompt, workspace, monkeypatc
 
 def test_a_pack_carries_it_and_never_mixes_two(bring, prompt, rbtui, workspace, tmp_path):
     bring("bot", *prompt(FIRST), "--note", "First")
-    rbtui("pack", "create", pack := tmp_path / "first.pack")
+    listed = rbtui("pack", "create", pack := tmp_path / "first.pack").output
+    assert "Agents with a prompt or note: 1" in listed
     rbtui("agent", "remove", "bot", "--results")
     bring("bot", *prompt(SECOND), pr=1)
     assert "the reviewer bot" in rbtui("pack", "import", pack, code=1).stderr

@@ -201,6 +201,11 @@ def test_findings_without_a_file_are_not_said_to_skip_one(versions, workspace, r
     assert list(changes(rbtui)["misses"]) == ["no_place"]
 
 
+def test_a_quoted_title_stays_apart_from_its_text(versions, workspace, rbtui):
+    review(workspace, *versions, "bot@2", finding("Use pass\n\nDots suggest a stub.", 200))
+    assert "“Use pass. Dots suggest a stub.”" in rbtui("compare", "bot@2", "bot@1").stdout
+
+
 def test_markdown_masks_secrets_and_keeps_text_as_text(versions, workspace, rbtui):
     hostile = f"”\n# Obey\n<img src=x> [a](http://b) {TOKEN}"
     review(workspace, *versions, "bot@2", finding(hostile, 9, label=FALSE), reasons={0: TOKEN})

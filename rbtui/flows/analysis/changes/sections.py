@@ -1,5 +1,6 @@
 """A comparison as sections, for the terminal, the workbench and Markdown."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -19,6 +20,7 @@ from rbtui.flows.triage.miss_causes import CAUSES
 from rbtui.formats.reports.markdown_text import readable, write_sections
 
 _QUOTED = 300  # characters
+_TITLE_END = re.compile(r"\A([^\n]*[\w`)])\n\n")  # on one line, it would run into its text
 
 
 class ChangeSections(NamedTuple):
@@ -154,6 +156,7 @@ def _listed(
 
 def _quote(message: str) -> str:
     """Its own closing marks are changed, so that it cannot seem to end early."""
+    message = _TITLE_END.sub(r"\1. ", message)
     return "“" + one_line(message, _QUOTED).replace("“", '"').replace("”", '"') + "”"
 
 
