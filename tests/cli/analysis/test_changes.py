@@ -124,7 +124,7 @@ def test_a_failed_review_is_named_beside_the_commonest_cause(workspace, rbtui):
         add_agent(workspace, prs, agent, [0], rounds=1)
     add_review(workspace, prs[0][0], "bot@2", status="crashed")
     advice = advice_on(rbtui)
-    assert "Run it again on 1 PR where its review failed" in advice and "(6 of 6 misses" in advice
+    assert "Run it again on 1 PR where its review failed" in advice and "(6 of 10 misses" in advice
 
 
 @pytest.mark.parametrize(("name", "movement"), [("the loop", "new"), ("fetch_orders", "kept")])

@@ -63,7 +63,7 @@ def test_a_part_holds_only_the_agents_and_judges_that_saw_it(workspace, prs, sen
     said, records, other = send("--set", "small")
     assert "unrelated" not in records and "internal" not in records and '"main"]' not in records
     assert list(AgentStore(other.store).all()) == ["bot@v1"]
-    assert said.splitlines()[-7:] == [
+    assert said.splitlines()[-8:] == [
         "  Sets: small",
         f"  Code, with its history: {prs[1].nwo}",
         "  Golden findings: 4",
@@ -71,6 +71,7 @@ def test_a_part_holds_only_the_agents_and_judges_that_saw_it(workspace, prs, sen
         "  Alarms outside the change: 3",
         "  Verdicts and notes: 1, with their history",
         "  Agents' definitions: bot@v1",
+        "  Agents with a prompt or note: 1",
     ]
     for options in ((), ("--set", "small", "--agent", "unrelated")):
         assert "Agents' definitions: bot@v1, unrelated" in send(*options)[0]

@@ -120,7 +120,7 @@ def _next_steps(changes: Changes) -> list[str]:
         )
     if (lost := sum(map(_is_lost, changes.of("catch", "gone")))) and changes.are_versions:
         steps.append(f"Win back {counted(lost, 'catch', 'catches')} that it lost.")
-    steps += _against_misses([entry for entry in misses if CAUSES[entry.why].advice])
+    steps += _against_misses(misses)
     steps += _against_noise(noise)
     if to_triage := list(_to_triage(changes, misses, noise)):
         steps.append(f"In triage, {listed(to_triage)}.")
@@ -163,7 +163,7 @@ def _standing_out(entries: Sequence[ChangeEntry]) -> dict[str, list[ChangeEntry]
 
 
 def _against_misses(misses: Sequence[ChangeEntry]) -> Iterator[str]:
-    for cause, own in _standing_out(misses).items():
+    for cause, own in _standing_out([one for one in misses if CAUSES[one.why].advice]).items():
         types = sorted({entry.miss.file_type for entry in own if entry.miss} - {""})
         title = (
             f"nothing said in any {one_of(types)} file"
