@@ -76,7 +76,7 @@ class Launcher:
             self.sandbox, problem = find_confinement(self._relayed)
             if self.sandbox == NO_SANDBOX:
                 raise RbtuiError(
-                    f"{spec.address} was not run, because it cannot be confined: {problem}.",
+                    f"The reviewer was not run, because it cannot be confined: {problem}.",
                     sandbox_remedy(problem),
                 )
         if spec.image:

@@ -145,13 +145,16 @@ def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
     named = [pr for pr in prs if pr.base and pr.head]
     for pr in named:
         by_mirror[mirror_path(workspace, pr.nwo)].append(pr)
-    missing, damaged = [], []
+    missing, partial, damaged = [], [], []
     for path, its_prs in by_mirror.items():
         mirror = Mirror(path)
         try:
             held = mirror.commits_among({sha for pr in its_prs for sha in (pr.base, pr.head)})
             if held:
                 mirror.verify()
+            if held and not mirror.whole:
+                heads = (pr for pr in its_prs if pr.head in held)
+                partial += [pr.key for pr in heads if mirror.absent_objects("--no-walk", pr.head)]
         except GitError:
             damaged.append(path)
             continue
@@ -164,6 +167,14 @@ def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
             f"{path} is damaged.",
             f"Delete it, and bring the code with {bring}.",
         )
+    if partial:
+        yield DoctorCheck(
+            "commits",
+            "warning",
+            f"The code of {counted(len(partial), 'PR')} lacks files, such as that of {partial[0]}. "
+            "It came from a partial clone, and reviewers will not see those files.",
+            "Add it again with `rbtui pr add`, from a whole clone.",
+        )
     if missing:
         yield DoctorCheck(
             "commits",
@@ -172,7 +183,7 @@ def _commits(workspace: Workspace) -> Iterator[DoctorCheck]:
             "do without it; diffs and runs need it.",
             f"Bring it with {bring}.",
         )
-    elif not damaged:
+    elif not (damaged or partial):
         unnamed = f" No commits are known for {len(prs) - len(named):,}." if prs != named else ""
         yield DoctorCheck(
             "commits", "ok", f"{counted(len(named), 'PR')} with code, none missing.{unnamed}"

@@ -73,11 +73,11 @@ class Driver:
 
 
 @asynccontextmanager
-async def workbench(workspace, size=(140, 42), **opening):
+async def workbench(workspace, size=(140, 42), draw_toasts=False, **opening):
     """`async with workbench(workspace, screen="triage") as ui: await ui.press("t")`"""
     app = Workbench(workspace, Opening(**opening))
     try:
-        async with app.run_test(size=size) as pilot:
+        async with app.run_test(size=size, notifications=draw_toasts) as pilot:
             driver = Driver(app, pilot)
             await driver.settle()
             yield driver

@@ -1,5 +1,6 @@
 """Running every registered reviewer, one after another."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,9 +43,12 @@ class AllRuns:
         problems = {one.agent: problem for one in self.runs if (problem := one.problem)}
         if len(self.runs) == 1 or not problems:
             return next(iter(problems.values()), None)
+        agents_with: dict[str, list[str]] = defaultdict(list)
+        for agent, problem in problems.items():
+            agents_with[str(problem)].append(agent)
         return RbtuiError(
             f"{len(problems)} of {counted(len(self.runs), 'reviewer')} did not finish.",
-            "\n".join(f"{agent}: {problem}" for agent, problem in problems.items()),
+            "\n".join(f"{', '.join(agents)}: {said}" for said, agents in agents_with.items()),
         )
 
     def as_json(self) -> list[dict[str, Any]]:

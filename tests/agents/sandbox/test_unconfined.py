@@ -117,6 +117,15 @@ def test_the_remedy_fits_the_system(workspace, rbtui, tmp_path, system, machine,
         assert (other in remedy) == any(other in step for step in steps), remedy
 
 
+def test_several_reviewers_share_one_refusal(workspace, rbtui, tmp_path, system):
+    add_prs(workspace, tmp_path)
+    for name in ("one", "two"):
+        register(workspace, tmp_path, "report()", name)
+    system(UID_MAP)
+    refusal = rbtui("run", "--all", code=1).stderr
+    assert "one, two: " in refusal and refusal.count("apparmor_parser") == 1
+
+
 def test_doctor_gives_a_command_that_writes_the_profile(system):
     tools = system(UID_MAP, sysctls={APPARMOR: 1})
     (check,) = [check for check in finish(examine()) if check.name == "sandbox"]

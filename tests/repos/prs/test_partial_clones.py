@@ -72,6 +72,20 @@ def test_the_command_also_completes_a_ref_that_is_no_branch(rbtui, team, rule):
     rbtui(*add)
 
 
+def test_doctor_tells_of_files_that_reviewers_would_miss(rbtui, team, rule):
+    team.open(6, ("Write more", {"docs/a.md": "Four\n"}))
+    team.commit({"tax.py": "RATE = 0.1\n"}, "Lower the rate")
+    clone = Partial(team, rule)
+    clone.git("ls-tree", "-r", "origin/topic-6")
+    clone.git("diff", "main...origin/topic-6")
+    add = ("pr", "add", clone.path, "--head", "origin/topic-6")
+    added = rbtui(*add)
+    assert "lacks files" in " ".join(rbtui("doctor").stdout.split())
+    clone.complete_as_told(added)
+    rbtui(*add)
+    assert "none missing" in rbtui("doctor").stdout
+
+
 def test_a_branch_made_in_the_clone_just_works(rbtui, team, rule, tmp_path, monkeypatch):
     clone = Partial(team, rule)
     clone.git("switch", "--create", "mine")

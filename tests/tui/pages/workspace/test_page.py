@@ -3,6 +3,7 @@ import sys
 from rbtui.agents.sandbox.landlock import plan
 from rbtui.flows.agents.registration import list_agents
 from rbtui.flows.judges.choice import chosen_judge
+from tests.support.agents import UID_MAP
 from tests.support.git import Repo
 from tests.support.workbench import workbench
 
@@ -66,15 +67,18 @@ async def test_a_run_leaves_the_rest_usable_and_can_be_cancelled(
 async def test_a_reviewer_that_cannot_be_confined_is_refused_with_the_whole_remedy(
     workspace, small, rbtui, tmp_path, monkeypatch
 ):
+    """AppArmor's remedy is the longest."""
     rbtui("agent", "add", "bot", "--command", "true")
-    (bwrap := tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no namespace' >&2; exit 1\n")
+    (bwrap := tmp_path / "bwrap").write_text(f"#!/bin/sh\necho '{UID_MAP}' >&2; exit 1\n")
     bwrap.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     monkeypatch.setattr(plan, "NEWEST_ABI", 2)  # too old
-    async with workbench(workspace, (80, 24), screen="workspace") as ui:
+    async with workbench(workspace, (80, 24), draw_toasts=True, screen="workspace") as ui:
         await ui.press("tab", "tab", "enter", "enter", "enter")
         assert "cannot be confined" in ui.toasts and "--no-sandbox" in ui.toasts
-        assert "".join(ui.toasts.split()) in "".join(ui.text.split())
+        box = ui.app.screen.query_one("Toast").content_region
+        drawn = "".join(row[box.x : box.right] for row in ui.text.split("\n"))
+        assert "".join(ui.toasts.split()) in "".join(drawn.split())
     assert "bot" not in workspace.store.reviews.agents()
 
 
