@@ -132,6 +132,7 @@ def loopback_server(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path)
+            server.headers = self.headers
             self.send_response(200)
             self.send_header("Content-Length", str(len(answer)))
             self.end_headers()

@@ -12,6 +12,7 @@ from rbtui.formats.prose.all_clear import CHECKS, LONGEST, without_verdicts
 from rbtui.formats.prose.wording import any_of, declares_clean, failure_in, tone
 
 _NAMES = re.compile(r"```.*?```|`(?!git |gh )[^`\n]*+`|^Loaded cached credentials\.", re.S)
+_WRAP = re.compile(r"(?<=[^\n]{40})\r?\n(?=[^\s#|*>\d-])")
 _CLAUSE_END = re.compile(r"(?<=[.!?;]) |\n|, (?=(?:and|but|so|though|although|yet|as|with)\b)")
 _PART = re.compile(r"^ *+(?:#++ |[-*] |\d++\. |\|)", re.M)
 _DESCRIBES = re.compile(
@@ -80,7 +81,8 @@ def unfinished_in(text: str, is_answer: bool = True) -> str:
         return one_line(failure, 200)
     strictly = len(text) <= LONGEST and (is_answer or declares_clean(text))
     has_parts = len(_PART.findall(text)) > 1
-    for clause in _CLAUSE_END.split(_NAMES.sub("…", text).replace("**", "")):
+    sentences = _WRAP.sub(" ", text) if is_answer or strictly else text
+    for clause in dict.fromkeys(_CLAUSE_END.split(_NAMES.sub("…", sentences).replace("**", ""))):
         if _raises_doubt(clause[:LONGEST], strictly, has_parts):
             return f"it may not have reviewed the change: {one_line(clause, 160)!r}"
     return ""

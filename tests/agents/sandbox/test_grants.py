@@ -210,6 +210,19 @@ def test_the_network(workspace, tmp_path, confinement, grant, reached, blind):
     assert review.details["sandbox"] == confinement
 
 
+def test_an_http_endpoint_keeps_its_name_only_in_bubblewrap(
+    workspace, tmp_path, monkeypatch, confinement
+):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: resolve("127.0.0.1", *rest))
+    with loopback_server("model") as model:
+        register(workspace, tmp_path, FETCH, endpoint=f"http://model.test:{model.server_port}")
+        assert said(run_once(workspace)) == ["model"]
+    name = "model.test" if confinement == "bubblewrap" else "127.0.0.1"
+    assert model.headers["Host"] == f"{name}:{model.server_port}"
+    assert "Authorization" not in model.headers
+
+
 def test_the_proxy_opens_only_declared_hosts(workspace, tmp_path):
     body = """
     import http.client

@@ -25,6 +25,7 @@ SAY_SO = [
     "The patch raises an error when the file cannot be read. No issues found.",
     "No issues found. I checked the empty-list case and the failure paths.",
     "No actionable issues were identified. Tests could not be run because the sandbox is closed.",
+    "The change replaces the list with a set and keeps the order of the\nresults. No issues found.",
     "Loaded cached credentials.\nI have reviewed the changes. No issues found.",
     "No issues found. Disabled accounts are filtered in the query.",
 ]
