@@ -349,6 +349,6 @@ def _read_records(documents: list[Node], blank: Reading) -> Reading:
     reading.format = ", ".join(format_.name for format_ in records_by_format) or EMPTY_LIST
     answer = documents[0].value if len(documents) == 1 else None
     if isinstance(answer, dict) and not format_named(reading.format).scanner:
-        said = (answer.get(key) for key in _REMARKS)
-        _check_log("\n".join(one for one in said if isinstance(one, str)), reading)
+        remarks = (answer.get(key) for key in _REMARKS)
+        _check_log("\n".join(one for one in remarks if isinstance(one, str)), reading)
     return _with_messages(reading)
