@@ -55,8 +55,8 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+# `json.dumps` with options makes a new encoder for each call.
+to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def _copy_without_writing(path: Path, target: sqlite3.Connection) -> None:

@@ -26,8 +26,8 @@ def decision_from_row(row: Sequence[Any]) -> Verdict:
 class Decisions:
     def __init__(self, connection: Connection) -> None:
         self._db = connection
-        # By uid, of the PR read last. A verdict never changes, and each key press reads them all.
-        self._parsed: dict[str, Verdict] = {}
+        # By PR and uid. A verdict never changes, and each key press reads them all.
+        self._parsed: dict[str, dict[str, Verdict]] = {}
 
     def append(self, decisions: Iterable[Verdict]) -> int:
         """Gives how many were new. Known uids are skipped, so two histories merge."""
@@ -98,13 +98,26 @@ class Decisions:
     def of_pr(self, pr_key: str) -> list[Verdict]:
         """Oldest first, retracted ones and retractions included."""
         sql = "SELECT uid FROM decisions WHERE pr_key = ? ORDER BY created_at, uid"
-        known, uids = self._parsed, self._db.column(sql, [pr_key])
+        known, uids = self._parsed.get(pr_key, {}), self._db.column(sql, [pr_key])
         if new := [uid for uid in uids if uid not in known]:
             sql = "SELECT * FROM decisions WHERE uid IN (SELECT value FROM json_each(?))"
             rows = self._db.rows(sql, [to_json(new)])
             known = known | {row[0]: decision_from_row(row) for row in rows}
-        self._parsed = parsed = {uid: known[uid] for uid in uids}
-        return list(parsed.values())
+        # A rescan goes back and forth between two PRs.
+        other = [one for one in self._parsed.items() if one[0] != pr_key][-1:]
+        self._parsed = dict([*other, (pr_key, known)])
+        return list(map(known.__getitem__, uids))
+
+    def with_more_than_copies(self, pr_keys: Sequence[str]) -> set[str]:
+        """Those that hold a verdict of their own, or a copy whose original none of them has."""
+        sql = """WITH keys AS (SELECT value FROM json_each(?1))
+            SELECT value FROM keys WHERE EXISTS (
+                SELECT 1 FROM decisions AS one WHERE pr_key = keys.value AND (
+                    origin <> ?2 OR NOT EXISTS (
+                        SELECT 1 FROM decisions
+                        WHERE uid = substr(one.uid, 1, instr(one.uid, '.') - 1)
+                            AND origin <> ?2 AND +pr_key IN keys)))"""
+        return set(self._db.column(sql, [to_json(pr_keys), CARRIED]))
 
     def all(self) -> list[Verdict]:
         sql = "SELECT * FROM decisions ORDER BY created_at, uid"

@@ -77,6 +77,11 @@ class Reviews:
             self._save_outside(review)
         return review
 
+    def save_sources(self, findings: Sequence[Finding]) -> None:
+        """Of stored findings, without writing the rest of their reviews again."""
+        rows = [(to_json(dict(finding.source)), finding.id) for finding in findings]
+        self._db.write_many("UPDATE findings SET source = ? WHERE id = ?", rows)
+
     def _save_outside(self, review: Review) -> None:
         if review.outside is None:
             return

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from rbtui.core.labels import Label
+from rbtui.core.records import Claim
 from rbtui.core.triage.succession import Question, Succession
 from rbtui.core.triage.verdicts import (
     BY_RULE,
@@ -37,24 +39,19 @@ class CurrentVerdicts:
         claims: Mapping[str, str] | None = None,
         ruled: Iterable[Verdict] = (),
     ) -> None:
-        ordered = sorted(history, key=lambda verdict: (verdict.created_at, verdict.uid))
+        self._ordered = ordered = sorted(history, key=attrgetter("created_at", "uid"))
         retracted = {d.change.value for d in ordered if d.change.kind == "retraction"}
         self._claims = {d.change.subject: d.claim_id for d in ordered if d.claim_id}
         self._claims |= claims or {}
-        self._makers: dict[str, list[str]] = defaultdict(list)
-        for finding_id, claim_id in self._claims.items():
-            self._makers[claim_id].append(finding_id)
-        self.wordings = {d.claim_id: d.claim for d in ordered if d.claim}
         questions: dict[Question, list[Verdict]] = defaultdict(list)
         for verdict in ordered:
-            kind, _, _, other, _ = verdict.change
-            if kind != "retraction" and verdict.uid not in retracted:
-                questions[self._topic(verdict), kind, other].append(verdict)
+            if verdict.uid not in retracted and (change := verdict.change).kind != "retraction":
+                questions[self._topic(verdict), change.kind, change.other].append(verdict)
         self.succession = Succession(questions, self._claims)
         self._questions = questions
         for verdict in ruled:
             question = self._topic(verdict), verdict.change.kind, ""
-            if question not in questions and not self._decided(verdict.change.subject):
+            if question not in questions and not self.by_a_person(verdict.change.subject):
                 questions[question] = [verdict]
         # Each question once. Its subject is a claim's id, or else a finding's.
         self.standing = {
@@ -62,18 +59,34 @@ class CurrentVerdicts:
             for question, verdicts in questions.items()
             if (current := current_of(verdicts)).verdicts
         }
-        self._by_subject: dict[str, dict[tuple[Kind, str], CurrentVerdict]] = {}
+        about: dict[str, dict[tuple[Kind, str], CurrentVerdict]] = {}
         for (topic, kind, other), current in self.standing.items():
-            for subject in (topic, *self._makers.get(topic, ())):
-                self._by_subject.setdefault(subject, {})[kind, other] = current
+            about.setdefault(topic, {})[kind, other] = current
+        for finding_id, claim_id in self._claims.items():
+            if on_claim := about.get(claim_id):
+                own = about.get(finding_id)
+                about[finding_id] = on_claim | own if own else on_claim
+        self._by_subject = about
+
+    @cached_property
+    def wordings(self) -> dict[str, Claim]:
+        """By claim id, for each that was ever decided."""
+        return {d.claim_id: d.claim for d in self._ordered if d.claim}
+
+    @cached_property
+    def _makers(self) -> dict[str, list[str]]:
+        makers = defaultdict(list)
+        for finding_id, claim_id in self._claims.items():
+            makers[claim_id].append(finding_id)
+        return makers
 
     def given(self, kind: Kind, subject: str, other: str = "") -> Sequence[Verdict]:
         """Every verdict on a question that was not retracted, oldest first."""
         topic = self._claims.get(subject, subject) if kind in CLAIM_KINDS else subject
         return self._questions.get((topic, kind, other), ())
 
-    def _decided(self, subject: str) -> bool:
-        """By a person."""
+    def by_a_person(self, subject: str) -> bool:
+        """Whether one has decided it, so that no standing rule does."""
         latest = (one for kind in DECIDING_KINDS for one in self.given(kind, subject)[-1:])
         return any(one.origin != BY_RULE and decides(one.change) for one in latest)
 
@@ -91,7 +104,8 @@ class CurrentVerdicts:
     def changed_since(self, earlier: "CurrentVerdicts") -> set[str]:
         """The subjects on which something else stands now."""
         subjects = self._by_subject.keys() | earlier._by_subject.keys()
-        return {one for one in subjects if self.about(one) != earlier.about(one)}
+        now, then = self._by_subject.get, earlier._by_subject.get
+        return {one for one in subjects if now(one) != then(one)}
 
     def about(self, subject: str) -> dict[tuple[Kind, str], CurrentVerdict]:
         """Every current verdict on a finding or a claim, by (kind, other)."""

@@ -1,6 +1,6 @@
 """What people say about findings."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -109,8 +109,10 @@ class CurrentVerdict(NamedTuple):
         return ", ".join(verdict.author for verdict in self.verdicts)
 
 
-def current_of(verdicts: Iterable[Verdict]) -> CurrentVerdict:
+def current_of(verdicts: Sequence[Verdict]) -> CurrentVerdict:
     """Of the verdicts on one question, oldest first."""
+    if len(verdicts) == 1 and not verdicts[0].settles:  # as nearly all are
+        return CurrentVerdict((verdicts[0],))
     latest: dict[str, Verdict] = {}
     overruled: set[str] = set()
     for verdict in verdicts:

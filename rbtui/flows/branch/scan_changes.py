@@ -64,11 +64,13 @@ def changes_of(workspace: Workspace, key: str) -> ScanChanges:
     """As stored with a scan. In a branch's first one, all findings count as carried."""
     store = workspace.store
     with store.snapshot():
-        now = _triaged(store.reviews.of_pr(key), store.decisions.current(key))
+        findings = (one for review in store.reviews.of_pr(key) for one in review.findings)
+        now = _triaged(findings, store.decisions.current(key))
         noted, gone = record_of(workspace, key), []
-        if noted and noted.previous and (ids := set(noted.gone)):
-            before = store.reviews.of_pr(noted.previous)
-            gone = _triaged(before, store.decisions.current(noted.previous), ids)
+        if noted and noted.previous and noted.gone:
+            before = store.reviews.findings(noted.previous, noted.gone)
+            findings = (before[id_] for id_ in noted.gone if id_ in before)
+            gone = _triaged(findings, store.decisions.current(noted.previous))
     checked = [one for one in now if not is_not_rechecked(one.finding)]
     return ScanChanges(
         [one for one in checked if is_new(one.finding)],
@@ -79,11 +81,8 @@ def changes_of(workspace: Workspace, key: str) -> ScanChanges:
     )
 
 
-def _triaged(
-    reviews: Iterable[Review], verdicts: CurrentVerdicts, ids: Collection[str] | None = None
-) -> list[Triaged]:
-    findings = (finding for review in reviews for finding in review.findings)
-    return [triaged(one, verdicts) for one in findings if ids is None or one.id in ids]
+def _triaged(findings: Iterable[Finding], verdicts: CurrentVerdicts) -> list[Triaged]:
+    return [triaged(one, verdicts) for one in findings]
 
 
 class EarlierScan:
@@ -184,7 +183,7 @@ class EarlierScan:
                 source[NEW] = True
             if old and (is_reopened(old) or _fixed(self._verdicts, old)):
                 source[REOPENED] = True
-            return replace(finding, source=source)
+            return finding if source == finding.source else replace(finding, source=source)
 
         continued, heard = {old.id for old in pairs.values()}, set(map(str.casefold, tools))
         gone = [f.id for tool, f in earlier if f.id not in continued and tool.casefold() in heard]
@@ -207,7 +206,8 @@ def _fixed(verdicts: CurrentVerdicts, finding: Finding) -> bool:
 
 def reopen(workspace: Workspace, key: str, reviews: Sequence[Review]) -> list[Review]:
     """The same code and findings give the same PR again, where "fixed" may still stand."""
-    history = workspace.store.decisions.of_pr(key)
+    if not (history := workspace.store.decisions.of_pr(key)):
+        return list(reviews)
     verdicts = workspace.store.decisions.current(key, history)
     findings = (finding for review in reviews for finding in review.findings)
     ids = {one.id for one in findings if _fixed(verdicts, one) and not is_not_rechecked(one)}

@@ -10,7 +10,7 @@ from rbtui.core.prs.lineage import Link
 from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
-from rbtui.core.triage.triaged import triaged
+from rbtui.core.triage.triaged import status_of
 from rbtui.core.triage.verdicts import BY_RULE, CARRIED, CLAIM_KINDS, NewVerdict, Verdict, first_uid
 from rbtui.flows.prs.carry_links import links_between
 from rbtui.flows.prs.code import open_code
@@ -55,6 +55,8 @@ def carry_verdicts(
     if code is None:
         return Carried()
     reviews = store.reviews.of_pr(pr.key)
+    telling = store.decisions.with_more_than_copies([one.key for one in (pr, *others)])
+    others = [one for one in others if one.key in telling]  # most scans hold only copies
     histories = {one.key: store.decisions.of_pr(one.key) for one in (pr, *others)}
     # A verdict is about the code that its author saw, so a copy carries only if that is gone.
     firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
@@ -69,7 +71,7 @@ def carry_verdicts(
             for verdict in filter(_may_carry, histories[other.key])
             if not (verdict.origin == CARRIED and first_uid(verdict.uid) in firsts)
         ]
-        if not given:  # as in most scans, which hold only copies
+        if not given:
             continue
         verdicts = store.decisions.current(other.key, histories[other.key])
         copies += _undone_copies(given, histories[pr.key])
@@ -236,7 +238,7 @@ def _repeated(
 
 
 def _suggestion(link: Link, verdicts: CurrentVerdicts, why: str) -> Suggestion | None:
-    valid, status = verdicts.value("valid", link.earlier.id), triaged(link.earlier, verdicts).status
+    valid, status = verdicts.value("valid", link.earlier.id), status_of(link.earlier.id, verdicts)
     more = {"status": status} if status in ("duplicate", "wont_fix") else {}
     why = f"{link.earlier.place or 'It'} had this verdict before, but {why}."
     said = verdicts.about(link.earlier.id)
@@ -264,19 +266,18 @@ def _save(
     with store.transaction():
         store.decisions.append(copies)
         verdicts = store.decisions.current(pr.key)
+        changed = []
         for review in store.reviews.of_pr(pr.key):
-            findings = []
             for finding in review.findings:
                 said = (d for one in verdicts.about(finding.id).values() for d in one.verdicts)
                 carried += any(verdict.origin == CARRIED for verdict in said)
                 source = dict(finding.source)
                 before = source.pop(SUGGESTED, None)
                 suggestion = suggestions.get(finding.id, before if others_stay else None)
-                if suggestion and triaged(finding, verdicts).status == "unchecked":
+                if suggestion and status_of(finding.id, verdicts) == "unchecked":
                     source[SUGGESTED] = suggestion
                     suggested += 1
-                same = source == finding.source
-                findings.append(finding if same else replace(finding, source=source))
-            if tuple(findings) != review.findings:
-                store.reviews.save(replace(review, findings=tuple(findings)))
+                if source != finding.source:
+                    changed.append(replace(finding, source=source))
+        store.reviews.save_sources(changed)
     return Carried(carried, suggested)

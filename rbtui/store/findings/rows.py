@@ -49,6 +49,7 @@ def storable(value: Any) -> Any:
     return value
 
 
+@lru_cache(maxsize=4096)
 def label_to_json(label: Label) -> str:
     values = {field.name: getattr(label, field.name) for field in fields(label)}
     return to_json({name: value for name, value in values.items() if value not in (None, "")})

@@ -183,8 +183,7 @@ class Listing:
         rows = self.unfiltered()
         self._version = source.version()
         if self.query:
-            matches = self.query.matches
-            rows = [row for row in rows if any(map(matches, source.queried(row)))]
+            rows = source.matching(rows, self.query)
         if self.sort_by == "severity":
             rows = sorted(rows, key=lambda row: severity_order(source.severity(row)))
         elif self.sort_by == "name":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rbtui.core.labels import severity_order
 from rbtui.core.prs.scan_marks import is_new, is_reopened
 from rbtui.core.records import Finding, claim_of
-from rbtui.core.triage.query import DECIDED, OPEN, Queried
+from rbtui.core.triage.query import DECIDED, OPEN, Queried, Query
 from rbtui.core.triage.verdicts import BULK, BY_RULE, CARRIED, DECIDING_KINDS, Verdict, decides
 from rbtui.flows.prs.carry import SUGGESTED
 from rbtui.flows.scoring.cases import Case
@@ -45,6 +45,7 @@ class RowSource:
         self._all_decided: tuple[object, list[QueueQuestion]] = None, []
         # By the row's id, so it is held too: the id is then no other's.
         self._queried: dict[int, tuple[QueueQuestion, list[Queried]]] = {}
+        self._matches: tuple[Query | None, dict[int, bool]] = None, {}  # likewise by the row's id
         self._severities: tuple[object, dict[str, str]] = None, {}
 
     def version(self) -> object:
@@ -105,6 +106,16 @@ class RowSource:
             known = self._queried[id(row)] = row, found
         return known[1]
 
+    def matching(self, rows: Sequence[QueueQuestion], query: Query) -> list[QueueQuestion]:
+        """Those with a finding that matches. After a verdict, only new rows are tested."""
+        if self._matches[0] is not query:
+            self._matches = query, {}
+        known = self._matches[1]
+        for row in rows:
+            if id(row) not in known:
+                known[id(row)] = any(map(query.matches, self.queried(row)))
+        return [row for row in rows if known[id(row)]]
+
     def catch_up(self) -> None:
         """Call it when the version has changed, before asking about rows."""
         state = self._state
@@ -116,9 +127,9 @@ class RowSource:
                 now,
                 dict(pair for key in keys for pair in self._read_severities(key)),
             )
-            self._queried.clear()
+            self._queried, self._matches = {}, (None, {})
         elif len(self._queried) > 4 * (len(state.queue) + len(self._all_decided[1])) + 1000:
-            self._queried.clear()
+            self._queried, self._matches = {}, (None, {})
 
     def _read_severities(self, pr_key: str) -> Iterator[tuple[str, str]]:
         case = self._state.case(pr_key)
