@@ -1,10 +1,12 @@
 import re
+import tomllib
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
 
+from rbtui.core.version import VERSION
 from scripts import reference
 
 ROOT = Path(__file__).parents[1]
@@ -50,3 +52,9 @@ def test_a_missing_page_heading_or_image_is_noticed(tmp_path):
         "# The `x` key\n\n[a](#the-x-key) [b](a.md#gone) [c](b.md) ![d](d.svg) `[e](code.md)`\n"
     )
     assert list(broken_links(page)) == ["a.md#gone", "b.md", "d.svg"]
+
+
+def test_the_package_and_the_changelog_name_one_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    released = re.findall(r"^## (\d.*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.M)
+    assert project["version"] == VERSION == released[0]
