@@ -84,6 +84,8 @@ _DESCRIBES = any_of(
     r"verified|previously|no longer|now"
 )
 _GOOD_MARKS, _BAD_MARKS = frozenset("✅✓✔☑👍🌟"), frozenset("⚠❌✗❗🔴🟠🟡🚨🐛💡")
+# A sign in code, in quotes or within a sentence is what the remark is about, and no mark on it.
+_SIGN_AS_WORD = re.compile(r"`[^`]*+`|[\"“'][^\w\s]{1,2}[\"”']|(?<=\w )[^\w\s]{1,2}(?= [a-z])")
 _DONE = re.compile(
     r"^~~|[(\[—–:-] ?(?:✅ ?)?(?:now |already )?(?:fixed|resolved|addressed|withdrawn|"
     r"false positive)(?: in \W?\w{7,40}\W?)?[)\]. ✅]*+$|^[\[(]?(?:fixed|resolved|"
@@ -197,7 +199,8 @@ def leaves_doubt(text: str, strictly: bool) -> bool:
 
 def is_ticked(text: str) -> bool:
     line = without_bold(text[:_READ]).partition("\n")[0]
-    is_good = _PASSED.search(line) or (_GOOD_MARKS & set(line) and not objects(line))
+    signs = set(_SIGN_AS_WORD.sub("", line))
+    is_good = _PASSED.search(line) or (_GOOD_MARKS & signs and not objects(line))
     return bool(is_good) and not _BAD_MARKS & set(line)
 
 

@@ -56,6 +56,13 @@ def test_other_matter_beside_a_series_is_no_finding(rest):
     assert titles(f"# Review\n{THREE}{rest}") == LEAKS
 
 
+@pytest.mark.parametrize(
+    "title", ["The ✅ icon stays after a timeout", "A timeout shows `✅`", 'It prints "✓" twice']
+)
+def test_a_tick_that_a_title_speaks_of_does_not_mark_it_as_fine(title):
+    assert titles(f"{THREE}### 4. {title}\n**File:** `a.py:4`\n") == [*LEAKS, title]
+
+
 def test_text_copied_from_a_prs_page_is_refused_with_the_way_to_export_it():
     with pytest.raises(RbtuiError, match="copied from a PR's page") as raised:
         read("a.py\nComment on lines +3 to +4\n# Set it up\nx = 1\nhigh\nIt leaks in a.py.")
