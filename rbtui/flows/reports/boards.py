@@ -209,6 +209,6 @@ def _table_marks(rows: Sequence[BoardRow], sample: Estimates) -> list[str]:
         "± is the deviation over rounds.": any(row.spread for row in rows),
         TIE_NOTE: any(row.rank.startswith(TIE_MARK) for row in rows),
         _MAYBE: any(cell.endswith("?") for row in rows for cell in row.cells.values()),
-        estimates_note(sample): any(row.estimates for row in rows),
     }
-    return [meaning for meaning, shown in meanings.items() if shown]
+    estimates = [estimates_note(sample)] if any(row.estimates for row in rows) else []
+    return [meaning for meaning, shown in meanings.items() if shown] + estimates

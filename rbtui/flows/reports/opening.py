@@ -51,7 +51,7 @@ def opening(board: Leaderboard, conclusion: Conclusion, background: Background) 
         deciding=3 if made and made.by_estimate else 2,
         trust=[
             *background.about_judge,
-            *([_answers(made.answered)] if made and made.answered else []),
+            *([_answers(made)] if made and made.answered else []),
             TrustPoint("Could what is pending change the choice?", could_change),
         ],
         caveats=[
@@ -95,13 +95,14 @@ def _short_table(board: Leaderboard, conclusion: Conclusion) -> Section:
     return replace(table, grid=grid, notes=[*table.notes, *average])
 
 
-def _answers(count: int) -> TrustPoint:
-    return TrustPoint(
-        "What are the answers?",
-        f"People answered {counted(count, 'question')} on findings drawn at random, without seeing "
-        f"who wrote them or what the judge said. {MARK} marks what is estimated from that sample, "
-        "with its 95% interval in brackets.",
+def _answers(made: Recommendation) -> TrustPoint:
+    said = (
+        f"People answered {counted(made.answered, 'question')} on findings drawn at random, "
+        "without seeing who wrote them or what the judge said."
     )
+    if made.estimates:
+        said += f" {MARK} marks an estimate from that sample, with its 95% interval in brackets."
+    return TrustPoint("What are the answers?", said)
 
 
 def _pending(board: Leaderboard, conclusion: Conclusion, pending: int) -> str:

@@ -40,7 +40,8 @@ _YES_AND_NO = {
 _QUOTED_LENGTH = 120
 _COUNTING = (
     "An answer counts once, on the revision where it was given. One command that decides many "
-    "findings counts for each, as in bulk."
+    "findings counts for each, as in bulk. An answer that names another finding as the match is "
+    "an override, even where it agrees that the problem was caught."
 )
 
 

@@ -115,12 +115,11 @@ def _golden_topics(
             continue
         known = bool(within.roles(outcome) & CAUGHT)
         misses = [
-            _miss(why, finding, doubts.get((finding.id, agent)), quote)
+            _doubtful_miss(agent, finding, likeliest, quote)
+            if (likeliest := doubts.get((finding.id, agent)))
+            else _sure_miss(agent, explainer.of_agent(case, agent, index))
             for agent, rounds in covered.items()
-            if known
-            and finding.label.valid
-            and all(hits[index] is False for hits in rounds)
-            and (why := explainer.of_agent(case, agent, index))
+            if known and finding.label.valid and all(hits[index] is False for hits in rounds)
         ]
         topics[index] = Topic(
             _TRUTH[finding.label.valid],
@@ -140,10 +139,11 @@ def _golden_topics(
     return topics
 
 
-def _miss(why: MissReason, golden: Finding, likeliest: Finding | None, quote: _Quote) -> Miss:
-    agent = why.run.agent
-    if likeliest is None:
-        return Miss(agent, cause=CAUSES[why.cause].title)
+def _sure_miss(agent: str, why: MissReason | None) -> Miss:
+    return Miss(agent, cause=CAUSES[why.cause].title if why else "")
+
+
+def _doubtful_miss(agent: str, golden: Finding, likeliest: Finding, quote: _Quote) -> Miss:
     on_lines = share_lines(likeliest, golden)
     doubt = "commented on these lines" if on_lines else "wrote this, and the judge was unsure"
     place, message = quote(likeliest)
