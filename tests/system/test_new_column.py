@@ -67,7 +67,7 @@ def test_a_new_column_is_judged_ranked_exported_and_shown(workspace, tmp_path):
     with_column("report", *ranked, "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert '<th colspan="1">Other</th>' in page
-    assert re.search(r"<th>Missed per PR</th>\s*<th>Pending", page)
+    assert re.search(r"\"ranked\">Missed per PR</th>\s*<th>Pending", page)
     assert re.search(r'class="ranked"><b>3.0</b>.*\s*<td>0</td>', page)
     assert "that it did not catch" in page
 
