@@ -166,7 +166,7 @@ class Succession:
         kind, merged_at = question[1], one.verdict.created_at
         target, theirs = _about(one.new[0], question), current_of(verdicts)
         ours = current_of(
-            verdict for verdict in self._questions.get(target, ()) if verdict.created_at < merged_at
+            [said for said in self._questions.get(target, ()) if said.created_at < merged_at]
         )
         passed, settles = list(theirs.verdicts), tuple(verdict.uid for verdict in ours.verdicts)
         if kind == "link":
