@@ -1,7 +1,7 @@
 """Writing out what people kept of a PR's findings."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,9 @@ from rbtui.agents.presets import SYNTAX_ERROR
 from rbtui.core.details import finding_details, rule_explanation
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import finish
-from rbtui.core.records import Finding, PullRequest, split_agent
+from rbtui.core.records import Finding, PullRequest, Review, split_agent
 from rbtui.core.secrets.masking import Mask
+from rbtui.core.text import some_of
 from rbtui.core.triage.severity_gate import UNRESOLVED
 from rbtui.core.triage.triaged import KEPT, Status, Triaged, triaged
 from rbtui.flows.agents.summary import UNREAD_FILES
@@ -33,7 +34,7 @@ from rbtui.repos.branch.working_tree import last_real_commit
 class KeptFormat(NamedTuple):
     title: str
     purpose: str
-    file_name: str
+    file_name: str  # a scan leaves it out while it is untracked
     write: Callable[[KeptDocument], KeptText]
     statuses: tuple[Status, ...] = KEPT  # what it holds, unless the user asks for less
     sending: str = ""  # the command that posts the file
@@ -45,37 +46,52 @@ class KeptFormat(NamedTuple):
 
 KEPT_FORMATS = {
     "markdown": KeptFormat(
-        "Markdown", "for a ticket or a colleague", "findings.md", write_markdown
+        "Markdown", "for a ticket or a colleague", "rbtui-findings.md", write_markdown
     ),
     "prompt": KeptFormat(
-        "Prompt", "for a coding agent, with the code", "prompt.md", write_prompt, UNRESOLVED
+        "Prompt", "for a coding agent, with the code", "rbtui-prompt.md", write_prompt, UNRESOLVED
     ),
     "github-review": KeptFormat(
         "GitHub review",
         "for `gh api` to post",
-        "review.json",
+        "rbtui-review.json",
         write_github_review,
         sending="gh api 'repos/{owner}/{repo}/pulls/NUMBER/reviews' --input FILE",
     ),
     "gitlab-discussions": KeptFormat(
         "GitLab discussions",
         "for `glab api` to post",
-        "discussions.json",
+        "rbtui-discussions.json",
         write_gitlab_discussions,
         sending="jq -c '.[]' FILE | while read -r one; do printf %s \"$one\" | glab api "
         "projects/:id/merge_requests/NUMBER/discussions -X POST "
         "-H 'Content-Type: application/json' --input -; done",
     ),
     "sarif": KeptFormat(
-        "SARIF", "for GitHub code scanning", "findings.sarif", write_sarif, tuple(STATUS_WORDS)
+        "SARIF",
+        "for GitHub code scanning",
+        "rbtui-findings.sarif",
+        write_sarif,
+        tuple(STATUS_WORDS),
     ),
-    "json": KeptFormat("JSON", "for a script", "findings.json", write_json),
+    "json": KeptFormat("JSON", "for a script", "rbtui-findings.json", write_json),
 }
 ONLY: dict[str, tuple[Status, ...]] = {"confirmed": ("confirmed",), "open": UNRESOLVED}
 
 
 def implied_format(out: Path | None) -> str:
     return "sarif" if out and out.suffix.lower() in (".sarif", ".json") else "markdown"
+
+
+def unread_clauses(reviews: Iterable[Review]) -> list[str]:
+    """One for each tool that passed over changed files."""
+    clauses = []
+    for review in reviews:
+        # A syntax error that is a finding can be decided like any other.
+        flagged = {one.file for one in review.findings if one.rule == SYNTAX_ERROR}
+        if files := [f for f in review.details.get(UNREAD_FILES, ()) if f not in flagged]:
+            clauses.append(f"{split_agent(review.run.agent)[0]} could not parse {some_of(files)}")
+    return clauses
 
 
 class TriagedFindings:
@@ -104,7 +120,7 @@ class TriagedFindings:
             )
         self.entries = [triaged(one, verdicts) for review in wanted for one in review.findings]
         self.failed: list[str] = []  # the tools that said nothing of this code
-        self.unread: list[str] = []  # a clause for each that passed over files
+        self.unread = unread_clauses(wanted)
         self._clean: list[str] = []
         for review in wanted:
             tool = split_agent(review.run.agent)[0]
@@ -112,10 +128,6 @@ class TriagedFindings:
                 self.failed.append(tool)
             elif not review.findings:
                 self._clean.append(tool)
-            # A syntax error that is a finding can be decided like any other.
-            flagged = {one.file for one in review.findings if one.rule == SYNTAX_ERROR}
-            if files := [f for f in review.details.get(UNREAD_FILES, ()) if f not in flagged]:
-                self.unread.append(f"{tool} could not parse {', '.join(files)}")
 
     @cached_property
     def _mask(self) -> Mask:
@@ -153,6 +165,7 @@ class TriagedFindings:
             ONLY[only] if only else form.statuses,
             self._clean,
             self.failed,
+            self.unread,
             self.uncommitted,
             code.lines,
             code.fix,

@@ -14,6 +14,7 @@ from rbtui.core.prs.scan_marks import INPUT
 from rbtui.core.records import Finding, PullRequest, Review, RunKey, digest, identify
 from rbtui.core.text import counted
 from rbtui.flows.agents.summary import UNREAD_FILES
+from rbtui.flows.branch.kept import KEPT_FORMATS
 from rbtui.flows.branch.scan_changes import EarlierScan, ScanChanges, changes_of, reopen
 from rbtui.flows.branch.scan_inputs import (
     PIPE,
@@ -101,7 +102,10 @@ def open_branch(
     source = folder_source(tree.repository)
     nwo, repo = identify_repository(workspace, source, tree.repository, tree.head)
     mirror = mirror_of(workspace, nwo)
-    fork, head = yield from tree.snapshot(mirror, fork, [*files, *baselines, workspace.home])
+    # A hand-off would be reviewed, and would give the answers away in a set made from triage.
+    handed_off = [at / one.file_name for at in (folder, tree.root) for one in KEPT_FORMATS.values()]
+    left_out = [*files, *baselines, *handed_off, workspace.home]
+    fork, head = yield from tree.snapshot(mirror, fork, left_out)
     title = (tree.branch or "Detached HEAD") + (UNCOMMITTED if head != tree.head else "")
     pr = PullRequest(scan_key(nwo, "", head), repo, nwo, 0, fork, head, title, kind="scan")
     code = require_code(workspace, pr)

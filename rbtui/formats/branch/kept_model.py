@@ -27,6 +27,7 @@ class KeptDocument:
     statuses: Sequence[Status]  # those to write
     clean_tools: Sequence[str]  # they ran, and found nothing
     failed_tools: Sequence[str]
+    unread: Sequence[str]  # a clause for each tool that passed over files
     uncommitted: bool
     # These read the code, so only the formats that need them call them.
     code: Callable[[Finding, int], Mapping[int, str]]  # its lines and so many around, by number
@@ -41,7 +42,8 @@ class KeptDocument:
     @property
     def incomplete(self) -> str:
         tools = " and ".join(self.failed_tools)
-        return f"This is incomplete: {tools} failed on this code." if tools else ""
+        clauses = [f"{tools} failed on this code"] * bool(tools) + [*self.unread]
+        return f"This is incomplete: {'; '.join(clauses)}." if clauses else ""
 
 
 class KeptText(NamedTuple):

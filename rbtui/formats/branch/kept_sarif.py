@@ -27,6 +27,7 @@ _SUPPRESSED: dict[Status, str] = {
 # GitHub's limits. A PR's findings are always fewer than those on a run's results and rules.
 _MOST_RUNS, _SHOWN_RESULTS, _MOST_TAGS, _LONGEST_DESCRIPTION = 20, 5000, 10, 1000
 _OWN_NAME = "rbtui"
+_HEADING = re.compile(r"^#+ .*", re.MULTILINE)  # a rule's help is often Markdown
 
 
 def write_sarif(document: KeptDocument) -> KeptText:
@@ -84,6 +85,7 @@ def _rule(id_: str, entries: Sequence[Triaged]) -> dict[str, Any]:
     about = f"{first.tool} {id_}" if first.finding.rule else f"A finding of {first.tool}"
     about = first.finding.message if len(messages) == 1 else about
     help_ = next(filter(None, (entry.finding.rule_help for entry in entries)), about)
+    full = _HEADING.sub("", help_).strip().partition("\n\n")[0] or help_
     tags = list(dict.fromkeys(tag for entry in entries for tag in _tags(entry.finding)))
     security = all(entry.finding.cwe or entry.category == "security" for entry in entries)
     # A rule's score would overrule the level of each result, so it needs them all to agree.
@@ -92,7 +94,7 @@ def _rule(id_: str, entries: Sequence[Triaged]) -> dict[str, Any]:
     return {
         "id": id_,
         "shortDescription": {"text": one_line(about, 200)},
-        "fullDescription": {"text": one_line(help_, _LONGEST_DESCRIPTION)[:_LONGEST_DESCRIPTION]},
+        "fullDescription": {"text": one_line(full, _LONGEST_DESCRIPTION)[:_LONGEST_DESCRIPTION]},
         "help": {"text": help_},
         "properties": {
             "tags": [*(["security"] if security else []), *tags][:_MOST_TAGS],
@@ -159,12 +161,12 @@ def _location(finding: Finding, document: KeptDocument) -> dict[str, Any]:
     last: Mapping[int, str] = document.code(Finding("", finding.file, end, end), 0)
     return {
         "artifactLocation": {"uri": quote(finding.file or ""), "uriBaseId": "%SRCROOT%"},
-        "region": _known(
-            startLine=start,
-            startColumn=1,
-            endLine=end,
-            endColumn=len(last[end]) + 1 if end in last else None,
-        ),
+        "region": {
+            "startLine": start,
+            "startColumn": 1,
+            "endLine": end,
+            "endColumn": len(last.get(end, "")) + 1,
+        },
     }
 
 

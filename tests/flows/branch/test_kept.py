@@ -296,3 +296,25 @@ def test_a_pre_push_hook_stops_a_real_push_until_the_finding_is_decided(repo, tm
     repo.mark("new.py:1", "resolution", "wont_fix")
     assert "refs/heads/feature" in push().stdout  # rbtui left git's list of refs unread
     assert repo.git("ls-remote", "origin", "feature").startswith(repo.head)
+
+
+def test_a_hand_off_says_which_files_a_tool_could_not_parse(rbtui, repo):
+    agents.need_sandbox()
+    repo.commit({"new.py": "eval(input())\ndef (\n"})
+    repo.triage("--run=bandit")
+    written = rbtui("export", "kept")
+    for said in (written.stdout, written.stderr):
+        assert "This is incomplete: bandit could not parse new.py." in said.replace("Ban", "ban")
+
+
+def test_sarif_describes_a_rule_by_its_first_paragraph_and_gives_each_region_an_end(repo):
+    repo.commit({"empty.py": ""})
+    rule = {"id": "R", "help": {"text": "## What it does\nFinds faults.\n\n## Why\nThey hurt."}}
+    place = {"physicalLocation": {"artifactLocation": {"uri": "empty.py"}}}
+    found = {"ruleId": "R", "message": {"text": "Empty"}, "locations": [place]}
+    run = {"tool": {"driver": {"name": "lint", "rules": [rule]}}, "results": [found]}
+    repo.triage("--keep-all", rows={"version": "2.1.0", "runs": [run]})
+    (run,) = repo.export("sarif")["runs"]
+    assert run["tool"]["driver"]["rules"][0]["fullDescription"]["text"] == "Finds faults."
+    region = run["results"][0]["locations"][0]["physicalLocation"]["region"]
+    assert region == {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}

@@ -128,8 +128,13 @@ def rule_offers(
         else f"{len(rules)} rules"
     )
     others = state.workspace.store.standing_rules.standing(scan.nwo)
-    reachable = Query.parse(f"is:open{',rule' * bool(others)} -is:disputed,reopened")
-    candidates = list(filter(reachable.matches, listing.findings(listing.unfiltered(reachable))))
+    reachable = Query.parse(f"is:open{',rule' * bool(others)}")
+    verdicts = state.case(scan.key).evidence.verdicts
+    candidates = [
+        one
+        for one in listing.findings(listing.unfiltered(reachable))
+        if not verdicts.by_a_person(one.finding.id)
+    ]
     for path in _paths({finding.file or "" for _, finding in members}, listing.query):
         made = [new_rule(state.workspace, scan, verdict, tool, rule, path) for tool, rule in rules]
         count = sum(1 for _ in rule_verdicts(made, scan.key, candidates))

@@ -1,5 +1,6 @@
 """Scanning again, and showing how a scan differs from the one before."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -10,6 +11,7 @@ from rbtui.core.prs.scan_marks import is_new
 from rbtui.core.text import one_line
 from rbtui.core.triage.severity_gate import worst_first
 from rbtui.core.triage.triaged import Triaged
+from rbtui.flows.branch.kept import unread_clauses
 from rbtui.flows.branch.scan import Scan, rescan
 from rbtui.flows.branch.scan_changes import ScanChanges, changes_of
 from rbtui.flows.branch.scan_record import ScanRecord, record_of
@@ -31,6 +33,7 @@ class _ShownScan(NamedTuple):
     reviews: object  # those that it was worked out from
     record: ScanRecord | None
     new: int
+    unread: Sequence[str] = ()
 
 
 class RescanActions(TriageBase):
@@ -49,8 +52,8 @@ class RescanActions(TriageBase):
         if reviews is not self._shown_scan.reviews:
             findings = (one for review in (reviews or {}).values() for one in review.findings)
             record = record_of(self.state.workspace, scan.key if scan else None)
-            new = sum(map(is_new, findings))
-            self._shown_scan = _ShownScan(reviews, record, new)
+            new, unread = sum(map(is_new, findings)), unread_clauses((reviews or {}).values())
+            self._shown_scan = _ShownScan(reviews, record, new, unread)
         return self._shown_scan
 
     def needs_a_row(self, action: str) -> bool:
@@ -62,10 +65,12 @@ class RescanActions(TriageBase):
         return self.scan is not None if action in _ACTIONS else super().applies(action)
 
     def scan_facts(self) -> list[Content]:
-        _, record, new = self._about_scan()
+        _, record, new, unread = self._about_scan()
         facts = []
         if record and record.failures:
             facts.append(styled_text.line(f"✗ {', '.join(record.failures)} failed", TONES["error"]))
+        if unread:
+            facts.append(styled_text.line("not all parsed", TONES["warning"]))
         if record and record.previous:
             facts.append(styled_text.muted(f"{new:,} new, {len(record.gone):,} gone"))
         return [*super().scan_facts(), *facts]
@@ -74,6 +79,7 @@ class RescanActions(TriageBase):
         record, key = self._about_scan().record, self.workbench.key_for
         failed = " and ".join(record.failures) if record else ""
         steps = [f"But {failed} failed. `{key('scan_changes')}` says how."] if failed else []
+        steps += [f"But {clause}." for clause in self._about_scan().unread]
         steps += [f"`{key('rescan')}`  scans the code again"] if self.scan else []
         return [*super().next_steps(), *steps]
 
@@ -120,15 +126,17 @@ class RescanActions(TriageBase):
 
     def action_scan_changes(self) -> None:
         if scan := self.scan:
-            changes, record = changes_of(self.state.workspace, scan.key), self._about_scan().record
-            self.app.push_screen(TextDialog("Since the scan before", _listing(changes, record)))
+            text = _listing(changes_of(self.state.workspace, scan.key), self._about_scan())
+            self.app.push_screen(TextDialog("Since the scan before", text))
 
 
-def _listing(changes: ScanChanges, record: ScanRecord | None) -> Content:
+def _listing(changes: ScanChanges, shown: _ShownScan) -> Content:
+    record = shown.record
     compared = f"{changes.counts}." if record and record.previous else "This is the first scan."
     failures = record.failures.values() if record else ()
     lines = [styled_text.line(compared, "bold")]
     lines += (styled_text.prose(f"✗ {failure}", TONES["error"]) for failure in failures)
+    lines += (styled_text.prose(f"{clause}.", TONES["warning"]) for clause in shown.unread)
     for title, entries in (
         ("Marked fixed, but still reported", changes.reopened),
         ("New", changes.new),

@@ -63,14 +63,14 @@ async def test_the_hand_off_writes_the_chosen_findings_and_the_empty_list_offers
         await ui.press(":true", ":hand_off")
         assert "Confirmed (1)" in ui.text and "Open (2)" in ui.text and "Kept" not in ui.text
         await ui.press("1", "6", "enter")
-        (only,) = json.loads((tmp_path / "findings.json").read_text())
+        (only,) = json.loads((tmp_path / "rbtui-findings.json").read_text())
         assert only["verdict"] == "confirmed"
 
         await ui.press(":false")
         assert "hands off what you kept" in ui.text
         await ui.press(":hand_off", "3", "enter")
         assert "gh api" in ui.words
-        assert only["message"] in json.loads((tmp_path / "review.json").read_text())["body"]
+        assert only["message"] in json.loads((tmp_path / "rbtui-review.json").read_text())["body"]
         await ui.press("enter", ":hand_off", "2")
         await ui.fill("")
         assert "## Finding 1" in ui.app.clipboard
@@ -85,3 +85,21 @@ async def test_a_fix_undone_after_a_rescan_says_that_the_list_is_of_other_code(w
         await ui.press(":undo")
         assert "r scans again" in ui.text
         assert (repo.path / "app.py").read_text().startswith("import os")
+
+
+async def test_a_hand_off_is_no_part_of_the_next_scan(workspace, repo, monkeypatch):
+    """Or it would be reviewed, and would show the answers in a set that is made from triage."""
+    monkeypatch.chdir(repo.path)
+    async with workbench(workspace, (80, 24), **repo.opening) as ui:
+        await ui.press(":hand_off", "2", "enter", ":rescan")
+        assert any("alpha" in file.read_text() for file in repo.path.glob("*.md"))
+        assert "Nothing has changed" in ui.text
+
+
+async def test_an_empty_list_does_not_hide_a_file_that_was_not_parsed(workspace, repo):
+    repo.write({"app.py": "eval(input())\ndef (\n"})
+    scan = finish(open_branch(workspace, repo.path, [], reviewers=["bandit", "bot"]))
+    async with workbench(workspace, (80, 24), **repo.opening | {"pr_key": scan.pr.key}) as ui:
+        assert "not all parsed" in ui.text
+        await ui.press(":select_all", ":false", "enter")
+        assert "Nothing is left" in ui.text and "could not parse app.py" in ui.words

@@ -275,3 +275,13 @@ async def test_a_selected_row_stays_selected_when_it_joins_another(workspace, st
         assert "1 selected" in ui.text
         await ui.press("f", "enter")
     assert stored() == [("valid", second.id, False, "")]
+
+
+async def test_a_rule_s_count_includes_what_is_open_again(alarms):
+    fixed = NewVerdict("resolution", alarms.findings()[SHELL].id, "fixed")
+    record(alarms.workspace, alarms.pr.key, [fixed])
+    alarms.scan()
+    async with triage(alarms) as ui:
+        await filter_by(ui, "is:reopened")
+        await ui.press(":always")
+        assert "False, 1 now" in ui.text
