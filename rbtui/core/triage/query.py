@@ -112,7 +112,10 @@ class Query:
         return bool(self.terms)
 
     def matches(self, one: Queried) -> bool:
-        return all(test(one) != negated for test, negated in self._tests)
+        for test, negated in self._tests:  # noqa: SIM110  # `all` takes twice as long
+            if test(one) == negated:
+                return False
+        return True
 
     def values(self, field: str) -> list[str]:
         """Those that it asks for."""

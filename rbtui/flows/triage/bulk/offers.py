@@ -133,7 +133,7 @@ def rule_offers(
     candidates = [
         one
         for one in listing.findings(listing.unfiltered(reachable))
-        if not verdicts.by_a_person(one.finding.id)
+        if not (verdicts.about(one.finding.id) and verdicts.by_a_person(one.finding.id))
     ]
     for path in _paths({finding.file or "" for _, finding in members}, listing.query):
         made = [new_rule(state.workspace, scan, verdict, tool, rule, path) for tool, rule in rules]

@@ -110,11 +110,13 @@ class RowSource:
         """Those with a finding that matches. After a verdict, only new rows are tested."""
         if self._matches[0] is not query:
             self._matches = query, {}
-        known = self._matches[1]
+        known, matches, found = self._matches[1], query.matches, []
         for row in rows:
-            if id(row) not in known:
-                known[id(row)] = any(map(query.matches, self.queried(row)))
-        return [row for row in rows if known[id(row)]]
+            if (fits := known.get(id(row))) is None:
+                fits = known[id(row)] = any(map(matches, self.queried(row)))
+            if fits:
+                found.append(row)
+        return found
 
     def catch_up(self) -> None:
         """Call it when the version has changed, before asking about rows."""
