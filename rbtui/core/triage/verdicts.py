@@ -1,6 +1,6 @@
 """What people say about findings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -109,10 +109,11 @@ class CurrentVerdict(NamedTuple):
         return ", ".join(verdict.author for verdict in self.verdicts)
 
 
-def current_of(verdicts: Sequence[Verdict]) -> CurrentVerdict:
+def current_of(verdicts: Iterable[Verdict]) -> CurrentVerdict:
     """Of the verdicts on one question, oldest first."""
+    verdicts = tuple(verdicts)
     if len(verdicts) == 1 and not verdicts[0].settles:  # as nearly all are
-        return CurrentVerdict((verdicts[0],))
+        return CurrentVerdict(verdicts)
     latest: dict[str, Verdict] = {}
     overruled: set[str] = set()
     for verdict in verdicts:
