@@ -137,6 +137,12 @@ class Resolver:
             if linked is not False
         }
 
+    def is_disputed(self, finding: Finding, index: int) -> bool:
+        """Whether people disagree on this link or on its golden finding, which no judge settles."""
+        return "membership" in self.golden[index].disputed or self.evidence.verdicts.disputed(
+            "link", finding.id, self._ids[index]
+        )
+
     def resolve(self, review: Review) -> ResolvedReview:
         covered: list[bool | None] = [False] * len(self.golden)
         surely_claimed: set[int] = set()

@@ -74,10 +74,14 @@ def conclude(drawn: Intervals) -> Conclusion:
         metric = in_a_sentence(board.view.rank_by, board.view.beta)
         undefined = Conclusion(f"There is nothing to rank on: {metric} is undefined here.")
         return _why_no_choice(board) or undefined
-    if _unjudged(board) and made.waiting and not any(s.caught for s in (made.choice, *made.rivals)):
+    if (
+        _undecided(board)
+        and made.waiting
+        and not any(s.caught for s in (made.choice, *made.rivals))
+    ):
         doubt = "First place depends on findings that are not matched yet."
         headline = "It is too early to say which reviewer is best."
-        return Conclusion(headline, doubt=doubt, step=_judge_step(board))
+        return Conclusion(headline, doubt=doubt, step=_matching_step(board))
     return Conclusion(
         _headline(made),
         _why(board, made),
@@ -248,12 +252,12 @@ def _basis(board: Leaderboard, made: Recommendation) -> str:
     )
 
 
-def _unjudged(board: Leaderboard) -> bool:
-    return any(summary.unjudged for summary in board.prs)
+def _undecided(board: Leaderboard) -> bool:
+    return any(summary.undecided for summary in board.prs)
 
 
-def _judge_step(board: Leaderboard) -> NextStep:
-    if board.judge.details.get("imported"):
+def _matching_step(board: Leaderboard) -> NextStep:
+    if board.judge.details.get("imported") or not any(s.unjudged for s in board.prs):
         return NextStep("triage", "Next, decide the matches that are still open.", "rbtui")
     text = "Next, have the judge match the findings that it has not seen."
     return NextStep("judge", text, f"rbtui judge --judge {board.judge.name}")
@@ -265,8 +269,8 @@ def _complete_step() -> NextStep:
 
 
 def _step(board: Leaderboard, made: Recommendation) -> NextStep:
-    if made.waiting and _unjudged(board):
-        return _judge_step(board)
+    if made.waiting and _undecided(board):
+        return _matching_step(board)
     if step := _answer_step(board, made):
         return step
     if not all(row.complete for row in board.rows):

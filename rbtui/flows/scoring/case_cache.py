@@ -44,7 +44,8 @@ class CaseSummary:
     false_golden: frozenset[Facets]
     golden_producers: frozenset[str]
     excluded_producers: frozenset[str]
-    unjudged: bool  # some link is undecided
+    undecided: bool  # some link is unjudged or disputed
+    unjudged: bool
     traced: bool  # a later fix gave one of its golden findings
     questions: AuditTable  # that an audit could ask; none for a PR that is in no set
     has_vulnerability: bool  # one of them has a CWE or a bug's id
@@ -196,6 +197,7 @@ class CaseCache:
             checked, findings = by_agent.get(run.agent, (0, 0))
             checked += sum([finding.checked for finding in review.findings])
             by_agent[run.agent] = checked, findings + len(review.findings)
+        undecided = [f for review in resolved.values() for f in review.findings if f.undecided]
         return CaseSummary(
             pr=case.pr,
             outcomes=self.counter.outcomes_of(resolved.values()),
@@ -213,7 +215,12 @@ class CaseCache:
             golden_producers=producers,
             excluded_producers=frozenset(e.finding.producer for e in scored(case.entries))
             - producers,
-            unjudged=any(f.undecided for r in resolved.values() for f in r.findings),
+            undecided=bool(undecided),
+            unjudged=not all(
+                case.resolver.is_disputed(f.finding, index)
+                for f in undecided
+                for index in f.undecided
+            ),
             questions=questions_in(case.pr.key, case.resolver, audited),
             has_vulnerability=any(f.cwe or bug_of(f).id for f in golden),
             traced=not producers.isdisjoint(_FROM_FIXES)

@@ -270,6 +270,10 @@ def _warnings(board: Leaderboard) -> list[str]:
             f"Some findings are not matched yet, so scores are ranges. {remedy}, or settle them "
             "in triage."
         )
+    elif any(summary.undecided for summary in board.prs):
+        warnings.append(
+            "People disagree on some matches, so scores are ranges. Settle them in triage."
+        )
     if proposals := sum(summary.proposal_count for summary in board.prs):
         warnings.append(
             f"Not scored until accepted: {counted(proposals, 'proposed golden finding')}. See "

@@ -127,3 +127,18 @@ def test_a_quieter_reviewer_does_not_outweigh_a_clear_lead(workspace):
     said = concluded(workspace)
     assert said.headline == "Take keen." and "more than luck" in said.doubt
     assert said.noise.endswith("But shy raises clearly fewer false alarms.")
+
+
+def test_a_disputed_match_is_for_people_to_settle_and_not_for_the_judge(workspace, rbtui):
+    pr = add_pr(workspace)
+    [fault] = add_golden(workspace, pr, golden("The limit is unchecked"))
+    [said] = add_review(workspace, pr, "one", finding("The limit is unchecked"))
+    add_review(workspace, pr, "other")
+    rbtui("judge", "--judge", "words", "--set-default")
+    for author, same in (("first", True), ("second", False)):
+        record(workspace, pr.key, [NewVerdict("link", said.id, same, fault.id)], author=author)
+    printed = rbtui("score").output
+    assert "rbtui judge" not in printed and "People disagree on some matches" in printed
+    assert concluded(workspace).step.kind == "triage"
+    add_review(workspace, pr, "new", finding("Nothing checks the limit"))
+    assert "rbtui judge" in rbtui("score").output
