@@ -6,7 +6,7 @@ Prints the tables under "Opening" in docs/measured/workbench.md. Needs Linux.
 """
 
 import argparse
-import compileall
+import os
 import re
 import shutil
 import statistics
@@ -15,11 +15,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from audit_speed import BEFORE, sampled_copy
 from scale import measure
 from synthetic import fill, workspace_of
 from terminal import Terminal
 
-import rbtui
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.core.workspace_files import SCORE_CACHE
 from rbtui.flows.triage.verdicts import record
@@ -58,11 +58,17 @@ def opening_times(workspace: Workspace, repeats: int) -> dict[str, Times]:
         record(workspace, key, [NewVerdict("note", finding.id, str(time.time()))])
         return opened(home)
 
+    def with_a_sample() -> Times:
+        with sampled_copy(workspace) as sampled:
+            return later(lambda _: opened(sampled.home))
+
     return {
         "The answer, with nothing kept": first(opened),
         "The answer, later": later(opened),
         "The answer, after one PR changed": later(after_a_verdict),
-        "The triage queue, later": opened(home, QUEUE),
+        f"The answer, later, with a sample of {BEFORE}": with_a_sample(),
+        "The triage queue, the first time": opened(home, QUEUE),
+        "The triage queue, later": later(lambda home: opened(home, QUEUE)),
         "`score`, with nothing kept": first(scored),
         "`score`, later": later(scored),
     }
@@ -88,8 +94,13 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep the workspaces here, for the next run")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    compileall.compile_dir(rbtui.__path__[0], quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as scratch:
+        # Python compiles each module, the libraries' too, once after installing. That is left out.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "compiled"))
+        with workspace_of(Path(scratch), 20) as unmeasured:
+            opened(unmeasured.home, QUEUE)
+            scored(unmeasured.home)
         small, large = (
             opening_times(workspace_of(options.keep or Path(scratch), prs), options.repeats)
             for prs in options.prs

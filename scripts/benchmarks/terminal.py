@@ -53,7 +53,7 @@ class Terminal:
     def wait_for(self, pattern: re.Pattern[bytes]) -> float:
         output = b""
         while not pattern.search(output):
-            if not select.select([self._fd], [], [], 60)[0]:
+            if not select.select([self._fd], [], [], 300)[0]:
                 raise TimeoutError(f"The terminal never showed {pattern.pattern!r}.")
             output = output[-100:] + os.read(self._fd, 1 << 16)
         return time.perf_counter()

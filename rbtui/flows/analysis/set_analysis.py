@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rbtui.core.analysis.sections import CellLink, ListItem
 from rbtui.core.analysis.tally import Tally, tally_review, was_said_before
@@ -16,15 +16,16 @@ from rbtui.core.prs.names import marked
 from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.outcomes import PossibleOutcomes
-from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
-from rbtui.flows.masking import learn_mask
 from rbtui.flows.prs.later_changes import LaterChanges
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
 from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.scoring.slices import narrowed
+
+if TYPE_CHECKING:
+    from rbtui.core.secrets.masking import Mask
 
 _NAME_LENGTH = 200
 
@@ -90,7 +91,7 @@ def analyse_set(
     *,
     agents: Sequence[str] = (),
     redact: bool = False,
-    mask: Mask | None = None,
+    mask: "Mask | None" = None,
     visit: Callable[[Case], object] | None = None,
 ) -> Flow[SetAnalysis]:
     """`redact` drops paths and messages. `visit` sees each case, which may be brief.
@@ -98,6 +99,8 @@ def analyse_set(
     Secrets are masked in the messages that it keeps. A caller that has the `mask` gives it.
     `agents` limits the catches and tallies to those, while the board stays whole.
     """
+    from rbtui.flows.masking import learn_mask  # slow, and the first screen needs none of it
+
     workspace = cache.workspace
     mask = mask or (yield from learn_mask(workspace))
     keys = workspace.store.sets.members(workspace.find_set(view.set_name))
@@ -133,7 +136,7 @@ def analyse_set(
 
 
 def _catches(
-    case: Case, roles_of: Callable[[PossibleOutcomes], int], redact: bool, mask: Mask
+    case: Case, roles_of: Callable[[PossibleOutcomes], int], redact: bool, mask: "Mask"
 ) -> Iterator[Catch]:
     for index, entry in enumerate(case.golden):
         rounds: dict[str, list[bool | None]] = defaultdict(list)

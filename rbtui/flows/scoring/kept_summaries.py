@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Review, RunKey
 from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
-from rbtui.core.scoring.outcomes import PossibleOutcomes
+from rbtui.core.scoring.outcomes import Outcome, PossibleOutcomes
 from rbtui.core.workspace_files import SCORE_CACHE
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.cache_folder import CacheFolder, stamped
@@ -92,10 +92,16 @@ class KeptSummaries(Generic[Summary]):
         self._folder = CacheFolder(workspace.home / SCORE_CACHE, self._group)
         self._stamps = Stamps(workspace.store.connection, judge)
         index = counter.index
+        known: dict[Outcome, Outcome] = {}
+
+        def number(possible: PossibleOutcomes) -> int:
+            """Thousands of sets are made of far fewer outcomes, so each is held once."""
+            return index.number(tuple(map(known.setdefault, possible, possible)))
+
         special = {
             PrOutcomes: StoredAs(_StoredOutcomes, _StoredOutcomes.of, _StoredOutcomes.restored),
             _RunNumber: StoredAs(RunKey, counter.run_of, counter.run_number),
-            _OutcomesNumber: StoredAs(PossibleOutcomes, index.__getitem__, index.number),
+            _OutcomesNumber: StoredAs(PossibleOutcomes, index.__getitem__, number),
         }
         self._form = TypedJson(kind, special)
 

@@ -144,4 +144,5 @@ import rbtui.tui.pages.scoring.leaderboard
 print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     slow = ("rbtui.formats.detect", "rbtui.flows.agents", "rbtui.tui.diff.view", "git", "jinja2")
+    slow += ("rbtui.core.secrets.masking",)
     assert "textual" in loaded and not set(slow) & set(loaded)
