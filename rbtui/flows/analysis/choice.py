@@ -44,8 +44,7 @@ class Basis(ColumnFigure):
 
 def basis_of(board: Leaderboard) -> Basis:
     view = board.view
-    # Noise has no tags, so under one no minutes can be worked out.
-    if board.chosen_by_minutes and not view.slice.tags:
+    if board.chosen_by_minutes:
         return Basis(MINUTES, 1.0, False, board.minutes)  # no β or average bears on them
     return Basis(view.rank_by, view.beta, view.micro, board.minutes)
 

@@ -46,7 +46,7 @@ class Conclusion:
     why: str = ""
     doubt: str = ""
     noise: str = ""
-    basis: str = ""  # why the ranking column does not decide, where it does not
+    basis: str = ""  # why the ranking column misleads, where it does
     step: NextStep | None = None
     recommendation: Recommendation | None = None
 
@@ -214,7 +214,7 @@ def _noise(board: Leaderboard, made: Recommendation) -> str:
     if row.metrics[NOISE].pending and (false := made.estimates.get((row.agent, NOISE))):
         said += (
             f", of which {false.written(NOISE)} are false, as estimated from "
-            f"{counted(made.answered, 'answer')}."
+            f"{counted(made.answered, 'answer')} in all."
         )
     else:
         said += f": {_false_and_pending(board, row)}."
@@ -242,14 +242,16 @@ def _are(count: int) -> str:
 
 
 def _basis(board: Leaderboard, made: Recommendation) -> str:
-    if not made.basis.by_minutes or not made.rivals:
+    if not board.rewards_saying_everything or not made.rivals:
         return ""
-    first = board.rows[0]
-    favours = "" if made.choice.row.rank == 1 else f" (it puts {first.agent} first)"
-    return (
+    said = (
         f"With no known false findings, F{board.view.beta:g} is only recall and "
-        f"rewards saying everything{favours}, so the team's time decides."
+        "rewards saying everything"
     )
+    if not made.basis.by_minutes:
+        return f"{said}: the team's time counts only without this filter."
+    favours = "" if made.choice.row.rank == 1 else f" (it puts {board.rows[0].agent} first)"
+    return f"{said}{favours}, so the team's time decides."
 
 
 def _undecided(board: Leaderboard) -> bool:
@@ -300,7 +302,7 @@ def _answer_step(board: Leaderboard, made: Recommendation) -> NextStep | None:
     if board.judge_only and made.waiting:
         return NextStep("heed", "Next, look at the scores with people's verdicts.", "rbtui score")
     if made.outlook and made.outlook.kind == "answers":
-        text = f"Next, keep answering. {made.outlook.sentence}"
+        text = f"Next, have more of the sample answered. {made.outlook.sentence}"
     elif made.waiting and board.view.slice != EVERYTHING:
         text = "Next, look at all findings together: a sample does not say which pass this filter."
         return NextStep("widen", text)

@@ -122,9 +122,13 @@ class Leaderboard:
         return any(summary.has_vulnerability for summary in self.prs)
 
     @property
-    def chosen_by_minutes(self) -> bool:
-        """It is ranked by an F which a reviewer wins by saying everything."""
+    def rewards_saying_everything(self) -> bool:
         return self.precision_by_construction and self.view.rank_by == GROUNDED_F.key
+
+    @property
+    def chosen_by_minutes(self) -> bool:
+        """A slice holds part of the gain and all unlabelled noise, so the quietest would win it."""
+        return self.rewards_saying_everything and self.view.slice == EVERYTHING
 
     @property
     def by_construction_note(self) -> str:

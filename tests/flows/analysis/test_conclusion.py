@@ -1,6 +1,7 @@
 import pytest
 
 from rbtui.core.labels import Label
+from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.analysis.conclusion import conclude
 from rbtui.flows.analysis.short_table import short_table
@@ -52,6 +53,19 @@ def test_the_choice_follows_the_minutes_and_the_ranking(workspace, only_true, rb
     assert concluded(workspace, rank_by="grounded_recall").headline == "Take loud."
     rbtui("costs", "--minutes-read", "0.5", "--set-default")
     assert concluded(workspace).headline == "Take loud, for now."
+
+
+def test_under_a_label_filter_the_quietest_does_not_win_by_catching_nothing(workspace):
+    """Its rival's unlabelled findings would all be charged to the slice's few catches."""
+    for number in range(1, 9):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, golden("overflow", severity="high"))
+        said = [finding("overflow"), *(finding(f"maybe {n}") for n in range(6))]
+        add_links(workspace, add_review(workspace, pr, "finder", *said), goldens, {(0, 0)})
+        add_review(workspace, pr, "silent")
+    high = concluded(workspace, slice=Slice(severities=("high",)))
+    assert high.headline == "Take finder." and "caught 8 of 8" in high.why
+    assert "rewards saying everything: the team's time counts only without" in high.basis
 
 
 @pytest.mark.parametrize(("valid", "choice"), [(True, "loud"), (False, "apt")])

@@ -65,7 +65,7 @@ async def test_what_answers_cannot_tell_under_a_filter_is_said(workspace, rbtui)
     assert why not in rbtui("score").stdout
     async with workbench(workspace, size=(80, 24)) as ui:
         await ui.press(":filter_severity")
-        assert "100 are still undecided or without this filter's label" in ui.words
+        assert "40 are still undecided or without this filter's label" in ui.words
         await ui.press(":all_figures")
         assert why in ui.words
 
