@@ -14,6 +14,7 @@ from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.carry import carry_verdicts
 from rbtui.flows.triage.verdicts import VerdictRecorder, record
 from rbtui.formats.detect import read_findings
+from tests.support.alarms import Alarms
 from tests.support.git import Repo
 from tests.support.needs import need
 
@@ -270,3 +271,12 @@ def test_keys_come_from_the_terminal_after_a_pipe(repo, tmp_path):
     os.close(terminal)
     assert b"b'j\\n' {'screen': 'triage', 'pr_key': 'local_app_triage-" in done.stderr
     assert str(repo.path).encode() in done.stderr
+
+
+def test_a_scan_of_copies_is_passed_over_unless_their_originals_are_missing(workspace, tmp_path):
+    alarms = Alarms(workspace, tmp_path)
+    first = alarms.scan().key
+    record(workspace, first, [NewVerdict("valid", f.id, False) for f in alarms.findings().values()])
+    second, telling = alarms.scan().key, workspace.store.decisions.with_more_than_copies
+    assert telling([first, second]) == {first}
+    assert telling([second]) == {second}
