@@ -15,18 +15,26 @@ def as_given(records: Iterable[Verdict]) -> list[list[Verdict]]:
 
     A verdict in bulk is one answer for each finding, as its author was told. A reason is none.
     """
-    records = list(records)
-    undone = {record.change.value for record in records if record.change.kind == "retraction"}
     answers: dict[tuple[str, ...], list[list[Verdict]]] = defaultdict(list)
-    for record in sorted(records, key=lambda record: record.created_at):
-        uid, change = record.uid, record.change
-        if change.kind in ("retraction", "reason") or uid in undone or first_uid(uid) != uid:
+    for record in sorted(_originals(records), key=lambda record: record.created_at):
+        if (change := record.change).kind == "reason":
             continue
         own = answers[record.pr_key, record.author, change.subject * (record.origin == "bulk")]
         if not own or _time(record) - _time(own[-1][-1]) > _ONE_ANSWER:
             own.append([])
         own[-1].append(record)
     return [answer for own in answers.values() for answer in own]
+
+
+def count_reasons(records: Iterable[Verdict]) -> int:
+    return sum(record.change.kind == "reason" for record in _originals(records))
+
+
+def _originals(records: Iterable[Verdict]) -> list[Verdict]:
+    records = list(records)
+    undone = {record.change.value for record in records if record.change.kind == "retraction"}
+    given = (record for record in records if record.change.kind != "retraction")
+    return [one for one in given if one.uid not in undone and first_uid(one.uid) == one.uid]
 
 
 def _time(record: Verdict) -> datetime:

@@ -13,7 +13,7 @@ from typing import Any
 from rbtui.core.errors import RbtuiError
 from rbtui.core.progress import Flow
 from rbtui.core.text import counted
-from rbtui.core.triage.verdict_count import as_given
+from rbtui.core.triage.verdict_count import as_given, count_reasons
 from rbtui.core.version import VERSION
 from rbtui.flows.judges.models import model_path
 from rbtui.flows.packs.masking import CredentialMask
@@ -44,12 +44,13 @@ class Packed:
     with_code: int
     models: Sequence[str]
     verdicts: int  # as people gave them
+    reasons: int
 
     def lines(self) -> list[str]:
         """What the pack holds, for whoever decides that it may leave."""
         scope, counts = self.scope, self.counts
         files = ", with their uncommitted and untracked files" if self.repositories else ""
-        findings, edits = counts["findings"], counts["decisions"] > self.verdicts
+        findings, edits = counts["findings"], counts["decisions"] > self.verdicts + self.reasons
         held = {
             "Sets": _names(scope.sets),
             "Branch scans": f"{len(scope.scans):,}{files}" if scope.scans else "",
@@ -58,6 +59,8 @@ class Packed:
             "Findings": f"{findings:,} by {_names(scope.reviewers)}" if scope.reviewers else "",
             "Alarms outside the change": f"{counts['outside_findings']:,}",
             "Verdicts and notes": f"{self.verdicts:,}" + (", with their history" if edits else ""),
+            "Reasons why findings are false": f"{self.reasons:,}",
+            "Standing rules": f"{counts['standing_rules']:,}",
             "Agents' definitions": _names(scope.definitions),
             "Agents with a prompt or note": f"{counts['configurations']:,}",
             "Logs and raw output": f"{counts['attempts']:,}" if self.contents.logs else "",
@@ -90,7 +93,10 @@ def create_pack(workspace: Workspace, path: Path, contents: Contents | None = No
             agents=scope.definitions,
         )
         mask, counts = CredentialMask(scope.with_credentials), Counter[str]()
-        verdicts = sum(len(as_given(frozen.store.decisions.of_pr(key))) for key in scope.prs)
+        verdicts = reasons = 0
+        for history in map(frozen.store.decisions.of_pr, scope.prs):
+            verdicts += len(as_given(history))
+            reasons += count_reasons(history)
         with writing_pack(path) as pack:
             for kind, columns in KINDS.items():
                 rows = _counting(mask.rows(kind, columns, dump.rows(kind, columns)), counts, kind)
@@ -103,10 +109,8 @@ def create_pack(workspace: Workspace, path: Path, contents: Contents | None = No
                 yield from pack.add_file(f"models/{name}", file, f"Packing {file.stem}")
             made = {"rbtui": VERSION, "author": workspace.author, "created_at": now()}
             sha256 = yield from pack.finish({**made, "code": bundles})
-    names = [file.stem for file in models.values()]
-    return Packed(
-        path, sha256, contents, scope, counts, list(bundles.values()), with_code, names, verdicts
-    )
+    code, names = list(bundles.values()), [file.stem for file in models.values()]
+    return Packed(path, sha256, contents, scope, counts, code, with_code, names, verdicts, reasons)
 
 
 def _counting(rows: Iterable[Any], counts: Counter[str], kind: str) -> Iterator[Any]:

@@ -16,7 +16,7 @@ from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.namesakes import local_names
 from rbtui.core.triage.succession import Question
-from rbtui.core.triage.verdict_count import as_given
+from rbtui.core.triage.verdict_count import as_given, count_reasons
 from rbtui.core.triage.verdicts import Verdict
 from rbtui.flows.agents.version import mixes_versions
 from rbtui.flows.judges.models import add_model, model_path
@@ -258,9 +258,10 @@ def _merge_verdicts(
         replace(verdict, author=names.get(verdict.author, verdict.author)) for verdict in theirs
     )
     known = {verdict.uid for verdict in ours}
-    given = len(as_given(verdict for verdict in theirs if verdict.uid not in known))
+    new = [verdict for verdict in theirs if verdict.uid not in known]
+    given = +Counter(verdict=len(as_given(new)), reason=count_reasons(new))
     # With no new answer, what arrived took earlier ones back, or carried them to other revisions.
-    merged.added["verdict" if given else "verdict change"] += given or stored
+    merged.added.update(given or {"verdict change": stored})
     merged.notices += [
         f"The pack's {author} is not the {author} of this workspace, so their verdicts are under "
         f"the name {name}. Each of you can set a name of your own: `author` in config.toml."

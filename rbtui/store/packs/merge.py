@@ -334,7 +334,8 @@ class Merge:
         self._write(
             """INSERT INTO main.standing_rules SELECT * FROM pack.standing_rules WHERE true
             ON CONFLICT (uid) DO UPDATE SET withdrawn_at = excluded.withdrawn_at
-            WHERE withdrawn_at IS NULL"""
+            WHERE withdrawn_at IS NULL AND excluded.withdrawn_at IS NOT NULL""",
+            "standing rule",
         )
 
     def _scores(self) -> None:

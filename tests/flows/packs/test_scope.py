@@ -4,7 +4,9 @@ import pytest
 
 from rbtui.agents.spec import AgentSpec
 from rbtui.core.judgments import JudgeIdentity
+from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.prs.code import mirror_of
+from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
 from rbtui.store.agents import AgentStore, Attempt
 from tests.support.packs import add_scan, fill_every_table, members
@@ -108,3 +110,15 @@ def test_the_credential_of_an_agent_that_was_removed_is_masked_in_its_reviews(wo
     assert KEY not in records
     (review,) = other.store.reviews.of_pr(prs[0].key, "gone")
     assert review.details["configuration"] == {"api_key": "[secret]", "k": "3"}
+
+
+def test_reasons_and_standing_rules_are_named_on_both_sides(workspace, rbtui, tmp_path):
+    scan = add_scan(workspace, tmp_path)
+    [review] = workspace.store.reviews.of_pr(scan.key)
+    record(workspace, scan.key, [NewVerdict("reason", review.findings[0].id, "Our own words")])
+    file, other = tmp_path / "a.rbpack", ("--home", tmp_path / "other")
+    held = rbtui("pack", "create", file, "--scans").stderr
+    assert "  Reasons why findings are false: 1\n  Standing rules: 1\n" in held
+    assert "Verdicts" not in held
+    assert "1 standing rule, 1 reason," in rbtui(*other, "pack", "import", file).output
+    assert "nothing new" in rbtui(*other, "pack", "import", file).output
