@@ -53,9 +53,7 @@ def assert_whole(workspace, name):
         for scores in expected["scores"].values():
             scores["bot@v1"][3::2] = map(pytest.approx, (2 / 3, (0.8 + 0.8 + 2 / 3) / 3))
     assert cut_to(expected, facts(workspace)) == expected
-    outputs = json.loads((FIXTURES / name / "outputs.json").read_text())
-    for command, rows in outputs.items():
-        assert cut_to(rows, rows_of(f"--home {quote(str(workspace.home))} {command}")) == rows
+    assert_prints(workspace.home, FIXTURES / name / "outputs.json")
     claim = workspace.store.decisions.all()[0].claim
     assert (claim.message[:10], claim.rule) == ("Line\nbreak", "style")
     store = workspace.store
@@ -72,8 +70,14 @@ def assert_whole(workspace, name):
     }
 
 
-def unpacked(name, folder):
-    with tarfile.open(FIXTURES / name / "workspace.tar.gz") as tar:
+def assert_prints(home, file):
+    printed = json.loads(file.read_text(), parse_float=lambda text: pytest.approx(float(text)))
+    for command, rows in printed.items():
+        assert cut_to(rows, rows_of(f"--home {quote(str(home))} {command}")) == rows, command
+
+
+def unpacked(name, folder, stem="workspace"):
+    with tarfile.open(FIXTURES / name / f"{stem}.tar.gz") as tar:
         tar.extractall(folder, filter="data")
     return folder / "workspace"
 
@@ -157,6 +161,31 @@ def test_the_newest_fixture_holds_all_that_its_format_can_store(tmp_path):
         assert set(CARRIED_SETTINGS) < values("settings", "name")
         specs = [spec for spec, _ in AgentStore(workspace.store).all().values()]
         assert all(any(spec[one.name] for spec in specs) for one in fields(AgentSpec))
+
+
+@pytest.mark.parametrize("carried_as", ["folder", "pack"])
+def test_work_that_was_done_with_the_first_release_goes_on(carried_as, rbtui, tmp_path):
+    """Its demo, with golden edits, an ensemble, a run, a publication, an audit and two scans."""
+    home = tmp_path / "workspace"
+    if carried_as == "pack":
+        rbtui("--home", home, "pack", "import", FIXTURES / "format_1" / "session.rbpack")
+    else:
+        unpacked("format_1", tmp_path, "session")
+    assert_prints(home, FIXTURES / "format_1" / "session.json")
+
+    def rows(*words):
+        return json.loads(rbtui("--home", home, *words).stdout)
+
+    audited = rows("audit", "--results", "--json")
+    assert sum(row["audited_count"] for row in audited) >= 30  # of 39, some on one claim
+    scan = rows("pr", "list", "--json")[-1]["key"]
+    kept = rows("export", "kept", "--pr", scan, "--format", "json")
+    verdicts = Counter(one["verdict"] for one in kept)
+    assert verdicts == {"confirmed": 1, "wont_fix": 1, "unchecked": 2}
+    assert "Kept for later" in str(kept[0]["notes"])
+    rbtui("--home", home, "judge")
+    ranks = {row["agent"]: row["rank"] for row in rows("score", "--json")}
+    assert [agent for agent, rank in ranks.items() if not rank] == ["lint"]
 
 
 def test_a_scan_in_format_1_is_told_by_its_key(tmp_path):
