@@ -4,7 +4,7 @@ A key has one meaning. Actions share one only if they are the same verb, and SHA
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -259,9 +259,12 @@ def keymap_with(chosen: Mapping[str, str]) -> dict[str, str]:
     It also unbinds a key from every action when one of them moves.
     """
     _check_keymap(chosen)
-    everywhere = [Binding(chosen[name], name) for name in chosen.keys() & KEY_GROUPS["Everywhere"]]
-    taken = {binding.key for binding in Binding.make_bindings(everywhere)}
-    vacated = {key for name in chosen for key in keys_of(name).split(",")}
+
+    def given_to(names: Iterable[str]) -> set[str]:
+        return {one.key for one in Binding.make_bindings(Binding(chosen[n], n) for n in names)}
+
+    taken = given_to(chosen.keys() & KEY_GROUPS["Everywhere"])
+    vacated = {key for name in chosen for key in keys_of(name).split(",")} - given_to(chosen)
     keymap = dict(chosen)
     for name in KEYS:
         own = keys_of(name).split(",")

@@ -69,6 +69,13 @@ async def test_moving_an_action_leaves_the_key_to_one_that_shared_it(workspace, 
             assert ui.app.active_bindings["E"].binding.id == "endpoints"
 
 
+async def test_a_key_that_moves_to_another_action_is_not_kept_for_a_third(workspace, small):
+    (workspace.home / "config.toml").write_text('[keys]\nmatrix = "w"\naverage = "m"\n')
+    with Workspace() as remapped:
+        async with workbench(remapped) as ui:
+            assert ui.app.active_bindings["m"].binding.id == "average"
+
+
 def test_an_unknown_action_is_refused_with_the_nearest(workspace):
     (workspace.home / "config.toml").write_text('[keys]\ndupliate = "y"\n')
     with Workspace() as remapped, pytest.raises(RbtuiError, match="Did you mean duplicate"):
