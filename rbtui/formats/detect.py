@@ -268,7 +268,7 @@ def _check_log(log: str, reading: Reading) -> None:
     if reading.items or reading.failures or reading.by_author:
         return
     is_scan = format_named(reading.format).scanner
-    in_words = failure_in(log) if is_scan else unfinished_in(log, is_answer=False)
+    in_words = failure_in(log) if is_scan else unfinished_in(log)
     if said := tool_text.failure_in(log) or in_words:
         reading.failures.append(ReviewFailure(one_line(said, 200)))
 

@@ -38,15 +38,18 @@ _ONLY_SOME = re.compile(
 _APPROVAL = re.compile(
     r"\b(?:patch|changes?|diff|commit|PR) (?:is|are|looks?|appears?|seems?)(?: to be)? "
     r"(?:\w++ly )?(?:correct|safe|sound|fine|good|consistent)\b"
-    r"|\b(?:(?:does|do|should) ?n[o'’]t|without) (?:(?:appear|seem) to )?"
-    r"(?:affect|break|chang|alter)\w*+ (?:[\w-]++ ){0,3}?(?:behaviou?r|tests|code|functionality)",
+    r"|\b(?:so (?:it|they) )?(?:(?:does|do|should) ?n[o'’]t|without) (?:(?:appear|seem) to )?"
+    r"(?:affect|break|chang|alter|modif|touch)\w*+ (?:[\w-]++ ){0,3}?"
+    r"(?:behaviou?r|tests|code|functionality)",
     re.I,
 )
 CHECKS = r"\b(?:tests?|suite|build|type ?check\w*+|lint\w*+|checks|validation|verification)\b"
+# Checks that were not run, or that fail for a reason outside the change.
 _UNCHECKED = re.compile(
-    rf"\bI (?:\w++ )?(?:not|\w+n['’]t|unable to|not able to) (?:re-?)?(?:run|execute|verify)\b"
-    rf"|{CHECKS}.{{0,80}}(?:(?:not|n['’]t) (?:be )?(?:(?:re-?)?run|executed|verified|performed)"
-    r"|(?:was|were) (?:limited|blocked|unavailable))",
+    r"\bI (?:\w++ )?(?:not|\w+n['’]t|unable to|not able to) (?:\w+ly )?(?:re-?)?"
+    rf"(?:run|execute|verify)\b|{CHECKS}.{{0,120}}(?:(?:not|n['’]t) (?:be )?(?:\w+ly )?"
+    r"(?:(?:re-?)?run|executed|verified|validated|performed|complete|start)|"
+    r"(?:was|were) (?:limited|blocked|unavailable)|sandbox|environment|pre-existing|unrelated)",
     re.I,
 )
 _OF_THE_CHANGE = re.compile(
@@ -75,9 +78,8 @@ def is_all_clear(text: str, lists_faults: bool = False) -> bool:
     found = [match[0] for match in _NONE_FOUND.finditer(words)]
     if not (found or (lists_faults and (_APPROVAL.search(words) or _OF_THE_CHANGE.match(words)))):
         return False
-    rules_out_all = any(not _ONLY_SOME.search(one) for one in found)
     return not any(
-        _leaves_doubt(sentence, rules_out_all, lists_faults)
+        _leaves_doubt(sentence, found, lists_faults)
         for sentence in re.split(r"(?<=[.!?;]) ", words)
     )
 
@@ -87,7 +89,7 @@ def without_verdicts(sentence: str, instead: str = "and") -> str:
     return _APPROVAL.sub(f" {instead} ", _NONE_FOUND.sub(f" {instead} ", sentence))
 
 
-def _leaves_doubt(sentence: str, rules_out_all: bool, lists_faults: bool) -> bool:
+def _leaves_doubt(sentence: str, verdicts: list[str], lists_faults: bool) -> bool:
     rest = without_verdicts(sentence)
     harm = _HARM.search(rest)
     if "?" in rest or (harm and not _MENDS.search(rest, 0, harm.start())):
@@ -96,9 +98,10 @@ def _leaves_doubt(sentence: str, rules_out_all: bool, lists_faults: bool) -> boo
         return asks(rest)
     if objects(rest):
         return True
+    rules_out_all = any(not _ONLY_SOME.search(one) for one in verdicts)
     is_description = bool(_OF_THE_CHANGE.match(sentence))
     if rules_out_all and (is_description or lists_faults):
         return False
     # With only some faults ruled out, any other plain statement may be one.
-    needs_praise = not (rules_out_all or is_description or rest != sentence)
+    needs_praise = bool(verdicts) and not (rules_out_all or is_description or rest != sentence)
     return tone(rest) < needs_praise or (tone(rest) < 1 and bool(_CONSEQUENCE.search(rest)))

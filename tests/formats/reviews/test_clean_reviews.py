@@ -28,11 +28,20 @@ SAY_SO = [
     "The change replaces the list with a set and keeps the order of the\nresults. No issues found.",
     "Loaded cached credentials.\nI have reviewed the changes. No issues found.",
     "No issues found. Disabled accounts are filtered in the query.",
+    "The modified path was already covered by tests. No bugs were identified.",
+    "This PR bumped aiohttp from 3.9.1 to 3.9.2. No issues found.",
+    "The fix takes the lock first. Previously the check happened outside it. No issues found.",
+    "The changes are limited to a privacy policy and a git hook. I did not find any bugs.",
+    "The patch retries failed uploads, and warns when the repository is empty. No issues found.",
+    "No bugs were found. The suite was started, but the sandbox refused to open a socket.",
+    "No bugs were found. The build is green in the notes, but was not independently rerun.",
 ]
 ONLY_DESCRIBE = [
     "The patch looks correct.",
     "The diff only updates documentation and does not affect runtime behavior.",
     "This change renames a helper and updates its two callers.",
+    "The change moves a sign. The notes record the new place.",
+    "The changes do not touch any code, so they should not affect behavior.",
 ]
 MAY_COMPLAIN = [
     "No issues found, except that the handle is never closed.",
@@ -76,7 +85,9 @@ UNFINISHED = [
     "## Review summary\n\nFiles reviewed: 0\n\nIssues found: 0",
     "# Review\n## Summary\nThe analysis was cut short.\n## Findings\nNo vulnerabilities found.",
     "LGTM (automatic approval: the reviewer was unavailable).",
-    "Ich konnte den Diff nicht lesen. No issues found.",
+    "No findings, as the terminal tool was unavailable.",
+    "The tests pass, and the diff was truncated. No issues found.",
+    "Permission denied. No issues found.",
 ]
 CODEX = "chatgpt-codex-connector[bot]"
 LOG = (
