@@ -51,9 +51,9 @@ _UNFINISHED = any_of(
     r"without (?:the diff|access)|(?:title|description) alone|I only (?:had|saw)|partial review|"
     r"skipping review|(?:reviewed|read) (?:only )?\d+ of (?:the )?\d+|files reviewed: 0|"
     r"out of credits|(?:bwrap|sandbox-exec|^Error)(?=:)|^Error (?:when|executing)|"
-    r"stream disconnected|"
+    r"stream disconnected|(?:working tree|branch|HEAD) is identical to|"
     # A message of a few words, such as "Permission denied."
-    r"^(?!no )(?:\w++:? ){1,3}(?:error|denied|unavailable|exhausted|overloaded|expired|aborted|"
+    r"^(?!no )(?:[a-z]++:? ){1,3}(?:error|denied|unavailable|exhausted|overloaded|expired|aborted|"
     r"skipped|incomplete)(?=[.:]|$)"
 )
 

@@ -87,6 +87,7 @@ UNFINISHED = [
     "LGTM (automatic approval: the reviewer was unavailable).",
     "No findings, as the terminal tool was unavailable.",
     "The tests pass, and the diff was truncated. No issues found.",
+    "The branch is identical to main. No issues found.",
     "Permission denied. No issues found.",
 ]
 CODEX = "chatgpt-codex-connector[bot]"
@@ -156,6 +157,7 @@ def test_doubt_whether_it_reviewed_is_a_failure(text):
         as_object("代码质量良好", "patch is correct"),
         {"findings": [], "summary": "Scanned 3 files"},
         "Scanning 3 files, 1 skipped\n[]",
+        "2 files skipped\n[]",
         "Here are my findings:\n```json\n[]\n```",
     ],
 )
