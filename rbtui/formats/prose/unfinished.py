@@ -40,6 +40,7 @@ _WENT_WRONG = (
     r"cut (?:short|off)|interrupted|aborted|cancell?ed|skipped|missing)|"
     rf"{_NOT} (?:be )?(?:available|accessible|possible|provided|{_READ}|completed?|finish|start)|"
     r"(?:failed|crashed|timed out|stopped|refused|exceeded)(?! \w+s\b)|"
+    r"(?:blocked|denied|rejected) (?:every|each|all|my) (?:\w+ )?(?:command|call|read)s?|"
     r"refuses to diff|returned (?:[45]\d\d|an error|no output)|has no changes$)"
 )
 _TROUBLE = any_of(rf"{_SUBJECT}{_WENT_WRONG}")
@@ -49,7 +50,7 @@ _UNREAD = any_of(
 _UNFINISHED = any_of(
     r"(?:found|fine) +so far|nothing to review|there (?:is|was) no diff|contains no files|"
     r"without (?:the diff|access)|(?:title|description) alone|I only (?:had|saw)|partial review|"
-    r"skipping review|(?:reviewed|read) (?:only )?\d+ of (?:the )?\d+|files reviewed: 0|"
+    rf"skipping review|{_READ} (?:only )?(\d++) of (?:the )?(?!\1\b)\d++|files reviewed: 0|"
     r"out of credits|(?:bwrap|sandbox-exec|^Error)(?=:)|^Error (?:when|executing)|"
     r"stream disconnected|(?:working tree|branch|HEAD) is identical to|"
     # A message of a few words, such as "Permission denied."

@@ -70,6 +70,8 @@ FAILED = [
 UNFINISHED = [
     "No actionable issues were identified, as the sandbox failed to start.",
     "The diff was not available in this environment. No issues to report.",
+    "The sandbox blocked every command. No actionable findings.",
+    "I only looked at 3 of 40 files. No issues found.",
     "The diff between main and HEAD contains no files. No issues found.",
     "No issues found.\n\nNote: `git diff` was denied, and this answer rests on the title.",
     "No issues found so far.",
