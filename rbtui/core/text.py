@@ -70,8 +70,16 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def one_of(choices: Iterable[str]) -> str:
     """'a', 'a or b', 'a, b or c'."""
-    *others, last = choices
-    return f"{', '.join(others)} or {last}" if others else last
+    return _series(list(choices), "or")
+
+
+def all_of(names: Iterable[str]) -> str:
+    """'a', 'a and b', 'a, b and c'."""
+    return _series(list(names), "and")
+
+
+def _series(words: Sequence[str], conjunction: str) -> str:
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
 
 
 def some_of(names: Sequence[str], most: int = 3) -> str:

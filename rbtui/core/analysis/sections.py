@@ -7,6 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from rbtui.core.text import all_of
+
 
 class CellLink(NamedTuple):
     """Where a cell or an item leads: to a finding, and what an agent said."""
@@ -60,4 +62,4 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     """'a, b and c', or 'a, b, c and 5 others'."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return all_of(names)

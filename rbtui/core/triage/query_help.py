@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rbtui.core.errors import RbtuiError
+from rbtui.core.text import some_of
 from rbtui.core.triage.query import FIELDS, NONE, STATES, Queried, Query, Term, last_term, quoted
 
 _VALUES_NAMED = 12
@@ -56,10 +57,9 @@ def why_nothing(query: Query, findings: Sequence[Queried]) -> str:
             if not (term.field and findings):
                 return said
             counts = _counts(term.field, filter(Query(earlier).matches, findings))
-            named = [f"{name} ({n:,})" for name, n in counts.most_common(_VALUES_NAMED)]
-            more = f" and {len(counts) - len(named):,} more" if len(counts) > len(named) else ""
+            named = [f"{name} ({n:,})" for name, n in counts.most_common()]
             plural = _PLURALS.get(term.field, f"{term.field}s")
-            return f"{said} The {plural} are: {', '.join(named)}{more}."
+            return f"{said} The {plural} are: {some_of(named, _VALUES_NAMED)}."
         earlier.append(term)
     return "There are no findings."
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rbtui.core.analysis.minutes import pending_findings
-from rbtui.core.analysis.sections import Section, listed
+from rbtui.core.analysis.sections import Section
 from rbtui.core.scoring.bootstrap import FEWEST_PRS
 from rbtui.core.scoring.outcomes import EVERYTHING
-from rbtui.core.text import counted
+from rbtui.core.text import all_of, counted
 from rbtui.flows.analysis.choice import MINUTES, Standing
 from rbtui.flows.analysis.compare import NOISE, in_a_sentence, written_gap
 from rbtui.flows.analysis.recommendation import Recommendation, recommend
@@ -167,7 +167,7 @@ def _caught(board: Leaderboard, row: ScoreRow) -> str:
 
 
 def _names(reviewers: list[Standing]) -> str:
-    return listed([standing.row.title for standing in reviewers], len(reviewers))
+    return all_of(standing.row.title for standing in reviewers)
 
 
 def _doubt(board: Leaderboard, made: Recommendation) -> str:

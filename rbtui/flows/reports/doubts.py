@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from rbtui.core.analysis.cells import RESULT_BADGES
-from rbtui.core.analysis.sections import Grid, ListItem, Section, listed
+from rbtui.core.analysis.sections import Grid, ListItem, Section
 from rbtui.core.records import Finding
+from rbtui.core.text import all_of
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.doubtful_misses import doubtful_misses
 from rbtui.formats.reports.model import DOUBTFUL, DOUBTFUL_NOTE
@@ -36,7 +37,7 @@ def _item(item: ListItem, doubts: Doubts, agents: Sequence[str]) -> ListItem:
     names = [agent for agent in agents if item.link and (item.link.finding_id, agent) in doubts]
     if not names:
         return item
-    return item._replace(detail=f"{item.detail} · {DOUBTFUL} by {listed(names, len(names))}")
+    return item._replace(detail=f"{item.detail} · {DOUBTFUL} by {all_of(names)}")
 
 
 def _grid(grid: Grid, doubts: Doubts) -> Grid:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rbtui.core.analysis.sections import Section, listed
+from rbtui.core.analysis.sections import Section
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.outcomes import EVERYTHING
 from rbtui.core.secrets.credentials import mask_credentials
-from rbtui.core.text import counted
+from rbtui.core.text import all_of, counted
 from rbtui.flows.analysis.choice import basis_of
 from rbtui.flows.analysis.compare import NOISE
 from rbtui.flows.analysis.conclusion import Conclusion
@@ -110,7 +110,7 @@ def _pending(board: Leaderboard, conclusion: Conclusion, pending: int) -> str:
         return "Nothing is pending."
     doubts = ["is a known problem"] * any(summary.undecided for summary in board.prs)
     doubts += ["is true"] + ["passes the filter"] * (board.view.slice != EVERYTHING)
-    meaning = f"A finding is pending until someone decides whether it {listed(doubts)}."
+    meaning = f"A finding is pending until someone decides whether it {all_of(doubts)}."
     made = conclusion.recommendation
     return f"{_could_change(made)} {meaning}" if made else meaning
 
@@ -133,8 +133,8 @@ def _waiting(made: Recommendation) -> str:
     names = [standing.row.title for standing in made.waiting]
     rest = [rival.row.title for rival in made.rivals if rival.row.title not in names]
     if len(names) <= max(_MOST_NAMED, len(rest)):
-        return listed(names, len(names))
-    return "each other reviewer" + f" but {listed(rest, len(rest))}" * bool(rest)
+        return all_of(names)
+    return "each other reviewer" + f" but {all_of(rest)}" * bool(rest)
 
 
 def figure_notes(board: Leaderboard) -> list[str]:
@@ -153,7 +153,7 @@ def _hit_note(board: Leaderboard) -> list[str]:
         return []
     other = "outside the filter, or known to be false" if board.view.filters else "a false one"
     return [
-        f"For {listed(names, len(names))}, recall is above 0 with no hit, and the method means "
+        f"For {all_of(names)}, recall is above 0 with no hit, and the method means "
         "that. One finding can match several golden findings, and recall counts them all. "
         f"Precision and hit rate count it once, as the first of them, which here is {other}."
     ]

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rbtui.core.records import Finding, PullRequest, make_pr_key, normalise_path
-from rbtui.core.text import counted
+from rbtui.core.text import counted, some_of
 from rbtui.formats.benchmarks.benchmark import Benchmark
 
 _NWO = re.compile(r"(?!\.\.?/)[\w.-]+/(?!\.\.?$)[\w.-]+", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _BLANK = re.compile(r"[\s\ufeff]*")  # as JavaScript trims
 _LARGEST_INTEGER = 2**53 - 1
-_NAMED = 3  # PRs in one note
 
 
 class VerifierFilter:
@@ -68,11 +67,9 @@ class VerifierFilter:
     def notes(self) -> list[str]:
         notes = []
         for (what, why), by_pr in self._left_out.items():
-            named = ", ".join(list(by_pr)[:_NAMED])
-            more = f" and {len(by_pr) - _NAMED:,} more" if len(by_pr) > _NAMED else ""
             where = ":" if what == "PR" else ", in"
             count = counted(by_pr.total(), what)
-            notes.append(f"Left out for the verifier: {count} {why}{where} {named}{more}.")
+            notes.append(f"Left out for the verifier: {count} {why}{where} {some_of(list(by_pr))}.")
         if self._moved:
             notes.append(
                 f"The verifier takes only addresses on github.com, so {counted(self._moved, 'PR')} "

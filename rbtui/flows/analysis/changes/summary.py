@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from rbtui.core.analysis.sections import listed
-from rbtui.core.text import counted, one_of
+from rbtui.core.text import all_of, counted, one_of
 from rbtui.core.triage.noise_reasons import STANDARD_REASONS, reason_title
 from rbtui.flows.analysis.changes.entries import COMMENTS, ChangeEntry
 from rbtui.flows.analysis.changes.read import Changes, by_why
@@ -123,7 +122,7 @@ def _next_steps(changes: Changes) -> list[str]:
     steps += _against_misses(misses)
     steps += _against_noise(noise)
     if to_triage := list(_to_triage(changes, misses, noise)):
-        steps.append(f"In triage, {listed(to_triage)}.")
+        steps.append(f"In triage, {all_of(to_triage)}.")
     if steps:
         return steps
     if misses or noise:
@@ -131,7 +130,7 @@ def _next_steps(changes: Changes) -> list[str]:
             counted(len(misses), "miss", "misses") if misses else "",
             counted(len(noise), "noisy comment") if noise else "",
         )
-        return [f"No cause stands out in its {listed(list(filter(None, left)))}: see the examples."]
+        return [f"No cause stands out in its {all_of(filter(None, left))}: see the examples."]
     if caught := len(changes.of("catch", "kept", "new")):
         all_caught = counted(caught, "golden finding")
         return [f"It catches {caught:,} of {all_caught}, with no noise. Try harder PRs."]
