@@ -81,6 +81,10 @@ class ResolvedFinding:
     outcomes: PossibleOutcomes
     exchanged: bool = False  # shown as matched where scores take it as a duplicate, or the reverse
 
+    @property
+    def is_noise(self) -> bool:
+        return self.status in ("novel_fp", "matched_fp")
+
 
 @dataclass(frozen=True, slots=True)
 class ResolvedReview:

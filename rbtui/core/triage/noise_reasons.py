@@ -21,6 +21,8 @@ STANDARD_REASONS = {
         "too vague to act on", "Ask it to name the input that fails, and the fix, or say nothing."
     ),
 }
+NO_REASON = "no reason given"
+WITHHELD_REASON = "another reason"  # in place of a team's own words, where they may not be quoted
 
 
 def reason_title(reason: str) -> str:

@@ -121,7 +121,7 @@ def comment_entries(case: Case, a: str, b: str, within: Slice) -> Iterator[Chang
 
 
 def _kind(case: Case, resolved: ResolvedFinding) -> EntryKind:
-    if resolved.status in ("novel_fp", "matched_fp"):
+    if resolved.is_noise:
         return "noise"
     if any(case.golden[index].finding.label.valid for index in resolved.linked):
         return "match"
@@ -139,14 +139,11 @@ def _same_points(case: Case, said: Sequence[_Comment]) -> list[list[_Comment]]:
         else:
             groups["golden", index].append(one)
     issues = issues_by_words(case.pr, [Member(one.run, one.resolved.finding) for one in loose])
-    false = {issue for issue, one in zip(issues, loose, strict=True) if _is(one, "novel_fp")}
-    for issue, one in zip(issues, loose, strict=True):
-        groups[issue, issue in false and _is(one, "novel_tp")].append(one)
+    by_issue = list(zip(issues, loose, strict=True))
+    false = {issue for issue, one in by_issue if one.resolved.status == "novel_fp"}
+    for issue, one in by_issue:
+        groups[issue, issue in false and one.resolved.status == "novel_tp"].append(one)
     return list(groups.values())
-
-
-def _is(one: _Comment, status: str) -> bool:
-    return one.resolved.status == status
 
 
 def _reason(case: Case, said: Sequence[_Comment]) -> str:

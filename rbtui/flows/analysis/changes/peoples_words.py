@@ -10,19 +10,19 @@ from rbtui.core.records import Finding
 from rbtui.core.scoring.outcomes import Slice
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.core.secrets.masking import Mask
-from rbtui.core.triage.noise_reasons import STANDARD_REASONS, reason_of, reason_title
+from rbtui.core.triage.noise_reasons import (
+    NO_REASON,
+    STANDARD_REASONS,
+    WITHHELD_REASON,
+    reason_of,
+    reason_title,
+)
 from rbtui.flows.scoring.cases import Case
-
-_NO_REASON = "no reason given"
-
-
-def _is_noise(one: ResolvedFinding) -> bool:
-    return one.status in ("novel_fp", "matched_fp")
 
 
 def noise_reason(case: Case, one: ResolvedFinding) -> str:
     """Empty unless it counts as false. A known false finding's reason holds for its matches."""
-    if not _is_noise(one):
+    if not one.is_noise:
         return ""
     known = [] if one.claimed is None else [case.golden[one.claimed].finding]
     given = (reason_of(case.evidence.verdicts, finding.id) for finding in (one.finding, *known))
@@ -43,7 +43,7 @@ class PeoplesWords(NamedTuple):
         """A standard one is nobody's text, and so stays."""
         if not reason or reason in STANDARD_REASONS:
             return reason_title(reason)
-        return next(iter(self._masked([reason])), "another reason")
+        return next(iter(self._masked([reason])), WITHHELD_REASON)
 
     def reason_for(self, one: ResolvedFinding) -> str:
         return self.reason(noise_reason(self.case, one))
@@ -59,10 +59,10 @@ class PeoplesWords(NamedTuple):
 def count_noise(case: Case, within: Slice, words: PeoplesWords) -> Counter[tuple[str, str]]:
     """By agent and reason, over all rounds."""
     return Counter(
-        (run.agent, words.reason_for(one) or _NO_REASON)
+        (run.agent, words.reason_for(one) or NO_REASON)
         for run, review in case.shown.items()
         for one in review.findings
-        if _is_noise(one) and within.may_count(one.outcomes)
+        if one.is_noise and within.may_count(one.outcomes)
     )
 
 
@@ -70,9 +70,9 @@ def noise_sections(counts: Counter[tuple[str, str]], agents: Sequence[str]) -> l
     totals = Counter[str]()
     for (_, reason), count in counts.items():
         totals[reason] += count
-    if not totals.keys() - {_NO_REASON}:
+    if not totals.keys() - {NO_REASON}:
         return []
-    reasons = sorted(totals, key=lambda one: (one == _NO_REASON, -totals[one], one))
+    reasons = sorted(totals, key=lambda one: (one == NO_REASON, -totals[one], one))
     rows = [[reason, *(f"{counts[agent, reason]:,}" for agent in agents)] for reason in reasons]
     note = "False findings in all rounds, by the reason that people gave in triage."
     return [Section("Noise by reason", grid=Grid(["Reason", *agents], rows), notes=[note])]

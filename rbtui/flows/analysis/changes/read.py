@@ -10,7 +10,7 @@ from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow
 from rbtui.core.records import split_agent
 from rbtui.core.secrets.masking import Mask
-from rbtui.core.triage.noise_reasons import STANDARD_REASONS
+from rbtui.core.triage.noise_reasons import STANDARD_REASONS, WITHHELD_REASON
 from rbtui.flows.analysis.changes.entries import (
     COMMENTS,
     MOVEMENTS,
@@ -61,7 +61,7 @@ class Changes:
             own_words = entry.kind == "noise" and entry.why not in ("", *STANDARD_REASONS)
             return own_words and entry.pr.key in self.held_back
 
-        hidden = [e._replace(why="another reason") if tells(e) else e for e in self.entries]
+        hidden = [e._replace(why=WITHHELD_REASON) if tells(e) else e for e in self.entries]
         return replace(self, entries=hidden)
 
     def of(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rbtui.core.analysis.sections import CellLink, Grid, ListItem, Section
 from rbtui.core.prs.names import marked
 from rbtui.core.text import counted, one_line
-from rbtui.core.triage.noise_reasons import reason_title
+from rbtui.core.triage.noise_reasons import NO_REASON, reason_title
 from rbtui.flows.analysis.changes.entries import COMMENTS, MOVEMENTS, ChangeEntry
 from rbtui.flows.analysis.changes.read import Changes, by_why
 from rbtui.flows.analysis.changes.summary import overfitting_warning, summary_sentences
@@ -70,7 +70,7 @@ def _topics(changes: Changes) -> Iterator[_Topic]:
     for cause, own in by_why(changes.of("miss")).items():
         yield _Topic(f"Missed: {CAUSES[cause].title}", own)
     for reason, own in by_why(changes.of("noise")).items():
-        yield _Topic(f"Noise: {reason_title(reason) or 'no reason given'}", own)
+        yield _Topic(f"Noise: {reason_title(reason) or NO_REASON}", own)
     if own := changes.of("beyond_golden"):
         yield _Topic("True, beyond the golden set", own)
     if own := changes.of("unlabelled"):
