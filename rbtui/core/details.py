@@ -83,8 +83,8 @@ def _each(entries: Any) -> list[Any]:
     return entries if isinstance(entries, list) else []
 
 
-def _fits(entry: Any, kinds: Mapping[str, type]) -> bool:
-    """Details can come in anybody's pack, so an entry counts only in the right shape."""
+def has_shape(entry: Any, kinds: Mapping[str, type]) -> bool:
+    """An entry can come in anybody's pack, so it counts only with these keys and types."""
     return isinstance(entry, dict) and all(type(v) is kinds.get(k) for k, v in entry.items())
 
 
@@ -94,7 +94,7 @@ def _text(entry: Mapping[str, Any], name: str) -> str:
 
 
 def _locations(entries: Any) -> list[Location]:
-    return [Location(**{"file": "", **one}) for one in _each(entries) if _fits(one, _LOCATION)]
+    return [Location(**{"file": "", **one}) for one in _each(entries) if has_shape(one, _LOCATION)]
 
 
 def all_cwes(details: Mapping[str, Any]) -> list[str]:
@@ -137,7 +137,7 @@ def suggested_fixes(details: Mapping[str, Any]) -> list[SuggestedFix]:
     fixes = []
     for entry in _each(details.get("fixes")):
         parts = _each(entry.get("replacements")) if isinstance(entry, dict) else []
-        if parts and all(_fits(part, _REPLACEMENT) for part in parts):
+        if parts and all(has_shape(part, _REPLACEMENT) for part in parts):
             replacements = [Replacement(**{"file": "", "text": "", **part}) for part in parts]
             fixes.append(
                 SuggestedFix(replacements, _text(entry, "description"), _text(entry, "caution"))

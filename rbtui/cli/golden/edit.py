@@ -13,6 +13,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.tags import parse_tags
 from rbtui.core.labels import CATEGORIES, NO_LABEL, SEVERITIES, Label, parse_severity
 from rbtui.core.text import counted
+from rbtui.core.triage.verdicts import BULK
 from rbtui.flows.golden import edit
 from rbtui.flows.golden.edit import (
     ID_SHOWN,
@@ -62,7 +63,7 @@ def _decide_each(
         rows = find_rows(workspace, ids)
     else:
         rows = proposals_by(workspace, keys_in(workspace, set_name, pr), producer or "")
-    decide_each(recorder, decide, rows, "bulk" if every else "triage")
+    decide_each(recorder, decide, rows, BULK if every else "triage")
     show(done.format(counted(len(rows), "finding")))
     _match(recorder)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from rbtui.core.scoring.bootstrap import Bootstrap, Resampled
+from rbtui.core.scoring.bootstrap import ROUNDING, Bootstrap, Resampled
 from rbtui.core.scoring.columns import lower_is_better
 from rbtui.core.scoring.counts import COUNT_NAMES, Counts
 from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate
@@ -11,7 +11,6 @@ from rbtui.core.scoring.metrics import PER_PR, RATIOS, Estimate
 _NOISE = "false_alarms_per_pr"
 # A smaller one would often fail equal reviewers on 50 PRs with one golden finding each.
 _LARGE_DROP = 1 / 3
-_ROUNDING = 1e-9
 
 
 class Objection(NamedTuple):
@@ -73,14 +72,14 @@ def _may_be_far_worse(figures: Resampled, column: str, candidate: int, baseline:
     less = lower_is_better(column)
     pair = (baseline, candidate) if less else (candidate, baseline)
     lead, interval, _ = figures.difference(*pair)  # below zero, the candidate is behind
-    if (lead.low or 0) > _ROUNDING or figures.least_gap(*pair) > -_ROUNDING:
+    if (lead.low or 0) > ROUNDING or figures.least_gap(*pair) > -ROUNDING:
         return False
     if interval is None:
         return True
     ours, theirs = figures.figure(candidate).low or 0, figures.figure(baseline).low or 0
     if column in PER_PR and less:
         # It may have trebled, or it has doubled; below one for each PR that says little.
-        return -interval[0] > 2 * max(theirs, 1) or ours - theirs >= max(theirs, 1) - _ROUNDING
+        return -interval[0] > 2 * max(theirs, 1) or ours - theirs >= max(theirs, 1) - ROUNDING
     if less:  # a share that should be low is judged by the rest, which should be high
         ours, theirs = 1 - ours, 1 - theirs
-    return -interval[0] > _LARGE_DROP or ours <= theirs / 2 + _ROUNDING
+    return -interval[0] > _LARGE_DROP or ours <= theirs / 2 + ROUNDING

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from rbtui.core.details import has_shape
 from rbtui.core.golden.proposals import Source, sources_of
 from rbtui.core.prs.line_map import LineSpan
 from rbtui.core.records import Finding
@@ -54,13 +55,12 @@ def traced_source(finding: Finding) -> Source | None:
 
 
 def routes_of(finding: Finding) -> list[Route]:
-    """The likeliest commit first, and the replay last. A pack can hold anything, so only an entry
-    of the right shape counts."""
+    """The likeliest commit first, and the replay last."""
     kinds = {name: type(value) for name, value in Route._field_defaults.items()}
     return [
         Route(**entry)
         for entry in (traced_source(finding) or {}).get("routes", ())
-        if isinstance(entry, dict) and all(type(v) is kinds.get(k) for k, v in entry.items())
+        if has_shape(entry, kinds)
     ]
 
 

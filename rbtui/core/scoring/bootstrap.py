@@ -28,7 +28,7 @@ SEED = 0
 FEWEST_PRS = 3
 _TAIL = 0.025
 _Z = NormalDist().inv_cdf(1 - _TAIL)
-_ROUNDING = 1e-9
+ROUNDING = 1e-9  # figures that are closer than this are equal
 
 Interval: TypeAlias = tuple[float, float]
 Significance: TypeAlias = Literal["better", "worse", "too close to call", "pending", "undefined"]
@@ -92,15 +92,15 @@ def _significance(gaps: Bounds, interval: Interval | None, prs: int) -> Signific
     """Where a gap above zero is better."""
     if not gaps.possibly[0]:
         return "undefined"
-    if interval and interval[0] > _ROUNDING:
+    if interval and interval[0] > ROUNDING:
         return "better"
-    if interval and interval[1] < -_ROUNDING:
+    if interval and interval[1] < -ROUNDING:
         return "worse"
     if gaps.at(0).pending:
         # The gap at its most and at its least: could settling what is pending decide it?
         most = _interval(gaps._replace(low=gaps.high), prs)
         least = _interval(gaps._replace(high=gaps.low), prs)
-        if not most or not least or most[0] > _ROUNDING or least[1] < -_ROUNDING:
+        if not most or not least or most[0] > ROUNDING or least[1] < -ROUNDING:
             return "pending"
     return "too close to call"
 
@@ -137,7 +137,7 @@ class Resampled:
             return interval
         low, high = interval
         is_count = self._column in PER_PR
-        if high - low < _ROUNDING:
+        if high - low < ROUNDING:
             # PRs that all agree leave room for a share that do not: Clopper and Pearson's bound.
             others = 1 - _TAIL ** (1 / self._prs[agent])
             low, high = low * (1 - others), high + others * (1 if is_count else 1 - high)

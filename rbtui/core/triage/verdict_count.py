@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from rbtui.core.triage.verdicts import Verdict, first_uid
+from rbtui.core.triage.verdicts import BULK, Verdict, first_uid
 
 # The records of one answer are stamped a microsecond apart. Storing the next takes far longer.
 _ONE_ANSWER = timedelta(microseconds=20)
@@ -19,7 +19,7 @@ def as_given(records: Iterable[Verdict]) -> list[list[Verdict]]:
     for record in sorted(_originals(records), key=lambda record: record.created_at):
         if (change := record.change).kind == "reason":
             continue
-        own = answers[record.pr_key, record.author, change.subject * (record.origin == "bulk")]
+        own = answers[record.pr_key, record.author, change.subject * (record.origin == BULK)]
         if not own or _time(record) - _time(own[-1][-1]) > _ONE_ANSWER:
             own.append([])
         own[-1].append(record)

@@ -10,6 +10,7 @@ from rbtui.core.analysis.combinations import LARGEST, Coverage, HeldOut, best_gr
 from rbtui.core.analysis.sections import Grid, Section, listed
 from rbtui.core.errors import RbtuiError
 from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import ROUNDING
 from rbtui.core.scoring.outcomes import CAUGHT
 from rbtui.core.text import counted
 from rbtui.flows.scoring.case_cache import CaseCache
@@ -20,7 +21,6 @@ DEFAULT_BUDGET = 10.0
 MOST_BUDGET = 100_000
 _SETTING = "budget"
 _TITLE = "Reviewers together"
-_ROUNDING = 1e-9
 
 
 def checked_budget(budget: float) -> float:
@@ -75,7 +75,7 @@ def best_combinations(
     rows: list[Combination] = []
     caught = held = 0.0
     for group in best_groups(coverage, budget):
-        if group.caught <= caught + _ROUNDING:
+        if group.caught <= caught + ROUNDING:
             continue
         only = {
             agents[one]: group.caught

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 from rbtui.core.analysis.minutes import pending_findings
 from rbtui.core.analysis.sections import Section
-from rbtui.core.scoring.bootstrap import FEWEST_PRS
+from rbtui.core.scoring.bootstrap import FEWEST_PRS, ROUNDING
 from rbtui.core.scoring.outcomes import EVERYTHING
 from rbtui.core.text import all_of, counted
 from rbtui.flows.analysis.choice import MINUTES, Standing
 from rbtui.flows.analysis.compare import NOISE, in_a_sentence, written_gap
 from rbtui.flows.analysis.recommendation import Recommendation, recommend
-from rbtui.flows.scoring.estimates import MARK, ROUNDING, Estimates
+from rbtui.flows.scoring.estimates import MARK, Estimates
 from rbtui.flows.scoring.explain import caught_range
 from rbtui.flows.scoring.intervals import Intervals
 from rbtui.flows.scoring.results import Leaderboard

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core.audit.estimator import Figure
-from rbtui.core.scoring.bootstrap import RESAMPLES, middle_95
+from rbtui.core.scoring.bootstrap import RESAMPLES, ROUNDING, middle_95
 from rbtui.core.scoring.counts import Floats
 from rbtui.core.scoring.metric_specs import AUGMENTED_F
 from rbtui.flows.analysis.choice import basis_of
-from rbtui.flows.scoring.estimates import ROUNDING, Estimates
+from rbtui.flows.scoring.estimates import Estimates
 
 
 class Contest:

@@ -7,11 +7,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rbtui.core.audit.plan import MOST_FORESEEN, WIDTH, Goal
-from rbtui.core.scoring.bootstrap import FEWEST_PRS
+from rbtui.core.scoring.bootstrap import FEWEST_PRS, ROUNDING
 from rbtui.core.text import counted
 from rbtui.flows.analysis.contest import Contest
 from rbtui.flows.analysis.question_plan import DECIDING, QuestionPlan, precision_goal
-from rbtui.flows.scoring.estimates import ROUNDING
 
 OutlookKind: TypeAlias = Literal["answers", "safe", "settled", "prs"]
 # The leader is a safe choice when another clearly beats it in so few of the possible outcomes.

@@ -11,7 +11,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from rbtui.core.analysis.sections import listed
-from rbtui.core.labels import SEVERITIES
+from rbtui.core.labels import severity_order
 from rbtui.core.prs.names import marked, shown_title
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.text import counted, one_line
@@ -260,8 +260,7 @@ class PullRequestsPage(Page):
 
         def weight(sides: Sides) -> tuple[bool, int]:
             severity = case.golden[sides.golden].finding.label.severity
-            worst_first = SEVERITIES.index(severity) if severity in SEVERITIES else len(SEVERITIES)
-            return not found.dividing[sides.golden], worst_first
+            return not found.dividing[sides.golden], severity_order(severity)
 
         return sorted(found.sides(0), key=weight)
 

@@ -9,6 +9,7 @@ from rbtui.core.analysis.gate import Objection, objections
 from rbtui.core.analysis.sections import ListItem, Section
 from rbtui.core.records import claim_of
 from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import ROUNDING
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import (
@@ -23,8 +24,6 @@ from rbtui.flows.analysis.gate.lost import Lost, lost_findings
 from rbtui.flows.analysis.set_analysis import row_of
 from rbtui.flows.scoring.case_cache import CaseCache
 
-_ROUNDING = 1e-9
-
 
 class Threshold(NamedTuple):
     column: str
@@ -36,7 +35,7 @@ class Threshold(NamedTuple):
         if figure.low is None or figure.high is None:
             return False
         margin = figure.low - self.limit if self.at_least else self.limit - figure.high
-        return margin >= -_ROUNDING
+        return margin >= -ROUNDING
 
 
 class GateResult(NamedTuple):

@@ -12,6 +12,7 @@ from rbtui.core.analysis.sections import Grid, Section
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import split_agent
 from rbtui.core.scoring import columns
+from rbtui.core.scoring.bootstrap import ROUNDING
 from rbtui.core.scoring.metrics import Estimate
 from rbtui.core.text import counted
 from rbtui.flows.analysis.compare import RECALL
@@ -25,7 +26,6 @@ from rbtui.store.publications import Publication, Publications
 ROUNDS = 3
 SCORE = "grounded_f"
 State: TypeAlias = Literal["draft", "published", "superseded"]
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Approvals:
         return (
             _same_basis(self.board, publication)
             and score is not None
-            and math.isclose(score, publication.grounded_f, abs_tol=_ROUNDING)
+            and math.isclose(score, publication.grounded_f, abs_tol=ROUNDING)
         )
 
     def state(self, agent: str) -> State:
@@ -118,7 +118,7 @@ def check_publishable(known: Approvals, agent: str) -> ScoreRow:
         raise RbtuiError(
             f"{agent} is already published with this score.", "See `rbtui score --published`."
         )
-    if (rival := _to_beat(known, agent)) and score.value <= rival[1] + _ROUNDING:
+    if (rival := _to_beat(known, agent)) and score.value <= rival[1] + ROUNDING:
         raise RbtuiError(
             f"{agent} scores {columns.figure(SCORE, score.value, 2)}, which does not beat the "
             f"published {rival[0]} at {columns.figure(SCORE, rival[1], 2)}.",

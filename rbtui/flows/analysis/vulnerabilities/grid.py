@@ -10,7 +10,7 @@ from rbtui.core.cwe import cwe_family, cwe_short_name
 from rbtui.core.golden.bugs import bug_of
 from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.records import Finding, PullRequest, RunKey, comparable
+from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.scoring.outcomes import CAUGHT, MISSED, Slice, was_caught
 from rbtui.core.scoring.shown_matches import strongest_first
 from rbtui.core.secrets.masking import Mask
@@ -22,6 +22,7 @@ from rbtui.flows.scoring.results import Leaderboard, View, leaderboard
 from rbtui.flows.scoring.routes import routes_of
 from rbtui.flows.scoring.score_rows import ScoreRow
 from rbtui.flows.scoring.slices import Breakdowns, breakdown
+from rbtui.flows.triage.doubtful_misses import share_lines
 
 _TITLE_LENGTH = 200
 _Rounds: TypeAlias = dict[RunKey, RoundResult]
@@ -125,17 +126,10 @@ def _round(case: Case, run: RunKey, index: int, within: Slice) -> RoundResult:
     caught = was_caught(within.possible_roles(review.golden_outcomes[index]))
     if caught is False:
         golden = case.golden[index].finding
-        nearby = (one.finding for one in review.findings if _on_lines_of(one.finding, golden))
+        nearby = (one.finding for one in review.findings if share_lines(one.finding, golden))
         return RoundResult(run, "missed", tuple(nearby))
     said = [one.finding for one in strongest_first(case.resolver, review.findings, index)]
     said = said or [one.finding for one in review.findings if index in one.undecided]
     # Until a scan is limited to the change, its alarm may turn out to lie outside.
     sure = caught and not review.review.details.get("awaits_code")
     return RoundResult(run, "caught" if sure else "pending", tuple(said))
-
-
-def _on_lines_of(finding: Finding, golden: Finding) -> bool:
-    if not (finding.start_line and golden.start_line and comparable(finding, golden)):
-        return False
-    ends = (one.end_line or one.start_line or 0 for one in (finding, golden))
-    return max(finding.start_line, golden.start_line) <= min(ends)

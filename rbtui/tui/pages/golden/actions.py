@@ -14,6 +14,7 @@ from rbtui.core.mining.routes import Route, routes_of
 from rbtui.core.progress import finish
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.text import counted, one_line
+from rbtui.core.triage.verdicts import BULK
 from rbtui.flows.golden import edit
 from rbtui.flows.golden.edit import GoldenRow
 from rbtui.flows.triage.answers import offered_label
@@ -196,7 +197,7 @@ class GoldenKeys(CodePage):
             done: list[GoldenRow] = []
             try:
                 for own in (list(own) for _, own in groupby(rows, lambda row: row.pr.key)):
-                    step = partial(edit.accept, rows=own, valid=None, origin="bulk")
+                    step = partial(edit.accept, rows=own, valid=None, origin=BULK)
                     self.workbench.guard.decide(_seen(*own), step)
                     done += own
             finally:
