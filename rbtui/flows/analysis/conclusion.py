@@ -196,7 +196,7 @@ def _doubt(board: Leaderboard, made: Recommendation) -> str:
 
 def _better_estimate(made: Recommendation) -> str:
     """The choice goes by all that the answers leave possible, since a few can swing an estimate."""
-    if not made.by_estimate or (made.quieter and made.quieter[0] is made.choice):
+    if not made.by_estimate or made.by_noise:
         return ""
     sign = -1 if made.basis.lower_is_better else 1
     values = {a: sign * e.value for (a, of), e in made.estimates.items() if of == made.basis.column}
@@ -221,7 +221,7 @@ def _noise(board: Leaderboard, made: Recommendation) -> str:
     if not made.quieter:
         return said
     quieter, column = made.quieter
-    if quieter is made.choice:
+    if made.by_noise:
         return f"{said} It {_QUIETER[column]} than {made.rivals[0].agent}, which breaks the tie."
     return f"{said} But {quieter.agent} {_QUIETER[column]}."
 
@@ -291,7 +291,7 @@ def _step(board: Leaderboard, made: Recommendation) -> NextStep:
         return NextStep(
             "add_prs", f"Next, {add}take whichever suits the team. {made.outlook.sentence}"
         )
-    if made.quieter and made.quieter[0] is made.choice:
+    if made.by_noise:
         return NextStep("add_prs", "Next, add PRs, to see whether the quieter one catches less.")
     return NextStep(
         "add_prs", "Next, add PRs to tell them apart, or take whichever suits the team."

@@ -39,6 +39,11 @@ class Recommendation:
     outlook: Outlook | None = None
 
     @property
+    def by_noise(self) -> bool:
+        """Whether the choice won a tie by being the quieter."""
+        return self.quieter is not None and self.quieter[0] is self.choice
+
+    @property
     def certainty(self) -> Certainty:
         if not self.rivals:
             return "only"

@@ -31,6 +31,7 @@ class ShortColumn(NamedTuple):
     title: str
     cells: dict[str, str]  # by agent
     estimated: bool = False
+    full_title: str = ""  # where `title` is cut to fit a terminal
 
 
 class ShortTable(NamedTuple):
@@ -69,16 +70,22 @@ def _columns(
 ) -> list[ShortColumn]:
     basis, rows = basis_of(board), board.rows
 
-    def exact(key: str, title: str) -> list[ShortColumn]:
-        return [ShortColumn(key, title, {row.agent: board.cell(row, key) for row in rows})]
+    def exact(key: str, title: str, full_title: str = "") -> list[ShortColumn]:
+        cells = {row.agent: board.cell(row, key) for row in rows}
+        return [ShortColumn(key, title, cells, full_title=full_title)]
 
-    def estimated(key: str, title: str) -> list[ShortColumn]:
+    def estimated(key: str, title: str, full_title: str = "") -> list[ShortColumn]:
         cells = {row.agent: _written_estimate(key, estimates.get((row.agent, key))) for row in rows}
-        return [ShortColumn(key, title, cells, True)] * any(key == of for _, of in estimates)
+        column = ShortColumn(key, title, cells, True, full_title)
+        return [column] if any(key == of for _, of in estimates) else []
 
     if basis.by_minutes:
         saved = {s.agent: written_minutes(s.figure.low) for s in found}
-        deciding = [ShortColumn(MINUTES, "Minutes" if estimates else "Minutes saved", saved)]
+        deciding = [
+            ShortColumn(MINUTES, "Minutes", saved, full_title="Minutes saved so far")
+            if estimates
+            else ShortColumn(MINUTES, "Minutes saved", saved)
+        ]
     else:
         deciding = exact(basis.column, basis.title)
     pending = {row.agent: f"{row.pending_count:,}" for row in rows}
@@ -87,14 +94,15 @@ def _columns(
         ShortColumn(
             CAUGHT_COLUMN, "Caught", {s.agent: written_caught(board, s.row) for s in found}
         ),
-        *exact("findings_per_pr", "Per PR" if estimates else "Findings per PR"),
+        *exact("findings_per_pr", "Per PR" if estimates else "Findings per PR", "Findings per PR"),
         *(noise or estimated(NOISE, "False per PR")),
     ]
     if any(row.pending_count for row in rows) and not estimates:
         others.append(ShortColumn(PENDING_COLUMN, "Pending", pending))
+    figure = "Minutes" if basis.by_minutes else basis.title
     return [
         *deciding,
-        *estimated(basis.column, "Estimated"),
+        *estimated(basis.column, "Estimated", f"{figure}, estimated"),
         *(other for other in others if other.key != basis.column),
     ]
 
@@ -133,7 +141,7 @@ def minutes_note(board: Leaderboard) -> str:
     )
 
 
-def short_section(board: Leaderboard, conclusion: Conclusion) -> Section:
+def short_section(board: Leaderboard, conclusion: Conclusion, full_titles: bool = False) -> Section:
     table = short_table(board, conclusion)
     rows = [
         [
@@ -145,7 +153,8 @@ def short_section(board: Leaderboard, conclusion: Conclusion) -> Section:
         ]
         for s in table.standings
     ]
-    headers = ["", "Reviewer", *(column.title for column in table.columns)]
+    titles = ((full_titles and column.full_title) or column.title for column in table.columns)
+    headers = ["", "Reviewer", *titles]
     notes = [" · ".join(map(" ".join, table.legend))] if table.legend else []
     notes += [minutes_note(board)] if basis_of(board).by_minutes else []
     return Section("", grid=Grid(headers, rows, words=(0, 1)), notes=notes)

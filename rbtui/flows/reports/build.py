@@ -223,8 +223,7 @@ def _sensitivity(board: Leaderboard, conclusion: Conclusion) -> list[Section]:
         if made.basis.by_minutes:
             said = f"The choice of {choice.title} goes by minutes saved, which no β changes."
         elif choice.rank != 1:
-            by_noise = made.quieter and made.quieter[0] is made.choice
-            why = "noise" if by_noise else "the sample's estimates"
+            why = "noise" if made.by_noise else "the sample's estimates"
             said = f"The choice of {choice.title} also weighs {why}."
         else:
             return [first, *tables]

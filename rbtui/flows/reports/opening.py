@@ -81,18 +81,9 @@ def _only(view: View) -> str:
 
 
 def _short_table(board: Leaderboard, conclusion: Conclusion) -> Section:
-    table, basis = short_section(board, conclusion), basis_of(board)
-    # Its headers are cut to fit a terminal. A page has room to say what they mean.
-    in_full = {
-        "Minutes": "Minutes saved so far",
-        "Estimated": f"{'Minutes' if basis.by_minutes else basis.title}, estimated",
-        "Per PR": "Findings per PR",
-    }
-    grid = table.grid and replace(
-        table.grid, headers=[in_full.get(header, header) for header in table.grid.headers]
-    )
-    average = [] if basis.by_minutes else [columns.AVERAGES[board.view.micro]]
-    return replace(table, grid=grid, notes=[*table.notes, *average])
+    table = short_section(board, conclusion, full_titles=True)
+    average = [] if basis_of(board).by_minutes else [columns.AVERAGES[board.view.micro]]
+    return replace(table, notes=[*table.notes, *average])
 
 
 def _answers(made: Recommendation) -> TrustPoint:
