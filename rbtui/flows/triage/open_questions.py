@@ -318,11 +318,7 @@ class OpenQuestions:
     def _effect(self, question: QueueQuestion) -> Effect:
         one = self._prs[question.pr_key]
         if one.scan:
-            chance = one.scan.record.chance
-            members = question.members
-            return NO_RANK, -max(
-                (chance(tool_name(r.agent), f.rule) for r, f in members), default=1
-            )
+            return NO_RANK, -best_chance(one.scan.record, question)
         return self._effects.of(question, one.doubts) if self._effects else (NO_RANK, 0.0)
 
     def _turn(self, question: QueueQuestion) -> tuple[int, int, Effect, Priority, int, object]:
@@ -354,6 +350,12 @@ class OpenQuestions:
                 del rows[bisect_left(rows, self._turn(question), key=self._turn)]
             for question in new:
                 insort(rows, question, key=self._turn)
+
+
+def best_chance(record: TrackRecord, question: QueueQuestion) -> float:
+    """That the likeliest of its findings is true, by the verdicts on earlier scans."""
+    members = question.members
+    return max((record.chance(tool_name(run.agent), f.rule) for run, f in members), default=1)
 
 
 def _not_among(

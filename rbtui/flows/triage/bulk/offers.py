@@ -1,5 +1,6 @@
 """The ways in which one verdict can cover a selection, each with its count."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -89,15 +90,15 @@ def _remark(plan: BulkPlan, verdict: str, said: str) -> str:
 def suggestion_offers(state: WorkbenchState, rows: Sequence[QueueQuestion]) -> Iterator[BulkOffer]:
     """Each row that has a suggested verdict gets its own."""
     plan = BulkPlan()
-    words: dict[str, int] = {}
+    words = Counter[str]()
     for row in filter(has_suggestion, rows):
         if suggested := suggested_verdict(state.case(row.pr_key), row):
             changes: list[NewVerdict] = plan.changes.setdefault(row.pr_key, [])
             changes += answers.suggested_changes(row, suggested)
             plan.questions.append(row)
-            words[suggested.verdict] = words.get(suggested.verdict, 0) + len(row.members)
+            words[suggested.verdict] += len(row.members)
     if words:
-        name = counted(sum(words.values()), "finding")
+        name = counted(words.total(), "finding")
         remark = ", ".join(f"{count:,} {verdict}" for verdict, count in words.items())
         yield BulkOffer(name, remark, plan.step(f"As before: {name}", BULK, len(plan.questions)))
 
@@ -113,6 +114,7 @@ def rule_offers(
     scan: PullRequest,
     rows: Sequence[QueueQuestion],
     verdict: str,
+    name: str = "Always",
 ) -> Iterator[BulkOffer]:
     """A standing rule for each rule among these rows: where they lie, or anywhere.
 
@@ -141,7 +143,7 @@ def rule_offers(
         where = f"in {path}" if path else "anywhere"
         summary = f"Always {in_words(verdict)}: {names} {where} ({count:,} now)"
         yield BulkOffer(
-            f"Always, {count:,} now",
+            f"{name}, {count:,} now",
             f"{names} {where}",
             rule_step(scan, RuleChange(made), summary, rows),
         )

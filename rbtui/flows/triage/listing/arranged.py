@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from rbtui.core.labels import severity_order
 from rbtui.core.triage.query import Queried, Query, tool_name
 from rbtui.flows.triage.listing.rows import RowSource, by_place
+from rbtui.flows.triage.open_questions import best_chance
 from rbtui.flows.triage.queue import UNSURE, QueueQuestion
 from rbtui.flows.triage.workbench_state import WorkbenchState
 
@@ -223,8 +224,8 @@ class Listing:
         worst = severity_order(group.severity)
         if "severity" in (self.sort_by, self.group_by):
             return worst, -group.size
-        first, chance = group.rows[0], self._state.questions.record.chance
-        likeliest = max((chance(tool_name(r.agent), f.rule) for r, f in first.members), default=1)
+        first = group.rows[0]
+        likeliest = best_chance(self._state.questions.record, first)
         return min(first.priority[0], UNSURE), -likeliest, worst, -group.size
 
 

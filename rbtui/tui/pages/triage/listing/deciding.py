@@ -136,9 +136,11 @@ class BulkActions(ListActions):
         scan, rows = self.scan, self.selection()
         assert scan is not None, "`applies` lets this key through only for a scan"
         ways = [
-            offer._replace(name=offer.name.replace("Always", in_words(verdict).capitalize()))
+            offer
             for verdict in ("false", "wont-fix", "true")
-            for offer in offers.rule_offers(self.state, self.listing, scan, rows, verdict)
+            for offer in offers.rule_offers(
+                self.state, self.listing, scan, rows, verdict, in_words(verdict).capitalize()
+            )
         ]
         if not ways:
             raise RbtuiError(
