@@ -78,6 +78,7 @@ _LIKE_FINDINGS = re.compile(
 )
 # Where an agent says, beside its list of findings, how the review went.
 _REMARKS = ("explanation", "summary", "notes", "note", "reason")
+_ERROR_LINE = re.compile(r"(?i:error|fatal): [^\n]+")
 _SHORT_ANSWER = 400  # characters
 _REMEDY = (
     "Name its format with --format, or its fields as with --map message=NAME. docs/formats.md "
@@ -122,7 +123,11 @@ def read_with_failures(data: bytes, name: str, options: ReadOptions | None = Non
         raise EmptyFileError(
             f"{name} is empty.", "Export it again. A review that found nothing is `[]`."
         )
-    found = _read_any(unfenced(text), reading)
+    try:
+        found = _read_any(unfenced(text), reading) or _error_report(text, reading)
+    except _NotFindingsError:
+        if not (found := _error_report(text, reading)):
+            raise
     if found is None:
         start = f"it starts {one_line(text.lstrip(), 60)!r}"
         if wanted := reading.options.format:
@@ -131,6 +136,20 @@ def read_with_failures(data: bytes, name: str, options: ReadOptions | None = Non
         raise UnknownFormatError(f"{name} holds no findings in a known format; {start}.", remedy)
     found.notes[:] = dict.fromkeys([*reading.notes, *found.notes])
     return found
+
+
+def _error_report(text: str, reading: Reading) -> Reading | None:
+    """A file that holds only an error, as an API or a command leaves in place of its review."""
+    if not JSON_START.match(text):
+        reason = one_line(text, 200) if _ERROR_LINE.fullmatch(text.strip()) else ""
+    else:
+        first, *more = parse_json(text, reading.name, [])
+        reason = records.failure(first) if isinstance(first.value, dict) and not more else ""
+    if not reason:
+        return None
+    reading.format = "error report"
+    reading.failures.append(ReviewFailure(reason))
+    return reading
 
 
 def format_named(name: str) -> Format:

@@ -274,7 +274,7 @@ def _check_message(row: Row) -> None:
         )
 
 
-def _failure(record: Node) -> str:
+def failure(record: Node) -> str:
     """Why a result without findings is not a clean one."""
     for name, key, node in _walk(record):
         word, value = fold(key), node.value
@@ -335,7 +335,7 @@ def rows_in(
         _note_unread(record, [one for one in lists if one.name != "errors"], chosen, reading)
     is_group = inherited is not None or row.has("file")
     if inherited is None and not any(one.node.value for one in chosen):
-        if not is_group and (reason := _failure(record)):
+        if not is_group and (reason := failure(record)):
             reading.failures.append(ReviewFailure(reason))
     elif errors := record["errors"].value:
         reading.notes.append(f"{record.name} also lists errors: {one_line(str(errors), 200)}")

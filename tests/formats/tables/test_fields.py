@@ -134,6 +134,20 @@ def test_an_empty_list_beside_an_error_is_a_failed_review(more):
         read({"findings": [], **more})
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"error": {"message": "Overloaded", "type": "server_error", "code": "529"}},
+        {"type": "error", "error": {"message": "Overloaded"}},
+        {"error": "Overloaded"},
+        "Error: 529 Overloaded\n",
+    ],
+)
+def test_an_error_in_place_of_a_review_is_a_failed_review(content):
+    with pytest.raises(RbtuiError, match=r"holds a failed review: .*Overloaded"):
+        read(content)
+
+
 def test_a_security_review_keeps_its_claims_and_names_what_it_set_aside():
     claims = {"severity": "HIGH", "category": "sql_injection", "recommendation": "Bind it"}
     reading = read(
