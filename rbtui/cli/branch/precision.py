@@ -3,7 +3,7 @@
 import click
 
 from rbtui.cli.common import json_option, print_json, print_table, read_workspace, say, show
-from rbtui.core.scoring.columns import UNDEFINED
+from rbtui.core.scoring.columns import UNDEFINED, percent
 from rbtui.flows.triage.history.track_record import track_record
 
 _COUNTS = {
@@ -34,7 +34,7 @@ def precision(tool: str | None, as_json: bool) -> None:
         cells = (
             [
                 f"  {row['rule']}" if row["rule"] else row["tool"],
-                UNDEFINED if row["precision"] is None else f"{row['precision']:.0%}",
+                UNDEFINED if row["precision"] is None else percent(row["precision"]),
                 *(f"{row[name]:,}" for name in _COUNTS),
             ]
             for row in rows

@@ -122,6 +122,15 @@ def test_the_command_shows_counts_beside_the_share(repo, rbtui):
     assert "These tools have verdicts: bandit" in rbtui("precision", "--tool", "ruff").stderr
 
 
+@pytest.mark.parametrize(("most", "shown"), [(True, "99%"), (False, "1%")])
+def test_only_a_tool_that_was_always_or_never_right_has_100_or_0_percent(repo, rbtui, most, shown):
+    repo.commit({"tests.py": "".join(f"assert {n}\n" for n in range(250))})
+    scan = repo.scan()
+    repo.say(scan, "assert", most, "tests.py")
+    repo.say(scan, "eval", not most)
+    assert rbtui("precision").stdout.splitlines()[1].split()[:2] == ["bandit", shown]
+
+
 def test_a_bulk_verdict_or_a_standing_rule_weighs_as_the_root_of_its_size(repo, rbtui, workspace):
     tests = "".join(f"assert {n}\n" for n in range(16)) + "".join(f"eval({n})\n" for n in range(9))
     repo.commit({"tests.py": tests})
