@@ -30,6 +30,9 @@ judge_option = click.option(
     "--judge", "judge", metavar="NAME", help="A judge, other than the workspace's."
 )
 judge_only_option = click.option("--judge-only", is_flag=True, help="Ignore people's verdicts.")
+micro_option = click.option(
+    "--micro", is_flag=True, help="Pool counts over PRs, instead of averaging PRs."
+)
 exclude_producer_option = click.option(
     "--exclude-producer",
     multiple=True,

@@ -10,6 +10,7 @@ from rbtui.cli.common import (
     exclude_producer_option,
     judge_only_option,
     judge_option,
+    micro_option,
     read_workspace,
     set_option,
 )
@@ -67,7 +68,7 @@ _OPTIONS = (
         metavar="B",
         help="The β of Fβ: above 1 favours recall.  [default: 1]",
     ),
-    click.option("--micro", is_flag=True, help="Pool counts over PRs, instead of averaging PRs."),
+    micro_option,
     click.option(
         "--rank-by",
         type=_ColumnChoice(COLUMNS),

@@ -1,6 +1,5 @@
 """`rbtui audit`, `rbtui questions` and `rbtui answer`."""
 
-import json
 import shlex
 import sys
 from functools import partial
@@ -13,6 +12,7 @@ from rbtui.cli.common import (
     follow,
     json_option,
     judge_option,
+    micro_option,
     open_workspace,
     print_json,
     say,
@@ -31,18 +31,15 @@ from rbtui.flows.trust.audit import worded
 from rbtui.flows.trust.audit_results import progress_sentence, results_json, results_section
 from rbtui.flows.trust.question_files import (
     ASKS,
-    check_unanswered,
     next_questions,
     question_json,
     question_texts,
-    questions_csv,
     save_answers,
+    write_questions,
 )
 from rbtui.flows.trust.sample import draw, own_seed
 from rbtui.flows.trust.second_opinion import second_opinion
-from rbtui.formats.common.private_file import save_text
 from rbtui.formats.common.reading import read_file, read_stream
-from rbtui.formats.reports.spreadsheet import BYTE_ORDER_MARK
 from rbtui.formats.trust.answer_files import read_answers
 from rbtui.tui.launch import open_workbench
 
@@ -62,7 +59,7 @@ _second_opinion_option = click.option(
 @judge_option
 @_second_opinion_option
 @click.option("--results", is_flag=True, help="Print the estimates; ask nothing.")
-@click.option("--micro", is_flag=True, help="Pool counts over PRs, instead of averaging PRs.")
+@micro_option
 @json_option
 def audit(
     set_name: str | None,
@@ -148,14 +145,7 @@ def questions(
             asked = follow(next_questions(cache, drawn, second.worded, limit))
             progress = second.progress(len(drawn))
     if out:
-        check_unanswered(workspace, out)
-        ending, objects = out.suffix.lower(), list(map(question_json, asked))
-        if ending == ".jsonl":
-            save_text(out, (json.dumps(one) + "\n" for one in objects))
-        elif ending == ".json" or as_json:
-            save_text(out, [json.dumps(objects, indent=2), "\n"])
-        else:
-            save_text(out, [BYTE_ORDER_MARK, questions_csv(asked)])
+        write_questions(workspace, asked, out, as_json)
         then = f"rbtui answer {out}" + " --by NAME" * (of is not None)
         say(f"Wrote {counted(len(asked), 'question')}. Fill in `answer`, then: {then}")
     elif as_json:

@@ -1,5 +1,6 @@
 """The audit without the workbench: handing out questions, and taking their answers in."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -27,8 +28,10 @@ from rbtui.flows.trust.audit import (
 )
 from rbtui.flows.trust.sample import Drawn
 from rbtui.flows.workspace import Workspace
+from rbtui.formats.common.private_file import save_text
 from rbtui.formats.common.reading import read_file
-from rbtui.formats.reports.spreadsheet import write_csv
+from rbtui.formats.common.writing import json_text
+from rbtui.formats.reports.spreadsheet import BYTE_ORDER_MARK, write_csv
 from rbtui.formats.trust.answer_files import GivenAnswer, read_answers
 
 ASKS = {
@@ -82,7 +85,21 @@ def question_texts(question: AuditQuestion) -> tuple[str, str]:
     return f"{question.golden.place} {question.golden.message}".strip(), numbered
 
 
-def questions_csv(questions: Sequence[AuditQuestion]) -> str:
+def write_questions(
+    workspace: Workspace, questions: Sequence[AuditQuestion], path: Path, as_json: bool
+) -> None:
+    """As CSV, unless the name's ending or `as_json` asks for JSON."""
+    _check_unanswered(workspace, path)
+    ending, objects = path.suffix.lower(), list(map(question_json, questions))
+    if ending == ".jsonl":
+        save_text(path, (json.dumps(one) + "\n" for one in objects))
+    elif ending == ".json" or as_json:
+        save_text(path, [json_text(objects)])
+    else:
+        save_text(path, [BYTE_ORDER_MARK, _csv(questions)])
+
+
+def _csv(questions: Sequence[AuditQuestion]) -> str:
     return write_csv(
         ["id", "answer", "question", "golden", "findings", "pr_title", "pr_key"],
         (
@@ -92,7 +109,7 @@ def questions_csv(questions: Sequence[AuditQuestion]) -> str:
     )
 
 
-def check_unanswered(workspace: Workspace, path: Path) -> None:
+def _check_unanswered(workspace: Workspace, path: Path) -> None:
     """A file of questions is filled in where it lies, so writing it again could lose that work."""
     if path.suffix.lower() in (".xlsx", ".ods"):
         raise RbtuiError(f"rbtui writes no {path.suffix} file.", "Name one that ends in .csv.")
