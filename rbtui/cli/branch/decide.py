@@ -114,18 +114,7 @@ def list_rules(as_json: bool) -> None:
     """List the rules that stand, oldest first. Where two match, the newer one decides."""
     standing = read_workspace().store.standing_rules.standing()
     if as_json:
-        names = (
-            "id",
-            "repository",
-            "tool",
-            "rule",
-            "path",
-            "verdict",
-            "reason",
-            "author",
-            "created_at",
-        )
-        print_json([dict(zip(names, one, strict=True)) for one in standing])
+        print_json([one.as_json() for one in standing])
     elif standing:
         print_table(
             ["Id", "Repository", "Verdict", "For", "By", "Since", "Reason"],

@@ -29,6 +29,10 @@ class StandingRule(NamedTuple):
     def query(self) -> Query:
         return Query.of(tool=self.tool, rule=self.rule, path=self.path)
 
+    def as_json(self) -> dict[str, str]:
+        names = {"uid": "id", "nwo": "repository"}
+        return {names.get(field, field): value for field, value in self._asdict().items()}
+
 
 def rule_verdicts(
     rules: Sequence[StandingRule], pr_key: str, findings: Iterable[Queried]
