@@ -10,14 +10,19 @@ from pathlib import Path
 from rbtui.core.fixing.refusal import SCAN_AGAIN, EditRefused
 
 
+def is_tree_path(path: str) -> bool:
+    """Whether it stays below its root and outside .git, on every system."""
+    # Windows and macOS take `.GIT`, `.git.` or `git~1` for `.git`, and Windows parts folders at a
+    # backslash. The strip also catches `..`.
+    names = {name.lower().rstrip(". ") for name in path.replace("\\", "/").split("/")}
+    return "\0" not in path and names.isdisjoint(("", ".git", "git~1"))
+
+
 def own_file(root: Path, path: str) -> Path:
     """A plain file under `root`, outside .git, with no link on the way to it."""
     parts, root = path.split("/"), root.resolve()
     file = root.joinpath(*parts)
-    # Windows and macOS take `.GIT` and `.git.` for `.git`, and Windows parts folders at a
-    # backslash. The strip also catches `..`.
-    names = {name.lower().rstrip(". ") for name in path.replace("\\", "/").split("/")}
-    if "\0" in path or {"", ".git"} & names:
+    if not is_tree_path(path):
         raise _not_ours(f"{path} is not one of the repository's files.")
     try:
         is_plain = stat.S_ISREG(file.lstat().st_mode)

@@ -19,6 +19,7 @@ from rbtui.flows.prs.code import PrCode, require_code
 from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.private_file import protect_workspaces, replacing, unwritable
 from rbtui.formats.reviews import review_folder as layout
+from rbtui.repos.checkout_files import is_tree_path
 
 _FIRST_ROUND = "round-1"
 # The name is at fault, and not the disk.
@@ -121,8 +122,7 @@ def _contents(code: PrCode) -> Iterator[tuple[str, bytes]]:
 
 def _is_safe(name: str) -> bool:
     """By Windows's reading too. Settings in a `.git` would have an IDE's git start programs."""
-    parts = {part.rstrip(". ").lower() for part in name.split("/")}
-    return name.isprintable() and not {"\\", ":"} & set(name) and not parts & {"", ".git", "git~1"}
+    return name.isprintable() and not {"\\", ":"} & set(name) and is_tree_path(name)
 
 
 def _add(written: WrittenPrs, name: str, content: bytes) -> None:
