@@ -327,7 +327,7 @@ class Page(Screen[None]):
     def changed(self, what: str) -> None:
         """After the page itself wrote something other than a verdict."""
         self.workbench.reload()
-        self.workbench.say(styled_text.line(f"✓ {what}", "bold $text-success"))
+        self.workbench.say(styled_text.done(what))
 
     def action_demo(self) -> None:
         self.workbench.open_demo()

@@ -41,6 +41,11 @@ def title(*parts: object) -> Content:
     return joined(line(parts[0]), *rest).pad(1, 1)
 
 
+def done(text: str) -> Content:
+    """For the status line, after something has succeeded."""
+    return line(f"✓ {text}", "bold $text-success")
+
+
 def muted(text: object) -> Content:
     return line(text, MUTED)
 

@@ -112,7 +112,7 @@ class VerdictGuard:
         case = state.case(key)
         if earlier and state.outdated and _agents_findings(earlier) - _agents_findings(case):
             self.selection_replaced()  # the cursor is about to move to one of the others
-        said = [styled_text.line(f"✓ {prefix}{step.summary}", "bold $text-success")]
+        said = [styled_text.done(f"{prefix}{step.summary}")]
         if step.outside and scan and scan.key != key:  # the list is of the code before this
             hint = f"The code has changed: {workbench.key_for('rescan')} scans again"
             said.append(styled_text.line(hint, styled_text.TONES["warning"]))

@@ -203,8 +203,8 @@ class GoldenKeys(CodePage):
             finally:
                 if done:
                     of = f" of {len(rows):,}" if len(done) < len(rows) else ""
-                    said = f"✓ Accepted {counted(len(done), 'proposal')}{of}"
-                    self.workbench.say(styled_text.line(said, "bold $text-success"))
+                    said = f"Accepted {counted(len(done), 'proposal')}{of}"
+                    self.workbench.say(styled_text.done(said))
                     self._match(list(dict.fromkeys(row.pr.key for row in done)))
                     self.redraw()
 
@@ -240,7 +240,7 @@ class GoldenKeys(CodePage):
         where = f"commit {route.commit[:8]}" if route.commit else "the replay"
         again = f"{self.workbench.key_for('move')} moves it again"
         self.workbench.say(
-            styled_text.line(f"✓ Proposed on {where}", "bold $text-success"),
+            styled_text.done(f"Proposed on {where}"),
             styled_text.muted(again),
         )
         # At once, since the PR that it left may be gone, and the next key is about the new one.

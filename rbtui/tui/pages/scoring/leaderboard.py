@@ -284,8 +284,8 @@ class LeaderboardPage(ViewPage):
 
         def keep(budget: float) -> None:
             save_budget(self.state.workspace, budget)
-            said = f"✓ The budget is {budget:g} findings per PR"
-            self.workbench.say(styled_text.line(said, "bold $text-success"))
+            said = f"The budget is {budget:g} findings per PR"
+            self.workbench.say(styled_text.done(said))
 
         self.ask(CombineDialog(self.state.cache, self.board), keep)
 

@@ -97,7 +97,7 @@ class HandOffActions(RescanActions):
             if path is None:
                 self.app.copy_to_clipboard(written.text)
             said = f"Wrote {path.absolute()}" if path else "Copied, if the terminal allows it"
-            self.workbench.say(styled_text.line(f"✓ {said}", "bold $text-success"))
+            self.workbench.say(styled_text.done(said))
             if notices := [*written.notices, *(form.how_to_send(path) if path else ())]:
                 self.app.push_screen(NoticeDialog(form.title, "\n\n".join([f"{said}.", *notices])))
 

@@ -56,7 +56,7 @@ class ReviewerKeys(JobPage):
             workspace.notify(notice)
         self.redraw()
         self.registered(spec.address)
-        self.workbench.say(styled_text.line(f"✓ Registered {spec.address}", "bold $text-success"))
+        self.workbench.say(styled_text.done(f"Registered {spec.address}"))
 
     def _add_preset(self, preset: str) -> None:
         """At once, unless it needs rules or its name is taken."""
