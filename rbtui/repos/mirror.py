@@ -53,11 +53,9 @@ class Mirror(Repository):
         folders = (_quoted(other.objects_dir) for other in others)
         (self.objects_dir / "info" / "alternates").write_bytes(lines_of(folders))
 
-    def copy_from(
-        self, source: Repository, commits: Collection[str], task: str = "Copying the code"
-    ) -> Flow[None]:
+    def copy_from(self, source: Repository, commits: Collection[str]) -> Flow[None]:
         """Copy commits and the history behind them, and nothing else; then keep them."""
-        yield from self.copy_objects(source, commits, task)
+        yield from self.copy_objects(source, commits, "Copying the code")
         self.keep(*commits)
 
     def copy_objects(self, source: Repository, commits: Collection[str], task: str) -> Flow[None]:

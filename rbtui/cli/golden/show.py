@@ -20,7 +20,7 @@ from rbtui.core.golden.bugs import bug_json, bug_of
 from rbtui.core.golden.proposals import SUGGESTED, sources_of
 from rbtui.core.golden.tags import tags_of
 from rbtui.core.mining.routes import routes_of, taken_route
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.records import Membership
 from rbtui.core.text import counted, one_line
 from rbtui.flows.golden import overview
@@ -98,7 +98,11 @@ def list_findings(
             ],
             [
                 (
-                    *(row.finding.id[:ID_SHOWN], marked(row.pr, row.pr.key), row.finding.place),
+                    *(
+                        row.finding.id[:ID_SHOWN],
+                        with_replay_mark(row.pr, row.pr.key),
+                        row.finding.place,
+                    ),
                     *(
                         state_of(row),
                         *_labels(row),
@@ -131,7 +135,12 @@ def show_findings(ids: tuple[str, ...]) -> None:
     for row in find_rows(read_workspace(), ids):
         finding = row.finding
         facts = (
-            *(finding.id[:ID_SHOWN], marked(row.pr, row.pr.key), finding.place, state_of(row)),
+            *(
+                finding.id[:ID_SHOWN],
+                with_replay_mark(row.pr, row.pr.key),
+                finding.place,
+                state_of(row),
+            ),
             *(*_labels(row), bug_of(finding).id, finding.cwe, ", ".join(tags_of(finding))),
         )
         show(f"{'  '.join(filter(None, facts))}\n\n{finding.message}\n")

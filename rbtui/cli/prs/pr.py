@@ -21,7 +21,7 @@ from rbtui.cli.common import (
     show,
 )
 from rbtui.core.errors import RbtuiError
-from rbtui.core.prs.names import marked, shown_title
+from rbtui.core.prs.names import shown_title, with_replay_mark
 from rbtui.core.prs.patches import decode_code
 from rbtui.core.records import PullRequest
 from rbtui.core.text import counted, one_line, visible
@@ -107,7 +107,7 @@ def list_prs(set_name: str | None, as_json: bool) -> None:
                     "yes" if code else "no",
                     p.files_changed,
                     _lines(p),
-                    one_line(marked(p, p.title), 60),
+                    one_line(with_replay_mark(p, p.title), 60),
                 )
                 for p, sets, code in rows
             ],

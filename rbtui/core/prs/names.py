@@ -8,13 +8,13 @@ REPLAY = "replay"
 UNCOMMITTED = " with uncommitted changes"  # ends the title of a scan whose head is no real commit
 
 
-def marked(pr: PullRequest, name: str) -> str:
+def with_replay_mark(pr: PullRequest, name: str) -> str:
     """A PR's title or key, after the mark of a replay. It leads, so that no cut can hide it."""
     return f"[{REPLAY}] {name}" if pr.kind == "replayed" else name
 
 
 def shown_title(pr: PullRequest) -> str:
-    return marked(pr, pr.title or pr.key)
+    return with_replay_mark(pr, pr.title or pr.key)
 
 
 def number_in(name: str) -> int | None:

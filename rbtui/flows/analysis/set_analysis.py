@@ -12,7 +12,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.golden.bugs import bug_json
 from rbtui.core.labels import severity_order
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.outcomes import PossibleOutcomes
@@ -51,7 +51,9 @@ class Catch:
             one_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}",
             label.severity or "",
             label.category or "",
-            " · ".join(filter(None, [marked(self.pr, self.pr.key), finding.place, remark])),
+            " · ".join(
+                filter(None, [with_replay_mark(self.pr, self.pr.key), finding.place, remark])
+            ),
             CellLink(self.pr.key, finding.id),
         )
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rbtui.core.analysis.sections import ListItem, Section
 from rbtui.core.progress import Flow, Progress
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.records import PullRequest
 from rbtui.core.secrets.masking import Mask
 from rbtui.core.text import one_line
@@ -124,7 +124,9 @@ def analyse(
 
     def read(case: Case) -> None:
         pr, doubts = case.pr, doubts_of(case)
-        name = marked(pr, one_line("" if redact else mask.text(pr.title, pr.key)) or pr.key)
+        name = with_replay_mark(
+            pr, one_line("" if redact else mask.text(pr.title, pr.key)) or pr.key
+        )
         effects = list(verdict_effects(workspace, case, name, redact, mask))
         noise = count_noise(case, view.slice, PeoplesWords(case, mask, redact))
         by_pr[pr.key] = _PrNotes(name, effects, doubts, was_fitted_on(case), noise)
@@ -185,7 +187,7 @@ def _under_titles(section: Section, names: Mapping[str, tuple[PullRequest, str]]
         if item.link is None:
             return item
         pr, name = names[item.link.pr_key]
-        return item._replace(detail=name + item.detail.removeprefix(marked(pr, pr.key)))
+        return item._replace(detail=name + item.detail.removeprefix(with_replay_mark(pr, pr.key)))
 
     return replace(section, items=list(map(titled, section.items)))
 

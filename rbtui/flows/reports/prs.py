@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from rbtui.core.golden.bugs import bug_json
 from rbtui.core.labels import severity_order
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.records import Finding
 from rbtui.core.scoring import statuses
 from rbtui.core.scoring.counts import is_pending
@@ -76,7 +76,7 @@ def detail_of(
     )
     detail = PrDetail(
         key=case.pr.key,
-        title=marked(case.pr, "" if redact else mask.text(case.pr.title, case.pr.key)),
+        title=with_replay_mark(case.pr, "" if redact else mask.text(case.pr.title, case.pr.key)),
         failures=[
             f"{run.agent}, round {run.round}: {review.status.replace('_', ' ')}"
             for run, review in case.reviews.items()

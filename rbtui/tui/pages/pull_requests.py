@@ -12,7 +12,7 @@ from textual.content import Content
 
 from rbtui.core.analysis.sections import listed
 from rbtui.core.labels import severity_order
-from rbtui.core.prs.names import marked, shown_title
+from rbtui.core.prs.names import shown_title, with_replay_mark
 from rbtui.core.records import Finding, RunKey
 from rbtui.core.text import counted, one_line
 from rbtui.flows.scoring.case_cache import CaseSummary
@@ -274,7 +274,7 @@ class PullRequestsPage(Page):
         told = [self._told(case.golden[one.golden].finding, one) for one in self._sides(case)]
         files = counted(pr.files_changed, "file") if pr.files_changed is not None else ""
         facts = styled_text.joined(*map(styled_text.muted, (pr.key, files, pr.url)))
-        self._about.entitle(marked(pr, pr.title), f"{pr.nwo}#{pr.number}")
+        self._about.entitle(with_replay_mark(pr, pr.title), f"{pr.nwo}#{pr.number}")
         gap = styled_text.BLANK if told else None
         self._about.show(styled_text.lines(*told, gap, styled_text.prose(pr.body) or None, facts))
 

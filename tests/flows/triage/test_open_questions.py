@@ -9,7 +9,7 @@ import pytest
 
 from rbtui.core.progress import finish
 from rbtui.core.scoring import outcomes as roles
-from rbtui.core.scoring.sensitivity import sensitivity
+from rbtui.core.scoring.move_size import move_size
 from rbtui.flows.analysis.conclusion import conclude
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.triage import answers
@@ -138,7 +138,7 @@ def test_the_move_that_is_expected_is_the_one_that_happens(workspace, column, mi
     state = opened(workspace)
     state.view = replace(state.view, rank_by=column, micro=micro)
     move = ((roles.CAUGHT, 1), (roles.MISSED, -1), (roles.MATCHED_TP, 1), (roles.NOVEL_FP, -1))
-    expected = sensitivity(state.questions.ranks.counts, column, move, 1.0, micro)[0, 0]
+    expected = move_size(state.questions.ranks.counts, column, move, 1.0, micro)[0, 0]
 
     def figure():
         return next(row for row in state.board.rows if row.agent == "a").metrics[column].low

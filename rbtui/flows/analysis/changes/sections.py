@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from rbtui.core.analysis.sections import CellLink, Grid, ListItem, Section
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.text import counted, one_line
 from rbtui.core.triage.noise_reasons import NO_REASON, reason_title
 from rbtui.flows.analysis.changes.entries import COMMENTS, MOVEMENTS, ChangeEntry
@@ -164,7 +164,7 @@ def _item(changes: Changes, entry: ChangeEntry, mixed: bool) -> ListItem:
     finding, label, pr = entry.finding, entry.finding.label, entry.pr
     is_golden = entry.kind not in COMMENTS
     detail = [
-        marked(pr, pr.key),
+        with_replay_mark(pr, pr.key),
         finding.place,
         "held back" if pr.key in changes.held_back else "",
         *_remarks(entry),

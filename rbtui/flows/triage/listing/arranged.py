@@ -41,7 +41,7 @@ class Listing:
         self.opened: set[str] = set()  # names of groups
         # Every key of each row, since grouping may change which finding leads it.
         self.ticked: set[tuple[str, str]] = set()
-        self._shaped = False
+        self._arranged = False
         self._version: object = None
         self._rows: Sequence[QueueQuestion] = ()
         self._groups: list[RowGroup] = []
@@ -59,12 +59,12 @@ class Listing:
         self.sort_by = self.sort_by if sort_by is None else sort_by
         if self.sort_by == "count" and not self.group_by:
             self.sort_by = ""
-        self._shaped, self._version, self._group_places = True, None, {}
+        self._arranged, self._version, self._group_places = True, None, {}
 
-    def show_the_shape(self) -> None:
+    def group_if_large(self) -> None:
         """Groups a large scan, unless the person has arranged the list."""
         queue = self._state.queue
-        if not self._shaped and len(queue) >= _GROUPED_FROM:
+        if not self._arranged and len(queue) >= _GROUPED_FROM:
             mostly_rules = 2 * sum(bool(row.lead.rule) for row in queue) >= len(queue)
             self.arrange(group_by="rule" if mostly_rules else "file")
 

@@ -15,8 +15,8 @@ import numpy as np
 from rbtui.core.records import RunKey
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.counts import Counts, Floats
+from rbtui.core.scoring.move_size import Move, move_size
 from rbtui.core.scoring.outcomes import EVERYTHING, Outcome, golden_facets
-from rbtui.core.scoring.sensitivity import Move, sensitivity
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
 from rbtui.flows.triage.queue import MISSED, QueueQuestion
@@ -90,7 +90,7 @@ class Effects:
         rounds = {run: len(row.runs) for row in board.rows for run in row.runs}
         share = 1 / np.array([rounds[run] for run in board.runs], float)[:, None]
         self._catch, self._false_match, self._repeat, self._true = (
-            share * sensitivity(counts, view.rank_by, move, view.beta, view.micro)
+            share * move_size(counts, view.rank_by, move, view.beta, view.micro)
             for move in (_CATCH, _FALSE_MATCH, _REPEAT, _TRUE)
         )
         self._labels_count = bool(self._true.any())

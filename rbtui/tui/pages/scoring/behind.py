@@ -5,7 +5,7 @@ from collections import Counter
 from textual import on
 from textual.app import ComposeResult
 
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.scoring.statuses import BADGES
 from rbtui.core.text import counted
 from rbtui.flows.scoring.explain import Behind
@@ -75,7 +75,7 @@ class FindingsBehind(Dialog[Behind]):
     def _moved(self) -> None:
         if item := self._table.current:
             place = styled_text.joined(
-                styled_text.muted(marked(item.pr, item.pr.key)),
+                styled_text.muted(with_replay_mark(item.pr, item.pr.key)),
                 styled_text.muted(item.finding.place),
             )
             self._text.show(styled_text.lines(place, styled_text.prose(item.finding.message)))

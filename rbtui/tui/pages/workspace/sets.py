@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rbtui.core.errors import RbtuiError
-from rbtui.core.prs.names import marked
+from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.text import counted
 from rbtui.flows.prs import sets
 from rbtui.tui.pages.page import Page
@@ -38,7 +38,7 @@ class SetKeys(Page):
             Choice(
                 pr.key,
                 styled_text.joined(
-                    styled_text.muted(pr.key), styled_text.line(marked(pr, pr.title))
+                    styled_text.muted(pr.key), styled_text.line(with_replay_mark(pr, pr.title))
                 ),
             )
             for pr in workspace.store.prs.all()

@@ -71,7 +71,7 @@ class ListActions(TriageBase):
     def draw_list(self) -> None:
         listing, place, line = self.listing, self.workbench.place, None
         if self.scan:
-            listing.show_the_shape()
+            listing.group_if_large()
         items = listing.items
         if place.pr_key and place.finding_id:  # after an undo, the question that came back
             line = listing.line_about(place.pr_key, [place.finding_id], place.golden_id)

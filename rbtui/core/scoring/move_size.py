@@ -12,7 +12,7 @@ Move: TypeAlias = tuple[tuple[int, float], ...]
 _NOISE = 1e-12
 
 
-def sensitivity(counts: Counts, column: str, move: Move, beta: float, micro: bool) -> Floats:
+def move_size(counts: Counts, column: str, move: Move, beta: float, micro: bool) -> Floats:
     """[run, PR]: how far the run's figure moves with one move in that PR.
 
     Whatever is pending counts as half of each outcome, so the move goes half its way to each side.
