@@ -39,7 +39,7 @@ class Clone:
         shutil.copytree(ROOT / "scripts", folder / "scripts")
         shutil.copy(ROOT / "pyproject.toml", folder)
         self.scripts, self.venv = folder / "scripts", folder / ".venv"
-        self.environment = Environment(self.venv, without=("llama_cpp", "pip"))
+        self.environment = Environment(self.venv, without=("llama_cpp", "pip", "__pycache__"))
         (self.environment.packages / "pip.py").write_text(PIP)
         command = self.venv / "bin" / "rbtui"
         command.write_text(f'#!/bin/sh\nexec "{self.environment.python}" -P -m rbtui "$@"\n')
@@ -77,8 +77,10 @@ def clone(tmp_path, monkeypatch, workspace):
 
 
 @pytest.mark.parametrize("mode", ["", "words", "dev"])
-def test_only_words_leaves_anything_out(clone, mode):
+def test_only_words_leaves_anything_out(clone, mode, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     clone.run("install", *mode.split())
+    assert any(clone.environment.packages.glob("__pycache__/pip.*")) == (mode != "words")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     declared = project["dependencies"] + project["optional-dependencies"].get(mode, [])
     (left_out,) = set(declared) - set(clone.read("requirements.txt").splitlines())
