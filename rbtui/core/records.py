@@ -4,7 +4,7 @@ import hashlib
 import json
 import posixpath
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -193,6 +193,11 @@ class RunKey(NamedTuple):
     @property
     def owner(self) -> str:
         return f"{self.agent}#{self.round}"
+
+
+def agents_named(name: str, known: Collection[str]) -> list[str]:
+    """The one with this address, or else each configuration of a bare name."""
+    return [name] if name in known else [one for one in known if one.startswith(f"{name}@")]
 
 
 def split_agent(address: str) -> tuple[str, str]:

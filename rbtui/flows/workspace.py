@@ -13,7 +13,7 @@ import platformdirs
 from rbtui.core.errors import RbtuiError
 from rbtui.core.network import NetworkPolicy
 from rbtui.core.prs.names import is_short_for, number_in
-from rbtui.core.records import PullRequest
+from rbtui.core.records import PullRequest, agents_named
 from rbtui.core.text import some_of
 from rbtui.core.workspace_files import DATABASE_FILE, SCORE_CACHE
 from rbtui.flows.config import load_config
@@ -139,9 +139,7 @@ class Workspace:
     def find_agent(self, address: str) -> str:
         """An agent that has results. A bare name will do if it has only one configuration."""
         agents = self.store.reviews.agents()
-        matches = (
-            [address] if address in agents else [a for a in agents if a.startswith(f"{address}@")]
-        )
+        matches = agents_named(address, agents)
         if len(matches) == 1:
             return matches[0]
         if matches:

@@ -28,7 +28,7 @@ from rbtui.agents.spec import AgentSpec
 from rbtui.agents.version import ENDPOINT, IMAGE, MODEL, Version
 from rbtui.core.analysis.prompts import UNDESCRIBED
 from rbtui.core.errors import RbtuiError
-from rbtui.core.records import digest
+from rbtui.core.records import agents_named, digest
 from rbtui.core.text import counted, one_of
 from rbtui.flows.agents.base_scans import forget_base_scans
 from rbtui.flows.agents.version import Outdated, find_outdated, keep_or_discard
@@ -169,7 +169,7 @@ def known_agents(workspace: Workspace) -> list[KnownAgent]:
 def find_known(workspace: Workspace, address: str) -> KnownAgent:
     """One that can run or has results, by its address or a bare name with one configuration."""
     known = {one.address: one for one in known_agents(workspace)}
-    matches = [address] if address in known else [a for a in known if a.startswith(f"{address}@")]
+    matches = agents_named(address, known)
     if len(matches) == 1:
         return known[matches[0]]
     if matches:

@@ -123,13 +123,9 @@ class Placer:
                 # Where the finding is not at the lines that were written, neither is its fix.
                 as_written = item.offsets or placed.start_line == item.finding.start_line
                 return edit._replace(file=path) if as_written else None
-            if not start:
+            if not (start and (line_map := code.line_map(commit))):
                 return None
-            end = edit.end_line or start
-            span = code.map_lines(commit, path, start, end)
-            if not span or span.end - span.start != end - start:
-                return None
-            if not all(code.map_lines(commit, path, line, line) for line in range(start, end + 1)):
+            if not (span := line_map.unchanged(path, start, edit.end_line or start)):
                 return None
             return edit._replace(file=span.path, start_line=span.start, end_line=span.end)
 

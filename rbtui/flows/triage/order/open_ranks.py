@@ -13,7 +13,7 @@ from rbtui.core.labels import NO_LABEL, Label
 from rbtui.core.records import Finding
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.counts import Counts, OutcomeCounter, PrOutcomes
-from rbtui.core.scoring.metrics import F_SCORES, Bounds, mean_of_rounds, score_rounds
+from rbtui.core.scoring.metrics import Bounds, mean_of_rounds, score_column
 from rbtui.core.scoring.resolution import Evidence, LabelSource, Resolver
 from rbtui.core.text import counted
 from rbtui.flows.scoring.cases import Case
@@ -102,8 +102,7 @@ class RankBounds:
             return None
         with self.lock:
             counts = self.counter.count([outcomes[key] for key in keys], board.runs, view.slice)
-        only = F_SCORES.get(column, (column,))
-        rounds = score_rounds(counts, beta=view.beta, micro=view.micro, only=only)[column]
+        rounds = score_column(counts, column, view.beta, view.micro)
         membership = board.membership([row.agent for row in rows])
         span = mean_of_rounds(rounds, membership)
         ends = (-span.high, -span.low) if columns.lower_is_better(column) else span[:2]
