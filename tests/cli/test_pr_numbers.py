@@ -37,7 +37,8 @@ def test_one_pr_has_it_or_the_candidates_are_listed(workspace, keys):
 def test_a_number_in_a_file_is_not_the_start_of_another(rbtui, workspace, keys, tmp_path):
     workspace.store.prs.save(PullRequest("acme_web_34-aaaaaaaa", "", "acme/web", 34))
     path = write(tmp_path / "all.json", [finding(pr_key="acme_web_3")])
-    rbtui("import", "findings", path, "--agent", "bot", code=1)
+    assert "acme_web_3" in rbtui("import", "findings", path, "--agent", "bot", code=1).stderr
+    assert not workspace.store.reviews.agents()
 
 
 def test_in_commands_and_the_api(rbtui, workspace, keys, tmp_path):

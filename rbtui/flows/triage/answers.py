@@ -13,7 +13,7 @@ from rbtui.core.triage.verdicts import CLAIM_KINDS, Kind, NewVerdict
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.triage.queue import QueueQuestion
 from rbtui.flows.triage.suggestions import SuggestedVerdict
-from rbtui.flows.triage.verdicts import OutsideChange, Seen, Step, VerdictRecorder, link_changes
+from rbtui.flows.triage.verdicts import Seen, Step, VerdictRecorder, link_changes
 
 
 class PlannedStep(NamedTuple):
@@ -23,12 +23,7 @@ class PlannedStep(NamedTuple):
     make_step: Callable[[VerdictRecorder], Step]
 
 
-def plan(
-    question: QueueQuestion,
-    changes: Sequence[NewVerdict],
-    summary: str,
-    outside: OutsideChange | None = None,
-) -> PlannedStep:
+def plan(question: QueueQuestion, changes: Sequence[NewVerdict], summary: str) -> PlannedStep:
     if len(question.members) > 1:
         summary += f" ×{len(question.members)}"
     linked = [change.other for change in changes if change.kind == "link"]
@@ -37,7 +32,7 @@ def plan(
     )
     return PlannedStep(
         Seen(question.pr_key, question.members, golden),
-        lambda recorder: recorder.decide(question.pr_key, changes, summary, outside=outside),
+        lambda recorder: recorder.decide(question.pr_key, changes, summary),
     )
 
 

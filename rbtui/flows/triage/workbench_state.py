@@ -222,6 +222,10 @@ class WorkbenchState:
             self.questions.list_again()
         self._view, self._board = view, None
 
+    def score_again(self) -> None:
+        """After a setting that the leaderboard reads has changed."""
+        self._board = None
+
     @property
     def board(self) -> Leaderboard | None:
         """None when there is no set to score."""

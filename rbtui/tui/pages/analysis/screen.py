@@ -253,9 +253,9 @@ class InsightsScreen(ModalScreen[Bookmark]):
 
     def action_minutes(self) -> None:
         def answered(texts: list[str]) -> None:
-            minutes, state = typed_minutes(texts), self._workbench.state
+            minutes = typed_minutes(texts)
             save_minutes(self._cache.workspace, minutes)
-            state.view = state.view  # the leaderboard's choice rests on them too
+            self._workbench.state.score_again()  # the leaderboard's choice rests on them too
             self._chosen = self._chosen._replace(minutes=minutes)
             self._read()
 
