@@ -181,7 +181,7 @@ def find_known(workspace: Workspace, address: str) -> KnownAgent:
 def find_registered(workspace: Workspace, address: str) -> RegisteredAgent:
     """By its address, or by a bare name that has only one configuration."""
     agents = AgentStore(workspace.store).all()
-    matches = [address] if address in agents else [a for a in agents if a.startswith(f"{address}@")]
+    matches = agents_named(address, agents)
     if len(matches) == 1:
         spec, confirmed = agents[matches[0]]
         return RegisteredAgent(AgentSpec.from_json(spec), confirmed)
