@@ -193,7 +193,8 @@ def _sentences(found: Combinations, best: Combination, titles: dict[str, str]) -
     if best is not found.rows[-1]:
         said.append("A further reviewer gains only on the PRs that chose it.")
     elif len(best.only) < min(LARGEST, sum(row.complete for row in found.board.rows)):
-        said.append("No larger combination within the budget catches more.")
+        of = "" if all(row.complete for row in found.board.rows) else " of the ranked reviewers"
+        said.append(f"No larger combination{of} within the budget catches more.")
     return said
 
 

@@ -28,8 +28,9 @@ class NextStep(NamedTuple):
     """`text` suits any reader. Whoever shows it adds the command, or a key, for those who can."""
 
     kind: Literal[
-        "review", "golden", "judge", "answer", "triage", "add_prs", "widen", "heed", "adopt"
-    ]
+        "review", "golden", "accept", "judge", "answer", "triage", "add_prs", "widen", "heed",
+        "minutes", "adopt",
+    ]  # fmt: skip
     text: str
     command: str = ""
 
@@ -71,9 +72,7 @@ def conclude(drawn: Intervals) -> Conclusion:
     board = drawn.board
     made = None if _why_no_choice(board) else recommend(drawn)
     if made is None:
-        metric = in_a_sentence(board.view.rank_by, board.view.beta)
-        undefined = Conclusion(f"There is nothing to rank on: {metric} is undefined here.")
-        return _why_no_choice(board) or undefined
+        return _why_no_choice(board) or _undefined(board)
     if (
         _undecided(board)
         and made.waiting
@@ -82,10 +81,10 @@ def conclude(drawn: Intervals) -> Conclusion:
         doubt = "First place depends on findings that are not matched yet."
         headline = "It is too early to say which reviewer is best."
         return Conclusion(headline, doubt=doubt, step=_matching_step(board))
-    return Conclusion(
-        _headline(made),
+    return _none_to_take(board, made) or Conclusion(
+        _headline(board, made),
         _why(board, made),
-        _doubt(board, made),
+        f"{_doubt(board, made)} {_left_out(board)}".strip(),
         _noise(board, made),
         _basis(board, made),
         _step(board, made),
@@ -108,26 +107,72 @@ def _why_no_choice(board: Leaderboard) -> Conclusion | None:
     if not any(summary.has_golden for summary in board.prs) and board.view.rank_by.startswith(
         "grounded"
     ):
-        text = "Next, say which problems these PRs are known to have."
-        step = NextStep("golden", text, "rbtui golden --help")
-        return Conclusion("There is nothing to rank on: no PR has a golden set.", step=step)
+        headline = "There is nothing to rank on: no PR has a golden set."
+        return Conclusion(headline, step=_golden_step(board))
     return None
 
 
-def _headline(made: Recommendation) -> str:
+def _undefined(board: Leaderboard) -> Conclusion:
+    if not board.golden_tp_count and not board.view.filters:
+        headline = "There is nothing to rank on: no PR has a known problem."
+        return Conclusion(headline, step=_golden_step(board))
+    metric = in_a_sentence(board.view.rank_by, board.view.beta)
+    return Conclusion(f"There is nothing to rank on: {metric} is undefined here.")
+
+
+def _none_to_take(board: Leaderboard, made: Recommendation) -> Conclusion | None:
+    """Silence costs nothing, so a reviewer can come first without being of any use."""
+    choice, ranked = made.choice, [made.choice, *made.rivals]
+    finds_others = choice.row.counts["unmatched_tp_count"].low and (choice.figure.low or 0) > 0
+    if not board.golden_tp_count or choice.caught or finds_others:
+        return None
+    left_out = _left_out(board)
+    nobody = "No ranked reviewer" if left_out else "No reviewer"
+    if not any(caught_range(board, standing.row)[1] for standing in ranked):
+        who = f"{nobody} caught any" if made.rivals else f"{choice.row.title} caught none"
+        headline = f"{who} of the known problems."
+        why = f"All {board.golden_tp_count:,} were missed." * (board.golden_tp_count > 1)
+        step = NextStep("review", "Next, try another reviewer on these PRs.", "rbtui run AGENT")
+        return Conclusion(headline, why, left_out, step=_complete_step() if left_out else step)
+    best = max(ranked, key=lambda standing: standing.caught)
+    if not (made.basis.by_minutes and best.caught):
+        return None
+    text = "Next, say how many minutes a true finding is worth to the team."
+    step = NextStep("minutes", text, "rbtui costs --minutes-true N --set-default")
+    return Conclusion(
+        f"{nobody} is known to save the team time.",
+        f"{best.row.title} {_caught(board, best.row)}, the most, and {_merit(board, made, best)}.",
+        f"{'Pending findings could change that.' * bool(made.waiting)} {left_out}".strip(),
+        step=_open_step(board, made) or step,
+    )
+
+
+def _left_out(board: Leaderboard) -> str:
+    if not (names := [row.title for row in board.rows if not row.complete]):
+        return ""
+    is_, its = ("is", "its") if len(names) == 1 else ("are", "their")
+    return f"{all_of(names)} {is_} left out, since {its} results are incomplete."
+
+
+def _headline(board: Leaderboard, made: Recommendation) -> str:
+    # One failed review can leave out the only close rival.
+    certainty = "pending" if made.rivals and _left_out(board) else made.certainty
     return {
         "only": "{} is the only reviewer ranked.",
         "clear": "Take {}.",
         "tie": "Take {}, though it is a close call.",
         "pending": "Take {}, for now.",
-    }[made.certainty].format(made.choice.row.title)
+    }[certainty].format(made.choice.row.title)
 
 
 def _why(board: Leaderboard, made: Recommendation) -> str:
-    merit = _time_saved(made) if made.basis.by_minutes else _score(board, made)
-    merit = f"by estimate {merit}" if made.by_estimate else merit
-    caught = _caught(board, made.choice.row)
+    merit, caught = _merit(board, made, made.choice), _caught(board, made.choice.row)
     return f"It {caught}, and {merit}." if caught else f"It {merit}."
+
+
+def _merit(board: Leaderboard, made: Recommendation, of: Standing) -> str:
+    merit = _time_saved(made, of.agent) if made.basis.by_minutes else _score(board, made)
+    return f"by estimate {merit}" if made.by_estimate else merit
 
 
 def _score(board: Leaderboard, made: Recommendation) -> str:
@@ -143,15 +188,15 @@ def _score(board: Leaderboard, made: Recommendation) -> str:
     return f"{scores}, against {made.rivals[0].agent}'s {score(made.rivals[0])}"
 
 
-def _time_saved(made: Recommendation) -> str:
+def _time_saved(made: Recommendation, agent: str) -> str:
+    figures = {s.agent: s.figure.low or 0 for s in (made.choice, *made.rivals)}
     if made.by_estimate:
-        figures = {a: found.value for (a, of), found in made.estimates.items() if of == MINUTES}
-    else:
-        figures = {s.agent: s.figure.low or 0 for s in (made.choice, *made.rivals)}
-    saved = figures[made.choice.agent]
+        known = {agent: figures[agent]}
+        figures = known | {a: e.value for (a, of), e in made.estimates.items() if of == MINUTES}
+    saved = figures.pop(agent)
     amount = f"{MARK}{abs(saved):.0f}" if made.by_estimate else f"{abs(saved):.1f}"
     amount += " minutes a PR"
-    best = len(figures) > 1 and saved >= max(figures.values())
+    best = bool(figures) and saved > max(figures.values()) + ROUNDING
     if saved < 0:
         return f"costs {amount} more than it saves" + (", the least of any" if best else "")
     return f"saves the most review time: {amount}" if best else f"saves {amount}"
@@ -265,18 +310,29 @@ def _matching_step(board: Leaderboard) -> NextStep:
     return NextStep("judge", text, f"rbtui judge --judge {board.judge.name}")
 
 
+def _golden_step(board: Leaderboard) -> NextStep:
+    if any(summary.proposal_count for summary in board.prs):
+        text = "Next, accept or discard the proposed golden findings."
+        return NextStep("accept", text, "rbtui golden review")
+    text = "Next, say which problems these PRs are known to have."
+    return NextStep("golden", text, "rbtui golden --help")
+
+
 def _complete_step() -> NextStep:
     text = "Next, complete the reviews that failed, or score only the PRs that all reviewed."
     return NextStep("review", text, "rbtui score --shared")
 
 
-def _step(board: Leaderboard, made: Recommendation) -> NextStep:
+def _open_step(board: Leaderboard, made: Recommendation) -> NextStep | None:
+    """For what is still unknown about these reviewers on these PRs."""
     if made.waiting and _undecided(board):
         return _matching_step(board)
-    if step := _answer_step(board, made):
+    return _answer_step(board, made) or (_complete_step() if _left_out(board) else None)
+
+
+def _step(board: Leaderboard, made: Recommendation) -> NextStep:
+    if step := _open_step(board, made):
         return step
-    if not all(row.complete for row in board.rows):
-        return _complete_step()
     if not made.rivals:
         text = "Next, add a second reviewer to compare it with."
         return NextStep("review", text, "rbtui run AGENT")

@@ -68,7 +68,7 @@ def _by_minutes(drawn: Intervals, ranked: list[Standing]) -> Recommendation:
 
     # The front knows only the golden set. True findings beyond it can make up for being behind.
     choice = next(s for s in ranked if s.on_front or s.row.counts["unmatched_tp_count"].low)
-    if gap(first, choice).significance == "better":
+    if gap(first, choice).significance == "better" or (first.caught and not choice.caught):
         choice = first
     rivals = [standing for standing in ranked if standing is not choice]
     tied = [rival for rival in rivals if gap(choice, rival).significance != "better"]
@@ -100,7 +100,8 @@ def _with_noise(
     drawn: Intervals, ranked: list[Standing], against: Callable[[Standing, Standing], str]
 ) -> tuple[Standing, Quieter | None]:
     """Noise breaks a tie, but does not outweigh a clear lead, nor one that is still pending."""
-    first, *others = ranked
+    first = ranked[0]
+    others = [rival for rival in ranked[1:] if rival.caught or not first.caught]  # not by silence
     close = [rival for rival in others if against(first, rival) != "better"]
     for rival in close or others[:1]:
         column = NOISE if noise_is_known([first.row, rival.row]) else "hit_rate"

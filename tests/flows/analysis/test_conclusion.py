@@ -156,3 +156,76 @@ def test_a_disputed_match_is_for_people_to_settle_and_not_for_the_judge(workspac
     assert concluded(workspace).step.kind == "triage"
     add_review(workspace, pr, "new", finding("Nothing checks the limit"))
     assert "rbtui judge" in rbtui("score").output
+
+
+@pytest.mark.parametrize("known_false", [True, False])
+@pytest.mark.parametrize("noise", [{}, {"false": 1}, {"unlabelled": 1}])
+def test_nobody_is_chosen_when_nobody_caught_anything(workspace, known_false, noise):
+    prs = add_prs(workspace, 4, known_false=known_false)
+    add_agent(workspace, prs, "quiet", [], rounds=1, **noise)
+    assert concluded(workspace).headline == "quiet caught none of the known problems."
+    add_agent(workspace, prs, "loud", [], false=3, rounds=1)
+    said = concluded(workspace)
+    assert (said.headline, said.leaders) == ("No reviewer caught any of the known problems.", ())
+    assert said.step.kind == "review"
+
+
+def test_true_findings_beyond_the_golden_set_are_of_use(workspace):
+    prs = add_prs(workspace, 4, known_false=False)
+    add_agent(workspace, prs, "other", [], unlabelled=1, rounds=1)
+    add_agent(workspace, prs, "silent", [], rounds=1)
+    label_unmatched(workspace, prs, "other", True)
+    assert concluded(workspace).headline == "Take other."
+
+
+def test_silence_does_not_win_by_minutes(workspace, rbtui):
+    prs = add_prs(workspace, 4, known_false=False)
+    add_agent(workspace, prs, "silent", [], rounds=1)
+    add_agent(workspace, prs, "finder", [0], unlabelled=6, rounds=1)
+    said = concluded(workspace)
+    assert (said.headline, said.leaders) == ("No reviewer is known to save the team time.", ())
+    assert said.step.command == "rbtui audit"
+    label_unmatched(workspace, prs, "finder", False)
+    said = concluded(workspace)
+    assert said.why == (
+        "finder caught 4 of 16 known problems, the most, and costs 20.0 minutes a PR more than it "
+        "saves."
+    )
+    rbtui(*said.step.command.replace("N", "60").split()[1:])
+    assert concluded(workspace).headline == "Take finder."
+
+
+def test_silence_does_not_break_a_tie(workspace):
+    prs = add_prs(workspace)
+    add_agent(workspace, prs, "silent", [], rounds=1)
+    add_agent(workspace, prs, "finder", lambda n, _: [0] * (n == 1), false=1, rounds=1)
+    assert concluded(workspace).headline == "Take finder, though it is a close call."
+
+
+def test_a_rival_that_one_failed_review_leaves_out_is_named(workspace):
+    prs = add_prs(workspace, 4, known_false=False)
+    add_agent(workspace, prs, "fair", [0], rounds=1)
+    add_agent(workspace, prs, "silent", [], rounds=1)
+    add_agent(workspace, prs[1:], "best", [0, 1, 2], rounds=1)
+    said = concluded(workspace)
+    assert said.headline == "Take fair, for now."
+    assert said.doubt.endswith("best is left out, since its results are incomplete.")
+    assert concluded(workspace, shared_only=True).headline == "Take best."
+
+
+def test_of_two_equals_neither_saves_the_most(workspace):
+    prs = add_prs(workspace, 4, known_false=False)
+    for agent in ("one", "two"):
+        add_agent(workspace, prs, agent, [0], rounds=1)
+    assert concluded(workspace).why.endswith("and saves 10.0 minutes a PR.")
+
+
+def test_clean_prs_alone_lead_to_the_golden_set(workspace):
+    pr = add_pr(workspace, 1)
+    add_golden(workspace, pr)
+    add_review(workspace, pr, "bot", finding("maybe"))
+    said = concluded(workspace)
+    assert said.headline == "There is nothing to rank on: no PR has a known problem."
+    assert said.step.kind == "golden"
+    workspace.store.golden.add(pr.key, [golden("overflow")], "proposed", "", "")
+    assert concluded(workspace).step.command == "rbtui golden review"

@@ -21,6 +21,8 @@ _ACTIONS = {
     "judge": "workspace",
     "review": "workspace",
     "golden": "guide",
+    "accept": "golden",
+    "minutes": "minutes",
     "add_prs": "guide",
     "widen": "filter",
     "heed": "judge_only",
