@@ -29,7 +29,7 @@ class NextStep(NamedTuple):
 
     kind: Literal[
         "review", "golden", "accept", "judge", "answer", "triage", "add_prs", "widen", "heed",
-        "minutes", "adopt",
+        "minutes", "shared", "adopt",
     ]  # fmt: skip
     text: str
     command: str = ""
@@ -47,6 +47,7 @@ class Conclusion:
     why: str = ""
     doubt: str = ""
     noise: str = ""
+    left_out: str = ""
     basis: str = ""  # why the ranking column misleads, where it does
     step: NextStep | None = None
     recommendation: Recommendation | None = None
@@ -54,7 +55,7 @@ class Conclusion:
     @property
     def reasons(self) -> tuple[str, ...]:
         """All between the headline and the next step."""
-        return tuple(filter(None, (self.why, self.doubt, self.noise, self.basis)))
+        return tuple(filter(None, (self.why, self.doubt, self.noise, self.left_out, self.basis)))
 
     @property
     def leaders(self) -> tuple[str, ...]:
@@ -84,8 +85,9 @@ def conclude(drawn: Intervals) -> Conclusion:
     return _none_to_take(board, made) or Conclusion(
         _headline(board, made),
         _why(board, made),
-        f"{_doubt(board, made)} {_left_out(board)}".strip(),
+        _doubt(board, made),
         _noise(board, made),
+        _left_out(board),
         _basis(board, made),
         _step(board, made),
         made,
@@ -129,11 +131,12 @@ def _none_to_take(board: Leaderboard, made: Recommendation) -> Conclusion | None
     left_out = _left_out(board)
     nobody = "No ranked reviewer" if left_out else "No reviewer"
     if not any(caught_range(board, standing.row)[1] for standing in ranked):
-        who = f"{nobody} caught any" if made.rivals else f"{choice.row.title} caught none"
-        headline = f"{who} of the known problems."
-        why = f"All {board.golden_tp_count:,} were missed." * (board.golden_tp_count > 1)
+        known = board.golden_tp_count
+        problems = f"any of the {known:,} known problems" if known > 1 else "the known problem"
+        who = f"{nobody} caught" if made.rivals else f"{choice.row.title} did not catch"
         step = NextStep("review", "Next, try another reviewer on these PRs.", "rbtui run AGENT")
-        return Conclusion(headline, why, left_out, step=_complete_step() if left_out else step)
+        step = _complete_step() if left_out else step
+        return Conclusion(f"{who} {problems}.", left_out=left_out, step=step)
     best = max(ranked, key=lambda standing: standing.caught)
     if not (made.basis.by_minutes and best.caught):
         return None
@@ -142,7 +145,8 @@ def _none_to_take(board: Leaderboard, made: Recommendation) -> Conclusion | None
     return Conclusion(
         f"{nobody} is known to save the team time.",
         f"{best.row.title} {_caught(board, best.row)}, the most, and {_merit(board, made, best)}.",
-        f"{'Pending findings could change that.' * bool(made.waiting)} {left_out}".strip(),
+        "Pending findings could change that." if made.waiting else "",
+        left_out=left_out,
         step=_open_step(board, made) or step,
     )
 
@@ -320,7 +324,7 @@ def _golden_step(board: Leaderboard) -> NextStep:
 
 def _complete_step() -> NextStep:
     text = "Next, complete the reviews that failed, or score only the PRs that all reviewed."
-    return NextStep("review", text, "rbtui score --shared")
+    return NextStep("shared", text, "rbtui score --shared")
 
 
 def _open_step(board: Leaderboard, made: Recommendation) -> NextStep | None:
@@ -342,6 +346,9 @@ def _step(board: Leaderboard, made: Recommendation) -> NextStep:
         return NextStep("widen", "Next, add PRs of this kind, or look at all findings together.")
     if made.outlook and made.outlook.kind == "safe":
         return NextStep("adopt", f"Next, try it on the team's own new PRs. {made.outlook.sentence}")
+    if made.choice.caught and not any(rival.caught for rival in made.tied):
+        text = f"Next, add PRs to be sure, or try {made.choice.agent} on the team's own new PRs."
+        return NextStep("add_prs", text)
     if made.outlook:
         add = "add PRs, or " if made.outlook.number else ""
         return NextStep(

@@ -84,7 +84,7 @@ def _first_place(contest: Contest, leader: str) -> Outlook | None:
     if needed := prs_to_separate(prs, gap, contest.margin(leader, rival)):
         sentence = f"{cannot}; about {needed:,} PRs would, if their gap holds."
         return Outlook("prs", needed, sentence, leader, rival)
-    return Outlook("prs", 0, f"{cannot}: they are as good as equal.", leader, rival)
+    return Outlook("prs", 0, f"{cannot}: on these PRs they are level.", leader, rival)
 
 
 def prs_to_separate(prs: int, gap: float, margin: float) -> int:

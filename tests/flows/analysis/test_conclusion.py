@@ -163,10 +163,10 @@ def test_a_disputed_match_is_for_people_to_settle_and_not_for_the_judge(workspac
 def test_nobody_is_chosen_when_nobody_caught_anything(workspace, known_false, noise):
     prs = add_prs(workspace, 4, known_false=known_false)
     add_agent(workspace, prs, "quiet", [], rounds=1, **noise)
-    assert concluded(workspace).headline == "quiet caught none of the known problems."
+    assert concluded(workspace).headline == "quiet did not catch any of the 16 known problems."
     add_agent(workspace, prs, "loud", [], false=3, rounds=1)
     said = concluded(workspace)
-    assert (said.headline, said.leaders) == ("No reviewer caught any of the known problems.", ())
+    assert (said.headline, said.leaders) == ("No reviewer caught any of the 16 known problems.", ())
     assert said.step.kind == "review"
 
 
@@ -199,7 +199,9 @@ def test_silence_does_not_break_a_tie(workspace):
     prs = add_prs(workspace)
     add_agent(workspace, prs, "silent", [], rounds=1)
     add_agent(workspace, prs, "finder", lambda n, _: [0] * (n == 1), false=1, rounds=1)
-    assert concluded(workspace).headline == "Take finder, though it is a close call."
+    said = concluded(workspace)
+    assert said.headline == "Take finder, though it is a close call."
+    assert "or try finder" in said.step.text
 
 
 def test_a_rival_that_one_failed_review_leaves_out_is_named(workspace):
@@ -209,7 +211,7 @@ def test_a_rival_that_one_failed_review_leaves_out_is_named(workspace):
     add_agent(workspace, prs[1:], "best", [0, 1, 2], rounds=1)
     said = concluded(workspace)
     assert said.headline == "Take fair, for now."
-    assert said.doubt.endswith("best is left out, since its results are incomplete.")
+    assert "best is left out, since its results are incomplete." in said.reasons
     assert concluded(workspace, shared_only=True).headline == "Take best."
 
 

@@ -25,6 +25,7 @@ _ACTIONS = {
     "minutes": "minutes",
     "add_prs": "guide",
     "widen": "filter",
+    "shared": "filter",
     "heed": "judge_only",
 }
 
@@ -61,9 +62,10 @@ def work_out_uncertainty(drawn: Intervals) -> Flow[Uncertainty]:
 
 def answer_text(conclusion: Conclusion, workbench: WorkbenchContext, *, flowing: bool) -> Content:
     """`flowing` runs the sentences together, for a screen with few lines."""
+    plain = (reason for reason in conclusion.reasons if reason != conclusion.basis)
     said = [
         headline(conclusion),
-        *map(styled_text.prose, filter(None, (conclusion.why, conclusion.doubt, conclusion.noise))),
+        *map(styled_text.prose, plain),
         styled_text.prose(conclusion.basis, styled_text.MUTED),
     ]
     body = styled_text.joined(*said, gap=" " if flowing else "\n")
