@@ -14,6 +14,8 @@ _HIDDEN = re.compile(
 )
 _ASCII = re.compile("[ -~]+")
 
+_TITLE_END = re.compile(r"\A([^\n]*[\w`)])\n\n")
+
 
 def _picture(match: re.Match[str]) -> str:
     code = ord(match[0])
@@ -61,6 +63,11 @@ def one_line(text: str, limit: int = 400) -> str:
         return text.strip()
     flat = " ".join(text[: limit * 4].split())
     return visible_line(flat if len(flat) <= limit else flat[: limit - 1] + "…")
+
+
+def message_line(message: str, limit: int = 400) -> str:
+    """A finding on one line, where its title would run into its text without a full stop."""
+    return one_line(_TITLE_END.sub(r"\1. ", message[: limit * 4]), limit)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from rbtui.cli.common import json_option, print_json, print_table, read_workspace, say
-from rbtui.core.text import one_line
+from rbtui.core.text import message_line
 from rbtui.flows.branch.scan import latest_scan
 from rbtui.flows.branch.scan_changes import changes_of
 from rbtui.formats.branch.kept_json import finding_json
@@ -30,7 +30,7 @@ def gone(key: str | None, as_json: bool) -> None:
                     e.finding.place,
                     e.finding.rule,
                     e.status,
-                    one_line(e.finding.message, 200),
+                    message_line(e.finding.message, 200),
                 )
                 for e in entries
             ],

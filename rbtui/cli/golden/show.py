@@ -22,7 +22,7 @@ from rbtui.core.golden.tags import tags_of
 from rbtui.core.mining.routes import routes_of, taken_route
 from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.records import Membership
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.flows.golden import overview
 from rbtui.flows.golden.edit import ID_SHOWN, GoldenRow, find_rows, keys_in, rows_of, shown_label
 from rbtui.flows.golden.overview import state_of
@@ -108,7 +108,7 @@ def list_findings(
                         *_labels(row),
                         *[", ".join(tags_of(row.finding))] * tagged,
                         row.finding.producer,
-                        one_line(row.finding.message, 72),
+                        message_line(row.finding.message, 72),
                     ),
                 )
                 for row in rows

@@ -24,7 +24,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.prs.names import shown_title, with_replay_mark
 from rbtui.core.prs.patches import decode_code
 from rbtui.core.records import PullRequest
-from rbtui.core.text import counted, one_line, visible
+from rbtui.core.text import counted, message_line, one_line, visible
 from rbtui.flows.branch.scan import latest_scan
 from rbtui.flows.prs.carry import carry_verdicts
 from rbtui.flows.prs.code import require_code
@@ -164,7 +164,7 @@ def outside(key: str | None, agent: str | None, round_: int, as_json: bool) -> N
     elif alarms:
         print_table(
             ["Agent", "Place", "Rule", "Message"],
-            [(run.agent, f.place, f.rule, one_line(f.message, 200)) for run, f in alarms],
+            [(run.agent, f.place, f.rule, message_line(f.message, 200)) for run, f in alarms],
         )
     else:
         say(f"Nothing is stored as outside the change of {chosen.key} in round {round_}.")

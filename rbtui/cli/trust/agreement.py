@@ -13,7 +13,7 @@ from rbtui.cli.common import (
     set_option,
     show,
 )
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.core.trust.agreement import Agreement
 from rbtui.flows.trust.agreement import (
     MATCHING,
@@ -109,7 +109,7 @@ def _print_report(report: AgreementReport, first: str, second: str, limit: int |
         show(f"\n{dispute.pr_key} · {dispute.run.agent} · only {who} says {claim}{settled}")
         for role, finding in (("golden ", dispute.golden), ("finding", dispute.finding)):
             if finding:
-                show(f"  {role}  {one_line(f'{finding.place} {finding.message}', 160)}")
+                show(f"  {role}  {message_line(f'{finding.place} {finding.message}', 160)}")
     if limit and len(report.disputes) > limit:
         show(
             f"\n{counted(len(report.disputes), 'dispute')} in all. List them with --all, or "

@@ -16,7 +16,7 @@ from rbtui.core.prs.names import with_replay_mark
 from rbtui.core.records import Finding, PullRequest, RunKey
 from rbtui.core.scoring import outcomes as roles
 from rbtui.core.scoring.outcomes import PossibleOutcomes
-from rbtui.core.text import one_line
+from rbtui.core.text import message_line
 from rbtui.flows.prs.later_changes import LaterChanges
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
@@ -48,7 +48,7 @@ class Catch:
     def item(self, remark: str) -> ListItem:
         finding, label = self.finding, self.finding.label
         return ListItem(
-            one_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}",
+            message_line(finding.message, _NAME_LENGTH) or f"Golden finding {self.number}",
             label.severity or "",
             label.category or "",
             " · ".join(

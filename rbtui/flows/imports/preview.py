@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rbtui.core.progress import Flow
 from rbtui.core.records import Finding
-from rbtui.core.text import one_line
+from rbtui.core.text import message_line
 from rbtui.flows.imports.files import Source, gather
 from rbtui.flows.imports.golden import read_golden
 from rbtui.flows.prs.placement.receipt import Receipt
@@ -38,7 +38,7 @@ class ImportPreview:
                 "Label": _VALIDITY[finding.label.valid] if self.golden else "",
                 "Severity": finding.severity or "",
                 "Rule": finding.rule or "",
-                "Message": one_line(finding.message, _MESSAGE_CHARS),
+                "Message": message_line(finding.message, _MESSAGE_CHARS),
             }
             for key, author, finding in self.findings
         ]

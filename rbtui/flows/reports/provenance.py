@@ -13,7 +13,7 @@ from rbtui.core.records import Finding
 from rbtui.core.scoring import bootstrap
 from rbtui.core.secrets.credentials import mask_credentials
 from rbtui.core.secrets.masking import Mask
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line, one_line
 from rbtui.core.triage.current_verdicts import NOBODY
 from rbtui.core.triage.noise_reasons import reasons_given
 from rbtui.core.triage.verdict_count import as_given
@@ -78,7 +78,7 @@ def verdict_effects(
         given = dict(reasons_given(verdicts, finding) if verdict.change.kind == "valid" else ())
         reason = given.get(verdict.author) or verdict.change.reason
         message, reason = (mask.text(text, case.pr.key) for text in (finding.message, reason))
-        subject = one_line(f"{finding.place} {message}", _QUOTED_LENGTH)
+        subject = message_line(f"{finding.place} {message}", _QUOTED_LENGTH)
         return f"{owner}: {subject}", one_line(reason, _QUOTED_LENGTH), link
 
     for entry in stored:

@@ -22,7 +22,7 @@ from rbtui.core.scoring.outcomes import (
 )
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.core.secrets.masking import Mask
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.core.triage.noise_reasons import reason_of
 from rbtui.flows.analysis.changes.peoples_words import PeoplesWords
 from rbtui.flows.reports.code import MOST_LINES, Excerpt
@@ -147,7 +147,7 @@ def _doubtful_miss(agent: str, golden: Finding, likeliest: Finding, quote: _Quot
     on_lines = share_lines(likeliest, golden)
     doubt = "commented on these lines" if on_lines else "wrote this, and the judge was unsure"
     place, message = quote(likeliest)
-    return Miss(agent, doubt, place, one_line(message))
+    return Miss(agent, doubt, place, message_line(message))
 
 
 def _remarks(case: Case, within: Slice, quote: _Quote, words: PeoplesWords) -> Iterator[_Said]:

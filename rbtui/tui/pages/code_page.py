@@ -9,7 +9,7 @@ from textual.binding import BindingType
 from rbtui.core.errors import RbtuiError
 from rbtui.core.records import Finding, PullRequest
 from rbtui.core.scoring.statuses import Badge
-from rbtui.core.text import one_line
+from rbtui.core.text import message_line
 from rbtui.tui.diff.model import CodeSource, Mark
 from rbtui.tui.diff.view import NO_CODE, DiffView
 from rbtui.tui.editor import editor_command, file_to_edit, run_editor
@@ -23,7 +23,7 @@ _TITLE_LENGTH = 64
 
 
 def mark(finding: Finding, badge: Badge, who: str) -> Mark:
-    title = one_line(f"{who} · {badge.word} · {finding.message}", _TITLE_LENGTH)
+    title = message_line(f"{who} · {badge.word} · {finding.message}", _TITLE_LENGTH)
     return Mark(
         finding.id,
         finding.file,

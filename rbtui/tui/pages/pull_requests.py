@@ -14,7 +14,7 @@ from rbtui.core.analysis.sections import listed
 from rbtui.core.labels import severity_order
 from rbtui.core.prs.names import shown_title, with_replay_mark
 from rbtui.core.records import Finding, RunKey
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.flows.scoring.case_cache import CaseSummary
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.differences import LEADERS, Differences, Sides, differences
@@ -291,7 +291,7 @@ class PullRequestsPage(Page):
             if agents:
                 said.append(Content.assemble((verb, tone), " by ", styled_text.line(names)))
         severity = styled_text.severity(golden.label.severity).truncate(7, pad=True)
-        message = styled_text.prose(one_line(golden.message), "bold")
+        message = styled_text.prose(message_line(golden.message), "bold")
         return styled_text.lines(
             (severity + message).truncate(self.size.width - 3, ellipsis=True),
             Content("  ") + (styled_text.joined(*said, gap="; ") or styled_text.muted("pending")),

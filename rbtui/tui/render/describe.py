@@ -15,7 +15,7 @@ from rbtui.core.records import Finding
 from rbtui.core.scoring import columns
 from rbtui.core.scoring.resolution import ResolvedFinding
 from rbtui.core.scoring.statuses import Badge, finding_badge
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.noise_reasons import reasons_given
 from rbtui.core.triage.reviewer_labels import claimed_label
@@ -128,11 +128,11 @@ def suggestion_text(suggested: SuggestedVerdict, key: str) -> Content:
     earlier, golden = suggested.earlier, suggested.golden
     return styled_text.lines(
         styled_text.prose(f"Perhaps {suggested.verdict}{by}. Press {key} to accept.", _WARNING),
-        styled_text.prose(f"Golden: {one_line(golden.message, _QUOTED_LENGTH)}")
+        styled_text.prose(f"Golden: {message_line(golden.message, _QUOTED_LENGTH)}")
         if golden
         else None,
         styled_text.prose(
-            f"{suggested.why} {one_line(earlier.message, _QUOTED_LENGTH) if earlier else ''}",
+            f"{suggested.why} {message_line(earlier.message, _QUOTED_LENGTH) if earlier else ''}",
             styled_text.MUTED,
         ),
     )
@@ -247,7 +247,7 @@ def effect(step: Step, before: Case | None, after: Case) -> list[Content]:
     )
     finding = next((one for one in findings if one.id == change.subject), None)
     name = (
-        one_line(f"{finding.short_place} {finding.message}".strip(), _NAME_LENGTH)
+        message_line(f"{finding.short_place} {finding.message}".strip(), _NAME_LENGTH)
         if finding
         else ""
     )

@@ -1,6 +1,5 @@
 """A comparison as sections, for the terminal, the workbench and Markdown."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from rbtui.core.analysis.sections import CellLink, Grid, ListItem, Section
 from rbtui.core.prs.names import with_replay_mark
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.core.triage.noise_reasons import NO_REASON, reason_title
 from rbtui.flows.analysis.changes.entries import COMMENTS, MOVEMENTS, ChangeEntry
 from rbtui.flows.analysis.changes.read import Changes, by_why
@@ -20,7 +19,6 @@ from rbtui.flows.triage.miss_causes import CAUSES
 from rbtui.formats.reports.markdown_text import readable, write_sections
 
 _QUOTED = 300  # characters
-_TITLE_END = re.compile(r"\A([^\n]*[\w`)])\n\n")  # on one line, it would run into its text
 
 
 class ChangeSections(NamedTuple):
@@ -156,8 +154,7 @@ def _listed(
 
 def _quote(message: str) -> str:
     """Its own closing marks are changed, so that it cannot seem to end early."""
-    message = _TITLE_END.sub(r"\1. ", message)
-    return "“" + one_line(message, _QUOTED).replace("“", '"').replace("”", '"') + "”"
+    return "“" + message_line(message, _QUOTED).replace("“", '"').replace("”", '"') + "”"
 
 
 def _item(changes: Changes, entry: ChangeEntry, mixed: bool) -> ListItem:

@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from rbtui.core.prs.scan_marks import is_new
-from rbtui.core.text import one_line
+from rbtui.core.text import message_line
 from rbtui.core.triage.severity_gate import worst_first
 from rbtui.core.triage.triaged import Triaged
 from rbtui.flows.branch.kept import unread_clauses
@@ -157,6 +157,6 @@ def _row(entry: Triaged) -> Content:
     return styled_text.joined(
         styled_text.line(finding.place),
         styled_text.muted(f"{entry.tool} {finding.rule or ''}"),
-        styled_text.line(one_line(finding.message, 100)),
+        styled_text.line(message_line(finding.message, 100)),
         styled_text.muted(verdict),
     )

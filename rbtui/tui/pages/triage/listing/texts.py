@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from textual.content import Content
 
 from rbtui.core.prs.scan_marks import scan_remark
-from rbtui.core.text import counted, one_line
+from rbtui.core.text import counted, message_line
 from rbtui.core.triage.query import tool_name
 from rbtui.core.triage.reviewer_labels import stated_label
 from rbtui.core.triage.verdicts import BULK, BY_RULE, CARRIED, in_words
@@ -40,7 +40,7 @@ def group_text(listing: Listing, group: RowGroup, record: TrackRecord) -> Conten
     rules = {(tool_name(one.agent), one.finding.rule): one.finding for one in reversed(findings)}
     said = [
         styled_text.muted(f"{tool} {rule}:").pad_right(1)
-        + styled_text.prose(one_line(finding.message, _MESSAGE_LENGTH))
+        + styled_text.prose(message_line(finding.message, _MESSAGE_LENGTH))
         for (tool, rule), finding in sorted(rules.items(), key=str)
         if by == "rule" and rule
     ]
