@@ -18,6 +18,6 @@ def test_one_line_is_flat_and_visible(text):
 
 
 def test_a_title_does_not_run_into_its_text():
-    assert message_line("Open redirect\n\nIt leaves the site.") == "Open redirect. It leaves the site."
+    assert message_line("Open redirect\n\nIt leaves.") == "Open redirect. It leaves."
     assert message_line("Is it safe?\n\nNo.") == "Is it safe? No."
     assert message_line("A line that\nwraps") == "A line that wraps"

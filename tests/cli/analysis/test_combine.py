@@ -34,7 +34,7 @@ def test_reviewers_are_chosen_for_what_they_add(reviewers, rbtui):
 def test_the_budget_and_the_filters_hold(reviewers, rbtui):
     text = rbtui("combine", "--budget", "5", "--set-default").stdout
     assert "Within 5 findings a PR, broad and other together catch 12 of 16 known problems." in text
-    assert "No larger combination within the budget catches more." in text
+    assert "No larger combination of the ranked reviewers within the budget catches more." in text
     assert len(as_json(rbtui("combine", "--json"))) == 2
     assert summary(rbtui("combine", "--severity", "medium", "--json")) == [
         (["other"], 4, 4, 1, True)
