@@ -120,6 +120,8 @@ def read_with_failures(data: bytes, name: str, options: ReadOptions | None = Non
             return reading
     text = decode_text(data, name, reading.notes, reading.options.encoding)
     if not text.strip():
+        if reading.options.allow_empty:
+            return Reading(name, EMPTY_LIST, options=reading.options)
         raise EmptyFileError(
             f"{name} is empty.", "Export it again. A review that found nothing is `[]`."
         )

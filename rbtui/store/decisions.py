@@ -108,16 +108,24 @@ class Decisions:
         self._parsed = dict([*other, (pr_key, known)])
         return list(map(known.__getitem__, uids))
 
-    def with_more_than_copies(self, pr_keys: Sequence[str]) -> set[str]:
-        """Those that hold a verdict of their own, or a copy whose original none of them has."""
+    def last_number(self) -> int:
+        """Verdicts are numbered as they arrive."""
+        return int(self._db.value("SELECT coalesce(max(rowid), 0) FROM decisions"))
+
+    def originals(self, pr_keys: Sequence[str]) -> list[tuple[str, str, int, str | None]]:
+        """These PRs' own verdicts, and the copies whose original none of them has.
+
+        Each is given as its PR's key, its uid, its number and its finding's file.
+        """
         sql = """WITH keys AS (SELECT value FROM json_each(?1))
-            SELECT value FROM keys WHERE EXISTS (
-                SELECT 1 FROM decisions AS one WHERE pr_key = keys.value AND (
-                    origin <> ?2 OR NOT EXISTS (
-                        SELECT 1 FROM decisions
-                        WHERE uid = substr(one.uid, 1, instr(one.uid, '.') - 1)
-                            AND origin <> ?2 AND +pr_key IN keys)))"""
-        return set(self._db.column(sql, [to_json(pr_keys), CARRIED]))
+            SELECT pr_key, uid, rowid, (SELECT file FROM findings WHERE id = subject)
+            FROM decisions AS one WHERE pr_key IN keys AND (
+                origin <> ?2 OR NOT EXISTS (
+                    SELECT 1 FROM decisions
+                    WHERE uid >= substr(one.uid, 1, instr(one.uid, '.') - 1)
+                        AND uid < substr(one.uid, 1, instr(one.uid, '.') - 1) || '/'
+                        AND origin <> ?2 AND +pr_key IN keys))"""
+        return self._db.rows(sql, [to_json(pr_keys), CARRIED])
 
     def all(self) -> list[Verdict]:
         sql = "SELECT * FROM decisions ORDER BY created_at, uid"

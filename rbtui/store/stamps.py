@@ -16,17 +16,17 @@ def current_stamps(connection: Connection) -> set[str]:
 
 
 class Stamps:
-    """Those of each PR's case under one judge."""
+    """Those of each PR's case under one judge, or of all that no judge has a part in."""
 
-    def __init__(self, connection: Connection, judge: JudgeIdentity) -> None:
+    def __init__(self, connection: Connection, judge: JudgeIdentity | None = None) -> None:
         self._db = connection
         needed = re.findall(r"CREATE TRIGGER (\w+)", triggers_sql())
         present = connection.column("SELECT name FROM sqlite_master WHERE type = 'trigger'")
         self._drawn = set(needed) <= set(present)
         sql = "SELECT id, details FROM judges WHERE name = ? AND fingerprint = ?"
-        row = connection.rows(sql, [judge.name, judge.fingerprint])
+        row = judge and (judge.fingerprint, connection.rows(sql, [judge.name, judge.fingerprint]))
         # The schema's version tells of a time without the triggers, as when a dump is loaded.
-        self.shared = repr((judge.fingerprint, row, connection.value("PRAGMA schema_version")))
+        self.shared = repr((row, connection.value("PRAGMA schema_version")))
 
     def of(self, pr_key: str) -> str | None:
         """It counts only together with `shared`. None if a change might go unnoticed."""

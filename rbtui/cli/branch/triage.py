@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,6 +15,7 @@ from rbtui.core.errors import RbtuiError
 from rbtui.core.triage.severity_gate import UNRESOLVED
 from rbtui.flows.branch.kept import TriagedFindings
 from rbtui.flows.branch.scan import latest_scan, open_branch
+from rbtui.flows.triage.history.scan_summaries import summarise_other_scans
 from rbtui.formats.common.items import ReadOptions
 from rbtui.tui.launch import open_workbench
 
@@ -33,6 +35,9 @@ from rbtui.tui.launch import open_workbench
 @click.option("--root", default="", metavar="DIR", help="Where the reviewer ran, if not here.")
 @read_options
 @click.option(
+    "--silent-is-clean", is_flag=True, help="Read an empty report as a clean one, as mypy's is."
+)
+@click.option(
     "--no-sandbox", is_flag=True, help="Let what --run names read your files and reach the network."
 )
 @click.option("--no-tui", is_flag=True, help="Only load the findings, and print the key.")
@@ -45,6 +50,7 @@ def triage(
     baselines: tuple[Path, ...],
     root: str,
     options: ReadOptions,
+    silent_is_clean: bool,
     no_sandbox: bool,
     no_tui: bool,
     fail_on: str | None,
@@ -76,7 +82,7 @@ def triage(
             keep_all=keep_all,
             root=root,
             baselines=baselines,
-            options=options,
+            options=replace(options, allow_empty=silent_is_clean),
             sandboxed=not no_sandbox,
         )
     )
@@ -84,6 +90,7 @@ def triage(
     pr, found = scan.pr, TriagedFindings(workspace, scan.pr)
     if no_tui:
         show(pr.key)
+        summarise_other_scans(workspace, pr.key)
     elif not found.entries:
         say("There is nothing to triage.")
     elif fail_on and not found.count(UNRESOLVED):

@@ -6,6 +6,12 @@ INPUT = "scan_input"  # the reviewer or file that gave it
 NEW = "new_in_scan"
 REOPENED = "reopened"
 NOT_RECHECKED = "not_rechecked"
+FIRST = "first_id"
+
+
+def first_id(finding: Finding) -> str:
+    """Its id in the first of the branch's successive scans that report it."""
+    return str(finding.source.get(FIRST, finding.id))
 
 
 def is_new(finding: Finding) -> bool:

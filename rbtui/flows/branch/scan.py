@@ -158,7 +158,9 @@ def open_branch(
             same = earlier.record
             record.previous, record.gone = (same.previous, same.gone) if same else (None, [])
     _store(workspace, pr, reviews, earlier)
-    carried = yield from carry_verdicts(workspace, pr)
+    record.verdicts_seen = workspace.store.decisions.last_number()
+    start = earlier.as_source() if earlier else None
+    carried = yield from carry_verdicts(workspace, pr, before=start)
     # Last, so that a scan which is stopped halfway never passes for the latest.
     remember(workspace, pr.key, record, tree.root, tree.branch)
     receipt = Receipt()

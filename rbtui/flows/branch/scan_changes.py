@@ -12,10 +12,12 @@ from rbtui.core.prs.diffs import FileDiff
 from rbtui.core.prs.line_map import LineMap
 from rbtui.core.prs.patches import decode_code
 from rbtui.core.prs.scan_marks import (
+    FIRST,
     INPUT,
     NEW,
     NOT_RECHECKED,
     REOPENED,
+    first_id,
     is_new,
     is_not_rechecked,
     is_reopened,
@@ -29,6 +31,7 @@ from rbtui.core.triage.triaged import Triaged, triaged
 from rbtui.core.triage.verdicts import NewVerdict
 from rbtui.flows.branch.scan_record import record_of
 from rbtui.flows.prs.carry import carried_copy
+from rbtui.flows.prs.carry_sources import ScanBefore
 from rbtui.flows.prs.code import PrCode
 from rbtui.flows.triage.verdicts import record
 from rbtui.flows.workspace import Workspace
@@ -92,8 +95,7 @@ class EarlierScan:
         self.pr, self.record = pr, record_of(workspace, pr.key)
         self._workspace, self._code = workspace, code
         self._verdicts = workspace.store.decisions.current(pr.key)
-        reviews = workspace.store.reviews.of_pr(pr.key)
-        self._runs = [review.run for review in reviews]
+        self._reviews = reviews = workspace.store.reviews.of_pr(pr.key)
         self._findings = [
             (split_agent(review.run.agent)[0], finding)
             for review in reviews
@@ -137,7 +139,8 @@ class EarlierScan:
         for tool, finding in self._of(input_):
             moved = self._edits.moved(finding)
             if moved and (files is None or moved.file in files):
-                source = {**moved.source, NOT_RECHECKED: True, _WAS: finding.id}
+                marks = {NOT_RECHECKED: True, _WAS: finding.id, FIRST: first_id(finding)}
+                source = {**moved.source, **marks}
                 kept.append((tool, replace(moved, source=source)))
         return kept
 
@@ -153,7 +156,7 @@ class EarlierScan:
         reviews, edited = self._workspace.store.reviews, set(edited)
         outside = [
             (split_agent(run.agent)[0], one)
-            for run in self._runs
+            for run in (review.run for review in self._reviews)
             if self.record and split_agent(run.agent)[0] in self.record.tools[input_]
             for one in reviews.outside(run, self.pr.key)
             if one.source.get(INPUT) == input_ and one.file not in edited
@@ -181,6 +184,8 @@ class EarlierScan:
             source = {k: v for k, v in finding.source.items() if k not in (NEW, _WAS)}
             if finding.id not in self._kept and (old is None or (again and is_new(old))):
                 source[NEW] = True
+            if old:
+                source[FIRST] = first_id(old)
             if old and (is_reopened(old) or _fixed(self._verdicts, old)):
                 source[REOPENED] = True
             return finding if source == finding.source else replace(finding, source=source)
@@ -188,6 +193,13 @@ class EarlierScan:
         continued, heard = {old.id for old in pairs.values()}, set(map(str.casefold, tools))
         gone = [f.id for tool, f in earlier if f.id not in continued and tool.casefold() in heard]
         return [replace(r, findings=tuple(map(marked, r.findings))) for r in reviews], gone
+
+    def as_source(self) -> ScanBefore | None:
+        """What carrying needs to start from this scan, if that is known."""
+        if not self.record or self._diff is None:
+            return None
+        edited = {path for file in self._diff for path in (file.old_path, file.new_path)}
+        return ScanBefore(self.pr.key, self._reviews, edited, self.record.verdicts_seen)
 
     def keep_fixed(self, key: str) -> None:
         """What nobody looked at again is still fixed. Call it once the new scan is stored."""
@@ -205,9 +217,11 @@ def _fixed(verdicts: CurrentVerdicts, finding: Finding) -> bool:
 
 
 def reopen(workspace: Workspace, key: str, reviews: Sequence[Review]) -> list[Review]:
-    """The same code and findings give the same PR again, where "fixed" may still stand."""
-    if not (history := workspace.store.decisions.of_pr(key)):
-        return list(reviews)
+    """The same code and findings give the same PR again, where "fixed" may still stand.
+
+    Its findings keep their first ids, also if it is now the first scan of another branch.
+    """
+    history = workspace.store.decisions.of_pr(key)
     verdicts = workspace.store.decisions.current(key, history)
     findings = (finding for review in reviews for finding in review.findings)
     ids = {one.id for one in findings if _fixed(verdicts, one) and not is_not_rechecked(one)}
@@ -220,7 +234,12 @@ def reopen(workspace: Workspace, key: str, reviews: Sequence[Review]) -> list[Re
     if retractions:
         record(workspace, key, retractions, origin="rescan")
 
+    stored = (one for review in workspace.store.reviews.of_pr(key) for one in review.findings)
+    marks = {one.id: {FIRST: one.source[FIRST]} for one in stored if FIRST in one.source}
+    for id_ in ids:
+        marks.setdefault(id_, {})[REOPENED] = True
+
     def marked(one: Finding) -> Finding:
-        return replace(one, source={**one.source, REOPENED: True}) if one.id in ids else one
+        return replace(one, source={**one.source, **marks[one.id]}) if one.id in marks else one
 
     return [replace(review, findings=tuple(map(marked, review.findings))) for review in reviews]

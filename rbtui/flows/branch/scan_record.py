@@ -31,6 +31,7 @@ class ScanRecord:
     failures: dict[str, str] = field(default_factory=dict)  # by reviewer
     previous: str | None = None  # the scan that it was compared with
     gone: list[str] = field(default_factory=list)  # ids of that scan's findings
+    verdicts_seen: int = 0  # how many the workspace held when they were carried to it
     target: list[str] = field(default_factory=list)  # see `Branch.published_target`
 
     def reads_like(self, other: "ScanRecord") -> bool:

@@ -15,13 +15,14 @@ from rbtui.formats.common.items import EXTRACTED_BY, ParsedFinding, Reading, Rea
 from rbtui.formats.common.node import Node
 from rbtui.formats.common.places import find_lines, find_places
 from rbtui.formats.common.reading import decode_text
-from rbtui.formats.detect import UnknownFormatError, read_with_failures
+from rbtui.formats.detect import EmptyFileError, UnknownFormatError, read_with_failures
 from rbtui.judge.chat.splitter import check_model, sort_sentences
 
 if TYPE_CHECKING:
     from rbtui.judge.chat.model import ChatModel
 
 _FORMAT = "extracted prose"
+_IF_EMPTY = "If the reviewer ran and found nothing, add --silent-is-clean. Else export it again."
 _MOST_CHARS = 50_000  # each sentence is one question to the model
 _CODE_BLOCK = re.compile(r"^(```.*?(?:^```[^\n]*|\Z))", re.MULTILINE | re.DOTALL)
 _SENTENCE_END = re.compile(r"\n\s*\n|\n(?=[-*#>] |\d+[.)] )|(?<=[.!?])(?<!\.\w\.)\s+")
@@ -46,10 +47,12 @@ class ReviewReader(ExitStack):
         super().__init__()
         self._workspace, self._options = workspace, options
 
-    def read(self, data: bytes, name: str) -> Flow[Reading]:
-        """A failed review is in the reading's `failures`."""
+    def read(self, data: bytes, name: str, offer_empty: bool = True) -> Flow[Reading]:
+        """A failed review is in the reading's `failures`. Golden findings cannot `offer_empty`."""
         try:
             return read_with_failures(data, name, self._options)
+        except EmptyFileError as error:
+            raise EmptyFileError(error.cause, _IF_EMPTY if offer_empty else error.remedy) from None
         except UnknownFormatError as error:
             if not self._options.extract:
                 remedy = f"{error.remedy} If it is prose, --extract has a model split it."

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -23,10 +23,9 @@ from rbtui.flows.workspace import Workspace
 from rbtui.formats.comments.discussion import login_of
 from rbtui.formats.common.items import ParsedFinding, PrHint, Reading, ReadOptions, Round
 from rbtui.formats.common.reading import list_files, read_file
-from rbtui.formats.detect import EMPTY_LIST, EmptyFileError, format_named
+from rbtui.formats.detect import format_named
 from rbtui.formats.reviews.review_folder import DIFF, REVIEW, SavedReviews, saved_reviews
 
-_IF_EMPTY = "If the reviewer ran and found nothing, add --silent-is-clean. Else export it again."
 _SAVE_REVIEWS = f"Save each review as {REVIEW}, next to its PR's {DIFF}."
 _NOT_RECORDED = "No review is saved for {}, so nothing is recorded for: {}. " + _SAVE_REVIEWS
 _NOT_REPORTS = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
@@ -84,22 +83,16 @@ def gather(
     workspace: Workspace, source: Source, *, golden: bool = False, allow_empty: bool = False
 ) -> Flow[Gathered]:
     """`allow_empty` lets a file with nothing in it stand for `[]`."""
-    gathered = Gathered(baselines=read_baselines(source.baselines, source.options))
+    options = replace(source.options, allow_empty=allow_empty and not golden)
+    gathered = Gathered(baselines=read_baselines(source.baselines, options))
     sorter = _Sorter(workspace, source, gathered)
     files, _, unreviewed, gathered.by_hand = _files(source, gathered.receipt)
     found: list[_Sorted] = []
-    with ReviewReader(workspace, source.options) as reader:
+    with ReviewReader(workspace, options) as reader:
         for done, path in enumerate(files):
             yield Progress("Reading findings", done, len(files))
             data = read_file(path) if source.data is None else source.data
-            try:
-                reading = yield from reader.read(data, str(path))
-            except EmptyFileError as error:
-                if golden:
-                    raise
-                if not allow_empty:
-                    raise EmptyFileError(error.cause, _IF_EMPTY) from None
-                reading = Reading(str(path), EMPTY_LIST)
+            reading = yield from reader.read(data, str(path), offer_empty=not golden)
             if golden and reading.label_error:
                 raise reading.label_error
             if not reading.by_author and (golden or len(files) == 1):

@@ -1,7 +1,7 @@
 """Carrying people's verdicts from a PR's other revisions to this one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import status_of
 from rbtui.core.triage.verdicts import BY_RULE, CARRIED, CLAIM_KINDS, NewVerdict, Verdict, first_uid
 from rbtui.flows.prs.carry_links import links_between
+from rbtui.flows.prs.carry_sources import ScanBefore, carry_sources
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
 
@@ -42,12 +43,15 @@ def scan_key(nwo: str, scan: str, head: str) -> str:
 
 
 def carry_verdicts(
-    workspace: Workspace, pr: PullRequest, only: Collection[str] | None = None
+    workspace: Workspace,
+    pr: PullRequest,
+    only: Collection[str] | None = None,
+    before: ScanBefore | None = None,
 ) -> Flow[Carried]:
     """Give a PR's findings the verdicts that the same findings got in its other revisions.
 
     Call it after storing a review. It is quick when there are none, and safe to repeat. With
-    `only`, just the verdicts on those findings are carried.
+    `only`, just the verdicts on those findings are carried. `before` spares a scan most work.
     """
     store = workspace.store
     others = other_revisions(workspace, pr)[::-1]
@@ -55,29 +59,29 @@ def carry_verdicts(
     if code is None:
         return Carried()
     reviews = store.reviews.of_pr(pr.key)
-    telling = store.decisions.with_more_than_copies([one.key for one in (pr, *others)])
-    others = [one for one in others if one.key in telling]  # most scans hold only copies
-    histories = {one.key: store.decisions.of_pr(one.key) for one in (pr, *others)}
-    # A verdict is about the code that its author saw, so a copy carries only if that is gone.
+    wanted, unchanged = carry_sources(workspace, code, others, reviews, before)
+    ours = store.decisions.of_pr(pr.key)
     firsts: dict[str, dict[str, str]] = defaultdict(dict)  # uids, by first uid and subject
-    for verdict in (d for own in histories.values() for d in own if d.origin != CARRIED):
+    for verdict in (one for one in ours if one.origin != CARRIED):
         firsts[first_uid(verdict.uid)][verdict.change.subject] = verdict.uid
     copies: list[Verdict] = []
-    suggestions: dict[str, Suggestion | None] = {}
+    suggestions = {new.id: old.source.get(SUGGESTED) for old, new in unchanged}
     for done, other in enumerate(others):
-        yield Progress("Carrying verdicts", done, len(others))
-        given = [
-            verdict
-            for verdict in filter(_may_carry, histories[other.key])
-            if not (verdict.origin == CARRIED and first_uid(verdict.uid) in firsts)
-        ]
-        if not given:
+        is_before = before is not None and other.key == before.key
+        if not (is_before or other.key in wanted):
             continue
-        verdicts = store.decisions.current(other.key, histories[other.key])
-        copies += _undone_copies(given, histories[pr.key])
+        yield Progress("Carrying verdicts", done, len(others))
+        theirs = list(filter(_may_carry, store.decisions.of_pr(other.key)))
+        given = [verdict for verdict in theirs if verdict.uid in wanted.get(other.key, ())]
+        verdicts = store.decisions.current(other.key, theirs)
+        if is_before:
+            held = _by_finding(theirs, verdicts, None)
+            for old, new in unchanged:
+                copies += _copies(held.get(old.id, []), pr, new, firsts)
+        copies += _undone_copies(given, ours)
         if not (said := _by_finding(given, verdicts, only)):
             continue
-        earlier = store.reviews.of_pr(other.key)
+        earlier = before.reviews if before and is_before else store.reviews.of_pr(other.key)
         links = links_between(workspace, other, earlier, code, reviews, said.keys())
         agent_of = {f.id: one.run.agent for one in (*earlier, *reviews) for f in one.findings}
         own = []
@@ -221,7 +225,7 @@ def carried_copy(verdict: Verdict, pr_key: str, finding_id: str) -> Verdict:
 
 
 def _repeated(
-    pr: PullRequest, finding: Finding, reviews: list[Review], verdicts: CurrentVerdicts
+    pr: PullRequest, finding: Finding, reviews: Sequence[Review], verdicts: CurrentVerdicts
 ) -> Finding | None:
     """The finding that a duplicate repeats. Its mark does not say, so this takes the nearest."""
     if not verdicts.value("duplicate", finding.id):

@@ -1,7 +1,7 @@
 """Pairing the findings of two revisions of a PR, by their code."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from rbtui.core.fixing.suppressions import without_directives
@@ -17,7 +17,7 @@ from rbtui.syntax.highlight import outline_of
 def links_between(
     workspace: Workspace,
     old_pr: PullRequest,
-    earlier: list[Review],
+    earlier: Sequence[Review],
     new: PrCode,
     later: list[Review],
     subjects: Collection[str],

@@ -15,6 +15,7 @@ from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.standing_rules import StandingRule
 from rbtui.core.triage.verdicts import BY_RULE, OUTCOMES, first_uid
+from rbtui.flows.triage.history.scan_summaries import keeping_summaries
 from rbtui.flows.workspace import Workspace
 from rbtui.store.connection import now
 
@@ -65,7 +66,7 @@ def change_rules(workspace: Workspace, change: RuleChange) -> RuleChange:
     rules = workspace.store.standing_rules
     scopes = {rule.scope for rule in (*change.made, *change.withdrawn)}
     made = [rule._replace(uid=uuid.uuid4().hex) for rule in change.made]
-    with workspace.store.transaction():
+    with workspace.store.transaction(), keeping_summaries(workspace):
         withdrawn = [rule for rule in rules.standing() if rule.scope in scopes]
         for rule in withdrawn:
             rules.withdraw(rule.uid)

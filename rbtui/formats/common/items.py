@@ -124,6 +124,7 @@ class ReadOptions:
     format: str | None = None  # a format's key
     field_names: Mapping[str, str] = field(default_factory=dict)  # from `--map FIELD=NAME`
     extract: bool = False  # a model may split prose that no rule reads
+    allow_empty: bool = False  # a file with nothing in it stands for `[]`
 
 
 @dataclass(frozen=True, slots=True)

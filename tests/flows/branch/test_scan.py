@@ -277,6 +277,6 @@ def test_a_scan_of_copies_is_passed_over_unless_their_originals_are_missing(work
     alarms = Alarms(workspace, tmp_path)
     first = alarms.scan().key
     record(workspace, first, [NewVerdict("valid", f.id, False) for f in alarms.findings().values()])
-    second, telling = alarms.scan().key, workspace.store.decisions.with_more_than_copies
-    assert telling([first, second]) == {first}
-    assert telling([second]) == {second}
+    second, originals = alarms.scan().key, workspace.store.decisions.originals
+    assert {key for key, *_ in originals([first, second])} == {first}
+    assert {key for key, *_ in originals([second])} == {second}

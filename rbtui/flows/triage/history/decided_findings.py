@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from rbtui.core.records import Finding, PullRequest, Review
+from rbtui.core.records import Finding, PullRequest
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.query import tool_name
 from rbtui.core.triage.verdicts import BULK, BY_RULE, DECIDING_KINDS, Verdict, first_uid
@@ -40,15 +40,11 @@ def decided_findings(workspace: Workspace) -> list[DecidedFinding]:
     with store.snapshot():
         scans = [pr for pr in store.prs.all() if pr.kind == "scan"]
         histories = {pr.key: store.decisions.of_pr(pr.key) for pr in scans}
-        actions = _bulk_actions(verdict for own in histories.values() for verdict in own)
+        actions = bulk_actions(verdict for own in histories.values() for verdict in own)
         seen: list[tuple[Sighting, str]] = []
         sharing: dict[tuple[str, str], list[int]] = defaultdict(list)
         for pr in scans:
-            verdicts = store.decisions.current(pr.key, histories[pr.key])
-            said = _by_finding(histories[pr.key], verdicts)
-            reviews = store.reviews.of_pr(pr.key) if said or verdicts.standing else []
-            for sighting in _sightings(pr, reviews, verdicts, actions):
-                history = said.get(sighting.finding.id, [])
+            for sighting, history in sightings(workspace, pr, histories[pr.key], actions):
                 if history or sighting.deciding:
                     for verdict in history:
                         sharing[sighting.tool, first_uid(verdict.uid)].append(len(seen))
@@ -74,7 +70,7 @@ def _once_for_each_rule(found: list[DecidedFinding]) -> list[DecidedFinding]:
     ]
 
 
-def _bulk_actions(history: Iterable[Verdict]) -> dict[str, str]:
+def bulk_actions(history: Iterable[Verdict]) -> dict[str, str]:
     """For each bulk verdict's uid, that of the first of its action."""
     actions, first, last = {}, "", None
     for verdict in (one for one in history if one.origin == BULK):
@@ -97,16 +93,20 @@ def _by_finding(history: list[Verdict], verdicts: CurrentVerdicts) -> dict[str, 
     return said
 
 
-def _sightings(
-    pr: PullRequest, reviews: list[Review], verdicts: CurrentVerdicts, actions: Mapping[str, str]
-) -> Iterator[Sighting]:
-    for review in reviews:
+def sightings(
+    workspace: Workspace, pr: PullRequest, history: list[Verdict], actions: Mapping[str, str]
+) -> Iterator[tuple[Sighting, list[Verdict]]]:
+    """Each finding of a scan, with the part of the scan's `history` that decides it."""
+    verdicts = workspace.store.decisions.current(pr.key, history)
+    said = _by_finding(history, verdicts)
+    for review in workspace.store.reviews.of_pr(pr.key):
         tool = tool_name(review.run.agent)
         for finding in review.findings:
             true, deciding = _truth(finding.id, verdicts)
             first = first_uid(deciding.uid) if deciding else ""
             action = first if deciding and deciding.origin == BY_RULE else actions.get(first, "")
-            yield Sighting(pr, tool, finding, verdicts, true, deciding, action)
+            sighting = Sighting(pr, tool, finding, verdicts, true, deciding, action)
+            yield sighting, said.get(finding.id, [])
 
 
 def _truth(finding_id: str, verdicts: CurrentVerdicts) -> tuple[bool | None, Verdict | None]:

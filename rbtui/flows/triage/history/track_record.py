@@ -2,13 +2,20 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from rbtui.flows.triage.history.decided_findings import DecidedFinding, decided_findings
+from rbtui.core.records import Finding
+from rbtui.core.triage.query import Queried
+from rbtui.core.triage.standing_rules import StandingRule, rule_verdicts
+from rbtui.core.triage.verdicts import first_uid
+from rbtui.flows.triage.history.decided_findings import joined
+from rbtui.flows.triage.history.scan_summaries import ScanSummaries, ScanSummary
 from rbtui.flows.workspace import Workspace
 
+# A tool, a rule, the truth, and the bulk verdict or standing rule that said so, if one did.
+_Decided: TypeAlias = tuple[str, str, bool | None, str]
 _PRIOR_LOOKS = 2  # that a tool's rate counts for within a rule's, and the overall one in a tool's
 
 
@@ -59,12 +66,10 @@ class VerdictTally:
 
 
 class TrackRecord:
-    def __init__(self, findings: Iterable[DecidedFinding] = ()) -> None:
+    def __init__(self, sizes: Mapping[_Decided, int] | None = None) -> None:
         self.overall = VerdictTally()
         self._tallies: dict[tuple[str, str | None], VerdictTally] = defaultdict(VerdictTally)
-        said = (one.last_word for one in findings)
-        sizes = Counter((one.tool, one.finding.rule or "", one.true, one.action) for one in said)
-        for (tool, rule, true, action), size in sizes.items():
+        for (tool, rule, true, action), size in (sizes or {}).items():
             for tally in (self.overall, self._tallies[tool, None], self._tallies[tool, rule]):
                 tally.add(true, size, bool(action))
 
@@ -101,4 +106,51 @@ class TrackRecord:
 
 
 def track_record(workspace: Workspace) -> TrackRecord:
-    return TrackRecord(decided_findings(workspace))
+    by_repository = defaultdict(list)
+    with workspace.store.snapshot():
+        summaries = ScanSummaries(workspace)
+        for pr in summaries.scans:
+            by_repository[pr.nwo].append(summaries.of(pr))
+        sizes: Counter[_Decided] = Counter()
+        for nwo, scans in by_repository.items():
+            sizes += _by_people(scans)
+            sizes += _by_rules(scans, workspace.store.standing_rules.standing(nwo))
+    return TrackRecord(sizes)
+
+
+def _by_people(scans: Sequence[ScanSummary]) -> Counter[_Decided]:
+    """Each finding once, with the last word on it."""
+    words = [word for scan in scans for word in scan.words]
+    actions = {uid: action for scan in scans for uid, action in scan.actions.items()}
+    sharing = defaultdict(list)
+    for place, (_, tool, _, _, _, names) in enumerate(words):
+        for name in names:
+            sharing[tool, name].append(place)
+    sizes: Counter[_Decided] = Counter()
+    for places in joined(len(words), (one for one in sharing.values() if len(one) > 1)):
+        _, tool, rule, true, uid, _ = words[max(places, key=lambda at: (words[at][0], at))]
+        if uid:
+            sizes[tool, rule, true, actions.get(uid, "")] += 1
+    return sizes
+
+
+def _by_rules(scans: Sequence[ScanSummary], rules: Sequence[StandingRule]) -> Counter[_Decided]:
+    """A standing rule meets the same findings in scan after scan, so only its largest counts."""
+    kinds = list({(t, r, f) for scan in scans for t, r, f, _ in scan.undecided} if rules else ())
+    findings = (
+        Queried(Finding("", file, rule=rule, id=str(number)), tool)
+        for number, (tool, rule, file) in enumerate(kinds)
+    )
+    decided = {}
+    for verdict in rule_verdicts(rules, "", findings):
+        tool, rule, _ = kind = kinds[int(verdict.change.subject)]
+        true = bool(verdict.change.value) if verdict.change.kind == "valid" else None
+        decided[kind] = tool, rule or "", true, first_uid(verdict.uid)
+    largest: Counter[_Decided] = Counter()
+    for scan in scans if decided else ():
+        sizes: Counter[_Decided] = Counter()
+        for tool, rule, file, count in scan.undecided:
+            if said := decided.get((tool, rule, file)):
+                sizes[said] += count
+        largest |= sizes
+    return largest
