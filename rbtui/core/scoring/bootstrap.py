@@ -70,6 +70,12 @@ def small_set_stretch(prs: int) -> float:
     return math.sqrt(prs / freedom) * sum(term / freedom**i for i, term in enumerate(terms))
 
 
+def bearing_count(column: str) -> str:
+    """A PR bears on a column if this count is above zero there. Any PR bears on a figure per PR."""
+    ratio = RATIOS.get(F_SCORES.get(column, (column,))[-1])
+    return ratio.total if ratio else "review_count"
+
+
 def _interval(draws: Bounds, prs: int) -> Interval | None:
     """From one figure under every weighting. It holds the interval of every pending outcome."""
     if prs < FEWEST_PRS or not draws.possibly[0]:
@@ -201,8 +207,7 @@ class Bootstrap:
             self._score(parts)
             rounds = {part: self._rounds[part] for part in parts}
             means = mean_of_rounds((rounds | f_scores(rounds, self.beta))[column], self.membership)
-            bearing = "review_count" if column in PER_PR else RATIOS[parts[-1]].total
-            self._columns[column] = Resampled(column, means, self.prs_with(bearing))
+            self._columns[column] = Resampled(column, means, self.prs_with(bearing_count(column)))
         return self._columns[column]
 
     def prs_with(self, count: str) -> list[int]:

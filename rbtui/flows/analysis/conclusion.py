@@ -115,7 +115,11 @@ def _why_no_choice(board: Leaderboard) -> Conclusion | None:
 
 
 def _undefined(board: Leaderboard) -> Conclusion:
-    if not board.golden_tp_count and not board.view.filters:
+    if not board.golden_tp_count and board.view.filters:
+        step = NextStep("widen", "Next, look at all findings together.")
+        headline = "There is nothing to rank on: no known problem passes the filters."
+        return Conclusion(headline, step=step)
+    if not board.golden_tp_count:
         headline = "There is nothing to rank on: no PR has a known problem."
         return Conclusion(headline, step=_golden_step(board))
     metric = in_a_sentence(board.view.rank_by, board.view.beta)

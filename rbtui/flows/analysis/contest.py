@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbtui.core.audit.estimator import Figure
-from rbtui.core.scoring.bootstrap import RESAMPLES, ROUNDING, middle_95
+from rbtui.core.scoring.bootstrap import FEWEST_PRS, RESAMPLES, ROUNDING, middle_95
 from rbtui.core.scoring.counts import Floats
 from rbtui.core.scoring.metric_specs import AUGMENTED_F
 from rbtui.flows.analysis.choice import basis_of
@@ -57,6 +57,8 @@ class Contest:
 
     def _lead(self, first: str, second: str) -> float:
         """The low end of the gap's interval, with both the open questions and the luck of PRs."""
+        if self.estimates.prs_bearing(self.figure, first, second) < FEWEST_PRS:
+            return -np.inf
         gaps = self.possible(first) - self.possible(second) + self.luck(first) - self.luck(second)
         return middle_95(gaps)[0]
 

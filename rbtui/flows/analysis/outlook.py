@@ -64,8 +64,9 @@ def _first_place(contest: Contest, leader: str) -> Outlook | None:
         return Outlook("settled", 0, "", leader, "")
     (best, *others), prs = contest.expected, len(contest.estimates.prs)
     rival = min(others, key=lambda agent: contest.lead(best, agent))
-    if prs < FEWEST_PRS:
-        sentence = f"No number of answers can rank reviewers on {counted(prs, 'PR')}."
+    if (bearing := contest.estimates.prs_bearing(contest.figure, best, rival)) < FEWEST_PRS:
+        of = f" of the {prs:,}" * (bearing < prs)
+        sentence = f"No number of answers can rank reviewers on {counted(bearing, 'PR')}{of}."
         return Outlook("prs", FEWEST_PRS, sentence, leader, rival)
     if contest.beats(best, rival):
         return Outlook("settled", 0, "First place is settled.", best, rival)

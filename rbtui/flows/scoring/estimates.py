@@ -18,8 +18,10 @@ from rbtui.core.scoring import columns
 from rbtui.core.scoring.bootstrap import (
     FEWEST_PRS,
     RESAMPLES,
+    ROUNDING,
     Difference,
     Significance,
+    bearing_count,
     middle_95,
     small_set_stretch,
 )
@@ -39,7 +41,6 @@ NOT_COVERED = (
     "Augmented figures and false alarms have no estimate where unmatched findings lack this "
     "filter's label: the sample asks only whether they are true."
 )
-ROUNDING = 1e-9
 # A verdict changes one agent's questions, or a few agents'. The rest need no work. So the latest
 # estimator of each agent under each filter is kept, with what it was made from.
 _KEPT = 64
@@ -173,9 +174,15 @@ class Estimates:
     def json(self, agent: str) -> dict[str, dict[str, float]]:
         return {c: found._asdict() for c in ESTIMATED if (found := self.of(agent, c))}
 
+    def prs_bearing(self, figure: str | Figure, *agents: str) -> int:
+        """How many PRs bear on its figure, or on a gap between them."""
+        count = bearing_count(self.figure(figure).column)
+        by_run = (self.estimator(agent).reviews.counts.low(count) for agent in agents)
+        return min(int(counts.any(axis=0).sum()) for counts in by_run)
+
     def luck(self, agent: str, figure: str | Figure) -> Floats:
         """How other PRs like these would move its figure. Agents share the resamples."""
-        stretch = small_set_stretch(max(len(self.prs), FEWEST_PRS))
+        stretch = small_set_stretch(max(self.prs_bearing(figure, agent), FEWEST_PRS))
         return stretch * self.estimator(agent).luck(self.figure(figure))
 
     def possible(self, agent: str, figure: str | Figure) -> Floats:
@@ -193,7 +200,7 @@ class Estimates:
         gap = ours.value - theirs.value
         gaps = self.possible(first, figure) - self.possible(second, figure)
         gaps += self.luck(first, figure) - self.luck(second, figure)
-        if len(self.prs) < FEWEST_PRS or np.isnan(gaps).all():
+        if self.prs_bearing(figure, first, second) < FEWEST_PRS or np.isnan(gaps).all():
             return Difference(Estimate(gap, gap), None, "too close to call")
         low, high = _ends(gaps)
         low, high = min(low, gap), max(high, gap)

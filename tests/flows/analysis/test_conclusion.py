@@ -9,6 +9,7 @@ from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.intervals import intervals
 from rbtui.flows.scoring.results import View, leaderboard
 from rbtui.flows.triage.verdicts import label_changes, record
+from tests.support.audit import answer_questions
 from tests.support.contest import add_agent, add_contest, add_prs, as_json, by_agent, varied
 from tests.support.records import add_golden, add_links, add_pr, add_review, finding, golden
 
@@ -231,3 +232,26 @@ def test_clean_prs_alone_lead_to_the_golden_set(workspace):
     assert said.step.kind == "golden"
     workspace.store.golden.add(pr.key, [golden("overflow")], "proposed", "", "")
     assert concluded(workspace).step.command == "rbtui golden review"
+
+
+@pytest.mark.parametrize("faulty", [1, 2, 4])
+def test_a_sample_does_not_make_a_lead_on_few_prs_sure(workspace, faulty):
+    """Clean PRs do not bear on recall. With all answered, the interval is that of the judge."""
+    for number in range(1, 13):
+        pr = add_pr(workspace, number)
+        goldens = add_golden(workspace, pr, *[golden("overflow")] * (number <= faulty))
+        said = [finding("overflow")] * (number <= min(faulty, 3))
+        found = add_review(workspace, pr, "finder", *said)
+        add_links(workspace, found, goldens, {(0, 0)} if said else set())
+        add_links(workspace, add_review(workspace, pr, "other", finding("maybe")), goldens, set())
+    before = concluded(workspace, rank_by="grounded_recall").recommendation
+    answer_questions(workspace, valid=lambda _: False, same=str.__eq__)
+    after = concluded(workspace, rank_by="grounded_recall").recommendation
+    assert after.answered and after.choice.caught == min(faulty, 3)
+    assert (before.certainty, after.certainty) == ("tie", "tie")
+    assert (after.gap.interval is None) == (faulty < 3)
+
+
+def test_a_filter_without_known_problems_leads_back(workspace, only_true):
+    said = concluded(workspace, slice=Slice(categories=("performance",)))
+    assert "no known problem passes" in said.headline and said.step.kind == "widen"
