@@ -37,17 +37,12 @@ SCORES = [
     for family in ("grounded", "augmented")
     for metric in ("precision", "recall", "f")
 ]
-_UNREAD_ROWS = (
-    "INSERT INTO configurations VALUES ('bot@v1', 'Find faults.', 'The first prompt')",
-    # The format has room for a finding's own tags, and no command writes them.
-    """UPDATE findings SET tags = '["input"]' WHERE cwe <> ''""",
-    """UPDATE outside_findings SET tags = '["style"]'""",
-)
+_UNREAD_ROWS = ("INSERT INTO configurations VALUES ('bot@v1', 'Find faults.', 'The first prompt')",)
 _UNREAD = (
     "SELECT * FROM configurations",
     "SELECT * FROM standing_rules",
     "SELECT * FROM claims",
-    "SELECT id, details, tags FROM findings ORDER BY id",
+    "SELECT id, details FROM findings ORDER BY id",
 )
 
 

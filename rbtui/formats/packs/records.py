@@ -116,7 +116,6 @@ _FINDING = {
     "label": LABEL,
     "source": OBJECT,
     "details": OBJECT,
-    "tags": _json(_list(_is_text)),
 }
 _REVIEW = {"pr_key": NAME, "agent": AGENT, "round": ROUND}
 _SCORED = {"set_name": NAME, "judge": NAME, "judge_fingerprint": TEXT, "golden_hash": TEXT}
@@ -265,9 +264,9 @@ KINDS: dict[str, dict[str, PackColumn]] = {
 _NEW_KINDS = ("configurations", "outside_findings", "claims", "standing_rules")
 _NEW_COLUMNS = {
     "pull_requests": ("kind", "landed"),
-    "golden": ("details", "tags"),
+    "golden": ("details",),
     "golden_log": ("origin", "import_hash"),
-    "findings": ("details", "tags"),
+    "findings": ("details",),
     "comparisons": ("input_hash",),
     "assessments": ("input_hash", "context_hash"),
     "decisions": Claim._fields,

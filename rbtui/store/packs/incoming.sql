@@ -24,7 +24,7 @@ CREATE TABLE pack.golden (
     id TEXT PRIMARY KEY, pr_key TEXT REFERENCES pull_requests, membership TEXT, imported INTEGER,
     position INTEGER, message TEXT, file TEXT, start_line INTEGER, end_line INTEGER, producer TEXT,
     severity TEXT, rule TEXT, cwe TEXT, suggestion TEXT, label TEXT, source TEXT,
-    details TEXT DEFAULT '{}', tags TEXT DEFAULT '[]'
+    details TEXT DEFAULT '{}'
 );
 CREATE INDEX pack.golden_by_pr ON golden (pr_key);
 
@@ -52,7 +52,7 @@ CREATE TABLE pack.findings (
     id TEXT PRIMARY KEY, pr_key TEXT, agent TEXT, round INTEGER,
     position INTEGER, message TEXT, file TEXT, start_line INTEGER, end_line INTEGER, producer TEXT,
     severity TEXT, rule TEXT, cwe TEXT, suggestion TEXT, label TEXT, source TEXT,
-    details TEXT DEFAULT '{}', tags TEXT DEFAULT '[]',
+    details TEXT DEFAULT '{}',
     UNIQUE (pr_key, agent, round, position),
     FOREIGN KEY (pr_key, agent, round) REFERENCES reviews
 );
@@ -61,7 +61,7 @@ CREATE TABLE pack.outside_findings (
     pr_key TEXT, agent TEXT, round INTEGER,
     position INTEGER, message TEXT, file TEXT, start_line INTEGER, end_line INTEGER, producer TEXT,
     severity TEXT, rule TEXT, cwe TEXT, suggestion TEXT, label TEXT, source TEXT,
-    details TEXT, tags TEXT,
+    details TEXT,
     PRIMARY KEY (pr_key, agent, round, position),
     FOREIGN KEY (pr_key, agent, round) REFERENCES reviews
 );

@@ -9,7 +9,7 @@ from rbtui.store.packs.incoming import Incoming
 
 _PR_BLANKS = """repo base head title body url language lines_added lines_removed files_changed
 repo_size_kb landed""".split()  # noqa: SIM905
-_CONTENT = ("position", *CONTENT_COLUMNS, "tags")
+_CONTENT = ("position", *CONTENT_COLUMNS)
 _FINDING = ", ".join(_CONTENT)
 _THEIR_FINDING = ", ".join(f"{name} = excluded.{name}" for name in (*_CONTENT, "input_hash"))
 _OUR_GOLDEN = "(SELECT * FROM main.findings WHERE run_id IS NULL)"

@@ -11,7 +11,6 @@ ALTER TABLE mined_prs DROP COLUMN landed;
 
 -- JSON: what else its source gave, such as all its CWEs, the rule's help, code flows and fixes.
 ALTER TABLE findings ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
-ALTER TABLE findings ADD COLUMN tags TEXT NOT NULL DEFAULT '[]'; -- JSON
 
 -- An answer counts only while the findings read as they did when it was given. A comparison's
 -- hash is its finding's followed by its golden finding's.
@@ -63,7 +62,6 @@ CREATE TABLE outside_findings (
     label TEXT NOT NULL, -- JSON
     source TEXT NOT NULL, -- JSON
     details TEXT NOT NULL DEFAULT '{}', -- JSON
-    tags TEXT NOT NULL DEFAULT '[]', -- JSON
     PRIMARY KEY (pr_key, run_id, position),
     FOREIGN KEY (pr_key, run_id) REFERENCES reviews (pr_key, run_id) ON DELETE CASCADE
 );
