@@ -88,7 +88,7 @@ class HeadToHead:
             "judge": board.judge.name,
             "golden_hash": board.golden_hash,
             "beta": board.view.beta,
-            "average": "micro" if board.view.micro else "macro",
+            "average": board.view.average,
             "warnings": self.warnings,
         }
 

@@ -81,7 +81,7 @@ def sensitivity_sections(board: Leaderboard, boards: list[Leaderboard]) -> list[
         )
     ]
     for average, title in _AVERAGES.items():
-        own = [each for each in boards if _average(each) == average]
+        own = [each for each in boards if each.view.average == average]
         cells = [
             {r.agent: f"{each.cell(r, column)} #{r.rank or columns.UNDEFINED}" for r in each.rows}
             for each in own
@@ -90,10 +90,6 @@ def sensitivity_sections(board: Leaderboard, boards: list[Leaderboard]) -> list[
         rows = [[row.title, *(of[row.agent] for of in cells)] for row in board.rows]
         sections.append(Section(title, grid=Grid(headers, rows)))
     return sections
-
-
-def _average(board: Leaderboard) -> str:
-    return "micro" if board.view.micro else "macro"
 
 
 def _sentence(boards: list[Leaderboard]) -> str:
@@ -112,7 +108,7 @@ def _sentence(boards: list[Leaderboard]) -> str:
 
 def _settings(boards: list[Leaderboard]) -> str:
     betas = {
-        average: ", ".join(f"{b.view.beta:g}" for b in boards if _average(b) == average)
+        average: ", ".join(f"{b.view.beta:g}" for b in boards if b.view.average == average)
         for average in _AVERAGES
     }
     if betas["macro"] == betas["micro"]:

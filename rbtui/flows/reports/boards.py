@@ -111,7 +111,7 @@ def _board(
         category=chosen.category,
         beta=f"{view.beta:g}",
         opening=opening(board, conclusion, background),
-        average=_average(board),
+        average=board.view.average,
         rank_by=view.rank_by,
         rows=rows,
         charts=charts,
@@ -122,10 +122,6 @@ def _board(
         chart_marks=_chart_marks(charts),
         together=chosen.together,
     )
-
-
-def _average(board: Leaderboard) -> str:
-    return "micro" if board.view.micro else "macro"
 
 
 def _board_row(
@@ -183,7 +179,7 @@ def _chart(drawn: Intervals, sample: Estimates, column: str, leaders: tuple[str,
 
     title = columns.title(column, board.view.beta)
     if column not in PER_PR:
-        title += f", {_average(board)} average"
+        title += f", {board.view.average} average"
     marks = tuple(sorted(map(mark, board.rows), key=best_first))
     return Chart(title, columns.MEANINGS[column], column not in PER_PR, marks)
 

@@ -30,10 +30,6 @@ def was_fitted_on(case: Case) -> bool:
     return not fitted_on().isdisjoint(map(trace_of, filter(None, texts)))
 
 
-def has_samples(board: Leaderboard) -> bool:
-    return any(review.details.get("sample") for pr in board.prs for review in pr.reviews.values())
-
-
 def agreements(
     workspace: Workspace, board: Leaderboard, with_verdicts: list[str]
 ) -> Flow[Agreements]:
@@ -115,7 +111,7 @@ def _fit(board: Leaderboard, spec: JudgeSpec | None, fitted_prs: int) -> str:
             f"Yes, on {some if fitted_prs < len(board.prs) else 'all of them'}. So it probably "
             "does better here than it would on your own code."
         )
-    elif has_samples(board):
+    elif board.has_samples:
         said = "Not fitted on them, but the sample PRs guided its design."
     else:
         said = "None of them is among the public data that it was fitted on."

@@ -15,7 +15,6 @@ from rbtui.flows.analysis.conclusion import Conclusion
 from rbtui.flows.analysis.recommendation import Recommendation
 from rbtui.flows.analysis.short_table import short_section
 from rbtui.flows.prs.samples import DISCLAIMER
-from rbtui.flows.reports.judge_record import has_samples
 from rbtui.flows.scoring.estimates import MARK
 from rbtui.flows.scoring.results import Leaderboard, View
 from rbtui.formats.reports.model import ReportOpening, TrustPoint
@@ -63,7 +62,7 @@ def opening(board: Leaderboard, conclusion: Conclusion, background: Background) 
 
 def lasting_caveats(board: Leaderboard) -> list[str]:
     """Those that no filter on findings changes."""
-    details, found = board.judge.details, [DISCLAIMER] * has_samples(board)
+    details, found = board.judge.details, [DISCLAIMER] * board.has_samples
     if details.get("forced"):
         found.append(f"The judge {board.judge.name} was used although it has not qualified.")
     if servers := details.get("servers"):

@@ -14,8 +14,8 @@ from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import Facets, golden_facets
 from rbtui.flows.judges.choice import stored_judge
 from rbtui.flows.judges.versions import version_note
+from rbtui.flows.scoring.cached_summaries import BareReviews, CachedSummaries, Summary
 from rbtui.flows.scoring.cases import Case, load_case, together, with_new_verdicts
-from rbtui.flows.scoring.kept_summaries import BareReviews, KeptSummaries, Summary
 from rbtui.flows.workspace import Workspace, choose_set
 
 _FROM_FIXES = (LATER_FIX, REVERT)
@@ -36,6 +36,7 @@ class CaseSummary:
     by_agent: dict[str, tuple[int, int]]  # findings that people checked, and all findings
     blindness: frozenset[tuple[str, bool | None]]  # of each agent's reviews; None if imported
     awaiting_code: frozenset[str]  # agents whose scans cannot be limited to the change yet
+    has_samples: bool
     has_golden: bool  # even an empty set
     golden_count: int
     proposal_count: int
@@ -88,10 +89,10 @@ class CaseCache:
         self._summaries: dict[str, CaseSummary] = {}
         self._changes: Counter[str] = Counter()
 
-    def keeping(self, kind: type[Summary], counter: OutcomeCounter) -> KeptSummaries[Summary]:
+    def keeping(self, kind: type[Summary], counter: OutcomeCounter) -> CachedSummaries[Summary]:
         """Keeps what is made from these cases between runs. `counter` numbers its outcomes."""
         options = self.judge_only, self.exclude_producers
-        return KeptSummaries(kind, self.workspace, self.judge, options, counter)
+        return CachedSummaries(kind, self.workspace, self.judge, options, counter)
 
     def find_set(self, name: str | None = None) -> str:
         return choose_set(list(self.sets), name, self._default_set)
@@ -206,6 +207,7 @@ class CaseCache:
             by_agent=by_agent,
             blindness=frozenset((run.agent, r.details.get("blind")) for run, r in made),
             awaiting_code=frozenset(run.agent for run, r in made if r.details.get("awaits_code")),
+            has_samples=any(r.details.get("sample") for _, r in made),
             has_golden=bool(golden) or self.workspace.store.golden.is_reviewed(case.pr.key),
             golden_count=len(golden),
             proposal_count=case.proposal_count,

@@ -56,6 +56,10 @@ class View:
     shared_only: bool = False  # only the PRs that every run reviewed
     routes: tuple[str, ...] = ()
 
+    @property
+    def average(self) -> str:
+        return "micro" if self.micro else "macro"
+
     def __post_init__(self) -> None:
         if self.rank_by not in COLUMNS:
             raise RbtuiError(
@@ -115,11 +119,16 @@ class Leaderboard:
         parts = [f"set {self.set_name}", counted(len(self.prs), "PR"), f"judge {self.judge.name}"]
         parts += ["people's verdicts ignored"] if self.judge_only else []
         parts += [f"without golden findings from {prefix}" for prefix in self.exclude_producers]
-        return " · ".join([*parts, "micro" if view.micro else "macro", *view.filters])
+        return " · ".join([*parts, view.average, *view.filters])
 
     @property
     def has_vulnerabilities(self) -> bool:
         return any(summary.has_vulnerability for summary in self.prs)
+
+    @property
+    def has_samples(self) -> bool:
+        """Some of its reviews are the demo's."""
+        return any(summary.has_samples for summary in self.prs)
 
     @property
     def rewards_saying_everything(self) -> bool:
@@ -169,7 +178,7 @@ class Leaderboard:
             "judge_fingerprint": self.judge.fingerprint,
             "golden_hash": self.golden_hash,
             "beta": self.view.beta,
-            "average": "micro" if self.view.micro else "macro",
+            "average": self.view.average,
         }
 
 

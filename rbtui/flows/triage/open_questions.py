@@ -14,8 +14,8 @@ from rbtui.core.triage.query import tool_name
 from rbtui.flows.scoring.case_cache import CaseCache
 from rbtui.flows.scoring.cases import Case
 from rbtui.flows.scoring.results import Leaderboard
+from rbtui.flows.triage.cached_questions import Asked, CachedQuestions
 from rbtui.flows.triage.history.track_record import TrackRecord, track_record
-from rbtui.flows.triage.kept_questions import Asked, KeptQuestions
 from rbtui.flows.triage.order import count_changes
 from rbtui.flows.triage.order.count_changes import CountChanges
 from rbtui.flows.triage.order.effects import NO_RANK, Effect, Effects, LinkDoubts, link_doubts
@@ -88,7 +88,7 @@ class OpenQuestions:
         """`read` by a PR's key, with what earlier runs have kept. For use within one snapshot."""
         if self._owner.only_pr or self._owner.pairs is not None:
             return lambda key: self.read(cache.read(key))
-        kept = KeptQuestions(cache, self._bounds)
+        kept = CachedQuestions(cache, self._bounds)
 
         def read(key: str) -> PrQuestions:
             if asked := kept.get(key):

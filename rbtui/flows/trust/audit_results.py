@@ -76,7 +76,7 @@ def results_json(estimates: Estimates, judge_only: Leaderboard) -> list[dict[str
                 "estimates": estimates.json(row.agent),
                 "set": board.set_name,
                 "judge": board.judge.name,
-                "average": "micro" if board.view.micro else "macro",
+                "average": board.view.average,
             }
         )
     return sorted(rows, key=lambda row: 1 if (v := row["corrected_recall"]) is None else -v)

@@ -196,7 +196,7 @@ class LeaderboardPage(ViewPage):
         notes = [
             styled_text.line("!", "bold $text-warning").pad_right(1)
             + styled_text.prose(text, styled_text.MUTED)
-            for text in [*texts, *([DISCLAIMER] if _has_samples(board) else [])]
+            for text in [*texts, *([DISCLAIMER] if board.has_samples else [])]
         ]
         self._notes.show(styled_text.lines(*notes))
 
@@ -363,7 +363,3 @@ class LeaderboardPage(ViewPage):
         )
         read = partial(read_behind, cache, board, row.agent, name, within)
         self.workbench.jobs.start("Reading findings", read, dialog.fill, quiet=True)
-
-
-def _has_samples(board: Leaderboard) -> bool:
-    return any(r.details.get("sample") for s in board.prs[:1] for r in s.reviews.values())

@@ -49,7 +49,7 @@ class ViewPage(Page):
             choice("set", "set", board.set_name, False),
             choice("filter", "only" if only else "", only or "all findings", bool(only), key=True),
             choice("beta", "β", f"{view.beta:g}", view.beta != 1, key=True),
-            choice("average", "", "micro" if view.micro else "macro", view.micro),
+            choice("average", "", view.average, view.micro),
         ]
         size = (
             f"{counted(len(board.prs), 'PR')} · "
@@ -85,7 +85,7 @@ class ViewPage(Page):
             ),
             way(self.action_set, "set", board.set_name),
             way(self.action_judge, "judge", board.judge.name),
-            way(self.action_average, "macro or micro", "micro" if view.micro else "macro"),
+            way(self.action_average, "macro or micro", view.average),
             way(self.action_shared, "shared PRs only", "yes" if view.shared_only else "no"),
         ]
         self.offer("What to score", ways)

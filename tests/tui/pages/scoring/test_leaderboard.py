@@ -103,3 +103,12 @@ async def test_the_arrows_change_the_budget_of_a_combination(workspace):
         assert "Within 13 findings a PR, loud alone catches 16 of 16" in ui.words
         await ui.press("enter")
         assert saved_budget(workspace) == 13
+
+
+async def test_samples_are_named_as_such_after_a_teams_own_pr(workspace):
+    for number in (1, 2):
+        pr = add_pr(workspace, number)
+        add_golden(workspace, pr, golden("fault"))
+        add_review(workspace, pr, "bot", details={"sample": number == 2})
+    async with workbench(workspace, size=(200, 50)) as ui:
+        assert "The samples are model-written" in ui.words

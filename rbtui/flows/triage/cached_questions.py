@@ -30,7 +30,7 @@ class _StoredQuestions(NamedTuple):
     outcomes: PrOutcomes
 
 
-class KeptQuestions:
+class CachedQuestions:
     """Make it and use it inside one `store.snapshot()`."""
 
     def __init__(self, cache: CaseCache, bounds: RankBounds) -> None:

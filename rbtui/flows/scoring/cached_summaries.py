@@ -77,7 +77,7 @@ def _distinct(numbers: NDArray[np.int32]) -> tuple[list[Any], NDArray[np.unsigne
     return distinct.tolist(), places.astype(np.min_scalar_type(len(distinct)))
 
 
-class KeptSummaries(Generic[Summary]):
+class CachedSummaries(Generic[Summary]):
     """`options` is whatever else a summary depends on, besides the workspace and the judge."""
 
     def __init__(
