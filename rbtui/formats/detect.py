@@ -14,6 +14,7 @@ from rbtui.formats.common.node import Node
 from rbtui.formats.common.reading import JSON_START, check_size, decode_text, parse_json, records_of
 from rbtui.formats.prose import review
 from rbtui.formats.prose.all_clear import is_all_clear
+from rbtui.formats.prose.markup import COLOUR
 from rbtui.formats.prose.unfinished import unfinished_in
 from rbtui.formats.prose.wording import failure_in
 from rbtui.formats.reviews import (
@@ -78,7 +79,7 @@ _LIKE_FINDINGS = re.compile(
 )
 # Where an agent says, beside its list of findings, how the review went.
 _REMARKS = ("explanation", "summary", "notes", "note", "reason")
-_ERROR_LINE = re.compile(r"(?i:error|fatal): [^\n]+")
+_ERROR_LINE = re.compile(r"(?i:error|fatal):\s[^\n]+")
 _SHORT_ANSWER = 400  # characters
 _REMEDY = (
     "Name its format with --format, or its fields as with --map message=NAME. docs/formats.md "
@@ -142,6 +143,7 @@ def read_with_failures(data: bytes, name: str, options: ReadOptions | None = Non
 
 def _error_report(text: str, reading: Reading) -> Reading | None:
     """A file that holds only an error, as an API or a command leaves in place of its review."""
+    text = unfenced(COLOUR.sub("", text))
     if not JSON_START.match(text):
         reason = one_line(text, 200) if _ERROR_LINE.fullmatch(text.strip()) else ""
     else:

@@ -141,6 +141,7 @@ def test_an_empty_list_beside_an_error_is_a_failed_review(more):
         {"type": "error", "error": {"message": "Overloaded"}},
         {"error": "Overloaded"},
         "Error: 529 Overloaded\n",
+        "\x1b[31mError:\x1b[0m Overloaded\n",
     ],
 )
 def test_an_error_in_place_of_a_review_is_a_failed_review(content):
