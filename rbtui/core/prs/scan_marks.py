@@ -10,7 +10,7 @@ FIRST = "first_id"
 
 
 def first_id(finding: Finding) -> str:
-    """Its id in the first of the branch's successive scans that report it."""
+    """Its id in the first scan that is known to have reported it."""
     return str(finding.source.get(FIRST, finding.id))
 
 

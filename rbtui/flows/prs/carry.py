@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeAlias
 
 from rbtui.core.progress import Flow, Progress, finish
 from rbtui.core.prs.lineage import Link
+from rbtui.core.prs.scan_marks import FIRST, first_id
 from rbtui.core.records import Finding, PullRequest, Review, make_pr_key
 from rbtui.core.text import counted
 from rbtui.core.triage.current_verdicts import CurrentVerdicts
 from rbtui.core.triage.triaged import status_of
 from rbtui.core.triage.verdicts import BY_RULE, CARRIED, CLAIM_KINDS, NewVerdict, Verdict, first_uid
-from rbtui.flows.prs.carry_links import links_between
+from rbtui.flows.prs.carry_links import LinkInEditedCode, links_between
 from rbtui.flows.prs.carry_sources import ScanBefore, carry_sources
 from rbtui.flows.prs.code import open_code
 from rbtui.flows.workspace import Workspace
@@ -66,6 +67,7 @@ def carry_verdicts(
         firsts[first_uid(verdict.uid)][verdict.change.subject] = verdict.uid
     copies: list[Verdict] = []
     suggestions = {new.id: old.source.get(SUGGESTED) for old, new in unchanged}
+    first_ids: dict[str, str] = {}
     for done, other in enumerate(others):
         is_before = before is not None and other.key == before.key
         if not (is_before or other.key in wanted):
@@ -93,6 +95,9 @@ def carry_verdicts(
         continued = {link.earlier.id for link in own}
         for link in (link for link in own if link.earlier.id in said):
             history, why = [] if link.difference else said[link.earlier.id], link.difference
+            same_tool = agent_of[link.earlier.id] == agent_of[link.later.id]
+            if pr.kind == "scan" and same_tool and (isinstance(link, LinkInEditedCode) or not why):
+                first_ids.setdefault(link.later.id, first_id(link.earlier))
             repeated = _repeated(other, link.earlier, earlier, verdicts)
             if not why and repeated and repeated.id not in continued:
                 history = [d for d in history if d.change.kind != "duplicate"]
@@ -100,7 +105,7 @@ def carry_verdicts(
             copies += _copies(history, pr, link.later, firsts)
             if not suggestions.get(link.later.id):
                 suggestions[link.later.id] = _suggestion(link, verdicts, why) if why else None
-    return _save(workspace, pr, copies, suggestions, others_stay=only is not None)
+    return _save(workspace, pr, copies, suggestions, first_ids, others_stay=only is not None)
 
 
 def carry_to_new_results(workspace: Workspace, keys: Iterable[str]) -> Flow[None]:
@@ -262,6 +267,7 @@ def _save(
     pr: PullRequest,
     copies: list[Verdict],
     suggestions: Mapping[str, Suggestion | None],
+    first_ids: Mapping[str, str],
     others_stay: bool,
 ) -> Carried:
     """With `others_stay`, findings that `suggestions` does not name keep the ones they have."""
@@ -276,6 +282,8 @@ def _save(
                 said = (d for one in verdicts.about(finding.id).values() for d in one.verdicts)
                 carried += any(verdict.origin == CARRIED for verdict in said)
                 source = dict(finding.source)
+                if finding.id in first_ids:  # as it was known on another branch
+                    source.setdefault(FIRST, first_ids[finding.id])
                 before = source.pop(SUGGESTED, None)
                 suggestion = suggestions.get(finding.id, before if others_stay else None)
                 if suggestion and status_of(finding.id, verdicts) == "unchecked":

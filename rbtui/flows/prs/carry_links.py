@@ -14,6 +14,10 @@ from rbtui.flows.workspace import Workspace
 from rbtui.syntax.highlight import outline_of
 
 
+class LinkInEditedCode(Link):
+    """The very same finding, though the code around it differs."""
+
+
 def links_between(
     workspace: Workspace,
     old_pr: PullRequest,
@@ -87,9 +91,13 @@ class _RevisionFile:
         if self._texts[0] == self._texts[1]:
             return links
         return [
-            Link(old, new, difference or self._surroundings.difference(old, new))
-            for old, new, difference in links
+            link if link.difference else self._with_surroundings(link.earlier, link.later)
+            for link in links
         ]
+
+    def _with_surroundings(self, old: Finding, new: Finding) -> Link:
+        difference = self._surroundings.difference(old, new)
+        return LinkInEditedCode(old, new, difference) if difference else Link(old, new)
 
     @cached_property
     def _surroundings(self) -> Surroundings:

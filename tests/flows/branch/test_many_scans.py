@@ -109,13 +109,15 @@ def test_a_scan_follows_only_the_verdicts_on_what_changed(repo, scan, monkeypatc
 
 
 @pytest.mark.parametrize("first_word", [("valid", True), ("resolution", "fixed")])
-@pytest.mark.parametrize("new_branch", [False, True])
+@pytest.mark.parametrize("new_branch", ["never", "before", "after"])
 def test_a_finding_that_is_asked_again_counts_once(repo, scan, workspace, first_word, new_branch):
     scan()
     repo.mark("a.py:3", *first_word)
+    if new_branch == "before":
+        repo.branch("further")
     repo.write({"a.py": module(7, 0)})
     scan()
-    if new_branch:
+    if new_branch == "after":
         repo.branch("further")
         scan()
     repo.mark("a.py:3", "valid", False)

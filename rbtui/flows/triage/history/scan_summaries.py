@@ -91,7 +91,7 @@ def _summarise(workspace: Workspace, pr: PullRequest) -> ScanSummary:
         finding, first = one.finding, first_id(one.finding)
         if not one.verdicts.by_a_person(finding.id):
             undecided[one.tool, finding.rule, finding.file] += 1
-        # A copy adds nothing to its original, except to name the finding on a further branch.
+        # A copy adds nothing to its original, unless nothing else ties its finding to that one.
         only_copies = all(v.origin == CARRIED != origins[v.uid] for v in said)
         if said and not (only_copies and first != finding.id):
             uid = first_uid(one.deciding.uid) if one.deciding and not one.by_rule else ""
