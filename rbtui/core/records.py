@@ -18,6 +18,7 @@ ReviewStatus: TypeAlias = Literal["ok", "crashed", "timed_out", "unparsable"]
 Membership: TypeAlias = Literal["accepted", "proposed", "removed"]
 # A replayed PR is made from a later fix. A scan is a working tree that was opened for triage.
 PrKind: TypeAlias = Literal["real", "replayed", "scan"]
+SCAN_CONFIGURATION = "@triage"  # keeps a scan's agents apart from scored runs
 
 USAGE_FIELDS = (
     "prompt_tokens",

@@ -3,6 +3,7 @@
 import uuid
 from typing import Any, NamedTuple
 
+from rbtui.core.records import SCAN_CONFIGURATION
 from rbtui.store.connection import Connection, now
 
 
@@ -53,6 +54,6 @@ class Publications:
 
     def agents_ever_scored(self) -> set[str]:
         """With those whose runs were since deleted. A branch's scan is no try at a score."""
-        sql = """SELECT agent FROM runs WHERE agent NOT GLOB '*@triage'
+        sql = """SELECT agent FROM runs WHERE agent NOT GLOB '*' || ?
             UNION SELECT agent FROM score_snapshots"""
-        return set(self._db.column(sql))
+        return set(self._db.column(sql, [SCAN_CONFIGURATION]))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rbtui.core.errors import RbtuiError
 from rbtui.core.labels import SEVERITIES, parse_severity
 from rbtui.core.prs.names import is_short_for, number_in
-from rbtui.core.records import Finding, normalise_path
+from rbtui.core.records import SCAN_CONFIGURATION, Finding, normalise_path
 from rbtui.core.text import one_of
 from rbtui.core.triage.triaged import STATE_OF_STATUS
 
@@ -37,7 +37,7 @@ _VALUE = re.compile(rf'(?:{_QUOTED}|[^,"])+')
 
 def tool_name(agent: str) -> str:
     """A scan's reviewers have a configuration only to keep them apart from scored runs."""
-    return agent.removesuffix("@triage")
+    return agent.removesuffix(SCAN_CONFIGURATION)
 
 
 class Queried(NamedTuple):

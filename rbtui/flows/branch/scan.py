@@ -11,7 +11,15 @@ from rbtui.core.limits import check_findings_per_pr
 from rbtui.core.progress import Flow
 from rbtui.core.prs.names import UNCOMMITTED
 from rbtui.core.prs.scan_marks import INPUT
-from rbtui.core.records import Finding, PullRequest, Review, RunKey, digest, identify
+from rbtui.core.records import (
+    SCAN_CONFIGURATION,
+    Finding,
+    PullRequest,
+    Review,
+    RunKey,
+    digest,
+    identify,
+)
 from rbtui.core.text import counted
 from rbtui.flows.agents.summary import UNREAD_FILES
 from rbtui.flows.branch.kept import KEPT_FORMATS
@@ -37,8 +45,6 @@ from rbtui.flows.workspace import Workspace
 from rbtui.formats.common.items import ReadOptions
 from rbtui.repos.branch.working_tree import WorkingTree
 from rbtui.repos.sources import folder_source
-
-_CONFIGURATION = "@triage"  # keeps a scan's agents apart from scored runs
 
 
 @dataclass(frozen=True, slots=True)
@@ -250,7 +256,7 @@ def _key(pr: PullRequest, results: Sequence[InputResult]) -> str:
         if result.failure:
             said[result.input] = []
         for tool, finding in result.findings:
-            said.setdefault(tool + _CONFIGURATION, []).append((*wording(finding), finding.rule))
+            said.setdefault(tool + SCAN_CONFIGURATION, []).append((*wording(finding), finding.rule))
     return scan_key(pr.nwo, digest(pr.base, said), pr.head)
 
 
@@ -272,7 +278,7 @@ def _reviews(pr: PullRequest, results: Sequence[InputResult], record: ScanRecord
                 by_tool[tool].append(one if known else replace(one, source=source))
     return [
         Review(
-            run := RunKey(tool + _CONFIGURATION),
+            run := RunKey(tool + SCAN_CONFIGURATION),
             pr.key,
             tuple(identify(run.owner, pr.key, own)),
             "crashed" if "error" in details[tool] and not own else "ok",
@@ -291,7 +297,7 @@ def _store(
         store.prs.save(pr)
         # A scan's key rests on what it kept, so an earlier one may have left other alarms outside.
         agents = {review.run.agent for review in reviews}
-        others = [a for a in store.reviews.agents_of([pr.key]) if _CONFIGURATION in a]
+        others = [a for a in store.reviews.agents_of([pr.key]) if SCAN_CONFIGURATION in a]
         emptied = [Review(RunKey(agent), pr.key) for agent in others if agent not in agents]
         for review in (*reopen(workspace, pr.key, reviews), *emptied):
             store.reviews.save(review)
