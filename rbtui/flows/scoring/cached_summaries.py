@@ -13,11 +13,9 @@ from rbtui.core.judgments import JudgeIdentity
 from rbtui.core.records import Review, RunKey
 from rbtui.core.scoring.counts import OutcomeCounter, PrOutcomes
 from rbtui.core.scoring.outcomes import Outcome, PossibleOutcomes
-from rbtui.core.workspace_files import SCORE_CACHE
+from rbtui.flows.prs.pr_cache import PrCache
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.cache_folder import CacheFolder, stamped
 from rbtui.formats.common.typed_json import StoredAs, TypedJson
-from rbtui.store.stamps import Stamps
 
 Summary = TypeVar("Summary")
 # Numbers hold only within one counter, so what they stand for is stored in their place.
@@ -77,9 +75,7 @@ def _distinct(numbers: NDArray[np.int32]) -> tuple[list[Any], NDArray[np.unsigne
     return distinct.tolist(), places.astype(np.min_scalar_type(len(distinct)))
 
 
-class CachedSummaries(Generic[Summary]):
-    """`options` is whatever else a summary depends on, besides the workspace and the judge."""
-
+class CachedSummaries(PrCache, Generic[Summary]):
     def __init__(
         self,
         kind: type[Summary],
@@ -88,9 +84,7 @@ class CachedSummaries(Generic[Summary]):
         options: object,
         counter: OutcomeCounter,
     ) -> None:
-        self._kind, self._group = kind.__name__, repr((judge.name, options))
-        self._folder = CacheFolder(workspace.home / SCORE_CACHE, self._group)
-        self._stamps = Stamps(workspace.store.connection, judge)
+        super().__init__(kind, workspace, judge, options)
         index = counter.index
         known: dict[Outcome, Outcome] = {}
 
@@ -106,24 +100,8 @@ class CachedSummaries(Generic[Summary]):
         self._form = TypedJson(kind, special)
 
     def get(self, pr_key: str, variant: object = None) -> Summary | None:
-        """`variant` is whatever else this one PR's summary depends on."""
-        place = self._place(pr_key, variant)
-        content = self._folder.read(*place) if place else None
+        content = self.read(pr_key, variant)
         return self._form.loads(content) if content else None
 
     def put(self, pr_key: str, summary: Summary, variant: object = None) -> None:
-        """Call it inside the snapshot that the summary was read from."""
-        if place := self._place(pr_key, variant):
-            self._folder.write(*place, self._form.dumps(summary))
-
-    def key(self, pr_key: str) -> str | None:
-        """Equal keys mean equal cases. None if that cannot be known."""
-        place = self._place(pr_key, None)
-        return place[1] if place else None
-
-    def _place(self, pr_key: str, variant: object) -> tuple[str, str] | None:
-        """The file's name and key."""
-        if not (stamp := self._stamps.of(pr_key)):
-            return None
-        name = stamped(stamp, self._kind)
-        return name, repr((name, pr_key, self._stamps.shared, self._group, variant))
+        self.write(pr_key, self._form.dumps(summary), variant)

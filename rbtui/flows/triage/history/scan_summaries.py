@@ -12,11 +12,9 @@ from typing import NamedTuple, TypeAlias
 from rbtui.core.prs.scan_marks import first_id
 from rbtui.core.records import PullRequest
 from rbtui.core.triage.verdicts import CARRIED, first_uid
-from rbtui.core.workspace_files import SCORE_CACHE
+from rbtui.flows.prs.pr_cache import PrCache
 from rbtui.flows.triage.history.decided_findings import bulk_actions, sightings
 from rbtui.flows.workspace import Workspace
-from rbtui.formats.common.cache_folder import CacheFolder, stamped
-from rbtui.store.stamps import Stamps
 
 # When it was last said; the tool and rule; true, false or neither; the first uid of the verdict
 # that says so, or "" if it was taken back; and the ids by which other scans know the finding.
@@ -31,13 +29,12 @@ class ScanSummary(NamedTuple):
     undecided: list[tuple[str, str | None, str | None, int]]  # by tool, rule and file: how many
 
 
-class ScanSummaries:
+class ScanSummaries(PrCache):
     """Make it and use it inside one snapshot or transaction."""
 
     def __init__(self, workspace: Workspace) -> None:
+        super().__init__(ScanSummary, workspace)
         self._workspace = workspace
-        self._folder = CacheFolder(workspace.home / SCORE_CACHE, ScanSummary.__name__)
-        self._stamps = Stamps(workspace.store.connection)
         self.scans = [pr for pr in workspace.store.prs.all() if pr.kind == "scan"]
 
     def of(self, pr: PullRequest) -> ScanSummary:
@@ -46,21 +43,6 @@ class ScanSummaries:
         summary = _summarise(self._workspace, pr)
         self.write(pr.key, json.dumps(summary).encode())
         return summary
-
-    def read(self, pr_key: str) -> bytes | None:
-        place = self._place(pr_key)
-        return self._folder.read(*place) if place else None
-
-    def write(self, pr_key: str, content: bytes) -> None:
-        if place := self._place(pr_key):
-            self._folder.write(*place, content)
-
-    def _place(self, pr_key: str) -> tuple[str, str] | None:
-        """The file's name and key."""
-        if not (stamp := self._stamps.of(pr_key)):
-            return None
-        name = stamped(stamp, ScanSummary.__name__)
-        return name, repr((name, pr_key, self._stamps.shared))
 
 
 def summarise_other_scans(workspace: Workspace, pr_key: str) -> None:
