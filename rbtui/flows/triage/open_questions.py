@@ -25,7 +25,7 @@ from rbtui.flows.triage.same_issue import Grouper, scan_issues
 from rbtui.flows.triage.verdicts import Step, VerdictRecorder
 from rbtui.flows.workspace import Workspace
 
-_MOVED_ONE_BY_ONE = 50  # rows; with more, sorting the queue again is quicker
+_REMOVED_ONE_BY_ONE = 50  # rows; with more, one pass over the queue is quicker
 
 
 class QueueOwner(Protocol):
@@ -340,16 +340,21 @@ class OpenQuestions:
         if self._rows is None or one.pr.key not in self._queued_prs:
             return
         gone, new = _not_among(before, after), _not_among(after, before)
-        if len(gone) + len(new) > _MOVED_ONE_BY_ONE:
-            self._rows = _not_among(self._rows, gone) + new
-            if new:
-                self._rows.sort(key=self._turn)
-        elif gone or new:  # going through the whole queue would take longer than the verdict
-            self._rows = rows = list(self._rows)
+        if not (gone or new):
+            return
+        if len(gone) > _REMOVED_ONE_BY_ONE:
+            rows = _not_among(self._rows, gone)
+        else:  # going through the whole queue would take longer than the verdict
+            rows = list(self._rows)
             for question in gone:
                 del rows[bisect_left(rows, self._turn(question), key=self._turn)]
+        # Turns are slow to work out: sort only where bisecting would need more of them.
+        if len(new) * len(rows).bit_length() > len(rows):
+            rows = sorted(rows + new, key=self._turn)
+        else:
             for question in new:
                 insort(rows, question, key=self._turn)
+        self._rows = rows
 
 
 def best_chance(record: TrackRecord, question: QueueQuestion) -> float:

@@ -207,3 +207,18 @@ def test_grouping_splitting_and_other_commands_are_explained(workspace):
         add_review(other, pr, "late", finding("new", file="other.py"))
     state.adopt(finish(state.load()))
     assert state.questions.change.startswith("1 more: findings, judgments or verdicts changed")
+
+
+@pytest.mark.parametrize(("findings", "size"), [(6, 2), (60, 20), (60, 2)])
+def test_groups_of_any_number_stand_where_their_first_findings_did(workspace, findings, size):
+    for number in (1, 2):
+        said = (finding(f"{number}x{n}", file=f"{n}.py") for n in range(findings))
+        add_review(workspace, pr := add_pr(workspace, number), "bot", *said)
+        add_golden(workspace, pr, golden("leak", file="other.py"))
+    state = opened(workspace)
+    before = [q.lead.id for q in state.queue]
+    own = [q.lead.id for q in state.queue if q.pr_key == pr.key]
+    state.questions.regroup(pr.key, {id_: own[n - n % size] for n, id_ in enumerate(own)})
+    joined = set(own) - set(own[::size])
+    assert len(own) == findings
+    assert [q.lead.id for q in state.queue] == [id_ for id_ in before if id_ not in joined]
