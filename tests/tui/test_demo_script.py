@@ -10,6 +10,8 @@ from tests.support.workbench import workbench
 
 DOCS = Path(__file__).parents[2] / "docs"
 CODE = re.compile(r"`([^`]+)`")
+# The encoder's arithmetic differs a little between processors, so the last digit may too.
+PROBABILITY = re.compile(r"(?<=· p )\d\.\d\d")
 
 
 def script():
@@ -31,6 +33,12 @@ def opening_example():
     ]
 
 
+def shows(screen, text):
+    quoted, shown = PROBABILITY.findall(text), PROBABILITY.findall(screen)
+    near = all(any(abs(float(p) - float(q)) < 0.025 for p in shown) for q in quoted)
+    return near and PROBABILITY.sub("", text) in PROBABILITY.sub("", screen)
+
+
 async def test_the_five_minute_script(workspace):
     install_encoder(workspace)
     finish(prepare_demo(workspace))
@@ -43,7 +51,7 @@ async def test_the_five_minute_script(workspace):
             if ui.app.current_mode == "compare":
                 panes = (ui.app.screen.query_one(name).text.plain for name in ("#own", "#other"))
                 shown = " ".join([*panes, ui.words])
-                example_seen |= all(text in shown for text in opening_example())
+                example_seen |= all(shows(shown, text) for text in opening_example())
         await ui.pilot.press(*last)
         assert ui.app.return_code == 0
     assert example_seen
