@@ -35,6 +35,11 @@ class JudgeIdentity:
     fingerprint: str
     details: Mapping[str, Any] = field(default_factory=dict, hash=False, compare=False)
 
+    @property
+    def imported(self) -> bool:
+        """Its judgments were made elsewhere, so it cannot be asked again."""
+        return bool(self.details.get("imported"))
+
 
 class Comparison(NamedTuple):
     """Whether two findings are one issue. A failed call has `linked` None, and its cause."""

@@ -74,11 +74,7 @@ def conclude(drawn: Intervals) -> Conclusion:
     made = None if _why_no_choice(board) else recommend(drawn)
     if made is None:
         return _why_no_choice(board) or _undefined(board)
-    if (
-        _undecided(board)
-        and made.waiting
-        and not any(s.caught for s in (made.choice, *made.rivals))
-    ):
+    if board.undecided and made.waiting and not any(s.caught for s in (made.choice, *made.rivals)):
         doubt = "First place depends on findings that are not matched yet."
         headline = "It is too early to say which reviewer is best."
         return Conclusion(headline, doubt=doubt, step=_matching_step(board))
@@ -307,12 +303,8 @@ def _basis(board: Leaderboard, made: Recommendation) -> str:
     return f"{said}{favours}, so the team's time decides."
 
 
-def _undecided(board: Leaderboard) -> bool:
-    return any(summary.undecided for summary in board.prs)
-
-
 def _matching_step(board: Leaderboard) -> NextStep:
-    if board.judge.details.get("imported") or not any(s.unjudged for s in board.prs):
+    if not board.needs_judging:
         return NextStep("triage", "Next, decide the matches that are still open.", "rbtui")
     text = "Next, have the judge match the findings that it has not seen."
     return NextStep("judge", text, f"rbtui judge --judge {board.judge.name}")
@@ -333,7 +325,7 @@ def _complete_step() -> NextStep:
 
 def _open_step(board: Leaderboard, made: Recommendation) -> NextStep | None:
     """For what is still unknown about these reviewers on these PRs."""
-    if made.waiting and _undecided(board):
+    if made.waiting and board.undecided:
         return _matching_step(board)
     return _answer_step(board, made) or (_complete_step() if _left_out(board) else None)
 

@@ -39,6 +39,10 @@ class Contest:
         means = {agent: float(self.possible(agent).mean()) for agent in self.agents}
         return dict(sorted(means.items(), key=lambda pair: -round(pair[1], 9)))
 
+    @property
+    def best(self) -> str:
+        return next(iter(self.expected))
+
     @cached_property
     def runner_up(self) -> str:
         """The best after the first, passing over any that is the first under another name."""

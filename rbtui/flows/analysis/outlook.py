@@ -45,7 +45,7 @@ def outlook(contest: Contest, choice: str | None = None) -> Outlook | None:
     """For `choice`, or for the leader by estimate. None where answers cannot bear on the choice."""
     if not contest.agents or not contest.is_deciding:
         return None
-    leader = choice if choice and choice in contest.agents else next(iter(contest.expected))
+    leader = choice if choice and choice in contest.agents else contest.best
     found = _first_place(contest, leader)
     if found is None or found.kind == "answers":
         return found
@@ -96,7 +96,7 @@ def prs_to_separate(prs: int, gap: float, margin: float) -> int:
 
 def _until_safe(contest: Contest, leader: str, risks: dict[str, float]) -> Outlook | None:
     """`risks` is each rival's chance of clearly beating the best. They share what is allowed."""
-    best, threats = next(iter(contest.expected)), sorted(risks, key=risks.__getitem__)
+    best, threats = contest.best, sorted(risks, key=risks.__getitem__)
     allowed = _RISK
     while len(threats) > 1 and risks[threats[0]] <= allowed / len(threats):
         allowed -= risks[threats.pop(0)]
@@ -137,7 +137,7 @@ def _until_settled(contest: Contest, closest: str) -> Outlook | None:
 
 def _goal(contest: Contest, allowed: dict[str, float]) -> Goal | None:
     """To cut the variance of the best one's lead over each rival, if the estimates stay put."""
-    best = next(iter(contest.expected))
+    best = contest.best
     if not contest.estimates.can_ask(best, *allowed):
         return None  # what is left is for people to settle
     shrinks = (
@@ -147,7 +147,7 @@ def _goal(contest: Contest, allowed: dict[str, float]) -> Goal | None:
 
 
 def _variance(contest: Contest, rival: str) -> float:
-    return float(np.var(contest.possible(next(iter(contest.expected))) - contest.possible(rival)))
+    return float(np.var(contest.possible(contest.best) - contest.possible(rival)))
 
 
 def _more(answers: int) -> str:

@@ -25,7 +25,7 @@ def with_version(judge: JudgeIdentity) -> JudgeIdentity:
 
 
 def is_outdated(stored: JudgeIdentity) -> bool:
-    if not stored.fingerprint or stored.details.get("imported"):
+    if not stored.fingerprint or stored.imported:
         return False
     # The fingerprint of `words` is its version, which serves where none was stored.
     return _installed_version(stored.name) not in (

@@ -47,7 +47,7 @@ def agreements(
 
 def judge_record(board: Leaderboard, agreed: Agreements, fitted_prs: int) -> list[TrustPoint]:
     judge = board.judge
-    spec = None if judge.details.get("imported") else LOCAL_JUDGES.get(judge.name)
+    spec = None if judge.imported else LOCAL_JUDGES.get(judge.name)
     errs = [_measured_elsewhere(judge), _sampled(board) or _measured_here(agreed)]
     return [
         TrustPoint("Who decided what was caught?", _what_it_is(board, spec)),

@@ -98,7 +98,7 @@ def _answers(made: Recommendation) -> TrustPoint:
 def _pending(board: Leaderboard, conclusion: Conclusion, pending: int) -> str:
     if not pending:
         return "Nothing is pending."
-    doubts = ["is a known problem"] * any(summary.undecided for summary in board.prs)
+    doubts = ["is a known problem"] * board.undecided
     doubts += ["is true"] + ["passes the filter"] * (board.view.slice != EVERYTHING)
     meaning = f"A finding is pending until someone decides whether it {all_of(doubts)}."
     made = conclusion.recommendation

@@ -107,10 +107,10 @@ def load_case(
             return Evidence(read(judge, pr.key, of), store.judges.assessments(judge, pr.key, of))
 
         said = judged(agent)
-        if judge.details.get("imported") and any(unseen(r, said) for r in reviews.values()):
+        if judge.imported and any(unseen(r, said) for r in reviews.values()):
             said = with_repeats(judged(None) if agent else said, store.reviews.of_pr(pr.key))
         answers = said.comparisons
-        if judge.details.get("imported"):
+        if judge.imported:
             answers = inherited_answers(answers, reviews.values(), entries, verdicts, people)
         elif judge.details.get("rival_links"):
             rivals = [entry.finding for entry in scored(entries)]

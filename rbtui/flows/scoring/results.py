@@ -131,6 +131,20 @@ class Leaderboard:
         return any(summary.has_samples for summary in self.prs)
 
     @property
+    def undecided(self) -> bool:
+        """Some link is unjudged or disputed."""
+        return any(summary.undecided for summary in self.prs)
+
+    @property
+    def unjudged(self) -> bool:
+        return any(summary.unjudged for summary in self.prs)
+
+    @property
+    def needs_judging(self) -> bool:
+        """Running its judge would decide some link."""
+        return self.unjudged and not self.judge.imported
+
+    @property
     def rewards_saying_everything(self) -> bool:
         return self.precision_by_construction and self.view.rank_by == GROUNDED_F.key
 
@@ -273,17 +287,17 @@ def _true_golden_count(counts: Counts, prs: list[CaseSummary], within: Slice) ->
 
 def _warnings(board: Leaderboard) -> list[str]:
     warnings = []
-    if any(summary.unjudged for summary in board.prs):
+    if board.unjudged:
         remedy = (
             f"Import {board.judge.name}'s judgments on them, choose another judge"
-            if board.judge.details.get("imported")
+            if board.judge.imported
             else f"Run `rbtui judge --judge {board.judge.name}`"
         )
         warnings.append(
             f"Some findings are not matched yet, so scores are ranges. {remedy}, or settle them "
             "in triage."
         )
-    elif any(summary.undecided for summary in board.prs):
+    elif board.undecided:
         warnings.append(
             "People disagree on some matches, so scores are ranges. Settle them in triage."
         )

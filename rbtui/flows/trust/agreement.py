@@ -74,7 +74,7 @@ class AgreementReport:
 
 
 def imported_judges(workspace: Workspace) -> list[str]:
-    stored = [judge.name for judge in workspace.store.judges.all() if judge.details.get("imported")]
+    stored = [judge.name for judge in workspace.store.judges.all() if judge.imported]
     return list(dict.fromkeys([*stored, *hosted_judges(workspace)]))
 
 

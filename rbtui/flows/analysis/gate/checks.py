@@ -138,10 +138,8 @@ def _sentence(pairing: HeadToHead, objection: Objection) -> str:
             f"{columns.written(column, theirs)}. With {counted(prs, 'PR')} to go by, there are too "
             f"few to rule out a large {'rise' if columns.lower_is_better(column) else 'drop'}."
         )
-    judge = pairing.board.judge
-    unjudged = any(summary.unjudged for summary in pairing.board.prs)
-    if reason == "pending" and unjudged and not judge.details.get("imported"):
-        said += f" Run `rbtui judge --judge {judge.name}`."
+    if reason == "pending" and pairing.board.needs_judging:
+        said += f" Run `rbtui judge --judge {pairing.board.judge.name}`."
     if column not in (pairing.board.view.rank_by, RECALL, NOISE):
         said += " That figure stands in for false alarms, which wait for labels."
     return said
